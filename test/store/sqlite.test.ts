@@ -59,6 +59,16 @@ describe("formats", () => {
     expect(effects).toHaveLength(1);
   });
 
+  test("a ledger of format 1 opens as format 2, with every row as it was", async () => {
+    const { store, gate } = await withHistory();
+    await gate.close();
+    const database = outsider(store).exec("PRAGMA user_version = 1");
+    const rows = () => ["actions", "events"].map((table) => database.prepare(`SELECT * FROM ${table}`).all());
+    const before = rows();
+    await (await openStore(store)).close();
+    expect([readFormat(database), rows()]).toEqual([2, before]);
+  });
+
   test("a migration keeps what was stored, and a failing one changes nothing", async () => {
     const { store } = await withHistory();
     const database = outsider(store);

@@ -9,7 +9,11 @@ import { TABLES } from "./tables.js";
 export type Migration = (schema: string) => string;
 
 /** Entry N takes a ledger from format N to N + 1. A released entry never changes. */
-export const MIGRATIONS: readonly Migration[] = [(schema) => TABLES + routines(schema)];
+export const MIGRATIONS: readonly Migration[] = [
+  (schema) => TABLES + routines(schema),
+  // The tables stay as they are. The number keeps out versions that would misread the newer actions and events.
+  () => "",
+];
 
 const OLDEST_SERVER = 13;
 

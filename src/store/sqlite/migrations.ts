@@ -68,6 +68,8 @@ export const MIGRATIONS: readonly string[] = [
 
   CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
   `,
+  // The tables stay as they are. The number keeps out versions that would misread the newer actions and events.
+  "",
 ];
 
 /** The ledger's format. It only reads, and throws for a newer ledger, a moved one, or another program's file. */
