@@ -6,6 +6,7 @@ import { errorText } from "../core/mcp-result.js";
 import type { JsonSchema, Tool, ToolContext } from "../tools/define.js";
 import { isStandardSchema } from "../tools/schema.js";
 import type { ToolSettings } from "../tools/settings.js";
+import { carryWatch } from "../watch/request-watch.js";
 import type { WrapSettings } from "./options.js";
 
 /** A framework's own tool, as far as the gate cares. `Native` is what that framework passes beside the arguments. */
@@ -52,8 +53,9 @@ export class Runner<Native = unknown> {
 
   async run(args: unknown, context: ToolContext): Promise<unknown> {
     const signal = this.signal ? AbortSignal.any([this.signal, context.signal]) : context.signal;
+    const watched = carryWatch();
     const value = await this.#scope.runInAsyncScope(() =>
-      running.run(context, () => this.tool.run(args, this.#native, signal)),
+      watched(() => running.run(context, () => this.tool.run(args, this.#native, signal))),
     );
     throwIfMcpError(value);
     this.returned = { actionId: context.actionId, value };

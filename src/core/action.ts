@@ -25,6 +25,7 @@ export type Tier = 1 | 2 | 3 | 4;
 export type Repeat = "allow" | "after_change" | "ask" | "block";
 export type Scope = "session" | "principal" | "tenant" | "global";
 export type ScopeLevel = "tenant" | "session";
+export type Contradiction = "happened_after_all" | "happened_twice" | "refused_after_all";
 
 export interface Principal {
   id: string;
@@ -146,6 +147,10 @@ export interface ActionState {
   blind?: boolean;
   /** The latest attempt whose own success was recorded. */
   succeeded?: number;
+  /** It failed, and nothing shows that it did none of its work. */
+  partlyDone?: boolean;
+  /** News that conflicts with an ending on record. Null once a person has acknowledged it. */
+  contradiction?: Contradiction | null;
   /** On an inverse: the action that it undoes. */
   undoes?: string;
   undoneBy?: string;
@@ -155,6 +160,8 @@ export interface ActionState {
   startedIndex?: number;
   /** Where in its session's chain it became `executed`. */
   executedIndex?: number;
+  /** Where in its session's chain it failed, if it is `partlyDone`. */
+  failedIndex?: number;
 }
 
 /** What the hash chain holds only as a salted digest, so that it can be erased. */

@@ -12,6 +12,8 @@ export type ErrorCode =
   | "edit_refused"
   | "not_unknown"
   | "stale_attempt"
+  | "too_early"
+  | "not_contradicted"
   | "not_undoable"
   | "not_verified"
   | "gate_closed"
@@ -71,9 +73,21 @@ export class ToolError extends Error {
 /** Throw from `execute` to say that the action may have happened. */
 export class OutcomeUnknownError extends Error {}
 
+/** An MCP server answered with `isError`, which does not say whether the tool had done anything by then. */
+export class McpToolError extends Error {
+  /** The server's whole answer. */
+  readonly result: unknown;
+
+  constructor(message: string, result?: unknown) {
+    super(message);
+    this.result = result;
+  }
+}
+
 mark(CountersignError, "CountersignError");
 mark(ToolError, "ToolError");
 mark(OutcomeUnknownError, "OutcomeUnknownError");
+mark(McpToolError, "McpToolError");
 
 export function gateClosed(): CountersignError {
   return new CountersignError("gate_closed", "The gate is closed.");

@@ -17,6 +17,8 @@ export type EventType =
   | "failed"
   | "unknown"
   | "late_success"
+  | "late_failure"
+  | "acknowledged"
   | "undone"
   | "erased";
 
@@ -83,6 +85,9 @@ export function sealBody<Body extends EventBody>(body: Body, contentText: string
   return { body, bodyText, contentText, hash: sha256(bodyText) };
 }
 
+/** Notes on an action that has ended. They must not stretch the windows that count from its last change of status. */
+const NOTES: readonly EventType[] = ["late_success", "late_failure", "acknowledged"];
+
 /** The action after one more event. `before` is undefined for its first event, which sets every required field. */
 export function evolve(
   before: Projection | undefined,
@@ -92,10 +97,10 @@ export function evolve(
   const { actionId: id, tenant, session, at } = event;
   const state = merge(before?.state ?? ({ id, tenant, session, createdAt: at } as ActionState), event.state);
   if (event.type === "erased") return { state, content: { salt: "", args: {} } };
-  // Windows that count from the last change of status must not be stretched by a note on an action that has ended.
-  if (event.type !== "late_success") state.updatedAt = at;
+  if (!NOTES.includes(event.type)) state.updatedAt = at;
   if (event.state.attempt !== undefined) state.startedIndex = event.index;
   if (event.type === "executed") state.executedIndex = event.index;
+  if (event.state.partlyDone) state.failedIndex = event.index;
   return { state, content: merge(before?.content ?? ({} as ActionContent), content) };
 }
 

@@ -2,7 +2,7 @@ import type { Status } from "./action.js";
 import type { EventBody, Projection } from "./events.js";
 import { iso } from "./views.js";
 
-export const NOTICE_TYPES = ["held", "decided", "expired", "unknown"] as const;
+export const NOTICE_TYPES = ["held", "decided", "expired", "unknown", "contradicted"] as const;
 
 /** A change that a person may want to hear of. It quotes no argument, preview or result. */
 export interface Notice {
@@ -25,9 +25,9 @@ export interface Notice {
 /** What an event announces, if anything. */
 export function noticeOf({ body, hash }: { body: EventBody; hash: string }, action?: Projection): Notice | undefined {
   if (body.actionId === undefined || !action) return undefined;
-  const { status, endedBy } = body.state;
+  const { status, endedBy, contradiction } = body.state;
   const { tool, principal, hold } = action.state;
-  const type = typeOf(body.type, status, endedBy !== undefined);
+  const type = contradiction ? "contradicted" : typeOf(body.type, status, endedBy !== undefined);
   if (!type) return undefined;
   const { actionId, tenant, session, by } = body;
   return {

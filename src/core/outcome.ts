@@ -1,5 +1,6 @@
 import type { ActionRecord, Preview, Principal, Status } from "./action.js";
 import { describeApprovers, stillNeeded } from "./approvers.js";
+import { describeContradiction } from "./contradiction.js";
 import type { Json } from "./json.js";
 import { type Masker, maskerFor, maskPreview } from "./sensitive.js";
 import { clip, sentence } from "./text.js";
@@ -29,11 +30,14 @@ export function outcomeOfRepeat(action: ActionRecord, asker: Principal): Outcome
   const { id, tool, principal } = action.state;
   const status = action.state.status === "executed" ? "duplicate" : action.state.status;
   if (principal.id === asker.id) return describe(action, status);
-  const [what, next] = WORDING[status];
-  return { status, actionId: id, message: `${what(tool)} Someone else proposed it first. ${next}`.trim() };
+  const [what, next] = wordingOf(action, status);
+  const edited = action.state.proposedCall !== undefined && "An approver changed its arguments.";
+  return { status, actionId: id, message: joined([what(tool), "Someone else proposed it first.", edited, next]) };
 }
 
-const WORDING: Record<Outcome["status"], [what: (tool: string) => string, next: string]> = {
+type Wording = [what: (tool: string) => string, next: string];
+
+const WORDING: Record<Outcome["status"], Wording> = {
   invalid: [(tool) => `Not run: the arguments for ${tool} are invalid.`, "Correct them and call again."],
   denied: [(tool) => `Not run: ${tool} was denied.`, "Do not send the same call again unless the cause has changed."],
   previewed: [(tool) => `Not run: this was a dry run of ${tool}.`, ""],
@@ -56,13 +60,30 @@ const WORDING: Record<Outcome["status"], [what: (tool: string) => string, next: 
   undone: [(tool) => `${tool} ran, and was later undone.`, ""],
 };
 
+const PARTLY_DONE: Wording = [
+  (tool) => `${tool} failed, and its work may be partly done.`,
+  "Check what it changed before you try again.",
+];
+
+function wordingOf({ state }: ActionRecord, status: Outcome["status"]): Wording {
+  if (status === "failed" && state.partlyDone) return PARTLY_DONE;
+  const [what, next] = WORDING[status];
+  if (status !== "unknown" || state.undoes === undefined) return [what, next];
+  return [(tool) => `${what(tool)} So action ${state.undoes} may still stand, or may have been undone.`, next];
+}
+
+function joined(parts: (string | false | undefined)[]): string {
+  return parts.filter((part) => part).join(" ");
+}
+
 function describe(action: ActionRecord, status: Outcome["status"]): Outcome {
   const { state, content } = action;
   const mask = maskerFor(action);
-  const [what, next] = WORDING[status];
+  const [what, next] = wordingOf(action, status);
   const erased = state.erased && "Its details have since been erased.";
-  const parts = [what(state.tool), erased, mask.quoted(particulars(action)), editNotice(action, mask), next];
-  const outcome: Outcome = { status, actionId: state.id, message: parts.filter((part) => part).join(" ") };
+  const notices = [describeContradiction(state), editNotice(action, mask)];
+  const message = joined([what(state.tool), erased, mask.quoted(particulars(action)), ...notices, next]);
+  const outcome: Outcome = { status, actionId: state.id, message };
 
   if (content.result !== undefined && ["executed", "failed"].includes(state.status)) outcome.result = content.result;
   if (state.code) outcome.code = state.code;

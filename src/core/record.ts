@@ -1,5 +1,6 @@
 import { type ActionRecord, type ActionState, isHeld, isWrite, type Status, stands } from "./action.js";
 import { recharge } from "./charges.js";
+import { contradictionEntry } from "./contradiction.js";
 import { MINUTE } from "./duration.js";
 import { type Change, evolve, seal } from "./events.js";
 import { changesResults, factsAreCurrent, factsFrom } from "./facts.js";
@@ -49,6 +50,7 @@ export function record(world: World, change: Change, { create, leaseMs }: Record
     session.learnt = { digest: world.factBook.digest, at: index };
     writes.entries = factsFrom(world.factBook, after);
   }
+  if (change.state.contradiction !== undefined) writes.entries = [...(writes.entries ?? []), contradictionEntry(state)];
   return { value: action, writes };
 }
 

@@ -51,6 +51,13 @@ export function findPrecedent(world: World, candidate: Candidate, repeatWindowMs
 
   const lastRun = earlier.find(({ action: { state } }) => state.status === "executed" || state.status === "undone");
   if (lastRun?.action.state.status === "undone") return { kind: "new", ask: "The same action was undone before." };
+  const partlyDone = earlier.find(({ action, sameCall }) => sameCall && isPartlyDone(world, action))?.action;
+  if (partlyDone && candidate.repeat !== "allow") {
+    return {
+      kind: "new",
+      ask: `The same call has just failed as action ${partlyDone.state.id}, and may be partly done.`,
+    };
+  }
   if (repeated && candidate.repeat === "ask") return { kind: "new", ask: "The same action has already run." };
   return { kind: "new" };
 }
@@ -93,8 +100,22 @@ function blocksRepeat(world: World, action: ActionRecord, repeat: Repeat): boole
   // An action that ran after a hold keeps answering for a while, so that the caller's retry collects its result.
   const untilChange = repeat === "after_change" || (repeat === "allow" && action.state.hold !== undefined);
   if (!untilChange) return repeat === "block";
-  const writtenSince = (world.session?.lastWriteIndex ?? 0) > (action.state.executedIndex ?? 0);
-  return !writtenSince && age(world, action) < AFTER_CHANGE_HOLDS_MS;
+  return isLatestWrite(world, action, action.state.executedIndex);
+}
+
+function isPartlyDone(world: World, action: ActionRecord): boolean {
+  const { status, partlyDone, failedIndex } = action.state;
+  return status === "failed" && partlyDone === true && isLatestWrite(world, action, failedIndex);
+}
+
+/** Whether it ended a short while ago, at this place in its session's chain, and no write has executed there since. */
+function isLatestWrite(world: World, action: ActionRecord, endedIndex = 0): boolean {
+  const isWrittenOver = isInSession(world, action) && (world.session?.lastWriteIndex ?? 0) > endedIndex;
+  return !isWrittenOver && age(world, action) < AFTER_CHANGE_HOLDS_MS;
+}
+
+function isInSession({ session }: World, { state }: ActionRecord): boolean {
+  return state.session === session?.id;
 }
 
 function isRecentRejection(world: World, action: ActionRecord): boolean {
@@ -127,6 +148,7 @@ export function fileCandidate(world: World, { id, keys }: Candidate): Pick<Write
   const superseded = world.matches.filter(({ identity, action }) => {
     const { status, identity: theirs } = action.state;
     if (isLive(status) || isRecentRejection(world, action) || maySucceedLate(action)) return false;
+    if (isPartlyDone(world, action)) return false;
     if (status !== "executed" && status !== "undone") return true;
     const group = `${identity} ${status} ${theirs?.given ?? theirs?.call} ${action.state.proposedCall} ${theirs?.key}`;
     if (newest.has(group)) return true;

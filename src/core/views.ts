@@ -9,6 +9,7 @@ import type {
   Tier,
   Verdict,
 } from "./action.js";
+import { describeContradiction } from "./contradiction.js";
 import type { EventType, Projection, SealedEvent } from "./events.js";
 import { type Json, type JsonObject, merge } from "./json.js";
 import { createMasker, type Masker, maskerFor, maskPreview, UNMASKED } from "./sensitive.js";
@@ -59,6 +60,10 @@ export interface Action extends ContentView {
   endedBy?: string;
   /** How often its tool has been claimed. */
   attempts: number;
+  /** It failed, but may have done some of its work. */
+  partlyDone?: boolean;
+  /** News that conflicts with an ending on record. It stays until someone calls `acknowledge`. */
+  contradiction?: string;
   /** On an inverse: the action that it undoes. */
   undoes?: string;
   undoneBy?: string;
@@ -68,6 +73,8 @@ export interface Action extends ContentView {
   updatedAt: string;
   expiresAt?: string;
   startedAt?: string;
+  /** While it is `unknown`: when its lease and timeout have both passed. Until then, nobody can rule that it did not happen. */
+  quietAt?: string;
 }
 
 /** One change of state, with the content that it set. `paused` and `resumed` belong to no action or session. */
@@ -118,6 +125,8 @@ export function viewAction(action: Projection, reveal = false): Action {
     votes: (state.votes ?? []).map(({ by, roles, at }) => ({ by, roles, at: iso(at) })),
     endedBy: state.endedBy,
     attempts: state.attempt ?? 0,
+    partlyDone: (status === "failed" && state.partlyDone) || undefined,
+    contradiction: describeContradiction(state),
     undoes: state.undoes,
     undoneBy: state.undoneBy,
     erased: state.erased,
@@ -125,6 +134,7 @@ export function viewAction(action: Projection, reveal = false): Action {
     updatedAt: iso(state.updatedAt),
     expiresAt: state.hold && iso(state.hold.expiresAt),
     startedAt: state.startedAt === undefined ? undefined : iso(state.startedAt),
+    quietAt: status === "unknown" && state.quietAt !== undefined ? iso(state.quietAt) : undefined,
   });
 }
 

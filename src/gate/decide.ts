@@ -1,7 +1,7 @@
 import { isUnderWay } from "../core/action.js";
 import { CountersignError } from "../core/errors.js";
 import { type Outcome, outcomeOf } from "../core/outcome.js";
-import { resolveByHand } from "../core/steps/settle.js";
+import { acknowledge as acknowledgeStep, resolveByHand } from "../core/steps/ruling.js";
 import { type Ballot, endHold, vote } from "../core/steps/vote.js";
 import { readResult } from "../tools/results.js";
 import { type Context, toolFor } from "./context.js";
@@ -9,7 +9,7 @@ import { applyEdit } from "./edit.js";
 import { outcomeOfRun, type Run } from "./execute.js";
 import { runApproved } from "./recover.js";
 import { current } from "./sweep.js";
-import type { Approval, Resolution } from "./types.js";
+import type { Acknowledgement, Approval, Resolution } from "./types.js";
 import { waitWhile } from "./wait.js";
 
 export async function approve(context: Context, id: string, approval: Approval): Promise<Outcome> {
@@ -45,7 +45,7 @@ function ballotOf({ by, roles = [], digest, note }: Approval): Ballot {
 export async function resolve(
   context: Context,
   id: string,
-  { by, executed, result, note, attempt, elsewhere }: Resolution,
+  { by, roles = [], executed, result, note, attempt, elsewhere }: Resolution,
 ): Promise<Outcome> {
   const { ledger, policy } = context;
   const { state } = await current(context, await ledger.find(id));
@@ -56,6 +56,7 @@ export async function resolve(
   if (ending.detail) throw new CountersignError("invalid_usage", "resolve: result must be a JSON value.");
   const ruling = {
     by,
+    roles: [...roles],
     attempt,
     elsewhere,
     note: note?.toWellFormed(),
@@ -63,4 +64,9 @@ export async function resolve(
     self: policy.approval.self,
   };
   return outcomeOf(await ledger.run(state, resolveByHand(ruling)));
+}
+
+export async function acknowledge({ ledger }: Context, id: string, { by, note }: Acknowledgement): Promise<Outcome> {
+  const { state } = await ledger.find(id);
+  return outcomeOf(await ledger.run(state, acknowledgeStep(by, note?.toWellFormed())));
 }

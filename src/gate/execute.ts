@@ -1,14 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ActionRecord, type ActionState, isWrite } from "../core/action.js";
-import { messageOf, ToolError } from "../core/errors.js";
-import { statusAfterError } from "../core/failure.js";
+import { judgeFailure, NO_TRAFFIC, type Stakes } from "../core/doubt.js";
+import { McpToolError, messageOf, ToolError } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import { type Outcome, outcomeOf } from "../core/outcome.js";
 import { quietTime } from "../core/steps/lapse.js";
 import { type Ending, settle } from "../core/steps/settle.js";
 import type { ToolContext } from "../tools/define.js";
 import type { GatedTool } from "../tools/gated-tool.js";
+import { harmlessMatcher } from "../tools/harmless.js";
 import { readResult, type Success, withheld } from "../tools/results.js";
+import { throwIfFailure } from "../tools/returned-failure.js";
+import { RequestWatch } from "../watch/request-watch.js";
 import type { Context } from "./context.js";
 import { type Answer, callTool, describeError } from "./tool-calls.js";
 import { traceAttempt } from "./tracing.js";
@@ -61,22 +64,47 @@ async function callAndRecord(
     // After a long freeze, another gate may have concluded that this attempt never happened. It must stay true.
     const timeLeftMs = quietTime(claimed) - context.ledger.store.now();
     if (timeLeftMs <= 0 || context.work.closed) return { action: await recordEnding(context, claimed, NEVER_CALLED) };
-    const answer = await callTool(tool, state, call, timeLeftMs);
-    if (answer.kind === "timed_out") void recordIfLateSuccess(context, claimed, tool, answer.late);
-    const { ending, whole } = await endingOf(context, claimed, tool, answer);
+    const watch = isWrite(state.tier) && !tool.definition.isRelay ? new RequestWatch() : undefined;
+    const watchedCall = async (toolContext: ToolContext): Promise<unknown> => {
+      const returned = await (watch ? watch.run(() => call(toolContext)) : call(toolContext));
+      throwIfFailure(returned);
+      return returned;
+    };
+    const answer = await callTool(tool, state, watchedCall, timeLeftMs);
+    watch?.stop();
+    const read = (given: Answer): Promise<Success> => endingOf(context, state, tool, given, watch);
+    if (answer.kind === "timed_out" && isWrite(state.tier)) void recordLateAnswer(context, claimed, answer.late, read);
+    const { ending, whole } = await read(answer);
     return { action: await recordEnding(context, claimed, ending), whole };
   } finally {
     context.work.leases.delete(lease);
   }
 }
 
-async function endingOf(context: Context, { state }: ActionRecord, tool: GatedTool, answer: Answer): Promise<Success> {
+async function endingOf(
+  context: Context,
+  state: ActionState,
+  tool: GatedTool,
+  answer: Answer,
+  watch: RequestWatch | undefined,
+): Promise<Success> {
   if (answer.kind === "returned") return successOf(context, state, tool, answer.value);
+  const { error } = answer;
+  const traffic = watch?.traffic(harmlessMatcher(tool.settings.harmless)) ?? NO_TRAFFIC;
+  const { status, partlyDone, why } = judgeFailure(error, traffic, stakesOf(state, tool));
   const code = answer.kind === "timed_out" ? "timeout" : "tool_error";
-  const given = answer.error instanceof ToolError ? answer.error.result : undefined;
+  const detail = why ? `${describeError(error)} ${why}` : describeError(error);
+  const given = error instanceof ToolError || error instanceof McpToolError ? error.result : undefined;
   const { result } = (await readResult(given, undefined, context.policy.bounds.resultBytes)).ending;
+  return { ending: { status, partlyDone, code, detail, result } };
+}
+
+function stakesOf({ tier }: ActionState, { definition, settings }: GatedTool): Stakes {
   return {
-    ending: { status: statusAfterError(state.tier, answer.error), code, detail: describeError(answer.error), result },
+    tier,
+    isDeclaredTier4: settings.isTierDeclared && settings.tier === 4,
+    hasKey: definition.key !== undefined,
+    canRecover: definition.reconcile !== undefined || settings.retrySafe,
   };
 }
 
@@ -95,16 +123,17 @@ export async function successOf(
   return answer.kind === "returned" ? (answer.value as Success) : withheld("invalid_output", "its check timed out");
 }
 
-async function recordIfLateSuccess(
+async function recordLateAnswer(
   context: Context,
   claimed: ActionRecord,
-  tool: GatedTool,
   late: Promise<Answer>,
+  read: (answer: Answer) => Promise<Success>,
 ): Promise<void> {
   const answer = await late;
-  if (answer.kind !== "returned" || !isWrite(claimed.state.tier)) return;
   await context.work.track(async () => {
-    await recordEnding(context, claimed, (await endingOf(context, claimed, tool, answer)).ending);
+    const { ending } = await read(answer);
+    const isNews = ending.status === "executed" || (ending.status === "failed" && !context.work.closed);
+    if (isNews) await recordEnding(context, claimed, { ...ending, isPastTimeout: true });
   });
 }
 
@@ -122,8 +151,9 @@ async function recordEnding(
       const fault = `Action ${state.id} ended as ${ending.status}, but that is not recorded`;
       if (work.closed) {
         warn(`${fault}, because the gate closed first. The ledger will hold it as in doubt.`);
-        const { status, result, detail } = ending;
-        return { ...claimed, state: { ...state, status, code: "unrecorded" }, content: { ...content, result, detail } };
+        const { status, partlyDone, result, detail } = ending;
+        const unrecorded = { ...state, status, partlyDone, code: "unrecorded" };
+        return { ...claimed, state: unrecorded, content: { ...content, result, detail } };
       }
       if (delayMs === 10) warn(`${fault} yet. Trying again. ${messageOf(error)}`);
       await sleep(delayMs);

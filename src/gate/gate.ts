@@ -7,7 +7,7 @@ import { callback, parseInput } from "../core/problems.js";
 import { declare } from "../tools/declarations.js";
 import { addTools } from "./add-tools.js";
 import { type Context, isOffered } from "./context.js";
-import { approve, decline, resolve } from "./decide.js";
+import { acknowledge, approve, decline, resolve } from "./decide.js";
 import { inputs } from "./inputs.js";
 import { INSIDE } from "./inside.js";
 import { viewLimits } from "./limits.js";
@@ -15,7 +15,7 @@ import { listEvents } from "./log.js";
 import { changePause, viewPauses } from "./pause.js";
 import { propose } from "./propose.js";
 import { prune } from "./prune.js";
-import { getAction, listActions } from "./read.js";
+import { getAction, listActions, listContradicted } from "./read.js";
 import { waitRecovering } from "./recover.js";
 import { reload } from "./reload.js";
 import { rollback } from "./rollback.js";
@@ -54,6 +54,12 @@ export function gateOver(context: Context, stopUpkeep: () => void): Gate {
     recover: () => call(() => recoverAll(context)),
     resolve: (id, resolution) =>
       call(() => resolve(context, idOf(id, "resolve"), parseInput(inputs.resolution, resolution, "resolve"))),
+    contradictions: (filter = {}) =>
+      call(() => listContradicted(context, parseInput(inputs.contradictions, filter, "contradictions").tenant)),
+    acknowledge: (id, options) =>
+      call(() =>
+        acknowledge(context, idOf(id, "acknowledge"), parseInput(inputs.acknowledgement, options, "acknowledge")),
+      ),
     undo: (id, options) => call(() => undo(context, idOf(id, "undo"), parseInput(inputs.undo, options, "undo"))),
     rollback: (options) => call(() => rollback(context, parseInput(inputs.rollback, options, "rollback"))),
     pause: (options) => call(() => changePause(context, "paused", parseInput(inputs.pause, options, "pause"))),

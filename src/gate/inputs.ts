@@ -60,12 +60,15 @@ export const inputs = {
   wait: strictObject({ timeoutMs, signal }),
   resolution: strictObject({
     by: name,
+    roles,
     executed: z.boolean("must be true or false"),
     result: z.unknown().optional(),
     attempt: z.int().positive().optional(),
     elsewhere: flag,
     note,
   }),
+  acknowledgement: strictObject({ by: name, note }),
+  contradictions: strictObject({ tenant: name.optional() }),
   undo: strictObject(undo),
   rollback: strictObject({
     ...undo,

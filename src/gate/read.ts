@@ -1,9 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ActionRecord } from "../core/action.js";
+import { CONTRADICTED } from "../core/contradiction.js";
 import { CountersignError } from "../core/errors.js";
 import { toMillis } from "../core/time.js";
 import { type Action, iso, viewAction } from "../core/views.js";
-import type { Numbered } from "../store/store.js";
+import { entriesUnder, type Numbered } from "../store/store.js";
 import type { Context } from "./context.js";
 import { actionAt } from "./history.js";
 import { current, sweep } from "./sweep.js";
@@ -19,6 +20,17 @@ export async function getAction(
   const past = await actionAt(context, id, toMillis(at));
   if (!past) throw new CountersignError("not_found", `Action ${id} did not exist yet at ${iso(toMillis(at))}.`);
   return viewAction(past, reveal);
+}
+
+const MOST_CONTRADICTED = 100;
+
+export async function listContradicted({ ledger }: Context, tenant: string | undefined): Promise<Action[]> {
+  const actions: Action[] = [];
+  for await (const { key, text } of entriesUnder(ledger.store, CONTRADICTED)) {
+    if (tenant !== undefined && JSON.parse(text).tenant !== tenant) continue;
+    if (actions.push(viewAction(await ledger.find(key.slice(CONTRADICTED.length)))) === MOST_CONTRADICTED) break;
+  }
+  return actions;
 }
 
 /** A search looks at no more than this many actions for one page. */

@@ -67,6 +67,8 @@ export interface Approval extends Rejection {
 
 export interface Resolution {
   by: string;
+  /** If the action was held, one of these must be a role that could have approved it. */
+  roles?: readonly string[] | undefined;
   /** Whether the action took effect. */
   executed: boolean;
   result?: unknown;
@@ -74,6 +76,11 @@ export interface Resolution {
   attempt?: number | undefined;
   /** It is still held here, but took effect by some other way, such as before the ledger was restored. */
   elsewhere?: boolean | undefined;
+  note?: string | undefined;
+}
+
+export interface Acknowledgement {
+  by: string;
   note?: string | undefined;
 }
 
@@ -205,8 +212,12 @@ export interface Gate {
   wait(id: string, options?: { timeoutMs?: number; signal?: AbortSignal }): Promise<Outcome>;
   /** Settles lapsed leases, expiries and what tools can settle, and runs what is approved. A timer does the same. */
   recover(): Promise<void>;
-  /** A person settles an `unknown` action. */
+  /** A person settles an `unknown` action. "It did not happen" throws `too_early` before the action's `quietAt`. */
   resolve(id: string, resolution: Resolution): Promise<Outcome>;
+  /** The actions whose `contradiction` nobody has acknowledged: the oldest 100. */
+  contradictions(filter?: { tenant?: string | undefined }): Promise<Action[]>;
+  /** A person has seen an action's `contradiction`, which is then no longer shown. */
+  acknowledge(id: string, acknowledgement: Acknowledgement): Promise<Outcome>;
   /** Runs an executed action's inverse, and gives the inverse's outcome. */
   undo(id: string, options: UndoOptions): Promise<Outcome>;
   /** Undoes a session's writes, newest first, and stops at the first that cannot be undone. */

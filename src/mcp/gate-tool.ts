@@ -57,6 +57,7 @@ export function gateTool(
     description: tool.description,
     input: tool.inputSchema,
     hints,
+    isRelay: true,
     hold: () => pinFault(context.policy, upstream.name, definition),
     // An approval is not spent on a server that is known to be down.
     serves: () => upstream.isUp && serves(),

@@ -30,6 +30,7 @@ const SETTINGS: Descriptions = {
   tier: "1 reads. 2 writes locally and reversibly. 3 is held unless a rule allows it. 4, the default, is always held.",
   repeat: "What an identical proposal gets once the first has executed.",
   retrySafe: "Running it again with the same idempotency key is harmless. Default: true for tier 1 alone.",
+  harmless: "Hosts and paths, such as a token endpoint, whose requests do not put a failed call in doubt.",
   timeout: "How long a call may take. Default: 60s.",
   paths: "Arguments that hold file paths, which must lie in the workspace.",
   minConfidence: "A proposal whose confidence is lower or missing is held.",

@@ -56,6 +56,8 @@ const REFUSED: Partial<Record<ErrorCode, number>> = {
   stale_digest: 409,
   not_unknown: 409,
   stale_attempt: 409,
+  too_early: 409,
+  not_contradicted: 409,
   not_undoable: 409,
   edit_refused: 422,
 };

@@ -44,10 +44,13 @@ const action = z.object({
   approvers: z.array(z.object({ role: maybe, quorum: z.int() })).optional(),
   votes: z.array(z.object({ by: text, roles: z.array(text), at: text })),
   attempts: z.int(),
+  partlyDone: z.boolean().optional(),
+  contradiction: maybe,
   ...content,
   createdAt: text,
   updatedAt: text,
   expiresAt: maybe,
+  quietAt: maybe,
 });
 
 const event = z.object({
@@ -83,6 +86,7 @@ export const answers = {
   }),
   Action: action,
   ActionPage: z.object({ actions: z.array(action), cursor: text.nullable() }),
+  Contradictions: z.object({ actions: z.array(action) }),
   EventPage: z.object({ events: z.array(event), after: z.int(), more: z.boolean() }),
   Counts: z.object({ counts: z.record(text, z.int()) }),
   InputSchema: z.object({ schema: object.nullable() }),

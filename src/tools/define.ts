@@ -42,6 +42,8 @@ export interface Tool<Args = unknown, Result = unknown> extends ToolSettings {
   hold?(): string | undefined;
   /** @internal Whether it can run stored actions now. If not, they wait as for a gate without the tool. */
   serves?(): boolean;
+  /** @internal Its requests only carry the call to a server, so they are not watched. Its errors say what was sent. */
+  isRelay?: boolean;
   /** @internal It only holds a name. This gives the tool for a stored action, or else for the call being proposed. */
   lent?(action?: { id: string; principal: Principal }): Tool | undefined;
   input: StandardSchemaV1<unknown, Args> | JsonSchema;
@@ -93,6 +95,7 @@ const definition = strictObject({
   hold: toolFunction.optional(),
   serves: toolFunction.optional(),
   lent: toolFunction.optional(),
+  isRelay: z.boolean().optional(),
   hints: strictObject(settingsShape).optional(),
   input: schema,
   output: schema.optional(),

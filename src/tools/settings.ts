@@ -4,6 +4,7 @@ import { LONGEST_TIMER_MS, MINUTE, parseDuration } from "../core/duration.js";
 import { merge } from "../core/json.js";
 import { duration, oneOf } from "../core/problems.js";
 import { flag, share } from "./fields.js";
+import { harmlessGlobs } from "./harmless.js";
 
 /** These go on the tool or under `tools:` in the policy. */
 export interface ToolSettings {
@@ -13,6 +14,8 @@ export interface ToolSettings {
   repeat?: Repeat;
   /** Running it again with the same `idempotencyKey` is harmless. The default is true for tier 1 alone. */
   retrySafe?: boolean;
+  /** Globs on host and path, such as a token endpoint, whose requests do not put a failed call in doubt. */
+  harmless?: readonly string[];
   /** Such as `"30s"`, or milliseconds. Then `signal` aborts. The default is 60 seconds. */
   timeout?: string | number;
   /** Arguments that hold file paths or lists of them, as dotted paths. They must lie in the workspace. */
@@ -33,7 +36,9 @@ export interface ToolSettings {
 
 export interface ResolvedSettings
   extends Required<Pick<ToolSettings, "tier" | "repeat" | "retrySafe" | "extraArgs" | "coerce">>,
-    Pick<ToolSettings, "minConfidence" | "spotCheck" | "untrusted"> {
+    Pick<ToolSettings, "minConfidence" | "spotCheck" | "untrusted" | "harmless"> {
+  /** False where the tier is the default, or comes from a hint. */
+  isTierDeclared: boolean;
   timeoutMs: number;
   paths: string[] | undefined;
   sensitive: string[] | undefined;
@@ -56,6 +61,7 @@ export const settingsShape = {
   tier: z.literal([1, 2, 3, 4], "must be 1, 2, 3 or 4").optional(),
   repeat: oneOf(["allow", "after_change", "ask", "block"]).optional(),
   retrySafe: flag,
+  harmless: harmlessGlobs.optional(),
   timeout: timeoutText.optional(),
   paths: argumentNames.optional(),
   minConfidence: share.optional(),
@@ -74,7 +80,8 @@ export function resolveSettings(
   { globs, exact }: PolicySettings,
 ): ResolvedSettings {
   const chosen = [code, globs, exact].reduce<ToolSettings>(merge, code.hints ?? {});
-  const tier = exact?.tier ?? ((Math.max(code.tier ?? 0, globs.tier ?? 0) || (code.hints?.tier ?? 4)) as Tier);
+  const declared = exact?.tier ?? Math.max(code.tier ?? 0, globs.tier ?? 0);
+  const tier = (declared || (code.hints?.tier ?? 4)) as Tier;
   const { timeout = MINUTE } = chosen;
   // Lists add up: naming one more secret in the policy must not unmask those that the code names.
   const addedUp = (setting: "sensitive" | "paths"): string[] | undefined => {
@@ -83,6 +90,8 @@ export function resolveSettings(
   };
   return {
     tier,
+    isTierDeclared: declared > 0,
+    harmless: chosen.harmless,
     repeat: chosen.repeat ?? REPEAT_BY_TIER[tier],
     retrySafe: chosen.retrySafe ?? tier === 1,
     timeoutMs: typeof timeout === "number" ? timeout : (parseDuration(timeout) ?? MINUTE),

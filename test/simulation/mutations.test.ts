@@ -44,8 +44,8 @@ const MUTATIONS = [
   {
     guarantee: ONCE,
     flaw: "a lost connection counts as a failure",
-    target: "core/failure.js statusAfterError",
-    code: `() => "failed"`,
+    target: "core/doubt.js judgeFailure",
+    code: `() => ({ status: "failed" })`,
   },
   {
     guarantee: LIMITED,

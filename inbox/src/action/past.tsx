@@ -61,6 +61,8 @@ const EVENT_WORDS: Record<LedgerEvent["type"], string> = {
   failed: "Failed",
   unknown: "Its answer was lost",
   late_success: "A late answer said that it ran",
+  late_failure: "A late answer said that it was refused",
+  acknowledged: "The contradiction was acknowledged",
   undone: "Undone",
   erased: "Content erased",
   paused: "Paused",

@@ -1,14 +1,16 @@
-import { type ActionRecord, type ActionState, isHeld } from "../action.js";
-import { CountersignError } from "../errors.js";
+import { type ActionRecord, type ActionState, type Contradiction, isWrite } from "../action.js";
 import type { Change } from "../events.js";
 import type { Json } from "../json.js";
 import { type Recorded, record } from "../record.js";
-import { type Step, subjectOf, type World } from "../step.js";
+import { type Decided, type Step, subjectOf, type World } from "../step.js";
 import { quietTime } from "./lapse.js";
 
 /** How one attempt at an action ended. */
 export interface Ending {
   status: "executed" | "failed" | "unknown";
+  partlyDone?: boolean;
+  /** It came after the tool's signal had aborted, so a failure may only be the tool giving up. */
+  isPastTimeout?: boolean;
   code?: string;
   detail?: string;
   result?: Json;
@@ -17,29 +19,53 @@ export interface Ending {
 
 /** A success is recorded however late it comes. Any other ending counts only for the attempt that is still open. */
 export function settle(attempt: number, ending: Ending): Step<ActionRecord> {
-  return (world) => {
-    const action = subjectOf(world);
-    const { state, content } = action;
-    if (ending.status === "executed") {
-      if (!hasHappened(state)) return succeed(world, ending, { state: { succeeded: attempt } });
-      if (state.succeeded === attempt) return { value: action };
-      const result = content.result === undefined && !state.erased ? { result: ending.result } : undefined;
-      return record(world, {
-        type: "late_success",
-        state: { status: state.status, succeeded: attempt },
-        content: result,
-      });
-    }
+  return (world) =>
+    ending.status === "executed" ? recordSuccess(world, attempt, ending) : recordFailure(world, attempt, ending);
+}
 
-    const status = state.blind ? "unknown" : ending.status;
-    const isOpen = state.status === "running" || (state.status === "unknown" && status === "failed");
-    if (!isOpen || state.attempt !== attempt) return { value: action };
-    return record(world, {
-      type: status,
-      state: { status, code: ending.code ?? null, quietAt: status === "unknown" ? quietTime(action) : undefined },
-      content: { detail: ending.detail ?? null, result: status === "failed" ? ending.result : undefined },
-    });
-  };
+function recordSuccess(world: World, attempt: number, ending: Ending): Decided<ActionRecord> {
+  const action = subjectOf(world);
+  const { state, content } = action;
+  if (state.succeeded === attempt) return { value: action };
+  const own = { succeeded: attempt, contradiction: contradictionBySuccess(state, attempt) };
+  if (!hasHappened(state)) return succeed(world, ending, { state: own });
+
+  // The tool's own result is what an inverse needs, so it replaces one that a person typed.
+  const { code = null, detail = null, result, memento } = ending;
+  const takesResult = !state.erased && (content.result === undefined || state.code === "resolved");
+  return record(world, {
+    type: "late_success",
+    state: { status: state.status, ...own, code: takesResult && result !== undefined ? code : undefined },
+    content: takesResult ? { detail, result, memento } : undefined,
+  });
+}
+
+/** Unless its tool is `retrySafe`, an action is tried again only once `reconcile` has ruled the last attempt out. */
+function contradictionBySuccess(state: ActionState, attempt: number): Contradiction | undefined {
+  if (!isWrite(state.tier) || state.blind) return undefined;
+  if (state.succeeded !== undefined) return "happened_twice";
+  return attempt < (state.attempt ?? 1) ? "happened_after_all" : undefined;
+}
+
+function recordFailure(world: World, attempt: number, ending: Ending): Decided<ActionRecord> {
+  const action = subjectOf(world);
+  const { state } = action;
+  if (state.attempt !== attempt) return { value: action };
+  const status = state.blind ? "unknown" : ending.status;
+  const { code = null, detail = null, result, partlyDone } = ending;
+
+  // A person or `reconcile` said that it happened, and the only attempt at it says that it did not.
+  const isRefusal = status === "failed" && !partlyDone && isWrite(state.tier);
+  if (isRefusal && hasHappened(state) && attempt === 1 && state.contradiction === undefined) {
+    const change = { status: state.status, contradiction: "refused_after_all" } as const;
+    return record(world, { type: "late_failure", state: change, content: state.erased ? undefined : { detail } });
+  }
+
+  const isOpen = state.status === "running" || (state.status === "unknown" && status === "failed");
+  if (!isOpen || ending.isPastTimeout) return { value: action };
+  return status === "failed"
+    ? record(world, { type: status, state: { status, code, partlyDone }, content: { detail, result } })
+    : record(world, { type: status, state: { status, code, quietAt: quietTime(action) }, content: { detail } });
 }
 
 /** The tool's `reconcile` found that it happened. */
@@ -52,67 +78,26 @@ export function confirm(ending: Ending): Step<ActionRecord> {
   };
 }
 
-export interface Ruling {
-  by: string;
-  note?: string;
-  /** The attempt that the person looked into. */
-  attempt?: number;
-  /** Absent if the action did not happen. */
-  ending?: Ending;
-  /** It took effect by some other way, so it may be one that is still held here. */
-  elsewhere?: boolean;
-  /** Whether the proposer may rule on its own action. */
-  self: boolean;
-}
-
-/** A person settles an `unknown` action. The same ruling again changes nothing. */
-export function resolveByHand({ by, note, attempt, ending, elsewhere, self }: Ruling): Step<ActionRecord> {
-  return (world) => {
-    const action = subjectOf(world);
-    const { id, status, principal, quietAt } = action.state;
-    if (status === (ending ? "executed" : "failed") && quietAt !== undefined) return { value: action };
-    const endsHold = elsewhere && ending && isHeld(status);
-    if (status !== "unknown" && !endsHold)
-      throw new CountersignError("not_unknown", `Action ${id} is ${status}, so it is not in doubt.`);
-    if (endsHold && action.state.unchecked) {
-      const why = "was edited where its tool is not loaded, so its duplicates cannot be told";
-      throw new CountersignError("not_unknown", `Action ${id} ${why}. Reject it, and add a deny rule.`);
-    }
-    if (attempt !== undefined && attempt !== action.state.attempt) {
-      throw new CountersignError("stale_attempt", `Action ${id} has been tried again since. Look into it again.`);
-    }
-    if (by === principal.id && !self) {
-      throw new CountersignError("self_approval", `${by} proposed action ${id}, so cannot resolve it.`);
-    }
-    if (ending) {
-      // Limits date it, and a rollback orders it, by its start.
-      const start = endsHold && { attempt: action.state.attempt ?? 1, startedAt: world.now, quietAt: world.now };
-      const state = { ...start, endedBy: by };
-      return succeed(world, { ...ending, code: ending.code ?? "resolved" }, { by, note, state });
-    }
-    return record(world, {
-      type: "failed",
-      by,
-      state: { status: "failed", code: "resolved", endedBy: by },
-      content: { detail: "A person found that it did not happen.", note },
-    });
-  };
-}
-
-function hasHappened({ status }: ActionState): boolean {
+export function hasHappened({ status }: ActionState): boolean {
   return status === "executed" || status === "undone";
 }
 
-// An inverse and the action that it undoes change under one commit.
-function succeed(
+/** Whether a write was tried, and has since been given a status which says that it did not happen. */
+export function wasRuledOut({ status, tier, startedAt }: ActionState): boolean {
+  return isWrite(tier) && startedAt !== undefined && !["running", "unknown", "executed", "undone"].includes(status);
+}
+
+/** Makes `world.action` executed. An inverse and the action that it undoes change under one commit. */
+export function succeed(
   world: World,
   { code, detail, result, memento }: Ending,
   { by, note, state }: { by?: string; note?: string; state?: Partial<ActionState> } = {},
 ): Recorded {
+  const contradiction = wasRuledOut(subjectOf(world).state) ? "happened_after_all" : state?.contradiction;
   const change: Change = {
     type: "executed",
     by,
-    state: { status: "executed", code: code ?? null, ...state },
+    state: { status: "executed", code: code ?? null, ...state, contradiction },
     content: { detail: detail ?? null, result, memento, note },
   };
   const done = record(world, change);

@@ -77,10 +77,10 @@ export function requireVoter(state: ActionState, ballot: Ballot): void {
   requireRole(state, ballot);
 }
 
-function requireRole({ id, hold }: ActionState, { by, roles }: Ballot): void {
-  const approvers = hold?.approvers ?? [];
-  if (canVote(approvers, roles)) return;
-  const wanted = approvers.map(({ role }) => role).join(" or ");
+/** An action that was never held asks for no role. */
+export function requireRole({ id, hold }: ActionState, { by, roles }: Pick<Ballot, "by" | "roles">): void {
+  if (!hold || canVote(hold.approvers, roles)) return;
+  const wanted = hold.approvers.map(({ role }) => role).join(" or ");
   throw new CountersignError("missing_role", `Deciding action ${id} takes the role ${wanted}, which ${by} lacks.`);
 }
 

@@ -14,7 +14,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { LONGEST_TIMER_MS, SECOND } from "../../core/duration.js";
 import { OutcomeUnknownError, ToolError } from "../../core/errors.js";
-import { statusAfterError } from "../../core/failure.js";
+import { readError } from "../../core/failure.js";
 import type { Answers, Requester } from "../requester.js";
 import { aboutServer } from "../settings.js";
 import { type Connection, describeFault, type OpenRequest } from "./connection.js";
@@ -184,7 +184,7 @@ function faultOf({ name }: Upstream, connection: Connection, cause: unknown, sig
     return new OutcomeUnknownError(`${server} ${connection.ending ?? "was disconnected"} before it answered.`);
   }
   // Whatever the tool's tier, only a definite refusal rules out that the request arrived.
-  return statusAfterError(4, cause) === "failed"
+  return readError(cause).verdict === "refused"
     ? new ToolError(`${server} did not take the call: ${describeFault(cause)}`)
     : new OutcomeUnknownError(`${server} gave no usable answer: ${describeFault(cause)}`);
 }

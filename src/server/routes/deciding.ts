@@ -12,7 +12,7 @@ import { ARGS } from "./propose.js";
 
 const { note } = inputs.approval.shape;
 // `elsewhere` ends a hold without its approvers, so it is left to whoever has the ledger.
-const { by: _resolver, elsewhere: _elsewhere, ...resolution } = inputs.resolution.shape;
+const { by: _resolver, roles: _roles, elsewhere: _elsewhere, ...resolution } = inputs.resolution.shape;
 const { dryRun, despitePause } = inputs.undo.shape;
 const digest = z.string("must be the digest of the version that you saw");
 
@@ -66,13 +66,23 @@ export const deciding = [
     id: "resolve",
     method: "POST",
     path: "/v1/actions/:id/resolve",
-    summary: "Say whether an unknown action took effect.",
+    summary: "Say whether an unknown action took effect. It takes a role that could have approved it.",
     who: PEOPLE,
     body: strictObject(resolution),
     large: true,
     answer: answers.Outcome,
     handle: async ({ site, gate, caller, id, body, sent }) =>
-      json(await gate.resolve(id, { ...body, result: exactResult(site, sent), by: caller.id })),
+      json(await gate.resolve(id, { ...body, result: exactResult(site, sent), by: caller.id, roles: caller.roles })),
+  }),
+  route({
+    id: "acknowledge",
+    method: "POST",
+    path: "/v1/actions/:id/acknowledge",
+    summary: "Say that you have seen an action's contradiction, which is then no longer shown.",
+    who: PEOPLE,
+    body: strictObject({ note }),
+    answer: answers.Outcome,
+    handle: async ({ gate, caller, id, body }) => json(await gate.acknowledge(id, { ...body, by: caller.id })),
   }),
   route({
     id: "undo",

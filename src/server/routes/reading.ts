@@ -105,6 +105,19 @@ export const reading = [
     },
   }),
   route({
+    id: "listContradictions",
+    method: "GET",
+    path: "/v1/contradictions",
+    summary: "The actions whose contradiction nobody has acknowledged: the oldest 100.",
+    who: PEOPLE,
+    query: strictObject({ tenant: params.name }),
+    answer: answers.Contradictions,
+    async handle({ gate, caller, query }) {
+      const actions = await gate.contradictions({ tenant: tenantFor(caller, query.tenant) });
+      return json({ actions: actions.map((action) => viewFor(caller, action)) });
+    },
+  }),
+  route({
     id: "listTools",
     method: "GET",
     path: "/v1/tools",

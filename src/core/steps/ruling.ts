@@ -1,0 +1,85 @@
+import { type ActionRecord, type ActionState, isHeld } from "../action.js";
+import { CountersignError } from "../errors.js";
+import { record } from "../record.js";
+import { type Step, subjectOf } from "../step.js";
+import { iso } from "../views.js";
+import { type Ending, succeed, wasRuledOut } from "./settle.js";
+import { requireRole } from "./vote.js";
+
+export interface Ruling {
+  by: string;
+  roles: string[];
+  note?: string;
+  /** The attempt that the person looked into. */
+  attempt?: number;
+  /** Absent if the action did not happen. */
+  ending?: Ending;
+  /** It took effect by some other way, so it may be one that is still held here. */
+  elsewhere?: boolean;
+  /** Whether the proposer may rule on its own action. */
+  self: boolean;
+}
+
+/**
+ * A person settles an `unknown` action, or finds that one which was in doubt and then ruled out did happen. The same
+ * ruling again changes nothing.
+ */
+export function resolveByHand(ruling: Ruling): Step<ActionRecord> {
+  const { by, note, ending, elsewhere } = ruling;
+  return (world) => {
+    const action = subjectOf(world);
+    const { state } = action;
+    const { id, status, quietAt } = state;
+    if (status === (ending ? "executed" : "failed") && quietAt !== undefined) return { value: action };
+    const endsHold = elsewhere && ending && isHeld(status);
+    const overturns = ending && quietAt !== undefined && wasRuledOut(state);
+    if (status !== "unknown" && !endsHold && !overturns)
+      throw new CountersignError("not_unknown", `Action ${id} is ${status}, so it is not in doubt.`);
+    if (endsHold && state.unchecked) {
+      const why = "was edited where its tool is not loaded, so its duplicates cannot be told";
+      throw new CountersignError("not_unknown", `Action ${id} ${why}. Reject it, and add a deny rule.`);
+    }
+    requireStanding(state, ruling);
+
+    if (ending) {
+      // Limits date it, and a rollback orders it, by its start.
+      const start = endsHold && { attempt: state.attempt ?? 1, startedAt: world.now, quietAt: world.now };
+      const found = { ...ending, code: ending.code ?? "resolved" };
+      return succeed(world, found, { by, note, state: { ...start, endedBy: by } });
+    }
+    if (quietAt !== undefined && world.now < quietAt) {
+      const message = `Action ${id} may still take effect until ${iso(quietAt)}. Look again after that, and then rule.`;
+      throw new CountersignError("too_early", message);
+    }
+    return record(world, {
+      type: "failed",
+      by,
+      state: { status: "failed", code: "resolved", endedBy: by },
+      content: { detail: "A person found that it did not happen.", note },
+    });
+  };
+}
+
+function requireStanding(state: ActionState, { by, roles, attempt, self }: Ruling): void {
+  const { id, principal } = state;
+  if (attempt !== undefined && attempt !== state.attempt) {
+    throw new CountersignError("stale_attempt", `Action ${id} has been tried again since. Look into it again.`);
+  }
+  if (by === principal.id && !self) {
+    throw new CountersignError("self_approval", `${by} proposed action ${id}, so cannot resolve it.`);
+  }
+  requireRole(state, { by, roles });
+}
+
+/** A person has seen an action's contradiction. Saying so again changes nothing. */
+export function acknowledge(by: string, note: string | undefined): Step<ActionRecord> {
+  return (world) => {
+    const action = subjectOf(world);
+    const { id, status, contradiction, erased } = action.state;
+    if (contradiction === null) return { value: action };
+    if (contradiction === undefined)
+      throw new CountersignError("not_contradicted", `Nothing contradicts the record of action ${id}.`);
+    const content = note === undefined || erased ? undefined : { note };
+    return record(world, { type: "acknowledged", by, state: { status, contradiction: null }, content });
+  };
+}

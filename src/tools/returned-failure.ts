@@ -1,0 +1,15 @@
+import { types } from "node:util";
+
+/** A tool that returns an error, or a `Response` with a status of 400 or more, has thrown it. */
+export function throwIfFailure(returned: unknown): void {
+  if (types.isNativeError(returned)) throw returned;
+  if (!isResponse(returned) || returned.status < 400) return;
+  // An unread body would keep its connection.
+  returned.body?.cancel?.().catch(() => {});
+  throw Object.assign(new Error(`The answer had the HTTP status ${returned.status}`), { status: returned.status });
+}
+
+// By its tag, since each package that offers `fetch` has a class of its own.
+function isResponse(value: unknown): value is Response {
+  return Object.prototype.toString.call(value) === "[object Response]";
+}
