@@ -4,7 +4,7 @@ import { defineConfig } from "vitest/config";
 const patience = { testTimeout: 120_000, hookTimeout: 120_000 };
 
 /** The folders whose tests run on both stores. A file named *.sqlite.test.ts is SQLite's alone. */
-const ON_BOTH = "gate,recovery,audit,scenarios,simulation,soak,server,store";
+const ON_BOTH = "gate,released,recovery,audit,scenarios,simulation,soak,server,store";
 
 export default defineConfig({
   test: {
