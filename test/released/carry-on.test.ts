@@ -1,5 +1,4 @@
 // Today's code opens what the release stored, and carries on from each thing. See format-1/write.ts for what is there.
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -9,16 +8,10 @@ import { listTokens, serve } from "../../src/server/index.js";
 import { fakeClock, scriptedModel } from "../../src/testing/index.js";
 import { openGate } from "../support/gates.js";
 import { shopTools } from "./format-1/tools.js";
-import { copyOfFixture, eventually, FIXTURES, fixtureText, startReceiver } from "./support.js";
+import { copyOfFixture, eventually, expectSealHolds, FIXTURES, notes, shown, startReceiver } from "./support.js";
 
-const [notes, shown, seal] = ["notes.json", "shown.json", "seal.json"].map((name) => JSON.parse(fixtureText(name)));
 const { ids, proposals, idempotencyKeys, tokens } = notes;
 const policy = join(FIXTURES, "countersign.yaml");
-const publicKey = readFileSync(join(FIXTURES, "public-key.pem"), "utf8");
-
-async function expectVerified(gate) {
-  expect(await gate.verify({ seal, publicKey })).toMatchObject({ ok: true });
-}
 
 /**
  * A test on its own copy of the ledger, at the moment when the release left it. `effects` lists what the tools do once
@@ -42,7 +35,7 @@ function carryOn(name, body) {
     const propose = (tool, args, fields) => gate.propose({ session: "chat", tool, args, ...fields });
     const again = (name, fields) => gate.propose({ ...proposals[name], ...fields });
     await body({ gate, clock, effects, atOpening, found, propose, again });
-    await expectVerified(gate);
+    await expectSealHolds(gate);
   });
 }
 
@@ -74,7 +67,7 @@ test("it shows all that the release showed, and verifies against the release's s
     tokens: await listTokens(gate),
     runs: await listRuns(gate),
   }).toMatchObject(shown);
-  await expectVerified(gate);
+  await expectSealHolds(gate);
 });
 
 carryOn("what was approved runs once, as it was approved", async ({ gate, atOpening, effects }) => {

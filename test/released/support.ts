@@ -5,24 +5,33 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import pg from "pg";
-import { inject, onTestFinished, vi } from "vitest";
+import { expect, inject, onTestFinished, vi } from "vitest";
+import { connect } from "../../src/store/sqlite/driver.js";
 import { scratch } from "../support/gates.js";
 
 /** Set in the project that runs the suite on PostgreSQL. */
-export const POSTGRES = inject("postgres");
+const POSTGRES = inject("postgres");
 
 export const FIXTURES = join(import.meta.dirname, "format-1");
 
-/** A file that was saved with the fixture of the store under test. */
-export function fixtureText(name) {
+function fixtureText(name) {
   return readFileSync(join(FIXTURES, POSTGRES ? "postgres" : "sqlite", name), "utf8");
+}
+
+/** What was saved with the fixture of the store under test: the writer's notes, and what the release showed of it. */
+export const [notes, shown] = ["notes.json", "shown.json"].map((name) => JSON.parse(fixtureText(name)));
+
+export async function expectSealHolds(gate) {
+  const seal = JSON.parse(fixtureText("seal.json"));
+  const publicKey = readFileSync(join(FIXTURES, "public-key.pem"), "utf8");
+  expect(await gate.verify({ seal, publicKey })).toMatchObject({ ok: true });
 }
 
 export function eventually(check) {
   return vi.waitFor(check, { timeout: 60_000, interval: 20 });
 }
 
-export async function queryPostgres(url, sql) {
+async function queryPostgres(url, sql) {
   const client = new pg.Client({ connectionString: url });
   await client.connect();
   return client.query(sql).finally(() => client.end());
@@ -41,6 +50,32 @@ export async function copyOfFixture() {
   const url = new URL(database, POSTGRES).href;
   await queryPostgres(url, fixtureText("ledger.sql"));
   return url;
+}
+
+/** A ledger's format and every row of its tables, read without a gate. */
+export async function contentsOf(store) {
+  const sorted = (rows) => rows.map((row) => JSON.stringify(row)).sort();
+  const tables = {};
+  if (POSTGRES) {
+    const schema = new URL(store).searchParams.get("schema") ?? "countersign";
+    const select = async (sql) => (await queryPostgres(store, sql)).rows;
+    for (const { tablename } of await select(`SELECT tablename FROM pg_tables WHERE schemaname = '${schema}'`)) {
+      const filter = tablename === "settings" ? "WHERE name <> 'format'" : "";
+      tables[tablename] = sorted(await select(`SELECT * FROM ${schema}.${tablename} ${filter}`));
+    }
+    const [{ value }] = await select(`SELECT value FROM ${schema}.settings WHERE name = 'format'`);
+    return { format: Number(value), tables };
+  }
+  const database = connect(store);
+  try {
+    database.pragma("busy_timeout = 60000");
+    for (const name of database.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").pluck().all()) {
+      tables[name] = sorted(database.prepare(`SELECT * FROM ${name}`).all());
+    }
+    return { format: database.pragma("user_version", { simple: true }), tables };
+  } finally {
+    database.close();
+  }
 }
 
 /** A receiver on loopback for the webhook `on-call`. `env` leads a policy to it. */
