@@ -6,7 +6,18 @@ const patience = { testTimeout: 120_000, hookTimeout: 120_000 };
 /** The folders whose tests run on both stores. A file named *.sqlite.test.ts is SQLite's alone. */
 const ON_BOTH = "gate,released,recovery,audit,scenarios,simulation,soak,server,store";
 
-export default defineConfig({
+/** Each has a command of its own, `npm run test:NAME`, so that `npm test` stays under five minutes on two cores. */
+const SLOW_SUITES = {
+  cli: ["test/cli/**/*.test.ts", "test/*/command.test.ts"],
+  mcp: ["test/{mcp,conformance}/**/*.test.ts", "test/server/mcp.test.ts"],
+  docs: ["test/{docs,examples}/**/*.test.ts", "test/server/manual.test.ts", "test/adapters/programs.test.ts"],
+  inbox: ["test/inbox/**/*.test.ts"],
+  simulation: ["test/simulation/**/*.test.ts"],
+  soak: ["test/soak/**/*.test.ts", "test/agent/kill.test.ts"],
+};
+
+// `--mode NAME` narrows the project `unit` to one slow suite, and `--mode quick` to all the rest.
+export default defineConfig(({ mode }) => ({
   test: {
     // The tests mostly wait for processes and disks, so no core is kept free.
     maxWorkers: "100%",
@@ -14,8 +25,13 @@ export default defineConfig({
       {
         test: {
           name: "unit",
-          include: ["test/**/*.test.ts"],
-          exclude: ["test/package/**", "test/postgres/**", "test/soak/cluster/**"],
+          include: SLOW_SUITES[mode] ?? ["test/**/*.test.ts"],
+          exclude: [
+            "test/package/**",
+            "test/postgres/**",
+            "test/soak/cluster/**",
+            ...(mode === "quick" ? Object.values(SLOW_SUITES).flat() : []),
+          ],
           ...patience,
         },
       },
@@ -39,4 +55,4 @@ export default defineConfig({
       { test: { name: "package", include: ["test/package/*.test.ts"], testTimeout: 900_000, hookTimeout: 900_000 } },
     ],
   },
-});
+}));
