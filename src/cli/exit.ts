@@ -16,6 +16,8 @@ const REFUSALS: ReadonlySet<ErrorCode> = new Set([
   "edit_refused",
   "not_unknown",
   "stale_attempt",
+  "too_early",
+  "not_contradicted",
   "not_undoable",
   "not_verified",
 ]);

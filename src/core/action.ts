@@ -122,6 +122,8 @@ export interface ActionState {
   callId?: string;
   confidence?: number;
   identity?: Identity;
+  /** Like `identity.call`, of the arguments exactly as the model sent them. Absent where another digest is the same. */
+  sent?: string;
   /** The `identity.call` of the model's own version. Present once the action is edited. */
   proposedCall?: string;
   /** The `identity.given` of the model's own version. */

@@ -43,6 +43,8 @@ export function record(world: World, change: Change, { create, leaseMs }: Record
     lastWriteIndex: wrote ? index : chain.lastWriteIndex,
     calls: calls === 0 ? chain.calls : [...callsWith(chain, state.tool, calls)],
   });
+  const isWork = (wrote || state.status === "running") && isWrite(state.tier) && state.undoes === undefined;
+  if (isWork) session.lastWorkIndex = index;
   if (state.untrusted && (content.preview || SHOWS_OUTPUT.includes(state.status))) session.tainted = true;
   const writes: Writes = { action, session, events: [event], counters, dequeue, enqueue };
   if (changesResults(event.body)) session.resultsAt = index;

@@ -1,7 +1,7 @@
 import { type ActionRecord, type Identity, isLive, isWrite, type Repeat, stands } from "./action.js";
 import { DAY, MINUTE } from "./duration.js";
-import { deliveryMark, type IdentityKeys, keysToFile } from "./identity.js";
-import { subjectOf, type World, type Writes } from "./step.js";
+import { deliveryMark, type IdentityKeys, inverseIdentity, keysToFile, sentDigest } from "./identity.js";
+import { type Snapshot, subjectOf, type World, type Writes } from "./step.js";
 
 const REJECTION_HOLDS_MS = DAY;
 const AFTER_CHANGE_HOLDS_MS = 10 * MINUTE;
@@ -10,11 +10,13 @@ export interface Candidate {
   id: string;
   identity: Identity;
   keys: IdentityKeys;
+  /** For a proposed write: the digest of its arguments exactly as they were sent, which no change of schema moves. */
+  sent?: string;
   repeat: Repeat;
 }
 
 export type Precedent =
-  /** The earlier action answers for this one: it is live, it executed, or it was rejected. */
+  /** The earlier action answers for this one: it is live, it executed, it was rejected, or it is an inverse at work. */
   | { kind: "same"; action: ActionRecord }
   | { kind: "conflict"; action: ActionRecord; detail: string }
   /** A new action. With `ask`, a person must see it first, for that reason. */
@@ -26,12 +28,15 @@ interface Earlier {
   /** Found by a key of either kind. */
   keyed: boolean;
   redelivered: boolean;
+  /** It was proposed under this key in another session, and an approver's edit has given it another. */
+  leftKey: boolean;
 }
 
 /** What the ledger's earlier actions mean for this one. */
 export function findPrecedent(world: World, candidate: Candidate, repeatWindowMs: number | undefined): Precedent {
   if (world.matches.length === 0) return { kind: "new" };
-  const earlier = relatedActions(world, candidate);
+  const related = relatedActions(world, candidate);
+  const earlier = related.filter(({ leftKey }) => !leftKey);
 
   const conflict = earlier.find(({ action, sameCall }) => !sameCall && stands(action.state.status))?.action;
   if (conflict) return { kind: "conflict", action: conflict, detail: describeConflict(conflict, candidate) };
@@ -40,6 +45,9 @@ export function findPrecedent(world: World, candidate: Candidate, repeatWindowMs
   if (live) return { kind: "same", action: live.action };
 
   const executed = earlier.filter(({ action }) => action.state.status === "executed");
+  const inverse = liveInverse(world, executed);
+  if (inverse) return { kind: "same", action: inverse };
+
   const binding = executed.find(({ keyed, redelivered }) => keyed || redelivered);
   if (binding) return { kind: "same", action: binding.action };
 
@@ -51,6 +59,11 @@ export function findPrecedent(world: World, candidate: Candidate, repeatWindowMs
 
   const lastRun = earlier.find(({ action: { state } }) => state.status === "executed" || state.status === "undone");
   if (lastRun?.action.state.status === "undone") return { kind: "new", ask: "The same action was undone before." };
+  const edited = related.find(({ action, leftKey }) => leftKey && stands(action.state.status))?.action;
+  if (edited) {
+    const ask = `Action ${edited.state.id} was proposed for the same item, and an approver changed it to another.`;
+    return { kind: "new", ask };
+  }
   const partlyDone = earlier.find(({ action, sameCall }) => sameCall && isPartlyDone(world, action))?.action;
   if (partlyDone && candidate.repeat !== "allow") {
     return {
@@ -62,22 +75,39 @@ export function findPrecedent(world: World, candidate: Candidate, repeatWindowMs
   return { kind: "new" };
 }
 
+/** The keys under which `findPrecedent` looks for inverses. They are known only once the matches have been loaded. */
+export function inverseKeys({ matches }: Snapshot): string[] {
+  const executed = matches.filter(({ action: { state } }) => state.status === "executed" && isWrite(state.tier));
+  return executed.flatMap(({ action: { state } }) => (state.undoes === undefined ? inverseIdentity(state.id) : []));
+}
+
+/** While an action's inverse is running or in doubt, nobody knows whether the action still stands. */
+function liveInverse({ matches }: World, executed: Earlier[]): ActionRecord | undefined {
+  return matches.find(
+    ({ action: { state } }) => isLive(state.status) && executed.some(({ action }) => action.state.id === state.undoes),
+  )?.action;
+}
+
 // The index may point at an action that an edit has since moved elsewhere, so the action's own identity decides.
-function relatedActions(world: World, { id, identity, keys }: Candidate): Earlier[] {
+function relatedActions(world: World, { id, identity, keys, sent }: Candidate): Earlier[] {
   return world.matches.flatMap(({ identity: foundBy, action }) => {
     const { identity: theirs, proposedCall, proposedGiven } = action.state;
-    if (action.state.id === id) return [];
-    if (foundBy === keys.delivery && differ(identity.request, theirs?.request)) return [];
+    if (action.state.id === id || action.state.undoes !== undefined) return [];
+    const isByDelivery = foundBy === keys.delivery || foundBy === keys.sent?.delivery;
+    if (isByDelivery && differ(identity.request, theirs?.request)) return [];
     // A default such as today's date may give the same words another key, and so make them another action.
+    const sameWords =
+      (sent !== undefined && sent === sentDigest(action.state)) ||
+      (identity.given !== undefined && identity.given === (proposedGiven ?? theirs?.given));
     const sameGiven =
-      identity.given !== undefined &&
-      identity.given === (proposedGiven ?? theirs?.given) &&
-      (!differ(identity.key, theirs?.key) || proposedCall !== undefined || isRedelivery(keys, action));
+      sameWords && (!differ(identity.key, theirs?.key) || proposedCall !== undefined || isRedelivery(keys, action));
     const sameCall = identity.call === theirs?.call || identity.call === proposedCall || sameGiven;
-    const redelivered = foundBy === keys.delivery || (sameGiven && isRedelivery(keys, action));
+    const redelivered = isByDelivery || (sameGiven && isRedelivery(keys, action));
     const keyed = foundBy === keys.key || foundBy === keys.request;
     const holdsKey = foundBy === theirs?.key || foundBy === theirs?.request;
-    return sameCall || holdsKey ? [{ action, sameCall, keyed, redelivered }] : [];
+    // Its own session is only trying again, and is told of the edit.
+    const leftKey = keyed && !holdsKey && proposedCall !== undefined && !isInSession(world, action);
+    return sameCall || holdsKey || leftKey ? [{ action, sameCall, keyed, redelivered, leftKey }] : [];
   });
 }
 
@@ -130,8 +160,8 @@ function maySucceedLate({ state: { status, tier, quietAt } }: ActionRecord): boo
 export function overtakenBy(world: World, candidate: Candidate): ActionRecord | undefined {
   const { createdAt } = subjectOf(world).state;
   return relatedActions(world, candidate).find(
-    ({ action: { state }, keyed }) =>
-      state.status === "executed" && state.quietAt !== undefined && (keyed || state.updatedAt > createdAt),
+    ({ action: { state }, keyed, leftKey }) =>
+      !leftKey && state.status === "executed" && state.quietAt !== undefined && (keyed || state.updatedAt > createdAt),
   )?.action;
 }
 
@@ -146,11 +176,12 @@ function age(world: World, { state }: ActionRecord): number {
 export function fileCandidate(world: World, { id, keys }: Candidate): Pick<Writes, "link" | "unlink"> {
   const newest = new Set<string>();
   const superseded = world.matches.filter(({ identity, action }) => {
-    const { status, identity: theirs } = action.state;
+    const { status, identity: theirs, undoes } = action.state;
+    if (undoes !== undefined) return false;
     if (isLive(status) || isRecentRejection(world, action) || maySucceedLate(action)) return false;
     if (isPartlyDone(world, action)) return false;
     if (status !== "executed" && status !== "undone") return true;
-    const group = `${identity} ${status} ${theirs?.given ?? theirs?.call} ${action.state.proposedCall} ${theirs?.key}`;
+    const group = `${identity} ${status} ${theirs?.given ?? theirs?.call} ${action.state.proposedCall} ${theirs?.key} ${action.state.sent}`;
     if (newest.has(group)) return true;
     newest.add(group);
     return false;

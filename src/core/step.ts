@@ -36,6 +36,8 @@ export interface Session {
   head: string;
   /** Where in the chain its latest write was executed. */
   lastWriteIndex: number;
+  /** Where in the chain a write that is no inverse last started or executed. */
+  lastWorkIndex?: number;
   /** Live and executed actions, by tool. */
   calls: [tool: string, count: number][];
   /** It has been shown what an untrusted tool gave. */

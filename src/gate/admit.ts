@@ -1,18 +1,12 @@
-import type { ActionContent, Principal } from "../core/action.js";
+import { type ActionContent, type Identity, isWrite, type Principal, type Repeat } from "../core/action.js";
 import { sha256 } from "../core/digest.js";
-import { identityKeys, identityOf } from "../core/identity.js";
+import { callDigest, identityKeys, identityOf } from "../core/identity.js";
 import { completePrincipal } from "../core/principal.js";
 import type { Candidate } from "../core/same-action.js";
 import { createMasker } from "../core/sensitive.js";
 import type { Draft, Refusal } from "../core/steps/propose.js";
 import { clip, didYouMean } from "../core/text.js";
-import {
-  type BadArguments,
-  decodeArguments,
-  describeProblems,
-  type Reader,
-  readArguments,
-} from "../tools/arguments.js";
+import { applySchema, type BadArguments, decodeArguments, describeProblems, type Reader } from "../tools/arguments.js";
 import type { GatedTool } from "../tools/gated-tool.js";
 import { resolveSettings } from "../tools/settings.js";
 import { actualTool } from "./add-tools.js";
@@ -35,48 +29,61 @@ export interface Admitted {
 export interface TurnedAway {
   draft: Draft;
   refusal: Refusal;
+  /** For a write whose arguments are JSON: what finds the same call, if it was taken before. */
+  candidate?: Candidate;
 }
 
 /** Everything that can be decided about a proposal without the ledger. */
 export async function admit(context: Context, proposal: Proposal): Promise<Admitted | TurnedAway> {
   const principal = completePrincipal(proposal.principal);
   const { tenant } = principal;
+  const { requestKey } = proposal;
   const tool = actualTool(context, context.tools.find(proposal.tool, { tenant, session: proposal.session }));
   const draft = draftOf(context, proposal, principal, tool);
 
   const reader = tool ? readerFor(context, tool, tenant) : unknownTool(context, draft);
+  const decoded = decodeArguments(
+    proposal.args,
+    isObstacle(reader) ? { coerce: true, bounds: context.policy.bounds } : reader,
+  );
+  const turnAway = (refusal: Refusal): TurnedAway => {
+    if (decoded.problems || !isWrite(draft.state.tier)) return { draft, refusal };
+    const identity = identityOf({ tenant, tool: draft.state.tool, args: decoded.args }, { requestKey });
+    return { draft, refusal, candidate: candidateOf(draft, identity, identity.call, tool?.settings.repeat ?? "block") };
+  };
   if (!tool || isObstacle(reader)) {
     // A misspelt name may stand for a tool that has secrets.
     if (!tool && context.tools.visibleIn(draft).some(({ settings }) => settings.sensitive))
       draft.content.reason = undefined;
-    else
-      keepAsGiven(
-        draft,
-        proposal.args,
-        decodeArguments(proposal.args, { coerce: true, bounds: context.policy.bounds }),
-      );
-    return { draft, refusal: { status: "denied", ...(reader as Obstacle) } };
+    else keepAsGiven(draft, proposal.args, decoded);
+    return turnAway({ status: "denied", ...(reader as Obstacle) });
   }
 
-  const read = await readArguments(proposal.args, reader);
+  const read = decoded.problems ? decoded : await applySchema(decoded, reader);
   if (read.problems) {
     keepAsGiven(draft, proposal.args, read);
-    return { draft, refusal: refusalOf(read, draft.state.sensitive) };
+    return turnAway(refusalOf(read, draft.state.sensitive));
   }
   const { args, input, repairs, value } = read;
   Object.assign(draft.content, { args, input: input ?? undefined, repairs: repairs.length > 0 ? repairs : undefined });
   if (draft.state.confidence === undefined && (proposal.confidence ?? undefined) !== undefined) {
     const detail = "confidence: must be a number from 0 to 1.";
-    return { draft, refusal: { status: "invalid", code: "invalid_arguments", detail } };
+    return turnAway({ status: "invalid", code: "invalid_arguments", detail });
   }
   draft.state.confidence ??= asConfidence(args.confidence);
 
   const key = keyOf(tool, value);
-  if (isObstacle(key)) return { draft, refusal: { status: "denied", ...key } };
-  const identity = identityOf({ tenant, tool: tool.name, args, input }, { key, requestKey: proposal.requestKey });
-  const { id, session, state } = draft;
-  const keys = identityKeys({ tenant, session, tier: state.tier, callId: state.callId, identity });
-  return { draft, candidate: { id, identity, keys, repeat: tool.settings.repeat }, tool, reader, value };
+  if (isObstacle(key)) return turnAway({ status: "denied", ...key });
+  const identity = identityOf({ tenant, tool: tool.name, args, input }, { key, requestKey });
+  if (repairs.length > 0 && decoded.args) draft.state.sent = callDigest(tool.name, decoded.args);
+  const sent = isWrite(draft.state.tier) ? (draft.state.sent ?? identity.given ?? identity.call) : undefined;
+  return { draft, candidate: candidateOf(draft, identity, sent, tool.settings.repeat), tool, reader, value };
+}
+
+function candidateOf(draft: Draft, identity: Identity, sent: string | undefined, repeat: Repeat): Candidate {
+  const { id, tenant, session, state } = draft;
+  const keys = identityKeys({ tenant, session, tier: state.tier, callId: state.callId, identity }, sent);
+  return { id, identity, keys, sent, repeat };
 }
 
 /** How the tool's arguments are read, if it may be called at all. */

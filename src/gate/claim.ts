@@ -41,7 +41,11 @@ export async function claimAndRun(
     timeoutMs: tool.settings.timeoutMs,
     tier: tool.settings.tier,
   });
-  const { action, won } = await ledger.run(seen.state, step, { identities, rulebook });
+  // A gate that is stopping leaves the action for another.
+  const { action, won } = await ledger.run(seen.state, step, { identities, rulebook }).catch((error: unknown) => {
+    if (ledger.mayClaim) throw error;
+    return { action: seen, won: false };
+  });
   return won ? { ...(await execute(context, action, tool, value)), ran: true } : { action, ran: false };
 }
 

@@ -14,3 +14,12 @@ export function insideOf(gate: Gate): Context {
   if (context) return context;
   throw new CountersignError("invalid_usage", "This takes a gate from createGate.");
 }
+
+/** Once `signal` aborts, the gate starts no tool, even for a call that it has already taken. All else goes on. */
+export function stopClaimingOn(signal: AbortSignal, gate: Gate): void {
+  const stop = (): void => {
+    insideOf(gate).ledger.mayClaim = false;
+  };
+  if (signal.aborted) stop();
+  else signal.addEventListener("abort", stop);
+}

@@ -1,10 +1,12 @@
 import type { ActionRecord, ActionState } from "../core/action.js";
 import { chargeOwed, counterId } from "../core/charges.js";
-import { CountersignError } from "../core/errors.js";
+import { CountersignError, gateClosed } from "../core/errors.js";
+import type { SealedEvent } from "../core/events.js";
 import { Recall } from "../core/facts.js";
 import { extend } from "../core/json.js";
 import { pauseOver } from "../core/pause.js";
 import type { FactBook, Rulebook } from "../core/rulebook.js";
+import { inverseKeys } from "../core/same-action.js";
 import type { Decided, Meter, MeterTable, Needs, Step } from "../core/step.js";
 import { chargeHistory, enrolMeters, markMetersReady, metersAreCurrent } from "../core/steps/meters.js";
 import { clip } from "../core/text.js";
@@ -27,14 +29,24 @@ export interface StepOptions<T> {
 }
 
 type Tried<T> =
-  { decided: Decided<T> } | { lacks: "meters" } | { lacks: "durability" } | { lacks: "facts"; facts: Recall };
+  | { decided: Decided<T> }
+  | { lacks: "meters" }
+  | { lacks: "durability" }
+  | { lacks: "facts"; facts: Recall }
+  | { lacks: "matches"; keys: string[] };
 
 /** A rule that is still finding new keys after this many rounds is given those facts whole. */
 const ROUNDS_BY_KEY = 6;
 
+function isClaim({ body }: SealedEvent): boolean {
+  return body.actionId !== undefined && body.state.status === "running";
+}
+
 /** Runs the core's steps on a store: it works out what each needs loaded, and tells local watchers of changes. */
 export class Ledger {
   readonly store: Store;
+  /** Once it is false, a step that would start a tool throws `gate_closed`, and writes nothing. */
+  mayClaim = true;
   #meterTable: MeterTable = { version: 0, meters: [] };
   #meters: Meter[] = [];
   #enrolling: Promise<void> | undefined;
@@ -46,7 +58,8 @@ export class Ledger {
   }
 
   async run<T>(subject: Subject, step: Step<T>, options: StepOptions<T> = {}): Promise<T> {
-    const { identities, rulebook, factBook = rulebook?.facts, lazyIf } = options;
+    const { rulebook, factBook = rulebook?.facts, lazyIf } = options;
+    let { identities } = options;
     const session = { tenant: subject.tenant, id: subject.session };
     let extra: Needs = { lazy: lazyIf !== undefined };
     for (let round = 1; ; round += 1) {
@@ -65,11 +78,14 @@ export class Ledger {
       };
       const tried = await this.store.transact<Tried<T>>(needs, (snapshot, now) => {
         if (snapshot.meterTable.version !== version) return { value: { lacks: "meters" } };
+        const keys = inverseKeys(snapshot).filter((key) => !identities?.includes(key));
+        if (keys.length > 0) return { value: { lacks: "matches", keys } };
         const facts = new Recall(factBook, snapshot, needs);
         const pause = pauseOver(snapshot.pauses, subject, matcher);
         try {
           const decided = step(extend(snapshot, { now, meters, pause, factBook, facts }));
           if (!facts.isComplete) return { value: { lacks: "facts", facts } };
+          if (!this.mayClaim && decided.writes?.events?.some(isClaim)) throw gateClosed();
           if (needs.lazy && decided.writes && !lazyIf?.(decided.value)) return { value: { lacks: "durability" } };
           return { value: { decided }, writes: decided.writes };
         } catch (error) {
@@ -83,6 +99,7 @@ export class Ledger {
       }
       if (tried.lacks === "meters") await this.#changeMeters((table) => ({ value: table }), false);
       else if (tried.lacks === "durability") extra.lazy = false;
+      else if (tried.lacks === "matches") identities = [...(identities ?? []), ...tried.keys];
       else if (tried.facts.isStale && factBook) await relearn(this.store, factBook, session);
       else extra = { ...extra, ...tried.facts.widenedNeeds(round > ROUNDS_BY_KEY) };
     }

@@ -1,9 +1,9 @@
-import { isWrite, type Preview } from "../core/action.js";
+import { type ActionRecord, isWrite, type Preview } from "../core/action.js";
 import { keysToSearch } from "../core/identity.js";
 import { type Outcome, outcomeOf, outcomeOfRepeat } from "../core/outcome.js";
-import { type Draft, judgeProposal, type Proposed, type Refusal, refuseProposal } from "../core/steps/propose.js";
+import { type Draft, judgeProposal, type Proposed, refuseProposal } from "../core/steps/propose.js";
 import { sentence } from "../core/text.js";
-import { type Admitted, admit } from "./admit.js";
+import { type Admitted, admit, type TurnedAway } from "./admit.js";
 import type { Context } from "./context.js";
 import { contractOf } from "./contract.js";
 import { execute, outcomeOfRun } from "./execute.js";
@@ -22,7 +22,7 @@ export function propose(context: Context, proposal: Proposal): Promise<Outcome> 
 
 async function decide(context: Context, proposal: Proposal): Promise<Outcome> {
   const admitted = await admit(context, proposal);
-  if (admitted.refusal) return refuse(context, admitted.draft, admitted.refusal);
+  if (admitted.refusal) return refuse(context, admitted);
   const { ledger, policy, leaseMs } = context;
   const { draft, candidate, tool, value } = admitted;
   const dryRun = proposal.dryRun ?? (policy.dryRun && isWrite(draft.state.tier));
@@ -61,15 +61,13 @@ async function decide(context: Context, proposal: Proposal): Promise<Outcome> {
         break;
       case "needs_preview": {
         const given = await previewOf(tool, { ...draft, principal: draft.state.principal }, value);
-        if (isObstacle(given)) return refuse(context, draft, { status: "denied", ...given });
+        if (isObstacle(given)) return refuse(context, { draft, refusal: { status: "denied", ...given } });
         preview = given;
         break;
       }
       case "same": {
-        const earlier = await waitRecovering(context, proposed.action, (status) => status === "running");
-        // Had this call come a moment after that failure, it would have been judged afresh. So it is now.
-        if (earlier.state.status !== "failed") return outcomeOfRepeat(earlier, draft.state.principal);
-        context.work.requireOpen();
+        const outcome = await answerBy(context, proposed.action, draft);
+        if (outcome) return outcome;
         break;
       }
       case "recorded": {
@@ -91,8 +89,24 @@ function isClaim(proposed: Proposed): boolean {
   return proposed.kind === "recorded" && proposed.action.state.status === "running";
 }
 
-async function refuse({ ledger }: Context, draft: Draft, refusal: Refusal): Promise<Outcome> {
-  return outcomeOf(await ledger.run(subjectOf(draft), refuseProposal(draft, refusal)));
+/** What an earlier action says of the call. Undefined if it has failed or was an inverse that ended: judge the call afresh. */
+async function answerBy(context: Context, seen: ActionRecord, draft: Draft): Promise<Outcome | undefined> {
+  const earlier = await waitRecovering(context, seen, (status) => status === "running");
+  const { status, undoes } = earlier.state;
+  const answers = undoes === undefined ? status !== "failed" : status === "unknown";
+  if (answers) return outcomeOfRepeat(earlier, draft.state.principal);
+  context.work.requireOpen();
+  return undefined;
+}
+
+async function refuse(context: Context, { draft, refusal, candidate }: TurnedAway): Promise<Outcome> {
+  const step = refuseProposal(draft, refusal, candidate);
+  const identities = candidate && keysToSearch(candidate.keys);
+  for (;;) {
+    const { kind, action } = await context.ledger.run(subjectOf(draft), step, { identities });
+    const outcome = kind === "recorded" ? outcomeOf(action) : await answerBy(context, action, draft);
+    if (outcome) return outcome;
+  }
 }
 
 function subjectOf({ tenant, session, state: { tool, principal } }: Draft): Subject {

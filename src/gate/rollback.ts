@@ -1,11 +1,11 @@
-import { type ActionState, isWrite } from "../core/action.js";
+import type { ActionState } from "../core/action.js";
 import { CountersignError } from "../core/errors.js";
 import type { Outcome } from "../core/outcome.js";
 import { DEFAULT_TENANT } from "../core/principal.js";
 import { toMillis } from "../core/time.js";
-import { pages } from "../store/store.js";
 import type { Context } from "./context.js";
 import { waitRecovering } from "./recover.js";
+import { SessionWrites } from "./session-writes.js";
 import type { Rollback, RollbackOptions, RollbackStep } from "./types.js";
 import { undo } from "./undo.js";
 
@@ -17,28 +17,46 @@ const STEP_STATUS: Partial<Record<Outcome["status"], RollbackStep["status"]>> = 
   running: "in_doubt",
 };
 
+type Fate = Omit<RollbackStep, "actionId" | "tool">;
+
 /** Each inverse is claimed and awaited before the next, so two rollbacks at once still go in order. */
 export async function rollback(context: Context, given: RollbackOptions): Promise<Rollback> {
-  const options = { ...given, dryRun: given.dryRun ?? context.policy.dryRun };
+  const options = { ...given, tenant: given.tenant ?? DEFAULT_TENANT, dryRun: given.dryRun ?? context.policy.dryRun };
+  const session = new SessionWrites(context, options);
+  const writes = await session.list(await boundary(context, options));
   const steps: RollbackStep[] = [];
   let stoppedAt: RollbackStep | undefined;
-  for (const { id: actionId, tool } of await writesToUndo(context, options)) {
-    const fate =
-      stoppedAt && !options.dryRun ? { status: "not_reached" as const } : await undoOne(context, actionId, options);
+  const stopAtNewerWrite = async (current?: string): Promise<void> => {
+    const newer = await session.findNewer(current);
+    if (!newer) return;
+    const message = `The session wrote again during the rollback, in action ${newer.id}. Stop its agent, and roll back again.`;
+    stoppedAt = { actionId: newer.id, tool: newer.tool, status: "newer_write", message };
+    steps.push(stoppedAt);
+  };
+
+  for (const { id: actionId, tool } of writes) {
+    let fate: Fate | "outdated" | undefined = "outdated";
+    while (fate === "outdated") {
+      if (stoppedAt && !options.dryRun) fate = { status: "not_reached" };
+      else fate = await undoOne(context, actionId, options, options.dryRun ? Infinity : session.seenLength);
+      if (fate === "outdated") await stopAtNewerWrite(actionId);
+    }
     if (!fate) continue;
     const step = { actionId, tool, ...fate };
     steps.push(step);
     if (step.status !== "undone" && step.status !== "would_undo") stoppedAt ??= step;
   }
+  if (!stoppedAt && !options.dryRun) await stopAtNewerWrite();
   return { ok: stoppedAt === undefined, steps, ...(stoppedAt && { stoppedAt }) };
 }
 
-/** Undefined for a write that turns out not to have happened. */
+/** Undefined for a write that turns out not to have happened. `outdated` if the session has written since it was seen. */
 async function undoOne(
   context: Context,
   id: string,
   { by, dryRun, despitePause }: RollbackOptions,
-): Promise<Omit<RollbackStep, "actionId" | "tool"> | undefined> {
+  seenLength: number,
+): Promise<Fate | "outdated" | undefined> {
   const found = await context.ledger.find(id);
   const { status } = (dryRun ? found : await waitRecovering(context, found, (each) => each === "running")).state;
   if (status === "running" || status === "unknown") {
@@ -46,7 +64,8 @@ async function undoOne(
   }
   if (status !== "executed" && status !== "undone") return undefined;
   try {
-    const outcome = await undo(context, id, { by, dryRun, despitePause });
+    const outcome = await undo(context, id, { by, dryRun, despitePause }, seenLength);
+    if (!outcome) return "outdated";
     const stepStatus = STEP_STATUS[outcome.status] ?? "failed";
     if (stepStatus === "would_undo") return { status: stepStatus };
     return {
@@ -58,22 +77,6 @@ async function undoOne(
     if (!(error instanceof CountersignError) || error.code !== "not_undoable") throw error;
     return { status: "no_inverse", message: error.message };
   }
-}
-
-async function writesToUndo(context: Context, options: RollbackOptions): Promise<ActionState[]> {
-  const { session, tenant = DEFAULT_TENANT } = options;
-  const isAfter = await boundary(context, { ...options, tenant });
-  const writes: ActionState[] = [];
-  let exists = false;
-  for await (const rows of pages((page) => context.ledger.store.actions({ ...page, tenant, session }))) {
-    exists = true;
-    for (const { state } of rows.map(({ action }) => action)) {
-      const counts = ["executed", "running", "unknown"].includes(state.status) && state.undoes === undefined;
-      if (counts && isWrite(state.tier) && isAfter(state)) writes.push(state);
-    }
-  }
-  if (!exists) throw new CountersignError("not_found", `The tenant "${tenant}" has no session "${session}".`);
-  return writes.sort((left, right) => (right.startedIndex ?? 0) - (left.startedIndex ?? 0));
 }
 
 async function boundary(

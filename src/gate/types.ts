@@ -106,7 +106,7 @@ export interface RollbackOptions extends UndoOptions {
 export interface RollbackStep {
   actionId: string;
   tool: string;
-  status: "undone" | "would_undo" | "no_inverse" | "in_doubt" | "failed" | "not_reached";
+  status: "undone" | "would_undo" | "no_inverse" | "in_doubt" | "failed" | "newer_write" | "not_reached";
   inverseId?: string;
   message?: string;
 }
@@ -220,7 +220,7 @@ export interface Gate {
   acknowledge(id: string, acknowledgement: Acknowledgement): Promise<Outcome>;
   /** Runs an executed action's inverse, and gives the inverse's outcome. */
   undo(id: string, options: UndoOptions): Promise<Outcome>;
-  /** Undoes a session's writes, newest first, and stops at the first that cannot be undone. */
+  /** Undoes a session's writes, newest first, and stops at the first that cannot be undone or at a newer write. */
   rollback(options: RollbackOptions): Promise<Rollback>;
   /** Every gate on the ledger obeys it at its next claim. Gives the pauses now in force, as `resume` does. */
   pause(options: PauseOptions & { reason?: string }): Promise<PauseView[]>;

@@ -1,10 +1,12 @@
 import type { ActionRecord } from "../core/action.js";
 import { CountersignError } from "../core/errors.js";
+import { inverseIdentity } from "../core/identity.js";
 import { type Outcome, outcomeOf, outcomeOfRepeat } from "../core/outcome.js";
 import { INVERSE_PREFIX } from "../core/pause.js";
 import type { Draft } from "../core/steps/propose.js";
-import { claimInverse, inverseIdentity, whyNotUndoable } from "../core/steps/undo.js";
+import { claimInverse, hasUnprovenResult, whyNotUndoable } from "../core/steps/undo.js";
 import type { GatedTool } from "../tools/gated-tool.js";
+import { readResult } from "../tools/results.js";
 import { type Context, toolFor } from "./context.js";
 import { attempt, outcomeOfRun } from "./execute.js";
 import { newActionId, randomHex } from "./ids.js";
@@ -14,27 +16,43 @@ import type { UndoOptions } from "./types.js";
 import { waitWhile } from "./wait.js";
 
 /** The inverse's outcome. Throws `not_undoable` if there can be none. */
-export async function undo(context: Context, id: string, options: UndoOptions): Promise<Outcome> {
+export function undo(context: Context, id: string, options: UndoOptions): Promise<Outcome>;
+/** Undefined, and nothing is undone, if the session has written since its chain had `seenLength` events. */
+export function undo(
+  context: Context,
+  id: string,
+  options: UndoOptions,
+  seenLength: number,
+): Promise<Outcome | undefined>;
+export async function undo(
+  context: Context,
+  id: string,
+  options: UndoOptions,
+  seenLength?: number,
+): Promise<Outcome | undefined> {
   const { ledger, leaseMs } = context;
   const original = await current(context, await ledger.find(id));
   const { principal, undoneBy } = original.state;
   if (undoneBy !== undefined) return outcomeOfRepeat(await ledger.find(undoneBy), principal);
 
-  const { tool, value } = await prepare(context, original);
+  const { tool, value, result } = await prepare(context, original);
   const draft = inverseOf(context, original, options.by);
   const { timeoutMs } = tool.settings;
-  const step = claimInverse({ draft, leaseMs, timeoutMs, despitePause: options.despitePause ?? false });
+  const step = claimInverse({ draft, leaseMs, timeoutMs, despitePause: options.despitePause ?? false, seenLength });
   const subject = { ...draft.state, tenant: draft.tenant, session: draft.session };
   const dryRun = options.dryRun ?? context.policy.dryRun;
-  const { action, isNew } = await ledger.run(subject, dryRun ? (world) => ({ value: step(world).value }) : step, {
+  const claim = await ledger.run(subject, dryRun ? (world) => ({ value: step(world).value }) : step, {
     identities: [inverseIdentity(id)],
   });
+  if (claim.kind === "outdated") return undefined;
+  const { action } = claim;
+  const isNew = claim.kind === "new";
   if (dryRun && !isNew) return outcomeOfRepeat(action, principal);
   if (dryRun && action.state.status !== "running") return { ...outcomeOf(action), actionId: id };
   if (dryRun) return { status: "previewed", actionId: id, message: `Action ${id} can be undone. Nothing ran.` };
   if (!isNew) return outcomeOfRepeat(await waitWhile(context, action, (status) => status === "running"), principal);
   if (action.state.status !== "running") return outcomeOf(action);
-  const { result, memento } = original.content;
+  const { memento } = original.content;
   return outcomeOfRun(
     await attempt(context, action, tool, (ctx) =>
       tool.definition.undo?.(value, result, Object.assign(ctx, { memento })),
@@ -42,7 +60,10 @@ export async function undo(context: Context, id: string, options: UndoOptions): 
   );
 }
 
-async function prepare(context: Context, original: ActionRecord): Promise<{ tool: GatedTool; value: unknown }> {
+async function prepare(
+  context: Context,
+  original: ActionRecord,
+): Promise<{ tool: GatedTool; value: unknown; result: unknown }> {
   const { state } = original;
   const refuse = (why: string): Error =>
     new CountersignError("not_undoable", `Action ${state.id} cannot be undone: ${why}.`);
@@ -54,7 +75,17 @@ async function prepare(context: Context, original: ActionRecord): Promise<{ tool
   if (context.policy.mode === "read_only") throw refuse("the gate is read-only");
   const stored = await storedValue(context, original, tool);
   if (stored.fault !== undefined) throw refuse(stored.fault);
-  return { tool, value: stored.value };
+  const { result } = original.content;
+  // A function of one parameter cannot read the result. One of none may take them all, as a wrapper does.
+  if (!hasUnprovenResult(original) || tool.definition.undo.length === 1) return { tool, value: stored.value, result };
+
+  const compiled = tool.compile();
+  const output = compiled.fault === undefined ? compiled.output : undefined;
+  const unproven = `its inverse reads the result, and the one on record did not come from ${state.tool}`;
+  if (!output) throw refuse(`${unproven}. Give the tool an output schema that can check it, or undo it by hand`);
+  const { ending } = await readResult(result, output, Infinity);
+  if (ending.code) throw refuse(`${unproven} and breaks its output schema. Undo it by hand`);
+  return { tool, value: stored.value, result: ending.result };
 }
 
 // It acts for the original's principal, in the original's session. Its first event names who asked.

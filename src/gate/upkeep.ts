@@ -32,7 +32,7 @@ export function startUpkeep(context: Context, leasesOnly: boolean): () => void {
     await context.listeners.catchUp();
     const statuses: Status[] = rounds++ % TICKS_PER_LOOK_AT_UNKNOWN === 0 ? ["approved", "unknown"] : ["approved"];
     for await (const { id, job, isDue } of jobs(context, statuses)) {
-      if (work.closing || work.sharedJobs >= MOST_JOBS) return;
+      if (work.closing || !context.ledger.mayClaim || work.sharedJobs >= MOST_JOBS) return;
       if (isDue && !work.has(id)) job().catch(report);
     }
   };

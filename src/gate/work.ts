@@ -11,7 +11,7 @@ export interface Lease {
 /** What a gate has under way, so that its leases are renewed and `close` can wait for it. */
 export class Work {
   readonly leases = new Set<Lease>();
-  /** From the start of `close`: nothing new is claimed. */
+  /** From the start of `close`: no new call or background job begins. */
   closing = false;
   /** From the end of `close`: the ledger is gone. */
   closed = false;

@@ -1,7 +1,7 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
-import { type AddressInfo, isIP } from "node:net";
-import { clearInterval, clearTimeout, setInterval, setTimeout } from "node:timers";
+import { createServer, type Server as HttpServer } from "node:http";
+import { type AddressInfo, isIP, type Socket } from "node:net";
+import { clearTimeout, setTimeout } from "node:timers";
 import { getRequestListener } from "@hono/node-server";
 import { z } from "zod";
 import { LONGEST_TIMER_MS, MINUTE, SECOND } from "../core/duration.js";
@@ -52,6 +52,7 @@ export async function listen(
     { headersTimeout: 20 * SECOND, requestTimeout: MINUTE, keepAliveTimeout: 65 * SECOND },
     listener,
   );
+  const closeWhenIdle = idleCloser(server);
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {
@@ -62,10 +63,9 @@ export async function listen(
 
   async function stop(timeoutMs: number): Promise<void> {
     const closed = new Promise((resolve) => server.close(resolve));
-    const idle = setInterval(() => server.closeIdleConnections(), 50);
+    closeWhenIdle();
     const overdue = setTimeout(() => server.closeAllConnections(), Math.min(timeoutMs, LONGEST_TIMER_MS));
     await Promise.all([handler.close(), closed]);
-    clearInterval(idle);
     clearTimeout(overdue);
   }
   let stopping: Promise<void> | undefined;
@@ -75,6 +75,33 @@ export async function listen(
       stopping ??= stop(parseInput(inputs.close, given, "close").timeoutMs ?? 2 * MINUTE);
       return stopping;
     },
+  };
+}
+
+/**
+ * Gives a function after which each connection is closed as soon as no request on it awaits an answer. Node's own
+ * `closeIdleConnections` passes over one that has sent nothing, or half of its headers.
+ */
+function idleCloser(server: HttpServer): () => void {
+  const unanswered = new Map<Socket, number>();
+  let isStopping = false;
+  const count = (socket: Socket, change: number): void => {
+    const before = unanswered.get(socket);
+    if (before === undefined) return;
+    unanswered.set(socket, before + change);
+    if (isStopping && before + change === 0) socket.destroySoon();
+  };
+  server.on("connection", (socket) => {
+    unanswered.set(socket, 0);
+    socket.once("close", () => unanswered.delete(socket));
+  });
+  server.on("request", ({ socket }, response) => {
+    count(socket, 1);
+    response.once("close", () => count(socket, -1));
+  });
+  return () => {
+    isStopping = true;
+    for (const socket of unanswered.keys()) count(socket, 0);
   };
 }
 

@@ -1,5 +1,6 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { isLive, STATUSES } from "../core/action.js";
+import { CONTRADICTED } from "../core/contradiction.js";
 import { SECOND } from "../core/duration.js";
 import type { Writes } from "../core/step.js";
 import type { Store } from "../store/store.js";
@@ -16,6 +17,9 @@ export class Metrics {
     ...this.#named("actions", "Actions in the ledger that have not ended."),
     labelNames: ["status"],
   });
+  readonly #contradicted = new Gauge(
+    this.#named("contradictions", "Contradictions that nobody has acknowledged, up to 1,000."),
+  );
   readonly #oldestHeld = new Gauge(this.#named("oldest_pending_seconds", "The age of the oldest pending action."));
 
   /** For the `wrapStore` seam: adds the figures that only commits can give. */
@@ -59,6 +63,7 @@ export class Metrics {
       this.#live.set({ status }, await store.countActions({ statuses: [status] }));
     const [oldest] = await store.actions({ statuses: ["pending"], limit: 1 });
     this.#oldestHeld.set(oldest ? (store.now() - oldest.action.state.createdAt) / SECOND : 0);
+    this.#contradicted.set((await store.entries({ prefix: CONTRADICTED, limit: 1000 })).length);
     return {
       status: 200,
       headers: { "content-type": this.#registry.contentType },

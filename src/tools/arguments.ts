@@ -51,7 +51,14 @@ const MOST_REPAIR_ROUNDS = 4;
 /** Reads a model's arguments, given as an object or as raw text. They are copied before anything is awaited. */
 export async function readArguments(raw: unknown, reader: Reader): Promise<Arguments | BadArguments> {
   const decoded = decodeArguments(raw, reader);
-  if (decoded.problems) return decoded;
+  return decoded.problems ? decoded : applySchema(decoded, reader);
+}
+
+/** The rest of `readArguments`, after `decodeArguments`. It leaves `decoded` as it is. */
+export async function applySchema(
+  decoded: Pick<Arguments, "args" | "repairs">,
+  reader: Reader,
+): Promise<Arguments | BadArguments> {
   const { schema, bounds } = reader;
   let { args: input, repairs } = decoded;
 

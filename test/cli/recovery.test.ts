@@ -9,8 +9,9 @@ const lost = () => {
   throw new Error("502");
 };
 
+/** Its lease and timeout have passed. */
 async function inDoubt() {
-  const folder = await project({ tool: { execute: lost } });
+  const folder = await project({ tool: { execute: lost }, clock: { now: () => Date.now() - 60_000 } });
   const id = await folder.hold();
   await folder.gate.approve(id, { by: "lee" });
   return { ...folder, id };
@@ -29,6 +30,29 @@ describe("resolve", () => {
 
     const overruled = await cli(["resolve", id, "--not-executed", "--json"]);
     expect([overruled.code, JSON.parse(overruled.stderr).error.code]).toEqual([1, "not_unknown"]);
+  });
+
+  test("waits to rule an action out, takes a role, and leaves a contradiction in view until acknowledged", async () => {
+    const policy = "rules: [{ then: ask, approvers: { role: finance } }]";
+    const { cwd, gate, cli, hold } = await project({ policy, tool: { execute: lost } });
+    const id = await hold();
+    const finance = { by: "lee", roles: ["finance"] };
+    await gate.approve(id, finance);
+    const { quietAt } = await gate.get(id);
+    expect((await cli(["show", id])).stdout).toContain(`until ${quietAt}`);
+    expect((await cli(["resolve", id, "--executed"])).stderr).toContain("takes the role finance");
+    expect(await cli(["resolve", id, "--not-executed", "--role", "finance"])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(`may still take effect until ${quietAt}`),
+    });
+
+    const clock = { now: () => Date.parse(quietAt) };
+    const later = await openGate({ policy: join(cwd, "countersign.yaml"), store: undefined, clock });
+    await later.resolve(id, { ...finance, executed: false });
+    await cli(["resolve", id, "--executed", "--role", "finance"]);
+    expect((await cli(["pending"])).stderr).toContain(`countersign acknowledge ${id}`);
+    expect((await cli(["acknowledge", id])).stdout).toBe(`Acknowledged. ${id} stays executed.\n`);
+    expect((await cli(["pending"])).stderr).toBe("Nothing is pending.\n");
   });
 
   test("assumes nothing, and rounds nothing", async () => {
@@ -58,7 +82,7 @@ const MODULE = `
   const execute = ({ n }) => appendFileSync(here("effects"), "+" + n);
   async function undo({ n }) {
     console.log("undoing", n);
-    if (existsSync(here("refuse"))) throw Object.assign(new Error("Not today"), { status: 409 });
+    if (existsSync(here("refuse"))) throw Object.assign(new Error("Not today"), { status: 403 });
     if (existsSync(here("linger"))) await sleep(700);
     appendFileSync(here("effects"), "-" + n);
     if (existsSync(here("drop"))) throw new Error("502");

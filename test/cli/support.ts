@@ -16,10 +16,10 @@ export function folderWith(files = {}) {
 }
 
 /** A folder with a policy, and an open gate on its ledger that has one recording tool. */
-export async function project({ policy = "", tool: fields } = {}) {
+export async function project({ policy = "", tool: fields, clock } = {}) {
   const folder = folderWith({ "countersign.yaml": policy });
   const { tool, effects } = recordingTool(fields);
-  const gate = await openGate({ tools: [tool], policy: join(folder.cwd, "countersign.yaml"), store: undefined });
+  const gate = await openGate({ tools: [tool], policy: join(folder.cwd, "countersign.yaml"), store: undefined, clock });
   const propose = (args, more) => gate.propose({ session: "chat", tool: tool.name, args, ...more });
   return {
     ...folder,

@@ -187,6 +187,41 @@ test("an unknown action is resolved, for the attempt that was on screen", async 
   expect(await gate.get(id)).toMatchObject({ status: "executed", result: { booking: 7 } });
 });
 
+test("an action cannot be ruled out while it may still land, and the page says until when", async (context) => {
+  const { visit, propose, gate } = await openShop(context);
+  const id = await propose("book_courier", { orderId: "A1" });
+  const page = await visit(`unknown/${id}`);
+  await page.button("Resolve").click();
+  const dialog = page.getByRole("dialog");
+  await dialog.locator(`time[datetime="${(await gate.get(id)).quietAt}"]`).waitFor();
+  expect(await dialog.getByRole("radio", { name: /It did not happen.*may still take effect/ }).isDisabled()).toBe(true);
+});
+
+test("a contradiction is counted and listed until it is acknowledged", async (context) => {
+  let skew = -60_000;
+  const { visit, propose, gate } = await openShop(context, { clock: { now: () => Date.now() + skew } });
+  const id = await propose("book_courier", { orderId: "A1" });
+  skew = 0;
+  const page = await visit(`unknown/${id}`);
+  await page.button("Resolve").click();
+  await page.getByRole("radio", { name: /It did not happen/ }).check();
+  await page.confirmButton("Record it").click();
+  await page.sees("It did not take effect, as found by controller.");
+
+  await page.go("actions");
+  await gate.resolve(id, { by: "auditor", executed: true });
+  await page.getByRole("link", { name: "Unknown 1" }).click();
+  await page
+    .getByRole("alert")
+    .getByRole("link", { name: /book_courier/ })
+    .click();
+  await page.sees("It took effect after all");
+  await page.button("Acknowledge").click();
+  await page.confirmButton("Acknowledge").click();
+  await page.getByRole("link", { name: "Unknown", exact: true }).waitFor();
+  expect((await gate.events({ actionId: id })).at(-1)).toMatchObject({ type: "acknowledged", by: "controller" });
+});
+
 test("an admin finds an action in the history, and undoes it from its session's timeline", async (context) => {
   const { visit, propose, refund, effects } = await openShop(context);
   await refund(5);

@@ -4,7 +4,7 @@ import { pay, statusesOf } from "../support/calls.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
 import { startProgram } from "../support/processes.js";
 import { deferred, HOUR, MINUTE } from "../support/time.js";
-import { eventually, historyOf, LEASE, loseAnswer, site } from "./support.js";
+import { eventually, historyOf, LEASE, loseAnswer, site, TIMEOUT } from "./support.js";
 
 test("a lease holds to its last millisecond, and then any gate makes the action unknown", async () => {
   const { open, orphan, advance } = site();
@@ -79,7 +79,7 @@ describe.skipIf(process.platform === "win32")("a process frozen past its lease",
     // It stops itself inside the tool, where it holds no lock on the ledger.
     const runner = startProgram(`
       const execute = () => { process.kill(process.pid, "SIGSTOP"); return "paid"; };
-      const tools = [defineTool({ name: "pay", tier: 2, input: { type: "object" }, execute })];
+      const tools = [defineTool({ name: "pay", tier: 2, timeout: "2s", input: { type: "object" }, execute })];
       const gate = await createGate({ tools, store: ${JSON.stringify(store)}, leaseMs: 2000 });
       console.log((await gate.propose(${JSON.stringify(pay())})).status);
       await gate.close();`);
@@ -115,8 +115,11 @@ describe.skipIf(process.platform === "win32")("a process frozen past its lease",
 
 describe("resolve", () => {
   async function inDoubt() {
-    const { gate, effects } = await site({ limits: [{ sum: "args.amount", max: 15 }] }).open({ execute: loseAnswer });
-    return { gate, effects, id: (await gate.propose(pay())).actionId };
+    const { open, advance } = site({ limits: [{ sum: "args.amount", max: 15 }] });
+    const { gate, effects } = await open({ execute: loseAnswer });
+    const { actionId: id } = await gate.propose(pay());
+    advance(TIMEOUT);
+    return { gate, effects, id };
   }
 
   test("as executed gives a retry the result, and keeps its share of a limit", async () => {

@@ -87,7 +87,7 @@ test("SIGTERM lets a running action finish and answer, and ends streams", async 
   expect((await node.done).code).toBe(0);
 });
 
-test("a tool that outlasts --grace does not keep the server from stopping", async () => {
+test("a tool that outlasts --grace does not keep the server from stopping, and fails its exit", async () => {
   const { cwd, token } = project();
   const [node, made] = await Promise.all([
     startServe(cwd, ["--grace", "100ms"]),
@@ -99,7 +99,7 @@ test("a tool that outlasts --grace does not keep the server from stopping", asyn
   await node.shown("slow has begun");
   node.child.kill("SIGTERM");
   expect(await running).toBe("no answer");
-  expect((await node.done).stderr).toContain('"stopped"');
+  expect(await node.done).toMatchObject({ code: 1, stderr: expect.stringContaining('"stopped"') });
 });
 
 test("the policy is reloaded when its file changes, and a broken one is not", async () => {

@@ -37,6 +37,8 @@ const TABLE = {
   "POST /v1/actions/:id/cancel": { statuses: [200, 404, 403, 200, 200, 404, 403, 404] },
   "POST /v1/actions/:id/resolve": { statuses: OWN_PEOPLE, tool: "lose", body: () => ({ executed: true }) },
   "POST /v1/actions/:id/undo": { statuses: [403, 403, 403, 200, 200, 403, 403, 404], tool: "jot" },
+  "POST /v1/actions/:id/acknowledge": { statuses: [403, 403, 409, 409, 409, 403, 404, 404] },
+  "GET /v1/contradictions": { statuses: PEOPLE },
   "GET /v1/counts": { statuses: OPEN },
   "GET /v1/tools": { statuses: OPEN },
   "GET /v1/events": { statuses: OPEN },

@@ -52,6 +52,16 @@ async function queued(gate) {
   return entries.filter(({ key }) => key.includes("/due/")).map(({ text }) => JSON.parse(text));
 }
 
+test("a webhook that names no events is told of a contradiction", async () => {
+  const receiver = await openReceiver("all");
+  const clock = movableClock();
+  const { gate } = await openServer({ policy: { webhooks: [receiver.hook] }, clock });
+  const { actionId } = await gate.propose({ session: "s", tool: "lose" });
+  clock.skew = HOUR;
+  for (const executed of [false, true]) await gate.resolve(actionId, { by: "ops", executed });
+  await until(() => expect(receiver.got.map(({ type }) => type)).toContain("action.contradicted"));
+});
+
 test("webhooks and gate.on announce the same changes, by any process, signed and with no argument", async () => {
   const receiver = await openReceiver("all");
   const clock = movableClock();

@@ -4,6 +4,8 @@ import { LEASE_MS, policy } from "./terms.js";
 /** The gates on one ledger. Each stands for a process: it has its own connection, and can freeze or die. */
 export class Fleet {
   gates = [];
+  /** The schema of the latest deploy. */
+  schema = "first";
   #world;
   #toolsFor;
   #started = 0;
@@ -16,10 +18,10 @@ export class Fleet {
   }
 
   /** A `direct` gate reaches its store without the scheduler, as every gate does while it opens. */
-  async start({ hasTools = true, strict = false, upkeep = false, direct = false }) {
+  async start({ hasTools = true, strict = false, upkeep = false, direct = false, schema = this.schema }) {
     const { build, ledger, scheduler, note } = this.#world;
-    const gate = { name: `gate${++this.#started}`, hasTools, strict, direct: true, waiting: new Set() };
-    note(`${gate.name} starts ${JSON.stringify({ hasTools, strict, upkeep })}`);
+    const gate = { name: `gate${++this.#started}`, hasTools, strict, schema, direct: true, waiting: new Set() };
+    note(`${gate.name} starts ${JSON.stringify({ hasTools, strict, upkeep, schema })}`);
     const options = {
       store: ledger,
       tools: hasTools ? this.#toolsFor(gate) : [],

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual as same } from "node:util";
-import { EXPIRY_MS, hasQuorum, identities, LEASE_MS, LIMITS, needsPerson, objection, TOOLS } from "./terms.js";
+import { EXPIRY_MS, hasQuorum, identities, LEASE_MS, LIMITS, needsPerson, objection, SCHEMAS, TOOLS } from "./terms.js";
 
 export const UNCHECKED = "1. Nothing runs unchecked";
 export const APPROVED = "2. What runs is what was approved";
@@ -23,6 +23,11 @@ const NEXT = {
   executed: ["executed", "undone"],
   undone: ["undone"],
 };
+
+/** An action's arguments, with the default that its record shows. */
+function filled({ args, currency } = {}) {
+  return currency === undefined ? args : { ...args, currency };
+}
 
 /**
  * What may happen, worked out from the requests that were made and from what the outside world saw. It shares no code
@@ -54,7 +59,7 @@ export class Model {
   compare({ id, status, args }) {
     const action = this.actions.get(id);
     this.require(status === action?.status, LOGGED, `${id} is ${status}, but the log says ${action?.status}`);
-    this.require(same(args, action?.args), LOGGED, `${id} has other arguments than were asked for`);
+    this.require(same(args, filled(action)), LOGGED, `${id} has other arguments than were asked for`);
   }
 
   /** An event that `gate` has just committed. */
@@ -80,6 +85,7 @@ export class Model {
     const move = `${action.id} went from ${action.status} to ${status}`;
     this.require(NEXT[action.status]?.includes(status) || isLateSuccess, status === "running" ? ONCE : LOGGED, move);
 
+    if (content.args) action.currency = content.args.currency;
     if (body.type === "proposed" && !undoes) this.#judge(gate, action, status, code);
     if (body.type === "edited") this.#edit(gate, action, request);
     if (body.type === "voted") this.#vote(action, request);
@@ -88,7 +94,10 @@ export class Model {
     if (digest) action.digest = digest;
     if (status === "approved") action.basesSinceApproval = new Set([this.basis]);
     if (status === "running") this.#claim(gate, action);
-    if (code === "resolved") this.#rule(action, status);
+    if (code === "resolved") this.#rule(action, status, body);
+    const wasRuledOut = action.claims > 0 && !STARTED.includes(action.status) && action.status !== "undone";
+    const isSilent = status === "executed" && wasRuledOut && TOOLS[action.tool].tier > 1 && !body.state.contradiction;
+    this.require(!isSilent, ONCE, `${action.id} went from ${action.status} to executed, and nobody was told`);
     action.status = status;
     action.history.push({ at: body.at, status });
     this.#checkTruth(action);
@@ -116,9 +125,14 @@ export class Model {
       this.require(!full, LIMITED, `${action.id} passes the limit ${full}`);
       const twin = this.#twin(action, STANDING);
       this.require(!twin, ONCE, `${action.id} repeats ${twin?.id}, which is ${twin?.status}`);
+      const moved = this.#movedFromKey(action);
+      this.require(!moved || status === "pending", APPROVED, `${action.id} ran unasked after the edit of ${moved?.id}`);
       action.wasHeld = status === "pending";
     } else if (code === "limit") {
       this.require(full, LIMITED, `${action.id} was denied though every limit has room`);
+    } else if (status === "invalid" && SCHEMAS[gate.schema].demands) {
+      const first = this.#startedWithSameWords(action);
+      this.require(!first, ONCE, `${action.id} was told "not run", though ${first?.id} is ${first?.status}`);
     } else if (status !== "previewed" && code !== "key_conflict" && code !== "preview_failed") {
       const cause = objection(action, gate.strict) ?? this.#isPaused(action);
       this.require(cause, STUCK, `${action.id} is ${status} (${code}) for no reason`);
@@ -193,7 +207,11 @@ export class Model {
     this.require(basisHolds, APPROVED, `${id} was approved on a basis that had changed`);
   }
 
-  #rule(action, status) {
+  #rule(action, status, { by, at }) {
+    const isEarly = status === "failed" && at < action.quietAt;
+    this.require(!isEarly, ONCE, `${action.id} was ruled out before its lease and timeout had passed`);
+    const lacksRole = by === "clerk" && action.wasHeld && action.args.amount > 50;
+    this.require(!lacksRole, APPROVED, `${by} resolved ${action.id}, and could not have approved it`);
     const mayYetHappen = action.travelling > 0 || action.calls < action.claims;
     const isRight = status === "executed" ? action.effects > 0 : action.effects === 0 && !mayYetHappen;
     if (!isRight) action.misjudged = true;
@@ -214,13 +232,39 @@ export class Model {
     if (TOOLS[action.tool].tier === 1) return undefined;
     const mine = identities(action);
     const shares = (other) => identities(other).some((identity) => mine.includes(identity));
-    const isRetry = (other) => action.status === "new" && same(other.proposedArgs, action.args);
+    const isRetry = (other) =>
+      action.status === "new" && other.session === action.session && same(other.proposedArgs, action.args);
+    // An approver's edit is a whole set of arguments, so under another default it is another call.
+    const isAlike = (other) => !(other.edited || action.edited) || other.currency === action.currency;
     return this.#others(action).find(
       (other) =>
         statuses.includes(other.status) &&
         TOOLS[other.tool].tier > 1 &&
-        ((!other.keyUnknown && shares(other)) || (isRetry(other) && shares({ ...other, args: other.proposedArgs }))),
+        ((!other.keyUnknown && shares(other) && isAlike(other)) ||
+          (isRetry(other) && shares({ ...other, args: other.proposedArgs }))),
     );
+  }
+
+  /** An action of another session that was proposed for this one's key, and that an edit gave another. */
+  #movedFromKey(action) {
+    const { tenant, session, tool, args } = action;
+    return this.#others(action).find(
+      (other) =>
+        TOOLS[tool].keyed &&
+        same([other.tenant, other.tool, other.proposedArgs.item], [tenant, tool, args.item]) &&
+        other.session !== session &&
+        other.args.item !== args.item &&
+        STANDING.includes(other.status),
+    );
+  }
+
+  /** A write that has started, where nothing but the words of this one's call could stand for it. */
+  #startedWithSameWords(action) {
+    const words = ({ tenant, session, tool, proposedArgs }) => [tenant, session, tool, proposedArgs];
+    const alike = this.#others(action).filter((other) => same(words(other), words(action)));
+    const isPlain =
+      TOOLS[action.tool].tier > 1 && !action.requestKey && !alike.some(({ status }) => HELD.includes(status));
+    return isPlain ? alike.find(({ status }) => STARTED.includes(status)) : undefined;
   }
 
   /** The name of a limit that has no room for the action, counted from scratch. */
@@ -256,7 +300,7 @@ export class Model {
     const guarantee = action?.calls > 0 ? ONCE : gate.sawFault ? CLOSED : UNCHECKED;
     this.require(action && action.calls < action.claims, guarantee, `${id} was called with no claim on the ledger`);
     if (!action) return undefined;
-    this.require(tool === action.tool && same(args, action.args), APPROVED, `${id} ran as ${JSON.stringify(args)}`);
+    this.require(tool === action.tool && same(args, filled(action)), APPROVED, `${id} ran as ${JSON.stringify(args)}`);
     action.calls += 1;
     return action;
   }
@@ -276,8 +320,11 @@ export class Model {
   }
 
   /** Actions that a healthy gate, given time, must move on without a person. */
-  unsettled() {
-    const settles = ({ tool, original }) => !original && (TOOLS[tool].reconciles || TOOLS[tool].tier === 1);
+  unsettled(gate) {
+    // `reconcile` is never asked about other arguments than `execute` got.
+    const isReadable = ({ currency }) => (currency === undefined) === (SCHEMAS[gate.schema].currency === undefined);
+    const settles = ({ tool, original, currency }) =>
+      !original && ((TOOLS[tool].reconciles && isReadable({ currency })) || TOOLS[tool].tier === 1);
     return [...this.actions.values()].filter(
       (action) => ["running", "approved"].includes(action.status) || (action.status === "unknown" && settles(action)),
     );

@@ -1,5 +1,5 @@
 import { CLOSED, STUCK } from "./model.js";
-import { EXPIRY_MS, LEASE_MS, MINUTE, policy, SECOND } from "./terms.js";
+import { EXPIRY_MS, LEASE_MS, MINUTE, policy, SCHEMAS, SECOND } from "./terms.js";
 
 const PEOPLE = [
   { by: "lead", roles: ["finance"] },
@@ -17,6 +17,7 @@ const REFUSALS = [
   "digest_required",
   "edit_refused",
   "not_unknown",
+  "too_early",
   "not_undoable",
 ];
 
@@ -36,6 +37,7 @@ export const WEIGHTS = {
   changeBasis: 1.5,
   passTime: 8,
   crash: 2,
+  deploy: 0.7,
   freeze: 1.5,
   breakPolicy: 0.2,
 };
@@ -135,7 +137,7 @@ export function movesIn(world, fleet) {
       ),
     resolve: () =>
       onAction(["unknown"], ({ id, effects }) =>
-        send(world, anyGate(), "resolve", id, { by: "lead", executed: effects > 0 }),
+        send(world, anyGate(), "resolve", id, { ...pick(PEOPLE), executed: effects > 0 }),
       ),
     undo: () =>
       onAction(["executed"], ({ id }) => {
@@ -163,6 +165,15 @@ export function movesIn(world, fleet) {
       note(`${gate.name} is killed`, "killed");
       await fleet.kill(gate);
       await fleet.start({ hasTools: gate.hasTools, strict: gate.hasTools && chance(0.2), upkeep: chance(0.5) });
+    },
+    /** One gate at a time, so old and new schemas serve side by side. A demanding one is taken back at the next start. */
+    async deploy() {
+      const gate = runner();
+      const schema = pick(Object.keys(SCHEMAS).filter((each) => each !== gate.schema));
+      note(`${gate.name} is replaced by a deploy`, "deploy");
+      await fleet.kill(gate);
+      if (schema !== "demanding") fleet.schema = schema;
+      await fleet.start({ schema, upkeep: chance(0.5) });
     },
     freeze() {
       const gate = fleet.gates.find(({ frozen }) => frozen) ?? anyGate();

@@ -48,6 +48,18 @@ const MUTATIONS = [
     code: `() => ({ status: "failed" })`,
   },
   {
+    guarantee: ONCE,
+    flaw: "a call is no longer recognised once its schema has changed",
+    target: "core/identity.js sentDigest",
+    code: "() => undefined",
+  },
+  {
+    guarantee: ONCE,
+    flaw: "a person may rule an attempt out while it can still arrive",
+    target: "core/steps/ruling.js resolveByHand",
+    code: `(ruling) => (world) => real(ruling)({ ...world, action: { ...world.action, state: { ...world.action.state, quietAt: 0 } } })`,
+  },
+  {
     guarantee: LIMITED,
     flaw: "an action in doubt gives back its share of a limit",
     target: "core/charges.js chargeOwed",

@@ -1,7 +1,11 @@
 import { z } from "zod";
-import { TOOLS } from "./terms.js";
+import { SCHEMAS, TOOLS } from "./terms.js";
 
-const input = z.object({ item: z.string(), amount: z.number() });
+function inputOf({ currency, demands }) {
+  const added = currency ? { currency: z.string().default(currency) } : demands ? { memo: z.string() } : {};
+  return z.object({ item: z.string(), amount: z.number(), ...added });
+}
+
 const connectionLost = () => Object.assign(new Error("The connection was lost."), { code: "ECONNRESET" });
 
 /**
@@ -67,7 +71,7 @@ export function outsideWorld({ random, scheduler, model, weather, note }) {
   return (gate) =>
     Object.entries(TOOLS).map(([name, { tier, timeout, retrySafe, keyed, previews, reconciles, undoes }]) => ({
       name,
-      input,
+      input: inputOf(SCHEMAS[gate.schema]),
       tier,
       timeout,
       retrySafe,

@@ -63,7 +63,7 @@ async function calm(world, fleet) {
   for (const gate of fleet.gates) gate.frozen = false;
   const gate = await fleet.start({ upkeep: true });
   const leftOver = () => [
-    ...model.unsettled().map(({ id, status }) => `${id} is still ${status}`),
+    ...model.unsettled(gate).map(({ id, status }) => `${id} is still ${status}`),
     ...fleet.gates.flatMap(({ waiting }) => [...waiting].map(({ label }) => `${label} has no answer`)),
   ];
   for (let minute = 0; minute < CALM_MINUTES && leftOver().length > 0; minute++) {

@@ -16,6 +16,9 @@ export const TOOLS = {
   purge: { tier: 2, timeout: 10 * SECOND },
 };
 
+/** What each deploy does to the tools' schemas: it adds a default, changes it, or demands a field that no model sends. */
+export const SCHEMAS = { first: {}, usd: { currency: "usd" }, eur: { currency: "eur" }, demanding: { demands: true } };
+
 /** A `strict` gate has one more rule and one more limit, as during a change of policy. */
 export function policy(strict) {
   return {

@@ -9,7 +9,8 @@ import { linkTo } from "../data/place.js";
 import { EditDialog } from "../edit/dialog.js";
 import { Text } from "../parts/text.js";
 import { STATUS_WORDS } from "../words.js";
-import { ApproveDialog, CancelDialog, type DecisionProps, RejectDialog, ResolveDialog } from "./dialogs.js";
+import { ApproveDialog, CancelDialog, type DecisionProps, RejectDialog } from "./dialogs.js";
+import { AcknowledgeDialog, ResolveDialog } from "./rulings.js";
 import { UndoButton } from "./undo.js";
 
 /** Posts to one of the action's routes, and resolves once the page shows the outcome. */
@@ -21,6 +22,7 @@ const DIALOGS = {
   reject: RejectDialog,
   cancel: CancelDialog,
   resolve: ResolveDialog,
+  acknowledge: AcknowledgeDialog,
 } satisfies Record<string, (props: DecisionProps) => VNode>;
 
 type Choice = keyof typeof DIALOGS;
@@ -78,8 +80,9 @@ export function DecisionBar({ action, lookAgain, next, send }: BarProps): VNode 
     );
   }
 
-  const isMine = choices.includes("approve") || choices.includes("resolve");
-  const tone = lookAgain ? "changed" : isUnderWay(action.status) ? "" : STATUS_WORDS[action.status][1];
+  const isMine = choices.some((choice) => ["approve", "resolve", "acknowledge"].includes(choice));
+  const settledTone = action.contradiction ? "doubt" : STATUS_WORDS[action.status][1];
+  const tone = lookAgain ? "changed" : isUnderWay(action.status) ? "" : settledTone;
   return (
     <footer class={`decision ${tone}`}>
       <p
@@ -107,6 +110,7 @@ export function DecisionBar({ action, lookAgain, next, send }: BarProps): VNode 
         {button("edit", "Edit", "", "e")}
         {button("approve", "Approve", "primary", "a")}
         {button("resolve", "Resolve", "primary")}
+        {button("acknowledge", "Acknowledge", "primary")}
         {action.undoneBy && <a href={linkTo("history", action.undoneBy)}>See what undid it</a>}
         <UndoButton action={action} />
         {next && !isMine && !lookAgain && (
@@ -124,10 +128,15 @@ function hasVoted({ votes }: Action): boolean {
   return votes.some(({ by }) => by === signedIn.value?.id);
 }
 
+function hasRoleToResolve({ approvers }: Action): boolean {
+  return !approvers || canVote(approvers, signedIn.value?.roles ?? []);
+}
+
 /** Only what is worth offering. The server decides what is allowed. */
 function choicesFor(action: Action): Choice[] {
   const { status, approvers = [] } = action;
-  if (status === "unknown") return may("resolve") ? ["resolve"] : [];
+  if (action.contradiction) return may("acknowledge") ? ["acknowledge"] : [];
+  if (status === "unknown") return may("resolve") && hasRoleToResolve(action) ? ["resolve"] : [];
   if (!isHeld(status)) return [];
   if (!canVote(approvers, signedIn.value?.roles ?? [])) return may("cancel") ? ["cancel"] : [];
   if (status === "approved") return ["reject"];
@@ -147,8 +156,10 @@ function describeStanding(action: Action): string {
     approved: "Approved. It runs once a gate that has the tool is up and not paused.",
     running: "It is running now.",
     executed: `Done. It ran${foundBy}.`,
-    failed: `It did not take effect${foundBy}.`,
-    unknown: "It may have happened. Check the outside system, then say what you found.",
+    failed: action.partlyDone ? "It failed, and its work may be partly done." : `It did not take effect${foundBy}.`,
+    unknown: hasRoleToResolve(action)
+      ? "It may have happened. Check the outside system, then say what you found."
+      : `It may have happened. Saying what became of it takes the role ${approvers.map(({ role }) => role).join(" or ")}.`,
     rejected: `Rejected by ${endedBy}. It did not run.`,
     cancelled: `Cancelled by ${endedBy}. It did not run.`,
     expired: "It expired, and did not run.",
@@ -157,5 +168,5 @@ function describeStanding(action: Action): string {
     previewed: "This was a dry run. Nothing ran.",
     undone: "It ran, and was later undone.",
   };
-  return words[status];
+  return action.contradiction ? "Check the outside system, then acknowledge the contradiction." : words[status];
 }

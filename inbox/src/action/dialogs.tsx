@@ -3,12 +3,10 @@ import { useState } from "preact/hooks";
 import { describeApprovers, stillNeeded } from "../../../src/core/approvers.js";
 import type { Action } from "../../../src/core/views.js";
 import { signedIn } from "../data/api.js";
-import { readJson } from "../edit/draft.js";
 import { describePaused, usePauses } from "../pages/pause.js";
 import { Dialog, NoteField } from "../parts/dialog.js";
 import { Notice } from "../parts/states.js";
-import { Code, Passage, Text } from "../parts/text.js";
-import { Moment } from "../parts/time.js";
+import { Passage, Text } from "../parts/text.js";
 import { titleOf } from "../words.js";
 
 export interface DecisionProps {
@@ -84,56 +82,6 @@ export function CancelDialog({ action, send, ...rest }: DecisionProps): VNode {
     >
       <Subject action={action} />
       <p>It is cancelled, and does not run. The model may propose it again.</p>
-    </Dialog>
-  );
-}
-
-const FINDINGS = [
-  [true, "It happened", "It counts as executed, and is not run again."],
-  [false, "It did not happen", "It counts as failed, and the model may propose it again."],
-] as const;
-
-export function ResolveDialog({ action, send, ...rest }: DecisionProps): VNode {
-  const [executed, setExecuted] = useState<boolean>();
-  const [result, setResult] = useState("");
-  const [note, setNote] = useState("");
-  async function run(): Promise<void> {
-    if (executed === undefined) throw new Error("Choose whether it happened.");
-    const text = executed ? result.trim() : "";
-    const found = /^[[{]/.test(text) ? readJson(text, ["result"]) : text || undefined;
-    await send("resolve", { executed, attempt: action.attempts, result: found, note: note.trim() || undefined });
-  }
-  return (
-    <Dialog title="What did you find?" confirm={{ label: "Record it", run }} {...rest}>
-      <Subject action={action} />
-      <p class="quiet">
-        Look in the system that <Code>{action.tool}</Code> calls.{" "}
-        {action.startedAt && (
-          <>
-            The last attempt began on <Moment at={action.startedAt} />.
-          </>
-        )}
-      </p>
-      <fieldset class="findings">
-        <legend class="unseen">Whether it happened</legend>
-        {FINDINGS.map(([value, label, hint]) => (
-          <label key={label} class="choice">
-            <input type="radio" name="executed" checked={executed === value} onChange={() => setExecuted(value)} />
-            <span>
-              <strong>{label}</strong> <span class="hint">{hint}</span>
-            </span>
-          </label>
-        ))}
-      </fieldset>
-      {executed && (
-        <NoteField
-          label="Result"
-          hint="Text or a JSON object, such as a receipt. The model is shown it."
-          value={result}
-          onInput={setResult}
-        />
-      )}
-      <NoteField label="Note" value={note} onInput={setNote} />
     </Dialog>
   );
 }

@@ -4,6 +4,8 @@ import { describeApprovers, stillNeeded } from "../../../src/core/approvers.js";
 import type { Action } from "../../../src/core/views.js";
 import type { LimitView } from "../../../src/gate/limits.js";
 import { withQuery } from "../data/api.js";
+import { useCell } from "../data/cell.js";
+import { now } from "../data/clock.js";
 import { useLoad } from "../data/load.js";
 import { HIDDEN_USE } from "../pages/limits.js";
 import { Meter } from "../parts/meter.js";
@@ -24,7 +26,8 @@ const HEADINGS: Partial<Record<Action["status"], string>> = {
   previewed: "How it was judged",
 };
 
-export function Grounds({ action: { status, detail, explanation } }: { action: Action }): VNode | null {
+export function Grounds({ action: { status, detail, explanation, quietAt } }: { action: Action }): VNode | null {
+  const isEarly = Date.parse(quietAt ?? "") > useCell(now);
   const rules = explanation?.rules ?? [];
   if (!detail && rules.length === 0) return null;
   return (
@@ -33,6 +36,11 @@ export function Grounds({ action: { status, detail, explanation } }: { action: A
       {detail && (
         <p>
           <Passage>{detail}</Passage>
+        </p>
+      )}
+      {quietAt && isEarly && (
+        <p class="hint">
+          It may still take effect until <Moment at={quietAt} />, so it cannot be ruled out before then.
         </p>
       )}
       {rules.map(({ name, then, reason }) => (

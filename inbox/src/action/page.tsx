@@ -85,6 +85,14 @@ export function ActionPage({ id, back, next }: ActionPageProps): VNode {
             )}
           </p>
         </header>
+        {action.contradiction && (
+          <Notice tone="doubt">
+            <h2>The record was contradicted</h2>
+            <p>
+              <Text>{action.contradiction}</Text>
+            </p>
+          </Notice>
+        )}
         {older && action.status === "pending" && <Difference older={older} action={action} />}
         <div class="columns" key={action.digest}>
           <div>

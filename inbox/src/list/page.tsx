@@ -4,6 +4,7 @@ import type { Action } from "../../../src/core/views.js";
 import { ActionPage } from "../action/page.js";
 import { linkTo, type Place } from "../data/place.js";
 import { Absent, Empty, NotFresh, useTitle } from "../parts/states.js";
+import { Contradictions } from "./contradictions.js";
 import { Filters } from "./filters.js";
 import type { Listing } from "./listings.js";
 import { PAGE_SIZE, Pager, type Pages, usePages } from "./pages.js";
@@ -54,6 +55,7 @@ export function ListPage({ listing, here }: { listing: Listing; here: Place }): 
           <Filters here={here} hasStatus={!listing.status} actions={pages.data?.actions ?? []} />
         </header>
         <div class="rows" key={pages.path}>
+          {listing.status === "unknown" && <Contradictions />}
           {!pages.data && <Absent of={pages} />}
           {pages.data && rows.length === 0 && <NoRows listing={listing} here={here} pages={pages} />}
           {rows.length > 0 && (

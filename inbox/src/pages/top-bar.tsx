@@ -6,6 +6,7 @@ import { useCell } from "../data/cell.js";
 import { shortcutsOn } from "../data/keys.js";
 import { useLoad } from "../data/load.js";
 import { linkTo } from "../data/place.js";
+import { useContradicted } from "../list/contradictions.js";
 import { Dialog } from "../parts/dialog.js";
 import { Notice } from "../parts/states.js";
 import { Text } from "../parts/text.js";
@@ -24,11 +25,12 @@ export function Brand(): VNode {
 /** Its height never changes, so that nothing it has to say moves the page under a pointer. */
 export function TopBar({ me, section }: { me: Me; section: string }): VNode {
   const { data } = useLoad<{ counts: Record<string, number> }>("v1/counts?status=pending,unknown");
+  const contradicted = useContradicted();
   const isOffline = useCell(offline);
   const [isAccountOpen, setAccountOpen] = useState(false);
   const tabs: [section: string, label: string, count?: number][] = [
     ["actions", "Queue", data?.counts.pending],
-    ["unknown", "Unknown", data?.counts.unknown],
+    ["unknown", "Unknown", (data?.counts.unknown ?? 0) + contradicted.length],
     ["history", "History"],
     ["limits", "Limits"],
     ["confidence", "Confidence"],

@@ -29,6 +29,9 @@ export function register(program: Command): void {
 async function pending(context: Context, filter: ActionFilter): Promise<void> {
   const page = await withLedger(context, async (gate) => {
     await notePauses(gate);
+    for (const { id, tool, contradiction } of await gate.contradictions({ tenant: filter.tenant })) {
+      note(`Contradicted: ${id} (${tool}). ${contradiction} Look into it, then run: countersign acknowledge ${id}`);
+    }
     return gate.list({ ...filter, status: ["pending", "unknown"] });
   });
   if (context.json) return printJson(page ?? { actions: [], cursor: null });

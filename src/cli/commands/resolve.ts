@@ -2,15 +2,14 @@ import { type Command, Option } from "commander";
 import { CountersignError } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import { type Context, contextOf } from "../context.js";
-import { addByOption, osUser } from "../decision.js";
+import { addVoterOptions, type VoterOptions, voterOf } from "../decision.js";
 import { withLedgerOf } from "../ledger.js";
 import { wholeNumber } from "../options.js";
 import { print, printJson } from "../output.js";
 
 const RESULT_BOUNDS = { argsBytes: Infinity, argsDepth: 64 };
 
-interface ResolveOptions {
-  by?: string;
+interface ResolveOptions extends VoterOptions {
   executed?: boolean;
   notExecuted?: boolean;
   elsewhere?: boolean;
@@ -20,7 +19,7 @@ interface ResolveOptions {
 }
 
 export function register(program: Command): void {
-  addByOption(program.command("resolve <id>"))
+  addVoterOptions(program.command("resolve <id>"))
     .description("record whether an unknown action took effect")
     .option("--executed", "it took effect")
     .addOption(
@@ -38,13 +37,13 @@ export function register(program: Command): void {
 }
 
 async function resolve(context: Context, id: string, options: ResolveOptions): Promise<void> {
-  const { by = osUser(), executed = false, notExecuted, elsewhere, attempt, note } = options;
+  const { executed = false, notExecuted, elsewhere, attempt, note } = options;
   if (!executed && !notExecuted) {
     throw new CountersignError("invalid_usage", "Say what happened, with --executed or --not-executed.");
   }
   const result = options.result === undefined ? undefined : await readResult(options.result);
   const outcome = await withLedgerOf(id, context, (gate) =>
-    gate.resolve(id, { by, executed, elsewhere, result, attempt, note }),
+    gate.resolve(id, { ...voterOf(options), executed, elsewhere, result, attempt, note }),
   );
   const finding = executed ? "took effect" : "did not take effect. The same call may now run again";
   await (context.json ? printJson(outcome) : print(`Recorded: ${id} ${finding}.`));

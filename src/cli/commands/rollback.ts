@@ -57,7 +57,8 @@ async function conclusion(gate: Gate, { steps, stoppedAt }: Rollback, dryRun: bo
   if (!stoppedAt) return `${undid} ${count(steps.length, "action")}.`;
   const { actionId } = stoppedAt;
   const why = await whyStopped(gate, stoppedAt);
-  return `${undid} ${steps.indexOf(stoppedAt)} of ${count(steps.length, "action")}, and ${stopped} at ${actionId}. ${why}`;
+  const planned = steps.filter(({ status }) => status !== "newer_write").length;
+  return `${undid} ${steps.indexOf(stoppedAt)} of ${count(planned, "action")}, and ${stopped} at ${actionId}. ${why}`;
 }
 
 async function whyStopped(gate: Gate, { status, inverseId, message = "" }: RollbackStep): Promise<string> {

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { type Command, InvalidArgumentError } from "commander";
 import { MINUTE, parseDuration } from "../../core/duration.js";
+import { insideOf, stopClaimingOn } from "../../gate/inside.js";
 import type { McpServers } from "../../mcp/index.js";
 import type { Log } from "../../server/site.js";
 import { type Context, contextOf, policyOf } from "../context.js";
@@ -54,6 +55,7 @@ async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFl
   const signalled = once(signal, "abort");
   const options = { tools, store: context.store, watchPolicy: true, onWarning };
   const gate = await openGate(loaded, options, { wrapStore: (store) => metrics.wrapStore(store) });
+  stopClaimingOn(signal, gate);
   let upstream: McpServers | undefined;
   let stoppingSince: number | undefined;
   try {
@@ -74,6 +76,8 @@ async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFl
   } finally {
     const spentMs = stoppingSince === undefined ? 0 : performance.now() - stoppingSince;
     await gate.close({ timeoutMs: Math.max(grace - spentMs, 0) });
+    // The grace ran out with a tool at work, so its action will be in doubt.
+    if (insideOf(gate).work.leases.size > 0) process.exitCode = EXIT.failed;
     await upstream?.close();
   }
   log.info({}, "stopped");

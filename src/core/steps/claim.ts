@@ -3,6 +3,7 @@ import { stillNeeded } from "../approvers.js";
 import { callOf } from "../charges.js";
 import { sameJson } from "../digest.js";
 import type { Change } from "../events.js";
+import { sentDigest } from "../identity.js";
 import { sameAction } from "../integrity.js";
 import { type Recorded, record } from "../record.js";
 import type { Rulebook } from "../rulebook.js";
@@ -81,7 +82,12 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
   // Arguments that were edited without the tool, or that its schema now reads differently, are filed anew.
   const checked: Partial<Change["state"]> =
     isChanged && state.hold
-      ? { unchecked: false, identity: candidate.identity, hold: { ...state.hold, approvers: judgement.approvers } }
+      ? {
+          unchecked: false,
+          identity: candidate.identity,
+          sent: sentDigest(state),
+          hold: { ...state.hold, approvers: judgement.approvers },
+        }
       : {};
   const doubt = reasonToAskAgain(action, examination, judgement);
   if (doubt && !state.hold) return deny(world, doubt);

@@ -1,11 +1,19 @@
-import { type ActionContent, type ActionRecord, type ActionState, approvalDigest, type Preview } from "../action.js";
+import {
+  type ActionContent,
+  type ActionRecord,
+  type ActionState,
+  approvalDigest,
+  isHeld,
+  type Preview,
+  stands,
+} from "../action.js";
 import type { Change } from "../events.js";
 import { extend } from "../json.js";
 import { describePause, type Pause } from "../pause.js";
 import { emptySession, type Recorded, record } from "../record.js";
 import type { Rulebook } from "../rulebook.js";
 import { type Candidate, fileCandidate, findPrecedent } from "../same-action.js";
-import type { Document, Step, World, Writes } from "../step.js";
+import type { Decided, Document, Step, World, Writes } from "../step.js";
 import { type Finding, type Judgement, judgeCall } from "../verdict.js";
 
 /** A proposal as it will be recorded, whatever its verdict. */
@@ -25,6 +33,7 @@ export interface Draft {
     | "forReal"
     | "sensitive"
     | "callId"
+    | "sent"
     | "confidence"
     | "undoes"
   >;
@@ -53,8 +62,11 @@ export interface Proposing {
   swept: boolean;
 }
 
+/** The proposal's own action, or an earlier one that answers for it. */
+export type Answered = { kind: "recorded" | "same"; action: ActionRecord };
+
 export type Proposed =
-  | { kind: "recorded" | "same"; action: ActionRecord }
+  | Answered
   /** Nothing was written: the caller must do this first, and try again. */
   | { kind: "needs_preview" | "needs_sweep" };
 
@@ -64,9 +76,22 @@ export interface Refusal {
   detail: string;
 }
 
-/** Records a proposal that failed before the ledger had a say. */
-export function refuseProposal(draft: Draft, { status, code, detail }: Refusal): Step<ActionRecord> {
-  return (world) => openAction(world, draft, { status, code }, { detail });
+/**
+ * Records a proposal that failed before the ledger had a say. The same call may have started under an older schema or
+ * policy, and "not run" would then invite a second try. With `candidate`, such an action answers for this one.
+ */
+export function refuseProposal(draft: Draft, { status, code, detail }: Refusal, candidate?: Candidate): Step<Answered> {
+  return (world) => {
+    const precedent = candidate && findPrecedent(world, candidate, undefined);
+    if (precedent?.kind === "same" && hasStarted(precedent.action)) {
+      return { value: precedent, writes: taintBy(world, draft, precedent.action) };
+    }
+    return recorded(openAction(world, draft, { status, code }, { detail }));
+  };
+}
+
+function hasStarted({ state: { status } }: ActionRecord): boolean {
+  return stands(status) && !isHeld(status);
 }
 
 /** Same action? → rules → limits → dry run, hold or claim. */
@@ -185,6 +210,6 @@ export function openAction(
   );
 }
 
-function recorded({ value: action, writes }: Recorded): ReturnType<Step<Proposed>> {
+function recorded({ value: action, writes }: Recorded): Decided<Answered> {
   return { value: { kind: "recorded", action }, writes };
 }

@@ -1,5 +1,6 @@
 import { type ActionRecord, isWrite, RESULT_LOST, stands } from "../action.js";
-import type { Step } from "../step.js";
+import { inverseIdentity } from "../identity.js";
+import type { Snapshot, Step } from "../step.js";
 import { type Draft, firstAttempt, openAction, refusedBy } from "./propose.js";
 
 /** Why the ledger's record of an action is not enough to undo it, if so. */
@@ -11,8 +12,9 @@ export function whyNotUndoable({ state }: ActionRecord): string | undefined {
   return RESULT_LOST.includes(state.code ?? "") ? "the ledger does not hold its whole result" : undefined;
 }
 
-export function inverseIdentity(actionId: string): string {
-  return `undo:${actionId}`;
+/** Whether the result on record may not be one that the tool could have given: a person typed it, or nobody gave one. */
+export function hasUnprovenResult({ state, content }: ActionRecord): boolean {
+  return state.code === "resolved" || (state.code === "reconciled" && content.result === undefined);
 }
 
 export interface Undoing {
@@ -21,19 +23,29 @@ export interface Undoing {
   leaseMs: number;
   timeoutMs: number;
   despitePause: boolean;
+  /** For a rollback: how long the session's chain was when it last looked for writes. */
+  seenLength?: number;
 }
 
+/** `outdated` means that the session has written since the rollback looked, so nothing was claimed. */
+export type InverseClaim = { kind: "new" | "earlier"; action: ActionRecord } | { kind: "outdated" };
+
 /** Claims the inverse, unless an earlier one has run, may have, or is running. That one then answers for it. */
-export function claimInverse(undoing: Undoing): Step<{ action: ActionRecord; isNew: boolean }> {
-  const { draft, leaseMs, timeoutMs, despitePause } = undoing;
+export function claimInverse(undoing: Undoing): Step<InverseClaim> {
+  const { draft, leaseMs, timeoutMs, despitePause, seenLength = Infinity } = undoing;
   return (world) => {
     const earlier = world.matches.find(({ action }) => stands(action.state.status));
-    if (earlier) return { value: { action: earlier.action, isNew: false } };
+    if (earlier) return { value: { kind: "earlier", action: earlier.action } };
+    if (hasWrittenSince(world, seenLength)) return { value: { kind: "outdated" } };
     const { value: action, writes } =
       world.pause && !despitePause
         ? openAction(world, draft, ...refusedBy(world.pause))
         : openAction(world, draft, firstAttempt(world, timeoutMs), {}, leaseMs);
     writes.link = [{ identity: inverseIdentity(draft.state.undoes ?? ""), actionId: draft.id }];
-    return { value: { action, isNew: true }, writes };
+    return { value: { kind: "new", action }, writes };
   };
+}
+
+export function hasWrittenSince({ session }: Snapshot, length: number): boolean {
+  return (session?.lastWorkIndex ?? 0) > length;
 }

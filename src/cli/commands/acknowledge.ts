@@ -1,0 +1,24 @@
+import type { Command } from "commander";
+import { type Context, contextOf } from "../context.js";
+import { addByOption, osUser } from "../decision.js";
+import { withLedgerOf } from "../ledger.js";
+import { print, printJson } from "../output.js";
+
+interface AcknowledgeOptions {
+  by?: string;
+  note?: string;
+}
+
+export function register(program: Command): void {
+  addByOption(program.command("acknowledge <id>"))
+    .description("record that you have seen an action's contradiction")
+    .option("--note <text>", "a note for the record")
+    .action((id: string, options: AcknowledgeOptions, command: Command) =>
+      acknowledge(contextOf(command), id, options),
+    );
+}
+
+async function acknowledge(context: Context, id: string, { by = osUser(), note }: AcknowledgeOptions): Promise<void> {
+  const outcome = await withLedgerOf(id, context, (gate) => gate.acknowledge(id, { by, note }));
+  await (context.json ? printJson(outcome) : print(`Acknowledged. ${id} stays ${outcome.status}.`));
+}
