@@ -27,7 +27,7 @@ export const LISTINGS: Listing[] = [
     lead: "May or may not have run",
     status: "unknown",
     order: "oldest",
-    empty: ["Nothing is in doubt", "If a tool's answer is lost, its action waits here for a person to check."],
+    empty: ["No answer is missing", "If a tool's answer is lost, its action waits here for a person to check."],
   },
   {
     section: "history",
