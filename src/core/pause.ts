@@ -16,6 +16,14 @@ export interface Pause extends PauseScope {
 /** Pauses have a chain of their own. No session or tenant can have an empty id. */
 export const PAUSE_CHAIN = { tenant: "", id: "" };
 
+/** Who pauses a restored ledger. */
+export const RESTORED_BY = "countersign:restore";
+
+/** Whether these are the pauses of a restored copy that nobody has resumed yet. */
+export function awaitsRestore(pauses: readonly Pause[]): boolean {
+  return pauses.some(({ by }) => by === RESTORED_BY);
+}
+
 export const INVERSE_PREFIX = "undo:";
 
 /** The first pause that covers the action. A tool's pause covers its inverse. */

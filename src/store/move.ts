@@ -7,9 +7,10 @@ import { storeFault as targetFault } from "./postgres/faults.js";
 import { beginAlone, migrate } from "./postgres/migrations.js";
 import { type Run, Server } from "./postgres/server.js";
 import { BULK_IDLE_MS } from "./postgres/snapshot.js";
+import { refuseForeignLog } from "./sqlite/backup-mark.js";
 import { connect, type Database } from "./sqlite/driver.js";
 import { storeFault as sourceFault, whenUnlocked } from "./sqlite/faults.js";
-import { openLedgerFile } from "./sqlite/file.js";
+import { closeLedgerFile, openLedgerFile } from "./sqlite/file.js";
 import { readFormat } from "./sqlite/migrations.js";
 import { type Move, markMoved, readMove } from "./sqlite/moved.js";
 
@@ -55,6 +56,7 @@ async function onSource<T>(path: string, work: () => T | Promise<T>): Promise<T>
 }
 
 function earlierMove(path: string): Move | undefined {
+  refuseForeignLog(path);
   const database = connect(path, { readonly: true, fileMustExist: true });
   try {
     return readMove(database);
@@ -81,7 +83,7 @@ async function copyAndRetire(path: string, server: Server, run: Run, move: Move)
     await onSource(path, () => source.exec("COMMIT"));
     return rows;
   } finally {
-    source.close();
+    closeLedgerFile(source);
   }
 }
 

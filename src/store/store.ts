@@ -81,7 +81,7 @@ export interface Store {
   pauses(): Promise<Pause[]>;
   /** Writers are not held up while it is open. */
   freeze(): Promise<Frozen>;
-  /** Copies the ledger, as of one moment, to a file that does not exist yet. */
+  /** Copies the ledger, as of one moment, to a file that does not exist yet. The copy is paused. */
   backup(path: string): Promise<void>;
   /** Drops stale copies of erased content from the store's files. False if a reader kept it from finishing. */
   scrub(): Promise<boolean>;

@@ -32,7 +32,7 @@ test("a ledger in memory verifies, seals, prunes and backs up", async () => {
   expect(await gate.verify({ seal })).toMatchObject({ ok: true, events: 3, actions: 1 });
   const store = ledgerPath();
   await gate.backup(store);
-  expect(await (await openGate({ store })).verify({ seal })).toMatchObject({ ok: true, events: 3 });
+  expect(await (await openGate({ store })).verify({ seal })).toMatchObject({ ok: true, events: 4 });
 });
 
 test("prune leaves no byte of the content in the ledger's files, or in a later backup", async () => {
@@ -116,7 +116,7 @@ describe("backup", () => {
     expect([await ending, readdirSync(dirname(path)), statSync(path).size]).toEqual(["invalid_file", ["copy.db"], 4]);
   });
 
-  test("an old one, restored, repeats what ran since; a later seal shows that it is old", async () => {
+  test("an old one, restored and resumed unchecked, repeats what ran since; a later seal shows that it is old", async () => {
     const { gate, held } = await history();
     const store = ledgerPath();
     await gate.backup(store);
@@ -126,6 +126,7 @@ describe("backup", () => {
 
     const restored = await openGate({ tools: [recordingTool({ tier: 3 }).tool], policy: ALLOW, store });
     expect(codesIn(await restored.verify({ seal }))).toEqual(["not_as_sealed"]);
+    await restored.resume({ by: "ops" });
     expect(await statusesOf(restored, pay(1), pay(10), pay(99))).toEqual(["duplicate", "pending", "executed"]);
   });
 });

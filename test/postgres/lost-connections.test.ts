@@ -60,7 +60,7 @@ describe.each(Object.entries(MISHAPS))("a message that %s", (_, mishap) => {
   test("with many steps: each counts once, also when the question about it is lost too", async () => {
     const relay = await relayTo(ledgerPath());
     const store = await storeAt(relay.url);
-    const mishaps = [relay.catch(".save(").then(mishap), relay.catch("SELECT number").then(mishap)];
+    const mishaps = [relay.catch(".save(").then(mishap), relay.catch("RETURNING number").then(mishap)];
     expect(await Promise.all([1, 2, 3].map(() => increment(store)))).toEqual([1, 2, 3]);
     await Promise.all(mishaps);
     expect(await increment(store)).toBe(4);

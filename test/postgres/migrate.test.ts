@@ -1,3 +1,4 @@
+import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createGate } from "../../src/index.js";
@@ -73,9 +74,23 @@ test("a backup of a PostgreSQL ledger is a SQLite file, which migrate restores",
   const [first, second] = [join(old.cwd, "first.db"), join(old.cwd, "second.db")];
   for (const file of [first, second]) await gate.backup(file);
   await expect(gate.backup(first)).rejects.toMatchObject({ code: "invalid_file" });
-  await expectCarriesOn(first, old);
   await moveLedger(second, restored);
-  await expectCarriesOn(restored, old);
+  for (const store of [first, restored]) {
+    const copy = await gateAt(store);
+    expect(await copy.pauses()).toMatchObject([{ tenant: "other" }, { by: "countersign:restore" }]);
+    await copy.resume({ by: "lead" });
+    const events = await copy.events();
+    expect(events).toMatchObject([...old.events, { type: "paused" }, { type: "resumed" }]);
+    await expectCarriesOn(store, { ...old, events });
+  }
+});
+
+test("a backup that lies beside another ledger's log is not moved", async () => {
+  const old = await oldLedger();
+  const file = join(old.cwd, "backup.db");
+  await old.gate.backup(file);
+  copyFileSync(`${old.path}-wal`, `${file}-wal`);
+  await expect(moveLedger(file, ledgerPath())).rejects.toThrow(`move ${file}-wal`);
 });
 
 describe("the file stays in use after a refusal of", () => {
@@ -142,7 +157,7 @@ test.each([
 test("a retired file keeps its rows, and can be put back in use by hand", async () => {
   const old = await oldLedger();
   await moveLedger(old.path, ledgerPath());
-  sqliteOutsider(old.path).pragma("user_version = 1");
+  sqliteOutsider(old.path).pragma("user_version = 2");
   await expectCarriesOn(old.path, old);
 });
 

@@ -3,9 +3,10 @@ import { execFile, execFileSync, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { appendFileSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
+import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 
 const DEBIAN = "/usr/lib/postgresql";
@@ -45,10 +46,33 @@ export function freshLedger(url) {
 }
 
 /** Listens on loopback alone. `settings` are lines of postgresql.conf. `remove` stops it and deletes its files. */
-export async function startPostgres(settings = {}) {
+export function startPostgres(settings = {}) {
+  const password = randomUUID();
+  return startServer(password, settings, ({ folder, run }) => {
+    writeFileSync(join(folder, "password"), password, { mode: 0o644 });
+    const signIn = ["-U", "gate", `--pwfile=${join(folder, "password")}`];
+    // MD5 keeps the many short connections cheap.
+    return run("initdb", ...signIn, "--auth=md5", "--encoding=UTF8", "--locale=C", "--no-sync");
+  });
+}
+
+/** Starts a physical standby of a server, and resolves once that server's commits wait for it. */
+export async function startStandby(primary) {
+  // A standby that is promoted has none of its own yet, and the copy would inherit the setting.
+  const settings = { synchronous_standby_names: "", wal_retrieve_retry_interval: "100ms" };
+  const standby = await startServer(new URL(primary.url).password, settings, ({ run }) =>
+    run("pg_basebackup", "-d", primary.url, "--write-recovery-conf", "--checkpoint=fast", "--no-sync"),
+  );
+  await primary.configure({ synchronous_standby_names: "*" });
+  const isSynchronous = "SELECT count(*) FROM pg_stat_replication WHERE sync_state = 'sync'";
+  while ((await primary.query(isSynchronous)) === "0") await sleep(20);
+  return standby;
+}
+
+/** `fill` makes the data folder. */
+async function startServer(password, settings, fill) {
   const folder = serverFolder();
   const data = join(folder, "data");
-  const password = randomUUID();
   const command = (name, ...args) => [
     ...unprivileged(join(POSTGRES_BIN, name), ["-D", data, ...args]),
     { cwd: folder },
@@ -61,22 +85,63 @@ export async function startPostgres(settings = {}) {
     rmSync(folder, { recursive: true, force: true });
   };
   process.on("exit", remove);
+  const write = (values) => {
+    const lines = Object.entries(values).map(([name, value]) => `${name} = '${value}'\n`);
+    appendFileSync(join(data, "postgresql.conf"), lines.join(""));
+  };
 
-  writeFileSync(join(folder, "password"), password, { mode: 0o644 });
-  const signIn = ["-U", "gate", `--pwfile=${join(folder, "password")}`];
-  // MD5 keeps the many short connections cheap.
-  await run("initdb", ...signIn, "--auth=md5", "--encoding=UTF8", "--locale=C", "--no-sync");
+  await fill({ folder, run });
   const port = await freePort();
-  const all = { port, listen_addresses: "127.0.0.1", unix_socket_directories: folder, ...settings };
-  const lines = Object.entries(all).map(([name, value]) => `${name} = '${value}'\n`);
-  appendFileSync(join(data, "postgresql.conf"), lines.join(""));
+  write({ port, listen_addresses: "127.0.0.1", unix_socket_directories: folder, ...settings });
   await start();
+  const url = `postgres://gate:${password}@127.0.0.1:${port}/postgres`;
   return {
-    url: `postgres://gate:${password}@127.0.0.1:${port}/postgres`,
+    url,
     folder,
     start,
     /** `immediate` is a crash: nothing is flushed, and the next start recovers from the log. */
     stop: (mode = "fast") => run("pg_ctl", "stop", "--wait", "--timeout=300", `--mode=${mode}`),
+    promote: () => run("pg_ctl", "promote", "--wait", "--timeout=300"),
+    /** Changes settings that need no restart. */
+    configure(values) {
+      write(values);
+      return run("pg_ctl", "reload");
+    },
+    /** Resolves to what `psql` prints. */
+    query: async (sql) => (await clientProgram("psql", "-XAtc", sql, url)).stdout.trim(),
     remove,
+  };
+}
+
+/** Runs one of PostgreSQL's programs, such as `pg_dump`. */
+export function clientProgram(name, ...args) {
+  return promisify(execFile)(join(POSTGRES_BIN, name), args);
+}
+
+/** One address on loopback for whichever server is the primary, as a virtual IP address would be. */
+export async function startRouter(first) {
+  let target = first;
+  const sockets = new Set();
+  const router = createServer({ noDelay: true }, (client) => {
+    const server = connect({ host: "127.0.0.1", port: Number(new URL(target.url).port), noDelay: true });
+    for (const [from, to] of [
+      [client, server],
+      [server, client],
+    ]) {
+      sockets.add(from);
+      from.on("error", () => {}).on("close", () => sockets.delete(from) && to.end());
+      from.pipe(to);
+    }
+  });
+  await once(router.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: Object.assign(new URL(first.url), { port: router.address().port }).href,
+    pointAt(server) {
+      target = server;
+    },
+    close() {
+      router.close();
+      for (const socket of sockets) socket.destroy();
+    },
   };
 }

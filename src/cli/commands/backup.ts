@@ -17,5 +17,7 @@ export function register(program: Command): void {
 async function backup(context: Context, file: string): Promise<void> {
   if (/[\\/]$/.test(file)) throw new CountersignError("invalid_usage", `${file} names a folder. Name a file in it.`);
   await withExistingLedger(context, (gate) => gate.backup(file));
-  await (context.json ? printJson({ file: resolve(file) }) : print(`Copied the ledger to ${file}.`));
+  await (context.json
+    ? printJson({ file: resolve(file) })
+    : print(`Copied the ledger to ${file}. The copy opens paused.`));
 }

@@ -1,14 +1,33 @@
 import { type PauseEventBody, sealBody } from "../events.js";
-import { PAUSE_CHAIN, type Pause, pausesAfter, sameScope } from "../pause.js";
+import { awaitsRestore, PAUSE_CHAIN, type Pause, pausesAfter, RESTORED_BY, sameScope } from "../pause.js";
 import { emptySession } from "../record.js";
-import type { Decided, Snapshot } from "../step.js";
+import type { Decided, Needs, Snapshot } from "../step.js";
 
 export type PauseChange = Pick<PauseEventBody, "type" | "by" | "scope" | "reason">;
 
-/** Pausing what is paused, or resuming what is not, changes nothing. The snapshot's session is `PAUSE_CHAIN`. */
+/** What the steps of this file need. */
+export const PAUSE_NEEDS: Needs = { session: PAUSE_CHAIN, exclusive: true };
+
+const RESTORED =
+  "This ledger is a copy from a backup, and does not know what ran after it was made. An operator must compare " +
+  'its actions with the outside systems, then resume it. See "Restoring" in Countersign\'s docs/audit.md.';
+
+/** Pausing what is paused, or resuming what is not, changes nothing. */
 export function switchPause(snapshot: Snapshot, now: number, change: PauseChange): Decided<Pause[]> {
   const isPaused = snapshot.pauses.some((pause) => sameScope(pause, change.scope));
   if (isPaused === (change.type === "paused")) return { value: snapshot.pauses };
+  return recordChange(snapshot, now, change);
+}
+
+/** Pauses everything in a copy of a ledger. An operator's own pause of everything gives way to it, and is quoted. */
+export function pauseCopy(snapshot: Snapshot, now: number): Decided<Pause[]> {
+  if (awaitsRestore(snapshot.pauses)) return { value: snapshot.pauses };
+  const earlier = snapshot.pauses.find((pause) => sameScope(pause, {}));
+  const quoted = earlier ? ` ${earlier.by} had already paused it${earlier.reason ? `: ${earlier.reason}` : "."}` : "";
+  return recordChange(snapshot, now, { type: "paused", by: RESTORED_BY, scope: {}, reason: RESTORED + quoted });
+}
+
+function recordChange(snapshot: Snapshot, now: number, change: PauseChange): Decided<Pause[]> {
   const chain = snapshot.session ?? emptySession(PAUSE_CHAIN.tenant, PAUSE_CHAIN.id);
   const index = chain.length + 1;
   const event = sealBody(

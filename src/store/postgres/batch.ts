@@ -5,7 +5,7 @@ import { prefixRange } from "../store.js";
 
 /** A row of the `load` function. What its columns hold depends on its kind. */
 export type LoadedRow = [
-  kind: "time" | "setting" | "action" | "match" | "session" | "counter" | "lapsed" | "entry",
+  kind: "time" | "standby" | "restored" | "setting" | "action" | "match" | "session" | "counter" | "lapsed" | "entry",
   name: string,
   ref: string,
   x: number,
@@ -50,6 +50,10 @@ export function requestFor(steps: readonly Needs[]): Lists {
 export class Batch {
   readonly now: number = 0;
   readonly settings = new Map<string, string>();
+  /** Commits wait for a synchronous standby. */
+  readonly hasStandby: boolean = false;
+  /** The rows are a restored dump's, and have not been paused for that yet. */
+  readonly isRestored: boolean = false;
   /** The actions that existed before and have been given an event. */
   readonly touched = new Set<string>();
   /** No further step may join: it is large, or its view would no longer be right. */
@@ -70,6 +74,8 @@ export class Batch {
   constructor(rows: readonly LoadedRow[]) {
     for (const [kind, name, ref, x, y, a, b, c] of rows) {
       if (kind === "time") [this.now, this.#otherDueAt] = [x, y ?? Infinity];
+      else if (kind === "standby") this.hasStandby = true;
+      else if (kind === "restored") this.isRestored = true;
       else if (kind === "setting") this.settings.set(name, a);
       else if (kind === "session") this.#sessions.set(pair(ref, name), a);
       else if (kind === "entry") this.#entries.set(name, a);

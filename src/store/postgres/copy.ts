@@ -38,7 +38,7 @@ const LEDGER_TABLES: readonly Table[] = [
     name: "settings",
     columns: "name, value",
     order: "name",
-    where: "name NOT IN ('format', 'incoming', 'arrived', 'moved')",
+    where: "name NOT IN ('format', 'origin', 'incoming', 'arrived', 'moved')",
   },
 ];
 
@@ -99,8 +99,8 @@ export async function fillFrom(source: Database, run: Run): Promise<Record<strin
   return counts;
 }
 
-/** Writes the ledger, as of one moment, to a SQLite file. */
-export async function backUp(server: Server, path: string): Promise<void> {
+/** Writes the ledger, as of one moment, to a SQLite file that is paused. */
+export async function backUp(server: Server, path: string, now: number): Promise<void> {
   const scratch = await openLedgerFile("");
   try {
     const { run, release } = await openSnapshot(server);
@@ -116,7 +116,7 @@ export async function backUp(server: Server, path: string): Promise<void> {
     } finally {
       release(true);
     }
-    await copyTo(scratch, path);
+    await copyTo(scratch, path, now);
   } finally {
     scratch.close();
   }

@@ -11,6 +11,13 @@ export class Disconnected extends Error {
   }
 }
 
+/** A commit that the primary made, but whose wait for a synchronous standby may have been cut short. */
+export class Unreplicated extends Error {
+  constructor(warning: string) {
+    super(`the server did not confirm that a commit was replicated (${warning})`);
+  }
+}
+
 /** The SQLSTATE, if the error is the server's own answer. */
 export function stateOf(error: unknown): string | undefined {
   const { severity, code } = (error ?? {}) as { severity?: string; code?: string };
@@ -22,9 +29,9 @@ export function endsConnection(state: string): boolean {
   return /^(08|57P|25P0[34]|25006)/.test(state);
 }
 
-/** Worth another try: a lost connection, or a transaction that was chosen to end a deadlock. */
+/** Worth another try: a lost connection, an unconfirmed commit, or a transaction that was chosen to end a deadlock. */
 export function isPassing(error: unknown): boolean {
-  return error instanceof Disconnected || stateOf(error)?.startsWith("40") === true;
+  return error instanceof Disconnected || error instanceof Unreplicated || stateOf(error)?.startsWith("40") === true;
 }
 
 export function isLockTimeout(error: unknown): boolean {

@@ -2,12 +2,15 @@ import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { CountersignError, messageOf } from "../../core/errors.js";
 import type { Decided, Needs, Snapshot } from "../../core/step.js";
+import { PAUSE_NEEDS, pauseCopy } from "../../core/steps/pause.js";
 import type { StoreStep } from "../store.js";
 import { Batch, type LoadedRow, requestFor } from "./batch.js";
 import type { ServerClock } from "./clock.js";
+import { DURABLE } from "./durability.js";
 import { Disconnected, isLockTimeout, isPassing, storeFault } from "./faults.js";
 import { keysOf, namesOf } from "./locks.js";
 import { requireUsable } from "./migrations.js";
+import { recordOrigin } from "./origin.js";
 import type { Run, Server } from "./server.js";
 import { jsonLiteral } from "./text.js";
 
@@ -41,7 +44,7 @@ export interface Surroundings {
 
 /**
  * Runs the waiting steps, in order, in one transaction of two round trips: lock and load, then write and commit.
- * No caller hears of its step before that commit is known to be durable.
+ * No caller hears of its step before that commit is known to be durable, on any synchronous standby too.
  */
 export class GroupCommit {
   readonly #server: Server;
@@ -120,15 +123,24 @@ export class GroupCommit {
   }
 
   async #transact(run: Run, steps: Waiting[], attempt: Attempt): Promise<void> {
-    const batch = await this.#load(run, steps);
+    const needs = steps.map((waiting) => waiting.needs);
+    const names = new Set(steps.flatMap((waiting) => waiting.names));
+    let batch = await this.#load(run, needs, names);
+    if (batch.isRestored) {
+      await run("ROLLBACK");
+      await this.#pauseRestored(run);
+      batch = await this.#load(run, needs, names);
+      if (batch.isRestored) throw new Error("it is being restored");
+    }
     for (const waiting of steps) {
       if (batch.isFull) break;
       attempt.answers.push(this.#apply(waiting, batch));
     }
     const changes = batch.changes();
-    if (Object.keys(changes).length === 0) return void (await run("COMMIT"));
     // A node outlives a crash of the server. It must not be left holding an action, or a place in the log, that is gone.
-    const lazy = (changes.events === undefined && steps.every(({ needs }) => needs.lazy)) || undefined;
+    const lazy = (changes.events === undefined && needs.every((each) => each.lazy)) || undefined;
+    // The primary can show rows that its standby lacks. An answer that rests on them writes a receipt, so as to wait.
+    if (Object.keys(changes).length === 0 && (lazy || !batch.hasStandby)) return void (await run("COMMIT"));
     const number = ++this.#commits;
     const writes = jsonLiteral({ ...changes, lazy, writer: this.#writer, number, first: number === 1 || undefined });
     Object.assign(attempt, { number, touched: batch.touched });
@@ -136,13 +148,23 @@ export class GroupCommit {
     await run(`SELECT ${this.#server.schema}.save(${writes}); COMMIT`);
   }
 
-  async #load(run: Run, steps: Waiting[]): Promise<Batch> {
+  /** It is safe to repeat, since the pause and the new origin are committed together. */
+  async #pauseRestored(run: Run): Promise<void> {
+    const { address, schema } = this.#server;
+    const batch = await this.#load(run, [PAUSE_NEEDS], new Set());
+    if (!batch.isRestored) return void (await run("COMMIT"));
+    const snapshot = batch.snapshot(PAUSE_NEEDS);
+    batch.apply(pauseCopy(snapshot, batch.now).writes ?? {}, snapshot);
+    const writes = jsonLiteral({ ...batch.changes(), writer: this.#writer, number: ++this.#commits });
+    await run(`SELECT ${schema}.save(${writes}); ${recordOrigin(address.schema)}; COMMIT`);
+  }
+
+  async #load(run: Run, needs: Needs[], names: Set<string>): Promise<Batch> {
     const { address, schema, timeouts } = this.#server;
-    const names = new Set(steps.flatMap((waiting) => waiting.names));
-    const exclusive = names.size > MOST_LOCKS || steps.some(({ needs }) => needs.exclusive) || undefined;
+    const exclusive = names.size > MOST_LOCKS || needs.some((each) => each.exclusive) || undefined;
     const now = this.#surroundings.now?.();
     const request = jsonLiteral({
-      ...requestFor(steps.map(({ needs }) => needs)),
+      ...requestFor(needs),
       // The writer's own lock is asked for by no other node, so its place in the order does not matter.
       locks: [...this.#writerKeys, ...keysOf(address.schema, exclusive ? [] : names)],
       exclusive,
@@ -175,19 +197,21 @@ export class GroupCommit {
   /**
    * The transaction held the writer's lock, so once that is free it has ended, and its receipt tells how. The server's
    * transaction ids would not do: a crash or a failover can give the same one to another transaction.
+   *
+   * A receipt may be on the primary alone, so it is written again. A standby that has this commit has the earlier one.
    */
   async #wasCommitted(number: number): Promise<boolean> {
     const { address, schema, timeouts } = this.#server;
     const check = async (run: Run): Promise<boolean> => {
       // READ WRITE keeps the question from a standby, which may be behind.
-      const [receipt] = await run<[number]>(`
+      const receipts = await run(`
         BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE;
         SET LOCAL lock_timeout = ${timeouts.patienceMs};
         SET LOCAL idle_in_transaction_session_timeout = ${timeouts.idleMs};
-        SELECT pg_advisory_xact_lock(${this.#writerKeys[0]});
-        SELECT number FROM ${schema}.receipts WHERE writer = '${this.#writer}'`);
+        SELECT ${DURABLE}, pg_advisory_xact_lock(${this.#writerKeys[0]});
+        UPDATE ${schema}.receipts SET at = now() WHERE writer = '${this.#writer}' AND number = ${number} RETURNING number`);
       await run("COMMIT");
-      return receipt?.[0] === number;
+      return receipts.length > 0;
     };
     try {
       return await this.#server.persist(() => this.#server.use("steps", check));

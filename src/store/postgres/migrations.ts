@@ -1,8 +1,10 @@
 import { CountersignError } from "../../core/errors.js";
 import { tooNew } from "../format.js";
+import { DURABLE } from "./durability.js";
 import { isForbidden } from "./faults.js";
 import { ledgerLock } from "./locks.js";
-import { routines } from "./routines.js";
+import { recordOrigin } from "./origin.js";
+import { routines, secondLoad } from "./routines.js";
 import type { Run, Server } from "./server.js";
 import { TABLES } from "./tables.js";
 
@@ -12,7 +14,7 @@ export type Migration = (schema: string) => string;
 export const MIGRATIONS: readonly Migration[] = [
   (schema) => TABLES + routines(schema),
   // The tables stay as they are. The number keeps out versions that would misread the newer actions and events.
-  () => "",
+  (schema) => secondLoad(schema) + recordOrigin(schema),
 ];
 
 const OLDEST_SERVER = 13;
@@ -34,9 +36,8 @@ export async function beginAlone({ address, schema, timeouts }: Server, run: Run
     SET LOCAL lock_timeout = ${timeouts.patienceMs};
     SET LOCAL idle_in_transaction_session_timeout = ${idleMs};
     SET LOCAL statement_timeout = 0;
-    SET LOCAL synchronous_commit = on;
     SET LOCAL search_path = ${schema}, pg_temp;
-    SELECT pg_advisory_xact_lock(${ledgerLock(address.schema)})`);
+    SELECT ${DURABLE}, pg_advisory_xact_lock(${ledgerLock(address.schema)})`);
 }
 
 /**

@@ -6,6 +6,7 @@ import { SERVER_NOW, ServerClock } from "./clock.js";
 import { storeFault } from "./faults.js";
 import { GroupCommit } from "./group-commit.js";
 import { hasLedger, migrate, requireUsable } from "./migrations.js";
+import { isRestored } from "./origin.js";
 import { Queries } from "./queries.js";
 import { type Run, Server, type Timeouts } from "./server.js";
 import { freeze } from "./snapshot.js";
@@ -15,12 +16,18 @@ export async function openPostgres(url: string, now?: () => number, timeouts?: T
   const server = new Server(readAddress(url), timeouts);
   const clock = new ServerClock();
   try {
-    const settings = await server.use("bulk", async (run) => {
+    const [[mustPause] = []] = await server.use("bulk", async (run) => {
       await readClock(run, clock);
-      return migrate(server, run);
+      requireUsable(server.address.name, await migrate(server, run));
+      // One who may only read can run nothing, and may still verify a restored dump.
+      const mayWrite = `has_table_privilege('${server.schema}.settings', 'UPDATE')
+        AND current_setting('transaction_read_only') = 'off'`;
+      return run<[boolean]>(`SELECT ${isRestored(server.address.schema)} AND ${mayWrite}`);
     });
-    requireUsable(server.address.name, settings);
-    return postgresStore(server, clock, now);
+    const store = postgresStore(server, clock, now);
+    // Any step pauses a restored dump first. This one makes the pause show from the start.
+    if (mustPause) await store.transact({}, () => ({ value: undefined }));
+    return store;
   } catch (error) {
     server.end();
     throw storeFault(server.address.name, error, "store_unavailable");
@@ -48,6 +55,7 @@ async function readClock(run: Run, clock: ServerClock): Promise<number> {
 
 function postgresStore(server: Server, clock: ServerClock, now: (() => number) | undefined): Store {
   const { schema, address, timeouts } = server;
+  const storeNow = now ?? (() => clock.now());
   const changes = new Changes(server);
   const commits = new GroupCommit(server, { clock, now, onCommit: (ids) => changes.announce(ids) });
   const guard = <T>(work: () => Promise<T>): Promise<T> =>
@@ -58,7 +66,7 @@ function postgresStore(server: Server, clock: ServerClock, now: (() => number) |
     guard(() => server.use("reads", (run) => query(new Queries(run, schema), run)));
 
   return {
-    now: now ?? (() => clock.now()),
+    now: storeNow,
     transact: (needs, step) => (server.closing ? Promise.reject(gateClosed()) : commits.add(needs, step)),
     action: (id) => read((queries) => queries.action(id)),
     actions: (query) => read((queries) => queries.actions(query)),
@@ -73,7 +81,7 @@ function postgresStore(server: Server, clock: ServerClock, now: (() => number) |
     pauses: () => read((queries) => queries.pauses()),
     onChange: (listener) => changes.listen(listener),
     freeze: () => guard(() => freeze(server)),
-    backup: (path) => guard(async () => (await import("./copy.js")).backUp(server, path)),
+    backup: (path) => guard(async () => (await import("./copy.js")).backUp(server, path, storeNow())),
     scrub: () =>
       guard(() =>
         server.use("bulk", (run) => run(`VACUUM ${schema}.actions, ${schema}.events, ${schema}.entries`)),

@@ -1,20 +1,20 @@
 import { SERVER_NOW } from "./clock.js";
+import { DURABLE, HAS_STANDBY } from "./durability.js";
 import { ledgerLock, logLock } from "./locks.js";
+import { isRestored } from "./origin.js";
 import { digest, head, inRange } from "./tables.js";
+
+const LOAD = `load(request jsonb)
+    RETURNS TABLE (kind text, name text, ref text, x float8, y float8, a text, b text, c text)`;
 
 /**
  * Format 1's functions. They only lock, load and write. As functions, their plans are kept by the server, which
  * prepared statements could not be behind a pooler. Each statement in one sees all that was committed before it.
  */
 export function routines(schema: string): string {
-  // A plan is made once, perhaps while the tables are empty, and must stay right when they are large.
-  // To that end, each OFFSET 0 keeps a lookup from being turned into a join.
-  const planned = `
-    LANGUAGE plpgsql SET search_path = "${schema}", pg_temp SET plan_cache_mode = force_generic_plan SET jit = off
-    SET enable_seqscan = off SET enable_bitmapscan = off`;
+  const planned = planning(schema);
   return `
-    CREATE FUNCTION load(request jsonb)
-    RETURNS TABLE (kind text, name text, ref text, x float8, y float8, a text, b text, c text) ${planned}
+    CREATE FUNCTION ${LOAD} ${planned}
     AS $$ ${load(schema)} $$;
 
     CREATE FUNCTION save(writes jsonb) RETURNS void ${planned} AS $$ ${save(schema)} $$;
@@ -26,12 +26,29 @@ export function routines(schema: string): string {
     END $$;`;
 }
 
+/** Format 2's `load`. It also makes its transaction durable, and tells of a standby and of a restored dump. */
+export function secondLoad(schema: string): string {
+  const more = `
+      PERFORM ${DURABLE};
+      IF ${HAS_STANDBY} THEN kind := 'standby'; RETURN NEXT; END IF;
+      IF ${isRestored(schema)} THEN kind := 'restored'; RETURN NEXT; END IF;`;
+  return `CREATE OR REPLACE FUNCTION ${LOAD} ${planning(schema)} AS $$ ${load(schema, more)} $$;`;
+}
+
+// A plan is made once, perhaps while the tables are empty, and must stay right when they are large.
+// To that end, each OFFSET 0 keeps a lookup from being turned into a join.
+function planning(schema: string): string {
+  return `
+    LANGUAGE plpgsql SET search_path = "${schema}", pg_temp SET plan_cache_mode = force_generic_plan SET jit = off
+    SET enable_seqscan = off SET enable_bitmapscan = off`;
+}
+
 /** SQL for one list of a request, as the table `r`. */
 function listed(json: string, list: string, columns: string): string {
   return `jsonb_to_recordset(${json}->'${list}') AS r(${columns})`;
 }
 
-function load(schema: string): string {
+function load(schema: string, more = ""): string {
   const asked = (list: string, columns: string): string => listed("request", list, columns);
   return `
     DECLARE
@@ -84,7 +101,7 @@ function load(schema: string): string {
         SELECT 'entry', t.key, NULL::text, NULL::float8, NULL::float8, t.text, NULL::text, NULL::text
         FROM ${asked("prefixes", "low text, high text")},
           LATERAL (SELECT * FROM entries t WHERE ${inRange("t", "key", "r.low", "r.high")} OFFSET 0) t;
-      END IF;
+      END IF;${more}
     END`;
 }
 

@@ -2,7 +2,7 @@ import pg from "pg";
 import { SECOND } from "../../core/duration.js";
 import { gateClosed } from "../../core/errors.js";
 import type { Address } from "./address.js";
-import { Disconnected, endsConnection, isPassing, stateOf } from "./faults.js";
+import { Disconnected, endsConnection, isPassing, stateOf, Unreplicated } from "./faults.js";
 import { fromStored } from "./text.js";
 
 export interface Timeouts {
@@ -136,7 +136,7 @@ export class Server {
   }
 }
 
-/** Throws the server's own refusal, or `Disconnected`. */
+/** Throws the server's own refusal, `Disconnected` or `Unreplicated`. */
 export async function ask<Row extends unknown[]>(
   client: pg.Client,
   text: string,
@@ -145,13 +145,39 @@ export async function ask<Row extends unknown[]>(
 ): Promise<Row[]> {
   const cutOff = (): void => void client.connection.stream.destroy(new Error("the server did not answer in time"));
   const timer = limitMs === undefined ? undefined : setTimeout(cutOff, limitMs).unref();
+  const stopWatching = watchCommit(client);
+  let results: pg.QueryArrayResult<Row>;
+  let warning: string | undefined;
   try {
-    const results = await client.query<Row>({ text, values, rowMode: "array" });
-    return [results].flat().at(-1)?.rows ?? [];
+    results = await client.query<Row>({ text, values, rowMode: "array" });
   } catch (error) {
     const state = stateOf(error);
     throw state === undefined || endsConnection(state) ? new Disconnected(error) : error;
   } finally {
     clearTimeout(timer);
+    warning = stopWatching();
   }
+  if (warning !== undefined) throw new Unreplicated(warning);
+  return [results].flat().at(-1)?.rows ?? [];
+}
+
+/**
+ * A COMMIT whose wait for a standby is cancelled still succeeds. Its only sign is a warning that has no code of its
+ * own, in the server's language, so any warning from a COMMIT counts. Returns a function that stops, and gives it.
+ */
+function watchCommit({ connection }: pg.Client): () => string | undefined {
+  let latest: string | undefined;
+  let ofCommit: string | undefined;
+  const onNotice = ({ code = "", message = "" }: { code?: string; message?: string }): void => {
+    if (!code.startsWith("00")) latest = message;
+  };
+  const onComplete = ({ text }: { text: string }): void => {
+    if (text === "COMMIT") ofCommit ??= latest;
+    latest = undefined;
+  };
+  connection.on("notice", onNotice).on("commandComplete", onComplete);
+  return () => {
+    connection.off("notice", onNotice).off("commandComplete", onComplete);
+    return ofCommit;
+  };
 }

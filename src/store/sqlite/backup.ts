@@ -2,25 +2,31 @@ import { existsSync } from "node:fs";
 import { link, mkdir, open, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { CountersignError, messageOf } from "../../core/errors.js";
-import type { Database } from "./driver.js";
+import { PAUSE_NEEDS, pauseCopy } from "../../core/steps/pause.js";
+import { BACKUP_MARK } from "./backup-mark.js";
+import { connect, type Database } from "./driver.js";
+import { truncateLog } from "./log.js";
+import { Tables } from "./tables.js";
 
-/** Copies a snapshot and closes it. The file appears whole or not at all, and none is overwritten. */
-export async function copyTo(snapshot: Database, path: string): Promise<void> {
+/** Copies a snapshot and closes it. The file appears whole and paused, or not at all, and none is overwritten. */
+export async function copyTo(snapshot: Database, path: string, now: number): Promise<void> {
   const partial = `${path}.${process.pid}.partial`;
   try {
     // A log left over from another database would be applied to the copy when it is opened.
     const inTheWay = [path, `${path}-wal`].find((file) => existsSync(file));
     if (inTheWay) throw new Error(`${inTheWay} exists`);
     await mkdir(dirname(path), { recursive: true });
-    const file = await open(partial, "wx", 0o600);
+    const file = await open(partial, "ax", 0o600);
     try {
       await snapshot.backup(partial);
+      pause(partial, now);
+      await file.appendFile(BACKUP_MARK);
       await file.sync();
       await file.close();
       await publish(partial, path);
     } finally {
       await file.close();
-      await rm(partial, { force: true });
+      for (const suffix of ["", "-wal", "-shm"]) await rm(partial + suffix, { force: true });
     }
   } catch (error) {
     throw new CountersignError("invalid_file", `Cannot write the backup ${path}: ${messageOf(error)}.`, {
@@ -28,6 +34,25 @@ export async function copyTo(snapshot: Database, path: string): Promise<void> {
     });
   } finally {
     snapshot.close();
+  }
+}
+
+function pause(path: string, now: number): void {
+  const copy = connect(path);
+  try {
+    // The caller syncs the whole file, off the event loop.
+    copy.pragma("synchronous = OFF");
+    copy.pragma("journal_mode = WAL");
+    const tables = new Tables(copy);
+    copy.transaction(() => {
+      tables.refresh();
+      const snapshot = tables.load(PAUSE_NEEDS, now);
+      tables.write(pauseCopy(snapshot, now).writes ?? {}, snapshot);
+    })();
+    // Closing would fold the log in too, but would not report a full disk.
+    truncateLog(copy);
+  } finally {
+    copy.close();
   }
 }
 

@@ -9,6 +9,11 @@ export function isBusy(error: unknown): boolean {
   return /^SQLITE_(BUSY|LOCKED|PROTOCOL)/.test(String((error as { code?: unknown } | null)?.code));
 }
 
+/** An error that `whenUnlocked` waits out, like SQLite's own. */
+export function busy(message: string): Error {
+  return Object.assign(new Error(message), { code: "SQLITE_BUSY" });
+}
+
 /** Short and random at first, so that processes take turns; longer once the lock is plainly held for a while. */
 export function lockRetryDelay(waitedMs: number): number {
   return 1 + Math.random() * Math.min(2 + waitedMs / 50, 25);

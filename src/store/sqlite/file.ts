@@ -1,26 +1,52 @@
-import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
-import { dirname } from "node:path";
+import { closeSync, existsSync, mkdirSync, openSync, realpathSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { isFileStore } from "../../core/location.js";
+import { awaitsRestore } from "../../core/pause.js";
+import { needsUnmarking, refuseForeignLog, setMark } from "./backup-mark.js";
 import { connect, type Database } from "./driver.js";
-import { whenUnlocked } from "./faults.js";
+import { busy, whenUnlocked } from "./faults.js";
+import { useDurableLog } from "./log.js";
 import { migrate, readFormat } from "./migrations.js";
+import { Queries } from "./queries.js";
 
 /** Opens a ledger in the current format, creating or migrating it. One that cannot be read is left as it was. */
-export async function openLedgerFile(location: string): Promise<Database> {
-  const durable = isFileStore(location);
-  if (durable) {
-    create(location);
+export async function openLedgerFile(name: string): Promise<Database> {
+  if (!isFileStore(name)) return connectCurrent(name, (database) => database.pragma("journal_mode = MEMORY"));
+  // The working directory may change while it is open.
+  const location = resolve(name);
+  create(location);
+  // SQLite keeps the log beside the file that a link leads to.
+  const path = realpathSync(location);
+  return whenUnlocked(() => {
+    refuseForeignLog(path);
     // Closing a writable connection folds a leftover write-ahead log into the file, so look without one first.
-    if (existsSync(`${location}-wal`)) await peek(location);
+    if (existsSync(`${path}-wal`)) peek(location);
+    if (needsUnmarking(path)) setMark(path, false);
+    return connectCurrent(location, (database) => {
+      useDurableLog(database);
+      if (needsUnmarking(path)) throw busy("another process has just closed this backup");
+    });
+  });
+}
+
+/** A backup that was only looked at, or pruned, is marked as one again by the last connection to close. */
+export function closeLedgerFile(database: Database): void {
+  try {
+    const isBackup = !database.memory && awaitsRestore(new Queries(database).pauses());
+    database.close();
+    if (isBackup) setMark(realpathSync(database.name), true);
+  } catch {
+    // Another connection has it open, or it cannot be used. Either way it stays as it is.
+    database.close();
   }
+}
+
+function connectCurrent(location: string, prepare: (database: Database) => void): Database {
   const database = connect(location);
   try {
-    await whenUnlocked(() => {
-      readFormat(database);
-      if (durable) useDurableLog(database);
-      else database.pragma("journal_mode = MEMORY");
-      migrate(database);
-    });
+    readFormat(database);
+    prepare(database);
+    migrate(database);
     return database;
   } catch (error) {
     database.close();
@@ -36,31 +62,11 @@ function create(path: string): void {
   closeSync(openSync(path, "a", 0o600));
 }
 
-async function peek(path: string): Promise<void> {
+function peek(path: string): void {
   const database = connect(path, { readonly: true });
   try {
-    await whenUnlocked(() => readFormat(database));
+    readFormat(database);
   } finally {
     database.close();
-  }
-}
-
-function useDurableLog(database: Database): void {
-  if (database.pragma("journal_mode = WAL", { simple: true }) !== "wal") {
-    throw new Error("its file system does not support SQLite's write-ahead log");
-  }
-  database.pragma("synchronous = FULL");
-  // On macOS, a plain fsync stops at the drive's cache.
-  database.pragma("fullfsync = ON");
-  // Earlier versions of a row must not linger in free space, or pruning would not erase them.
-  database.pragma("secure_delete = ON");
-  // Most commits change the same few pages, and a checkpoint copies each once. This lets the log grow to 16 MiB.
-  database.pragma("wal_autocheckpoint = 4000");
-}
-
-/** Folds the write-ahead log into the file and empties it. Throws a busy error while a reader still needs it. */
-export function truncateLog(database: Database): void {
-  if (database.pragma("wal_checkpoint(TRUNCATE)", { simple: true }) === 1) {
-    throw Object.assign(new Error("the log is in use"), { code: "SQLITE_BUSY" });
   }
 }

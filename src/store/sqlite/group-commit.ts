@@ -23,12 +23,15 @@ export class GroupCommit {
   readonly #database: Database;
   readonly #tables: Tables;
   readonly #now: () => number;
+  readonly #checkFiles: () => void;
   readonly #control: Record<"begin" | "commit" | "rollback", Statement>;
   #queue: Waiting[] = [];
   #scheduled = false;
   #lazy = false;
 
-  constructor(database: Database, now: () => number) {
+  /** `checkFiles` is called just before each commit, and throws to prevent it. */
+  constructor(database: Database, now: () => number, checkFiles: () => void) {
+    this.#checkFiles = checkFiles;
     this.#database = database;
     this.#tables = new Tables(database);
     this.#now = now;
@@ -83,6 +86,7 @@ export class GroupCommit {
         return this.#apply(waiting);
       });
       writing = undefined;
+      this.#checkFiles();
       this.#control.commit.run();
       for (const answer of answers) answer();
     } catch (error) {

@@ -1,0 +1,76 @@
+// SQLite applies whatever `-wal` file it finds beside a database, and nothing in either says that they belong together.
+// So a backup ends in a few bytes after its last page, which SQLite ignores. They are taken off while the backup is
+// open, so a log beside a marked file is never its own. The mark shows in the file's size, because reading the file
+// is not safe: closing any descriptor of it drops the locks of every connection in this process.
+import {
+  accessSync,
+  closeSync,
+  constants,
+  fstatSync,
+  fsyncSync,
+  ftruncateSync,
+  openSync,
+  statSync,
+  writeSync,
+} from "node:fs";
+import { CountersignError } from "../../core/errors.js";
+import { connect } from "./driver.js";
+import { truncateLog } from "./log.js";
+import { readFormat } from "./migrations.js";
+
+export const BACKUP_MARK = "\nA backup of a Countersign ledger.\n";
+
+const SMALLEST_PAGE = 512;
+
+export function isMarkedSize(size: number): boolean {
+  return size % SMALLEST_PAGE === BACKUP_MARK.length;
+}
+
+/** Throws if a backup was put where another ledger left its log. It opens neither. `path` holds no link. */
+export function refuseForeignLog(path: string): void {
+  const hasLog = (): boolean => sizeOf(`${path}-wal`) > 0;
+  // Asked on both sides, since another process may be opening or closing this very backup.
+  if (!hasLog() || !isMarkedSize(sizeOf(path)) || !hasLog()) return;
+  throw new CountersignError(
+    "store_unavailable",
+    `The ledger ${path} is a backup, and ${path}-wal is the log of the ledger that it replaced, which would damage ` +
+      `it. Both were left untouched. Stop every process that used the old ledger, then move ${path}-wal and ` +
+      `${path}-shm to another folder.`,
+  );
+}
+
+/** A backup that this process cannot write to gets no log from it, and so keeps its mark. */
+export function needsUnmarking(path: string): boolean {
+  if (!isMarkedSize(sizeOf(path))) return false;
+  try {
+    accessSync(path, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Throws a busy error while any connection has the file open. */
+export function setMark(path: string, marked: boolean): void {
+  const database = connect(path, { fileMustExist: true });
+  let descriptor: number | undefined;
+  try {
+    // From its first read, this connection is the only one in any process.
+    database.pragma("locking_mode = EXCLUSIVE");
+    readFormat(database);
+    truncateLog(database);
+    descriptor = openSync(path, "r+");
+    const { size } = fstatSync(descriptor);
+    if (isMarkedSize(size) === marked) return;
+    if (marked) writeSync(descriptor, BACKUP_MARK, size);
+    else ftruncateSync(descriptor, size - BACKUP_MARK.length);
+    fsyncSync(descriptor);
+  } finally {
+    database.close();
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+function sizeOf(path: string): number {
+  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+}

@@ -1,0 +1,105 @@
+import { type BigIntStats, realpathSync, statSync } from "node:fs";
+import { CountersignError } from "../../core/errors.js";
+import { isMarkedSize } from "./backup-mark.js";
+import { connect, type Database, type Statement } from "./driver.js";
+import { truncateLog } from "./log.js";
+
+type Found = BigIntStats | undefined;
+
+/**
+ * The three files that a connection has open. SQLite goes on writing to them after they are deleted or replaced, where
+ * no other process will look. An open file keeps its inode number, so a new file at its path has another.
+ */
+export class HeldFiles {
+  /** Set for good once a check has failed. The connection is closed by then. */
+  loss: CountersignError | undefined;
+  readonly #database: Database;
+  readonly #dataVersion: Statement<number>;
+  /** Where the ledger's name led when it was opened. SQLite puts the other two files beside that. */
+  readonly #realPath: string;
+  readonly #paths: [file: string, log: string, index: string];
+  /** As of the last check that passed. */
+  #seen: Found[];
+  #seenVersion: number | undefined;
+
+  /** The connection must have been opened by an absolute path. */
+  constructor(database: Database) {
+    this.#database = database;
+    this.#dataVersion = database.prepare<unknown[], number>("PRAGMA data_version").pluck();
+    this.#realPath = realpathSync(database.name);
+    this.#paths = [database.name, `${this.#realPath}-wal`, `${this.#realPath}-shm`];
+    this.#seenVersion = this.#dataVersion.get();
+    this.#seen = this.#paths.map(look);
+  }
+
+  /** Throws unless a process that opened the ledger now would get these same files. */
+  check(): void {
+    if (this.loss) throw this.loss;
+    const found = this.#paths.map(look);
+    const lost = isOverwritten(this.#seen[0], found[0])
+      ? 0
+      : found.findIndex((stats, index) => !stats || !isSame(stats, this.#seen[index]));
+    if (lost === -1) {
+      this.#seen = found;
+      this.#seenVersion = this.#dataVersion.get();
+      return;
+    }
+    this.loss = new CountersignError(
+      "store_failed",
+      `The ledger ${this.#database.name} cannot be used: ${this.#paths[lost]} was ` +
+        `${found[lost] ? "replaced" : "deleted or moved"} while this gate had it open. Check that the right ledger ` +
+        "is in place, then start the gate again.",
+    );
+    // Not left until the gate closes: as a process exits, the driver closes its connections in the ordinary way.
+    this.#letGo();
+    throw this.loss;
+  }
+
+  #letGo(): void {
+    const database = this.#database;
+    let guard: Database | undefined;
+    attempt(() => database.inTransaction && database.exec("ROLLBACK"));
+    attempt(() => this.#isLogStranded() && truncateLog(database));
+    // The last connection to close folds its log into the file, and deletes the log at that path. SQLite skips that for
+    // a file that has moved. For one that has not, a reader stays open for longer, and a reader does neither.
+    attempt(() => {
+      if (!isSame(look(this.#realPath), this.#seen[0])) return;
+      guard = connect(this.#realPath, { readonly: true });
+      guard.exec("BEGIN").pragma("user_version");
+    });
+    attempt(() => database.close());
+    guard?.close();
+  }
+
+  /**
+   * Whether the file and its log were parted, and nothing else has written to either since. Folding the log in then
+   * saves its commits, and keeps it from being applied to another ledger.
+   */
+  #isLogStranded(): boolean {
+    const [file, log] = [look(this.#realPath), look(this.#paths[1])];
+    const [ownFile, ownLog] = this.#seen;
+    if (isSame(file, ownFile)) return !log && file?.mtimeNs === ownFile?.mtimeNs && file?.size === ownFile?.size;
+    return isSame(log, ownLog) && this.#dataVersion.get() === this.#seenVersion;
+  }
+}
+
+function look(path: string): Found {
+  return statSync(path, { bigint: true, throwIfNoEntry: false });
+}
+
+function isSame(left: Found, right: Found): boolean {
+  return left?.ino === right?.ino && left?.dev === right?.dev;
+}
+
+/** `cp` keeps the inode. It empties the file first, and a backup's size then gives it away. */
+function isOverwritten(before: Found, now: Found): boolean {
+  return now !== undefined && now.size !== before?.size && (now.size === 0n || isMarkedSize(Number(now.size)));
+}
+
+function attempt(work: () => unknown): void {
+  try {
+    work();
+  } catch {
+    // The files may be in any state by now, and the loss is the fault to report.
+  }
+}
