@@ -4,26 +4,26 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { createGate } from "countersign";
 import { createToken } from "countersign/server";
-import { startPostgres } from "../../support/postgres.js";
 import { breachesIn } from "../checks.js";
 import { gatherEvidence, prepare } from "../soak.js";
 import { seeded, worldOf } from "../world.js";
+import { startDatabase } from "./database.js";
 import { startLoad } from "./load.js";
 import { startNode } from "./node.js";
 
 const NODES = 3;
 const KILLS_PER_RESTART = 3;
+const FAULTS = ["immediate", "failover", "fast"];
 const STALLED_MS = 180_000;
 /** Longer than a server's lease and the tools' timeout. */
 const QUIET_MS = 60_000;
 
 /**
- * Kills servers under load, and restarts their PostgreSQL by a crash and by a shutdown in turn. `skipWait` puts the
- * last gate's clock forward, instead of waiting for the leases of the last kills to lapse.
+ * Kills servers under load, and stops their PostgreSQL by a crash, a failover and a shutdown in turn. `skipWait` puts
+ * the last gate's clock forward, instead of waiting for the leases of the last kills to lapse.
  */
 export async function soakCluster({ folder, kills, seed, skipWait = false, onKill = (_count) => {} }) {
-  // With this default, a commit that the gate did not make durable itself is lost in a crash.
-  const postgres = await startPostgres({ synchronous_commit: "off" });
+  const postgres = await startDatabase();
   try {
     const setting = prepare({ folder, store: postgres.url });
     const random = seeded(seed);
@@ -86,14 +86,15 @@ async function storm({ postgres, setting, tokens, random, note, kills, onKill, f
     }
   }
 
-  const restarts = { immediate: 0, fast: 0 };
+  const restarts = Object.fromEntries(FAULTS.map((fault) => [fault, 0]));
+  // A short soak still meets each fault.
+  const killsPerRestart = Math.min(KILLS_PER_RESTART, Math.ceil(kills / FAULTS.length));
   try {
     for (let killed = 0; killed < kills && faults.length === 0; onKill(++killed)) {
-      if (killed % KILLS_PER_RESTART === 0) {
-        const mode = restarts.immediate > restarts.fast ? "fast" : "immediate";
+      if (killed % killsPerRestart === 0) {
+        const mode = FAULTS[(killed / killsPerRestart) % FAULTS.length];
         await someAnswers();
-        await postgres.stop(mode);
-        await postgres.start();
+        await (mode === "failover" ? postgres.failOver(someAnswers) : postgres.restart(mode));
         restarts[mode] += 1;
       }
       await someAnswers();
@@ -118,10 +119,14 @@ export function clusterBreachesIn(evidence) {
   const spent = sum(effects.filter(({ tool }) => tool === "charge"));
   const standing = actions.filter(({ tool, status }) => tool === "charge" && ["executed", "unknown"].includes(status));
   const owed = sum(standing.map(({ args }) => args));
+  const known = new Set(actions.map(({ id }) => id));
   const breaches = breachesIn(evidence);
   if (spent > budget.max) breaches["limits passed"].push(`the budget reached ${spent}`);
   return {
     ...breaches,
+    "effects that the ledger lacks": effects
+      .filter(({ id }) => !known.has(id))
+      .map(({ id, tool, item }) => `${tool} ${item} took effect as ${id}`),
     "counters that are off": owed === budget.used ? [] : [`${budget.used} used, and ${owed} owed`],
   };
 }
