@@ -1,9 +1,7 @@
 import { isHeld, isLive, type Status } from "../core/action.js";
-import { sameJson } from "../core/digest.js";
 import { SECOND } from "../core/duration.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Action } from "../core/views.js";
-import { everyAction } from "../gate/every-action.js";
 import { insideOf } from "../gate/inside.js";
 import { emitWarning } from "../gate/open.js";
 import type { Desk, Loan, Owner } from "./desk.js";
@@ -14,7 +12,6 @@ import { Runner, type Wrapped } from "./wrapped.js";
 
 /** How long an approved action gets to start. A paused gate leaves it approved, and then the model is told so. */
 const START_MS = 10 * SECOND;
-const ENDED: Status[] = ["expired", "cancelled", "denied", "rejected", "failed", "executed", "undone"];
 
 /** One tool call, as a framework hands it over. */
 export interface Call<Native> {
@@ -79,7 +76,7 @@ export class Channel<Native> {
     return this.#lending(call, async (loan) => {
       const { signal } = call;
       signal?.throwIfAborted();
-      let outcome = this.#takeRefusal(call) ?? (await this.#endedWhilePaused(call)) ?? (await this.#propose(call));
+      let outcome = this.#takeRefusal(call) ?? (await this.#propose(call));
       if (isOpen(outcome)) this.#keep(outcome, loan);
       // Another principal's action comes without its digest, and waiting on it would give away its result.
       if (isOpen(outcome) && outcome.digest !== undefined) outcome = await this.#follow(outcome, signal);
@@ -111,31 +108,18 @@ export class Channel<Native> {
     if (loan) this.#own?.desk.keep(actionId, loan);
   }
 
-  #propose({ args, callId, needsPerson }: Call<Native>, more?: { dryRun: true } | { hold: string }): Promise<Outcome> {
+  #propose(
+    { args, callId, needsPerson, isResumed }: Call<Native>,
+    more?: { dryRun: true } | { hold: string },
+  ): Promise<Outcome> {
     const hold = needsPerson ? { hold: "The tool's own needsApproval asks for a person." } : undefined;
-    return this.#gate.propose({ ...this.#caller, tool: this.#name, args, callId, ...more, ...hold });
+    // Proposed afresh long after, a call whose action has ended would be a new one, and the agent would never hear.
+    const resumed = isResumed || undefined;
+    return this.#gate.propose({ ...this.#caller, tool: this.#name, args, callId, resumed, ...more, ...hold });
   }
 
   #takeRefusal(call: Call<Native>): Outcome | undefined {
     return this.onHold === "interrupt" ? this.#refused.take(keyOf(call)) : undefined;
-  }
-
-  /** Proposed again long after, a call whose action has ended would be a new one, and the agent would never hear. */
-  async #endedWhilePaused(call: Call<Native>): Promise<Outcome | undefined> {
-    if (!call.isResumed || call.callId === undefined) return undefined;
-    const trial = await this.#propose(call, { dryRun: true });
-    const isRefused = trial.status === "denied" || trial.status === "invalid";
-    if (!isRefused && trial.status !== "previewed") return undefined;
-    const { tool, args } = await this.#gate.get(trial.actionId);
-    const { session, principal } = this.#caller;
-    const whose = principal && { tenant: principal.tenant, principal: principal.id };
-    for await (const ended of everyAction(this.#gate, { session, ...whose, tool, order: "newest", status: ENDED })) {
-      // Models reuse call ids, so the arguments must match too, and a read that is free to run is made afresh.
-      if (ended.status === "executed" && trial.verdict === "allow") continue;
-      const isOwn = ended.callId === call.callId && ended.digest !== undefined && sameJson(ended.proposedArgs, args);
-      if (isOwn) return this.#gate.wait(ended.id);
-    }
-    return isRefused ? trial : undefined;
   }
 
   async #follow(seen: Outcome, signal: AbortSignal | undefined): Promise<Outcome> {

@@ -2,8 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isHeld, isWrite } from "../core/action.js";
 import { SECOND } from "../core/duration.js";
 import type { Outcome } from "../core/outcome.js";
+import { isOwnAction } from "../core/principal.js";
 import { callIdOf, type TurnCall, type TurnRecord } from "../core/run.js";
-import { actionsOfStep, followAction } from "../gate/run-actions.js";
+import { followAction } from "../gate/run-actions.js";
 import type { Driver } from "./driver.js";
 import { resultFor } from "./results.js";
 
@@ -13,12 +14,6 @@ const POLL_MS = SECOND / 4;
 interface Slot {
   call: TurnCall;
   callId: string;
-}
-
-/** Finds the actions that a process made for the turn and did not live to note, so that none is proposed again. */
-export async function recallActions({ context, run }: Driver, { step, calls }: TurnRecord): Promise<void> {
-  const made = await actionsOfStep(context, run.record, step);
-  for (const [position, call] of calls.entries()) call.actionId ??= made.get(callIdOf(run.record.id, step, position));
 }
 
 /** Gives the turn's calls their results, in order, as far as the first that stays held. Returns the held actions. */
@@ -112,7 +107,7 @@ async function announce({ gate, run, secrets, emit }: Driver, call: TurnCall, ou
   if (!emit) return;
   const { status, actionId, message } = outcome;
   const action = await gate.get(actionId);
-  // A key may match another principal's action, whose arguments are not this run's to show.
-  const args = action.principal.id === run.record.principal.id ? secrets.hide(action.args) : {};
+  // A key may match someone else's action, whose arguments are not this run's to show.
+  const args = isOwnAction(action, run.record) ? secrets.hide(action.args) : {};
   emit({ type: "result", tool: call.tool, args, status, actionId, message: secrets.hide(message) });
 }

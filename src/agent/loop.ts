@@ -1,8 +1,9 @@
 import { INTERRUPTED, isSound, type RunRecord, type RunStop, type TurnRecord } from "../core/run.js";
 import { estimateTokens, Window } from "../core/run-window.js";
 import { clip, count } from "../core/text.js";
+import { recallActions } from "../gate/run-actions.js";
 import { turnsOf } from "../gate/runs.js";
-import { answerCalls, recallActions } from "./calls.js";
+import { answerCalls } from "./calls.js";
 import type { Driver } from "./driver.js";
 import { checkTurn, type ModelTurn } from "./model.js";
 import { ModelFailure, withRetries } from "./retry.js";
@@ -58,7 +59,7 @@ async function restore(driver: Driver, window: Window): Promise<TurnRecord | und
     secrets.learn(turn.calls);
     if (!isSound(turn)) continue;
     if (turn.calls.some(({ result }) => !result)) {
-      await recallActions(driver, turn);
+      await recallActions(driver.context, driver.run.record, turn);
       return turn;
     }
     window.add(turn);

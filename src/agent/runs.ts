@@ -1,12 +1,12 @@
 import { isHeld } from "../core/action.js";
 import { merge } from "../core/json.js";
 import { parseInput, strictObject } from "../core/problems.js";
-import { INTERRUPTED, isLeased, type RunRecord } from "../core/run.js";
+import { INTERRUPTED, isLeased, type RunRecord, type TurnRecord } from "../core/run.js";
 import { iso } from "../core/views.js";
 import { inputs, name } from "../gate/inputs.js";
 import { insideOf } from "../gate/inside.js";
-import { actionsOfStep } from "../gate/run-actions.js";
-import { endRun, readRun, runsIn } from "../gate/runs.js";
+import { recallActions } from "../gate/run-actions.js";
+import { endRun, readRun, runsIn, turnsOf } from "../gate/runs.js";
 import type { Gate } from "../gate/types.js";
 import type { RunResult, RunSummary } from "./types.js";
 
@@ -40,8 +40,13 @@ export async function cancelRun(gate: Gate, runId: string, options: { by: string
     code: "cancelled",
     reason: `${by} cancelled it.`,
   });
-  for (const actionId of (await actionsOfStep(context, run, run.steps)).values()) {
-    if (isHeld((await gate.get(actionId)).status)) await gate.cancel(actionId, { by });
+  let last: TurnRecord | undefined;
+  for await (const turn of turnsOf(context.ledger.store, id)) last = turn;
+  if (last) await recallActions(context, run, last);
+  for (const actionId of last?.calls.flatMap((call) => call.actionId ?? []) ?? []) {
+    // A key may have matched an action that is not this run's to cancel.
+    const { status, callId } = await gate.get(actionId);
+    if (isHeld(status) && callId?.startsWith(`${id}:`)) await gate.cancel(actionId, { by });
   }
   return resultOf(run);
 }

@@ -17,6 +17,7 @@ export function describeAction(action: Action, now = Date.now()): Field[] {
     ["Status", code ? `${status} (${code})` : status],
     ["Partly done", action.partlyDone ? "It may have done some of its work before it failed." : undefined],
     ["Contradicted", action.contradiction],
+    ["Repeats", action.repeats],
     ["Undoes", action.undoes],
     ["Undone by", action.undoneBy],
     ["Proposed", `by ${principal.id} at ${action.createdAt}`],

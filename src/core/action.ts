@@ -22,7 +22,7 @@ export const RESULT_LOST = ["result_truncated", "invalid_output", "unstorable_re
 
 export type Status = (typeof STATUSES)[number];
 export type Tier = 1 | 2 | 3 | 4;
-export type Repeat = "allow" | "after_change" | "ask" | "block";
+export type Repeat = "allow" | "after_change" | "ask_after_change" | "ask" | "block";
 export type Scope = "session" | "principal" | "tenant" | "global";
 export type ScopeLevel = "tenant" | "session";
 export type Contradiction = "happened_after_all" | "happened_twice" | "refused_after_all";
@@ -88,6 +88,8 @@ export interface Hold {
   self: boolean;
   /** Names the stored document with the tool's schema, for checking an edit where the tool is not loaded. */
   contract: string;
+  /** Where in its session's chain it was proposed. */
+  index?: number;
 }
 
 export interface Repair {
@@ -120,6 +122,10 @@ export interface ActionState {
   code?: string | null;
   sensitive?: string[];
   callId?: string;
+  /** A write that came over a connection, so its caller may have left before it ended. */
+  remote?: boolean;
+  /** The earlier action that it would repeat, which is why it was held. Null once an edit has made it another call. */
+  repeats?: string | null;
   confidence?: number;
   identity?: Identity;
   /** Like `identity.call`, of the arguments exactly as the model sent them. Absent where another digest is the same. */
@@ -134,6 +140,10 @@ export interface ActionState {
   verdict?: Verdict;
   hold?: Hold;
   votes?: Vote[];
+  /** Present once it has gone back to `pending`: how often that voided its votes. */
+  reopenings?: number;
+  /** It has been reopened because its preview, which names no basis, had changed. */
+  previewChanged?: boolean;
   /** Who rejected, cancelled or resolved it. */
   endedBy?: string;
   attempt?: number;
@@ -158,12 +168,14 @@ export interface ActionState {
   undoneBy?: string;
   /** Its content was pruned. */
   erased?: boolean;
+  /** Once it is erased: what each of the ledger's sums made of it, by expression. */
+  amounts?: Record<string, string>;
   /** Where in its session's chain the latest attempt was claimed. */
   startedIndex?: number;
   /** Where in its session's chain it became `executed`. */
   executedIndex?: number;
-  /** Where in its session's chain it failed, if it is `partlyDone`. */
-  failedIndex?: number;
+  /** Where it got another ending, if that may be collected or it is `partlyDone`. */
+  endedIndex?: number;
 }
 
 /** What the hash chain holds only as a salted digest, so that it can be erased. */
@@ -229,10 +241,14 @@ export function isWrite(tier: Tier): boolean {
   return tier > 1;
 }
 
-/** What a vote approves. The salt ties it to one action, and stops a masked argument being guessed from it. */
+/**
+ * What a vote approves. The salt ties it to one action, and stops a masked argument being guessed from it. A preview
+ * changes only with an edit or a reopening, and each of those makes a new digest.
+ */
 export function approvalDigest(
-  { tool, principal }: Pick<ActionState, "tool" | "principal">,
+  { tool, principal, reopenings }: Pick<ActionState, "tool" | "principal" | "reopenings">,
   { salt, args, preview }: Pick<ActionContent, "salt" | "args" | "preview">,
 ): string {
-  return digestOf(["countersign.approval.1", salt, tool, principal, args, preview?.basis ?? null]);
+  const approved = ["countersign.approval.1", salt, tool, principal, args, preview?.basis ?? null];
+  return digestOf(reopenings ? [...approved, reopenings] : approved);
 }

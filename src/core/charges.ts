@@ -1,6 +1,7 @@
 import Big from "big.js";
 import { type ActionRecord, type ActionState, type Charge, isHeld, stands } from "./action.js";
 import type { Projection } from "./events.js";
+import { ownValue } from "./json.js";
 import type { Call } from "./rulebook.js";
 import type { Counter, Meter, MeterRecord, WindowEntry, World, Writes } from "./step.js";
 
@@ -44,13 +45,26 @@ export function counterWithout(
 export function chargeOwed(meter: Meter, action: Projection, now: number, known?: string): Charge | undefined {
   const { status, startedAt } = action.state;
   const counts = stands(status) || status === "undone" || (status === "failed" && !meter.measure);
-  if (!counts || action.state.undoes !== undefined) return undefined;
+  if (!(meter.onlyHeld ? isHeld(status) : counts) || action.state.undoes !== undefined) return undefined;
   let at: number | null = null;
   if (meter.windowMs !== undefined && startedAt !== undefined && !isHeld(status)) {
     if (startedAt <= now - meter.windowMs) return undefined;
     at = startedAt;
   }
   return { counter: counterId(meter, action.state), amount: known ?? amountOrZero(meter, action), at };
+}
+
+/** What each sum makes of an action, to keep when its arguments are erased. */
+export function amountsOf({ meters }: World, action: Projection): Record<string, string> | undefined {
+  const sums = meters.flatMap((meter) => (meter.sum === undefined ? [] : [[meter.sum, amountOrZero(meter, action)]]));
+  return sums.length > 0 && action.state.startedAt !== undefined ? Object.fromEntries(sums) : undefined;
+}
+
+/** What a new meter's sum made of an action that has since been erased. In ledger format 1, only its charges say. */
+function erasedAmount({ meters }: World, { sum }: Meter, { state, charges }: ActionRecord): string | undefined {
+  if (!state.erased || sum === undefined) return undefined;
+  const counters = meters.filter((meter) => meter.sum === sum).map((meter) => counterId(meter, state));
+  return ownValue(state.amounts ?? {}, sum) ?? charges.find(({ counter }) => counters.includes(counter))?.amount;
 }
 
 // A gate refuses what its own limits cannot measure, so this only meets history and other policies' actions.
@@ -77,7 +91,8 @@ export function recharge(world: World, after: Projection): Recharged {
   for (const meter of world.meters) {
     const id = counterId(meter, after.state);
     const paid = before?.charges.find((charge) => charge.counter === id);
-    const owed = chargeOwed(meter, after, world.now, sameCall ? paid?.amount : undefined);
+    const known = (sameCall ? paid?.amount : undefined) ?? (before && erasedAmount(world, meter, before));
+    const owed = chargeOwed(meter, after, world.now, known);
     if (owed) result.charges.push(owed);
     if (paid?.amount === owed?.amount && paid?.at === owed?.at) continue;
 

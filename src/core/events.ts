@@ -100,7 +100,6 @@ export function evolve(
   if (!NOTES.includes(event.type)) state.updatedAt = at;
   if (event.state.attempt !== undefined) state.startedIndex = event.index;
   if (event.type === "executed") state.executedIndex = event.index;
-  if (event.state.partlyDone) state.failedIndex = event.index;
   return { state, content: merge(before?.content ?? ({} as ActionContent), content) };
 }
 

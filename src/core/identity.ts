@@ -1,23 +1,22 @@
 import type { ActionState, Identity } from "./action.js";
-import { isWrite } from "./action.js";
 import { canonical, sha256 } from "./digest.js";
 import type { JsonObject } from "./json.js";
 
 /** A proposal or an action, as far as recognising it goes. */
-export type Claimant = Pick<ActionState, "tenant" | "session" | "tier" | "callId"> & { identity: Identity };
+export type Claimant = Pick<ActionState, "tenant" | "session"> & { identity: Identity };
 
 /** The index keys that an action is filed under. */
 export interface IdentityKeys {
   /** The same session, tool and arguments. */
   args: string;
-  /** Those and the same call id, for a write. */
-  delivery?: string;
   /** The same session, tool and arguments as the model gave them, where the schema changed them. */
   given?: string;
   key?: string;
   request?: string;
-  /** For a proposed write: the three keys of its session, made from the arguments exactly as they were sent. */
-  sent?: { args: string; delivery?: string; given: string };
+  /** For a proposal: the same session and call id. Only the latest action is filed under it. */
+  callId?: string;
+  /** For a proposed write: `args` and `given`, made from the arguments exactly as they were sent. */
+  sent?: { args: string; given: string };
 }
 
 // 160 bits: short enough to index well, and far from any accidental collision.
@@ -45,41 +44,44 @@ export function identityOf(
   return identity;
 }
 
-export function deliveryMark(callId: string): string {
-  return `:${short(callId).slice(0, 16)}`;
-}
+type SessionScope = Pick<ActionState, "tenant" | "session">;
 
-export function identityKeys({ tenant, session, tier, callId, identity }: Claimant, sent?: string): IdentityKeys {
+function keyMaker({ tenant, session }: SessionScope): (kind: string, value: string) => string {
   // One start for all of a session's keys keeps them together in the index, so that a commit changes fewer pages.
   const start = short(JSON.stringify([tenant, session])).slice(0, 8);
-  const inSession = (kind: string, call: string): string =>
-    start + short(JSON.stringify([kind, tenant, session, call]));
+  return (kind, value) => start + short(JSON.stringify([kind, tenant, session, value]));
+}
+
+/** The key of the session's latest action with this call id. */
+export function callIdKey(scope: SessionScope, callId: string): string {
+  return keyMaker(scope)("callId", callId);
+}
+
+/** A proposal has a call id and arguments as they were sent. A held action that is filed anew keeps the links for those. */
+export function identityKeys(
+  claimant: Claimant,
+  { sent, callId }: { sent?: string; callId?: string } = {},
+): IdentityKeys {
+  const { identity } = claimant;
+  const inSession = keyMaker(claimant);
   const args = inSession("args", identity.call);
-  const mark = callId !== undefined && isWrite(tier) ? deliveryMark(callId) : undefined;
   const given = identity.given && inSession("given", identity.given);
-  const keys: IdentityKeys = {
-    args,
-    delivery: mark && args + mark,
-    given,
-    key: identity.key,
-    request: identity.request,
-  };
-  if (sent === undefined) return keys;
-  const sentArgs = sent === identity.call ? args : inSession("args", sent);
-  keys.sent = { args: sentArgs, delivery: mark && sentArgs + mark, given: inSession("given", sent) };
+  const keys: IdentityKeys = { args, given, key: identity.key, request: identity.request };
+  if (callId !== undefined) keys.callId = inSession("callId", callId);
+  if (sent !== undefined)
+    keys.sent = { args: sent === identity.call ? args : inSession("args", sent), given: inSession("given", sent) };
   return keys;
 }
 
-/** The keys that find an earlier action. A request key replaces the match by arguments; a tool's key and a redelivery always apply. */
-export function keysToSearch({ args, delivery, given, key, request, sent }: IdentityKeys): string[] {
+/** The keys that find an earlier action. A request key replaces the match by arguments; a tool's key and a call id always apply. */
+export function keysToSearch({ args, given, key, request, callId, sent }: IdentityKeys): string[] {
   const byArguments = request === undefined ? [args, given, sent?.args, sent?.given] : [];
-  return distinct([...byArguments, delivery, sent?.delivery, key, request]);
+  return distinct([...byArguments, callId, key, request]);
 }
 
 /** A keyed action is filed by its arguments too, so that a retry which loses its key still finds it. */
-export function keysToFile({ args, delivery, given, key, request, sent }: IdentityKeys): string[] {
-  const asSent = sent && sent.args !== args ? [sent.given, sent.delivery] : [];
-  return distinct([args, delivery, given, key, request, ...asSent]);
+export function keysToFile({ args, given, key, request, callId, sent }: IdentityKeys): string[] {
+  return distinct([args, given, key, request, callId, sent?.args === args ? undefined : sent?.given]);
 }
 
 function distinct(keys: (string | undefined)[]): string[] {

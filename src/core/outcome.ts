@@ -1,9 +1,11 @@
-import type { ActionRecord, Preview, Principal, Status } from "./action.js";
+import type { ActionRecord, Preview, Status } from "./action.js";
 import { describeApprovers, stillNeeded } from "./approvers.js";
 import { describeContradiction } from "./contradiction.js";
 import type { Json } from "./json.js";
+import { type Asker, isOwnAction } from "./principal.js";
 import { type Masker, maskerFor, maskPreview } from "./sensitive.js";
 import { clip, sentence } from "./text.js";
+import { iso } from "./views.js";
 
 export interface Outcome {
   status: Status | "duplicate";
@@ -25,19 +27,19 @@ export function outcomeOf(action: ActionRecord): Outcome {
   return describe(action, action.state.status);
 }
 
-/** What a proposal gets when an earlier action answers for it. Another principal learns the status and no more. */
-export function outcomeOfRepeat(action: ActionRecord, asker: Principal): Outcome {
-  const { id, tool, principal } = action.state;
+/** What a proposal gets when an earlier action answers for it. Anyone but its proposer learns the status and no more. */
+export function outcomeOfRepeat(action: ActionRecord, asker: Asker): Outcome {
+  const { id, tool } = action.state;
   const status = action.state.status === "executed" ? "duplicate" : action.state.status;
-  if (principal.id === asker.id) return describe(action, status);
+  if (isOwnAction(action.state, asker)) return describe(action, status);
   const [what, next] = wordingOf(action, status);
   const edited = action.state.proposedCall !== undefined && "An approver changed its arguments.";
-  return { status, actionId: id, message: joined([what(tool), "Someone else proposed it first.", edited, next]) };
+  return { status, actionId: id, message: joined([what(tool), "It was proposed elsewhere first.", edited, next]) };
 }
 
 type Wording = [what: (tool: string) => string, next: string];
 
-const WORDING: Record<Outcome["status"], Wording> = {
+const WORDING: Record<Status, Wording> = {
   invalid: [(tool) => `Not run: the arguments for ${tool} are invalid.`, "Correct them and call again."],
   denied: [(tool) => `Not run: ${tool} was denied.`, "Do not send the same call again unless the cause has changed."],
   previewed: [(tool) => `Not run: this was a dry run of ${tool}.`, ""],
@@ -51,7 +53,6 @@ const WORDING: Record<Outcome["status"], Wording> = {
   cancelled: [(tool) => `Not run: ${tool} was cancelled.`, "Propose it again only if it is still wanted."],
   running: [(tool) => `${tool} is still running.`, "Do not report it as done yet."],
   executed: [(tool) => `${tool} ran.`, ""],
-  duplicate: [(tool) => `Already done: this ${tool} call ran earlier, and was not run again.`, ""],
   failed: [(tool) => `${tool} failed, and did not take effect.`, ""],
   unknown: [
     (tool) => `It is not known whether ${tool} took effect.`,
@@ -67,6 +68,10 @@ const PARTLY_DONE: Wording = [
 
 function wordingOf({ state }: ActionRecord, status: Outcome["status"]): Wording {
   if (status === "failed" && state.partlyDone) return PARTLY_DONE;
+  if (status === "duplicate") {
+    const ranAt = iso(state.startedAt ?? state.createdAt);
+    return [(tool) => `Already done: this ${tool} call ran at ${ranAt}, and was not run again.`, ""];
+  }
   const [what, next] = WORDING[status];
   if (status !== "unknown" || state.undoes === undefined) return [what, next];
   return [(tool) => `${what(tool)} So action ${state.undoes} may still stand, or may have been undone.`, next];

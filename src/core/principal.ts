@@ -1,6 +1,18 @@
 import type { Principal } from "./action.js";
 
 export const DEFAULT_TENANT = "default";
+const DEFAULT_ID = "agent";
+
+/** Who proposes, and in which session. */
+export interface Asker {
+  principal: Pick<Principal, "id">;
+  session: string;
+}
+
+/** Whether an action's details are the asker's to see. The default principal stands for anyone, so it needs the session too. */
+export function isOwnAction(action: Asker, { principal: { id }, session }: Asker): boolean {
+  return action.principal.id === id && (id !== DEFAULT_ID || action.session === session);
+}
 
 interface GivenPrincipal {
   id?: string;
@@ -10,7 +22,7 @@ interface GivenPrincipal {
 
 /** A copy, with the defaults for whatever the caller left out. */
 export function completePrincipal({
-  id = "agent",
+  id = DEFAULT_ID,
   tenant = DEFAULT_TENANT,
   roles = [],
 }: GivenPrincipal = {}): Principal {

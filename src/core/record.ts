@@ -1,6 +1,7 @@
 import { type ActionRecord, type ActionState, isHeld, isWrite, type Status, stands } from "./action.js";
 import { recharge } from "./charges.js";
 import { contradictionEntry } from "./contradiction.js";
+import { afterWrite, owesDelivery } from "./delivery.js";
 import { MINUTE } from "./duration.js";
 import { type Change, evolve, seal } from "./events.js";
 import { changesResults, factsAreCurrent, factsFrom } from "./facts.js";
@@ -29,7 +30,8 @@ export function record(world: World, change: Change, { create, leaseMs }: Record
   const { id: actionId, tenant, session: id } = target;
   const chain = world.session ?? emptySession(tenant, id);
   const index = chain.length + 1;
-  const event = seal({ tenant, session: id, index, prev: chain.head, at: world.now, actionId }, change, salt);
+  const place = { tenant, session: id, index, prev: chain.head, at: world.now, actionId };
+  const event = seal(place, before ? withEndedIndex(change, before.state, index) : change, salt);
   const after = evolve(before, event.body, change.content);
   const { state, content } = after;
 
@@ -43,6 +45,7 @@ export function record(world: World, change: Change, { create, leaseMs }: Record
     lastWriteIndex: wrote ? index : chain.lastWriteIndex,
     calls: calls === 0 ? chain.calls : [...callsWith(chain, state.tool, calls)],
   });
+  if (wrote) Object.assign(session, afterWrite(chain, state));
   const isWork = (wrote || state.status === "running") && isWrite(state.tier) && state.undoes === undefined;
   if (isWork) session.lastWorkIndex = index;
   if (state.untrusted && (content.preview || SHOWS_OUTPUT.includes(state.status))) session.tainted = true;
@@ -54,6 +57,14 @@ export function record(world: World, change: Change, { create, leaseMs }: Record
   }
   if (change.state.contradiction !== undefined) writes.entries = [...(writes.entries ?? []), contradictionEntry(state)];
   return { value: action, writes };
+}
+
+/** A success has its `executedIndex`. Any other ending notes its place where a later identical call will ask for it. */
+function withEndedIndex(change: Change, before: ActionState, endedIndex: number): Change {
+  const { status, partlyDone } = change.state;
+  const isEnding = status !== before.status && !stands(status) && status !== "undone";
+  const isAskedFor = isEnding && (partlyDone || owesDelivery({ ...before, status }));
+  return isAskedFor ? { ...change, state: { ...change.state, endedIndex } } : change;
 }
 
 // An error's text and a preview reach the model as surely as a result does.

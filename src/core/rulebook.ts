@@ -52,6 +52,8 @@ export interface MeterDefinition {
   per: Scope;
   windowMs?: number;
   sum?: string;
+  /** It counts only the actions that are held. */
+  onlyHeld?: true;
 }
 
 export interface Limit {
@@ -59,6 +61,8 @@ export interface Limit {
   definition: MeterDefinition;
   /** The canonical text of `definition`. */
   meterKey: string;
+  /** The same for the part of its count that is only reserved, by held actions. */
+  heldMeterKey: string;
   /** An exact decimal. */
   max: string;
   then: "ask" | "deny";

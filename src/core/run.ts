@@ -134,7 +134,3 @@ export function eraseRun({ title: _title, stop, ...run }: RunRecord): RunRecord 
 export function callIdOf(runId: string, step: number, position: number): string {
   return `${runId}:${step}:${position}`;
 }
-
-export function stepOfCall(runId: string, callId: string | undefined): number | undefined {
-  return callId?.startsWith(`${runId}:`) ? Number(callId.split(":")[1]) : undefined;
-}

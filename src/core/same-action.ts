@@ -1,39 +1,34 @@
-import { type ActionRecord, type Identity, isLive, isWrite, type Repeat, stands } from "./action.js";
+import { type ActionRecord, isLive, isWrite, type Repeat, stands } from "./action.js";
+import { awaitsCollection } from "./delivery.js";
 import { DAY, MINUTE } from "./duration.js";
-import { deliveryMark, type IdentityKeys, inverseIdentity, keysToFile, sentDigest } from "./identity.js";
+import { inverseIdentity, keysToFile } from "./identity.js";
+import { type Candidate, isInSession, type Related, relatedActions } from "./related.js";
+import type { Rulebook } from "./rulebook.js";
 import { type Snapshot, subjectOf, type World, type Writes } from "./step.js";
+import { iso } from "./views.js";
 
 const REJECTION_HOLDS_MS = DAY;
-const AFTER_CHANGE_HOLDS_MS = 10 * MINUTE;
+const PARTLY_DONE_HOLDS_MS = 10 * MINUTE;
+/** For how long an executed action that is its session's latest write makes an identical call a duplicate. */
+const UNTIL_CHANGE_MS: Partial<Record<Repeat, number>> = { after_change: 10 * MINUTE, ask_after_change: DAY };
 
-export interface Candidate {
-  id: string;
-  identity: Identity;
-  keys: IdentityKeys;
-  /** For a proposed write: the digest of its arguments exactly as they were sent, which no change of schema moves. */
-  sent?: string;
-  repeat: Repeat;
+/** Why a person must see a new action first. */
+export interface Warning {
+  detail: string;
+  /** The earlier action that it would repeat. */
+  repeats?: string;
 }
 
 export type Precedent =
-  /** The earlier action answers for this one: it is live, it executed, it was rejected, or it is an inverse at work. */
+  /** The earlier action answers for this one. It may be an inverse that is at work on the same call. */
   | { kind: "same"; action: ActionRecord }
   | { kind: "conflict"; action: ActionRecord; detail: string }
-  /** A new action. With `ask`, a person must see it first, for that reason. */
-  | { kind: "new"; ask?: string };
+  | { kind: "new"; warning?: Warning };
 
-interface Earlier {
-  action: ActionRecord;
-  sameCall: boolean;
-  /** Found by a key of either kind. */
-  keyed: boolean;
-  redelivered: boolean;
-  /** It was proposed under this key in another session, and an approver's edit has given it another. */
-  leftKey: boolean;
-}
+type Terms = Pick<Rulebook, "name" | "repeatWindowMs">;
 
 /** What the ledger's earlier actions mean for this one. */
-export function findPrecedent(world: World, candidate: Candidate, repeatWindowMs: number | undefined): Precedent {
+export function findPrecedent(world: World, candidate: Candidate, terms: Terms): Precedent {
   if (world.matches.length === 0) return { kind: "new" };
   const related = relatedActions(world, candidate);
   const earlier = related.filter(({ leftKey }) => !leftKey);
@@ -41,38 +36,62 @@ export function findPrecedent(world: World, candidate: Candidate, repeatWindowMs
   const conflict = earlier.find(({ action, sameCall }) => !sameCall && stands(action.state.status))?.action;
   if (conflict) return { kind: "conflict", action: conflict, detail: describeConflict(conflict, candidate) };
 
-  const live = earlier.find(({ action }) => isLive(action.state.status));
-  if (live) return { kind: "same", action: live.action };
+  const repeated = earlier.find(
+    ({ action }) => action.state.status === "executed" && age(world, action) < (terms.repeatWindowMs ?? Infinity),
+  )?.action;
+  const action = answeringAction(world, earlier, candidate, repeated);
+  // Another policy's tool of the same name may do something else, and its result is not for this one's agents.
+  if (action && action.state.gate !== terms.name && stands(action.state.status)) {
+    const { id, status, gate } = action.state;
+    const detail = `Action ${id} (${status}) already covers it, under the policy named "${gate}". Give one of the two tools another name.`;
+    return { kind: "conflict", action, detail };
+  }
+  return action ? { kind: "same", action } : { kind: "new", warning: warningOf(world, related, candidate, repeated) };
+}
 
-  const executed = earlier.filter(({ action }) => action.state.status === "executed");
-  const inverse = liveInverse(world, executed);
-  if (inverse) return { kind: "same", action: inverse };
+/** `repeated` is the latest identical action that executed. */
+function answeringAction(
+  world: World,
+  earlier: Related[],
+  { repeat, resumed, collects }: Candidate,
+  repeated: ActionRecord | undefined,
+): ActionRecord | undefined {
+  const find = (test: (each: Related) => boolean | undefined): ActionRecord | undefined => earlier.find(test)?.action;
+  const latest = find(({ sameCall }) => sameCall);
+  return (
+    find(({ action }) => isLive(action.state.status)) ??
+    liveInverse(world, earlier) ??
+    find(({ action, keyed, redelivered }) => action.state.status === "executed" && (keyed || redelivered)) ??
+    find(({ redelivered }) => redelivered && resumed) ??
+    (collects && latest && awaitsCollection(world, latest) ? latest : undefined) ??
+    (repeated && blocksRepeat(world, repeated, repeat) ? repeated : undefined) ??
+    find(({ action, sameCall }) => sameCall && isRecentRejection(world, action))
+  );
+}
 
-  const binding = executed.find(({ keyed, redelivered }) => keyed || redelivered);
-  if (binding) return { kind: "same", action: binding.action };
-
-  const repeated = executed.find(({ action }) => age(world, action) < (repeatWindowMs ?? Infinity))?.action;
-  if (repeated && blocksRepeat(world, repeated, candidate.repeat)) return { kind: "same", action: repeated };
-
-  const rejected = earlier.find(({ action, sameCall }) => sameCall && isRecentRejection(world, action));
-  if (rejected) return { kind: "same", action: rejected.action };
-
+function warningOf(
+  world: World,
+  related: Related[],
+  { repeat }: Candidate,
+  repeated: ActionRecord | undefined,
+): Warning | undefined {
+  const earlier = related.filter(({ leftKey }) => !leftKey);
   const lastRun = earlier.find(({ action: { state } }) => state.status === "executed" || state.status === "undone");
-  if (lastRun?.action.state.status === "undone") return { kind: "new", ask: "The same action was undone before." };
-  const edited = related.find(({ action, leftKey }) => leftKey && stands(action.state.status))?.action;
+  if (lastRun?.action.state.status === "undone") {
+    return { detail: "The same action was undone before.", repeats: lastRun.action.state.id };
+  }
+  const edited = related.find(({ action, leftKey }) => leftKey && stands(action.state.status))?.action.state;
   if (edited) {
-    const ask = `Action ${edited.state.id} was proposed for the same item, and an approver changed it to another.`;
-    return { kind: "new", ask };
+    return { detail: `Action ${edited.id} was proposed for the same item, and an approver changed it to another.` };
   }
-  const partlyDone = earlier.find(({ action, sameCall }) => sameCall && isPartlyDone(world, action))?.action;
-  if (partlyDone && candidate.repeat !== "allow") {
-    return {
-      kind: "new",
-      ask: `The same call has just failed as action ${partlyDone.state.id}, and may be partly done.`,
-    };
+  const failed = earlier.find(({ action, sameCall }) => sameCall && isPartlyDone(world, action))?.action.state;
+  if (failed && repeat !== "allow") {
+    const detail = `The same call has just failed as action ${failed.id}, and may be partly done.`;
+    return { detail, repeats: failed.id };
   }
-  if (repeated && candidate.repeat === "ask") return { kind: "new", ask: "The same action has already run." };
-  return { kind: "new" };
+  if (!repeated || (repeat !== "ask" && repeat !== "ask_after_change")) return undefined;
+  const { id, startedAt, createdAt } = repeated.state;
+  return { detail: `The same action has already run, at ${iso(startedAt ?? createdAt)}, as ${id}.`, repeats: id };
 }
 
 /** The keys under which `findPrecedent` looks for inverses. They are known only once the matches have been loaded. */
@@ -82,41 +101,11 @@ export function inverseKeys({ matches }: Snapshot): string[] {
 }
 
 /** While an action's inverse is running or in doubt, nobody knows whether the action still stands. */
-function liveInverse({ matches }: World, executed: Earlier[]): ActionRecord | undefined {
+function liveInverse({ matches }: World, earlier: Related[]): ActionRecord | undefined {
+  const executed = earlier.filter(({ action }) => action.state.status === "executed");
   return matches.find(
     ({ action: { state } }) => isLive(state.status) && executed.some(({ action }) => action.state.id === state.undoes),
   )?.action;
-}
-
-// The index may point at an action that an edit has since moved elsewhere, so the action's own identity decides.
-function relatedActions(world: World, { id, identity, keys, sent }: Candidate): Earlier[] {
-  return world.matches.flatMap(({ identity: foundBy, action }) => {
-    const { identity: theirs, proposedCall, proposedGiven } = action.state;
-    if (action.state.id === id || action.state.undoes !== undefined) return [];
-    const isByDelivery = foundBy === keys.delivery || foundBy === keys.sent?.delivery;
-    if (isByDelivery && differ(identity.request, theirs?.request)) return [];
-    // A default such as today's date may give the same words another key, and so make them another action.
-    const sameWords =
-      (sent !== undefined && sent === sentDigest(action.state)) ||
-      (identity.given !== undefined && identity.given === (proposedGiven ?? theirs?.given));
-    const sameGiven =
-      sameWords && (!differ(identity.key, theirs?.key) || proposedCall !== undefined || isRedelivery(keys, action));
-    const sameCall = identity.call === theirs?.call || identity.call === proposedCall || sameGiven;
-    const redelivered = isByDelivery || (sameGiven && isRedelivery(keys, action));
-    const keyed = foundBy === keys.key || foundBy === keys.request;
-    const holdsKey = foundBy === theirs?.key || foundBy === theirs?.request;
-    // Its own session is only trying again, and is told of the edit.
-    const leftKey = keyed && !holdsKey && proposedCall !== undefined && !isInSession(world, action);
-    return sameCall || holdsKey || leftKey ? [{ action, sameCall, keyed, redelivered, leftKey }] : [];
-  });
-}
-
-function differ(left: string | undefined, right: string | undefined): boolean {
-  return left !== undefined && right !== undefined && left !== right;
-}
-
-function isRedelivery({ delivery }: IdentityKeys, { state: { callId } }: ActionRecord): boolean {
-  return callId !== undefined && delivery?.endsWith(deliveryMark(callId)) === true;
 }
 
 function describeConflict({ state }: ActionRecord, { keys }: Candidate): string {
@@ -127,25 +116,20 @@ function describeConflict({ state }: ActionRecord, { keys }: Candidate): string 
 }
 
 function blocksRepeat(world: World, action: ActionRecord, repeat: Repeat): boolean {
-  // An action that ran after a hold keeps answering for a while, so that the caller's retry collects its result.
-  const untilChange = repeat === "after_change" || (repeat === "allow" && action.state.hold !== undefined);
-  if (!untilChange) return repeat === "block";
-  return isLatestWrite(world, action, action.state.executedIndex);
+  const untilChangeMs = UNTIL_CHANGE_MS[repeat];
+  return untilChangeMs === undefined ? repeat === "block" : isLatestWrite(world, action, untilChangeMs);
 }
 
 function isPartlyDone(world: World, action: ActionRecord): boolean {
-  const { status, partlyDone, failedIndex } = action.state;
-  return status === "failed" && partlyDone === true && isLatestWrite(world, action, failedIndex);
+  const { status, partlyDone } = action.state;
+  return status === "failed" && partlyDone === true && isLatestWrite(world, action, PARTLY_DONE_HOLDS_MS);
 }
 
-/** Whether it ended a short while ago, at this place in its session's chain, and no write has executed there since. */
-function isLatestWrite(world: World, action: ActionRecord, endedIndex = 0): boolean {
-  const isWrittenOver = isInSession(world, action) && (world.session?.lastWriteIndex ?? 0) > endedIndex;
-  return !isWrittenOver && age(world, action) < AFTER_CHANGE_HOLDS_MS;
-}
-
-function isInSession({ session }: World, { state }: ActionRecord): boolean {
-  return state.session === session?.id;
+/** Whether it ended within that time, and no write has executed in its session since. */
+function isLatestWrite(world: World, action: ActionRecord, withinMs: number): boolean {
+  const { executedIndex, endedIndex = 0 } = action.state;
+  const lastWriteIndex = isInSession(world, action) ? (world.session?.lastWriteIndex ?? 0) : 0;
+  return lastWriteIndex <= (executedIndex ?? endedIndex) && age(world, action) < withinMs;
 }
 
 function isRecentRejection(world: World, action: ActionRecord): boolean {
@@ -177,9 +161,9 @@ export function fileCandidate(world: World, { id, keys }: Candidate): Pick<Write
   const newest = new Set<string>();
   const superseded = world.matches.filter(({ identity, action }) => {
     const { status, identity: theirs, undoes } = action.state;
-    if (undoes !== undefined) return false;
-    if (isLive(status) || isRecentRejection(world, action) || maySucceedLate(action)) return false;
-    if (isPartlyDone(world, action)) return false;
+    if (identity === keys.callId) return true;
+    if (undoes !== undefined || isLive(status) || isRecentRejection(world, action)) return false;
+    if (maySucceedLate(action) || isPartlyDone(world, action)) return false;
     if (status !== "executed" && status !== "undone") return true;
     const group = `${identity} ${status} ${theirs?.given ?? theirs?.call} ${action.state.proposedCall} ${theirs?.key} ${action.state.sent}`;
     if (newest.has(group)) return true;

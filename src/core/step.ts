@@ -1,4 +1,5 @@
 import type { ActionRecord } from "./action.js";
+import type { DeliveryMark } from "./delivery.js";
 import type { SealedEvent } from "./events.js";
 import type { Pause } from "./pause.js";
 import type { Call, FactBook, Facts, MeterDefinition } from "./rulebook.js";
@@ -36,6 +37,10 @@ export interface Session {
   head: string;
   /** Where in the chain its latest write was executed. */
   lastWriteIndex: number;
+  /** Where in the chain the latest-proposed of its executed writes was proposed. */
+  lastWriteProposedIndex?: number;
+  /** The endings that have been delivered, for as long as they could otherwise be collected. */
+  delivered?: DeliveryMark[];
   /** Where in the chain a write that is no inverse last started or executed. */
   lastWorkIndex?: number;
   /** Live and executed actions, by tool. */

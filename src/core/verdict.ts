@@ -7,7 +7,7 @@ import { messageOf } from "./errors.js";
 import { extend } from "./json.js";
 import { callsWith } from "./record.js";
 import type { Call, Limit, Rulebook, Situation } from "./rulebook.js";
-import type { World } from "./step.js";
+import type { Meter, World } from "./step.js";
 import { clip, sentence } from "./text.js";
 
 /** One thing that the policy has to say about a call. */
@@ -62,11 +62,15 @@ function situationOf({ now, session, action, facts }: World, call: Call & Owner)
   });
 }
 
-/** The state of each limit that covers the call, and those that it would pass. An amount that cannot be measured denies. */
+/**
+ * The state of each limit that covers the call, and those that it would pass. An amount that cannot be measured denies.
+ * Beside `claimed` actions alone, what is only reserved does not count.
+ */
 export function applyLimits(
   world: World,
   { limits }: Rulebook,
   call: Call & Owner,
+  beside: "reserved" | "claimed" = "reserved",
 ): { findings: Finding[]; states: Explanation["limits"] } {
   const findings: Finding[] = [];
   const states: Explanation["limits"] = [];
@@ -82,7 +86,9 @@ export function applyLimits(
       findings.push({ name, then: "deny", code: "invalid_amount", detail });
       continue;
     }
-    const used = counterWithout(world, meter, counterId(meter, call), world.action).total;
+    const totalOf = (each: Meter): string => counterWithout(world, each, counterId(each, call), world.action).total;
+    const held = beside === "claimed" ? world.meters.find(({ key }) => key === limit.heldMeterKey) : undefined;
+    const used = held ? new Big(totalOf(meter)).minus(totalOf(held)).toFixed() : totalOf(meter);
     const { per, windowMs } = meter;
     states.push({ name, per, max, used, amount, ...(windowMs !== undefined && { window: formatDuration(windowMs) }) });
     const left = new Big(max).minus(used);
@@ -129,6 +135,13 @@ export function judge({ tier }: Call, findings: readonly Finding[], limits: Expl
     return conclude("ask", [{ then: "ask", detail: "A tier 3 tool needs a person unless a rule allows the call." }]);
   }
   return conclude("allow", allows);
+}
+
+/** Today's rules and limits, for a stored action that is about to be claimed. */
+export function judgeAtClaim(world: World, rulebook: Rulebook, call: Call & Owner): Judgement {
+  // A second attempt that was never held has reserved nothing, so it gives way to those that have.
+  const { findings, states } = applyLimits(world, rulebook, call, world.action?.state.hold ? "claimed" : "reserved");
+  return judge(call, [...applyRules(world, rulebook, call), ...findings], states);
 }
 
 /** Rules and limits together, with any reasons to ask that lie outside the policy. */

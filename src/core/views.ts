@@ -60,6 +60,8 @@ export interface Action extends ContentView {
   endedBy?: string;
   /** How often its tool has been claimed. */
   attempts: number;
+  /** The earlier action that it would repeat, which is why it was held. */
+  repeats?: string;
   /** It failed, but may have done some of its work. */
   partlyDone?: boolean;
   /** News that conflicts with an ending on record. It stays until someone calls `acknowledge`. */
@@ -125,6 +127,7 @@ export function viewAction(action: Projection, reveal = false): Action {
     votes: (state.votes ?? []).map(({ by, roles, at }) => ({ by, roles, at: iso(at) })),
     endedBy: state.endedBy,
     attempts: state.attempt ?? 0,
+    repeats: state.repeats ?? undefined,
     partlyDone: (status === "failed" && state.partlyDone) || undefined,
     contradiction: describeContradiction(state),
     undoes: state.undoes,

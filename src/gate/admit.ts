@@ -2,7 +2,7 @@ import { type ActionContent, type Identity, isWrite, type Principal, type Repeat
 import { sha256 } from "../core/digest.js";
 import { callDigest, identityKeys, identityOf } from "../core/identity.js";
 import { completePrincipal } from "../core/principal.js";
-import type { Candidate } from "../core/same-action.js";
+import type { Candidate } from "../core/related.js";
 import { createMasker } from "../core/sensitive.js";
 import type { Draft, Refusal } from "../core/steps/propose.js";
 import { clip, didYouMean } from "../core/text.js";
@@ -49,7 +49,11 @@ export async function admit(context: Context, proposal: Proposal): Promise<Admit
   const turnAway = (refusal: Refusal): TurnedAway => {
     if (decoded.problems || !isWrite(draft.state.tier)) return { draft, refusal };
     const identity = identityOf({ tenant, tool: draft.state.tool, args: decoded.args }, { requestKey });
-    return { draft, refusal, candidate: candidateOf(draft, identity, identity.call, tool?.settings.repeat ?? "block") };
+    return {
+      draft,
+      refusal,
+      candidate: candidateOf(draft, proposal, identity, identity.call, tool?.settings.repeat ?? "block"),
+    };
   };
   if (!tool || isObstacle(reader)) {
     // A misspelt name may stand for a tool that has secrets.
@@ -77,13 +81,29 @@ export async function admit(context: Context, proposal: Proposal): Promise<Admit
   const identity = identityOf({ tenant, tool: tool.name, args, input }, { key, requestKey });
   if (repairs.length > 0 && decoded.args) draft.state.sent = callDigest(tool.name, decoded.args);
   const sent = isWrite(draft.state.tier) ? (draft.state.sent ?? identity.given ?? identity.call) : undefined;
-  return { draft, candidate: candidateOf(draft, identity, sent, tool.settings.repeat), tool, reader, value };
+  return { draft, candidate: candidateOf(draft, proposal, identity, sent, tool.settings.repeat), tool, reader, value };
 }
 
-function candidateOf(draft: Draft, identity: Identity, sent: string | undefined, repeat: Repeat): Candidate {
+function candidateOf(
+  draft: Draft,
+  { resumed }: Proposal,
+  identity: Identity,
+  sent: string | undefined,
+  repeat: Repeat,
+): Candidate {
   const { id, tenant, session, state } = draft;
-  const keys = identityKeys({ tenant, session, tier: state.tier, callId: state.callId, identity }, sent);
-  return { id, identity, keys, sent, repeat };
+  const keys = identityKeys({ tenant, session, identity }, { sent, callId: state.callId });
+  // A read takes its call id from any earlier action, but is never a redelivery itself: it is made afresh.
+  return {
+    id,
+    identity,
+    keys,
+    sent,
+    repeat,
+    collects: true,
+    resumed,
+    callId: isWrite(state.tier) ? state.callId : undefined,
+  };
 }
 
 /** How the tool's arguments are read, if it may be called at all. */
@@ -136,6 +156,7 @@ function draftOf(
       forReal: proposal.dryRun === false || undefined,
       sensitive: settings.sensitive,
       callId: callId ? boundedCallId(callId) : undefined,
+      remote: (proposal.isConnected && isWrite(settings.tier)) || undefined,
       confidence: asConfidence(confidence),
     },
     content,

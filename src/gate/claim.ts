@@ -25,13 +25,15 @@ export async function claimAndRun(
   tool: GatedTool,
   plan: ClaimPlan,
 ): Promise<Run & { ran: boolean }> {
-  const { ledger, policy: rulebook, leaseMs, work } = context;
+  const { ledger, leaseMs, work } = context;
   const found = await authenticity(context, seen);
   if (found === "stale") return { action: await ledger.find(seen.state.id), ran: false };
   const { examination, value } =
     found === "altered" ? { examination: ALTERED, value: undefined } : await examine(context, seen, tool, plan);
   if (work.closed) return { action: seen, ran: false };
 
+  // Read only now, since the policy may have been reloaded while the preview was made.
+  const rulebook = context.policy;
   const identities = isObstacle(examination) ? [] : keysToSearch(examination.candidate.keys);
   const step = plan.step({
     seen,
@@ -64,6 +66,6 @@ async function examine(
     return { examination: { code, detail: `Its arguments no longer pass. ${detail}` } };
   }
   const isChanged = state.unchecked === true || !sameJson(read.args, content.args);
-  const freshPreview = isChanged || (content.preview?.basis !== undefined && !keepBasis);
+  const freshPreview = isChanged || (Boolean(content.preview) && !keepBasis);
   return { examination: await revise(action, tool, read, freshPreview), value: read.value };
 }

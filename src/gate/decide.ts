@@ -35,7 +35,9 @@ export async function decline(
   decision: Approval,
 ): Promise<Outcome> {
   const { state } = await ledger.find(id);
-  return outcomeOf(await ledger.run(state, endHold(status, ballotOf(decision))));
+  const ended = await ledger.run(state, endHold(status, ballotOf(decision)));
+  if (status === "cancelled" && decision.by === state.principal.id) ledger.deliveries.note(ended.state);
+  return outcomeOf(ended);
 }
 
 function ballotOf({ by, roles = [], digest, note }: Approval): Ballot {

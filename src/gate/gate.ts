@@ -19,7 +19,7 @@ import { getAction, listActions, listContradicted } from "./read.js";
 import { waitRecovering } from "./recover.js";
 import { reload } from "./reload.js";
 import { rollback } from "./rollback.js";
-import type { Gate, Proposal } from "./types.js";
+import type { Gate, Proposal, WaitOptions } from "./types.js";
 import { undo } from "./undo.js";
 import { recoverAll } from "./upkeep.js";
 
@@ -48,8 +48,10 @@ export function gateOver(context: Context, stopUpkeep: () => void): Gate {
     // Not tracked: `close` does not wait for someone who is only waiting.
     async wait(id, options = {}) {
       work.requireOpen();
-      const patience = parseInput(inputs.wait, options, "wait");
-      return outcomeOf(await waitRecovering(context, await ledger.find(idOf(id, "wait")), isUnderWay, patience));
+      const { isConnected, ...patience } = parseInput(inputs.wait, options, "wait") as WaitOptions;
+      const action = await waitRecovering(context, await ledger.find(idOf(id, "wait")), isUnderWay, patience);
+      if (isConnected?.() ?? true) ledger.deliveries.note(action.state);
+      return outcomeOf(action);
     },
     recover: () => call(() => recoverAll(context)),
     resolve: (id, resolution) =>
@@ -96,7 +98,7 @@ export function gateOver(context: Context, stopUpkeep: () => void): Gate {
       const { timeoutMs = 30 * SECOND } = parseInput(inputs.close, options, "close");
       closing ??= work.finish(Math.min(timeoutMs, LONGEST_TIMER_MS)).then(async () => {
         stopUpkeep();
-        await listeners.catchUp();
+        await Promise.all([listeners.catchUp(), ledger.deliveries.flush()]);
         work.closed = true;
         const left = Array.from(work.leases, ({ state }) => state.id).join(", ");
         if (left) context.warn(`The gate closed while these actions ran, so they will be in doubt: ${left}`);

@@ -1,5 +1,6 @@
-import type { ActionRecord, ActionState } from "../core/action.js";
+import { type ActionRecord, type ActionState, isHeld, STATUSES } from "../core/action.js";
 import { chargeOwed, counterId } from "../core/charges.js";
+import { type DeliveryMark, withMarks } from "../core/delivery.js";
 import { CountersignError, gateClosed } from "../core/errors.js";
 import type { SealedEvent } from "../core/events.js";
 import { Recall } from "../core/facts.js";
@@ -13,10 +14,13 @@ import { clip } from "../core/text.js";
 import { matcher } from "../policy/globs.js";
 import { compileMeter } from "../policy/meters.js";
 import { pages, type Store } from "../store/store.js";
+import { Deliveries } from "./deliveries.js";
 import { relearn } from "./relearn.js";
 
 /** Whose action a step is about. Without an id, it is about one that is not stored yet. */
-export type Subject = Pick<ActionState, "tenant" | "session" | "tool" | "principal" | "undoes"> & { id?: string };
+export type Subject = Pick<ActionState, "tenant" | "session" | "tool" | "principal" | "undoes" | "hold"> & {
+  id?: string;
+};
 
 export interface StepOptions<T> {
   identities?: string[];
@@ -29,7 +33,7 @@ export interface StepOptions<T> {
 }
 
 type Tried<T> =
-  | { decided: Decided<T> }
+  | { decided: Decided<T>; marks: readonly DeliveryMark[] }
   | { lacks: "meters" }
   | { lacks: "durability" }
   | { lacks: "facts"; facts: Recall }
@@ -38,6 +42,10 @@ type Tried<T> =
 /** A rule that is still finding new keys after this many rounds is given those facts whole. */
 const ROUNDS_BY_KEY = 6;
 
+function meterKeysOf({ limits }: Rulebook): string[] {
+  return limits.flatMap(({ meterKey, heldMeterKey }) => [meterKey, heldMeterKey]);
+}
+
 function isClaim({ body }: SealedEvent): boolean {
   return body.actionId !== undefined && body.state.status === "running";
 }
@@ -45,6 +53,7 @@ function isClaim({ body }: SealedEvent): boolean {
 /** Runs the core's steps on a store: it works out what each needs loaded, and tells local watchers of changes. */
 export class Ledger {
   readonly store: Store;
+  readonly deliveries: Deliveries;
   /** Once it is false, a step that would start a tool throws `gate_closed`, and writes nothing. */
   mayClaim = true;
   #meterTable: MeterTable = { version: 0, meters: [] };
@@ -54,6 +63,7 @@ export class Ledger {
 
   constructor(store: Store) {
     this.store = store;
+    this.deliveries = new Deliveries(store);
     store.onChange?.((id) => this.notify(id));
   }
 
@@ -61,11 +71,12 @@ export class Ledger {
     const { rulebook, factBook = rulebook?.facts, lazyIf } = options;
     let { identities } = options;
     const session = { tenant: subject.tenant, id: subject.session };
+    const mayBeHeld = subject.id === undefined || subject.hold !== undefined;
     let extra: Needs = { lazy: lazyIf !== undefined };
     for (let round = 1; ; round += 1) {
       if (rulebook && !this.#keeps(rulebook)) await this.metersOf(rulebook);
       const { version } = this.#meterTable;
-      const meters = this.#meters.filter((meter) => meter.covers(subject.tool));
+      const meters = this.#meters.filter((meter) => meter.covers(subject.tool) && (mayBeHeld || !meter.onlyHeld));
       const needs: Needs = {
         entries: extra.entries,
         prefixes: extra.prefixes,
@@ -82,18 +93,22 @@ export class Ledger {
         if (keys.length > 0) return { value: { lacks: "matches", keys } };
         const facts = new Recall(factBook, snapshot, needs);
         const pause = pauseOver(snapshot.pauses, subject, matcher);
+        const world = extend(snapshot, { now, meters, pause, factBook, facts });
+        const marks = this.deliveries.of(session);
+        if (world.session && marks.length > 0) world.session = withMarks(world.session, marks, now);
         try {
-          const decided = step(extend(snapshot, { now, meters, pause, factBook, facts }));
+          const decided = step(world);
           if (!facts.isComplete) return { value: { lacks: "facts", facts } };
           if (!this.mayClaim && decided.writes?.events?.some(isClaim)) throw gateClosed();
           if (needs.lazy && decided.writes && !lazyIf?.(decided.value)) return { value: { lacks: "durability" } };
-          return { value: { decided }, writes: decided.writes };
+          return { value: { decided, marks }, writes: decided.writes };
         } catch (error) {
           if (facts.isComplete) throw error;
           return { value: { lacks: "facts", facts } };
         }
       });
       if ("decided" in tried) {
+        if (tried.marks.length > 0 && tried.decided.writes?.events) this.deliveries.forget(session, tried.marks);
         for (const { body } of tried.decided.writes?.events ?? []) this.notify(body.actionId ?? "");
         return tried.decided.value;
       }
@@ -128,7 +143,7 @@ export class Ledger {
 
   /** Makes the ledger keep the rulebook's meters, filling new ones from its history. */
   enrol(rulebook: Rulebook): Promise<void> {
-    this.#enrolling ??= this.#enrol(rulebook.limits.map(({ meterKey }) => meterKey)).finally(() => {
+    this.#enrolling ??= this.#enrol(meterKeysOf(rulebook)).finally(() => {
       this.#enrolling = undefined;
     });
     return this.#enrolling;
@@ -140,7 +155,8 @@ export class Ledger {
     await this.#changeMeters((table, now) => enrolMeters(table, keys, now));
     const fresh = this.#meters.filter(({ key, ready }) => !ready && keys.includes(key));
     if (fresh.length === 0) return;
-    for await (const rows of pages((page) => this.store.actions(page))) {
+    const statuses = fresh.every(({ onlyHeld }) => onlyHeld) ? STATUSES.filter(isHeld) : undefined;
+    for await (const rows of pages((page) => this.store.actions({ ...page, statuses }))) {
       const now = this.store.now();
       const owing = rows.filter(({ action }) =>
         fresh.some((meter) => meter.covers(action.state.tool) && chargeOwed(meter, action, now)),
@@ -151,9 +167,8 @@ export class Ledger {
     await this.#changeMeters((table) => markMetersReady(table, ids));
   }
 
-  #keeps({ limits }: Rulebook): boolean {
-    const keys = limits.map(({ meterKey }) => meterKey);
-    return metersAreCurrent(this.#meterTable, keys, this.store.now());
+  #keeps(rulebook: Rulebook): boolean {
+    return metersAreCurrent(this.#meterTable, meterKeysOf(rulebook), this.store.now());
   }
 
   async #changeMeters(

@@ -1,6 +1,8 @@
 import { type ActionRecord, isWrite, type Preview } from "../core/action.js";
 import { keysToSearch } from "../core/identity.js";
 import { type Outcome, outcomeOf, outcomeOfRepeat } from "../core/outcome.js";
+import { isOwnAction } from "../core/principal.js";
+import type { Candidate } from "../core/related.js";
 import { type Draft, judgeProposal, type Proposed, refuseProposal } from "../core/steps/propose.js";
 import { sentence } from "../core/text.js";
 import { type Admitted, admit, type TurnedAway } from "./admit.js";
@@ -17,10 +19,20 @@ import type { Proposal } from "./types.js";
 /** The one door. */
 export function propose(context: Context, proposal: Proposal): Promise<Outcome> {
   // The copy keeps one policy for the whole proposal, whatever is reloaded meanwhile.
-  return traceProposal(proposal, () => decide({ ...context }, proposal));
+  return traceProposal(proposal, async () => {
+    const { outcome, ending } = await decide({ ...context }, proposal);
+    if (ending && !proposal.dryRun && (proposal.isConnected?.() ?? true)) context.ledger.deliveries.note(ending.state);
+    return outcome;
+  });
 }
 
-async function decide(context: Context, proposal: Proposal): Promise<Outcome> {
+interface Answer {
+  outcome: Outcome;
+  /** The action that the outcome tells of, if it is the caller's own. */
+  ending?: ActionRecord;
+}
+
+async function decide(context: Context, proposal: Proposal): Promise<Answer> {
   const admitted = await admit(context, proposal);
   if (admitted.refusal) return refuse(context, admitted);
   const { ledger, policy, leaseMs } = context;
@@ -48,7 +60,6 @@ async function decide(context: Context, proposal: Proposal): Promise<Outcome> {
       asks,
       minConfidence: tool.settings.minConfidence,
       spotCheck,
-      repeatWindowMs: policy.repeatWindowMs ?? proposal.repeatWindowMs,
       preview,
       documents,
       swept,
@@ -66,21 +77,22 @@ async function decide(context: Context, proposal: Proposal): Promise<Outcome> {
         break;
       }
       case "same": {
-        const outcome = await answerBy(context, proposed.action, draft);
-        if (outcome) return outcome;
+        const answer = await answerBy(context, proposed.action, draft, candidate);
+        if (answer) return answer;
         break;
       }
       case "recorded": {
-        if (proposed.action.state.status !== "running") return outcomeOf(proposed.action);
+        if (proposed.action.state.status !== "running") return { outcome: outcomeOf(proposed.action) };
         const run = await execute(context, proposed.action, tool, value);
-        return outcomeOfRun(run.action.state.status === "unknown" ? await recoverAction(context, run.action) : run);
+        const settled = run.action.state.status === "unknown" ? await recoverAction(context, run.action) : run;
+        return { outcome: outcomeOfRun(settled), ending: settled.action };
       }
     }
   }
 }
 
-function reasonsToAsk({ tool }: Admitted, { hold }: Proposal): string[] {
-  const reasons = [tool.definition.hold?.(), hold === true ? "The caller asked for a person." : hold];
+function reasonsToAsk({ tool, value }: Admitted, { hold }: Proposal): string[] {
+  const reasons = [tool.definition.hold?.(value), hold === true ? "The caller asked for a person." : hold];
   return reasons.flatMap((reason) => (reason ? sentence(reason.toWellFormed()) : []));
 }
 
@@ -89,23 +101,37 @@ function isClaim(proposed: Proposed): boolean {
   return proposed.kind === "recorded" && proposed.action.state.status === "running";
 }
 
-/** What an earlier action says of the call. Undefined if it has failed or was an inverse that ended: judge the call afresh. */
-async function answerBy(context: Context, seen: ActionRecord, draft: Draft): Promise<Outcome | undefined> {
+/** What an earlier action says of the call. Undefined if it ended meanwhile in a way that frees the call: judge it afresh. */
+async function answerBy(
+  context: Context,
+  seen: ActionRecord,
+  draft: Draft,
+  candidate?: Candidate,
+): Promise<Answer | undefined> {
   const earlier = await waitRecovering(context, seen, (status) => status === "running");
-  const { status, undoes } = earlier.state;
-  const answers = undoes === undefined ? status !== "failed" : status === "unknown";
-  if (answers) return outcomeOfRepeat(earlier, draft.state.principal);
-  context.work.requireOpen();
-  return undefined;
+  const { state } = earlier;
+  const hasFailedSince = state.status === "failed" && seen.state.status !== "failed";
+  if (state.undoes === undefined ? hasFailedSince : state.status !== "unknown") {
+    context.work.requireOpen();
+    return undefined;
+  }
+  const asker = { principal: draft.state.principal, session: draft.session };
+  const isOwn = state.session === draft.session && isOwnAction(state, asker);
+  const isThisCall = isOwn && candidate?.resumed && state.callId !== undefined && state.callId === draft.state.callId;
+  return {
+    outcome: isThisCall ? outcomeOf(earlier) : outcomeOfRepeat(earlier, asker),
+    ending: isOwn ? earlier : undefined,
+  };
 }
 
-async function refuse(context: Context, { draft, refusal, candidate }: TurnedAway): Promise<Outcome> {
+async function refuse(context: Context, { draft, refusal, candidate }: TurnedAway): Promise<Answer> {
   const step = refuseProposal(draft, refusal, candidate);
   const identities = candidate && keysToSearch(candidate.keys);
   for (;;) {
     const { kind, action } = await context.ledger.run(subjectOf(draft), step, { identities });
-    const outcome = kind === "recorded" ? outcomeOf(action) : await answerBy(context, action, draft);
-    if (outcome) return outcome;
+    if (kind === "recorded") return { outcome: outcomeOf(action) };
+    const answer = await answerBy(context, action, draft, candidate);
+    if (answer) return answer;
   }
 }
 

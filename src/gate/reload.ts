@@ -11,8 +11,8 @@ const POLL_MS = 500;
 const latestReloads = new WeakMap<Context, Promise<void>>();
 
 /**
- * Calls under way finish under the policy that they began with. Reloads take turns: one that must first fill a new
- * limit from history would otherwise land after a later one, and replace it.
+ * Calls under way finish under the policy that they began with. Reloads take turns, so that the last one asked for
+ * is the one in force.
  */
 export function reload(context: Context, given: unknown): Promise<void> {
   const replace = (): Promise<void> => replacePolicy(context, given);
@@ -36,9 +36,10 @@ async function replacePolicy(context: Context, given: unknown): Promise<void> {
   const fixed = (["name", "store"] as const).find((key) => policy.data[key] !== inForce.data[key]);
   if (fixed) throw refuse(`${fixed} cannot change while the gate is open.`);
 
-  await context.ledger.metersOf(policy);
   Object.assign(context, { policy, source });
   equipAllAgain(context);
+  // It is in force even if the ledger is away. No call is judged until its limits have been filled from history.
+  await context.ledger.metersOf(policy).catch(() => {});
 }
 
 /** Reloads once the file has changed and then stayed still. It never keeps a process alive. */

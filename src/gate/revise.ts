@@ -1,6 +1,6 @@
 import type { ActionRecord, ActionState, Identity, Repeat } from "../core/action.js";
 import { identityKeys, identityOf } from "../core/identity.js";
-import type { Candidate } from "../core/same-action.js";
+import type { Candidate } from "../core/related.js";
 import type { Revision } from "../core/steps/edit.js";
 import type { Arguments } from "../tools/arguments.js";
 import type { GatedTool } from "../tools/gated-tool.js";

@@ -1,26 +1,22 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND } from "../core/duration.js";
+import { callIdKey } from "../core/identity.js";
 import { type Outcome, outcomeOf, outcomeOfRepeat } from "../core/outcome.js";
-import { type RunRecord, stepOfCall } from "../core/run.js";
+import { callIdOf, type RunRecord, type TurnRecord } from "../core/run.js";
 import { type Context, toolFor } from "./context.js";
 import { runApproved, settlerOf, waitRecovering } from "./recover.js";
 import { current } from "./sweep.js";
 
-/** The actions that one step of a run has made, by call id. */
-export async function actionsOfStep({ ledger }: Context, run: RunRecord, step: number): Promise<Map<string, string>> {
-  const found = new Map<string, string>();
-  const query = { tenant: run.principal.tenant, session: run.session, order: "newest", limit: 100 } as const;
-  for (let after: number | undefined; ; ) {
-    const rows = await ledger.store.actions({ ...query, after });
-    if (rows.length === 0) return found;
-    for (const { action } of rows) {
-      const { id, callId = "", undoes } = action.state;
-      const itsStep = undoes === undefined ? stepOfCall(run.id, callId) : undefined;
-      if (itsStep !== undefined && itsStep < step) return found;
-      if (itsStep === step) found.set(callId, id);
-    }
-    after = rows.at(-1)?.seq;
-  }
+/** Notes the actions that a process made for the turn and did not live to note, so that none is proposed again. */
+export async function recallActions({ ledger }: Context, run: RunRecord, { step, calls }: TurnRecord): Promise<void> {
+  const scope = { tenant: run.principal.tenant, session: run.session };
+  const recalling = calls.map(async (call, position) => {
+    const identities = [callIdKey(scope, callIdOf(run.id, step, position))];
+    call.actionId ??= await ledger.store.transact({ identities }, ({ matches }) => ({
+      value: matches[0]?.action.state.id,
+    }));
+  });
+  await Promise.all(recalling);
 }
 
 /**
@@ -29,7 +25,7 @@ export async function actionsOfStep({ ledger }: Context, run: RunRecord, step: n
  */
 export async function followAction(
   context: Context,
-  { principal }: RunRecord,
+  run: RunRecord,
   { actionId, callId }: { actionId: string; callId: string },
   signal: AbortSignal,
 ): Promise<Outcome> {
@@ -47,5 +43,6 @@ export async function followAction(
     if (!isLast) await sleep(Math.min(left, 5 * SECOND), undefined, { signal });
     action = await waitRecovering(context, action, (status) => status === "running", { signal });
   }
-  return action.state.callId === callId ? outcomeOf(action) : outcomeOfRepeat(action, principal);
+  if (action.state.session === run.session) ledger.deliveries.note(action.state);
+  return action.state.callId === callId ? outcomeOf(action) : outcomeOfRepeat(action, run);
 }

@@ -95,8 +95,9 @@ export async function previewOf(tool: GatedTool, caller: Caller, value: unknown)
 /** The tool's business key for these arguments. A key that cannot be had closes the gate: it guards against repeats. */
 export function keyOf({ definition }: GatedTool, value: unknown): string | undefined | Obstacle {
   try {
-    const key: unknown = definition.key?.(copyOf(value));
-    if (key === undefined) return undefined;
+    const key: unknown = definition.key ? definition.key(copyOf(value)) : null;
+    if (key === null) return undefined;
+    if (key === undefined) throw new Error("it returned undefined, as a misspelt field does. Return null for no key");
     if (typeof key === "string" || typeof key === "bigint" || Number.isFinite(key)) return String(key);
     if (key instanceof Promise) key.catch(() => {});
     throw new Error("it must return text or a number, and cannot be async");

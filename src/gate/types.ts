@@ -48,8 +48,17 @@ export interface Proposal {
   dryRun?: boolean | undefined;
   /** Asks a person even where the policy would allow. Text is the reason that they are shown. */
   hold?: boolean | string | undefined;
-  /** @internal A door's own default for the policy's `repeatWindow`. */
-  repeatWindowMs?: number | undefined;
+  /** This very call was sent before, under this `callId`. If it made a write, it gets that action's own outcome. */
+  resumed?: boolean | undefined;
+  /** @internal From a door with connections: whether the caller is still there to be handed the outcome. */
+  isConnected?(): boolean;
+}
+
+export interface WaitOptions {
+  timeoutMs?: number;
+  signal?: AbortSignal;
+  /** @internal Whether the outcome will reach the action's proposer. The default is that it will. */
+  isConnected?(): boolean;
 }
 
 export interface Rejection {
@@ -59,7 +68,7 @@ export interface Rejection {
 }
 
 export interface Approval extends Rejection {
-  /** The digest of the version that the approver saw. Required once the action has been edited. */
+  /** The digest of the version that the approver saw. Required once the action has been edited or held again. */
   digest?: string | undefined;
   /** Replaces all the arguments: an object, or JSON text. */
   args?: unknown;
@@ -209,7 +218,7 @@ export interface Gate {
   reject(id: string, rejection: Rejection): Promise<Outcome>;
   cancel(id: string, options: { by: string }): Promise<Outcome>;
   /** The outcome once it is neither `pending`, `approved` nor `running`. On timeout, the current one. */
-  wait(id: string, options?: { timeoutMs?: number; signal?: AbortSignal }): Promise<Outcome>;
+  wait(id: string, options?: WaitOptions): Promise<Outcome>;
   /** Settles lapsed leases, expiries and what tools can settle, and runs what is approved. A timer does the same. */
   recover(): Promise<void>;
   /** A person settles an `unknown` action. "It did not happen" throws `too_early` before the action's `quietAt`. */

@@ -32,8 +32,8 @@ export async function undo(
 ): Promise<Outcome | undefined> {
   const { ledger, leaseMs } = context;
   const original = await current(context, await ledger.find(id));
-  const { principal, undoneBy } = original.state;
-  if (undoneBy !== undefined) return outcomeOfRepeat(await ledger.find(undoneBy), principal);
+  const { undoneBy } = original.state;
+  if (undoneBy !== undefined) return outcomeOfRepeat(await ledger.find(undoneBy), original.state);
 
   const { tool, value, result } = await prepare(context, original);
   const draft = inverseOf(context, original, options.by);
@@ -47,10 +47,11 @@ export async function undo(
   if (claim.kind === "outdated") return undefined;
   const { action } = claim;
   const isNew = claim.kind === "new";
-  if (dryRun && !isNew) return outcomeOfRepeat(action, principal);
+  if (dryRun && !isNew) return outcomeOfRepeat(action, original.state);
   if (dryRun && action.state.status !== "running") return { ...outcomeOf(action), actionId: id };
   if (dryRun) return { status: "previewed", actionId: id, message: `Action ${id} can be undone. Nothing ran.` };
-  if (!isNew) return outcomeOfRepeat(await waitWhile(context, action, (status) => status === "running"), principal);
+  if (!isNew)
+    return outcomeOfRepeat(await waitWhile(context, action, (status) => status === "running"), original.state);
   if (action.state.status !== "running") return outcomeOf(action);
   const { memento } = original.content;
   return outcomeOfRun(

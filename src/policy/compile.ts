@@ -112,6 +112,8 @@ function compileLimit(limit: LimitData, index: number, conditions: Conditions, a
     name: limit.name ?? `limits[${index}]`,
     definition,
     meterKey: attempt(["limits", index], () => canonical(definition)) ?? "",
+    heldMeterKey:
+      attempt(["limits", index], () => canonical({ ...definition, windowMs: undefined, onlyHeld: true })) ?? "",
     max: new Big(limit.max).toFixed(),
     then: limit.then ?? "deny",
     reason: reason === undefined ? undefined : attempt(["limits", index, "reason"], () => conditions.reason(reason)),

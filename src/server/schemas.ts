@@ -44,6 +44,7 @@ const action = z.object({
   approvers: z.array(z.object({ role: maybe, quorum: z.int() })).optional(),
   votes: z.array(z.object({ by: text, roles: z.array(text), at: text })),
   attempts: z.int(),
+  repeats: maybe,
   partlyDone: z.boolean().optional(),
   contradiction: maybe,
   ...content,

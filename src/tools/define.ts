@@ -38,8 +38,8 @@ export interface Tool<Args = unknown, Result = unknown> extends ToolSettings {
   description?: string;
   /** @internal Settings that are only guesses, which any entry in the policy overrides. */
   hints?: ToolSettings;
-  /** @internal A reason to ask a person about every call for now, whatever the policy allows. */
-  hold?(): string | undefined;
+  /** @internal A reason to ask a person about this call, whatever the policy allows. */
+  hold?(args: Args): string | undefined;
   /** @internal Whether it can run stored actions now. If not, they wait as for a gate without the tool. */
   serves?(): boolean;
   /** @internal Its requests only carry the call to a server, so they are not watched. Its errors say what was sent. */
@@ -50,8 +50,8 @@ export interface Tool<Args = unknown, Result = unknown> extends ToolSettings {
   /** A result that breaks it is withheld. The action has still executed. */
   output?: StandardSchemaV1 | JsonSchema;
   execute(args: Args, context: ToolContext): Awaitable<Result>;
-  /** Business identity: one action per key, tool and tenant, across sessions. */
-  key?(args: Args): string | number | undefined;
+  /** Business identity: one action per key, tool and tenant, across sessions. `null` means that this call has none. */
+  key?(args: Args): string | number | null;
   /** Says what would happen, for an approver or a dry run. It must have no side effects. */
   preview?(args: Args, context: ToolContext): Awaitable<PreviewResult>;
   /** Asks the outside system what became of an attempt whose answer was lost. It must have no side effects. */

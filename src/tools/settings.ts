@@ -59,7 +59,7 @@ const argumentNames = z.array(z.string().min(1), "must be a list of argument nam
 
 export const settingsShape = {
   tier: z.literal([1, 2, 3, 4], "must be 1, 2, 3 or 4").optional(),
-  repeat: oneOf(["allow", "after_change", "ask", "block"]).optional(),
+  repeat: oneOf(["allow", "after_change", "ask_after_change", "ask", "block"]).optional(),
   retrySafe: flag,
   harmless: harmlessGlobs.optional(),
   timeout: timeoutText.optional(),
@@ -72,11 +72,18 @@ export const settingsShape = {
   coerce: z.boolean().optional(),
 };
 
-const REPEAT_BY_TIER: Record<Tier, Repeat> = { 1: "allow", 2: "after_change", 3: "block", 4: "block" };
+const REPEAT_BY_TIER: Record<Tier, Repeat> = {
+  1: "allow",
+  2: "after_change",
+  3: "ask_after_change",
+  4: "ask_after_change",
+};
+/** Behind MCP, one tool often both reads and writes, so an old result must not stand for a new call. */
+const RELAY_REPEAT_BY_TIER: Record<Tier, Repeat> = { 1: "allow", 2: "allow", 3: "ask", 4: "ask" };
 
 /** The policy wins, but only an entry with the exact name can lower a tier that the code declares. */
 export function resolveSettings(
-  code: ToolSettings & { hints?: ToolSettings },
+  code: ToolSettings & { hints?: ToolSettings; isRelay?: boolean },
   { globs, exact }: PolicySettings,
 ): ResolvedSettings {
   const chosen = [code, globs, exact].reduce<ToolSettings>(merge, code.hints ?? {});
@@ -92,7 +99,7 @@ export function resolveSettings(
     tier,
     isTierDeclared: declared > 0,
     harmless: chosen.harmless,
-    repeat: chosen.repeat ?? REPEAT_BY_TIER[tier],
+    repeat: chosen.repeat ?? (code.isRelay ? RELAY_REPEAT_BY_TIER : REPEAT_BY_TIER)[tier],
     retrySafe: chosen.retrySafe ?? tier === 1,
     timeoutMs: typeof timeout === "number" ? timeout : (parseDuration(timeout) ?? MINUTE),
     sensitive: addedUp("sensitive"),

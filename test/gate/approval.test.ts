@@ -111,7 +111,7 @@ describe("expiry", () => {
     advance(HOUR);
     expect((await gate.approve(id, { by: "lead" })).status).toBe("expired");
     expect(effects).toEqual([]);
-    expect(await statusesOf(gate, pay())).toEqual(["pending"]);
+    expect(await statusesOf(gate, pay(), pay())).toEqual(["expired", "pending"]);
   });
 
   test("an approval in time runs nothing if no gate could run it in time", async () => {

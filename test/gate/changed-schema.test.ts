@@ -65,8 +65,11 @@ test("a call that is held again under one new default is still recognised under 
   const { open } = site({ rules: [] });
   const { actionId } = await (await open()).gate.propose(pay());
   const second = await open({ input: inCurrency("usd") });
-  expect((await second.gate.approve(actionId, { by: "lead" })).code).toBe("edit_changed");
-  await second.gate.approve(actionId, { by: "lead" });
+  const { code, digest } = await second.gate.approve(actionId, { by: "lead" });
+  expect([code, (await second.gate.approve(actionId, { by: "lead", digest })).status]).toEqual([
+    "edit_changed",
+    "executed",
+  ]);
   const { gate } = await open({ input: inCurrency("eur") });
   expect(await gate.propose(pay())).toMatchObject({ status: "duplicate", actionId });
 });

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { isHeld, isUnderWay } from "../../../src/core/action.js";
 import { canVote, describeApprovers, stillNeeded } from "../../../src/core/approvers.js";
+import { isSamePerson } from "../../../src/core/people.js";
 import type { Action } from "../../../src/core/views.js";
 import { may, offline, signedIn } from "../data/api.js";
 import { useCell } from "../data/cell.js";
@@ -70,9 +71,10 @@ export function DecisionBar({ action, lookAgain, next, send }: BarProps): VNode 
         : isChanged
           ? `${CHANGED} Close this, and look at it again.`
           : undefined;
+    // Votes come in while it is open, and decide what a click will do.
     return (
       <Chosen
-        action={opened.action}
+        action={isChanged ? opened.action : { ...opened.action, votes: action.votes, approvers: action.approvers }}
         obstacle={obstacle}
         onClose={close}
         send={(...request) => send(...request).then(close)}
@@ -125,7 +127,7 @@ export function DecisionBar({ action, lookAgain, next, send }: BarProps): VNode 
 }
 
 function hasVoted({ votes }: Action): boolean {
-  return votes.some(({ by }) => by === signedIn.value?.id);
+  return votes.some(({ by }) => isSamePerson(by, signedIn.value?.id ?? ""));
 }
 
 function hasRoleToResolve({ approvers }: Action): boolean {

@@ -1,8 +1,10 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { isHeld } from "../../../src/core/action.js";
 import { describeApprovers, stillNeeded } from "../../../src/core/approvers.js";
 import type { Action } from "../../../src/core/views.js";
 import { signedIn } from "../data/api.js";
+import { linkTo } from "../data/place.js";
 import { describePaused, usePauses } from "../pages/pause.js";
 import { Dialog, NoteField } from "../parts/dialog.js";
 import { Notice } from "../parts/states.js";
@@ -21,6 +23,16 @@ export function Subject({ action }: { action: Action }): VNode {
     <p class="subject">
       <Passage most={300}>{titleOf(action)}</Passage>
     </p>
+  );
+}
+
+export function RepeatWarning({ action: { status, repeats } }: { action: Action }): VNode | null {
+  if (!repeats || !isHeld(status)) return null;
+  return (
+    <Notice tone="waiting">
+      This repeats <a href={linkTo("history", repeats)}>an earlier action</a>. Approve it only if it is wanted a second
+      time.
+    </Notice>
   );
 }
 
@@ -45,6 +57,7 @@ export function ApproveDialog({ action, send, ...rest }: DecisionProps): VNode {
         </Text>{" "}
         {tier === 4 && <strong>It is irreversible.</strong>}
       </p>
+      <RepeatWarning action={action} />
       {pauses.length > 0 && (
         <Notice tone="waiting">
           Paused: <Text>{pauses.map(describePaused).join("; ")}</Text>. If that covers this action, it waits until an

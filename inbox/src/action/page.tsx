@@ -13,6 +13,7 @@ import { Ago, TimeLeft } from "../parts/time.js";
 import { TIER_WORDS, titleOf } from "../words.js";
 import { Call, ModelsWord, Result } from "./call.js";
 import { DecisionBar, type Send } from "./decision-bar.js";
+import { RepeatWarning } from "./dialogs.js";
 import { Approvals, Grounds, Limits } from "./grounds.js";
 import { EarlierInSession, Trail } from "./past.js";
 
@@ -85,6 +86,7 @@ export function ActionPage({ id, back, next }: ActionPageProps): VNode {
             )}
           </p>
         </header>
+        <RepeatWarning action={action} />
         {action.contradiction && (
           <Notice tone="doubt">
             <h2>The record was contradicted</h2>

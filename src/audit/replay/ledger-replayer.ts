@@ -108,7 +108,7 @@ export class LedgerReplayer implements Judge<PastStep> {
       tier: isDeclared ? tier : undefined,
       // An action that has an identity was no duplicate, under whatever `repeat` its code had.
       hints: { tier, untrusted, repeat: identity && "allow" },
-      key: () => identity?.key,
+      key: () => identity?.key ?? null,
     };
   }
 }

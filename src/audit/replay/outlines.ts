@@ -10,9 +10,17 @@ const SETTINGS = Object.keys(settingsShape) as (keyof ToolSettings)[];
 // Fields are picked, not dropped, so that no callback that tools gain later can ever run in a replay.
 export function outlineOf(tool: Tool): ToolOutline {
   const settings: ToolSettings = Object.fromEntries(SETTINGS.map((setting) => [setting, tool[setting]]));
-  const { name, description, input, hints } = tool;
-  const held = tool.hold?.();
-  return { ...settings, name, description, input, hints, key: tool.key?.bind(tool), hold: () => held };
+  const { name, description, input, hints, isRelay } = tool;
+  return {
+    ...settings,
+    name,
+    description,
+    input,
+    hints,
+    isRelay,
+    key: tool.key?.bind(tool),
+    hold: tool.hold?.bind(tool),
+  };
 }
 
 export const ANY_ARGUMENTS = { type: "object" };

@@ -9,10 +9,11 @@ import { type Recorded, record } from "../record.js";
 import type { Rulebook } from "../rulebook.js";
 import { fileCandidate, overtakenBy } from "../same-action.js";
 import { type Decided, type Step, subjectOf, type World } from "../step.js";
-import { applyRules, type Judgement, judge } from "../verdict.js";
+import { type Judgement, judgeAtClaim } from "../verdict.js";
 import { judgeRevision, type Revision } from "./edit.js";
 import { lapse } from "./lapse.js";
 import { firstAttempt } from "./propose.js";
+import { setbackOf } from "./reopen.js";
 
 /** What the gate that has the tool found when it read the approved action afresh. */
 export type Examination = Revision | { code: string; detail: string };
@@ -69,9 +70,7 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
 
   const call = { ...callOf(action), tier, session: state.session };
   const isChanged = state.unchecked === true || !sameJson(examination.content.args, content.args);
-  const judgement = isChanged
-    ? judgeRevision(world, examination, rulebook)
-    : judge(call, applyRules(world, rulebook, call));
+  const judgement = isChanged ? judgeRevision(world, examination, rulebook) : judgeAtClaim(world, rulebook, call);
   if (judgement.verdict.decision === "deny") return deny(world, judgement);
 
   const { candidate, content: fresh } = examination;
@@ -89,8 +88,8 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
           hold: { ...state.hold, approvers: judgement.approvers },
         }
       : {};
-  const doubt = reasonToAskAgain(action, examination, judgement);
-  if (doubt && !state.hold) return deny(world, doubt);
+  const setback = setbackOf(action, examination, judgement, rulebook);
+  if (setback?.type === "denied") return record(world, setback);
   const attempt: Change["state"] = {
     ...firstAttempt(world, timeoutMs),
     ...(tier !== state.tier && { tier }),
@@ -101,27 +100,12 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
       code: null,
     }),
   };
-  const recorded = doubt
-    ? record(world, {
-        type: "reopened",
-        state: {
-          ...checked,
-          status: "pending",
-          code: doubt.code,
-          votes: [],
-          digest: approvalDigest(state, { ...content, ...fresh }),
-        },
-        content: { ...fresh, detail: doubt.detail },
-      })
-    : record(
-        world,
-        {
-          type: "started",
-          state: { ...checked, ...attempt },
-          content: state.unchecked ? { preview: fresh.preview } : undefined,
-        },
-        { leaseMs },
-      );
+  const change: Change = setback ?? {
+    type: "started",
+    state: attempt,
+    content: state.unchecked ? { preview: fresh.preview } : undefined,
+  };
+  const recorded = record(world, { ...change, state: { ...checked, ...change.state } }, { leaseMs });
   if (isChanged) Object.assign(recorded.writes, fileCandidate(world, candidate));
   return recorded;
 }
@@ -130,23 +114,6 @@ function isAsApproved({ state, content }: ActionRecord): boolean {
   const digest = approvalDigest(state, content);
   const votes = state.votes?.filter((each) => each.digest === digest) ?? [];
   return digest === state.digest && votes.length > 0 && stillNeeded(state.hold?.approvers ?? [], votes).length === 0;
-}
-
-function reasonToAskAgain(
-  { state, content }: ActionRecord,
-  { content: fresh }: Revision,
-  { approvers }: Judgement,
-): { code: string; detail: string } | undefined {
-  if (!sameJson(fresh.args, content.args)) {
-    return { code: "edit_changed", detail: "The tool's schema now gives other arguments." };
-  }
-  if (!sameJson(fresh.preview?.basis ?? null, content.preview?.basis ?? null)) {
-    return { code: "basis_changed", detail: "What the approval relied on has changed since." };
-  }
-  if (state.unchecked && stillNeeded(approvers, state.votes ?? []).length > 0) {
-    return { code: "approvers_changed", detail: "The edited arguments need other approvers." };
-  }
-  return undefined;
 }
 
 export function deny(world: World, { code, detail, verdict, explanation }: Partial<Judgement>): Recorded {

@@ -1,10 +1,12 @@
 import { type ActionContent, type ActionRecord, approvalDigest } from "../action.js";
 import { canVote, stillNeeded } from "../approvers.js";
+import { editorSawBasis } from "../basis.js";
 import { callOf } from "../charges.js";
 import { CountersignError } from "../errors.js";
 import { record } from "../record.js";
+import type { Candidate } from "../related.js";
 import type { Rulebook } from "../rulebook.js";
-import { type Candidate, fileCandidate, findPrecedent } from "../same-action.js";
+import { fileCandidate, findPrecedent, type Warning } from "../same-action.js";
 import { type Step, subjectOf, type World } from "../step.js";
 import { type Judgement, judge, judgeCall } from "../verdict.js";
 import { lapse } from "./lapse.js";
@@ -25,7 +27,7 @@ export interface Edit extends Revision {
   asGiven: boolean;
 }
 
-/** Replaces the arguments and voids earlier votes. It counts as the editor's vote, if they may approve the result. */
+/** Replaces the arguments and voids earlier votes. It counts as the editor's vote, if they saw and may approve the result. */
 export function edit(ballot: Ballot, change: Edit, rulebook: Rulebook): Step<ActionRecord> {
   return (world) => {
     const expired = lapse(world);
@@ -47,11 +49,12 @@ export function edit(ballot: Ballot, change: Edit, rulebook: Rulebook): Step<Act
     requireDigest(state, ballot);
     if (change.basedOn !== state.digest) throw staleDigest(state);
 
-    const { verdict, detail, explanation, approvers } = judgeRevision(world, change, rulebook);
+    const { verdict, detail, explanation, approvers, repeats } = judgeRevision(world, change, rulebook);
     if (verdict.decision === "deny") throw editRefused(detail ?? "");
 
     const digest = approvalDigest(state, { ...content, ...change.content });
-    const votes = change.asGiven && canVote(approvers, ballot.roles) ? [voteFor(digest, ballot, world.now)] : [];
+    const unseen = whatIsUnseen(action, change, repeats);
+    const votes = !unseen && canVote(approvers, ballot.roles) ? [voteFor(digest, ballot, world.now)] : [];
     const edited = record(world, {
       type: "edited",
       by: ballot.by,
@@ -62,6 +65,7 @@ export function edit(ballot: Ballot, change: Edit, rulebook: Rulebook): Step<Act
         proposedCall: state.proposedCall ?? state.identity?.call,
         proposedGiven: state.proposedCall === undefined ? state.identity?.given : undefined,
         unchecked: !change.checked,
+        repeats: repeats ?? (state.repeats && null),
         digest,
         verdict,
         hold: { ...state.hold, approvers },
@@ -70,9 +74,7 @@ export function edit(ballot: Ballot, change: Edit, rulebook: Rulebook): Step<Act
       content: {
         ...change.content,
         proposedArgs: content.proposedArgs ?? content.args,
-        detail: change.asGiven
-          ? detail
-          : `${detail} The schema changed a value of the edit, so it needs a vote as it now stands.`,
+        detail: unseen ? `${detail} ${unseen}, so it needs a vote as it now stands.` : detail,
         explanation,
         note: ballot.note,
       },
@@ -82,13 +84,28 @@ export function edit(ballot: Ballot, change: Edit, rulebook: Rulebook): Step<Act
   };
 }
 
+/** Why the editor has not seen all that would run, if so. Without the tool, the basis is looked at only at the claim. */
+function whatIsUnseen({ state, content }: ActionRecord, change: Edit, repeats: string | undefined): string | undefined {
+  if (!change.asGiven) return "The schema changed a value of the edit";
+  if (repeats !== undefined && repeats !== state.repeats) return "The edit makes it a repeat";
+  const hasSeen = !change.checked || editorSawBasis(content.preview, change.content.preview, change.content.args);
+  return hasSeen ? undefined : "Its preview now rests on something that the editor was not shown";
+}
+
 /** The same-action check, rules and limits, for `world.action` with other arguments. It stays held at the least. */
-export function judgeRevision(world: World, { candidate, content }: Revision, rulebook: Rulebook): Judgement {
+export function judgeRevision(
+  world: World,
+  { candidate, content }: Revision,
+  rulebook: Rulebook,
+): Judgement & Pick<Warning, "repeats"> {
   const action = subjectOf(world);
   const call = { ...callOf(action), session: action.state.session, args: content.args };
-  const precedent = findPrecedent(world, candidate, rulebook.repeatWindowMs);
-  if (precedent.kind === "new")
-    return judgeCall(world, rulebook, call, [{ then: "ask", detail: "An approver edited it." }]);
+  const precedent = findPrecedent(world, candidate, rulebook);
+  if (precedent.kind === "new") {
+    const { warning } = precedent;
+    const detail = warning ? `An approver edited it. ${warning.detail}` : "An approver edited it.";
+    return { ...judgeCall(world, rulebook, call, [{ then: "ask", detail }]), repeats: warning?.repeats };
+  }
   if (precedent.kind === "conflict")
     return judge(call, [{ then: "deny", code: "key_conflict", detail: precedent.detail }]);
   const { id, status } = precedent.action.state;

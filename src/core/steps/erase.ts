@@ -1,4 +1,5 @@
 import { type ActionRecord, isLive } from "../action.js";
+import { amountsOf } from "../charges.js";
 import { factPrefix } from "../facts.js";
 import { record } from "../record.js";
 import { type Step, subjectOf } from "../step.js";
@@ -14,7 +15,8 @@ export function erase(by: string): Step<boolean> {
     const action = subjectOf(world);
     const { id, status, tenant, session } = action.state;
     if (isLive(status) || !hasContent(action)) return { value: false };
-    const { writes } = record(world, { type: "erased", by, state: { status, erased: true } });
+    const amounts = action.state.erased ? undefined : amountsOf(world, action);
+    const { writes } = record(world, { type: "erased", by, state: { status, erased: true, amounts } });
     return { value: true, writes: { ...writes, erase: id, dropEntries: [factPrefix({ tenant, id: session })] } };
   };
 }

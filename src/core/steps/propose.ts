@@ -11,8 +11,9 @@ import type { Change } from "../events.js";
 import { extend } from "../json.js";
 import { describePause, type Pause } from "../pause.js";
 import { emptySession, type Recorded, record } from "../record.js";
+import type { Candidate } from "../related.js";
 import type { Rulebook } from "../rulebook.js";
-import { type Candidate, fileCandidate, findPrecedent } from "../same-action.js";
+import { fileCandidate, findPrecedent } from "../same-action.js";
 import type { Decided, Document, Step, World, Writes } from "../step.js";
 import { type Finding, type Judgement, judgeCall } from "../verdict.js";
 
@@ -33,6 +34,7 @@ export interface Draft {
     | "forReal"
     | "sensitive"
     | "callId"
+    | "remote"
     | "sent"
     | "confidence"
     | "undoes"
@@ -53,7 +55,6 @@ export interface Proposing {
   asks: string[];
   minConfidence: number | undefined;
   spotCheck: number | undefined;
-  repeatWindowMs: number | undefined;
   /** Undefined until the tool has been asked; null if it gives none. */
   preview: Preview | null | undefined;
   /** What another process needs to check an edit. Only a held action stores them. */
@@ -82,7 +83,7 @@ export interface Refusal {
  */
 export function refuseProposal(draft: Draft, { status, code, detail }: Refusal, candidate?: Candidate): Step<Answered> {
   return (world) => {
-    const precedent = candidate && findPrecedent(world, candidate, undefined);
+    const precedent = candidate && findPrecedent(world, candidate, { name: draft.state.gate });
     if (precedent?.kind === "same" && hasStarted(precedent.action)) {
       return { value: precedent, writes: taintBy(world, draft, precedent.action) };
     }
@@ -103,7 +104,7 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
       return { value: { kind: "needs_sweep" } };
     }
 
-    const precedent = findPrecedent(world, candidate, proposing.repeatWindowMs);
+    const precedent = findPrecedent(world, candidate, proposing.rulebook);
     if (precedent.kind === "same") return { value: precedent, writes: taintBy(world, draft, precedent.action) };
     if (precedent.kind === "conflict") {
       return recorded(
@@ -113,7 +114,7 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
 
     if (world.pause) return recorded(openAction(world, draft, ...refusedBy(world.pause)));
 
-    const judgement = judgeDraft(world, proposing, precedent.ask);
+    const judgement = judgeDraft(world, proposing, precedent.warning?.detail);
     const { verdict, code, detail, explanation } = judgement;
     if (verdict.decision === "deny")
       return recorded(openAction(world, draft, { status: "denied", code, verdict }, { detail, explanation }));
@@ -124,7 +125,9 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
       return recorded(openAction(world, draft, { status: "previewed", verdict }, { detail, explanation, preview }));
 
     const admitted =
-      verdict.decision === "ask" ? hold(world, proposing, judgement) : claim(world, proposing, judgement);
+      verdict.decision === "ask"
+        ? hold(world, proposing, judgement, precedent.warning?.repeats)
+        : claim(world, proposing, judgement);
     Object.assign(admitted.writes, fileCandidate(world, candidate));
     return recorded(admitted);
   };
@@ -154,7 +157,9 @@ function taintBy({ session }: World, draft: Draft, { state }: ActionRecord): Wri
   return { session: { ...(session ?? emptySession(draft.tenant, draft.session)), tainted: true } };
 }
 
-function hold(world: World, proposing: Proposing, { verdict, detail, explanation, approvers }: Judgement): Recorded {
+function hold(world: World, proposing: Proposing, judgement: Judgement, repeats: string | undefined): Recorded {
+  const { verdict, detail, explanation, approvers } = judgement;
+  const index = (world.session?.length ?? 0) + 1;
   const { draft, candidate, preview } = proposing;
   const { expiresMs, self } = proposing.rulebook.approval;
   const { contract, policy } = proposing.documents();
@@ -163,7 +168,8 @@ function hold(world: World, proposing: Proposing, { verdict, detail, explanation
     verdict,
     identity: candidate.identity,
     digest: approvalDigest(draft.state, { ...draft.content, preview }),
-    hold: { expiresAt: world.now + expiresMs, approvers, self, contract: contract.digest },
+    hold: { expiresAt: world.now + expiresMs, approvers, self, contract: contract.digest, index },
+    repeats,
     votes: [],
   };
   const held = openAction(world, draft, state, { detail, explanation, preview });

@@ -1,12 +1,10 @@
 import { type ActionState, isWrite } from "../action.js";
-import { callOf } from "../charges.js";
 import { MINUTE } from "../duration.js";
 import { sameAction } from "../integrity.js";
 import { type Recorded, record } from "../record.js";
 import type { Rulebook } from "../rulebook.js";
 import { type Step, subjectOf, type World } from "../step.js";
-import { applyLimits } from "../verdict.js";
-import { type Claimed, type Claiming, checkAndClaim, claimed, deny, unclaimed } from "./claim.js";
+import { type Claimed, type Claiming, checkAndClaim, claimed, unclaimed } from "./claim.js";
 
 /** Why an action in doubt may run again. `askedAt` is when `reconcile` was called, not when it answered. */
 export type Grounds = { kind: "not_executed"; askedAt: number } | { kind: "retry_safe" };
@@ -45,17 +43,11 @@ export function restart(claiming: Claiming, grounds: Grounds): Step<Claimed> {
 }
 
 function writeOff(world: World, rulebook: Rulebook): Recorded | undefined {
-  const action = subjectOf(world);
-  const { state } = action;
+  const { state } = subjectOf(world);
   if (!hasAttemptLeft(state, rulebook, world.now)) {
     const content = { detail: "No attempt took effect, and it will not be tried again." };
     return record(world, { type: "failed", state: { status: "failed", code: "not_executed" }, content });
   }
-  if (state.hold && world.now >= state.hold.expiresAt) {
-    return record(world, { type: "expired", state: { status: "expired", code: null } });
-  }
-  // Its charge may have left a rolling window while it was in doubt, and another action may have taken the room.
-  const { findings } = applyLimits(world, rulebook, { ...callOf(action), session: state.session });
-  const passed = findings.find(({ then }) => then === "deny" || !state.hold);
-  return passed && deny(world, { code: passed.code, detail: passed.detail });
+  const isExpired = state.hold && world.now >= state.hold.expiresAt;
+  return isExpired ? record(world, { type: "expired", state: { status: "expired", code: null } }) : undefined;
 }

@@ -1,5 +1,6 @@
 import { type ActionRecord, type ActionState, isHeld } from "../action.js";
 import { CountersignError } from "../errors.js";
+import { isSamePerson } from "../people.js";
 import { record } from "../record.js";
 import { type Step, subjectOf } from "../step.js";
 import { iso } from "../views.js";
@@ -65,7 +66,7 @@ function requireStanding(state: ActionState, { by, roles, attempt, self }: Rulin
   if (attempt !== undefined && attempt !== state.attempt) {
     throw new CountersignError("stale_attempt", `Action ${id} has been tried again since. Look into it again.`);
   }
-  if (by === principal.id && !self) {
+  if (isSamePerson(by, principal.id) && !self) {
     throw new CountersignError("self_approval", `${by} proposed action ${id}, so cannot resolve it.`);
   }
   requireRole(state, { by, roles });

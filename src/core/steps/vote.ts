@@ -1,6 +1,7 @@
 import { type ActionRecord, type ActionState, isHeld, type Vote } from "../action.js";
 import { canVote, stillNeeded } from "../approvers.js";
 import { CountersignError } from "../errors.js";
+import { isSamePerson } from "../people.js";
 import { record } from "../record.js";
 import { type Step, subjectOf } from "../step.js";
 import { lapse } from "./lapse.js";
@@ -59,7 +60,7 @@ export function voteFor(digest: string, { by, roles }: Ballot, at: number): Vote
 }
 
 export function hasVoted({ votes = [] }: ActionState, by: string): boolean {
-  return votes.some((each) => each.by === by);
+  return votes.some((each) => isSamePerson(each.by, by));
 }
 
 function wasApproved({ status, hold, startedAt }: ActionState): boolean {
@@ -71,7 +72,7 @@ export function notPending({ id, status }: ActionState): CountersignError {
 }
 
 export function requireVoter(state: ActionState, ballot: Ballot): void {
-  if (ballot.by === state.principal.id && !state.hold?.self) {
+  if (isSamePerson(ballot.by, state.principal.id) && !state.hold?.self) {
     throw new CountersignError("self_approval", `${ballot.by} proposed action ${state.id}, so cannot approve it.`);
   }
   requireRole(state, ballot);
@@ -85,8 +86,10 @@ export function requireRole({ id, hold }: ActionState, { by, roles }: Pick<Ballo
 }
 
 export function requireDigest(state: ActionState, { digest }: Ballot): void {
-  if (digest === undefined && state.proposedCall !== undefined) {
-    const message = `Action ${state.id} was edited. Look at it again, and name its digest with your vote.`;
+  // In ledger format 1, only the code of a pending action shows that it was reopened.
+  const wasReopened = state.reopenings !== undefined || (state.status === "pending" && Boolean(state.code));
+  if (digest === undefined && (wasReopened || state.proposedCall !== undefined)) {
+    const message = `Action ${state.id} was ${wasReopened ? "held again" : "edited"}. Look at it again, and name its digest with your vote.`;
     throw new CountersignError("digest_required", message);
   }
   if (digest !== undefined && digest !== state.digest) throw staleDigest(state);

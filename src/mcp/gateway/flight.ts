@@ -80,7 +80,7 @@ export class Flight implements Requester {
 
   /** Whether an answer would still reach the latest request. */
   get isConnected(): boolean {
-    return !this.#visit.request.signal.aborted;
+    return this.#isAttended && !this.#visit.request.signal.aborted;
   }
 
   get isWorking(): boolean {

@@ -77,7 +77,7 @@ export class Flights {
   }
 }
 
-export function keyOf(owner: string, call: unknown): string {
+function keyOf(owner: string, call: unknown): string {
   try {
     return digestOf([owner, call]);
   } catch {

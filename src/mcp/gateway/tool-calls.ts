@@ -1,17 +1,17 @@
 import type { CallToolRequestParams, CallToolResult, Tool as McpTool } from "@modelcontextprotocol/server";
 import { isUnderWay, type Principal, type Status } from "../../core/action.js";
-import { DAY, SECOND } from "../../core/duration.js";
+import { SECOND } from "../../core/duration.js";
 import { CountersignError, messageOf } from "../../core/errors.js";
 import type { Outcome } from "../../core/outcome.js";
+import { isOwnAction } from "../../core/principal.js";
 import type { Context } from "../../gate/context.js";
 import { insideOf } from "../../gate/inside.js";
 import type { Gate } from "../../gate/types.js";
 import type { Servers } from "../servers.js";
 import { settingsOf } from "../settings.js";
 import type { Flight } from "./flight.js";
-import { type Flights, keyOf } from "./flights.js";
+import type { Flights } from "./flights.js";
 import { resultOf } from "./results.js";
-import { Uncollected } from "./uncollected.js";
 
 const BEAT_MS = 5 * SECOND;
 
@@ -27,14 +27,12 @@ export class ToolCalls {
   readonly #context: Context;
   readonly #servers: Servers;
   readonly #flights: Flights;
-  readonly #uncollected: Uncollected;
 
   constructor(gate: Gate, servers: Servers, flights: Flights) {
     this.#gate = gate;
     this.#context = insideOf(gate);
     this.#servers = servers;
     this.#flights = flights;
-    this.#uncollected = new Uncollected(gate);
   }
 
   list({ session, principal: { tenant } }: Seat): McpTool[] {
@@ -54,23 +52,14 @@ export class ToolCalls {
     const scope = { session: seat.session, tenant: seat.principal.tenant };
     const gated = this.#context.tools.find(name, scope);
     const tool = gated?.name ?? name;
-    const proposal = { ...seat, tool, args, repeatWindowMs: DAY };
-
+    const proposal = { ...seat, tool, args, isConnected: () => flight.isConnected };
     const isRead = gated?.settings.tier === 1;
-    // A read is not worth a look in the ledger: at worst, it is held again.
-    const call = isRead ? undefined : keyOf(flight.owner, [this.#context.policy.name, tool, args ?? {}]);
-    let heldId = call ? await this.#uncollected.actionOf(call) : flight.actionId;
 
-    let outcome =
-      (gated && heldId && (await this.#uncollected.ending(heldId, gated.settings))) ||
-      (await this.#servers.onBehalfOf(flight, tool, () => this.#gate.propose(proposal)));
+    let outcome = await this.#servers.onBehalfOf(flight, tool, () => this.#gate.propose(proposal));
     if (isOpen(outcome) && (await this.#isOwn(outcome, seat))) {
       this.#flights.hold(flight, outcome.actionId);
-      if (call && heldId !== outcome.actionId) await this.#uncollected.note(call, outcome.actionId);
-      heldId = outcome.actionId;
       outcome = await this.#wait(outcome, seat, flight);
     }
-    if (call && heldId && !isOpen(outcome) && flight.isConnected) await this.#uncollected.note(call, null);
     if (!isOpen(outcome)) this.#flights.release(flight);
 
     return resultOf(outcome, {
@@ -82,21 +71,22 @@ export class ToolCalls {
     });
   }
 
-  // A tool's key can match another principal's action, whose result is not for this one.
-  async #isOwn({ actionId }: Outcome, { principal }: Seat): Promise<boolean> {
-    return (await this.#gate.get(actionId)).principal.id === principal.id;
+  // A tool's key can match someone else's action, whose result is not for this one.
+  async #isOwn({ actionId }: Outcome, seat: Seat): Promise<boolean> {
+    return isOwnAction(await this.#gate.get(actionId), seat);
   }
 
   async #wait({ actionId }: Outcome, { principal }: Seat, flight: Flight): Promise<Outcome> {
     const { holdMs } = settingsOf(this.#context.policy);
     const { signal } = flight;
+    const waiting = { signal, isConnected: () => flight.isConnected };
     const beat = (): void => flight.beat(`Waiting for approval of ${actionId}`);
     const timer = setInterval(beat, Math.min(BEAT_MS, Math.max(holdMs / 4, 100))).unref();
     beat();
     try {
-      const outcome = await this.#gate.wait(actionId, { timeoutMs: holdMs, signal });
+      const outcome = await this.#gate.wait(actionId, { ...waiting, timeoutMs: holdMs });
       // A client that is answering the server's questions is past the hold.
-      return outcome.status === "running" && flight.wasAsked ? await this.#gate.wait(actionId, { signal }) : outcome;
+      return outcome.status === "running" && flight.wasAsked ? await this.#gate.wait(actionId, waiting) : outcome;
     } catch (error) {
       if (signal.aborted) await this.#cancel(actionId, principal);
       throw error;

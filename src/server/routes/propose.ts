@@ -1,18 +1,17 @@
 import { z } from "zod";
-import { isHeld, type Principal } from "../../core/action.js";
+import type { Principal } from "../../core/action.js";
 import { sha256 } from "../../core/digest.js";
-import type { Outcome } from "../../core/outcome.js";
 import { completePrincipal } from "../../core/principal.js";
 import { strictObject } from "../../core/problems.js";
 import { inputs, name } from "../../gate/inputs.js";
-import type { Gate, Proposal } from "../../gate/types.js";
+import type { Proposal } from "../../gate/types.js";
 import { rawArgs } from "../body.js";
 import { badFields } from "../problem.js";
 import { route } from "../route.js";
 import { answers } from "../schemas.js";
 import { validate } from "../validate.js";
 
-const { session, tool, principal, callId, requestKey, reason, hold } = inputs.proposal.shape;
+const { session, tool, principal, callId, requestKey, reason, hold, resumed } = inputs.proposal.shape;
 
 export const ARGS = z.unknown().optional().describe("An object, or the model's raw JSON text.");
 
@@ -27,6 +26,9 @@ const body = strictObject({
   reason,
   dryRun: z.boolean().optional().describe("True previews the call. False does not lift the policy's dryRun."),
   hold,
+  resumed: resumed.describe(
+    "This very call was sent before, under this callId. A write gets its action's own outcome.",
+  ),
 });
 
 const keyHeader = z.object({ "Idempotency-Key": name });
@@ -46,17 +48,19 @@ export const propose = route({
   large: true,
   answer: answers.Outcome,
   async handle({ site, gate, request, caller, body, sent }) {
+    const delivery = request.headers.get("countersign-delivery");
+    // A delivery's id is unique. Where it is the `callId` too, it finds the action that another node recorded.
+    const isSentAgain = delivery === body.callId && request.headers.has("countersign-retry");
     const proposal = {
       ...body,
       args: rawArgs(sent),
       principal: agreed(completePrincipal(caller), body.principal),
       requestKey: requestKeyOf(request.headers.get("idempotency-key"), body.requestKey),
       dryRun: body.dryRun || undefined,
-    } as Proposal & { principal: Principal };
-    const delivery = request.headers.get("countersign-delivery");
-    const isFindable = delivery === body.callId && request.headers.has("countersign-retry");
-    const decide = async (): Promise<string> =>
-      JSON.stringify((isFindable && (await earlierOutcome(gate, proposal))) || (await gate.propose(proposal)));
+      resumed: body.resumed || isSentAgain,
+      isConnected: () => !request.signal.aborted,
+    } as Proposal;
+    const decide = async (): Promise<string> => JSON.stringify(await gate.propose(proposal));
     const asSent = [caller.handle, delivery, proposal.requestKey, ...sent.sources];
     const text = await (delivery === null
       ? decide()
@@ -79,12 +83,4 @@ function requestKeyOf(header: string | null, inBody: string | undefined): string
   const key = validate(keyHeader, { "Idempotency-Key": unquoted })["Idempotency-Key"];
   if ((inBody ?? key) === key) return key;
   throw badFields([{ path: ["requestKey"], message: "differs from the Idempotency-Key header" }]);
-}
-
-/** A delivery's id is unique. Where it is the `callId` too, it finds the action that another node recorded. */
-async function earlierOutcome(gate: Gate, proposal: Proposal & { principal: Principal }): Promise<Outcome | undefined> {
-  const { session, callId, principal } = proposal;
-  const { actions } = await gate.list({ session, tenant: principal.tenant, principal: principal.id, order: "newest" });
-  const earlier = actions.find((action) => action.callId === callId);
-  return earlier && gate.wait(earlier.id, { timeoutMs: isHeld(earlier.status) ? 0 : Infinity });
 }

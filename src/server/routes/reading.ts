@@ -20,6 +20,14 @@ const waiting = strictObject({
   wait: z.number(WAIT).min(0, WAIT).max(QUOTAS.waitSeconds, WAIT).optional().describe("Seconds to wait for it to end."),
 });
 
+/** A person who looks at an action does not collect its ending for the agent. */
+function reachesProposer({
+  caller,
+  request,
+}: Pick<Call<unknown, unknown, TokenInfo>, "caller" | "request">): () => boolean {
+  return () => caller.kind === "agent" && !request.signal.aborted;
+}
+
 /** Returns early if the server stops. */
 async function waitIfAsked(call: Call<{ wait?: number }, unknown, TokenInfo>): Promise<void> {
   const { site, gate, caller, id, query, request } = call;
@@ -27,7 +35,7 @@ async function waitIfAsked(call: Call<{ wait?: number }, unknown, TokenInfo>): P
   const most = site.inside.policy.data.server?.waitsPerToken ?? QUOTAS.waitsPerToken;
   const { signal, leave } = site.waits.take(caller.handle, most, request);
   try {
-    await gate.wait(id, { timeoutMs: query.wait * SECOND, signal });
+    await gate.wait(id, { timeoutMs: query.wait * SECOND, signal, isConnected: reachesProposer(call) });
   } catch (error) {
     if (!signal.aborted) throw error;
   } finally {
@@ -74,7 +82,7 @@ export const reading = [
     answer: answers.Outcome,
     async handle(call) {
       await waitIfAsked(call);
-      return json(await call.gate.wait(call.id, { timeoutMs: 0 }));
+      return json(await call.gate.wait(call.id, { timeoutMs: 0, isConnected: reachesProposer(call) }));
     },
   }),
   route({

@@ -28,9 +28,11 @@ type Memento = {
 /** A tool's preview, execution and undo, from what it makes of a file. Undefined stands for no file. */
 export function changing<Args extends { path: string }>(
   change: (args: Args, before: FileState | undefined) => Buffer | undefined,
-): Pick<Tool<Args>, "tier" | "paths" | "preview" | "execute" | "undo"> {
+): Pick<Tool<Args>, "tier" | "repeat" | "paths" | "preview" | "execute" | "undo"> {
   return {
     tier: 2,
+    // Anyone may have changed the file since, so the same write again is no duplicate.
+    repeat: "allow",
     paths: ["path"],
     async preview(args) {
       const before = await readState(args.path);

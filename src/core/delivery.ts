@@ -1,0 +1,49 @@
+import { type ActionRecord, type ActionState, isLive, type Status } from "./action.js";
+import { DAY } from "./duration.js";
+import type { Session, World } from "./step.js";
+
+/** An action's ending was handed to a caller that was still there. */
+export interface DeliveryMark {
+  id: string;
+  /** An action can end twice, as when it turns out to have executed after all. */
+  status: Status;
+  at: number;
+}
+
+const COLLECTABLE_MS = DAY;
+/** Past this many in one session, the oldest ending can be collected once more. */
+const MOST_MARKS = 256;
+
+/** Whether it has ended, and its proposer may have left before that: it was held, or came over a connection. */
+export function owesDelivery({ status, hold, remote }: ActionState): boolean {
+  return !isLive(status) && (hold !== undefined || remote === true);
+}
+
+/** Whether an identical call in its session is asking how it ended. Once the session has moved on, the call is meant anew. */
+export function awaitsCollection({ session, now }: World, { state }: ActionRecord): boolean {
+  if (!owesDelivery(state) || state.session !== session?.id || now - state.updatedAt >= COLLECTABLE_MS) return false;
+  const endedIndex = state.executedIndex ?? state.endedIndex ?? Infinity;
+  const isDelivered = session.delivered?.some(({ id, status }) => id === state.id && status === state.status);
+  return !isDelivered && (session.lastWriteProposedIndex ?? 0) <= endedIndex;
+}
+
+/** The session with these marks, and without those that have outlived their use. */
+export function withMarks(session: Session, marks: readonly DeliveryMark[], now: number): Session {
+  const kept = (session.delivered ?? []).filter(
+    ({ id, at }) => now - at < COLLECTABLE_MS && !marks.some((mark) => mark.id === id),
+  );
+  return { ...session, delivered: [...kept, ...marks].slice(-MOST_MARKS) };
+}
+
+/** What a session notes when one of its writes executes. Endings from before its proposal can no longer be collected. */
+export function afterWrite(
+  session: Session,
+  write: ActionState,
+): Pick<Session, "lastWriteProposedIndex" | "delivered"> {
+  const proposedIndex = write.hold ? write.hold.index : write.startedIndex;
+  if (proposedIndex === undefined) return {};
+  return {
+    lastWriteProposedIndex: Math.max(session.lastWriteProposedIndex ?? 0, proposedIndex),
+    delivered: session.delivered?.filter(({ at }) => at >= write.createdAt),
+  };
+}

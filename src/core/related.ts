@@ -1,0 +1,73 @@
+import type { ActionRecord, Identity, Repeat } from "./action.js";
+import { type IdentityKeys, sentDigest } from "./identity.js";
+import type { World } from "./step.js";
+
+/** A proposal, or a held action's new arguments, as it is compared with earlier actions. */
+export interface Candidate {
+  id: string;
+  identity: Identity;
+  keys: IdentityKeys;
+  repeat: Repeat;
+  /** For a proposed write: the digest of its arguments exactly as they were sent, which no change of schema moves. */
+  sent?: string;
+  /** For a proposed write. */
+  callId?: string;
+  /** A proposal may collect an ending that its caller missed. New arguments for a held action may not. */
+  collects?: boolean;
+  /** Its caller knows that it has sent this very call before. */
+  resumed?: boolean;
+}
+
+/** An earlier action that bears on a candidate, and how. */
+export interface Related {
+  action: ActionRecord;
+  sameCall: boolean;
+  /** Found by a key of either kind. */
+  keyed: boolean;
+  /** It is the same call, and the session's latest action with the candidate's call id. */
+  redelivered: boolean;
+  /** It was proposed under this key in another session, and an approver's edit has given it another. */
+  leftKey: boolean;
+}
+
+/** Newest first. The index may point at an action that an edit has since moved elsewhere, so its own identity decides. */
+export function relatedActions(world: World, { id, identity, keys, sent, callId }: Candidate): Related[] {
+  // An action of ledger format 1 is not filed by its call id, and counts as the latest until one is.
+  const latestWithCallId = world.matches.find((match) => match.identity === keys.callId)?.action.state.id;
+  return world.matches.flatMap(({ identity: foundBy, action }) => {
+    const { state } = action;
+    const { identity: theirs, proposedCall, proposedGiven } = state;
+    if (state.id === id || state.undoes !== undefined) return [];
+    const keyed = foundBy === keys.key || foundBy === keys.request;
+    const hasOtherRequest = differ(identity.request, theirs?.request);
+    if (hasOtherRequest && !keyed) return [];
+
+    const hasCallId =
+      callId !== undefined &&
+      state.callId === callId &&
+      isInSession(world, action) &&
+      (latestWithCallId ?? state.id) === state.id;
+    const sameWords =
+      (sent !== undefined && sent === sentDigest(state)) ||
+      (identity.given !== undefined && identity.given === (proposedGiven ?? theirs?.given));
+    // A default such as today's date may give the same words another key, and so make them another action.
+    const sameItem = !differ(identity.key, theirs?.key) || proposedCall !== undefined || hasCallId;
+    const sameCall = identity.call === theirs?.call || identity.call === proposedCall || (sameWords && sameItem);
+    // A request key replaces the match by arguments, unless the call is a redelivery.
+    if (identity.request !== undefined && !keyed && !hasCallId) return [];
+
+    const holdsKey = foundBy === theirs?.key || foundBy === theirs?.request;
+    // Its own session is only trying again, and is told of the edit.
+    const leftKey = keyed && !holdsKey && proposedCall !== undefined && !isInSession(world, action);
+    if (!sameCall && !holdsKey && !leftKey) return [];
+    return [{ action, sameCall, keyed, redelivered: sameCall && hasCallId && !hasOtherRequest, leftKey }];
+  });
+}
+
+export function isInSession({ session }: World, { state }: ActionRecord): boolean {
+  return state.session === session?.id;
+}
+
+function differ(left: string | undefined, right: string | undefined): boolean {
+  return left !== undefined && right !== undefined && left !== right;
+}

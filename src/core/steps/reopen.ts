@@ -1,0 +1,79 @@
+import { type ActionRecord, type ActionState, approvalDigest, type Vote } from "../action.js";
+import { stillNeeded } from "../approvers.js";
+import { editorSawBasis, hasSameBasis, isOwnBasis } from "../basis.js";
+import { sameJson } from "../digest.js";
+import type { Change } from "../events.js";
+import { isSamePerson } from "../people.js";
+import type { Rulebook } from "../rulebook.js";
+import type { Judgement } from "../verdict.js";
+import type { Revision } from "./edit.js";
+
+const UNSTEADY_PREVIEW =
+  "Its preview has changed again since it was approved a second time. Give the tool's preview a basis, which names " +
+  "only the state that an approver relies on.";
+
+/** What becomes of an action whose approval does not cover what would now run. Undefined if it does. */
+export function setbackOf(
+  action: ActionRecord,
+  { content: fresh }: Revision,
+  judgement: Judgement,
+  { approval }: Rulebook,
+): Change | undefined {
+  const { state, content } = action;
+  const { hold, reopenings = 0 } = state;
+  const denied = (code: string, detail: string): Change => ({
+    type: "denied",
+    state: { status: "denied", code },
+    content: { detail },
+  });
+  const askAfresh = (code: string, detail: string, more?: Partial<ActionState>): Change => {
+    if (!hold) return denied(code, detail);
+    const version = { ...more, reopenings: reopenings + 1 };
+    const digest = approvalDigest({ ...state, ...version }, { ...content, ...fresh });
+    return {
+      type: "reopened",
+      state: { ...version, status: "pending", code, votes: [], digest },
+      content: { ...fresh, detail },
+    };
+  };
+
+  if (!sameJson(fresh.args, content.args))
+    return askAfresh("edit_changed", "The tool's schema now gives other arguments.");
+  if (state.unchecked && !editorSawBasis(content.preview, fresh.preview, fresh.args))
+    return askAfresh("basis_changed", "Its preview rests on something that the editor was not shown.");
+  if (!state.unchecked && !hasSameBasis(content.preview, fresh.preview)) {
+    const previewChanged = isOwnBasis(fresh.preview) || undefined;
+    if (previewChanged && state.previewChanged) return denied("preview_unsteady", UNSTEADY_PREVIEW);
+    return askAfresh("basis_changed", "What the approval relied on has changed since.", { previewChanged });
+  }
+
+  const { verdict, explanation } = judgement;
+  if (!hold) {
+    const detail = `The policy now asks a person about it. ${judgement.detail}`;
+    return verdict.decision === "ask" ? denied("approvers_changed", detail) : undefined;
+  }
+  const approvers = verdict.decision === "ask" ? judgement.approvers : hold.approvers;
+  const votes = countedVotes(state, approval.self);
+  if (stillNeeded(approvers, votes).length === 0) return undefined;
+  const detail = `Its votes no longer suffice. ${judgement.detail ?? ""}`.trim();
+  return {
+    type: "reopened",
+    state: {
+      status: "pending",
+      code: "approvers_changed",
+      reopenings,
+      verdict,
+      votes,
+      hold: { ...hold, approvers, self: approval.self },
+    },
+    content: { detail, explanation, preview: fresh.preview },
+  };
+}
+
+/** One vote for each person, and none for the proposer unless the policy allows that. */
+function countedVotes({ votes = [], principal }: ActionState, self: boolean): Vote[] {
+  return votes.filter(
+    ({ by }, index) =>
+      votes.findIndex((vote) => isSamePerson(vote.by, by)) === index && (self || !isSamePerson(by, principal.id)),
+  );
+}
