@@ -1,6 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { CountersignError } from "../core/errors.js";
 import type { Outcome } from "../core/outcome.js";
@@ -9,8 +10,10 @@ import { inputs } from "../gate/inputs.js";
 import type { GateOptions, Proposal } from "../gate/types.js";
 import { type LoadedPolicy, loadPolicy } from "../policy/load.js";
 import { checkTool, type Tool } from "../tools/define.js";
-import { MOMENTS, type Moment } from "./moments.js";
-import { isDone, type Observed, Trial } from "./trial.js";
+import { type Fault, MOMENTS, type Moment, NETWORK_MOMENTS, type NetworkFault } from "./moments.js";
+import { Outage } from "./outage.js";
+import { type FaultRelay, Relay } from "./relay.js";
+import { type Call, isDone, type Observed, Trial } from "./trial.js";
 
 export interface CrashTestOptions<Args>
   extends Pick<GateOptions, "policy">,
@@ -23,9 +26,13 @@ export interface CrashTestOptions<Args>
   countEffects(args: Args): number | PromiseLike<number>;
   /** Called before each run. */
   reset?(): unknown;
+  /** The relay that the tool's client connects to. It adds the moments that break real connections. */
+  relay?: FaultRelay;
 }
 
-type Verdict = "once" | "not_reached" | "stuck" | "ran_twice" | "false_success" | "false_failure";
+/** From the worst to the best. */
+const VERDICTS = ["ran_twice", "false_success", "false_failure", "stuck", "not_reached", "once"] as const;
+type Verdict = (typeof VERDICTS)[number];
 
 interface MomentReport {
   moment: Moment;
@@ -52,23 +59,51 @@ const optionsSchema = strictObject({
   args: z.unknown(),
   countEffects: callback,
   reset: callback.optional(),
+  relay: z.instanceof(Relay, { error: "must be what faultRelay resolves to" }).optional(),
   policy: inputs.options.shape.policy,
   principal: inputs.proposal.shape.principal,
   requestKey: inputs.proposal.shape.requestKey,
 });
 
+let lastWithRelay: Promise<unknown> = Promise.resolve();
+
 /** Crashes a tool at each dangerous moment, recovers, retries, and reports what came of it. */
 export async function crashTest<Args extends object>(options: CrashTestOptions<Args>): Promise<CrashReport> {
   parseInput(optionsSchema, options, "crashTest");
   checkTool(options.tool);
+  if (!options.relay) return runMoments(options);
+  // They take turns: one test's requests can put another's call in doubt, which would hide a double effect.
+  const report = lastWithRelay.then(() => runMoments(options));
+  lastWithRelay = report.catch(() => {});
+  return report;
+}
+
+async function runMoments<Args extends object>(options: CrashTestOptions<Args>): Promise<CrashReport> {
+  const { tool } = options;
   const loaded = withoutBackoff(await loadPolicy(options.policy));
   const folder = await mkdtemp(join(tmpdir(), "countersign-crash-"));
   const moments: MomentReport[] = [];
+  const relay = options.relay as Relay | undefined;
+  const nextCalls = callMaker(options);
+  const setupFor = (moment: string, calls: Call[]) => ({ loaded, calls, store: join(folder, `${moment}.db`) });
   try {
-    for (const moment of Object.keys(MOMENTS) as Moment[]) {
-      const observed = await observe(options, loaded, join(folder, `${moment}.db`), moment, moments.length + 1);
-      if (moment === "no_crash") requireOneEffect(observed);
-      moments.push({ moment, ...judge(observed), effects: observed.effects, status: observed.outcome?.status });
+    for (const [moment, faults] of Object.entries(MOMENTS) as [Moment, readonly Fault[]][]) {
+      const calls = await nextCalls(1);
+      const run = () => new Trial({ ...setupFor(moment, calls), tool }, faults).run();
+      moments.push(reportOn(moment, moment === "no_crash" ? await checkSetup(run, calls, relay) : await run()));
+    }
+    for (const [moment, fault] of Object.entries(NETWORK_MOMENTS) as [Moment, NetworkFault][]) {
+      if (!relay || (fault.later !== undefined && !relay.isHttp)) continue;
+      const calls = await nextCalls(fault.calls ?? 1);
+      const outage = new Outage(relay, fault, () => totalEffects(calls));
+      const observed = await new Trial({ ...setupFor(moment, calls), tool: outage.wrapTool(tool) }, []).run();
+      const reached = outage.wasReached();
+      moments.push(
+        reportOn(
+          moment,
+          observed.map((each) => ({ ...each, reached })),
+        ),
+      );
     }
   } finally {
     await rm(folder, { recursive: true, force: true });
@@ -82,33 +117,66 @@ export async function crashTest<Args extends object>(options: CrashTestOptions<A
   };
 }
 
-async function observe<Args extends object>(
-  options: CrashTestOptions<Args>,
-  loaded: LoadedPolicy,
-  store: string,
-  moment: Moment,
-  run: number,
-): Promise<Observed> {
+/** Gives a function that resets the world and makes the next calls. It gives fewer if their arguments do not differ. */
+function callMaker<Args extends object>(options: CrashTestOptions<Args>): (count: number) => Promise<Call[]> {
   const { tool, principal, requestKey } = options;
-  await options.reset?.();
-  const args = typeof options.args === "function" ? await options.args(run) : options.args;
-  const countEffects = async (): Promise<number> =>
-    parseInput(z.int().nonnegative(), await options.countEffects(args), "crashTest: the result of countEffects");
-  const before = await countEffects();
-  if (before > 0) {
-    throw misuse(
-      `countEffects gives ${before} before run ${run} has begun. Give reset, or make args a function that returns ` +
-        "fresh arguments, and count only the effects of those.",
-    );
-  }
-  const proposal = { session: `crash-test-${run}`, tool: tool.name, args, principal, requestKey };
-  return new Trial({ tool, loaded, proposal, store, countEffects }, MOMENTS[moment]).run();
+  let run = 0;
+  return async (count) => {
+    await options.reset?.();
+    const calls: Call[] = [];
+    for (let index = 0; index < count; index++) {
+      run += 1;
+      const args = typeof options.args === "function" ? await options.args(run) : options.args;
+      if (calls.some(({ proposal }) => isDeepStrictEqual(proposal.args, args))) break;
+      const countEffects = async (): Promise<number> =>
+        parseInput(z.int().nonnegative(), await options.countEffects(args), "crashTest: the result of countEffects");
+      const before = await countEffects();
+      if (before > 0) {
+        throw misuse(
+          `countEffects gives ${before} before run ${run} has begun. Give reset, or make args a function that returns ` +
+            "fresh arguments, and count only the effects of those.",
+        );
+      }
+      const ownKey = requestKey && index > 0 ? `crash-test-${run}` : requestKey;
+      const proposal = { session: `crash-test-${run}`, tool: tool.name, args, principal, requestKey: ownKey };
+      calls.push({ proposal, countEffects });
+    }
+    return calls;
+  };
 }
 
-// Every other verdict would be noise if the tool, its arguments or the count did not work at all.
-function requireOneEffect({ outcome, effects }: Observed): void {
-  if (!isDone(outcome)) throw misuse(`the call must succeed when nothing goes wrong. ${outcome?.message}`);
-  if (effects !== 1) throw misuse(`countEffects must give 1 after one call, but gives ${effects}.`);
+async function totalEffects(calls: readonly Call[]): Promise<number> {
+  let total = 0;
+  for (const { countEffects } of calls) total += await countEffects();
+  return total;
+}
+
+// Every other verdict would be noise if the tool, its arguments, the count or the relay did not work at all.
+async function checkSetup(run: () => Promise<Observed[]>, calls: Call[], relay?: Relay): Promise<Observed[]> {
+  const before = relay?.received;
+  await totalEffects(calls);
+  if (relay?.received !== before) {
+    throw misuse("countEffects must not go through the relay, which calls it while an answer is held back.");
+  }
+  const observed = await run();
+  for (const { outcome, effects } of observed) {
+    if (!isDone(outcome)) throw misuse(`the call must succeed when nothing goes wrong. ${outcome?.message}`);
+    if (effects !== 1) throw misuse(`countEffects must give 1 after one call, but gives ${effects}.`);
+  }
+  if (relay && relay.received === before) {
+    throw misuse("the tool sent nothing through the relay. Build its client with relay.url or relay.port.");
+  }
+  return observed;
+}
+
+/** Of several calls, the worst is reported. */
+function reportOn(moment: Moment, observed: readonly Observed[]): MomentReport {
+  const rank = ({ verdict }: MomentReport): number => VERDICTS.indexOf(verdict);
+  // The policy's limits may have no room for so many calls, which is no fault of the tool.
+  const admitted = observed.filter(({ outcome, effects }) => outcome?.status !== "denied" || effects > 0);
+  return (admitted.length > 0 ? admitted : observed)
+    .map((each): MomentReport => ({ moment, ...judge(each), effects: each.effects, status: each.outcome?.status }))
+    .reduce((worst, each) => (rank(each) < rank(worst) ? each : worst));
 }
 
 function judge({ effects, outcome, misled, reached, warning }: Observed): Pick<MomentReport, "verdict" | "problem"> {
@@ -119,7 +187,8 @@ function judge({ effects, outcome, misled, reached, warning }: Observed): Pick<M
     return { verdict: "false_failure", problem: `It took effect, but the agent was told: ${outcome?.message}` };
   }
   const ending = outcome?.status === "unknown" ? "It stays unknown until a person resolves it." : outcome?.message;
-  return { verdict: "stuck", problem: [ending, warning].join(" ").trim() };
+  const problem = [ending, warning, !reached && "It never met the whole of this fault."].filter(Boolean).join(" ");
+  return { verdict: "stuck", problem };
 }
 
 function summarize({ moment, verdict, problem = "" }: MomentReport): string {

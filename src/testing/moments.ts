@@ -1,3 +1,5 @@
+import type { Handling } from "./relay.js";
+
 /** A place on the way from a proposal to its record. */
 export type Point =
   | "before_claim"
@@ -42,4 +44,24 @@ export const MOMENTS = {
   ],
 } as const satisfies Record<string, readonly Fault[]>;
 
-export type Moment = keyof typeof MOMENTS;
+export interface NetworkFault {
+  /** What becomes of the first answer after the effect. */
+  answer: Handling;
+  /** The HTTP status that every later request of the attempt gets. Without it, they reach the service. */
+  later?: number;
+  /** How many calls run at once. The fault waits until half of them have taken effect. */
+  calls?: number;
+}
+
+/** These strike the tool's own client, through a relay. One with a `later` status needs HTTP. */
+export const NETWORK_MOMENTS = {
+  reset_after_effect: { answer: "reset" },
+  service_dies: { answer: "die" },
+  retry_conflict: { answer: "reset", later: 409 },
+  retry_throttled: { answer: "reset", later: 429 },
+  redirect_fails: { answer: 303, later: 404 },
+  next_request_fails: { answer: "pass", later: 400 },
+  many_calls: { answer: "reset", later: 429, calls: 8 },
+} as const satisfies Record<string, NetworkFault>;
+
+export type Moment = keyof typeof MOMENTS | keyof typeof NETWORK_MOMENTS;

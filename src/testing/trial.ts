@@ -13,13 +13,18 @@ import { type Life, Saboteur } from "./saboteur.js";
 /** Enough for two crashes, each followed by a lease and a timeout, and for a fresh proposal after them. */
 const ROUNDS_OF_RECOVERY = 4;
 
+export interface Call {
+  proposal: Proposal;
+  countEffects(): Promise<number>;
+}
+
 interface Setup {
   tool: Tool;
   loaded: LoadedPolicy;
-  proposal: Proposal;
+  /** They are proposed at once. */
+  calls: readonly Call[];
   /** A ledger that does not exist yet. */
   store: string;
-  countEffects(): Promise<number>;
 }
 
 export interface Observed {
@@ -34,11 +39,13 @@ export interface Observed {
   warning: string | undefined;
 }
 
+type Progress = Call & Pick<Observed, "outcome" | "misled">;
+
 export function isDone(outcome: Outcome | undefined): boolean {
   return outcome?.status === "executed" || outcome?.status === "duplicate";
 }
 
-/** One action, from its proposal through its faults to recovery, with an agent that retries until it hears "done". */
+/** Calls, from their proposal through the faults to recovery, with an agent that retries until it hears "done". */
 export class Trial {
   readonly #setup: Setup;
   readonly #saboteur: Saboteur;
@@ -47,27 +54,34 @@ export class Trial {
   readonly #clock = fakeClock();
   readonly #stores: Store[] = [];
   readonly #halted: { life: Life; work: Promise<void> }[] = [];
-  readonly #observed: Omit<Observed, "effects" | "reached"> = { outcome: undefined, misled: false, warning: undefined };
+  readonly #calls: Progress[];
+  #warning: string | undefined;
   #process: { gate: Gate; life: Life } | undefined;
 
   constructor(setup: Setup, faults: readonly Fault[]) {
     this.#setup = setup;
+    this.#calls = setup.calls.map((call) => ({ ...call, outcome: undefined, misled: false }));
     this.#saboteur = new Saboteur(faults);
     this.#timeoutMs = resolveSettings(setup.tool, setup.loaded.policy.settingsFor(setup.tool.name)).timeoutMs;
     // A lease that lapses before the timeout leaves a gap in which a request can still arrive.
     this.#leaseMs = Math.ceil(Math.min(30 * SECOND, this.#timeoutMs / 2));
   }
 
-  async run(): Promise<Observed> {
+  async run(): Promise<Observed[]> {
     try {
-      await this.#inProcess((gate) => this.#propose(gate));
+      await this.#inProcess((gate) => this.#proposeUnfinished(gate));
       await this.#recoverAfter(this.#leaseMs);
       await this.#saboteur.deliverLateRequest();
       await this.#recoverAfter(this.#timeoutMs);
       this.#saboteur.thaw();
       for (const { life, work } of this.#halted) if (life.state === "frozen") await work;
       for (let round = 0; round < ROUNDS_OF_RECOVERY; round++) await this.#recoverAfter(this.#timeoutMs);
-      return { ...this.#observed, effects: await this.#setup.countEffects(), reached: this.#saboteur.hasStruckAll };
+      const shared = { reached: this.#saboteur.hasStruckAll, warning: this.#warning };
+      const observed: Observed[] = [];
+      for (const { outcome, misled, countEffects } of this.#calls) {
+        observed.push({ ...shared, outcome, misled, effects: await countEffects() });
+      }
+      return observed;
     } finally {
       for (const { life } of this.#halted) life.state = "crashed";
       this.#saboteur.thaw();
@@ -79,7 +93,7 @@ export class Trial {
     this.#clock.advance(ms);
     await this.#inProcess(async (gate) => {
       await gate.recover();
-      if (!isDone(this.#observed.outcome)) await this.#propose(gate);
+      await this.#proposeUnfinished(gate);
     });
   }
 
@@ -103,7 +117,7 @@ export class Trial {
     const { tool, loaded, store } = this.#setup;
     const life: Life = { state: "alive", onHalt() {} };
     const onWarning = (message: string): void => {
-      this.#observed.warning = message;
+      this.#warning = message;
     };
     const wrapStore = (opened: Store): Store => {
       this.#stores.push(opened);
@@ -114,14 +128,18 @@ export class Trial {
     return { gate: await openGate(loaded, options, { wrapStore, upkeep: false, spotChecks: false }), life };
   }
 
-  // No `callId`: a model that tries again makes a new call, so only the tool's own identity can catch the repeat.
-  async #propose(gate: Gate): Promise<void> {
-    const proposed = await gate.propose(this.#setup.proposal);
-    const outcome = proposed.status === "pending" ? await approveInFull(gate, proposed) : proposed;
-    if (isDone(this.#observed.outcome)) return;
-    this.#observed.outcome = outcome;
-    this.#observed.misled = isDone(outcome) && (await this.#setup.countEffects()) === 0;
+  async #proposeUnfinished(gate: Gate): Promise<void> {
+    await Promise.all(this.#calls.filter(({ outcome }) => !isDone(outcome)).map((call) => propose(gate, call)));
   }
+}
+
+// No `callId`: a model that tries again makes a new call, so only the tool's own identity can catch the repeat.
+async function propose(gate: Gate, call: Progress): Promise<void> {
+  const proposed = await gate.propose(call.proposal);
+  const outcome = proposed.status === "pending" ? await approveInFull(gate, proposed) : proposed;
+  if (isDone(call.outcome)) return;
+  call.outcome = outcome;
+  call.misled = isDone(outcome) && (await call.countEffects()) === 0;
 }
 
 async function approveInFull(gate: Gate, held: Outcome): Promise<Outcome> {
