@@ -13,6 +13,7 @@ import {
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createGate } from "../../src/index.js";
+import { openStore } from "../../src/store/open.js";
 import { eventually } from "../recovery/support.js";
 import { ALLOW, pay } from "../support/calls.js";
 import { runCli } from "../support/cli.js";
@@ -84,6 +85,15 @@ describe.skipIf(isWindows)("under an open gate", () => {
     const site = await inUse();
     mishap(site.store);
     await expectStopped(site);
+  });
+
+  test("a step that is waiting when a read notices the loss is told the cause too", async () => {
+    const path = newPath();
+    const store = await openStore(path);
+    rmSync(path);
+    const results = await Promise.allSettled([store.transact({}, () => ({ value: 1 })), store.pauses()]);
+    const reason = { code: "store_failed", message: expect.stringContaining(`${path} was deleted or moved`) };
+    expect(results).toMatchObject([{ reason }, { reason }]);
   });
 
   test("the folder goes while a claim is being decided: its tool is not called", async () => {

@@ -70,6 +70,8 @@ export class GroupCommit {
   /** Returns how long to wait before the next batch. */
   #drain(): number {
     try {
+      // A read may have found the files lost, and closed the connection, while these steps waited.
+      if (!this.#database.open) this.#checkFiles();
       this.#setLazy(this.#queue.every(({ needs }) => needs.lazy));
       this.#control.begin.run();
     } catch (error) {
