@@ -1,8 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { openGate as openWithSeams } from "../../src/gate/open.js";
+import { CountersignError } from "../../src/index.js";
+import { loadPolicy } from "../../src/policy/load.js";
 import { pay, statusesOf } from "../support/calls.js";
-import { openGate, recordingTool, scratch } from "../support/gates.js";
+import { ledgerPath, openGate, recordingTool, scratch } from "../support/gates.js";
 
 const OPEN = "tools: { pay: { tier: 2 } }\n";
 const SHUT = `${OPEN}rules: [{ name: shut, then: deny }]\n`;
@@ -60,6 +63,22 @@ test("watchPolicy warns of a broken file, and takes the mended one", async () =>
   expect(await status()).toBe("denied");
   save(OPEN);
   await expect.poll(status, { timeout: 60_000 }).toBe("executed");
+});
+
+test("a rule that is saved while the ledger is away is in force before the next call is judged", async () => {
+  const file = join(scratch(), "countersign.yaml");
+  writeFileSync(file, OPEN);
+  let isAway = false;
+  const away = () => Promise.reject(new CountersignError("store_failed", "The ledger is away."));
+  const wrapStore = (store) => ({ ...store, transact: (...args) => (isAway ? away() : store.transact(...args)) });
+  const options = { tools: [recordingTool().tool], store: ledgerPath(), watchPolicy: true, onWarning() {} };
+  const gate = await openWithSeams(await loadPolicy(file), options, { wrapStore });
+  onTestFinished(() => gate.close());
+  isAway = true;
+  writeFileSync(file, "rules: [{ name: shut, then: deny }]\nlimits: [{ max: 5 }]");
+  await expect.poll(() => gate.declarations("mcp")[0].annotations.destructiveHint, { timeout: 60_000 }).toBe(true);
+  isAway = false;
+  expect(await gate.propose(pay())).toMatchObject({ status: "denied", rule: "shut" });
 });
 
 test("tools that were added before a reload can still be removed", async () => {

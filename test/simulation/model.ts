@@ -1,6 +1,17 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual as same } from "node:util";
-import { EXPIRY_MS, hasQuorum, identities, LEASE_MS, LIMITS, needsPerson, objection, SCHEMAS, TOOLS } from "./terms.js";
+import {
+  DAY,
+  EXPIRY_MS,
+  hasQuorum,
+  identities,
+  LEASE_MS,
+  LIMITS,
+  needsPerson,
+  objection,
+  SCHEMAS,
+  TOOLS,
+} from "./terms.js";
 
 export const UNCHECKED = "1. Nothing runs unchecked";
 export const APPROVED = "2. What runs is what was approved";
@@ -41,6 +52,8 @@ export class Model {
   #requests = [];
   #heads = new Map();
   #clock;
+  /** How many events there have been. It orders those of one millisecond. */
+  #events = 0;
 
   constructor(clock) {
     this.#clock = clock;
@@ -75,6 +88,7 @@ export class Model {
       return;
     }
 
+    this.#events += 1;
     const content = JSON.parse(contentText ?? "{}");
     const request = this.#requests[content.reason ?? content.note];
     const { status, code, digest, undoes } = body.state;
@@ -87,9 +101,20 @@ export class Model {
 
     if (content.args) action.currency = content.args.currency;
     if (body.type === "proposed" && !undoes) this.#judge(gate, action, status, code);
-    if (body.type === "edited") this.#edit(gate, action, request);
+    if (body.type === "edited") this.#edit(gate, action, request, content.preview);
     if (body.type === "voted") this.#vote(action, request);
-    if (body.type === "reopened") action.voters.clear();
+    if (body.type === "reopened" && code !== "approvers_changed") {
+      action.voters.clear();
+      action.reopened = true;
+    }
+    if (status === "pending" && body.type !== "voted") action.shownAt = this.#events;
+    if (body.type === "executed") action.executed = { event: this.#events, at: body.at };
+    if (body.type === "denied" && code === "limit")
+      this.require(
+        this.#fullLimit(action, gate.strict),
+        LIMITED,
+        `${action.id} was denied though every limit has room`,
+      );
     if (content.preview) action.basis = content.preview.basis;
     if (digest) action.digest = digest;
     if (status === "approved") action.basesSinceApproval = new Set([this.basis]);
@@ -121,9 +146,13 @@ export class Model {
       this.#requireAdmissible(gate, action);
       this.require(!this.#isPaused(action), UNCHECKED, `${action.id} was let in during a pause`);
       this.require(!action.dryRun, UNCHECKED, `${action.id} was only a dry run`);
-      this.require(status === "pending" || !needsPerson(action), UNCHECKED, `${action.id} needed a person`);
+      this.require(
+        status === "pending" || !needsPerson(action, gate.strict),
+        UNCHECKED,
+        `${action.id} needed a person`,
+      );
       this.require(!full, LIMITED, `${action.id} passes the limit ${full}`);
-      const twin = this.#twin(action, STANDING);
+      const twin = this.#twin(action, STANDING, (other) => status === "pending" && this.#mayBeRepeated(other, action));
       this.require(!twin, ONCE, `${action.id} repeats ${twin?.id}, which is ${twin?.status}`);
       const moved = this.#movedFromKey(action);
       this.require(!moved || status === "pending", APPROVED, `${action.id} ran unasked after the edit of ${moved?.id}`);
@@ -144,10 +173,10 @@ export class Model {
     this.require(!found, found === "broken" ? CLOSED : UNCHECKED, `${action.id} got past a check that is ${found}`);
   }
 
-  #edit(gate, action, ballot) {
+  #edit(gate, action, ballot, preview) {
     this.#requireVoter(action, ballot);
     Object.assign(action, { args: ballot.args, edited: true, keyUnknown: !gate.hasTools });
-    action.voters = new Map([[ballot.by, ballot.roles]]);
+    action.voters = new Map(preview?.basis === action.basis ? [[ballot.by, ballot.roles]] : []);
     this.#requireAdmissible(gate, action);
     const full = this.#fullLimit(action, gate.strict);
     this.require(!full, LIMITED, `the edit of ${action.id} passes the limit ${full}`);
@@ -158,9 +187,13 @@ export class Model {
     action.voters.set(ballot.by, ballot.roles);
   }
 
-  #requireVoter({ id, args, basis, edited, principal }, { by, saw }) {
+  #requireVoter({ id, args, basis, edited, reopened, principal }, { by, saw }) {
     this.require(by !== principal, APPROVED, `${by} approved its own ${id}`);
-    this.require(saw ? same(saw, { args, basis }) : !edited, APPROVED, `${by} voted for another version of ${id}`);
+    this.require(
+      saw ? same(saw, { args, basis }) : !edited && !reopened,
+      APPROVED,
+      `${by} voted for another version of ${id}`,
+    );
   }
 
   #claim(gate, action) {
@@ -183,10 +216,14 @@ export class Model {
       );
     } else {
       this.#requireAdmissible(gate, action);
-      if (action.wasHeld) this.#requireApproval(action, isBlind);
+      if (action.wasHeld) this.#requireApproval(gate, action, isBlind);
+      else this.require(!needsPerson(action, gate.strict), UNCHECKED, `${id} started unasked under a policy that asks`);
       // A person's wrong ruling frees an identity and a share of the limits, and the gate cannot know better.
       const misled = [...this.actions.values()].some(({ misjudged }) => misjudged);
-      const [full, twin] = misled ? [] : [this.#fullLimit(action, false), this.#twin(action, STARTED)];
+      const wasWarnedOf = (other) => action.shownAt > other.executed?.event && this.#mayBeRepeated(other, action);
+      // Under a lowered limit, what is only reserved gives way to what is claimed first.
+      const full = !misled && this.#fullLimit(action, gate.strict, action.wasHeld ? STARTED : STANDING);
+      const twin = !misled && this.#twin(action, STARTED, wasWarnedOf);
       this.require(!full, LIMITED, `${id} started past the limit ${full}`);
       this.require(!twin, ONCE, `${id} started though ${twin?.id} is ${twin?.status}`);
     }
@@ -199,9 +236,13 @@ export class Model {
     action.claims += 1;
   }
 
-  #requireApproval(action, isBlind) {
+  #requireApproval(gate, action, isBlind) {
     const { id, voters, createdAt, basis, basesSinceApproval } = action;
-    this.require(hasQuorum(action, voters), APPROVED, `${id} started with the votes of [${[...voters.keys()]}]`);
+    this.require(
+      hasQuorum(action, voters, gate.strict),
+      APPROVED,
+      `${id} started with the votes of [${[...voters.keys()]}]`,
+    );
     this.require(this.#clock.now < createdAt + EXPIRY_MS, APPROVED, `${id} started after its approval expired`);
     const basisHolds = basis === undefined || isBlind || basesSinceApproval?.has(basis);
     this.require(basisHolds, APPROVED, `${id} was approved on a basis that had changed`);
@@ -228,7 +269,17 @@ export class Model {
     return this.pauses.some((scope) => (scope.tenant ?? tenant) === tenant && (scope.tool ?? tool) === tool);
   }
 
-  #twin(action, statuses) {
+  /** Whether `action` may repeat an executed one, if a person agrees: its session has written since, or a day has passed. */
+  #mayBeRepeated({ tool, status, tenant, session, executed, requestKey }, action) {
+    if (!TOOLS[tool].repeats || status !== "executed" || (requestKey && action.requestKey)) return false;
+    const isLaterWrite = (other) =>
+      same([other.tenant, other.session], [tenant, session]) &&
+      TOOLS[other.tool].tier > 1 &&
+      other.executed?.event > executed.event;
+    return this.#clock.now - executed.at >= DAY || [...this.actions.values()].some(isLaterWrite);
+  }
+
+  #twin(action, statuses, isExcused) {
     if (TOOLS[action.tool].tier === 1) return undefined;
     const mine = identities(action);
     const shares = (other) => identities(other).some((identity) => mine.includes(identity));
@@ -240,6 +291,7 @@ export class Model {
       (other) =>
         statuses.includes(other.status) &&
         TOOLS[other.tool].tier > 1 &&
+        !isExcused(other) &&
         ((!other.keyUnknown && shares(other) && isAlike(other)) ||
           (isRetry(other) && shares({ ...other, args: other.proposedArgs }))),
     );
@@ -264,21 +316,26 @@ export class Model {
     const alike = this.#others(action).filter((other) => same(words(other), words(action)));
     const isPlain =
       TOOLS[action.tool].tier > 1 && !action.requestKey && !alike.some(({ status }) => HELD.includes(status));
-    return isPlain ? alike.find(({ status }) => STARTED.includes(status)) : undefined;
+    return isPlain
+      ? alike.find((other) => STARTED.includes(other.status) && !this.#mayBeRepeated(other, action))
+      : undefined;
   }
 
   /** The name of a limit that has no room for the action, counted from scratch. */
-  #fullLimit(action, strict) {
-    return LIMITS.find(({ tools, max, sums, scope, windowMs = Infinity, strictOnly }) => {
+  #fullLimit(action, strict, counted = STANDING) {
+    return LIMITS.find(({ tools, max, strictMax = max, sums, scope, windowMs = Infinity, strictOnly }) => {
       if (!tools.includes(action.tool) || (strictOnly && !strict)) return false;
       const charged = this.#others(action).filter(
         (other) =>
           tools.includes(other.tool) &&
           scope(other) === scope(action) &&
-          [...STANDING, "undone", ...(sums ? [] : ["failed"])].includes(other.status) &&
+          [...counted, "undone", ...(sums ? [] : ["failed"])].includes(other.status) &&
           (HELD.includes(other.status) || other.startedAt > this.#clock.now - windowMs),
       );
-      return [action, ...charged].reduce((sum, { args }) => sum + (sums ? Math.round(args.amount * 10) : 1), 0) > max;
+      return (
+        [action, ...charged].reduce((sum, { args }) => sum + (sums ? Math.round(args.amount * 10) : 1), 0) >
+        (strict ? strictMax : max)
+      );
     })?.name;
   }
 

@@ -38,6 +38,7 @@ export const WEIGHTS = {
   passTime: 8,
   crash: 2,
   deploy: 0.7,
+  changePolicy: 0.7,
   freeze: 1.5,
   breakPolicy: 0.2,
 };
@@ -123,7 +124,7 @@ export function movesIn(world, fleet) {
       calls.push(call);
       propose(call);
     },
-    retry: () => calls.length > 0 && propose(pick(calls.slice(-4))),
+    retry: () => calls.length > 0 && propose(pick(calls.slice(-pick([4, 4, 12])))),
     vote: () => onAction(["pending"], (action) => approve(action)),
     edit: () =>
       onAction(["pending"], (action) =>
@@ -174,6 +175,16 @@ export function movesIn(world, fleet) {
       await fleet.kill(gate);
       if (schema !== "demanding") fleet.schema = schema;
       await fleet.start({ schema, upkeep: chance(0.5) });
+    },
+    /** Every gate that has the tools gets the other policy, while actions are held. */
+    async changePolicy() {
+      const runners = fleet.gates.filter(({ hasTools }) => hasTools);
+      const strict = !runners[0].strict;
+      note("the policy changes", "policy change");
+      for (const gate of runners) {
+        await fleet.kill(gate);
+        await fleet.start({ strict, upkeep: chance(0.5) });
+      }
     },
     freeze() {
       const gate = fleet.gates.find(({ frozen }) => frozen) ?? anyGate();

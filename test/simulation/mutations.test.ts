@@ -36,6 +36,28 @@ const MUTATIONS = [
     code: "() => {}",
   },
   {
+    guarantee: APPROVED,
+    flaw: "a vote with no digest counts for a version that was held again",
+    target: "core/steps/vote.js requireDigest",
+    code: "(state, ballot) => real({ ...state, reopenings: undefined, code: null }, ballot)",
+  },
+  {
+    guarantee: ONCE,
+    flaw: "a repeat runs unasked at tier 3",
+    target: "core/same-action.js findPrecedent",
+    code: `(...args) => {
+      const found = real(...args);
+      return found.warning?.detail.includes("already run") ? { kind: "new" } : found;
+    }`,
+  },
+  {
+    guarantee: LIMITED,
+    flaw: "a held action is claimed under the limit that it was held under",
+    target: "core/verdict.js judgeAtClaim",
+    code: `(world, rulebook, call) =>
+      real(world, world.action.state.status === "approved" ? { ...rulebook, limits: [] } : rulebook, call)`,
+  },
+  {
     guarantee: ONCE,
     flaw: "not_executed is believed while the request may still arrive",
     target: "core/steps/lapse.js quietTime",

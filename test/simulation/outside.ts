@@ -69,13 +69,13 @@ export function outsideWorld({ random, scheduler, model, weather, note }) {
   }
 
   return (gate) =>
-    Object.entries(TOOLS).map(([name, { tier, timeout, retrySafe, keyed, previews, reconciles, undoes }]) => ({
+    Object.entries(TOOLS).map(([name, { tier, timeout, retrySafe, keyed, previews, reconciles, undoes, repeats }]) => ({
       name,
       input: inputOf(SCHEMAS[gate.schema]),
       tier,
       timeout,
       retrySafe,
-      repeat: tier === 1 ? "allow" : "block",
+      repeat: tier === 1 || repeats ? undefined : "block",
       execute: (args, context) => call(gate, name, args, context),
       ...(keyed && { key: ({ item }) => item }),
       ...(previews && { preview: () => preview(gate) }),

@@ -2,14 +2,16 @@
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
+export const DAY = 24 * 60 * MINUTE;
 export const LEASE_MS = 30 * SECOND;
 export const EXPIRY_MS = 30 * MINUTE;
 const WINDOW_MS = 5 * MINUTE;
 
+/** One that `repeats` has the default `repeat` of its tier. Every other write is blocked for good. */
 export const TOOLS = {
   pay: { tier: 3, timeout: 90 * SECOND, keyed: true, previews: true, reconciles: true, undoes: true },
-  book: { tier: 3, timeout: 10 * SECOND, reconciles: true },
-  send: { tier: 3, timeout: 10 * SECOND, undoes: true },
+  book: { tier: 3, timeout: 10 * SECOND, reconciles: true, repeats: true },
+  send: { tier: 3, timeout: 10 * SECOND, undoes: true, repeats: true },
   wire: { tier: 4, timeout: MINUTE, retrySafe: true, undoes: true },
   save: { tier: 2, timeout: 10 * SECOND, retrySafe: true },
   look: { tier: 1, timeout: 10 * SECOND, retrySafe: true },
@@ -19,7 +21,7 @@ export const TOOLS = {
 /** What each deploy does to the tools' schemas: it adds a default, changes it, or demands a field that no model sends. */
 export const SCHEMAS = { first: {}, usd: { currency: "usd" }, eur: { currency: "eur" }, demanding: { demands: true } };
 
-/** A `strict` gate has one more rule and one more limit, as during a change of policy. */
+/** A `strict` gate has a changed policy: more rules, a higher quorum, a lower limit and a new one. */
 export function policy(strict) {
   return {
     allowlist: ["pay", "book", "send", "wire", "save", "look"],
@@ -30,9 +32,17 @@ export function policy(strict) {
       { name: "banned", when: "args.item == 'banned'", then: "deny" },
       { name: "broken", when: "args.item == 'odd' && args.missing == 1", then: "deny" },
       ...(strict ? [{ name: "recalled", when: "args.item == 'c'", then: "deny" }] : []),
+      ...(strict ? [{ name: "pair", when: "args.amount > 40", then: "ask", approvers: { quorum: 2 } }] : []),
     ],
     limits: [
-      { name: "money", tool: ["pay", "wire"], sum: "args.amount", max: 90.9, per: "tenant", window: "5m" },
+      {
+        name: "money",
+        tool: ["pay", "wire"],
+        sum: "args.amount",
+        max: strict ? 45.5 : 90.9,
+        per: "tenant",
+        window: "5m",
+      },
       { name: "calls", tool: ["book", "send", "save", "look"], max: 6, per: "session" },
       ...(strict ? [{ name: "rate", tool: "pay", max: 3, per: "global", window: "5m" }] : []),
     ],
@@ -41,7 +51,15 @@ export function policy(strict) {
 
 /** Sums are in tenths, so that the model's arithmetic is exact. */
 export const LIMITS = [
-  { name: "money", tools: ["pay", "wire"], max: 909, sums: true, scope: (call) => call.tenant, windowMs: WINDOW_MS },
+  {
+    name: "money",
+    tools: ["pay", "wire"],
+    max: 909,
+    strictMax: 455,
+    sums: true,
+    scope: (call) => call.tenant,
+    windowMs: WINDOW_MS,
+  },
   { name: "calls", tools: ["book", "send", "save", "look"], max: 6, scope: (call) => call.tenant + call.session },
   { name: "rate", tools: ["pay"], max: 3, scope: () => "all", windowMs: WINDOW_MS, strictOnly: true },
 ];
@@ -53,15 +71,15 @@ export function objection({ tool, args }, strict) {
   return args.item === "banned" || (strict && args.item === "c") ? "refused" : undefined;
 }
 
-export function needsPerson({ tool, args, hold }) {
+export function needsPerson({ tool, args, hold }, strict) {
   const { tier } = TOOLS[tool];
-  return hold === true || tier === 4 || args.amount > (tier === 3 ? 20.2 : 50);
+  return hold === true || tier === 4 || args.amount > (tier === 3 ? 20.2 : strict ? 40 : 50);
 }
 
 /** `voters` maps each person to their roles. */
-export function hasQuorum({ args }, voters) {
+export function hasQuorum({ args }, voters, strict) {
   const finance = [...voters.values()].filter((roles) => roles.includes("finance"));
-  return args.amount > 50 ? finance.length >= 2 : voters.size >= 1;
+  return args.amount > 50 ? finance.length >= 2 : voters.size >= (strict && args.amount > 40 ? 2 : 1);
 }
 
 /** Two writes that share one of these are the same action. */

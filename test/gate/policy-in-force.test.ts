@@ -1,0 +1,97 @@
+import { describe, expect, test } from "vitest";
+import { loseAnswer, site, TIMEOUT } from "../recovery/support.js";
+import { pay, statusesOf, tally } from "../support/calls.js";
+import { HOUR } from "../support/time.js";
+
+const limited = (max, more) => ({ rules: [], limits: [{ name: "refunds", sum: "args.amount", max, ...more }] });
+const asking = (approvers) => ({ rules: [{ name: "large", then: "ask", approvers }] });
+
+async function tenHeld(policy) {
+  const place = site(policy);
+  const { gate, effects } = await place.open();
+  const ids = [];
+  for (let n = 0; n < 10; n++) ids.push((await gate.propose(pay(100, { to: `order-${n}` }))).actionId);
+  return { ...place, gate, effects, ids };
+}
+
+describe.each([{}, { window: "24h" }])("a limit %j that is lowered while refunds are held", (window) => {
+  test("pays the first that are approved, as far as it has room", async () => {
+    const { gate, ids } = await tenHeld(limited(1000, window));
+    await gate.reload(limited(250, window));
+    const outcomes = [];
+    for (const id of ids) outcomes.push(await gate.approve(id, { by: "lead" }));
+    expect(outcomes.map(({ status }) => status)).toEqual(["executed", "executed", ...Array(8).fill("denied")]);
+    expect(outcomes[2]).toMatchObject({
+      code: "limit",
+      rule: "refunds",
+      message: expect.stringContaining("a total of 250"),
+    });
+  });
+
+  test("holds across gates that claim at once", async () => {
+    const { open, ids } = await tenHeld(limited(1000, window));
+    const gates = [await open({}, limited(250, window)), await open({}, limited(250, window))];
+    const outcomes = await Promise.all(ids.map((id, n) => gates[n % 2].gate.approve(id, { by: "lead" })));
+    expect(tally(outcomes)).toEqual({ executed: 2, denied: 8 });
+  });
+});
+
+test("a limit that is new, or zero, stops what was held before it", async () => {
+  const { gate, effects, ids } = await tenHeld({ rules: [] });
+  await gate.reload(limited(0));
+  expect([(await gate.approve(ids[0], { by: "lead" })).status, effects]).toEqual(["denied", []]);
+});
+
+test.each([
+  ["a raised quorum", asking({ quorum: 2 })],
+  ["a new role", asking({ role: "finance" })],
+  ["a limit that now asks for a role", limited(50, { then: "ask", approvers: { role: "finance" } })],
+])("after %s, an action is pending again and keeps its vote", async (_, policy) => {
+  const { gate, effects, ids } = await tenHeld({ rules: [] });
+  const [id] = ids;
+  const { digest } = await gate.get(id);
+  await gate.reload(policy);
+  expect(await gate.approve(id, { by: "lead" })).toMatchObject({
+    status: "pending",
+    code: "approvers_changed",
+    digest,
+  });
+  expect([(await gate.get(id)).votes, effects]).toMatchObject([[{ by: "lead" }], []]);
+  const second = { by: "controller", roles: ["finance"] };
+  await expect(gate.approve(id, second)).rejects.toMatchObject({ code: "digest_required" });
+  expect((await gate.approve(id, { ...second, digest })).status).toBe("executed");
+  expect((await gate.verify()).problems).toEqual([]);
+});
+
+test("a proposer's own vote no longer counts once the policy forbids it", async () => {
+  const { gate, effects, ids } = await tenHeld({ rules: [], approval: { self: true } });
+  await gate.reload({});
+  expect([(await gate.approve(ids[0], { by: "agent" })).status, effects]).toEqual(["pending", []]);
+});
+
+test("a second attempt does not run unasked under a policy that now asks", async () => {
+  const { open, advance } = site();
+  const { gate, effects } = await open({ execute: loseAnswer, reconcile: () => ({ status: "not_executed" }) });
+  const { actionId } = await gate.propose(pay());
+  await gate.reload({});
+  advance(TIMEOUT);
+  await gate.recover();
+  expect([await gate.get(actionId), effects.length]).toMatchObject([
+    { status: "denied", code: "approvers_changed" },
+    1,
+  ]);
+});
+
+test.each([0, 2 * HOUR])("what a pruned session spent still counts under a longer window, %i ms later", async (ms) => {
+  const open = { rules: [{ then: "allow" }] };
+  const place = site({ ...limited(500, { window: "1h" }), ...open });
+  const { gate } = await place.open();
+  await gate.propose(pay(400));
+  place.advance(ms);
+  await gate.prune({ by: "ops", session: "s1" });
+  await gate.reload({ ...limited(500, { window: "24h" }), ...open });
+  expect(await statusesOf(gate, pay(400, { session: "s2" }), pay(100, { session: "s2" }))).toEqual([
+    "denied",
+    "executed",
+  ]);
+});
