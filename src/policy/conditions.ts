@@ -3,7 +3,8 @@ import { extend } from "../core/json.js";
 import type { Reason, Situation } from "../core/rulebook.js";
 import { clip } from "../core/text.js";
 import { environmentFor } from "./cel-environment.js";
-import { factMap, fromCel } from "./cel-values.js";
+import { Timestamp } from "./cel-time.js";
+import { CallCounts, FactMap, fromCel } from "./cel-values.js";
 import { BOOLEAN, callVariables, compileExpression, type Expression } from "./expressions.js";
 
 /** `${…}` in a reason. `$${` stands for the characters themselves. */
@@ -70,13 +71,14 @@ export class Conditions {
 
   #variablesOf(situation: Situation): object {
     if (this.#latest?.situation === situation) return this.#latest.variables;
-    const calls = new Map([...situation.calls].map(([tool, count]) => [tool, BigInt(count)]));
-    // The library accepts only a plain Map, so the default of 0 goes on the instance.
-    calls.get = (tool) => Map.prototype.get.call(calls, tool) ?? 0n;
+    const calls = new CallCounts([...situation.calls].map(([tool, count]) => [tool, BigInt(count)]));
     const variables = extend(callVariables(situation), {
-      now: new Date(situation.now),
-      session: { id: situation.session, tainted: situation.tainted, calls },
-      facts: Object.fromEntries(this.#factNames.map((name) => [name, factMap(situation.facts, name)])),
+      now: Timestamp.fromMillis(situation.now),
+      session: new Map<string, unknown>()
+        .set("id", situation.session)
+        .set("tainted", situation.tainted)
+        .set("calls", calls),
+      facts: new Map(this.#factNames.map((name) => [name, new FactMap(situation.facts, name)])),
     });
     for (const [name, evaluate] of this.#named) {
       let value: unknown;

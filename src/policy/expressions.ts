@@ -1,12 +1,15 @@
-import type { Environment, ParseResult } from "@marcbachmann/cel-js";
+import type { ASTNode, Environment } from "@marcbachmann/cel-js";
 import { messageOf } from "../core/errors.js";
 import type { Call } from "../core/rulebook.js";
 import { didYouMean, sentence } from "../core/text.js";
-import { environmentFor, LINEAR_MATCHES } from "./cel-environment.js";
-import { rewrite } from "./cel-rewrite.js";
-import { toCel, toDecimal } from "./cel-values.js";
+import { environmentFor } from "./cel-environment.js";
+import { type Expression, evaluatorFor } from "./cel-evaluator.js";
+import { toDecimal } from "./cel-numbers.js";
+import { isName, nodesIn, parseExpression } from "./cel-syntax.js";
+import { typeOf } from "./cel-types.js";
+import { toCel } from "./cel-values.js";
 
-export type Expression = (variables: object) => unknown;
+export type { Expression };
 
 /** The CEL types that an expression may give, and how to say so. */
 export interface Expected {
@@ -18,14 +21,16 @@ export const BOOLEAN: Expected = { types: /^bool$/, inWords: "true or false" };
 
 /** Throws, with a hint where there is one, if the source is not CEL that gives what is expected. */
 export function compileExpression(source: string, environment: Environment, expected?: Expected): Expression {
-  let program: ParseResult;
+  let program: Expression;
   try {
-    const rewritten = rewrite(source, environment.parse(source).ast);
-    const { error, type = "" } = environment.check(rewritten);
-    if (error) throw error;
+    const root = parseExpression(source);
+    if (nodesIn(root).some(testsPresenceOfCalls)) {
+      throw new Error("session.calls has a count for every tool, so this is always true. Compare the count with 0");
+    }
+    const type = typeOf(root, environment);
     if (expected && type !== "dyn" && !expected.types.test(type))
       throw new Error(`it gives ${type}, not ${expected.inWords}`);
-    program = environment.parse(rewritten);
+    program = evaluatorFor(root);
   } catch (error) {
     const summary = summaryOf(error);
     throw new Error(`${sentence(summary)}${hintFor(summary, source, environment)}`);
@@ -51,12 +56,27 @@ export function compileSum(source: string): (call: Call) => string {
 }
 
 export function callVariables({ args, tool, tier, principal, confidence }: Call): Record<string, unknown> {
-  return { args: toCel(args), tool: { name: tool, tier: BigInt(tier) }, principal, confidence: confidence ?? null };
+  return {
+    args: toCel(args),
+    tool: new Map<string, unknown>().set("name", tool).set("tier", BigInt(tier)),
+    principal: toCel({ id: principal.id, tenant: principal.tenant, roles: principal.roles }),
+    confidence: confidence ?? null,
+  };
+}
+
+function testsPresenceOfCalls(node: ASTNode): boolean {
+  if (node.op === "in") return isSessionCalls(node.args[1]);
+  const field = node.op === "call" && node.args[0] === "has" ? node.args[1][0] : undefined;
+  return field?.op === "." && isSessionCalls(field.args[0]);
+}
+
+function isSessionCalls(node: ASTNode): boolean {
+  return node.op === "." && node.args[1] === "calls" && isName(node.args[0], "session");
 }
 
 function summaryOf(error: unknown): string {
   const summary = (error as { summary?: string }).summary ?? messageOf(error);
-  return summary.replace(LINEAR_MATCHES, "matches").replace("[big.js] ", "");
+  return summary.replace("[big.js] ", "");
 }
 
 function hintFor(summary: string, source: string, environment: Environment): string {

@@ -34,6 +34,7 @@ describe("a condition", () => {
     ["args.items[0].prize > 5", "args.items[].prize"],
     ["args.address != null && args.address.zipp == ''", 'Did you mean "zip"?'],
     ["args.to.name == 'a'", "args.to is text"],
+    ["int(now) > args.to", "args.to is text in pay, so it cannot be compared with a number"],
     ["args.amount > '5'", "args.amount is a number in pay, so it cannot be compared with text"],
     ["args.to < now", "cannot be compared with a timestamp"],
     ["args.to < args.amount", "args.to is text"],
@@ -63,6 +64,8 @@ describe("a condition", () => {
     ["args.how.last4 == '1'", "pay", "args.how.last4 is optional"],
     ["args.cap > 5", "pay", "args.cap may be null"],
     ["args.address.zip == ''", "pay", "args.address may be null"],
+    ["has(args.address.zip)", "pay", "args.address may be null"],
+    ["args.?address.zip.orValue('') == ''", "pay", "args.address may be null"],
     ["confidence < 0.5", "*", "confidence may be null"],
     ["args.amount > 5", "*", "there is no args.amount in look. So the rule"],
     ["has(args.tipp) && args.tipp > 1", "*", 'there is no args.tipp in pay, look. Did you mean "tip"?'],
@@ -96,6 +99,16 @@ describe("a condition", () => {
     "confidence != null && confidence < 0.5",
   ])("%s raises no alarm", async (when) => {
     expect(await rule(when, "*")).toMatchObject({ problems: [], warnings: [] });
+  });
+
+  test.each([
+    "has(args.items[0].tax) && args.items[0].tax > .5",
+    "args.address != null && has(args.address.zip)",
+    "int(now) > args.amount && string(now) > args.to && now.getHours('-05:00') > 3",
+    "timestamp(args.to) > timestamp('2030-01-31T12:00:00.123456+00:00') && duration('1h') + now > now",
+    "bytes(args.to) < br'\\' && int(uint(args.amount)) == 1 && args.?tip == optional.none()",
+  ])("%s is accepted", async (when) => {
+    expect(await rule(when)).toMatchObject({ problems: [], warnings: [] });
   });
 });
 

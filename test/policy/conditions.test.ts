@@ -10,6 +10,12 @@ const ARGS = {
   text: "abc",
   list: [1, 2, 3],
   odd: { constructor: "x", none: null },
+  empty: "",
+  soon: "as soon as you can 1",
+  leap: "2030-02-30T12:00:00Z",
+  precise: "2030-01-31T12:00:00.123456+00:00",
+  kelvin: "x@ban\u212A.com",
+  rows: [{ x: 1 }],
   stall: `${"a".repeat(5000)}!`,
 };
 
@@ -40,6 +46,9 @@ describe("a condition", () => {
     "'clerk' in principal.roles && principal.id == 'ann' && principal.tenant == 'acme'",
     "confidence > 0.5 && confidence < 1",
     "tool.name == 'pay' && tool.tier == 1",
+    "timestamp(args.precise) > timestamp('2030-01-31T12:00:00.123Z') && int(now) > 1500000000",
+    "has(args.rows[0].x) && !has(args.rows[0].y)",
+    "args.kelvin.lowerAscii() != 'x@bank.com'",
   ])("holds: %s", async (when) => {
     expect(await outcomeUnder([{ when, then: "deny" }])).toMatchObject({ status: "denied", code: "rule" });
     expect((await outcomeUnder([{ when: `!(${when})`, then: "deny" }])).status).toBe("executed");
@@ -65,6 +74,9 @@ describe("a condition", () => {
     ["args.text > 1", /overload/],
     ["args.n", /neither true nor false/],
     ["args.n % 0 == 1", /Division by zero/],
+    ["timestamp(args.soon) < now", /timestamp\(\) takes a real date/],
+    ["timestamp(args.leap) > timestamp(0)", /timestamp\(\) takes a real date/],
+    ["int(args.empty) < 100", /not a whole number/],
     ["args.n.matches('a')", /double\.matches\(string\)/],
   ])("that errors denies, even in an allow rule: %s", async (when, message) => {
     const outcome = await outcomeUnder([{ then: "allow" }, { name: "faulty", when, then: "allow" }]);
@@ -82,6 +94,7 @@ describe("a condition", () => {
     ["args.text.matches('(?=a)')", /regexp/],
     ["duration('3 days') > duration('1h')", /3 days/],
     ["now > timestamp('soon')", /timestamp/],
+    ["now > timestamp('2030-02-30T12:00:00Z')", /2030-02-30.*a real date/],
     ["now > date('31/01/2030')", /date\(\) takes/],
     ["now.getHours('Europe/Pariss') > 3", /Europe\/Pariss/],
     ["!has(session.calls.look)", /Compare the count with 0/],

@@ -13,6 +13,7 @@ const SIZED: Kind[] = ["text", "a list", "a map"];
 const GIVES: Record<string, Value | undefined> = {
   size: NUMBER,
   int: NUMBER,
+  uint: NUMBER,
   double: NUMBER,
   string: { kinds: ["text"] },
   date: { kinds: ["a timestamp"] },
@@ -116,9 +117,6 @@ export class ExpressionReader {
     if (variable?.op === "id" && rest[0]) {
       if (MACROS.includes(name)) return this.#macro(name, on, variable.args, rest);
       if (name === "bind" && rest[1]) return this.#binding(variable.args, this.read(rest[0])).read(rest[1]);
-      if (/^opt(Flat)?Map$/.test(name)) {
-        return this.#operators.join({}, [this.read(on), this.#binding(variable.args, plainly({})).read(rest[0])]);
-      }
     }
     if (name === "size") return this.#call(name, [on]);
     const isTextTest = TEXT_TESTS.includes(name);

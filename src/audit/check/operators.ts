@@ -1,7 +1,7 @@
 import { messageOf } from "../../core/errors.js";
 import type { Json, Path } from "../../core/json.js";
 import { didYouMean, sentence } from "../../core/text.js";
-import { regex } from "../../policy/cel-environment.js";
+import { regex } from "../../policy/cel-text.js";
 import type { Kind } from "./kinds.js";
 import {
   constant,
@@ -59,7 +59,11 @@ export class Operators {
       const ofNull = holder.value.kinds?.includes("null") ? needing(holder.value, ["a map"], "have fields") : [];
       return this.join(value, [holder], [...ofNull, ...(remark ? [remark] : [])]);
     }
-    const joined = this.join({ ...value, isOptional: true }, [holder], remark && [harmless(remark)]);
+    const joined = this.join(
+      { ...value, isOptional: true },
+      [holder],
+      [...holding(holder.value, isProbe), ...(remark ? [harmless(remark)] : [])],
+    );
     const probed = [...joined.ifTrue, value.name ?? ""];
     return { ...joined, ifTrue: probed, ifFalse: probed };
   }
@@ -73,7 +77,8 @@ export class Operators {
   presence(holder: Reading, key: string): Reading {
     const { value, isPresent, remark } = fieldOf(holder.value, key);
     const known = isPresent === undefined || holder.value.kinds?.includes("null") ? {} : constant(isPresent);
-    return { ...this.join(known, [holder], remark && [harmless(remark)]), ifTrue: [value.name ?? ""], ifFalse: [] };
+    const remarks = [...holding(holder.value), ...(remark ? [harmless(remark)] : [])];
+    return { ...this.join(known, [holder], remarks), ifTrue: [value.name ?? ""], ifFalse: [] };
   }
 
   #naming(tool: Json | undefined): Remarked[] {
@@ -140,6 +145,12 @@ export class Operators {
       ifTrue: [...joined.ifTrue, ...tags.filter((tag) => others.every((each) => each.includes(tag)))],
     };
   }
+}
+
+/** Only a map can be asked for a field that may be absent. `.?` also takes null. */
+function holding(holder: Value, takesNull = false): Remarked[] {
+  const remarks = needing({ ...holder, isOptional: false }, ["a map"], "have fields");
+  return takesNull ? remarks.filter(({ effect }) => effect !== "risk") : remarks;
 }
 
 export function negated({ value, remarks, ifTrue, ifFalse }: Reading): Reading {

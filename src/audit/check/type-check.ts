@@ -1,7 +1,7 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { ownValue, type Path } from "../../core/json.js";
 import { isGlob } from "../../core/text.js";
-import { environmentFor } from "../../policy/cel-environment.js";
+import { parseExpression } from "../../policy/cel-syntax.js";
 import type { Policy } from "../../policy/compile.js";
 import { expressionsIn } from "../../policy/conditions.js";
 import { factSources } from "../../policy/facts.js";
@@ -67,7 +67,7 @@ const parsed = new Map<string, ASTNode>();
 
 function parse(source: string | number | boolean): ASTNode {
   const text = String(source);
-  const node = parsed.get(text) ?? environmentFor("condition").parse(text).ast;
+  const node = parsed.get(text) ?? parseExpression(text);
   parsed.set(text, node);
   return node;
 }
