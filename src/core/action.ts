@@ -17,8 +17,10 @@ export const STATUSES = [
   "undone",
 ] as const;
 
-/** The codes of an executed action whose whole result the ledger does not hold. */
-export const RESULT_LOST = ["result_truncated", "invalid_output", "unstorable_result"];
+/** The codes of an executed action whose result is kept from the model. */
+export const RESULT_WITHHELD = ["invalid_output", "unstorable_result"];
+/** The codes of an executed action whose stored result is not whole, or not to be relied on. */
+export const RESULT_LOST = ["result_truncated", ...RESULT_WITHHELD];
 
 export type Status = (typeof STATUSES)[number];
 export type Tier = 1 | 2 | 3 | 4;
@@ -197,7 +199,10 @@ export interface ActionContent {
   explanation?: Explanation;
   /** The latest note from an approver. */
   note?: string;
+  /** People see it. Under a code of `RESULT_WITHHELD`, no outcome carries it. */
   result?: Json;
+  /** What the tool returned, where `result` cannot give that back. Only its inverse gets it. */
+  exactResult?: string | null;
   /** What its inverse needs, which is shown to nobody. */
   memento?: Json;
 }

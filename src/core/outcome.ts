@@ -1,4 +1,4 @@
-import type { ActionRecord, Preview, Status } from "./action.js";
+import { type ActionRecord, type Preview, RESULT_WITHHELD, type Status } from "./action.js";
 import { describeApprovers, stillNeeded } from "./approvers.js";
 import { describeContradiction } from "./contradiction.js";
 import type { Json } from "./json.js";
@@ -90,7 +90,8 @@ function describe(action: ActionRecord, status: Outcome["status"]): Outcome {
   const message = joined([what(state.tool), erased, mask.quoted(particulars(action)), ...notices, next]);
   const outcome: Outcome = { status, actionId: state.id, message };
 
-  if (content.result !== undefined && ["executed", "failed"].includes(state.status)) outcome.result = content.result;
+  const showsResult = ["executed", "failed"].includes(state.status) && !RESULT_WITHHELD.includes(state.code ?? "");
+  if (content.result !== undefined && showsResult) outcome.result = content.result;
   if (state.code) outcome.code = state.code;
   if (state.verdict?.rule !== undefined) outcome.rule = state.verdict.rule;
   if (status === "previewed") outcome.verdict = state.verdict?.decision === "allow" ? "allow" : "ask";

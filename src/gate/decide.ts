@@ -6,7 +6,7 @@ import { type Ballot, endHold, vote } from "../core/steps/vote.js";
 import { readResult } from "../tools/results.js";
 import { type Context, toolFor } from "./context.js";
 import { applyEdit } from "./edit.js";
-import { outcomeOfRun, type Run } from "./execute.js";
+import { keptBytes, outcomeOfRun, type Run } from "./execute.js";
 import { runApproved } from "./recover.js";
 import { current } from "./sweep.js";
 import type { Acknowledgement, Approval, Resolution } from "./types.js";
@@ -54,7 +54,7 @@ export async function resolve(
   if (!executed && result !== undefined)
     throw new CountersignError("invalid_usage", "resolve: result needs executed: true.");
   if (!executed && elsewhere) throw new CountersignError("invalid_usage", "resolve: elsewhere needs executed: true.");
-  const { ending } = await readResult(result, undefined, policy.bounds.resultBytes);
+  const { ending } = await readResult(result, undefined, { maxBytes: keptBytes(policy) });
   if (ending.detail) throw new CountersignError("invalid_usage", "resolve: result must be a JSON value.");
   const ruling = {
     by,

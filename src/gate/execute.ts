@@ -1,20 +1,23 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type ActionRecord, type ActionState, isWrite } from "../core/action.js";
+import { type ActionRecord, type ActionState, isWrite, RESULT_WITHHELD } from "../core/action.js";
 import { judgeFailure, NO_TRAFFIC, type Stakes } from "../core/doubt.js";
 import { McpToolError, messageOf, ToolError } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import { type Outcome, outcomeOf } from "../core/outcome.js";
 import { quietTime } from "../core/steps/lapse.js";
 import { type Ending, settle } from "../core/steps/settle.js";
+import type { Policy } from "../policy/compile.js";
 import type { ToolContext } from "../tools/define.js";
 import type { GatedTool } from "../tools/gated-tool.js";
 import { harmlessMatcher } from "../tools/harmless.js";
-import { readResult, type Success, withheld } from "../tools/results.js";
+import { type Keeping, readResult, type Success, withheld } from "../tools/results.js";
 import { throwIfFailure } from "../tools/returned-failure.js";
 import { RequestWatch } from "../watch/request-watch.js";
 import type { Context } from "./context.js";
 import { type Answer, callTool, describeError } from "./tool-calls.js";
 import { traceAttempt } from "./tracing.js";
+
+const KEPT_RESULT_BYTES = 32 * 1024 * 1024;
 
 const NEVER_CALLED: Ending = {
   status: "failed",
@@ -95,7 +98,8 @@ async function endingOf(
   const code = answer.kind === "timed_out" ? "timeout" : "tool_error";
   const detail = why ? `${describeError(error)} ${why}` : describeError(error);
   const given = error instanceof ToolError || error instanceof McpToolError ? error.result : undefined;
-  const { result } = (await readResult(given, undefined, context.policy.bounds.resultBytes)).ending;
+  const { maxBytes } = keepingOf(context.policy, state, tool);
+  const { result } = (await readResult(given, undefined, { maxBytes })).ending;
   return { ending: { status, partlyDone, code, detail, result } };
 }
 
@@ -116,11 +120,27 @@ export async function successOf(
 ): Promise<Success> {
   const compiled = tool.compile();
   const output = compiled.fault === undefined && state.undoes === undefined ? compiled.output : undefined;
-  const read = (): Promise<Success> => readResult(value, output, policy.bounds.resultBytes);
+  const keeping = keepingOf(policy, state, tool);
+  const read = (): Promise<Success> => readResult(value, output, keeping);
   if (!output?.standard) return read();
   // A schema may check asynchronously, and one that hangs must not leave the action running for ever.
   const answer = await callTool(tool, state, read);
-  return answer.kind === "returned" ? (answer.value as Success) : withheld("invalid_output", "its check timed out");
+  if (answer.kind === "returned") return answer.value as Success;
+  return withheld("invalid_output", "its check timed out", value, keeping);
+}
+
+/** A read can be made again, so it keeps less, unless facts may have to be learnt from it again. */
+function keepingOf(policy: Policy, state: ActionState, { definition }: GatedTool): Keeping {
+  const writes = isWrite(state.tier);
+  return {
+    maxBytes: writes || policy.facts?.covers(state.tool) ? keptBytes(policy) : policy.bounds.resultBytes,
+    isWrite: writes,
+    hasUndo: writes && state.undoes === undefined && definition.undo !== undefined,
+  };
+}
+
+export function keptBytes({ data, bounds }: Policy): number {
+  return data.bounds?.keptResultBytes ?? Math.max(KEPT_RESULT_BYTES, bounds.resultBytes);
 }
 
 async function recordLateAnswer(
@@ -151,7 +171,8 @@ async function recordEnding(
       const fault = `Action ${state.id} ended as ${ending.status}, but that is not recorded`;
       if (work.closed) {
         warn(`${fault}, because the gate closed first. The ledger will hold it as in doubt.`);
-        const { status, partlyDone, result, detail } = ending;
+        const { status, partlyDone, code = "", detail } = ending;
+        const result = RESULT_WITHHELD.includes(code) ? undefined : ending.result;
         const unrecorded = { ...state, status, partlyDone, code: "unrecorded" };
         return { ...claimed, state: unrecorded, content: { ...content, result, detail } };
       }

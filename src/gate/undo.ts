@@ -6,7 +6,7 @@ import { INVERSE_PREFIX } from "../core/pause.js";
 import type { Draft } from "../core/steps/propose.js";
 import { claimInverse, hasUnprovenResult, whyNotUndoable } from "../core/steps/undo.js";
 import type { GatedTool } from "../tools/gated-tool.js";
-import { readResult } from "../tools/results.js";
+import { readResult, returnedValue, revivedResult } from "../tools/results.js";
 import { type Context, toolFor } from "./context.js";
 import { attempt, outcomeOfRun } from "./execute.js";
 import { newActionId, randomHex } from "./ids.js";
@@ -76,7 +76,7 @@ async function prepare(
   if (context.policy.mode === "read_only") throw refuse("the gate is read-only");
   const stored = await storedValue(context, original, tool);
   if (stored.fault !== undefined) throw refuse(stored.fault);
-  const { result } = original.content;
+  const result = returnedValue(original.content);
   // A function of one parameter cannot read the result. One of none may take them all, as a wrapper does.
   if (!hasUnprovenResult(original) || tool.definition.undo.length === 1) return { tool, value: stored.value, result };
 
@@ -84,9 +84,9 @@ async function prepare(
   const output = compiled.fault === undefined ? compiled.output : undefined;
   const unproven = `its inverse reads the result, and the one on record did not come from ${state.tool}`;
   if (!output) throw refuse(`${unproven}. Give the tool an output schema that can check it, or undo it by hand`);
-  const { ending } = await readResult(result, output, Infinity);
+  const { ending } = await readResult(result, output, { maxBytes: Infinity });
   if (ending.code) throw refuse(`${unproven} and breaks its output schema. Undo it by hand`);
-  return { tool, value: stored.value, result: ending.result };
+  return { tool, value: stored.value, result: revivedResult(ending.result) };
 }
 
 // It acts for the original's principal, in the original's session. Its first event names who asked.

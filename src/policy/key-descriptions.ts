@@ -159,7 +159,8 @@ export const KEY_DESCRIPTIONS: Descriptions = {
     {
       argsBytes: "The largest arguments. Default: 4 MiB.",
       argsDepth: "The deepest nesting of arguments. Default: 64.",
-      resultBytes: "The largest result that is stored whole. Default: 1 MiB.",
+      resultBytes: "The largest result of a read that is stored whole. Default: 1 MiB.",
+      keptResultBytes: "The same for a write, and for a read that facts come from. Default: 32 MiB.",
     },
   ],
 };

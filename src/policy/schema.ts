@@ -109,6 +109,7 @@ export const policySchema = strictObject({
       argsBytes: positive.optional(),
       argsDepth: positive.max(500, "must be at most 500").optional(),
       resultBytes: positive.optional(),
+      keptResultBytes: positive.optional(),
     }),
   ),
 });

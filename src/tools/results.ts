@@ -1,9 +1,11 @@
-import type { Preview } from "../core/action.js";
+import type { ActionContent, Preview } from "../core/action.js";
 import { sha256 } from "../core/digest.js";
 import { messageOf } from "../core/errors.js";
 import { formatPath, isObject, type Json } from "../core/json.js";
 import type { Ending } from "../core/steps/settle.js";
 import { clip } from "../core/text.js";
+import { fromExactText, toExactText } from "./exact-result.js";
+import { CycleError, toJson, toJsonWithoutCycles, withBytes } from "./result-json.js";
 import type { Schema } from "./schema.js";
 
 export interface Success {
@@ -13,38 +15,87 @@ export interface Success {
   whole?: Json;
 }
 
+/** How much of a result the ledger keeps. */
+export interface Keeping {
+  maxBytes: number;
+  /** A write's result may be the only record of what it did, so it is kept even where it is withheld. */
+  isWrite?: boolean;
+  hasUndo?: boolean;
+}
+
 /** What becomes of a tool's return value. Whatever is wrong with it, the action has executed. Never throws. */
-export async function readResult(returned: unknown, output: Schema | undefined, maxBytes: number): Promise<Success> {
+export async function readResult(returned: unknown, output: Schema | undefined, keeping: Keeping): Promise<Success> {
   if (returned instanceof Undoable) {
-    const { ending, whole } = await readResult(returned.result, output, maxBytes);
+    const { ending, whole } = await readResult(returned.result, output, keeping);
     return { ending: { ...ending, memento: returned.memento }, whole };
   }
-  let text: string | undefined;
+  let result: Json | undefined;
   try {
     const checked = await output?.validate(output.standard ? returned : toJson(returned));
     if (checked?.problems) {
       // A validator's message may quote the result, so only the places are named.
       const places = [...new Set(checked.problems.map(({ path }) => formatPath(path) || "its top level"))];
-      return withheld("invalid_output", `it breaks the tool's output schema at ${clip(places.join(", "), 300)}`);
+      const why = `it breaks the tool's output schema at ${clip(places.join(", "), 300)}`;
+      return withheld("invalid_output", why, returned, keeping);
     }
-    text = stringify(checked ? checked.value : returned);
+    result = toJson(checked ? checked.value : returned);
+    if (result === undefined) return { ending: { status: "executed" } };
+    const stub = stubOf(result, keeping);
+    if (stub) return { ending: { status: "executed", code: "result_truncated", result: stub }, whole: result };
   } catch (error) {
-    return withheld("unstorable_result", `it cannot be stored as JSON (${clip(messageOf(error), 200)})`);
+    const why = `it cannot be written as JSON (${clip(messageOf(error), 200)})`;
+    return withheld("unstorable_result", why, returned, keeping);
   }
-  if (text === undefined) return { ending: { status: "executed" } };
-
-  const result: Json = JSON.parse(text);
-  const bytes = Buffer.byteLength(text);
-  if (bytes <= maxBytes) return { ending: { status: "executed", result } };
-  const start = Buffer.from(text.slice(0, maxBytes)).subarray(0, Math.min(maxBytes, 65_536)).toString();
-  const stub = { truncated: true, bytes, sha256: sha256(text), start };
-  return { ending: { status: "executed", code: "result_truncated", result: stub }, whole: result };
+  const exact = keeping.hasUndo ? exactOf(returned, keeping) : undefined;
+  const isNeeded = exact !== undefined && exact !== exactOf(revivedResult(result), keeping);
+  return { ending: { status: "executed", result, exactResult: isNeeded ? exact : undefined } };
 }
 
-export function withheld(code: string, why: string): Success {
-  return {
-    ending: { status: "executed", code, detail: `Its result is withheld, because ${why}. Do not run it again.` },
-  };
+/** The ending of an action whose result the model must not get. */
+export function withheld(code: string, why: string, returned: unknown, keeping: Keeping): Success {
+  const detail = `Its result is withheld, because ${why}. Do not run it again.`;
+  const ending: Ending = { status: "executed", code, detail };
+  if (!keeping.isWrite || returned === undefined) return { ending };
+  return { ending: { ...ending, result: forPeople(returned, keeping), exactResult: exactOf(returned, keeping) } };
+}
+
+function forPeople(returned: unknown, keeping: Keeping, write = toJson): Json | undefined {
+  try {
+    const result = write(returned);
+    return result === undefined ? undefined : (stubOf(result, keeping) ?? result);
+  } catch (error) {
+    return error instanceof CycleError ? forPeople(returned, keeping, toJsonWithoutCycles) : undefined;
+  }
+}
+
+/** What stands for a result that is too large to keep. */
+function stubOf(result: Json, { maxBytes }: Keeping): Json | undefined {
+  const text = JSON.stringify(result);
+  const bytes = Buffer.byteLength(text);
+  if (bytes <= maxBytes) return undefined;
+  const length = Math.min(maxBytes, 65_536);
+  const start = Buffer.from(text.slice(0, length)).subarray(0, length).toString();
+  return { truncated: true, bytes, sha256: sha256(text), start };
+}
+
+function exactOf(returned: unknown, { maxBytes }: Keeping): string | undefined {
+  try {
+    const text = toExactText(returned);
+    // Its marks take room that the result as JSON does not.
+    return Buffer.byteLength(text) <= 2 * maxBytes ? text : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** An outcome's `result` as the tool returned it: each `Buffer`, `Uint8Array` and `ArrayBuffer` in it is one again. */
+export function revivedResult(result: Json | undefined): unknown {
+  return withBytes(result);
+}
+
+/** What `execute` gave, for `undo`. */
+export function returnedValue({ result, exactResult }: ActionContent): unknown {
+  return exactResult ? fromExactText(exactResult) : revivedResult(result);
 }
 
 /** Throws if the tool's preview is neither text nor `{ summary }`. */
@@ -55,29 +106,6 @@ export function readPreview(returned: unknown): Preview {
   }
   const { summary, details, basis } = preview;
   return { summary, ...(details !== undefined && { details }), ...(basis !== undefined && { basis }) };
-}
-
-function toJson(value: unknown): Json | undefined {
-  const text = stringify(value);
-  return text === undefined ? undefined : JSON.parse(text);
-}
-
-// Far deeper values overflow the stack when the ledger digests them, and by then the effect has happened.
-const DEEPEST_RESULT = 500;
-
-function stringify(value: unknown): string | undefined {
-  const depths = new WeakMap<object, number>();
-  return JSON.stringify(value, function (this: object, key: string, item: unknown) {
-    if (!key.isWellFormed()) throw new Error("a key holds half of a surrogate pair");
-    if (typeof item === "string") return item.toWellFormed();
-    if (typeof item !== "object" || item === null) return item;
-    // JSON.stringify would turn these into `{}` without a word.
-    if (item instanceof Map || item instanceof Set) throw new Error("it holds a Map or a Set");
-    const depth = (depths.get(this) ?? 0) + 1;
-    if (depth > DEEPEST_RESULT) throw new Error(`it is nested past ${DEEPEST_RESULT} levels`);
-    depths.set(item, depth);
-    return item;
-  });
 }
 
 /** A result, with what the tool's `undo` needs and the model should not be sent. */

@@ -85,7 +85,7 @@ describe("undo", () => {
     ["is unknown", { execute: loseAnswer }],
     ["whole result", { execute: () => "x".repeat(5000) }],
   ])("is refused, saying: %s", async (cause, fields) => {
-    const { gate } = await site({ bounds: { resultBytes: 1000 } }).open({ undo: expect.unreachable, ...fields });
+    const { gate } = await site({ bounds: { keptResultBytes: 1000 } }).open({ undo: expect.unreachable, ...fields });
     const refusal = { code: "not_undoable", message: expect.stringContaining(cause) };
     await expect(gate.undo((await gate.propose(pay())).actionId, { by })).rejects.toMatchObject(refusal);
   });

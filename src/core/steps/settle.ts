@@ -1,4 +1,4 @@
-import { type ActionRecord, type ActionState, type Contradiction, isWrite } from "../action.js";
+import { type ActionRecord, type ActionState, type Contradiction, isWrite, RESULT_WITHHELD } from "../action.js";
 import type { Change } from "../events.js";
 import type { Json } from "../json.js";
 import { type Recorded, record } from "../record.js";
@@ -14,6 +14,7 @@ export interface Ending {
   code?: string;
   detail?: string;
   result?: Json;
+  exactResult?: string;
   memento?: Json;
 }
 
@@ -31,12 +32,13 @@ function recordSuccess(world: World, attempt: number, ending: Ending): Decided<A
   if (!hasHappened(state)) return succeed(world, ending, { state: own });
 
   // The tool's own result is what an inverse needs, so it replaces one that a person typed.
-  const { code = null, detail = null, result, memento } = ending;
-  const takesResult = !state.erased && (content.result === undefined || state.code === "resolved");
+  const { code = null, detail = null, result, exactResult = null, memento } = ending;
+  const isReplaceable = content.result === undefined || ["resolved", ...RESULT_WITHHELD].includes(state.code ?? "");
+  const takesResult = !state.erased && isReplaceable;
   return record(world, {
     type: "late_success",
     state: { status: state.status, ...own, code: takesResult && result !== undefined ? code : undefined },
-    content: takesResult ? { detail, result, memento } : undefined,
+    content: takesResult ? { detail, result, exactResult, memento } : undefined,
   });
 }
 
@@ -90,7 +92,7 @@ export function wasRuledOut({ status, tier, startedAt }: ActionState): boolean {
 /** Makes `world.action` executed. An inverse and the action that it undoes change under one commit. */
 export function succeed(
   world: World,
-  { code, detail, result, memento }: Ending,
+  { code, detail, result, exactResult, memento }: Ending,
   { by, note, state }: { by?: string; note?: string; state?: Partial<ActionState> } = {},
 ): Recorded {
   const contradiction = wasRuledOut(subjectOf(world).state) ? "happened_after_all" : state?.contradiction;
@@ -98,7 +100,7 @@ export function succeed(
     type: "executed",
     by,
     state: { status: "executed", code: code ?? null, ...state, contradiction },
-    content: { detail: detail ?? null, result, memento, note },
+    content: { detail: detail ?? null, result, exactResult, memento, note },
   };
   const done = record(world, change);
   const { linked: original } = world;

@@ -4,12 +4,13 @@ import type { Snapshot, Step } from "../step.js";
 import { type Draft, firstAttempt, openAction, refusedBy } from "./propose.js";
 
 /** Why the ledger's record of an action is not enough to undo it, if so. */
-export function whyNotUndoable({ state }: ActionRecord): string | undefined {
+export function whyNotUndoable({ state, content }: ActionRecord): string | undefined {
   if (state.undoes !== undefined) return "it is itself an inverse";
   if (!isWrite(state.tier)) return "it is a read";
   if (state.status !== "executed") return `it is ${state.status}`;
   if (state.erased) return "its arguments and result were erased";
-  return RESULT_LOST.includes(state.code ?? "") ? "the ledger does not hold its whole result" : undefined;
+  const isLost = RESULT_LOST.includes(state.code ?? "") && !content.exactResult;
+  return isLost ? "the ledger does not hold its whole result" : undefined;
 }
 
 /** Whether the result on record may not be one that the tool could have given: a person typed it, or nobody gave one. */
