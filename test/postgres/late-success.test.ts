@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { defineTool } from "../../src/index.js";
 import { ledgerPath, openGate } from "../support/gates.js";
 import { deferred } from "../support/time.js";
-import { relayTo } from "./support.js";
+import { relayTo, SAVE } from "./support.js";
 
 test("a late success stops an action with its key that was proposed while that success was being committed", async () => {
   const url = ledgerPath();
@@ -21,7 +21,7 @@ test("a late success stops an action with its key that was proposed while that s
   const first = await one.propose({ session: "s1", tool: "refund", args: {} });
   await other.resolve(first.actionId, { by: "lead", executed: false });
 
-  const commit = relay.catch(".save(");
+  const commit = relay.catch(SAVE);
   slow.resolve();
   const { resume } = await commit;
   now += 1;

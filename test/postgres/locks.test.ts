@@ -3,14 +3,14 @@ import { sealBody } from "../../src/core/events.js";
 import { ALLOW, pay, tally } from "../support/calls.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
 import { frozenTime } from "../support/time.js";
-import { increment, outsider, relayTo, storeAt, untilBlocked } from "./support.js";
+import { increment, outsider, relayTo, SAVE, storeAt, untilBlocked } from "./support.js";
 
 /** A step of one node that holds its locks until `resume`, and a second node. */
 async function holding(needs, timeouts) {
   const url = ledgerPath();
   const [other, relay] = await Promise.all([storeAt(url, timeouts), relayTo(url)]);
   const holder = await storeAt(relay.url);
-  const caught = relay.catch(".save(");
+  const caught = relay.catch(SAVE);
   const done = increment(holder, "held", needs);
   return { url, other, done, ...(await caught) };
 }

@@ -3,7 +3,7 @@ import { eventually, historyOf } from "../recovery/support.js";
 import { ALLOW, pay } from "../support/calls.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
 import { startPostgres } from "../support/postgres.js";
-import { increment, outsider, relayTo, storeAt, untilBlocked } from "./support.js";
+import { increment, outsider, relayTo, SAVE, storeAt, untilBlocked } from "./support.js";
 
 const cut = ({ cutClient, cutServer }) => void [cutClient(), cutServer()];
 
@@ -41,9 +41,9 @@ async function expectOneCleanRun({ gate, effects, statusesAtCall }, outcome, his
 describe.each(Object.entries(MISHAPS))("a message that %s", (_, mishap) => {
   test.each([
     ["the claim's locks", ".load(", 0],
-    ["the claim", ".save(", 0],
+    ["the claim", SAVE, 0],
     ["the result's locks", ".load(", 1],
-    ["the result", ".save(", 1],
+    ["the result", SAVE, 1],
   ])("with %s: the tool runs once, under a claim", async (_, text, skip) => {
     const site = await gateBehindRelay();
     const [outcome] = await Promise.all([site.gate.propose(pay()), site.relay.catch(text, skip).then(mishap)]);
@@ -53,14 +53,14 @@ describe.each(Object.entries(MISHAPS))("a message that %s", (_, mishap) => {
   test.each([0, 1])("with commit %i of an approval: the tool runs once", async (skip) => {
     const site = await gateBehindRelay({ tier: 4 });
     const { actionId } = await site.gate.propose(pay());
-    await Promise.all([site.gate.approve(actionId, { by: "lead" }), site.relay.catch(".save(", skip).then(mishap)]);
+    await Promise.all([site.gate.approve(actionId, { by: "lead" }), site.relay.catch(SAVE, skip).then(mishap)]);
     await expectOneCleanRun(site, await site.gate.wait(actionId), ["proposed", "voted", "started", "executed"]);
   });
 
   test("with many steps: each counts once, also when the question about it is lost too", async () => {
     const relay = await relayTo(ledgerPath());
     const store = await storeAt(relay.url);
-    const mishaps = [relay.catch(".save(").then(mishap), relay.catch("RETURNING number").then(mishap)];
+    const mishaps = [relay.catch(SAVE).then(mishap), relay.catch("RETURNING number").then(mishap)];
     expect(await Promise.all([1, 2, 3].map(() => increment(store)))).toEqual([1, 2, 3]);
     await Promise.all(mishaps);
     expect(await increment(store)).toBe(4);
@@ -69,7 +69,7 @@ describe.each(Object.entries(MISHAPS))("a message that %s", (_, mishap) => {
 
 test("a commit that is still on its way when the node asks about it is waited for", async () => {
   const site = await gateBehindRelay();
-  const caught = site.relay.catch(".save(");
+  const caught = site.relay.catch(SAVE);
   const outcome = site.gate.propose(pay());
   const held = await caught;
   held.cutClient();
@@ -82,7 +82,7 @@ test("a commit that is still on its way when the node asks about it is waited fo
 test("a connection that goes silent is given up", async () => {
   const relay = await relayTo(ledgerPath());
   const store = await storeAt(relay.url, { answerMs: 1500 });
-  void relay.catch(".save(").then((held) => held.deliver());
+  void relay.catch(SAVE).then((held) => held.deliver());
   expect([await increment(store), await increment(store)]).toEqual([1, 2]);
 });
 
@@ -90,7 +90,7 @@ test("a commit that stays in doubt is an error, and is not tried again", async (
   const url = ledgerPath();
   const [direct, relay] = await Promise.all([storeAt(url), relayTo(url)]);
   const store = await storeAt(relay.url, { patienceMs: 1500 });
-  void relay.catch(".save(").then(async (held) => {
+  void relay.catch(SAVE).then(async (held) => {
     await held.deliver();
     relay.refuse(true);
     cut(held);
@@ -109,12 +109,39 @@ test("a frozen node loses its locks, and what it had decided is decided again", 
   const url = ledgerPath();
   const [other, relay] = await Promise.all([storeAt(url), relayTo(url)]);
   const frozen = await storeAt(relay.url, { idleMs: 1000 });
-  const caught = relay.catch(".save(");
+  const caught = relay.catch(SAVE);
   const late = increment(frozen);
   const held = await caught;
   expect(await increment(other)).toBe(1);
   held.cutClient();
   expect(await late).toBe(2);
+});
+
+test("a node that freezes halfway through sending a commit loses its locks too", async () => {
+  const url = ledgerPath();
+  const [other, relay] = await Promise.all([storeAt(url), relayTo(url)]);
+  const frozen = await storeAt(relay.url, { idleMs: 1000 });
+  const caught = relay.catch(SAVE);
+  const late = increment(frozen);
+  const held = await caught;
+  await held.deliverUpTo(100);
+  expect(await increment(other)).toBe(1);
+  held.cutClient();
+  expect(await late).toBe(2);
+});
+
+test("a commit that is cut off at any of its last bytes counts once", async () => {
+  const relay = await relayTo(ledgerPath());
+  const store = await storeAt(relay.url);
+  for (let missing = 1; missing <= 70; missing++) {
+    void relay.catch(SAVE).then(async (held) => {
+      await held.deliverUpTo(-missing);
+      await held.endServer();
+      held.cutClient();
+    });
+    expect(await increment(store)).toBe(missing);
+  }
+  expect(await increment(store)).toBe(71);
 });
 
 test("notices come from another node, and again after a lost connection", async () => {

@@ -14,6 +14,9 @@ export async function storeAt(url, { now, ...timeouts } = {}) {
   return store;
 }
 
+/** A text that is sent only with a commit's writes. */
+export const SAVE = '"writer":';
+
 export const schemaOf = (url) => new URL(url).searchParams.get("schema");
 
 export function changed(url, parts) {
@@ -76,6 +79,10 @@ export async function relayTo(url) {
           server.write(chunk);
           await once(server, "data");
         },
+        /** Passes on the start of the message, up to an index as `slice` takes it. */
+        deliverUpTo: (end) => new Promise((resolve) => server.write(chunk.subarray(0, end), resolve)),
+        /** Ends the server's side once it has read what was sent. */
+        endServer: () => once(server.end(), "close"),
         /** Passes the message on, and all goes on as usual. */
         resume() {
           isCaught = false;

@@ -3,6 +3,7 @@ import { MOST_PAGE_SIZE } from "../rows.js";
 import { copyTo } from "../sqlite/backup.js";
 import type { Database } from "../sqlite/driver.js";
 import { openLedgerFile } from "../sqlite/file.js";
+import { discreetly } from "./discreet.js";
 import type { Run, Server } from "./server.js";
 import { openSnapshot, stream } from "./snapshot.js";
 import { storedJson } from "./text.js";
@@ -69,13 +70,21 @@ export async function holdsAnything(run: Run): Promise<boolean> {
   return row?.[0] !== false;
 }
 
+async function insertRows(run: Run, { name, columns }: Table, rows: object[]): Promise<void> {
+  // A block takes no values, so they reach it through a setting.
+  const source = `json_populate_recordset(NULL::${name}, current_setting('countersign.rows')::json)`;
+  await run([
+    { sql: "SELECT FROM set_config('countersign.rows', $1, true)", values: [storedJson(rows)] },
+    { sql: `DO $$ ${discreetly(`INSERT INTO ${name} (${columns}) SELECT ${columns} FROM ${source}`)} $$`, values: [] },
+  ]);
+}
+
 /** Replaces every row with the SQLite ledger's, then reads them all back to compare. Resolves to each table's count. */
 export async function fillFrom(source: Database, run: Run): Promise<Record<string, number>> {
   const counts: Record<string, number> = {};
   for (const table of LEDGER_TABLES) {
-    const { name, columns, where = "TRUE" } = table;
+    const { name, where = "TRUE" } = table;
     await run(`DELETE FROM ${name} WHERE ${where}`);
-    const insert = `INSERT INTO ${name} (${columns}) SELECT ${columns} FROM json_populate_recordset(NULL::${name}, $1)`;
     const [sent, found] = [new Tally(), new Tally()];
     let batch: object[] = [];
     let size = 0;
@@ -84,10 +93,10 @@ export async function fillFrom(source: Database, run: Run): Promise<Record<strin
       sent.add(cells);
       for (const cell of cells) if (typeof cell === "string") size += cell.length;
       if (batch.push(row) < BATCH_ROWS && size < MOST_PAGE_SIZE) continue;
-      await run(insert, [storedJson(batch)]);
+      await insertRows(run, table, batch);
       [batch, size] = [[], 0];
     }
-    await run(insert, [storedJson(batch)]);
+    await insertRows(run, table, batch);
     await run(`ANALYZE ${name}`);
     for await (const rows of rowsOf(run, table)) for (const row of rows) found.add(row);
     if (sent.rows !== found.rows || sent.sum !== found.sum) throw new Error(`its copy of the ${name} table differs`);

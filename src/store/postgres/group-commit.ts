@@ -11,12 +11,16 @@ import { Disconnected, isLockTimeout, isPassing, storeFault } from "./faults.js"
 import { keysOf, namesOf } from "./locks.js";
 import { requireUsable } from "./migrations.js";
 import { recordOrigin } from "./origin.js";
+import type { Statement } from "./pipeline.js";
 import type { Run, Server } from "./server.js";
-import { jsonLiteral } from "./text.js";
+import { storedJson } from "./text.js";
 
 const MOST_STEPS_PER_COMMIT = 64;
 /** The server's lock table is shared and small. A step that needs more than this locks the whole ledger instead. */
 const MOST_LOCKS = 256;
+
+const BEGIN: Statement = { sql: "BEGIN ISOLATION LEVEL READ COMMITTED", values: [] };
+const COMMIT: Statement = { sql: "COMMIT", values: [] };
 
 interface Waiting {
   needs: Needs;
@@ -142,28 +146,31 @@ export class GroupCommit {
     // The primary can show rows that its standby lacks. An answer that rests on them writes a receipt, so as to wait.
     if (Object.keys(changes).length === 0 && (lazy || !batch.hasStandby)) return void (await run("COMMIT"));
     const number = ++this.#commits;
-    const writes = jsonLiteral({ ...changes, lazy, writer: this.#writer, number, first: number === 1 || undefined });
+    const writes = storedJson({ ...changes, lazy, writer: this.#writer, number, first: number === 1 || undefined });
     Object.assign(attempt, { number, touched: batch.touched });
-    // As one message, it reaches the server whole or not at all, and needs nothing more from this node to finish.
-    await run(`SELECT ${this.#server.schema}.save(${writes}); COMMIT`);
+    // It needs nothing more from this node to finish. If only a part reaches the server, nothing is committed.
+    await run([{ values: [writes] }, COMMIT]);
   }
 
   /** It is safe to repeat, since the pause and the new origin are committed together. */
   async #pauseRestored(run: Run): Promise<void> {
-    const { address, schema } = this.#server;
     const batch = await this.#load(run, [PAUSE_NEEDS], new Set());
     if (!batch.isRestored) return void (await run("COMMIT"));
     const snapshot = batch.snapshot(PAUSE_NEEDS);
     batch.apply(pauseCopy(snapshot, batch.now).writes ?? {}, snapshot);
-    const writes = jsonLiteral({ ...batch.changes(), writer: this.#writer, number: ++this.#commits });
-    await run(`SELECT ${schema}.save(${writes}); ${recordOrigin(address.schema)}; COMMIT`);
+    const writes = storedJson({ ...batch.changes(), writer: this.#writer, number: ++this.#commits });
+    await run([{ values: [writes] }, { sql: recordOrigin(this.#server.address.schema), values: [] }, COMMIT]);
   }
 
+  /**
+   * It also prepares `save`, so that the next round trip starts with its values. The server's limit on an idle
+   * transaction runs until a first message has arrived whole, and must cover a node that freezes as it sends them.
+   */
   async #load(run: Run, needs: Needs[], names: Set<string>): Promise<Batch> {
     const { address, schema, timeouts } = this.#server;
     const exclusive = names.size > MOST_LOCKS || needs.some((each) => each.exclusive) || undefined;
     const now = this.#surroundings.now?.();
-    const request = jsonLiteral({
+    const request = storedJson({
       ...requestFor(needs),
       // The writer's own lock is asked for by no other node, so its place in the order does not matter.
       locks: [...this.#writerKeys, ...keysOf(address.schema, exclusive ? [] : names)],
@@ -174,7 +181,11 @@ export class GroupCommit {
     });
     const askedAt = Date.now();
     const batch = new Batch(
-      await run<LoadedRow>(`BEGIN ISOLATION LEVEL READ COMMITTED; SELECT * FROM ${schema}.load(${request})`),
+      await run<LoadedRow>([
+        BEGIN,
+        { sql: `SELECT * FROM ${schema}.load($1)`, values: [request] },
+        { sql: `SELECT ${schema}.save($1)` },
+      ]),
     );
     if (now === undefined) this.#surroundings.clock.observe(batch.now, askedAt);
     requireUsable(address.name, batch.settings);

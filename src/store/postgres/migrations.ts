@@ -4,7 +4,7 @@ import { DURABLE } from "./durability.js";
 import { isForbidden } from "./faults.js";
 import { ledgerLock } from "./locks.js";
 import { recordOrigin } from "./origin.js";
-import { routines, secondLoad } from "./routines.js";
+import { routines, secondRoutines } from "./routines.js";
 import type { Run, Server } from "./server.js";
 import { TABLES } from "./tables.js";
 
@@ -14,7 +14,7 @@ export type Migration = (schema: string) => string;
 export const MIGRATIONS: readonly Migration[] = [
   (schema) => TABLES + routines(schema),
   // The tables stay as they are. The number keeps out versions that would misread the newer actions and events.
-  (schema) => secondLoad(schema) + recordOrigin(schema),
+  (schema) => secondRoutines(schema) + recordOrigin(schema),
 ];
 
 const OLDEST_SERVER = 13;

@@ -1,11 +1,11 @@
 import { SERVER_NOW } from "./clock.js";
+import { discreetly } from "./discreet.js";
 import { DURABLE, HAS_STANDBY } from "./durability.js";
 import { ledgerLock, logLock } from "./locks.js";
 import { isRestored } from "./origin.js";
 import { digest, head, inRange } from "./tables.js";
 
-const LOAD = `load(request jsonb)
-    RETURNS TABLE (kind text, name text, ref text, x float8, y float8, a text, b text, c text)`;
+const LOADED = "TABLE (kind text, name text, ref text, x float8, y float8, a text, b text, c text)";
 
 /**
  * Format 1's functions. They only lock, load and write. As functions, their plans are kept by the server, which
@@ -14,7 +14,8 @@ const LOAD = `load(request jsonb)
 export function routines(schema: string): string {
   const planned = planning(schema);
   return `
-    CREATE FUNCTION ${LOAD} ${planned}
+    CREATE FUNCTION load(request jsonb)
+    RETURNS ${LOADED} ${planned}
     AS $$ ${load(schema)} $$;
 
     CREATE FUNCTION save(writes jsonb) RETURNS void ${planned} AS $$ ${save(schema)} $$;
@@ -26,13 +27,22 @@ export function routines(schema: string): string {
     END $$;`;
 }
 
-/** Format 2's `load`. It also makes its transaction durable, and tells of a standby and of a restored dump. */
-export function secondLoad(schema: string): string {
+/**
+ * Format 2's `load` and `save`. They parse their own JSON, so that no error quotes it. `load` also makes its transaction
+ * durable, and tells of a standby and of a restored dump.
+ */
+export function secondRoutines(schema: string): string {
+  // The probes find a node whose network fails between two messages, when no limit on idling is running.
   const more = `
-      PERFORM ${DURABLE};
+      PERFORM ${DURABLE}, set_config('tcp_keepalives_idle', '2', true), set_config('tcp_keepalives_interval', '1', true);
       IF ${HAS_STANDBY} THEN kind := 'standby'; RETURN NEXT; END IF;
       IF ${isRestored(schema)} THEN kind := 'restored'; RETURN NEXT; END IF;`;
-  return `CREATE OR REPLACE FUNCTION ${LOAD} ${planning(schema)} AS $$ ${load(schema, more)} $$;`;
+  const parsing = (name: string, block: string): string =>
+    `${planning(schema)} AS $$ DECLARE ${name} jsonb; ${discreetly(`${name} := message::jsonb; ${block}`)} $$`;
+  return `
+    DROP FUNCTION load(jsonb), save(jsonb);
+    CREATE FUNCTION load(message text) RETURNS ${LOADED} ${parsing("request", load(schema, more))};
+    CREATE FUNCTION save(message text) RETURNS void ${parsing("writes", save(schema))};`;
 }
 
 // A plan is made once, perhaps while the tables are empty, and must stay right when they are large.

@@ -3,6 +3,7 @@ import { SECOND } from "../../core/duration.js";
 import { gateClosed } from "../../core/errors.js";
 import type { Address } from "./address.js";
 import { Disconnected, endsConnection, isPassing, stateOf, Unreplicated } from "./faults.js";
+import { type Statement, sendTogether } from "./pipeline.js";
 import { fromStored } from "./text.js";
 
 export interface Timeouts {
@@ -22,8 +23,11 @@ const TIMEOUTS: Timeouts = {
   connectMs: 10 * SECOND,
 };
 
-/** Resolves to the rows of the last statement. Only a single statement takes values. */
-export type Run = <Row extends unknown[]>(sql: string, values?: unknown[]) => Promise<Row[]>;
+/**
+ * One round trip, which resolves to the rows of the last statement that ran. The server shows and logs the text of a
+ * statement, so whatever a ledger holds goes in `values`. A text that takes values is a single statement.
+ */
+export type Run = <Row extends unknown[]>(sql: string | Statement[], values?: unknown[]) => Promise<Row[]>;
 
 /** Steps have a connection to themselves, so that reads never hold them up. `bulk` work has no time limit. */
 export type Lane = "steps" | "reads" | "bulk";
@@ -139,7 +143,7 @@ export class Server {
 /** Throws the server's own refusal, `Disconnected` or `Unreplicated`. */
 export async function ask<Row extends unknown[]>(
   client: pg.Client,
-  text: string,
+  sql: string | Statement[],
   values: unknown[] | undefined,
   limitMs: number | undefined,
 ): Promise<Row[]> {
@@ -149,7 +153,9 @@ export async function ask<Row extends unknown[]>(
   let results: pg.QueryArrayResult<Row>;
   let warning: string | undefined;
   try {
-    results = await client.query<Row>({ text, values, rowMode: "array" });
+    results = await (typeof sql === "string"
+      ? client.query<Row>({ text: sql, values, rowMode: "array" })
+      : sendTogether<Row>(client, sql));
   } catch (error) {
     const state = stateOf(error);
     throw state === undefined || endsConnection(state) ? new Disconnected(error) : error;

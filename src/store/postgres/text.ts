@@ -19,11 +19,3 @@ export function storedJson(value: unknown): string {
   if (!/\\u(000[01]|d)/.test(json)) return json;
   return JSON.stringify(value, (_, each: unknown) => (typeof each === "string" ? toStored(each) : each));
 }
-
-/**
- * A value as a JSON literal, for a message of several statements, which takes no parameters. It holds no dollar sign,
- * so nothing in it can end its quotes, whatever the server's settings are.
- */
-export function jsonLiteral(value: unknown): string {
-  return `$$${storedJson(value).replaceAll("$", "\\u0024")}$$`;
-}
