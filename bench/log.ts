@@ -79,7 +79,8 @@ const COMMANDS: Record<string, (events: number) => string[]> = {
 function measure(folder: string, args: string[], events: number): Cost {
   const verifies = args[0] === "verify";
   const { printed, ...cost } = command(folder, [...args, "--store", `${events}.db`], verifies ? "pipe" : "ignore");
-  if (verifies && JSON.parse(printed).events !== events) throw new Error(`Expected ${events} events: ${printed}`);
+  // A backup has one more event, which pauses it.
+  if (verifies && JSON.parse(printed).events !== events + 1) throw new Error(`Expected ${events} events: ${printed}`);
   return cost;
 }
 

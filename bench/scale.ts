@@ -53,8 +53,11 @@ export function run(): Promise<void> {
     const stores = [join(folder, "small.db"), join(folder, "large.db")];
     await fill(stores[1], stores[0]);
     const gates = await Promise.all(stores.map(openRefunds));
-    for (const gate of gates)
+    for (const gate of gates) {
+      // A backup opens paused.
+      await gate.resume({ by: "bench" });
       for (let n = 0; n < 100; n += 1) await gate.propose({ ...refundOf(nextId++), hold: true });
+    }
 
     const table: Record<string, object> = {};
     for (const [name, prepare] of Object.entries(OPERATIONS)) {
