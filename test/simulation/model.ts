@@ -207,8 +207,8 @@ export class Model {
     this.require(basisHolds, APPROVED, `${id} was approved on a basis that had changed`);
   }
 
-  #rule(action, status, { by, at }) {
-    const isEarly = status === "failed" && at < action.quietAt;
+  #rule(action, status, { by }) {
+    const isEarly = status === "failed" && this.#clock.now < action.quietAt;
     this.require(!isEarly, ONCE, `${action.id} was ruled out before its lease and timeout had passed`);
     const lacksRole = by === "clerk" && action.wasHeld && action.args.amount > 50;
     this.require(!lacksRole, APPROVED, `${by} resolved ${action.id}, and could not have approved it`);

@@ -57,7 +57,10 @@ const MUTATIONS = [
     guarantee: ONCE,
     flaw: "a person may rule an attempt out while it can still arrive",
     target: "core/steps/ruling.js resolveByHand",
-    code: `(ruling) => (world) => real(ruling)({ ...world, action: { ...world.action, state: { ...world.action.state, quietAt: 0 } } })`,
+    code: `(ruling) => (world) => {
+      const { quietAt = 0 } = world.action.state;
+      return real(ruling)(ruling.ending ? world : { ...world, now: Math.max(world.now, quietAt) });
+    }`,
   },
   {
     guarantee: LIMITED,
