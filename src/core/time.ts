@@ -1,4 +1,4 @@
-const ISO_8601 = /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?$/;
+const ISO_8601 = /^(\d{4}-(?:0\d|1[0-2])-\d\d)(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?$/;
 
 /** Milliseconds since 1970, or NaN. Text with no offset is UTC, as the log's times are. */
 export function toMillis(time: unknown): number {

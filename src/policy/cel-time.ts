@@ -64,8 +64,7 @@ export function parseTimestamp(text: string): Timestamp {
 }
 
 export function parseDate(text: string): Timestamp {
-  // `Date` would read 0001-13-13 as a day in 2013.
-  const timestamp = /^\d{4}-(0\d|1[0-2])/.test(text) ? precisely(text, typedTime) : undefined;
+  const timestamp = precisely(text, typedTime);
   if (!timestamp) throw new Error("date() takes text such as 2030-01-31 or 2030-01-31T12:00:00");
   return timestamp;
 }

@@ -6,6 +6,9 @@ import { matcher } from "./globs.js";
 /** A meter's key is its definition, so any process can charge it without the policy that it came from. */
 export function compileMeter(record: MeterRecord): Meter {
   const definition: MeterDefinition = JSON.parse(record.key);
-  const measure = definition.sum === undefined ? undefined : compileSum(definition.sum);
+  const { sum } = definition;
+  // Compiled at first use: an earlier version's policy may have stored a sum that is now refused, and the gate must open.
+  let compiled: Meter["measure"];
+  const measure: Meter["measure"] = sum === undefined ? undefined : (call) => (compiled ??= compileSum(sum))(call);
   return { ...record, ...definition, covers: matcher(definition.tools), measure };
 }

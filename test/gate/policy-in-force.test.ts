@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { openStore } from "../../src/store/open.js";
 import { loseAnswer, site, TIMEOUT } from "../recovery/support.js";
 import { pay, statusesOf, tally } from "../support/calls.js";
 import { HOUR } from "../support/time.js";
@@ -94,4 +95,14 @@ test.each([0, 2 * HOUR])("what a pruned session spent still counts under a longe
     "denied",
     "executed",
   ]);
+});
+
+test("a stored meter whose sum no longer compiles does not keep a gate from opening", async () => {
+  const { open, store, now } = site();
+  const ledger = await openStore(store, now);
+  const key = JSON.stringify({ per: "global", sum: "args.amount +", tools: ["*"] });
+  const meterTable = { version: 2, meters: [{ id: 1, key, ready: true, seenAt: now() }] };
+  await ledger.transact({ exclusive: true }, () => ({ value: undefined, writes: { meterTable } }));
+  await ledger.close();
+  expect(await statusesOf((await open()).gate, pay())).toEqual(["executed"]);
 });
