@@ -7,6 +7,7 @@ import { storeFault as targetFault } from "./postgres/faults.js";
 import { beginAlone, migrate } from "./postgres/migrations.js";
 import { type Run, Server } from "./postgres/server.js";
 import { BULK_IDLE_MS } from "./postgres/snapshot.js";
+import { continueNumbering } from "./postgres/tables.js";
 import { refuseForeignLog } from "./sqlite/backup-mark.js";
 import { connect, type Database } from "./sqlite/driver.js";
 import { storeFault as sourceFault, whenUnlocked } from "./sqlite/faults.js";
@@ -75,6 +76,7 @@ async function copyAndRetire(path: string, server: Server, run: Run, move: Move)
     await onSource(path, () => source.exec("BEGIN IMMEDIATE"));
     await onSource(path, () => requireQuiet(source));
     const rows = await fillFrom(source, run);
+    await run(continueNumbering(server.schema));
     await run("INSERT INTO settings VALUES ('incoming', $1) ON CONFLICT (name) DO UPDATE SET value = excluded.value", [
       JSON.stringify({ id: move.id, from: path }),
     ]);

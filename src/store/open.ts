@@ -10,11 +10,16 @@ const POSTGRES_MISTYPED = /postgres(ql)?(:|\/.*:.*@)|\bpassword=/i;
 
 /**
  * `location` is a PostgreSQL URL, a SQLite file, `:memory:`, or empty for a scratch file that is deleted on close.
- * Without `now`, the clock is the database server's, or this machine's for SQLite.
+ * Without `now`, the clock is the database server's, or this machine's for SQLite. Without `warn`, warnings are the process's.
  */
-export async function openStore(location: string, now?: () => number): Promise<Store> {
+export async function openStore(
+  location: string,
+  now?: () => number,
+  warn?: (message: string) => void,
+): Promise<Store> {
   refuseMisreadable(location);
-  if (isPostgresUrl(location)) return (await import("./postgres/postgres-store.js")).openPostgres(location, now);
+  if (isPostgresUrl(location))
+    return (await import("./postgres/postgres-store.js")).openPostgres(location, now, undefined, warn);
   return openSqlite(location, now ?? (() => Date.now()));
 }
 

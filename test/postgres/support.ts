@@ -2,20 +2,26 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import pg from "pg";
 import { expect, onTestFinished } from "vitest";
+import { MIGRATIONS } from "../../src/store/postgres/migrations.js";
 import { openPostgres } from "../../src/store/postgres/postgres-store.js";
 import { deferred } from "../support/time.js";
 
 /** Long enough that a starved process never meets one. */
 const PATIENT = { idleMs: 100_000, patienceMs: 100_000, answerMs: 100_000, connectMs: 100_000 };
 
-export async function storeAt(url, { now, ...timeouts } = {}) {
-  const store = await openPostgres(url, now, { ...PATIENT, ...timeouts });
+export async function storeAt(url, { now, warn, ...timeouts } = {}) {
+  const store = await openPostgres(url, now, { ...PATIENT, ...timeouts }, warn);
   onTestFinished(() => store.close());
   return store;
 }
 
 /** A text that is sent only with a commit's writes. */
 export const SAVE = '"writer":';
+
+/** Makes an empty ledger of format 1 in a schema that exists, through an `outsider`. */
+export function createFormat1(sql, schema) {
+  return sql(`SET search_path = ${schema}; ${MIGRATIONS[0](schema)}; INSERT INTO settings VALUES ('format', '1')`);
+}
 
 export const schemaOf = (url) => new URL(url).searchParams.get("schema");
 

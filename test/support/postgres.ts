@@ -12,8 +12,9 @@ import { promisify } from "node:util";
 const DEBIAN = "/usr/lib/postgresql";
 const isRoot = process.getuid?.() === 0;
 
-/** The folder of the server's programs: the newest of Debian's, or one on the path. Undefined if there is none. */
+/** The folder of the server's programs: `POSTGRES_BIN`, the newest of Debian's, or one on the path. Undefined if there is none. */
 export const POSTGRES_BIN = [
+  ...(process.env.POSTGRES_BIN ? [process.env.POSTGRES_BIN] : []),
   ...(existsSync(DEBIAN) ? readdirSync(DEBIAN) : [])
     .sort((left, right) => Number(right) - Number(left))
     .map((version) => join(DEBIAN, version, "bin")),

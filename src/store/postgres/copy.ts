@@ -3,6 +3,7 @@ import { MOST_PAGE_SIZE } from "../rows.js";
 import { copyTo } from "../sqlite/backup.js";
 import type { Database } from "../sqlite/driver.js";
 import { openLedgerFile } from "../sqlite/file.js";
+import { insertWithDerived } from "./derived.js";
 import { discreetly } from "./discreet.js";
 import type { Run, Server } from "./server.js";
 import { openSnapshot, stream } from "./snapshot.js";
@@ -73,9 +74,10 @@ export async function holdsAnything(run: Run): Promise<boolean> {
 async function insertRows(run: Run, { name, columns }: Table, rows: object[]): Promise<void> {
   // A block takes no values, so they reach it through a setting.
   const source = `json_populate_recordset(NULL::${name}, current_setting('countersign.rows')::json)`;
+  const insert = insertWithDerived(name, columns, `SELECT ${columns} FROM ${source}`);
   await run([
     { sql: "SELECT FROM set_config('countersign.rows', $1, true)", values: [storedJson(rows)] },
-    { sql: `DO $$ ${discreetly(`INSERT INTO ${name} (${columns}) SELECT ${columns} FROM ${source}`)} $$`, values: [] },
+    { sql: `DO $$ ${discreetly(insert)} $$`, values: [] },
   ]);
 }
 
@@ -101,9 +103,6 @@ export async function fillFrom(source: Database, run: Run): Promise<Record<strin
     for await (const rows of rowsOf(run, table)) for (const row of rows) found.add(row);
     if (sent.rows !== found.rows || sent.sum !== found.sum) throw new Error(`its copy of the ${name} table differs`);
     counts[name] = sent.rows;
-  }
-  for (const name of ["actions", "events"]) {
-    await run(`SELECT setval(pg_get_serial_sequence('${name}', 'seq'), max(seq)) FROM ${name}`);
   }
   return counts;
 }

@@ -1,6 +1,8 @@
 import { CountersignError, type ErrorCode, messageOf } from "../../core/errors.js";
 
 const NO_PASSWORD = "the server asks for a password. Put it in the URL, or set PGPASSWORD";
+const NOT_LET_IN =
+  " Open it as the role that owns it, or have that role GRANT this one its schema, tables and functions.";
 
 /** A fault of the connection itself. Whatever was under way on it may or may not have happened. */
 export class Disconnected extends Error {
@@ -47,6 +49,7 @@ export function storeFault(name: string, error: unknown, code: ErrorCode = "stor
   if (isLockTimeout(error)) {
     return new CountersignError("store_busy", `The ledger ${name} stayed locked by another process for too long.`);
   }
+  const mend = isForbidden(error) ? NOT_LET_IN : "";
   // The cause is left out: the server's errors quote whole rows, and the driver's may hold its settings.
-  return new CountersignError(code, `The ledger ${name} cannot be used: ${messageOf(error)}.`);
+  return new CountersignError(code, `The ledger ${name} cannot be used: ${messageOf(error)}.${mend}`);
 }

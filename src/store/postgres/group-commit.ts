@@ -12,7 +12,9 @@ import { keysOf, namesOf } from "./locks.js";
 import { requireUsable } from "./migrations.js";
 import { recordOrigin } from "./origin.js";
 import type { Statement } from "./pipeline.js";
+import { closeToOthers } from "./privileges.js";
 import type { Run, Server } from "./server.js";
+import { continueNumbering } from "./tables.js";
 import { storedJson } from "./text.js";
 
 const MOST_STEPS_PER_COMMIT = 64;
@@ -154,12 +156,21 @@ export class GroupCommit {
 
   /** It is safe to repeat, since the pause and the new origin are committed together. */
   async #pauseRestored(run: Run): Promise<void> {
+    const { address, schema } = this.#server;
     const batch = await this.#load(run, [PAUSE_NEEDS], new Set());
     if (!batch.isRestored) return void (await run("COMMIT"));
     const snapshot = batch.snapshot(PAUSE_NEEDS);
     batch.apply(pauseCopy(snapshot, batch.now).writes ?? {}, snapshot);
     const writes = storedJson({ ...batch.changes(), writer: this.#writer, number: ++this.#commits });
-    await run([{ values: [writes] }, { sql: recordOrigin(this.#server.address.schema), values: [] }, COMMIT]);
+    // A restore applies its host's default privileges, and logical replication leaves the sequences behind.
+    const notices = await closeToOthers(this.#server, run, true);
+    await run(continueNumbering(schema));
+    await run([
+      { sql: `SELECT ${schema}.save($1)`, values: [writes] },
+      { sql: recordOrigin(address.schema), values: [] },
+      COMMIT,
+    ]);
+    for (const notice of notices) this.#server.warn(notice);
   }
 
   /**

@@ -1,20 +1,27 @@
 import { CountersignError } from "../../core/errors.js";
 import { tooNew } from "../format.js";
+import { STOP_GENERATING } from "./derived.js";
 import { DURABLE } from "./durability.js";
 import { isForbidden } from "./faults.js";
 import { ledgerLock } from "./locks.js";
 import { recordOrigin } from "./origin.js";
+import { closeToOthers } from "./privileges.js";
 import { routines, secondRoutines } from "./routines.js";
 import type { Run, Server } from "./server.js";
-import { TABLES } from "./tables.js";
+import { inRange, TABLES } from "./tables.js";
 
 export type Migration = (schema: string) => string;
 
 /** Entry N takes a ledger from format N to N + 1. A released entry never changes. */
 export const MIGRATIONS: readonly Migration[] = [
   (schema) => TABLES + routines(schema),
-  // The tables stay as they are. The number keeps out versions that would misread the newer actions and events.
-  (schema) => secondRoutines(schema) + recordOrigin(schema),
+  // The number also keeps out versions that would misread the newer actions and events. Under a publication, rows can
+  // be deleted only once their key holds no generated column. Format 1's gateway listed its held calls in `mcp/held/`.
+  (schema) => `
+    ${STOP_GENERATING}
+    DELETE FROM entries t WHERE ${inRange("t", "key", "'mcp/held/'", "'mcp/held0'")};
+    ${secondRoutines(schema)}
+    ${recordOrigin(schema)}`,
 ];
 
 const OLDEST_SERVER = 13;
@@ -56,10 +63,13 @@ export async function migrate(
   // With IF NOT EXISTS, a role that was given a schema would still need the right to create one.
   if (!hasSchema) await createSchema(server, run);
   for (const migration of migrations.slice(format)) await run(migration(server.address.schema));
+  // From format 2 on, every grant is an operator's own.
+  const notices = format < 2 ? await closeToOthers(server, run) : [];
   await run(`
     INSERT INTO ${server.schema}.settings VALUES ('format', '${migrations.length}')
     ON CONFLICT (name) DO UPDATE SET value = excluded.value;
     COMMIT`);
+  for (const notice of notices) server.warn(notice);
   return settings.set("format", String(migrations.length));
 }
 

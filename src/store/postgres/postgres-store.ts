@@ -12,8 +12,14 @@ import { type Run, Server, type Timeouts } from "./server.js";
 import { freeze } from "./snapshot.js";
 
 /** `now` replaces the server's clock. */
-export async function openPostgres(url: string, now?: () => number, timeouts?: Timeouts): Promise<Store> {
+export async function openPostgres(
+  url: string,
+  now?: () => number,
+  timeouts?: Timeouts,
+  warn?: (message: string) => void,
+): Promise<Store> {
   const server = new Server(readAddress(url), timeouts);
+  if (warn) server.warn = warn;
   const clock = new ServerClock();
   try {
     const [[mustPause] = []] = await server.use("bulk", async (run) => {

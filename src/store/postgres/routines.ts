@@ -1,4 +1,5 @@
 import { SERVER_NOW } from "./clock.js";
+import { type Insert, insertWithDerived } from "./derived.js";
 import { discreetly } from "./discreet.js";
 import { DURABLE, HAS_STANDBY } from "./durability.js";
 import { ledgerLock, logLock } from "./locks.js";
@@ -6,6 +7,8 @@ import { isRestored } from "./origin.js";
 import { digest, head, inRange } from "./tables.js";
 
 const LOADED = "TABLE (kind text, name text, ref text, x float8, y float8, a text, b text, c text)";
+
+const insertAsGiven: Insert = (table, columns, query) => `INSERT INTO ${table} (${columns}) ${query}`;
 
 /**
  * Format 1's functions. They only lock, load and write. As functions, their plans are kept by the server, which
@@ -18,7 +21,7 @@ export function routines(schema: string): string {
     RETURNS ${LOADED} ${planned}
     AS $$ ${load(schema)} $$;
 
-    CREATE FUNCTION save(writes jsonb) RETURNS void ${planned} AS $$ ${save(schema)} $$;
+    CREATE FUNCTION save(writes jsonb) RETURNS void ${planned} AS $$ ${save(schema, insertAsGiven)} $$;
 
     -- Waits for the writers that have numbered events, so that none can still commit one below the number it returns.
     CREATE FUNCTION log_end() RETURNS bigint ${planned} AS $$ BEGIN
@@ -42,7 +45,7 @@ export function secondRoutines(schema: string): string {
   return `
     DROP FUNCTION load(jsonb), save(jsonb);
     CREATE FUNCTION load(message text) RETURNS ${LOADED} ${parsing("request", load(schema, more))};
-    CREATE FUNCTION save(message text) RETURNS void ${parsing("writes", save(schema))};`;
+    CREATE FUNCTION save(message text) RETURNS void ${parsing("writes", save(schema, insertWithDerived))};`;
 }
 
 // A plan is made once, perhaps while the tables are empty, and must stay right when they are large.
@@ -115,7 +118,7 @@ function load(schema: string, more = ""): string {
     END`;
 }
 
-function save(schema: string): string {
+function save(schema: string, insert: Insert): string {
   const changing = 'id text, status text, "dueAt" float8, state text, charges text, content text';
   const dated = 'counter text, at float8, "actionId" text';
   const link = 'identity text, "actionId" text';
@@ -147,14 +150,14 @@ function save(schema: string): string {
       ${END}
       ${forEach("erase", "id text")} UPDATE events SET content = NULL WHERE action = one.id; ${END}
       IF writes ? 'sessions' THEN
-        INSERT INTO sessions (id, tenant, state) ${rowsOf("sessions", "id text, tenant text, state text")}
+        ${insert("sessions", "id, tenant, state", rowsOf("sessions", "id text, tenant text, state text"))}
         ON CONFLICT (id, digest) DO UPDATE SET state = excluded.state;
       END IF;
       ${forEach("unlink", link)} DELETE FROM identities WHERE identity = one.identity AND action = one."actionId"; ${END}
       IF writes ? 'link' THEN INSERT INTO identities ${rowsOf("link", link)} ON CONFLICT DO NOTHING; END IF;
 
       IF writes ? 'counters' THEN
-        INSERT INTO counters (id, total, since) ${rowsOf("counters", "id text, total text, since float8")}
+        ${insert("counters", "id, total, since", rowsOf("counters", "id text, total text, since float8"))}
         ON CONFLICT (head, digest) DO UPDATE SET total = excluded.total, since = excluded.since;
       END IF;
       ${forEach("roll", "counter text, low float8, high float8")}
@@ -164,7 +167,7 @@ function save(schema: string): string {
         DELETE FROM window_entries WHERE digest = ${digest("one.counter")} AND at = one.at AND action = one."actionId";
       ${END}
       IF writes ? 'enqueue' THEN
-        INSERT INTO window_entries (counter, at, action, amount) ${rowsOf("enqueue", `${dated}, amount text`)};
+        ${insert("window_entries", "counter, at, action, amount", rowsOf("enqueue", `${dated}, amount text`))};
       END IF;
       ${forEach("dropCounters", range)}
         FOR gone IN DELETE FROM counters t WHERE ${inRange("t", "id", "one.low", "one.high")} RETURNING digest LOOP
@@ -180,7 +183,7 @@ function save(schema: string): string {
         DELETE FROM entries WHERE head = ${head("one.key")} AND digest = ${digest("one.key")};
       ${END}
       IF writes ? 'entries' THEN
-        INSERT INTO entries (key, text) ${rowsOf("entries", "key text, text text")}
+        ${insert("entries", "key, text", rowsOf("entries", "key text, text text"))}
         ON CONFLICT (head, digest) DO UPDATE SET text = excluded.text;
       END IF;
       IF writes ? 'settings' THEN

@@ -62,6 +62,8 @@ export class Server {
   /** The ledger's schema, quoted. */
   readonly schema: string;
   readonly config: pg.ClientConfig;
+  /** Tells the operator of a change that no call asked for. */
+  warn = (message: string): void => process.emitWarning(message, "CountersignWarning");
   /** From then on, nothing is tried again. */
   closing = false;
   readonly #pools: Record<Lane, pg.Pool>;

@@ -14,6 +14,14 @@ export function inRange(table: string, key: string, from: string, below: string)
   return `${byHead} AND ${table}.${key} >= ${from} AND ${table}.${key} < ${below}`;
 }
 
+/** Statements that make new rows follow those that were copied in, if this role may set the sequences. */
+export function continueNumbering(schema: string): string {
+  const statementFor = (table: string): string => `
+    SELECT setval(name, (SELECT max(seq) FROM ${schema}.${table}))
+    FROM pg_get_serial_sequence('${schema}.${table}', 'seq') name WHERE has_sequence_privilege(name, 'UPDATE');`;
+  return statementFor("actions") + statementFor("events");
+}
+
 /**
  * Format 1. JSON is kept as text, since hashes are taken over it. The narrow indexes end in `seq + 0`, so that a query
  * ordered by that cannot be planned as a walk through the whole table in the order of `seq`.

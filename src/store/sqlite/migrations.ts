@@ -68,8 +68,9 @@ export const MIGRATIONS: readonly string[] = [
 
   CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
   `,
-  // The tables stay as they are. The number keeps out versions that would misread the newer actions and events.
-  "",
+  // The number keeps out versions that would misread the newer actions and events. Format 1's gateway listed its held
+  // calls in `mcp/held/`.
+  "DELETE FROM entries WHERE key >= 'mcp/held/' AND key < 'mcp/held0'",
 ];
 
 /** The ledger's format. It only reads, and throws for a newer ledger, a moved one, or another program's file. */
