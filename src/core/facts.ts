@@ -10,7 +10,11 @@ import type { Needs, Session, Snapshot, Writes } from "./step.js";
 const MOST_KEYS = 100;
 
 type SessionKey = Pick<Session, "tenant" | "id">;
-export type FactEntries = NonNullable<Writes["entries"]>;
+
+/** Given to `FactBook.learn` for a result that cannot be had, and given back as the value of a fact that depends on it. */
+export const UNKNOWN: Json = {};
+/** Given where the arguments are lost too, and given back where even the key is unknown. Both are told by identity. */
+export const ALL_UNKNOWN: Json = {};
 
 /** Whether the event can change what its session's facts should be. */
 export function changesResults({ type }: EventBody): boolean {
@@ -31,15 +35,44 @@ function entryKey(prefix: string, name: string, key: string): string {
   return `${prefix}${name}/${sha256(JSON.stringify(key)).slice(0, 32)}`;
 }
 
-/** What an action's result teaches. Only an executed action's whole result teaches anything. */
-export function factsFrom(book: FactBook, action: Projection): FactEntries {
+/** Its entry says that any key which has no entry of its own is in doubt. */
+function doubtKey(prefix: string, name: string): string {
+  return `${prefix}${name}/?`;
+}
+
+/** The text of a stored fact, once it is no longer known to hold. A fact that is known is stored as `[key, value]`. */
+export const IN_DOUBT = "[]";
+
+/** What an executed action's result teaches. One that cannot be had puts in doubt whatever it might have changed. */
+export function factsFrom(book: FactBook, action: Projection): Required<Pick<Writes, "dropEntries" | "entries">> {
   const { status, code, erased, tool, tenant, session: id } = action.state;
-  if (status !== "executed" || erased || RESULT_LOST.includes(code ?? "") || !book.covers(tool)) return [];
+  if (status !== "executed" || erased || !book.covers(tool)) return { dropEntries: [], entries: [] };
+  const { result } = action.content;
+  const isUnreported = result === undefined && (code === "resolved" || code === "reconciled");
+  const isLost = isUnreported || RESULT_LOST.includes(code ?? "");
+  const learnt = book.learn(callOf(action), isLost ? UNKNOWN : readable(result ?? null));
   const prefix = factPrefix({ tenant, id });
-  return book.learn(callOf(action), readable(action.content.result ?? null)).map(({ name, key, value }) => ({
-    key: entryKey(prefix, name, key),
-    text: value === undefined ? null : JSON.stringify([key, value]),
-  }));
+  return {
+    dropEntries: learnt.filter(({ value }) => value === ALL_UNKNOWN).map(({ name }) => `${prefix}${name}/`),
+    entries: learnt.map(({ name, key, value }) => {
+      if (value === ALL_UNKNOWN) return { key: doubtKey(prefix, name), text: IN_DOUBT };
+      const text = value === undefined ? null : value === UNKNOWN ? IN_DOUBT : JSON.stringify([key, value]);
+      return { key: entryKey(prefix, name, key), text };
+    }),
+  };
+}
+
+/** The prefixes of the facts that an action's result may have replaced, before it was erased. */
+export function factsReplacedBy(book: FactBook, action: Projection): string[] {
+  const { status, erased, tenant, session: id } = action.state;
+  if (status !== "executed" || !erased) return [];
+  const names = book.learn(callOf(action), ALL_UNKNOWN).map(({ name }) => name);
+  return [...new Set(names)].map((name) => `${factPrefix({ tenant, id })}${name}/`);
+}
+
+function inDoubt(name: string): Error {
+  const why = "a result that feeds it was too large, withheld, never reported or erased";
+  return new Error(`facts.${name} may be out of date, because ${why}. Look it up again, or start a new session`);
 }
 
 /** JSON text is parsed, and an MCP result is unwrapped. */
@@ -59,7 +92,7 @@ function readable(result: Json): Json {
 
 /**
  * A session's facts, as far as a snapshot holds them. Asking for one that was not loaded gives nothing and is noted:
- * the step's answer is then void, and it must run again with more.
+ * the step's answer is then void, and it must run again with more. Asking for one that is in doubt throws.
  */
 export class Recall implements Facts {
   /** The stored facts are out of date, and must be learnt again from the log. */
@@ -86,8 +119,12 @@ export class Recall implements Facts {
     if (prefix === undefined) return undefined;
     const entry = entryKey(prefix, name, key);
     const text = this.#snapshot.entries.get(entry);
+    if (text === IN_DOUBT) throw inDoubt(name);
     if (text !== undefined) return JSON.parse(text)[1];
-    if (this.#asked.entries?.includes(entry) || this.#asked.prefixes?.includes(`${prefix}${name}/`)) return undefined;
+    if (this.#asked.entries?.includes(entry) || this.#asked.prefixes?.includes(`${prefix}${name}/`)) {
+      if (this.#snapshot.entries.has(doubtKey(prefix, name))) throw inDoubt(name);
+      return undefined;
+    }
     const missed = this.missed.get(name) ?? new Set();
     if (missed !== "all") this.missed.set(name, missed.add(entry));
     return undefined;
@@ -98,6 +135,7 @@ export class Recall implements Facts {
     if (prefix === undefined) return [];
     if (!this.#asked.prefixes?.includes(`${prefix}${name}/`)) this.missed.set(name, "all");
     const entries = [...this.#snapshot.entries].filter(([key]) => key.startsWith(`${prefix}${name}/`));
+    if (entries.some(([, text]) => text === IN_DOUBT)) throw inDoubt(name);
     return entries.map(([, text]): string => JSON.parse(text)[0]).sort();
   }
 
@@ -107,9 +145,9 @@ export class Recall implements Facts {
     const prefixes = [...(this.#asked.prefixes ?? [])];
     for (const [name, missed] of this.missed) {
       if (missed === "all" || whole || missed.size > MOST_KEYS) prefixes.push(`${this.#prefix}${name}/`);
-      else entries.push(...missed);
+      else entries.push(...missed, doubtKey(this.#prefix ?? "", name));
     }
-    return { entries, prefixes };
+    return { entries: [...new Set(entries)], prefixes };
   }
 
   /** The session's prefix, or undefined if nothing can be read. */

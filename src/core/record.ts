@@ -53,7 +53,7 @@ export function record(world: World, change: Change, { create, leaseMs }: Record
   if (changesResults(event.body)) session.resultsAt = index;
   if (change.type === "executed" && world.factBook && factsAreCurrent(chain, world.factBook)) {
     session.learnt = { digest: world.factBook.digest, at: index };
-    writes.entries = factsFrom(world.factBook, after);
+    Object.assign(writes, factsFrom(world.factBook, after));
   }
   if (change.state.contradiction !== undefined) writes.entries = [...(writes.entries ?? []), contradictionEntry(state)];
   return { value: action, writes };

@@ -1,6 +1,6 @@
 import { CountersignError } from "../core/errors.js";
 import type { Projection } from "../core/events.js";
-import { changesResults, factPrefix, factsAreCurrent, factsFrom } from "../core/facts.js";
+import { changesResults, factPrefix, factsAreCurrent, factsFrom, factsReplacedBy, IN_DOUBT } from "../core/facts.js";
 import type { FactBook } from "../core/rulebook.js";
 import { pages, type Store } from "../store/store.js";
 
@@ -20,7 +20,7 @@ export async function relearn(store: Store, book: FactBook, session: { tenant: s
         const earlier = read.get(action.state.id);
         if (earlier !== undefined && earlier !== versionOf(action)) return relearn(store, book, session);
         read.set(action.state.id, versionOf(action));
-        if (event.body.type === "executed") for (const { key, text } of factsFrom(book, action)) facts.set(key, text);
+        if (event.body.type === "executed") learn(facts, book, action);
       }
     }
     const isDone = await store.transact({ session }, ({ session: stored }) => {
@@ -35,6 +35,14 @@ export async function relearn(store: Store, book: FactBook, session: { tenant: s
   throw new CountersignError("store_failed", `The log of session "${session.id}" is incomplete. Run verify.`);
 }
 
+function learn(facts: Map<string, string | null>, book: FactBook, action: Projection): void {
+  const under = (prefix: string): string[] => [...facts.keys()].filter((key) => key.startsWith(prefix));
+  for (const key of factsReplacedBy(book, action).flatMap(under)) if (facts.get(key) !== null) facts.set(key, IN_DOUBT);
+  const { dropEntries, entries } = factsFrom(book, action);
+  for (const key of dropEntries.flatMap(under)) facts.delete(key);
+  for (const { key, text } of entries) facts.set(key, text);
+}
+
 function versionOf({ state, content }: Projection): string {
-  return `${state.status} ${state.erased} ${content.result === undefined}`;
+  return `${state.status} ${state.erased} ${state.code} ${content.result === undefined}`;
 }

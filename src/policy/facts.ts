@@ -1,4 +1,5 @@
 import { digestOf } from "../core/digest.js";
+import { ALL_UNKNOWN, UNKNOWN } from "../core/facts.js";
 import type { Json, Path } from "../core/json.js";
 import type { FactBook } from "../core/rulebook.js";
 import { environmentFor } from "./cel-environment.js";
@@ -15,6 +16,9 @@ type Learnt = ReturnType<FactBook["learn"]>;
 interface Source {
   covers(tool: string): boolean;
   learn(variables: { result: unknown }): Learnt;
+  /** What the call alone teaches. Whatever needs its result is unknown. */
+  learnWithoutResult(variables: object): Learnt;
+  allUnknown: Learnt;
 }
 
 const EXPECTED: Record<"each" | "when" | "key" | "value", Expected | undefined> = {
@@ -37,11 +41,15 @@ export function compileFacts(facts: PolicyData["facts"], attempt: Attempt): Fact
   const sources = factSources(facts).map(({ name, source, path }) => compileSource(name, source, path, attempt));
   if (sources.length === 0) return undefined;
   return {
-    digest: attempt(["facts"], () => digestOf(facts).slice(0, 16)) ?? "",
+    // The number rises when the same definitions come to teach something else, so that stored facts are learnt again.
+    digest: attempt(["facts"], () => digestOf([2, facts]).slice(0, 16)) ?? "",
     covers: (tool) => sources.some(({ covers }) => covers(tool)),
     learn(call, result) {
+      const covering = sources.filter(({ covers }) => covers(call.tool));
+      if (result === ALL_UNKNOWN) return covering.flatMap(({ allUnknown }) => allUnknown);
+      if (result === UNKNOWN) return covering.flatMap((source) => source.learnWithoutResult(callVariables(call)));
       const variables = { ...callVariables(call), result: unlessItFails(() => toCel(result)) };
-      return sources.flatMap(({ covers, learn }) => (covers(call.tool) ? learn(variables) : []));
+      return covering.flatMap(({ learn }) => learn(variables));
     },
   };
 }
@@ -60,8 +68,26 @@ function compileSource(name: string, data: FactSourceData, path: Path, attempt: 
     const learnt: Json | undefined = data.forget ? undefined : fromCel(value ? value(variables) : variables.item);
     return [{ name, key: String(given), value: learnt }];
   };
+  // Without `each`, the item is the result. A text that only mentions either name errs on the side of doubt.
+  const readsResult = (part: keyof typeof EXPECTED, fallback = ""): boolean =>
+    (each ? /\bresult\b/ : /\b(result|item)\b/).test(String(data[part] ?? fallback));
+  const allUnknown: Learnt = [{ name, key: "", value: ALL_UNKNOWN }];
+  const guessItem = (variables: { item: unknown }): Learnt => {
+    if (when && !readsResult("when") && when(variables) !== true) return [];
+    if (readsResult("key")) return allUnknown;
+    if (!readsResult("when") && (data.forget || !readsResult("value", "item"))) return learnItem(variables);
+    const given = key?.(variables);
+    return isFactKey(given) ? [{ name, key: String(given), value: UNKNOWN }] : [];
+  };
   return {
     covers: matcher([data.from].flat()),
+    allUnknown,
+    learnWithoutResult(variables) {
+      if (readsResult("each")) return allUnknown;
+      const items = each ? unlessItFails(() => each(variables)) : [null];
+      if (!Array.isArray(items)) return allUnknown;
+      return items.flatMap((item) => unlessItFails(() => guessItem({ ...variables, item })) ?? allUnknown);
+    },
     learn(variables) {
       const items = each ? unlessItFails(() => each(variables)) : [variables.result];
       if (!Array.isArray(items)) return [];

@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { erase } from "../../src/core/steps/erase.js";
+import { insideOf } from "../../src/gate/inside.js";
 import { openGate as openWithSeams } from "../../src/gate/open.js";
 import { createGate, defineTool, ToolError } from "../../src/index.js";
 import { loadPolicy } from "../../src/policy/load.js";
@@ -230,6 +232,77 @@ describe("facts", () => {
     ["a missing one has a fallback", "facts.orders[?args.id].orValue('none')", ORDERS, [{ id: "B2" }], "none"],
   ])("%s", async (_, expression, facts, results, expected) => {
     expect(await evaluated(expression, facts, results)).toBe(expected);
+  });
+});
+
+describe("a fact that a later result replaces", () => {
+  const NOT_OPEN = { tool: "act", when: "facts.orders[?args.id].state.orValue('open') != 'open'", then: "deny" };
+  const rules = [NOT_OPEN];
+  const open = { gives: { id: "A1", state: "open" }, id: "A1" };
+  const shut = { gives: { id: "A1", state: "shut", history: "x".repeat(2000) }, id: "A1" };
+  const verdictOn = async (gate, id = "A1") => {
+    const { status, code } = await call(gate, "act", { id });
+    return code ?? status;
+  };
+
+  test.each(["look", "change"])("is learnt from all of a large result of %s, and again after an undo", async (tool) => {
+    const gate = await openGate({ tools, policy: { facts: ORDERS, rules, bounds: { resultBytes: 1000 } } });
+    await call(gate, "look", open);
+    await call(gate, tool, shut);
+    expect(await verdictOn(gate)).toBe("rule");
+    await gate.undo((await call(gate, "change", { gives: { id: "B2" } })).actionId, { by: "lead" });
+    expect([await verdictOn(gate), await verdictOn(gate, "B2")]).toEqual(["rule", "executed"]);
+  });
+
+  const output = { properties: { state: { const: "open" } } };
+  const inDoubt = { execute: () => Promise.reject(Object.assign(new Error(), { code: "EPIPE" })) };
+  describe.each([
+    ["result.id", "rule_error"],
+    ["args.id", "executed"],
+  ])("under the key %s", (key, otherOrder) => {
+    test.each([
+      ["is past every limit", {}, { keptResultBytes: 1000 }],
+      ["is withheld", { output }, {}],
+      ["never came", { ...inDoubt, reconcile: () => ({ status: "executed" }) }, {}],
+    ])("is in doubt if that result %s, until it is looked up again", async (_what, fields, bounds) => {
+      const facts = { orders: { from: ["look", "change", "shut"], key } };
+      const shutTool = echo("shut", { tier: 2, ...fields });
+      const gate = await openGate({ tools: [...tools, shutTool], policy: { facts, rules, bounds } });
+      await call(gate, "look", open);
+      expect((await call(gate, "shut", shut)).status).toBe("executed");
+      expect((await call(gate, "act", { id: "A1" })).message).toContain("facts.orders may be out of date");
+      await gate.undo((await call(gate, "change", { gives: { id: "C3" }, id: "C3" })).actionId, { by: "lead" });
+      expect([await verdictOn(gate), await verdictOn(gate, "B2")]).toEqual(["rule_error", otherOrder]);
+      await call(gate, "look", open);
+      expect(await verdictOn(gate)).toBe("executed");
+    });
+  });
+
+  test.each(["args.id in facts.orders", "size(facts.orders) > 0", "has(facts.orders.A1)"])(
+    "is in doubt under a new definition, if a read was cut short before it: %s",
+    async (when) => {
+      const store = ledgerPath();
+      const before = await openGate({ tools, store, policy: { bounds: { resultBytes: 1000 } } });
+      await call(before, "look", shut);
+      const gate = await openGate({ tools, store, policy: { facts: ORDERS, rules: [{ ...NOT_OPEN, when }] } });
+      expect(await verdictOn(gate)).toBe("rule_error");
+    },
+  );
+
+  test("needs no result if the arguments say it all", async () => {
+    const facts = { orders: { from: "change", key: "args.id", value: "{ 'state': 'shut' }" } };
+    const gate = await openGate({ tools, policy: { facts, rules, bounds: { keptResultBytes: 1000 } } });
+    await call(gate, "change", shut);
+    expect([await verdictOn(gate), await verdictOn(gate, "B2")]).toEqual(["rule", "executed"]);
+  });
+
+  test("does not come back when the later result is pruned", async () => {
+    const gate = await openGate({ tools, policy: { facts: ORDERS, rules } });
+    await call(gate, "look", open);
+    const { actionId } = await call(gate, "look", shut, "s1", { principal: { id: "kim" } });
+    const { ledger } = insideOf(gate);
+    await ledger.run((await ledger.find(actionId)).state, erase("lead"));
+    expect([await verdictOn(gate), await verdictOn(gate, "B2")]).toEqual(["rule_error", "executed"]);
   });
 });
 
