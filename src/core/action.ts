@@ -40,6 +40,8 @@ export interface Preview {
   details?: Json;
   /** The outside state that the approver relies on. If it changes before the run, they are asked again. */
   basis?: Json;
+  /** @internal Present where only people may see the rest: all that an outcome says of the preview. */
+  forModel?: string;
 }
 
 /** `quorum` different people, each with `role` if one is named. */

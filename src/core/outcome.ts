@@ -96,8 +96,12 @@ function describe(action: ActionRecord, status: Outcome["status"]): Outcome {
   if (state.verdict?.rule !== undefined) outcome.rule = state.verdict.rule;
   if (status === "previewed") outcome.verdict = state.verdict?.decision === "allow" ? "allow" : "ask";
   if (state.digest !== undefined) outcome.digest = state.digest;
-  if (content.preview) outcome.preview = maskPreview(content.preview, mask);
+  if (content.preview) outcome.preview = maskPreview(previewForModel(content.preview), mask);
   return outcome;
+}
+
+export function previewForModel(preview: Preview): Preview {
+  return preview.forModel === undefined ? preview : { summary: preview.forModel };
 }
 
 function particulars({ state, content: { detail, note, preview } }: ActionRecord): string | undefined {
@@ -108,7 +112,7 @@ function particulars({ state, content: { detail, note, preview } }: ActionRecord
     }
     case "previewed": {
       const fate = state.verdict?.decision === "allow" ? "it would run." : `it would be held. ${detail}`;
-      return `${preview ? `Preview: ${sentence(clip(preview.summary, 1000))} ` : ""}Without the dry run, ${fate}`;
+      return `${preview ? `Preview: ${sentence(clip(previewForModel(preview).summary, 1000))} ` : ""}Without the dry run, ${fate}`;
     }
     case "rejected":
       return note ? `Their note: ${sentence(note)}` : undefined;

@@ -6,6 +6,7 @@ import { MINUTE } from "./duration.js";
 import { type Change, evolve, seal } from "./events.js";
 import { changesResults, factsAreCurrent, factsFrom } from "./facts.js";
 import { extend } from "./json.js";
+import { mementoKey } from "./memento.js";
 import type { Session, World, Writes } from "./step.js";
 
 export interface Recorded {
@@ -55,6 +56,8 @@ export function record(world: World, change: Change, { create, leaseMs }: Record
     session.learnt = { digest: world.factBook.digest, at: index };
     Object.assign(writes, factsFrom(world.factBook, after));
   }
+  if (change.content?.memento !== undefined)
+    writes.entries = [...(writes.entries ?? []), { key: mementoKey(actionId), text: null }];
   if (change.state.contradiction !== undefined) writes.entries = [...(writes.entries ?? []), contradictionEntry(state)];
   return { value: action, writes };
 }

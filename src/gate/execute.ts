@@ -14,6 +14,8 @@ import { type Keeping, readResult, type Success, withheld } from "../tools/resul
 import { throwIfFailure } from "../tools/returned-failure.js";
 import { RequestWatch } from "../watch/request-watch.js";
 import type { Context } from "./context.js";
+import { storeMemento } from "./memento.js";
+import { readablePaths } from "./readable.js";
 import { type Answer, callTool, describeError } from "./tool-calls.js";
 import { traceAttempt } from "./tracing.js";
 
@@ -68,14 +70,25 @@ async function callAndRecord(
     const timeLeftMs = quietTime(claimed) - context.ledger.store.now();
     if (timeLeftMs <= 0 || context.work.closed) return { action: await recordEnding(context, claimed, NEVER_CALLED) };
     const watch = isWrite(state.tier) && !tool.definition.isRelay ? new RequestWatch() : undefined;
+    let memento: Json | undefined;
     const watchedCall = async (toolContext: ToolContext): Promise<unknown> => {
+      toolContext.isApproved = state.hold !== undefined;
+      toolContext.readable = (paths) => readablePaths(context, state, paths);
+      toolContext.keep = async (given) => {
+        await storeMemento(context.ledger, state, given);
+        memento = given;
+      };
       const returned = await (watch ? watch.run(() => call(toolContext)) : call(toolContext));
       throwIfFailure(returned);
       return returned;
     };
     const answer = await callTool(tool, state, watchedCall, timeLeftMs);
     watch?.stop();
-    const read = (given: Answer): Promise<Success> => endingOf(context, state, tool, given, watch);
+    const read = async (given: Answer): Promise<Success> => {
+      const success = await endingOf(context, state, tool, given, watch);
+      success.ending.memento = memento;
+      return success;
+    };
     if (answer.kind === "timed_out" && isWrite(state.tier)) void recordLateAnswer(context, claimed, answer.late, read);
     const { ending, whole } = await read(answer);
     return { action: await recordEnding(context, claimed, ending), whole };

@@ -10,6 +10,7 @@ import type { GatedTool } from "../tools/gated-tool.js";
 import { claimAndRun } from "./claim.js";
 import { type Context, toolFor } from "./context.js";
 import { type Run, successOf } from "./execute.js";
+import { mementoOf } from "./memento.js";
 import { storedValue } from "./stored-value.js";
 import { callTool } from "./tool-calls.js";
 import { type Patience, waitWhile } from "./wait.js";
@@ -75,8 +76,11 @@ async function reconcile(context: Context, action: ActionRecord, tool: GatedTool
   const { state, content } = action;
   const stored = await storedValue(context, action, tool);
   if (stored.fault !== undefined) throw new Error(stored.fault);
+  const memento = await mementoOf(context.ledger, action);
   const askedAt = context.ledger.store.now();
-  const answer = await callTool(tool, state, (toolContext) => tool.definition.reconcile?.(stored.value, toolContext));
+  const answer = await callTool(tool, state, (toolContext) =>
+    tool.definition.reconcile?.(stored.value, Object.assign(toolContext, { memento })),
+  );
   if (answer.kind !== "returned") {
     const mask = createMasker(state.sensitive, [content.args, content.input]);
     throw new Error(`reconcile failed: ${mask.quoted(messageOf(answer.error))}`);

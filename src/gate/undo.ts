@@ -10,6 +10,7 @@ import { readResult, returnedValue, revivedResult } from "../tools/results.js";
 import { type Context, toolFor } from "./context.js";
 import { attempt, outcomeOfRun } from "./execute.js";
 import { newActionId, randomHex } from "./ids.js";
+import { mementoOf } from "./memento.js";
 import { storedValue } from "./stored-value.js";
 import { current } from "./sweep.js";
 import type { UndoOptions } from "./types.js";
@@ -35,7 +36,8 @@ export async function undo(
   const { undoneBy } = original.state;
   if (undoneBy !== undefined) return outcomeOfRepeat(await ledger.find(undoneBy), original.state);
 
-  const { tool, value, result } = await prepare(context, original);
+  const memento = await mementoOf(ledger, original);
+  const { tool, value, result } = await prepare(context, original, memento !== undefined);
   const draft = inverseOf(context, original, options.by);
   const { timeoutMs } = tool.settings;
   const step = claimInverse({ draft, leaseMs, timeoutMs, despitePause: options.despitePause ?? false, seenLength });
@@ -53,7 +55,6 @@ export async function undo(
   if (!isNew)
     return outcomeOfRepeat(await waitWhile(context, action, (status) => status === "running"), original.state);
   if (action.state.status !== "running") return outcomeOf(action);
-  const { memento } = original.content;
   return outcomeOfRun(
     await attempt(context, action, tool, (ctx) =>
       tool.definition.undo?.(value, result, Object.assign(ctx, { memento })),
@@ -64,6 +65,7 @@ export async function undo(
 async function prepare(
   context: Context,
   original: ActionRecord,
+  hasMemento: boolean,
 ): Promise<{ tool: GatedTool; value: unknown; result: unknown }> {
   const { state } = original;
   const refuse = (why: string): Error =>
@@ -78,7 +80,8 @@ async function prepare(
   if (stored.fault !== undefined) throw refuse(stored.fault);
   const result = returnedValue(original.content);
   // A function of one parameter cannot read the result. One of none may take them all, as a wrapper does.
-  if (!hasUnprovenResult(original) || tool.definition.undo.length === 1) return { tool, value: stored.value, result };
+  const readsResult = !hasMemento && tool.definition.undo.length !== 1;
+  if (!hasUnprovenResult(original) || !readsResult) return { tool, value: stored.value, result };
 
   const compiled = tool.compile();
   const output = compiled.fault === undefined ? compiled.output : undefined;

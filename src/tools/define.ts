@@ -3,7 +3,7 @@ import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { z } from "zod";
 import type { Principal } from "../core/action.js";
 import { LONGEST_TIMER_MS } from "../core/duration.js";
-import { isObject } from "../core/json.js";
+import { isObject, type Json } from "../core/json.js";
 import { callback, parseInput, strictObject } from "../core/problems.js";
 import { isStandardSchema } from "./schema.js";
 import { settingsShape, type ToolSettings, timeoutText } from "./settings.js";
@@ -22,8 +22,14 @@ export interface ToolContext {
   principal: Principal;
   /** Whether an absolute path is one of the gate's own files. A tool that walks folders should skip those. */
   isProtected(path: string): boolean;
-  /** @internal For `undo`: the memento that `execute` gave with its result. */
+  /** @internal For `execute`: makes durable what `undo` will need, before the effect. It is shown to nobody. */
+  keep?(memento: Json): Promise<void>;
+  /** @internal For `undo` and `reconcile`: what `execute` kept. */
   memento?: unknown;
+  /** @internal Those of the paths that `read_file` could read for this session and principal, with nobody asked. */
+  readable?(paths: string[]): Promise<string[]>;
+  /** @internal For `execute`: a person approved this call. */
+  isApproved?: boolean;
 }
 
 export type PreviewResult = string | { summary: string; details?: unknown; basis?: unknown };

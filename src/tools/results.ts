@@ -25,10 +25,6 @@ export interface Keeping {
 
 /** What becomes of a tool's return value. Whatever is wrong with it, the action has executed. Never throws. */
 export async function readResult(returned: unknown, output: Schema | undefined, keeping: Keeping): Promise<Success> {
-  if (returned instanceof Undoable) {
-    const { ending, whole } = await readResult(returned.result, output, keeping);
-    return { ending: { ...ending, memento: returned.memento }, whole };
-  }
   let result: Json | undefined;
   try {
     const checked = await output?.validate(output.standard ? returned : toJson(returned));
@@ -104,17 +100,11 @@ export function readPreview(returned: unknown): Preview {
   if (!isObject(preview) || typeof preview.summary !== "string") {
     throw new Error("a preview must be text, or an object with a summary");
   }
-  const { summary, details, basis } = preview;
-  return { summary, ...(details !== undefined && { details }), ...(basis !== undefined && { basis }) };
-}
-
-/** A result, with what the tool's `undo` needs and the model should not be sent. */
-export class Undoable {
-  readonly result: unknown;
-  readonly memento: Json;
-
-  constructor(result: unknown, memento: Json) {
-    this.result = result;
-    this.memento = memento;
-  }
+  const { summary, details, basis, forModel } = preview;
+  return {
+    summary,
+    ...(details !== undefined && { details }),
+    ...(basis !== undefined && { basis }),
+    ...(typeof forModel === "string" && { forModel }),
+  };
 }

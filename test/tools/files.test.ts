@@ -1,7 +1,9 @@
 import { execFileSync } from "node:child_process";
 import {
   chmodSync,
+  chownSync,
   existsSync,
+  linkSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -12,19 +14,24 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { insideOf } from "../../src/gate/inside.js";
 import { fileTools } from "../../src/index.js";
-import { openGate, scratch } from "../support/gates.js";
+import { ledgerPath, openGate, scratch } from "../support/gates.js";
+import { startProgram } from "../support/processes.js";
 
 const lead = { by: "lead" };
 
-async function workspace(files = {}) {
+async function workspace(files = {}, policy = {}, tools = fileTools()) {
   const root = realpathSync(scratch());
   const at = (path) => join(root, path);
-  for (const [path, content] of Object.entries({ "countersign.yaml": "workspace: . # needle", ...files })) {
+  for (const [path, content] of Object.entries({
+    "countersign.yaml": `${JSON.stringify({ workspace: ".", ...policy })} # needle`,
+    ...files,
+  })) {
     mkdirSync(dirname(at(path)), { recursive: true });
     writeFileSync(at(path), content);
   }
-  const gate = await openGate({ tools: fileTools(), policy: at("countersign.yaml") });
+  const gate = await openGate({ tools, policy: at("countersign.yaml") });
   const call = (tool, args, rest) => gate.propose({ session: "s1", tool, args, ...rest });
   return { at, gate, call, text: (path) => readFileSync(at(path), "utf8") };
 }
@@ -198,4 +205,167 @@ test("many changes to a file of many lines are previewed by their sizes, and one
     (await call("edit_file", { path: "zeros", replace_all: true, ...edit }, { dryRun: true })).preview.summary;
   expect(await preview({ old_text: "first", new_text: "one" })).toContain("(+1 -1)");
   expect(await preview({ old_text: "0\n".repeat(200), new_text: `${"0\n".repeat(199)}1\n` })).toContain("too large");
+});
+
+describe("nothing is lost", () => {
+  const edit = { path: "a", old_text: "only", new_text: "no" };
+
+  /** A gate on the ledger of a process that was killed just after its change. */
+  async function afterKill(tool, args) {
+    const { at } = await workspace({ a: "the only copy" });
+    const options = { policy: at("countersign.yaml"), store: ledgerPath() };
+    const { ended } = startProgram(`
+      const { fileTools } = await import("./dist/index.js");
+      const tools = fileTools().map((tool) => ({
+        ...tool,
+        execute: (...given) => tool.execute(...given).then(() => process.kill(process.pid, "SIGKILL")),
+      }));
+      const gate = await createGate({ tools, ...${JSON.stringify(options)} });
+      await gate.propose(${JSON.stringify({ session: "s1", tool, args })});
+    `);
+    expect((await ended).signal).toBe("SIGKILL");
+    const gate = await openGate({ tools: fileTools(), ...options, clock: { now: () => Date.now() + 600_000 } });
+    await expect.poll(async () => (await gate.list()).actions[0].status, { timeout: 30_000 }).toBe("executed");
+    return { at, gate };
+  }
+
+  test.each([
+    ["delete_file", { path: "a" }],
+    ["write_file", { path: "a", content: "" }],
+    ["edit_file", edit],
+    ["write_file", { path: "new/b", content: "" }],
+  ])("a kill just after %s %j is recovered and undone", async (tool, args) => {
+    const { at, gate } = await afterKill(tool, args);
+    expect((await gate.rollback({ session: "s1", ...lead })).ok).toBe(true);
+    expect([readFileSync(at("a"), "utf8"), existsSync(at("new"))]).toEqual(["the only copy", false]);
+    expect((await gate.verify()).problems).toEqual([]);
+  });
+
+  test("the copy that is stored first goes with a recorded success, or else with a prune", async () => {
+    const copiesIn = (gate) =>
+      insideOf(gate).ledger.store.transact({ prefixes: ["memento/"] }, ({ entries }) => ({ value: entries.size }));
+    const unharmed = await workspace({ a: "the only copy" });
+    await unharmed.call("edit_file", edit);
+    const { gate } = await afterKill("edit_file", edit);
+    expect([await copiesIn(unharmed.gate), await copiesIn(gate)]).toEqual([0, 1]);
+    await gate.prune({ session: "s1", ...lead });
+    expect(await copiesIn(gate)).toBe(0);
+  });
+
+  test("a file with a hard link is refused", async () => {
+    const { at, call, text } = await workspace({ a: "the only copy" });
+    linkSync(at("a"), at("b"));
+    expect(await call("edit_file", edit)).toMatchObject({
+      status: "failed",
+      message: expect.stringContaining("hard link"),
+    });
+    expect([text("a"), statSync(at("a")).nlink]).toEqual(["the only copy", 2]);
+  });
+
+  // Only root can make a file of another owner.
+  describe.runIf(process.getuid?.() === 0)("a file of another owner", () => {
+    test("keeps its owner through an edit, and a deletion that is undone", async () => {
+      const { at, gate, call } = await workspace({ a: "the only copy" });
+      chownSync(at("a"), 1234, 5678);
+      expect((await call("edit_file", edit)).status).toBe("executed");
+      expect(statSync(at("a"))).toMatchObject({ uid: 1234, gid: 5678 });
+      await gate.undo((await call("delete_file", { path: "a" })).actionId, lead);
+      expect(statSync(at("a"))).toMatchObject({ uid: 1234, gid: 5678 });
+    });
+
+    test("is refused where the process cannot keep its owner", async () => {
+      const { at, text } = await workspace({ a: "the only copy" });
+      chmodSync(at("."), 0o777);
+      const { ended } = startProgram(`
+        const { replaceAtomically } = await import("./dist/files/replace.js");
+        process.chdir(${JSON.stringify(at("."))});
+        process.setuid(1234);
+        await replaceAtomically("a", "new").catch(({ message }) => console.log(message));
+      `);
+      expect((await ended).output).toContain("would lose its owner");
+      expect([text("a"), readdirSync(at(".")).sort()]).toEqual(["the only copy", ["a", "countersign.yaml"]]);
+    });
+  });
+});
+
+describe("secrets, and files that run code", () => {
+  test.each([
+    [".env", "pending", "pending"],
+    ["api/.ENV.production", "pending", "pending"],
+    ["keys/id_ed25519", "pending", "pending"],
+    ["tls/server.key", "pending", "pending"],
+    [".aws/credentials", "pending", "pending"],
+    [".git/config", "pending", "pending"],
+    [".git/hooks/pre-commit", "executed", "pending"],
+    [".github/workflows/ci.yml", "executed", "pending"],
+    [".vscode/tasks.json", "executed", "pending"],
+    [".env.example", "executed", "executed"],
+    [".ssh/id_rsa.pub", "executed", "executed"],
+    [".gitignore", "executed", "executed"],
+    ["src/env.ts", "executed", "executed"],
+    ["src/secrets.ts", "executed", "executed"],
+    ["package.json", "executed", "executed"],
+  ])("%s: a read is %s, and a change is %s", async (path, read, change) => {
+    const { call } = await workspace({ [path]: "KEY=1" });
+    const calls = {
+      read_file: {},
+      edit_file: { old_text: "1", new_text: "2" },
+      write_file: { content: "" },
+      delete_file: {},
+    };
+    const statuses = [];
+    for (const [tool, args] of Object.entries(calls)) statuses.push((await call(tool, { path, ...args })).status);
+    expect(statuses).toEqual([read, change, change, change]);
+  });
+
+  test("search skips what a rule keeps from this session and principal, and what would be held", async () => {
+    const rules = [
+      { tool: "read_file", when: "args.path.endsWith('denied')", then: "deny" },
+      { tool: "read_file", when: "args.path.endsWith('hr') && !('hr' in principal.roles)", then: "ask" },
+      { tool: "read_file", when: "args.path in facts.written", then: "deny" },
+    ];
+    const many = Object.fromEntries(Array.from({ length: 520 }, (_, n) => [`f${n}`, ""]));
+    const files = { ...many, ".env": "KEY", denied: "KEY", hr: "KEY", open: "KEY" };
+    const { call } = await workspace(files, { rules, facts: { written: { from: "write_file", key: "args.path" } } });
+    await call("write_file", { path: "written", content: "KEY" });
+    const found = async (args, rest) => {
+      const { matches, withheld } = (await call("search", { pattern: "KEY", ...args }, rest)).result;
+      return [matches.map(({ file }) => file), withheld];
+    };
+    expect(await found()).toEqual([["open"], 4]);
+    expect(await found({ pattern: "absent" })).toEqual([[], 4]);
+    expect(await found({ path: ".env" })).toEqual([[], 1]);
+    expect(await found({}, { session: "s2", principal: { id: "kim", roles: ["hr"] } })).toEqual([
+      ["hr", "open", "written"],
+      2,
+    ]);
+  });
+
+  test.each([
+    ["is renamed", { rules: [{ tool: "fs_read_file", then: "deny" }] }, "fs_"],
+    ["is not on the allowlist", { allowlist: ["search"] }, ""],
+    ["is of tier 3", { tools: { read_file: { tier: 3 } } }, ""],
+  ])("search follows a read_file that %s", async (_what, policy, prefix) => {
+    const tools = fileTools().map((tool) => ({ ...tool, name: prefix + tool.name }));
+    const { call } = await workspace({ a: "KEY" }, policy, tools);
+    expect((await call(`${prefix}search`, { pattern: "KEY" })).result).toMatchObject({ matches: [], withheld: 1 });
+  });
+
+  test("the approver sees the diff of a secret file, and the model nothing that depends on it", async () => {
+    const { gate, call, text } = await workspace({ ".env": "KEY=hunter2\nPORT=1\n" });
+    const edit = (old_text, rest) => call("edit_file", { path: ".env", old_text, new_text: "PORT=2" }, rest);
+    const told = ({ status, message, preview }) => ({ status, message, preview });
+    for (const rest of [{ dryRun: true }, {}])
+      expect(told(await edit("KEY=h", rest))).toEqual(told(await edit("KEY=x", rest)));
+    const held = await edit("PORT=1");
+    expect((await gate.get(held.actionId)).preview.details.diff).toContain("hunter2");
+    expect(JSON.stringify([held, await gate.approve(held.actionId, lead)])).not.toContain("hunter2");
+    expect(text(".env")).toBe("KEY=hunter2\nPORT=2\n");
+  });
+
+  test("an edit cannot probe a file that a rule keeps from read_file", async () => {
+    const { call } = await workspace({ a: "KEY=hunter2" }, { rules: [{ tool: "read_file", then: "deny" }] });
+    const probe = async (text) => (await call("edit_file", { path: "a", old_text: text, new_text: text })).message;
+    expect(await probe("KEY=h")).toBe(await probe("KEY=x"));
+  });
 });

@@ -1,6 +1,7 @@
 import { type ActionRecord, isLive } from "../action.js";
 import { amountsOf } from "../charges.js";
 import { factPrefix } from "../facts.js";
+import { mementoKey } from "../memento.js";
 import { record } from "../record.js";
 import { type Step, subjectOf } from "../step.js";
 
@@ -17,6 +18,7 @@ export function erase(by: string): Step<boolean> {
     if (isLive(status) || !hasContent(action)) return { value: false };
     const amounts = action.state.erased ? undefined : amountsOf(world, action);
     const { writes } = record(world, { type: "erased", by, state: { status, erased: true, amounts } });
-    return { value: true, writes: { ...writes, erase: id, dropEntries: [factPrefix({ tenant, id: session })] } };
+    const dropEntries = [factPrefix({ tenant, id: session }), mementoKey(id)];
+    return { value: true, writes: { ...writes, erase: id, dropEntries } };
   };
 }

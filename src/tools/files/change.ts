@@ -1,12 +1,22 @@
 import { hash } from "node:crypto";
-import { rm, rmdir } from "node:fs/promises";
+import { lchown, rmdir, symlink, unlink } from "node:fs/promises";
 import { dirname } from "node:path";
-import { ToolError } from "../../core/errors.js";
+import type { Preview } from "../../core/action.js";
+import { messageOf, ToolError } from "../../core/errors.js";
 import { lazy } from "../../files/lazy.js";
 import { isWithin } from "../../files/paths.js";
-import type { PreviewResult, Tool } from "../define.js";
-import { Undoable } from "../results.js";
-import { type FileState, inTurn, readState, replaceFile } from "./disk.js";
+import type { Tool, ToolContext } from "../define.js";
+import {
+  changeOrRefuse,
+  type FileState,
+  firstMissingFolder,
+  inTurn,
+  readEntry,
+  readState,
+  replaceFile,
+  required,
+} from "./disk.js";
+import { reasonToHoldRead, reasonToHoldWrite } from "./guarded.js";
 import { asText } from "./text.js";
 
 const MOST_DIFF_CHARACTERS = 200_000;
@@ -20,50 +30,109 @@ type Memento = {
   /** The old bytes, in base64. Null if there was no file. */
   before: string | null;
   mode: number | null;
-  /** The hash of what the change left. */
+  owner?: FileState["owner"] | null;
+  isLink?: boolean;
+  /** The hash of what the change leaves. */
   after: string;
   madeFolder: string | null;
 };
 
-/** A tool's preview, execution and undo, from what it makes of a file. Undefined stands for no file. */
-export function changing<Args extends { path: string }>(
-  change: (args: Args, before: FileState | undefined) => Buffer | undefined,
-): Pick<Tool<Args>, "tier" | "repeat" | "paths" | "preview" | "execute" | "undo"> {
+interface Change<Args> {
+  /** What the tool makes of a file. Undefined stands for no file. */
+  apply(args: Args, before: FileState | undefined): Buffer | undefined;
+  /** Whether it succeeds depends on the content, so its answer tells the model of that content. */
+  readsContent?: boolean;
+  actsOnLinks?: boolean;
+}
+
+/** All of a writing tool but its name and schema. */
+export function changing<Args extends { path: string }>({
+  apply,
+  readsContent,
+  actsOnLinks,
+}: Change<Args>): Omit<Tool<Args>, "name" | "input"> {
+  const read = actsOnLinks ? readEntry : readState;
+  const change = (args: Args, before: FileState | undefined): Buffer | undefined => {
+    const after = apply(args, before);
+    if (!after) required(args.path, before);
+    return after;
+  };
   return {
     tier: 2,
     // Anyone may have changed the file since, so the same write again is no duplicate.
     repeat: "allow",
     paths: ["path"],
-    async preview(args) {
-      const before = await readState(args.path);
-      return previewOf(args.path, before?.bytes, change(args, before));
+    hold: reasonToHoldWrite,
+    async preview(args, context) {
+      const before = await read(args.path);
+      if (!before || (await isReadable(args.path, context))) return previewOf(args.path, before, change(args, before));
+      const forModel = `Only an approver is shown the change to ${args.path}`;
+      try {
+        return { ...previewOf(args.path, before, change(args, before)), forModel };
+      } catch (error) {
+        return { summary: `This will fail: ${messageOf(error)}`, basis: hashOf(before.bytes), forModel };
+      }
     },
-    execute: (args, { signal }) =>
+    execute: (args, context) =>
       inTurn(args.path, async () => {
         const { path } = args;
-        const before = await readState(path);
+        if (readsContent && !context.isApproved && !(await isReadable(path, context))) {
+          const mend = "Let read_file read it, or have a rule ask a person about this call";
+          throw new ToolError(`${path} is unchanged: an edit reads it, which read_file may not do unasked. ${mend}.`);
+        }
+        const before = await read(path);
         const after = change(args, before);
-        if (signal.aborted) throw new ToolError(`${path} is unchanged: the time ran out.`);
-        const madeFolder = after ? await replaceFile(path, after, before?.mode) : void (await rm(path));
-        const memento: Memento = {
-          before: before?.bytes.toString("base64") ?? null,
-          mode: before?.mode ?? null,
-          after: hashOf(after),
-          madeFolder: madeFolder ?? null,
-        };
-        return new Undoable(after ? { path, bytes: after.length } : { path, deleted: true }, memento);
+        await context.keep?.(await mementoOf(path, before, after));
+        if (hashOf((await read(path))?.bytes) !== hashOf(before?.bytes))
+          throw new ToolError(`${path} is being changed by another program, so it is left as it is. Try again.`);
+        if (context.signal.aborted) throw new ToolError(`${path} is unchanged: the time ran out.`);
+        await (after ? replaceFile(path, after, before?.mode) : changeOrRefuse(path, () => unlink(path)));
+        return resultOf(path, after);
       }),
+    // It never says `not_executed`: running an old write again could undo a later one.
+    async reconcile(args, context) {
+      const now = await read(args.path);
+      const memento = context.memento as Memento | undefined;
+      // With no memento, nothing was changed, or an earlier version ran it. The file may still be as the call asks.
+      const wanted = memento?.after ?? (readsContent ? undefined : hashOf(apply(args, now)));
+      const isDone = hashOf(now?.bytes) === wanted;
+      return isDone ? { status: "executed", result: resultOf(args.path, now?.bytes) } : { status: "unknown" };
+    },
     undo: ({ path }, _result, { memento }) => inTurn(path, () => restore(path, memento as Memento | undefined)),
   };
 }
 
+async function isReadable(path: string, { readable }: ToolContext): Promise<boolean> {
+  return readable ? (await readable([path])).length > 0 : !reasonToHoldRead({ path });
+}
+
+function resultOf(path: string, after: Buffer | undefined): object {
+  return after ? { path, bytes: after.length } : { path, deleted: true };
+}
+
+async function mementoOf(path: string, before: FileState | undefined, after: Buffer | undefined): Promise<Memento> {
+  return {
+    before: before?.bytes.toString("base64") ?? null,
+    mode: before?.mode ?? null,
+    owner: before?.owner ?? null,
+    isLink: before?.isLink ?? false,
+    after: hashOf(after),
+    madeFolder: await firstMissingFolder(path),
+  };
+}
+
 async function restore(path: string, memento: Memento | undefined): Promise<{ path: string }> {
-  if (!memento) throw new ToolError(`The old content of ${path} was lost with the process that changed it.`);
-  const { before, mode, after, madeFolder } = memento;
-  if (hashOf((await readState(path))?.bytes) !== after)
+  if (!memento) throw new ToolError(`The ledger has no copy of what ${path} held before.`);
+  const { before, mode, owner, isLink, after, madeFolder } = memento;
+  const now = await readEntry(path);
+  if (now?.isLink || hashOf(now?.bytes) !== after)
     throw new ToolError(`${path} has changed since, so it is left as it is.`);
-  if (before !== null) await replaceFile(path, Buffer.from(before, "base64"), mode ?? undefined);
-  else await rm(path);
+  const bytes = before === null ? undefined : Buffer.from(before, "base64");
+  if (!bytes) await changeOrRefuse(path, () => unlink(path));
+  else if (isLink) await changeOrRefuse(path, () => symlink(bytes, path));
+  else await replaceFile(path, bytes, mode ?? undefined);
+  // Only root can give a file away. Under another owner, a deleted file is still better back than lost.
+  if (!now && owner) await lchown(path, owner.uid, owner.gid).catch(() => {});
   for (let folder = dirname(path); madeFolder !== null && isWithin(madeFolder, folder); folder = dirname(folder)) {
     // A folder that has since gained other files stays.
     await rmdir(folder).catch(() => {});
@@ -75,9 +144,11 @@ function hashOf(bytes: Buffer | undefined): string {
   return bytes ? hash("sha256", bytes, "hex") : "absent";
 }
 
-function previewOf(path: string, before: Buffer | undefined, after: Buffer | undefined): PreviewResult {
+function previewOf(path: string, state: FileState | undefined, after: Buffer | undefined): Preview {
+  const before = state?.bytes;
   const verb = after ? (before ? "Change" : "Create") : "Delete";
   const basis = hashOf(before);
+  if (state?.isLink) return { summary: `${verb} the link ${path}, and not ${before}`, details: { path }, basis };
   const [old, fresh] = [before, after].map((bytes) => (bytes ? asText(bytes)?.text : ""));
   const maxEditLength = Math.min(MOST_DIFF_LINES, Math.ceil(MOST_DIFF_STEPS / (old ?? "").split("\n").length));
   const patch =

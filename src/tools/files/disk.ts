@@ -1,15 +1,18 @@
 import { constants } from "node:fs";
-import { mkdir, open } from "node:fs/promises";
+import { lstat, mkdir, open, readlink } from "node:fs/promises";
 import { dirname } from "node:path";
-import { ToolError } from "../../core/errors.js";
+import { messageOf, ToolError } from "../../core/errors.js";
 import { replaceAtomically } from "../../files/replace.js";
 
 /** A larger file is neither read nor changed: its old content must fit in the ledger, for undo. */
 export const MOST_FILE_BYTES = 4 * 1024 * 1024;
 
 export interface FileState {
+  /** For a link, the path that it holds. */
   bytes: Buffer;
   mode: number;
+  owner: { uid: number; gid: number };
+  isLink?: boolean;
 }
 
 /** Undefined if there is no such file. The path has been checked, so a link that has appeared since is refused. */
@@ -24,10 +27,22 @@ export async function readState(path: string): Promise<FileState | undefined> {
     const stats = await file.stat();
     if (!stats.isFile()) throw new ToolError(`${path} is ${stats.isDirectory() ? "a folder" : "not a regular file"}.`);
     if (stats.size > MOST_FILE_BYTES) throw new ToolError(`${path} is larger than 4 MiB.`);
-    return { bytes: await file.readFile(), mode: stats.mode & 0o777 };
+    return { bytes: await file.readFile(), mode: stats.mode & 0o777, owner: { uid: stats.uid, gid: stats.gid } };
   } finally {
     await file.close();
   }
+}
+
+/** Like `readState`, but a link stands for itself. */
+export async function readEntry(path: string): Promise<FileState | undefined> {
+  const stats = await lstat(path).catch(() => undefined);
+  if (!stats?.isSymbolicLink()) return readState(path);
+  return {
+    bytes: await readlink(path, "buffer"),
+    mode: 0o777,
+    owner: { uid: stats.uid, gid: stats.gid },
+    isLink: true,
+  };
 }
 
 export function required(path: string, state: FileState | undefined): FileState {
@@ -35,14 +50,27 @@ export function required(path: string, state: FileState | undefined): FileState 
   return state;
 }
 
-/** Gives the first folder that it had to make, if any. */
-export async function replaceFile(path: string, bytes: Buffer, mode: number | undefined): Promise<string | undefined> {
-  try {
-    const made = await mkdir(dirname(path), { recursive: true });
+/** The outermost folder that a write to this path would have to make. */
+export async function firstMissingFolder(path: string): Promise<string | null> {
+  const folder = dirname(path);
+  const exists = folder === path || (await lstat(folder).catch(() => undefined));
+  return exists ? null : ((await firstMissingFolder(folder)) ?? folder);
+}
+
+export function replaceFile(path: string, bytes: Buffer, mode: number | undefined): Promise<void> {
+  return changeOrRefuse(path, async () => {
+    await mkdir(dirname(path), { recursive: true });
     await replaceAtomically(path, bytes, mode);
-    return made;
+  });
+}
+
+/** For a change that leaves the file as it was if it fails. */
+export async function changeOrRefuse(path: string, change: () => Promise<unknown>): Promise<void> {
+  try {
+    await change();
   } catch (error) {
-    throw new ToolError(`${path} cannot be written (${(error as NodeJS.ErrnoException).code}), and is unchanged.`);
+    const why = (error as NodeJS.ErrnoException).code ?? messageOf(error);
+    throw new ToolError(`${path} cannot be written (${why}), and is unchanged.`);
   }
 }
 

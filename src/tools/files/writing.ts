@@ -2,7 +2,7 @@ import { z } from "zod";
 import { ToolError } from "../../core/errors.js";
 import { defineTool, type Tool } from "../define.js";
 import { changing } from "./change.js";
-import { type FileState, MOST_FILE_BYTES, readState, required } from "./disk.js";
+import { type FileState, MOST_FILE_BYTES, required } from "./disk.js";
 import { pathField } from "./reading.js";
 import { asText } from "./text.js";
 
@@ -13,20 +13,13 @@ interface Edit {
   replace_all: boolean;
 }
 
-// `reconcile` never says `not_executed`: running an old write again could undo a later one.
 export function writingTools(): Tool[] {
   const text = z.string().max(MOST_FILE_BYTES);
   const writeFile = defineTool({
     name: "write_file",
     description: "Create a text file, with any folders that it needs, or replace all of its content.",
     input: z.object({ path: pathField(), content: text }),
-    ...changing<{ path: string; content: string }>(({ content }) => Buffer.from(content)),
-    async reconcile({ path, content }) {
-      const bytes = (await readState(path))?.bytes;
-      return bytes?.equals(Buffer.from(content))
-        ? { status: "executed", result: { path, bytes: bytes.length } }
-        : { status: "unknown" };
-    },
+    ...changing<{ path: string; content: string }>({ apply: ({ content }) => Buffer.from(content) }),
   });
   const editFile = defineTool({
     name: "edit_file",
@@ -37,15 +30,13 @@ export function writingTools(): Tool[] {
       new_text: text,
       replace_all: z.boolean().default(false),
     }),
-    ...changing(edited),
+    ...changing({ apply: edited, readsContent: true }),
   });
   const deleteFile = defineTool({
     name: "delete_file",
     description: "Delete one file.",
     input: z.object({ path: pathField() }),
-    ...changing(({ path }, before) => void required(path, before)),
-    reconcile: async ({ path }) =>
-      (await readState(path)) ? { status: "unknown" } : { status: "executed", result: { path, deleted: true } },
+    ...changing({ apply: () => undefined, actsOnLinks: true }),
   });
   return [writeFile, editFile, deleteFile];
 }
