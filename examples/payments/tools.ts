@@ -1,46 +1,46 @@
+// Needs the `stripe` package: npm install stripe
 import { defineTool, type Tool } from "countersign";
+import type Stripe from "stripe";
 import { z } from "zod";
 
-export function refundTool(serviceUrl: string): Tool {
-  async function request<Answer>(method: string, path: string[], signal: AbortSignal, body?: object): Promise<Answer> {
-    const url = [serviceUrl, ...path.map(encodeURIComponent)].join("/");
-    const response = await fetch(url, { method, signal, body: body && JSON.stringify(body) });
-    if (response.ok) return (await response.json()) as Answer;
-    // With a 4xx `status`, the gate knows that nothing was paid. Any other error leaves that in doubt.
-    throw Object.assign(new Error(await response.text()), { status: response.status });
-  }
+/** The SDK takes no signal. Its three tries, and the waits between them, must end before the tool's `timeout`. */
+const TRIES = { maxNetworkRetries: 2, timeout: 20_000 };
 
+export function refundTool(stripe: Stripe): Tool {
+  // There is no `undo`, because Stripe cannot take back a refund that it has paid.
   return defineTool({
     name: "refund",
-    description: "Refund an order",
-    input: z.object({ orderId: z.string(), amount: z.number().positive() }),
+    description: "Refund a charge. The amount is in the currency's smallest unit, such as cents",
+    input: z.object({ charge: z.string(), amount: z.int().positive() }),
     tier: 4,
+    timeout: "2m",
 
-    // One refund per order, whichever conversation asks.
-    key: ({ orderId }) => orderId,
+    // One refund per charge, whichever conversation asks.
+    key: ({ charge }) => charge,
 
     // If the basis changes before the refund runs, the approver is asked again.
-    async preview({ orderId, amount }, { signal }) {
-      const { refundable } = await request<{ refundable: number }>("GET", ["orders", orderId], signal);
-      return { summary: `Refund ${amount} of the ${refundable} left on order ${orderId}`, basis: { refundable } };
+    async preview({ charge, amount }) {
+      const { amount_captured, amount_refunded, currency } = await stripe.charges.retrieve(charge, {}, TRIES);
+      const left = amount_captured - amount_refunded;
+      return {
+        summary: `Refund ${amount} of the ${left} left on ${charge} (${currency}, minor units)`,
+        basis: { left },
+      };
     },
 
-    // The service stores the idempotency key as the refund's reference, so that `reconcile` can look it up.
-    async execute(args, { idempotencyKey: reference, signal }) {
-      await request("POST", ["refunds"], signal, { ...args, reference });
-      return { reference };
+    // Stripe ignores a repeat of the idempotency key. The copy in `metadata` is for `reconcile` to find.
+    async execute({ charge, amount }, { idempotencyKey }) {
+      const refund = { charge, amount, metadata: { action: idempotencyKey } };
+      const { id, status } = await stripe.refunds.create(refund, { idempotencyKey, ...TRIES });
+      return { id, status };
     },
 
-    async reconcile(_args, { idempotencyKey: reference, signal }) {
-      try {
-        await request("GET", ["refunds", reference], signal);
-        return { status: "executed", result: { reference } };
-      } catch (error) {
-        // Only the service's own "no such refund" means that it did not happen.
-        return { status: (error as { status?: number }).status === 404 ? "not_executed" : "unknown" };
+    // Stripe's lists are up to date at once, while its search lags. The loop reads every page.
+    async reconcile({ charge }, { idempotencyKey }) {
+      for await (const { id, status, metadata } of stripe.refunds.list({ charge }, TRIES)) {
+        if (metadata?.action === idempotencyKey) return { status: "executed", result: { id, status } };
       }
+      return { status: "not_executed" };
     },
-
-    undo: (_args, { reference }, { signal }) => request("DELETE", ["refunds", reference], signal),
   });
 }

@@ -1,49 +1,119 @@
-import { expect, onTestFinished, test } from "vitest";
-import { startService } from "../../examples/payments/service.js";
+import { describe, expect, test } from "vitest";
+import { connectTo } from "../../examples/payments/mock-stripe.js";
 import { refundTool } from "../../examples/payments/tools.js";
+import { mockStripe, scratchHome } from "../clients/support.js";
 import { startProcess } from "../support/cli.js";
 import { openGate } from "../support/gates.js";
 import { ROOT } from "../support/shared.js";
+import { deferred } from "../support/time.js";
 
-test("one command shows a kill after paying, the recovery and the undo", async () => {
+test("one command shows a kill after paying, a retry that meets a 409, and the recovery from both", async () => {
+  scratchHome();
   const command = ["node_modules/jiti/lib/jiti-cli.mjs", "examples/payments/main.ts"];
   const { code, stdout, stderr } = await startProcess(process.execPath, command, { cwd: ROOT }).done;
   expect(code, stderr).toBe(0);
-  expect(stdout.match(/(?<=^\[)\w+/gm)).toEqual(["pending", "executed", "duplicate", "executed"]);
-  expect(stdout).toContain("SIGKILL before the answer. Payments: 1");
-  expect(stdout).toContain("unknown (lease_lapsed), executed (reconciled), undone. It verifies: true");
-  expect(stdout).toContain("Payments: 1. Reversed: 1");
+  expect(stdout.match(/(?<=^\[)\w+/gm)).toEqual(["pending", "executed", "executed", "duplicate", "duplicate"]);
+  expect(stdout).toContain("SIGKILL before the answer. Refunds: 1");
+  expect(stdout).toContain("unknown (lease_lapsed), executed (reconciled)");
+  expect(stdout).toContain("The retries were answered 409 and 409.");
+  expect(stdout).toContain("unknown (tool_error), executed (reconciled)");
+  expect(stdout).toContain("It verifies: true. Refunds: ch_1, ch_2\n");
 });
 
-async function heldRefund(amount) {
-  const orders = new Map([["A/1", 100]]);
-  const service = await startService(orders);
-  onTestFinished(service.close);
-  const gate = await openGate({ tools: [refundTool(service.url)] });
-  const { actionId } = await gate.propose({ session: "s1", tool: "refund", args: { orderId: "A/1", amount } });
-  return { orders, service, approve: () => gate.approve(actionId, { by: "lead" }) };
-}
+describe("the refund tool", () => {
+  async function heldRefund(amount) {
+    const { mock, stripe } = await mockStripe();
+    const gate = await openGate({ tools: [refundTool(stripe)], onWarning() {} });
+    const propose = () => gate.propose({ session: "s1", tool: "refund", args: { charge: "a", amount } });
+    const { actionId } = await propose();
+    return { mock, stripe, propose, approve: () => gate.approve(actionId, { by: "lead" }) };
+  }
 
-test("a dropped answer is reconciled within the call", async () => {
-  const { service, approve } = await heldRefund(40);
-  service.dropNextAnswer();
-  expect([(await approve()).code, service.refunds.length]).toEqual(["reconciled", 1]);
+  test("a 500 after paying is reconciled, though the refund is on the list's second page", async () => {
+    const { mock, stripe, approve } = await heldRefund(40);
+    mock.afterPaying = async ({ amount }) => {
+      if (amount === 1) return;
+      for (let count = 0; count < 10; count++) await stripe.refunds.create({ charge: "a", amount: 1 });
+      throw new Error("down");
+    };
+    expect(await approve()).toMatchObject({ code: "reconciled", result: { id: "re_1", status: "succeeded" } });
+    expect(mock.refunds.filter(({ amount }) => amount === 40)).toHaveLength(1);
+  });
+
+  test("if Stripe pays and goes down, it is unknown, and the model is told not to repeat it", async () => {
+    const { mock, propose, approve } = await heldRefund(40);
+    mock.afterPaying = mock.close;
+    expect(await approve()).toMatchObject({ status: "unknown", message: expect.stringContaining("Do not repeat") });
+    expect([(await propose()).status, mock.refunds.length]).toEqual(["unknown", 1]);
+  });
+
+  test("reconcile does not take someone else's refund for its own", async () => {
+    const { stripe } = await mockStripe();
+    await stripe.refunds.create({ charge: "a", amount: 40 });
+    const found = await refundTool(stripe).reconcile({ charge: "a", amount: 40 }, { idempotencyKey: "mine" });
+    expect(found).toEqual({ status: "not_executed" });
+  });
+
+  test("Stripe's refusal is a plain failure", async () => {
+    const { mock, approve } = await heldRefund(400);
+    expect([(await approve()).status, mock.refunds]).toEqual(["failed", []]);
+  });
+
+  test("a charge that changed since the preview goes back to the approver", async () => {
+    const { mock, stripe, approve } = await heldRefund(40);
+    await stripe.refunds.create({ charge: "a", amount: 50 });
+    expect([(await approve()).code, mock.refunds.length]).toEqual(["basis_changed", 1]);
+  });
 });
 
-test("a service that pays and goes down leaves it unknown, and the model is told not to repeat it", async () => {
-  const { service, approve } = await heldRefund(40);
-  service.dropNextAnswer(service.close);
-  expect(await approve()).toMatchObject({ status: "unknown", message: expect.stringContaining("Do not repeat") });
-  expect(service.refunds).toHaveLength(1);
-});
+describe("the mock treats idempotency keys as Stripe documents", () => {
+  async function keyed() {
+    const { mock, stripe } = await mockStripe({ maxNetworkRetries: 0 });
+    const refund = (amount, idempotencyKey = "k") =>
+      stripe.refunds.create({ charge: "a", amount }, { idempotencyKey }).catch((error) => error);
+    return { mock, stripe, refund };
+  }
 
-test("the service's refusal is a plain failure", async () => {
-  const { service, approve } = await heldRefund(400);
-  expect([(await approve()).status, service.refunds]).toEqual(["failed", []]);
-});
+  test("a key replays its first answer, refuses other parameters, and means nothing on a GET", async () => {
+    const { mock, stripe, refund } = await keyed();
+    const [first, again] = [await refund(10), await refund(10)];
+    expect(again).toEqual(first);
+    const replayed = [first, again].map(({ lastResponse }) => lastResponse.headers["idempotent-replayed"]);
+    expect(replayed).toEqual([undefined, "true"]);
+    expect(await refund(20)).toMatchObject({ type: "StripeIdempotencyError", statusCode: 400 });
+    expect(await stripe.charges.retrieve("a", {}, { idempotencyKey: "k" })).toMatchObject({ amount_refunded: 10 });
+    await refund(10, "another");
+    expect(mock.refunds).toHaveLength(2);
+  });
 
-test("an order that changed since the preview goes back to the approver", async () => {
-  const { orders, service, approve } = await heldRefund(40);
-  orders.set("A/1", 50);
-  expect([(await approve()).code, service.refunds]).toEqual(["basis_changed", []]);
+  test("it answers 409 while the first request is at work, and then replays even a 500", async () => {
+    const { mock, refund } = await keyed();
+    const during = deferred();
+    mock.afterPaying = () => refund(10).then((error) => Promise.reject(during.resolve(error)));
+    expect(await refund(10)).toMatchObject({ type: "StripeAPIError", statusCode: 500 });
+    expect(await during.promise).toMatchObject({ statusCode: 409, code: "idempotency_key_in_use" });
+    expect(await refund(10)).toMatchObject({ statusCode: 500, headers: { "idempotent-replayed": "true" } });
+    expect(mock.refunds).toHaveLength(1);
+  });
+
+  test("a request that is invalid or rate limited leaves its key free", async () => {
+    const { mock, refund } = await keyed();
+    expect(await refund(1.5)).toMatchObject({ type: "StripeInvalidRequestError", param: "amount" });
+    mock.isRateLimited = () => mock.answers.length === 1;
+    expect(await refund(20)).toMatchObject({ type: "StripeRateLimitError" });
+    expect(await refund(10)).toMatchObject({ id: "re_1" });
+  });
+
+  test("it needs the API key and a form", async () => {
+    const { mock } = await keyed();
+    const stranger = connectTo(mock.port).refunds.create({ charge: "a" }, { apiKey: "sk_test_other" });
+    await expect(stranger).rejects.toMatchObject({ type: "StripeAuthenticationError" });
+    const headers = { authorization: "Bearer sk_test_dummy", "content-type": "application/json" };
+    const asJson = await fetch(`http://127.0.0.1:${mock.port}/v1/refunds`, {
+      method: "POST",
+      headers,
+      body: "charge=a",
+    });
+    expect([asJson.status, mock.refunds]).toEqual([400, []]);
+  });
 });
