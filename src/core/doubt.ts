@@ -10,9 +10,11 @@ export interface SentRequest {
   path: string;
   /** Absent until it is answered, and for good if the answer is lost. */
   reply?: Reply;
+  /** The tool's `harmless` setting covers it. */
+  isHarmless?: boolean;
 }
 
-/** The requests that the process sent during one attempt, oldest first, without the tool's `harmless` ones. */
+/** The requests that the process sent during one attempt, in the order in which they were last heard of. */
 export interface Traffic {
   own: readonly SentRequest[];
   /** Sent for some attempt, and it cannot be told which. */
@@ -60,7 +62,7 @@ export function judgeFailure(error: unknown, traffic: Traffic, stakes: Stakes): 
 
   const why = [describeRequests(own)];
   if (suspected.length > 0) why.push("Another request may have been this call's:", describeRequests(suspected));
-  else if (byError.status === "failed" && last && own.every((request) => !isSameAddress(request, last))) {
+  if (byError.status === "failed" && couldBeHarmless([...own, ...suspected], traffic)) {
     why.push('If such a request changes nothing, as one for a token does, list it in the tool\'s "harmless" setting.');
   }
   return { status: "unknown", why: why.join(" ").trim() };
@@ -77,18 +79,25 @@ function judgeByError(error: unknown, { verdict }: ErrorReading, stakes: Stakes)
   return verdict === "in_doubt" || tier > 2 || hasKey || canRecover ? inDoubt : partlyDone;
 }
 
-function mayHaveTakenEffect({ method, reply }: SentRequest): boolean {
-  return !CHANGES_NOTHING.has(method) && !isRefusal(reply);
+function mayHaveTakenEffect({ method, reply, isHarmless }: SentRequest): boolean {
+  return !isHarmless && !CHANGES_NOTHING.has(method) && !isRefusal(reply);
 }
 
 /**
  * A queue may run one call's requests as if they were another's. That shows when the error quotes a refusal which only
- * someone else was seen to get. Every request to that host may then have been this attempt's.
+ * someone else was seen to get. Any request of that time may then have been this attempt's.
  */
-function suspectedOf({ own, unmatched, others }: Traffic, { refusals }: ErrorReading): SentRequest[] {
-  const unseen = refusals.filter((refusal) => !own.some(({ reply }) => reply === refusal));
-  const hosts = new Set(others.filter(({ reply }) => unseen.some((each) => each === reply)).map(({ host }) => host));
-  return [...unmatched, ...others.filter(({ host }) => hosts.has(host))];
+function suspectedOf({ own, unmatched, others }: Traffic, { refusals }: ErrorReading): readonly SentRequest[] {
+  const rest = [...unmatched, ...others];
+  const got = (requests: readonly SentRequest[], refusal: Reply): boolean =>
+    requests.some(({ reply }) => reply === refusal);
+  return refusals.some((refusal) => !got(own, refusal) && got(rest, refusal)) ? rest : unmatched;
+}
+
+/** An address at which something went wrong is where the work is done, and must not be called harmless. */
+function couldBeHarmless(doubtful: readonly SentRequest[], { own }: Traffic): boolean {
+  const troubled = own.filter((request) => !isSuccess(request));
+  return doubtful.every((request) => isSuccess(request) && !troubled.some((each) => isSameAddress(each, request)));
 }
 
 function isSuccess(request: SentRequest | undefined): boolean {

@@ -1,18 +1,22 @@
 import { channel } from "node:diagnostics_channel";
 import { errorMonitor } from "node:events";
 import type { ClientRequest, IncomingMessage } from "node:http";
-import type { ClientHttp2Stream, OutgoingHttpHeaders } from "node:http2";
+import type { ClientHttp2Stream, IncomingHttpStatusHeader, OutgoingHttpHeaders } from "node:http2";
 import type { SentRequest } from "../core/doubt.js";
 import { readError } from "../core/failure.js";
 
-/**
- * What the async context of a sighting says about who sent the request. `certain`: it is the sender's. `likely`: it is
- * the sender's or, now and then, that of whoever opened the socket. `useless`: it is some other caller's.
- */
-export type ContextClue = "certain" | "likely" | "useless";
+export interface RequestListener {
+  /** Called in the async context that the request seems to come from. It may be called again, in another. */
+  sent(request: SentRequest): void;
+  /** The async context says nothing of who sent it. */
+  sentByAnyone(request: SentRequest): void;
+  /** The server answered it, or dropped it. A request that its sender gave up has no such end. */
+  ended(request: SentRequest): void;
+}
 
-/** Called at least once for each request, in the async context of each sighting. */
-export type OnSighting = (request: SentRequest, clue: ContextClue) => void;
+const DROPPED = new Set(["ECONNRESET", "EPIPE", "UND_ERR_SOCKET"]);
+/** Enough to reach from a channel's subscriber to undici's pool. */
+const STACK_FRAMES = 10;
 
 interface UndiciRequest {
   method: string;
@@ -24,76 +28,92 @@ interface UndiciRequest {
  * Listens to the diagnostics channels of Node's HTTP clients and of `fetch`. Nothing is patched, and `stop` leaves no
  * subscriber behind.
  */
-export function httpChannels(onSighting: OnSighting): { start(): void; stop(): void } {
+export function httpChannels(listener: RequestListener): { start(): void; stop(): void } {
   const seen = new WeakMap<object, SentRequest>();
   const track = (native: object, method: unknown, origin: string, target: unknown): SentRequest => {
     const request = describeRequest(String(method), origin, String(target));
     seen.set(native, request);
     return request;
   };
-  const noteError = (request: SentRequest | undefined, error: unknown): void => {
+  const noteAnswer = (native: object, status = 0): void => {
+    const request = seen.get(native);
+    if (!request || status < 200) return;
+    request.reply = status;
+    listener.ended(request);
+  };
+  const noteError = (native: object, error: unknown): void => {
+    const request = seen.get(native);
+    if (!request || request.reply !== undefined) return;
     const { verdict, refusals } = readError(error);
-    if (request && verdict === "refused" && refusals.includes("no_connection")) request.reply ??= "no_connection";
+    if (verdict === "refused" && refusals.includes("no_connection")) request.reply = "no_connection";
+    else if (wasDropped(error)) listener.ended(request);
   };
 
-  // Node 20 has no `created`. There, a request is first seen as it is written out, and again as it ends.
-  const sightHttp = (native: ClientRequest, clue: ContextClue): SentRequest => {
+  // Node 20 has no `created`. There, a request is first seen as its body ends, which a stream may do in a context of
+  // its own. So the context in which it is answered or dropped counts too.
+  const seenAtCreation = new WeakSet<ClientRequest>();
+  const sightHttp = (native: ClientRequest): void => {
+    if (seenAtCreation.has(native)) return;
     let request = seen.get(native);
     if (!request) {
       const origin = `${native.protocol}//${native.getHeader("host") ?? native.host}`;
       request = track(native, native.method, origin, native.path);
-      native.once(errorMonitor, (error) => noteError(sightHttp(native, "likely"), error));
+      native.once(errorMonitor, (error) => {
+        if (wasDropped(error)) sightHttp(native);
+        noteError(native, error);
+      });
     }
-    onSighting(request, clue);
-    return request;
+    listener.sent(request);
   };
 
   const subscriptions = [
-    subscription<{ request: ClientRequest }>("http.client.request.created", ({ request }) =>
-      sightHttp(request, "certain"),
-    ),
-    subscription<{ request: ClientRequest }>("http.client.request.start", ({ request }) =>
-      sightHttp(request, "likely"),
-    ),
+    subscription<{ request: ClientRequest }>("http.client.request.created", ({ request }) => {
+      sightHttp(request);
+      seenAtCreation.add(request);
+    }),
+    subscription<{ request: ClientRequest }>("http.client.request.start", ({ request }) => sightHttp(request)),
     subscription<{ request: ClientRequest; response: IncomingMessage }>(
       "http.client.response.finish",
       ({ request, response }) => {
-        sightHttp(request, "likely").reply = finalStatus(response.statusCode);
+        // One that was sent whole and not seen had left before watching began.
+        if (seen.has(request) || !request.writableFinished) sightHttp(request);
+        noteAnswer(request, response.statusCode);
       },
     ),
     subscription<{ stream: ClientHttp2Stream; headers: OutgoingHttpHeaders }>(
       "http2.client.stream.created",
-      ({ stream, headers }) => {
+      function onCreate({ stream, headers }) {
+        // undici has announced this request already, and opens the stream in its connection's context.
+        if (/\bwriteH2\b/.test(callersOf(onCreate))) return;
         const origin = `${headers[":scheme"]}://${headers[":authority"] ?? headers.host}`;
-        const request = track(stream, headers[":method"], origin, headers[":path"]);
-        stream.once(errorMonitor, (error) => noteError(request, error));
-        stream.once("response", (answer) => {
-          request.reply = answer[":status"];
-        });
-        onSighting(request, "likely");
+        listener.sent(track(stream, headers[":method"], origin, headers[":path"]));
+        stream.once(errorMonitor, (error) => noteError(stream, error));
       },
     ),
+    subscription<{ stream: ClientHttp2Stream; headers: IncomingHttpStatusHeader }>(
+      "http2.client.stream.finish",
+      ({ stream, headers }) => noteAnswer(stream, headers[":status"]),
+    ),
     subscription<{ request: UndiciRequest }>("undici:request:create", function onCreate({ request }) {
-      const clue = wasQueuedInPool(onCreate) ? "useless" : "certain";
-      onSighting(track(request, request.method, String(request.origin), request.path), clue);
+      const sent = track(request, request.method, String(request.origin), request.path);
+      // A full pool creates a request only once a connection is free, in the context of that connection's opener.
+      if (/onDrain|emitDrain/.test(callersOf(onCreate))) listener.sentByAnyone(sent);
+      else listener.sent(sent);
     }),
     subscription<{ request: UndiciRequest; response: { statusCode: number } }>(
       "undici:request:headers",
-      ({ request, response }) => {
-        const known = seen.get(request);
-        if (known) known.reply = finalStatus(response.statusCode);
-      },
+      ({ request, response }) => noteAnswer(request, response.statusCode),
     ),
     subscription<{ request: UndiciRequest; error: unknown }>("undici:request:error", ({ request, error }) =>
-      noteError(seen.get(request), error),
+      noteError(request, error),
     ),
   ];
   return {
     start() {
-      for (const { source, listener } of subscriptions) source.subscribe(listener);
+      for (const { source, subscriber } of subscriptions) source.subscribe(subscriber);
     },
     stop() {
-      for (const { source, listener } of subscriptions) source.unsubscribe(listener);
+      for (const { source, subscriber } of subscriptions) source.unsubscribe(subscriber);
     },
   };
 }
@@ -101,10 +121,10 @@ export function httpChannels(onSighting: OnSighting): { start(): void; stop(): v
 function subscription<Message>(
   name: string,
   onMessage: (message: Message) => unknown,
-): { source: ReturnType<typeof channel>; listener(message: unknown): void } {
+): { source: ReturnType<typeof channel>; subscriber(message: unknown): void } {
   return {
     source: channel(name),
-    listener(message) {
+    subscriber(message) {
       try {
         onMessage(message as Message);
       } catch {
@@ -121,13 +141,16 @@ function describeRequest(method: string, origin: string, target: string): SentRe
   return { method: method.toUpperCase(), host, path: pathname };
 }
 
-function finalStatus(status: number | undefined): number | undefined {
-  return status !== undefined && status >= 200 ? status : undefined;
+function wasDropped(error: unknown): boolean {
+  return DROPPED.has((error as { code?: string } | undefined)?.code ?? "");
 }
 
-/** A full undici pool creates a request only once a connection is free, in the context of that connection's opener. */
-function wasQueuedInPool(from: (...args: never[]) => unknown): boolean {
+/** The stack above a running function. The application's limit on stacks is back in place before this returns. */
+function callersOf(running: (...args: never[]) => unknown): string {
   const trace: { stack?: unknown } = {};
-  Error.captureStackTrace(trace, from);
-  return /onDrain|emitDrain/.test(String(trace.stack));
+  const { stackTraceLimit } = Error;
+  Reflect.set(Error, "stackTraceLimit", STACK_FRAMES);
+  Error.captureStackTrace(trace, running);
+  Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
+  return String(trace.stack);
 }

@@ -1,87 +1,119 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { SentRequest, Traffic } from "../core/doubt.js";
-import { type ContextClue, httpChannels } from "./channels.js";
+import { httpChannels } from "./channels.js";
 
 /** How many of the process's latest requests are kept at the least, while any attempt is watched. */
 const RECENT_REQUESTS = 10_000;
 
-const context = new AsyncLocalStorage<RequestWatch>();
+/** An attempt, as its async context knows it. A kept-alive socket may hold this for long, so it is small. */
+interface Sender {
+  hasReturned: boolean;
+  /** Absent once the attempt is no longer watched. */
+  watch?: RequestWatch;
+}
+
+interface Sighting {
+  request: SentRequest;
+  /** When it was first seen, and last, in ticks. */
+  firstAt: number;
+  lastAt: number;
+  sender?: Sender;
+}
+
+const context = new AsyncLocalStorage<Sender>();
 
 /** Watches the HTTP requests of one attempt. While no attempt is watched, nothing listens and no context is tracked. */
 export class RequestWatch {
   static readonly #open = new Set<RequestWatch>();
-  static readonly #channels = httpChannels((request, clue) => RequestWatch.#match(request, clue));
-  /** Each request's place in the order of sending, and how sure its match to an attempt is. */
-  static readonly #sightings = new WeakMap<SentRequest, { number: number; match?: ContextClue }>();
-  static #recent: SentRequest[] = [];
-  static #count = 0;
+  static readonly #sightings = new WeakMap<SentRequest, Sighting>();
+  static #recent: Sighting[] = [];
+  /** Counts everything that is seen, and so puts it in order. */
+  static #tick = 0;
 
-  readonly #own = new Set<SentRequest>();
-  readonly #unmatched = new Set<SentRequest>();
-  readonly #startCount = RequestWatch.#count;
+  // An async context that has outlived its attempt belongs to something shared, such as a queue or a connection. So a
+  // request that is sent or ends in one may be any attempt's.
+  static readonly #channels = httpChannels({
+    sent(request) {
+      const sighting = RequestWatch.#see(request);
+      const sender = context.getStore();
+      if (!sender) return;
+      sighting.sender = sender;
+      if (sender.hasReturned) RequestWatch.#share(sighting);
+      else for (let watch = sender.watch; watch; watch = watch.#outer?.watch) watch.#own.add(sighting);
+    },
+    sentByAnyone: (request) => RequestWatch.#share(RequestWatch.#see(request)),
+    ended(request) {
+      const sighting = RequestWatch.#see(request);
+      if (sighting.sender?.hasReturned) RequestWatch.#share(sighting);
+    },
+  });
+
+  readonly #sender: Sender = { hasReturned: false };
   /** The attempt whose tool proposed this one. */
   readonly #outer = context.getStore();
-  #during: readonly SentRequest[] = [];
-  #hasReturned = false;
+  readonly #own = new Set<Sighting>();
+  readonly #unmatched = new Set<Sighting>();
+  readonly #startAt = RequestWatch.#tick;
+  #stopAt = Infinity;
+  #during: readonly Sighting[] = [];
 
   /** Calls the tool. It is watched from now until `stop`. */
   async run<T>(call: () => T | PromiseLike<T>): Promise<T> {
     if (RequestWatch.#open.add(this).size === 1) RequestWatch.#channels.start();
+    this.#sender.watch = this;
     try {
       // A query builder sends nothing until it is awaited, so that must happen inside the context too.
-      return await context.run(this, async () => await call());
+      return await context.run(this.#sender, async () => await call());
     } finally {
-      this.#hasReturned = true;
+      this.#sender.hasReturned = true;
     }
   }
 
   stop(): void {
+    if (!RequestWatch.#open.delete(this)) return;
+    this.#sender.watch = undefined;
+    this.#stopAt = RequestWatch.#tick;
     this.#during = RequestWatch.#recent;
-    if (!RequestWatch.#open.delete(this) || RequestWatch.#open.size > 0) return;
+    if (RequestWatch.#open.size > 0) return;
     RequestWatch.#channels.stop();
     RequestWatch.#recent = [];
     // On Node 20, tracking a context slows every promise of the process.
     context.disable();
   }
 
-  /** What was sent up to `stop`, without the requests that `isHarmless` accepts. */
+  /** What was sent up to `stop`, with the requests that `isHarmless` accepts marked as such. */
   traffic(isHarmless: (request: SentRequest) => boolean): Traffic {
-    const sightingOf = (request: SentRequest) => RequestWatch.#sightings.get(request);
-    const unmatched = new Set([...this.#unmatched].filter((request) => !sightingOf(request)?.match));
-    const others = this.#during.filter(
-      (request) =>
-        (sightingOf(request)?.number ?? 0) > this.#startCount && !this.#own.has(request) && !unmatched.has(request),
-    );
-    const relevant = (requests: Iterable<SentRequest>) => [...requests].filter((request) => !isHarmless(request));
-    return { own: relevant(this.#own), unmatched: relevant(unmatched), others: relevant(others) };
+    const unmatched = [...this.#unmatched].filter((each) => !this.#own.has(each));
+    const others = this.#during
+      .filter(({ firstAt }) => firstAt > this.#startAt && firstAt <= this.#stopAt)
+      .filter((each) => !this.#own.has(each) && !this.#unmatched.has(each));
+    const listed = (sightings: Sighting[]): SentRequest[] =>
+      sightings
+        .sort((left, right) => left.lastAt - right.lastAt)
+        .map(({ request }) => ({ ...request, isHarmless: isHarmless(request) }));
+    return { own: listed([...this.#own]), unmatched: listed(unmatched), others: listed(others) };
   }
 
-  static #match(request: SentRequest, clue: ContextClue): void {
-    const sighting = RequestWatch.#sightings.get(request) ?? RequestWatch.#remember(request);
-    const sender = context.getStore();
-    if (sighting.match === "certain" || (!sender && clue !== "useless")) return;
-    // A context that has outlived its attempt belongs to something shared, such as a queue or a connection.
-    if (!sender || clue === "useless" || sender.#hasReturned) {
-      for (const watch of RequestWatch.#open) watch.#unmatched.add(request);
-      return;
-    }
-    sighting.match = clue;
-    for (let watch: RequestWatch | undefined = sender; watch; watch = watch.#outer) {
-      if (RequestWatch.#open.has(watch)) watch.#own.add(request);
-    }
-  }
-
-  static #remember(request: SentRequest): { number: number; match?: ContextClue } {
-    const sighting = { number: ++RequestWatch.#count };
+  static #see(request: SentRequest): Sighting {
+    const now = ++RequestWatch.#tick;
+    const known = RequestWatch.#sightings.get(request);
+    if (known) return Object.assign(known, { lastAt: now });
+    const sighting = { request, firstAt: now, lastAt: now };
     RequestWatch.#sightings.set(request, sighting);
-    if (RequestWatch.#recent.push(request) > 2 * RECENT_REQUESTS)
+    if (RequestWatch.#recent.push(sighting) > 2 * RECENT_REQUESTS)
       RequestWatch.#recent = RequestWatch.#recent.slice(-RECENT_REQUESTS);
     return sighting;
+  }
+
+  /** Gives a request to every attempt that had begun when it was sent. */
+  static #share(sighting: Sighting): void {
+    for (const watch of RequestWatch.#open) if (watch.#startAt < sighting.firstAt) watch.#unmatched.add(sighting);
   }
 }
 
 /** For a door that runs a tool in another async context: call the result there, and the attempt is still watched. */
 export function carryWatch(): <T>(call: () => T) => T {
-  const watch = context.getStore();
-  return (call) => (watch ? context.run(watch, call) : call());
+  const sender = context.getStore();
+  // Entering a context turns tracking on, and once the attempt is over nothing would turn it off.
+  return (call) => (sender?.watch ? context.run(sender, call) : call());
 }
