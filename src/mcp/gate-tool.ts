@@ -1,6 +1,6 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import { MINUTE, SECOND } from "../core/duration.js";
-import { ToolError } from "../core/errors.js";
+import { McpToolError, ToolError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { errorText } from "../core/mcp-result.js";
 import { createMasker } from "../core/sensitive.js";
@@ -81,7 +81,7 @@ export function gateTool(
       })) as CallToolResult;
       heard.result = result;
       if (!result.isError) return result;
-      throw new ToolError(errorText(result.content), { result });
+      throw new McpToolError(errorText(result.content), result);
     },
   };
 }

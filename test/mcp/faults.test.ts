@@ -38,20 +38,24 @@ test("a write that times out is unknown, and the server is told to stop", async 
   expect(made.effects()).toEqual(["pay"]);
 });
 
-test("only a definite refusal makes a write failed, and the client gets it as the server gave it", async () => {
+test("a server's error reaches the client whole, and for a write with a word on what became of it", async () => {
   const made = open({}, "noisy");
   const { call } = await gatewayClient(made, { door: "http" });
-  expect(await call("pay", { how: "refuse" })).toEqual({
-    content: [{ type: "text", text: "No funds." }],
-    structuredContent: { short: 5 },
-    isError: true,
-  });
-  await expect(call("pay", { how: "reject" })).rejects.toMatchObject({ code: -32602, data: { field: "to" } });
-  for (const how of ["break", "garble"])
-    expect(textOf(await call("pay", { how }))).toContain("It is not known whether");
+  const refusal = { content: [{ type: "text", text: "No funds." }], structuredContent: { short: 5 }, isError: true };
+  expect(await call("balance", { how: "refuse" })).toEqual(refusal);
+  const rejection = { code: -32602, message: "Bad account.", data: { field: "to" } };
+  await expect(call("balance", { how: "reject" })).rejects.toMatchObject(rejection);
+
+  const note = { type: "text", text: expect.stringContaining("may be partly done") };
+  expect(await call("pay", { how: "refuse" })).toMatchObject({ ...refusal, content: [...refusal.content, note] });
+  const broken = call("jot", { how: "break" });
+  await expect(broken).rejects.toMatchObject({ code: -32603, message: expect.stringMatching(/partly done.*Oops/) });
+  for (const [how, said] of Object.entries({ reject: "Bad account.", break: "Oops.", garble: "no usable answer" }))
+    expect(textOf(await call("pay", { how }))).toMatch(new RegExp(`It is not known whether.*${said}`));
   await expect(call("pya")).rejects.toMatchObject({ code: -32602 });
   const { actions } = await (await made.observer()).list({ order: "oldest" });
-  expect(actions.map(({ status }) => status)).toEqual(["failed", "failed", "unknown", "unknown", "denied"]);
+  const expected = [...Array(4).fill("failed"), ...Array(3).fill("unknown"), "denied"];
+  expect(actions.map(({ status }) => status)).toEqual(expected);
 });
 
 test("a server that is down is tried ever more rarely, fails its calls unsent, and joins when it is up", async () => {
@@ -210,6 +214,35 @@ test.each(["end of input", "SIGTERM", "SIGKILL"])(
     await eventually(() => expect([...pids, gateway].map(isAlive)).toEqual([false, false, false]));
     if (how === "SIGTERM")
       expect((await (await made.observer()).list({ tool: "pay" })).actions[0].status).toBe("unknown");
+  },
+);
+
+test.each(["end of input", "SIGTERM"])(
+  "after %s nothing new is claimed, even for a call already taken",
+  async (how) => {
+    const made = open({ module: "./tools.js" });
+    // Its schema's check lasts until the gateway has stopped listening.
+    const module = `
+    import { appendFileSync } from "node:fs";
+    const stopped = new Promise((resolve) => {
+      process.on("SIGTERM", resolve).on("message", ({ protocol }) => protocol === null && resolve());
+    }).then(() => new Promise(setImmediate));
+    async function validate(value) {
+      console.error("checking;");
+      await stopped;
+      return { value };
+    }
+    const input = { "~standard": { version: 1, vendor: "own", validate, jsonSchema: { input: () => ({ type: "object" }) } } };
+    const execute = () => appendFileSync(${JSON.stringify(join(made.folder, "effects"))}, "slow\\n");
+    export default [{ name: "slow", tier: 2, input, execute }];`;
+    writeFileSync(join(made.folder, "tools.js"), module);
+    const { child, done, shown, type } = startCli(["mcp", "--config", made.config]);
+    type(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "slow" } })}\n`);
+    await shown("checking;");
+    if (how === "SIGTERM") child.kill(how);
+    else child.stdin.end();
+    expect([(await done).code, made.effects()]).toEqual([0, []]);
+    expect((await (await made.observer()).list()).actions).toEqual([]);
   },
 );
 

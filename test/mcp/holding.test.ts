@@ -111,7 +111,7 @@ test.each(["after_change", "allow", "ask"])(
     const [{ call }, stranger] = await Promise.all(["agent", "bo"].map((token) => connect("v2", { url, token })));
     expect(textOf(await stranger.call("pay", { how: "a" }))).toMatch(/^Not run yet/);
     for (const how of ["a", "b"]) expect(textOf(await call("pay", { how }))).toMatch(/^pay done\nAlready done/);
-    expect(textOf(await call("pay", { how: "refuse" }))).toBe("No funds.");
+    expect(textOf(await call("pay", { how: "refuse" }))).toMatch(/^No funds\.\npay failed.*partly done/);
     for (const how of ["a", "refuse"]) expect(textOf(await call("pay", { how }))).toMatch(/^Not run yet/);
     expect(made.effects()).toEqual(["pay", "pay"]);
   },
@@ -137,7 +137,13 @@ test("a gateway that a client starts only to ask for its revision begins no appr
   const onUsed = () => {
     isUsed = true;
   };
-  const served = serveOverStdio(gate, servers, { input, output, onUsed, signal: new AbortController().signal });
+  const served = serveOverStdio(gate, servers, {
+    input,
+    output,
+    onUsed,
+    onGone() {},
+    signal: new AbortController().signal,
+  });
   vi.useRealTimers();
   const ask = (id, method) => {
     input.write(`${JSON.stringify({ jsonrpc: "2.0", id, method })}\n`);

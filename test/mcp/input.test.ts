@@ -20,6 +20,7 @@ import {
 
 const CAN_ANSWER = { elicitation: { form: {} } };
 const YES = { sure: { action: "accept", content: {} } };
+const NOT_CONFIRMED = /^Not confirmed\.\npay failed, and its work may be partly done/;
 
 /** A 2026-07-28 server that asks twice before it pays, and would pay again for every resend of the last round. */
 async function askingBank(policy = {}) {
@@ -73,7 +74,9 @@ test.each(EVERY_WAY)("$kind on $door: a held write that asks twice is one action
 test.each(CLIENTS)("%s answers an older server's question in the middle of a call", async (kind) => {
   const made = project(({ bank }) => ({ mcpServers: { bank: bank() }, ...ALLOW }));
   const { url } = await serveProject(made);
-  expect(textOf(await (await connect(kind, { url })).call("pay", { how: "ask" }))).toBe("Not confirmed.");
+  expect(textOf(await (await connect(kind, { url })).call("pay", { how: "ask", card: "other" }))).toMatch(
+    NOT_CONFIRMED,
+  );
   const able = await connect(kind, { url }, CAN_ANSWER);
   const asked = answerAll(kind, able);
   expect(textOf(await able.call("pay", { how: "ask" }))).toBe("pay done");
@@ -87,7 +90,7 @@ test("an older server's question is not put to anyone while two principals have 
   const asked = [ann, bo].map((each) => answerAll("v2", each));
   ann.call("balance", { how: "hang" }).catch(() => {});
   await eventually(() => expect(made.effects()).toEqual(["balance"]));
-  expect(textOf(await bo.call("pay", { how: "ask" }))).toBe("Not confirmed.");
+  expect(textOf(await bo.call("pay", { how: "ask" }))).toMatch(NOT_CONFIRMED);
   expect(asked).toEqual([[], []]);
 });
 
@@ -107,7 +110,7 @@ test("what an older server says may be about a call that another principal gave 
   stop.abort();
   await eventually(() => expect(made.effects("cancelled")).toHaveLength(1));
   await bo.call("balance", { how: "log" });
-  expect(textOf(await bo.call("pay", { how: "ask" }))).toBe("Not confirmed.");
+  expect(textOf(await bo.call("pay", { how: "ask" }))).toMatch(NOT_CONFIRMED);
   expect([asked, logged]).toEqual([[], ["Account 4711"]]);
 });
 
@@ -169,7 +172,7 @@ test("a question that nobody answers leaves the write failed, not in doubt", asy
   const send = await roundsBy(url);
   const { requestState } = await send();
   await actionThatIs(gate, "failed");
-  expect(textOf(await send({ requestState, inputResponses: YES }))).toMatch(/did not take effect.*asked for input/);
+  expect(textOf(await send({ requestState, inputResponses: YES }))).toMatch(/may be partly done.*asked for input/);
   expect(rounds).toEqual(["first"]);
 });
 

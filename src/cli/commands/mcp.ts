@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import { CountersignError } from "../../core/errors.js";
 import { count } from "../../core/text.js";
+import { stopClaimingOn } from "../../gate/inside.js";
 import type { LoadedPolicy } from "../../policy/load.js";
 import type { Tool } from "../../tools/define.js";
 import { type Context, contextOf, DEFAULT_CONFIG, policyOf } from "../context.js";
@@ -56,6 +57,9 @@ async function serve(context: Context, loaded: LoadedPolicy, streams: ProtocolSt
   };
   const tools = (await loadModuleTools(loaded)).map((tool): Tool => Object.create(tool, { serves: { value: serves } }));
   const gate = await openGate(loaded, { tools, store: context.store, onWarning: note, watchPolicy: true });
+  // Closing the connection may wait on a client that no longer reads, so the gate must stop before that.
+  const gone = new AbortController();
+  for (const { signal } of [stop, gone]) stopClaimingOn(signal, gate);
   const onLog = (server: string, line: string): void => note(`[${server}] ${line}`);
   const servers = await connectMcpServers(gate, { onLog, serves, signal: stop.signal }).catch(async (error) => {
     await gate.close();
@@ -64,7 +68,7 @@ async function serve(context: Context, loaded: LoadedPolicy, streams: ProtocolSt
   if (!servers) return;
 
   note(`Countersign offers ${count(gate.declarations("mcp").length, "tool")} on stdio.`);
-  await serveOverStdio(gate, servers, { ...streams, onUsed, signal: stop.signal });
+  await serveOverStdio(gate, servers, { ...streams, onUsed, onGone: () => gone.abort(), signal: stop.signal });
   // The gate stays open while the servers end, so that it can record a write that this cuts short.
   const closed = gate.close({ timeoutMs: GRACE_MS.closed + 3000 });
   await Promise.race([closed, sleep(GRACE_MS.closed), signalled.then(() => sleep(GRACE_MS.signalled))]);

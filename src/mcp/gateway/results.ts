@@ -29,12 +29,23 @@ export function resultOf(outcome: Outcome, answering: Answering): CallToolResult
     _meta,
   });
 
+  const withNote = (result: CallToolResult, note: ContentBlock[]): CallToolResult => ({
+    ...result,
+    content: [...result.content, ...note],
+    _meta: { ...result._meta, ..._meta },
+  });
+
   if (status === "pending" || status === "approved" || status === "running") return explain(COLLECT);
-  if (status === "failed" && isRelayed) {
+  if (isRelayed && (status === "failed" || status === "unknown")) {
+    // A server's error never says what became of a write, so the gate's message goes with it.
+    const isPlain = status === "failed" && answering.isRead;
     const { cause } = (heard.error ?? {}) as Error;
-    if (cause instanceof ProtocolError) throw cause;
+    // A client may answer a JSON-RPC error by sending the call again, which a call in doubt must not invite.
+    if (cause instanceof ProtocolError && status === "failed") {
+      throw isPlain ? cause : new ProtocolError(cause.code, message, cause.data);
+    }
     const said = heard.result ?? outcome.result;
-    if (isToolResult(said)) return said;
+    if (isToolResult(said)) return isPlain ? said : withNote(said, explain().content);
   }
   if (status !== "executed" && status !== "duplicate") return explain();
 
@@ -47,8 +58,7 @@ export function resultOf(outcome: Outcome, answering: Answering): CallToolResult
   }
   // The model must hear that a write was not repeated, or that an approver changed it.
   const isNews = status === "duplicate" ? !answering.isRead : message !== `${answering.tool} ran.`;
-  if (!isNews) return result;
-  return { ...result, content: [...result.content, text(message)], _meta: { ...result._meta, ..._meta } };
+  return isNews ? withNote(result, [text(message)]) : result;
 }
 
 function wholeResult(value: unknown, { isRelayed, hasOutputSchema }: Answering): CallToolResult | undefined {

@@ -16,13 +16,15 @@ export interface StdioDoor {
   signal: AbortSignal;
   /** Called, perhaps often, once it is clear that the client means to stay. */
   onUsed(): void;
+  /** Called at the moment that the client's connection closes. */
+  onGone(): void;
 }
 
 /** Serves one client until its connection closes or `signal` aborts. The session is the policy's name. */
 export async function serveOverStdio(
   gate: Gate,
   servers: McpServers,
-  { input, output, signal, onUsed }: StdioDoor,
+  { input, output, signal, onUsed, onGone }: StdioDoor,
 ): Promise<void> {
   const { policy, warn } = insideOf(gate);
   const gateway = new Gateway(gate, servers);
@@ -41,7 +43,10 @@ export async function serveOverStdio(
     onmessage?.(message);
   };
   await new Promise<unknown>((resolve) => {
-    transport.onclose = () => resolve(onclose?.());
+    transport.onclose = () => {
+      onGone();
+      resolve(onclose?.());
+    };
     signal.addEventListener("abort", resolve);
     if (signal.aborted) resolve(undefined);
   });

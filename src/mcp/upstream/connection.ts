@@ -51,9 +51,7 @@ export class Connection {
 
   private constructor({ target }: ServerSpec, settings: McpSettings, events: ConnectionEvents, probe: boolean) {
     this.transport =
-      "url" in target
-        ? new AddressTransport(target.url, { requestInit: { headers: target.headers } })
-        : new ProgramTransport(target, events.onLog);
+      "url" in target ? new AddressTransport(target.url, target.headers) : new ProgramTransport(target, events.onLog);
     this.capabilities = {
       ...(settings.input && { elicitation: { form: {}, url: {} }, sampling: {} }),
       ...(settings.roots && { roots: {} }),

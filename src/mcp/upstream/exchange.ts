@@ -5,6 +5,7 @@ import {
   isInputRequiredResult,
   LOG_LEVEL_META_KEY,
   ProtocolError,
+  ProtocolErrorCode,
   type RequestOptions,
   type Result,
   SdkError,
@@ -13,7 +14,7 @@ import {
   SERVER_INFO_META_KEY,
 } from "@modelcontextprotocol/client";
 import { LONGEST_TIMER_MS, SECOND } from "../../core/duration.js";
-import { OutcomeUnknownError, ToolError } from "../../core/errors.js";
+import { McpToolError, messageOf, OutcomeUnknownError, ToolError } from "../../core/errors.js";
 import { readError } from "../../core/failure.js";
 import type { Answers, Requester } from "../requester.js";
 import { aboutServer } from "../settings.js";
@@ -21,8 +22,11 @@ import { type Connection, describeFault, type OpenRequest } from "./connection.j
 import { AddressTransport, CONNECTION_LOST } from "./transports.js";
 import type { Upstream } from "./upstream.js";
 
-/** JSON-RPC errors that say the request was not taken up: it was malformed, or the client lacks something. */
-const REFUSALS = new Set([-32700, -32600, -32601, -32602, -32042, -32022, -32021, -32020]);
+/** The tool ran until it needed something from the client, as it does before it asks for input. */
+const NEEDS_CLIENT = new Set([
+  ProtocolErrorCode.UrlElicitationRequired,
+  ProtocolErrorCode.MissingRequiredClientCapability,
+]);
 /** A server that is itself a proxy passes on its own lost connections and timeouts. */
 const INTERRUPTIONS = new Set([CONNECTION_LOST, -32001]);
 const POLL_MS = 250;
@@ -63,18 +67,21 @@ export async function exchange(upstream: Upstream, plan: Exchange): Promise<Resu
   const stoppers = [plan.signal, requester?.signal];
   if (stoppers.some((signal) => signal?.aborted)) stop();
   for (const signal of stoppers) signal?.addEventListener("abort", stop);
+  let hasBegun = false;
   let mayBeAtWork = false;
   try {
     let round: Round = { inputResponses: requester?.firstAnswers };
     for (;;) {
       const result = await sendRound(upstream, plan, round, open, ended.signal, giveUpAt);
       if (!isInputRequiredResult(result)) return withoutServerInfo(result);
+      hasBegun = true;
       mayBeAtWork ||= Object.keys(result.inputRequests ?? {}).length === 0;
       round = { inputResponses: await answer(upstream, result, open), requestState: result.requestState };
     }
   } catch (error) {
     // That a later round was turned away says nothing of the work that an earlier one began.
-    if (!mayBeAtWork || error instanceof OutcomeUnknownError) throw error;
+    if (!hasBegun || error instanceof OutcomeUnknownError) throw error;
+    if (!mayBeAtWork) throw error instanceof ToolError ? stoppedPartWay(error.message, error.cause) : error;
     throw new OutcomeUnknownError(
       `${aboutServer(upstream.name)} had begun the work when a later round failed. ${describeFault(error)}`,
     );
@@ -176,9 +183,12 @@ function isBroken({ transport }: Connection, error: unknown): boolean {
 function faultOf({ name }: Upstream, connection: Connection, cause: unknown, signal: AbortSignal): Error {
   const server = aboutServer(name);
   if (signal.aborted) return new OutcomeUnknownError(`${server} was told to stop: ${describeFault(signal.reason)}`);
+  // No code proves a refusal: a handler may throw any, or pass on one that it got, after it has written.
   if (cause instanceof ProtocolError && !INTERRUPTIONS.has(cause.code)) {
-    const message = `${server} answered with error ${cause.code}: ${describeFault(cause)}`;
-    return REFUSALS.has(cause.code) ? new ToolError(message, { cause }) : new Error(message, { cause });
+    const message = `${server} answered with error ${cause.code}: ${messageOf(cause)}`;
+    // The official SDKs send this one for a result that they cannot encode.
+    if (cause.code === ProtocolErrorCode.InvalidParams) return new OutcomeUnknownError(message, { cause });
+    return NEEDS_CLIENT.has(cause.code) ? stoppedPartWay(message, cause) : new Error(message, { cause });
   }
   if (cause instanceof SdkError && cause.code === SdkErrorCode.ConnectionClosed) {
     return new OutcomeUnknownError(`${server} ${connection.ending ?? "was disconnected"} before it answered.`);
@@ -187,6 +197,11 @@ function faultOf({ name }: Upstream, connection: Connection, cause: unknown, sig
   return readError(cause).verdict === "refused"
     ? new ToolError(`${server} did not take the call: ${describeFault(cause)}`)
     : new OutcomeUnknownError(`${server} gave no usable answer: ${describeFault(cause)}`);
+}
+
+/** The server's tool ran and has stopped, which says as little about its work as `isError` does. */
+function stoppedPartWay(message: string, cause: unknown): Error {
+  return Object.assign(new McpToolError(message), { cause });
 }
 
 function withoutServerInfo(result: Result): Result {

@@ -1,8 +1,11 @@
 import { once } from "node:events";
 import {
+  isJSONRPCErrorResponse,
   isJSONRPCRequest,
   type JSONRPCMessage,
   ReadBuffer,
+  SdkErrorCode,
+  SdkHttpError,
   StreamableHTTPClientTransport,
   serializeMessage,
   type Transport,
@@ -15,6 +18,9 @@ export const MOST_MESSAGE_BYTES = 64 * 1024 * 1024;
 
 /** The JSON-RPC code that SDKs use for a lost connection. */
 export const CONNECTION_LOST = -32000;
+
+/** With HTTP 400, these say that a request's headers or its revision were refused, before any handler ran. */
+const ENVELOPE_ERRORS = new Set([-32020, -32022]);
 
 /** Like the SDK's stdio transport, but it ends the whole process tree, and can say how the program ended. */
 export class ProgramTransport implements Transport {
@@ -91,6 +97,10 @@ export class ProgramTransport implements Transport {
 
 /** The SDK leaves a request whose stream breaks waiting for its timeout. This fails it at once. */
 export class AddressTransport extends StreamableHTTPClientTransport {
+  constructor(url: URL, headers: Record<string, string> | undefined) {
+    super(url, { requestInit: { headers }, fetch: fetchKeepingRefusals });
+  }
+
   override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
     if (!isJSONRPCRequest(message) || options?.onRequestStreamEnd) return super.send(message, options);
     const error = { code: CONNECTION_LOST, message: "The connection closed before the answer came." };
@@ -98,4 +108,17 @@ export class AddressTransport extends StreamableHTTPClientTransport {
     const onRequestStreamEnd = (): void => this.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
     return super.send(message, { ...options, onRequestStreamEnd });
   }
+}
+
+/** The SDK drops the status of an answer that holds a JSON-RPC error, and only the status shows that no tool ran. */
+async function fetchKeepingRefusals(url: string | URL, init?: RequestInit): Promise<Response> {
+  const response = await fetch(url, init);
+  const { status } = response;
+  if (status !== 400 || new Headers(init?.headers).get("mcp-method") !== "tools/call") return response;
+  const answer: unknown = await response
+    .clone()
+    .json()
+    .catch(() => {});
+  if (!isJSONRPCErrorResponse(answer) || !ENVELOPE_ERRORS.has(answer.error.code)) return response;
+  throw new SdkHttpError(SdkErrorCode.ClientHttpNotImplemented, answer.error.message, { status });
 }
