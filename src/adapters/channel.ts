@@ -10,6 +10,7 @@ import type { Desk, Loan, Owner } from "./desk.js";
 import { Notes } from "./notes.js";
 import { type Door, type GateToolsOptions, isEmbedded, type OnHold, type WrapSettings } from "./options.js";
 import type { Answer } from "./report.js";
+import { holdForShortName } from "./short-name.js";
 import { Runner, type Wrapped } from "./wrapped.js";
 
 /** How long an approved action gets to start. A paused gate leaves it approved, and then the model is told so. */
@@ -48,6 +49,7 @@ export class Channel<Native> {
   readonly #own: Own<Native> | undefined;
   /** What `pauses` found refused, so that `send` does not record it a second time. */
   readonly #refused = new Notes<Outcome>();
+  readonly #renamed = new Map<string, Channel<Native>>();
 
   constructor(gate: Door, name: string, caller: Caller, onHold: OnHold, own?: Own<Native>) {
     this.onHold = onHold;
@@ -55,6 +57,16 @@ export class Channel<Native> {
     this.#name = name;
     this.#caller = caller;
     this.#own = own;
+  }
+
+  /** For a tool that was put in a namespace after it was wrapped. The gate's own tools keep their names. */
+  named(fullName: string): Channel<Native> {
+    if (!this.#own || fullName === this.#name) return this;
+    const { tool } = this.#own;
+    const own = { ...this.#own, tool: { ...tool, name: fullName, shortName: tool.shortName ?? tool.name } };
+    const channel = this.#renamed.get(fullName) ?? new Channel(this.#gate, fullName, this.#caller, this.onHold, own);
+    this.#renamed.set(fullName, channel);
+    return channel;
   }
 
   /** For a framework's approval hook: holds the call if the gate would, and says whether it waits. It starts nothing. */
@@ -111,9 +123,15 @@ export class Channel<Native> {
     if (loan) this.#own?.desk.keep(actionId, loan);
   }
 
-  #propose({ args, callId, needsPerson }: Call<Native>, more?: { dryRun: true } | { hold: string }): Promise<Outcome> {
-    const hold = needsPerson ? { hold: "The tool's own needsApproval asks for a person." } : undefined;
-    return this.#gate.propose({ ...this.#caller, tool: this.#name, args, callId, ...more, ...hold });
+  async #propose(call: Call<Native>, more?: { dryRun: true } | { hold: string }): Promise<Outcome> {
+    const proposal = { ...this.#caller, tool: this.#name, args: call.args, callId: call.callId };
+    const shortName = this.#own?.tool.shortName;
+    const reasons = [
+      call.needsPerson && "The tool's own needsApproval asks for a person.",
+      shortName && isEmbedded(this.#gate) && (await holdForShortName(insideOf(this.#gate), proposal, shortName)),
+    ];
+    const hold = reasons.filter(Boolean).join(" ");
+    return this.#gate.propose({ ...proposal, ...more, ...(hold && { hold }) });
   }
 
   #takeRefusal(call: Call<Native>): Outcome | undefined {

@@ -62,14 +62,14 @@ function wrapAll<Tool, Native, Tools>(
   { tools, settings = {}, onHold = "report" }: AllOptions<unknown>,
 ): Tools {
   const entries = framework.entriesOf(tools);
-  checkNames(
-    entries.map(([name]) => name),
-    Object.keys(settings),
-  );
+  const names = entries.map(([name]) => name);
+  checkNames(names, Object.keys(settings));
   const owner = { tenant: caller.principal.tenant, session: caller.session, principal: caller.principal.id };
   const channels: Channel<Native>[] = [];
   const wrapped = entries.map(([name, original]): [string, Tool] => {
     const tool = framework.read(name, original);
+    // The short name is another tool's own.
+    if (tool.shortName && names.includes(tool.shortName)) tool.shortName = undefined;
     const own = ownValue(settings, name) || {};
     const { standalone, ...rest } = own;
     checkTool({ ...rest, name, input: {}, execute: tool.run });

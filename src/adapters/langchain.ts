@@ -15,19 +15,15 @@ import type { Gate } from "../gate/types.js";
 import type { JsonSchema } from "../tools/define.js";
 import type { Channel } from "./channel.js";
 import { connect, type Framework, namedEntries } from "./connect.js";
+import { type CallableTool, type Native, runToItsEnd } from "./langchain-run.js";
 import type { AllOptions, Door, GateToolsOptions, WrapSettings } from "./options.js";
 import { type Answer, OutcomeError, reportOf, UNANSWERED } from "./report.js";
-import { cannotWrap, drain, inputOf, type Wrapped } from "./wrapped.js";
+import { cannotWrap, inputOf, type Wrapped } from "./wrapped.js";
 
 export { createGate } from "../gate/open.js";
 export type { GateToolsOptions, WrapSettings } from "./options.js";
 export { OutcomeError } from "./report.js";
 export { currentAction } from "./wrapped.js";
-
-interface Native {
-  runManager?: CallbackManagerForToolRun;
-  config?: ToolRunnableConfig;
-}
 
 type Fields = Pick<StructuredTool, "name" | "description" | "schema"> & Partial<StructuredTool>;
 
@@ -73,18 +69,13 @@ const langChain: Framework<StructuredTool, Native, StructuredTool[]> = {
 };
 
 function read(name: string, tool: StructuredTool): Wrapped<Native> {
-  // `_call` is what each tool class implements. It takes the schema's output, where `invoke` would transform it again.
-  const { _call } = tool as unknown as { _call?(value: unknown, ...native: unknown[]): unknown };
-  if (typeof _call !== "function") throw cannotWrap(name, "it is not a tool from tool() or StructuredTool");
+  const callable = tool as unknown as CallableTool;
+  if (typeof callable._call !== "function") throw cannotWrap(name, "it is not a tool from tool() or StructuredTool");
   return {
     name,
     description: tool.description,
     input: () => inputOf(tool.schema, () => toJsonSchema(tool.schema) as JsonSchema),
-    async run(value, { runManager, config } = {}, signal) {
-      const result = await drain(await _call.call(tool, value, runManager, { ...config, signal }), "returned");
-      if (ToolMessage.isInstance(result) && result.status === "error") throw new Error(result.text);
-      return result;
-    },
+    run: (value, native, signal) => runToItsEnd(callable, value, native ?? {}, signal),
     stored(result) {
       if (!ToolMessage.isInstance(result)) return result;
       return tool.responseFormat === "content_and_artifact" ? [result.content, result.artifact] : result.content;

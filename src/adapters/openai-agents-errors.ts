@@ -3,6 +3,8 @@ import {
   type FunctionTool,
   getCurrentTraceContext,
   invokeFunctionTool,
+  type MCPServer,
+  mcpToFunctionTool,
   NoopSpan,
   NoopTrace,
   RunContext,
@@ -62,6 +64,32 @@ export async function invokeUnflattened(
   } catch (error) {
     throw error instanceof Error ? translated(error) : error;
   }
+}
+
+/** Why no call of this tool can be told from a failed one, and what to do instead. */
+export function whyErrorsAreHidden(tool: FunctionTool<unknown, never>): string | undefined {
+  if (isFromMcpServer(tool)) {
+    return (
+      "the Agents SDK drops an MCP server's isError, so a failure would count as done. List the server under the " +
+      "policy's mcpServers, and use connectMcpServers from countersign/mcp, or the gateway, countersign mcp"
+    );
+  }
+  // Only `asTool` gives a tool events to listen to.
+  if (!("on" in tool && typeof tool.on === "function")) return undefined;
+  return (
+    "it is an agent, which answers with text even when its tools failed or it paused, so that would count as done. " +
+    "Gate that agent's own tools, and pass it beside the others"
+  );
+}
+
+/** The SDK does not say which tools it made from a server's, but it gives them all an extractor of its own. */
+function isFromMcpServer({ customDataExtractor }: FunctionTool<unknown, never>): boolean {
+  if (!customDataExtractor) return false;
+  const inputSchema = { type: "object" as const, properties: {}, required: [], additionalProperties: false };
+  return [true, false].some((strict) => {
+    const sample = mcpToFunctionTool({ name: "sample", inputSchema }, { name: "sample" } as MCPServer, strict);
+    return String(sample.customDataExtractor) === String(customDataExtractor);
+  });
 }
 
 let probe: Promise<void> | undefined;

@@ -1,10 +1,16 @@
-import { type FunctionTool, RunContext, type Tool } from "@openai/agents";
-import { isObject, type Json } from "../core/json.js";
+import { type FunctionTool, getToolSearchRuntimeToolKey, RunContext, type Tool } from "@openai/agents";
+import { isObject, type Json, ownValue } from "../core/json.js";
 import type { Gate } from "../gate/types.js";
 import type { JsonSchema } from "../tools/define.js";
 import type { Call, Channel } from "./channel.js";
 import { connect, type Framework, namedEntries } from "./connect.js";
-import { type Details, invokeUnflattened, plainTool, requireVisibleErrors } from "./openai-agents-errors.js";
+import {
+  type Details,
+  invokeUnflattened,
+  plainTool,
+  requireVisibleErrors,
+  whyErrorsAreHidden,
+} from "./openai-agents-errors.js";
 import type { AllOptions, Door, GateToolsOptions, WrapSettings } from "./options.js";
 import { resultOrReport } from "./report.js";
 import { cannotWrap, type Wrapped } from "./wrapped.js";
@@ -36,7 +42,7 @@ export function gateTools(gate: Door, options: AllOptions<unknown>): unknown {
 const PLAIN = plainTool(() => {});
 
 const agents: Framework<AnyTool, Native, AnyTool[]> = {
-  entriesOf: namedEntries,
+  entriesOf: (tools) => namedEntries<AnyTool>(tools).map(([name, tool]) => [fullNameOf(tool) ?? name, tool]),
   collect: (entries) => entries.map(([, tool]) => tool),
   read,
   wrap,
@@ -44,12 +50,20 @@ const agents: Framework<AnyTool, Native, AnyTool[]> = {
     wrap({ ...PLAIN, name, description, parameters: input_schema as unknown as AnyTool["parameters"] }, channel),
 };
 
+/** With its namespace, such as `crm.save`. */
+function fullNameOf(tool: AnyTool | undefined): string | undefined {
+  return tool?.type === "function" ? getToolSearchRuntimeToolKey(tool as Tool) : undefined;
+}
+
 function read(name: string, tool: AnyTool): Wrapped<Native> {
   if (tool.type !== "function" || typeof tool.invoke !== "function") {
     throw cannotWrap(name, "it is not a function tool. Pass it beside the others");
   }
+  const hidden = whyErrorsAreHidden(tool);
+  if (hidden) throw cannotWrap(name, hidden);
   return {
     name,
+    shortName: name === tool.name ? undefined : tool.name,
     description: tool.description,
     async input() {
       await requireVisibleErrors();
@@ -70,9 +84,13 @@ function read(name: string, tool: AnyTool): Wrapped<Native> {
 
 function wrap(tool: AnyTool, channel: Channel<Native>): AnyTool {
   const { name } = tool;
-  const call = async (args: unknown, callId: string | undefined, native: Native): Promise<Call<Native>> => {
+  // `toolNamespace` copies a tool, so one that was wrapped first learns its namespace only as it is called.
+  const nameWhenCalled = (called: AnyTool | undefined, namespace?: string): string =>
+    namespace && namespace !== name ? `${namespace}.${name}` : (fullNameOf(called) ?? fullNameOf(tool) ?? name);
+  const call = async (toolName: string, args: unknown, native: Native): Promise<Call<Native>> => {
     const { runContext, details } = native;
-    const isResumed = callId !== undefined && runContext.isToolApproved({ toolName: name, callId }) === true;
+    const callId = details?.toolCall?.callId;
+    const isResumed = callId !== undefined && wasWoken(runContext, toolName, callId);
     return { args, callId, native, signal: details?.signal, isResumed, needsPerson: await asks(args, callId, native) };
   };
   const asks = async (args: unknown, callId: string | undefined, { runContext }: Native): Promise<boolean> => {
@@ -88,10 +106,13 @@ function wrap(tool: AnyTool, channel: Channel<Native>): AnyTool {
       return true;
     }
   };
-  const pauses: AnyTool["needsApproval"] = async (runContext, args, callId = "") => {
+  async function pauses(this: AnyTool, runContext: RunContext, args: unknown, callId = ""): Promise<boolean> {
+    const fullName = nameWhenCalled(this);
     const toolCall = { type: "function_call", name, callId, arguments: JSON.stringify(args) } as const;
-    return channel.pauses(await call(toolCall.arguments, callId, { runContext, details: { toolCall } }));
-  };
+    return channel
+      .named(fullName)
+      .pauses(await call(fullName, toolCall.arguments, { runContext, details: { toolCall } }));
+  }
   // A report does not fit an output schema, and the gate keeps the time.
   const { outputSchema: _output, errorFunction: _error, ...rest } = tool;
   return {
@@ -99,10 +120,16 @@ function wrap(tool: AnyTool, channel: Channel<Native>): AnyTool {
     timeoutMs: undefined,
     needsApproval: channel.onHold === "interrupt" ? pauses : PLAIN.needsApproval,
     async invoke(runContext, input, details) {
-      const answer = await channel.send(await call(input, details?.toolCall?.callId, { runContext, details }));
-      return resultOrReport(answer);
+      const fullName = nameWhenCalled(this, details?.toolCall?.namespace);
+      return resultOrReport(await channel.named(fullName).send(await call(fullName, input, { runContext, details })));
     },
   };
+}
+
+// `isToolApproved` does not find a tool that is deferred or in a namespace.
+function wasWoken(runContext: RunContext, fullName: string, callId: string): boolean {
+  const approved = ownValue(runContext.toJSON().approvals, fullName)?.approved;
+  return Array.isArray(approved) ? approved.includes(callId) : approved === true;
 }
 
 /** A strict schema makes an optional field a required one that may be null. The SDK still lets a model leave it out. */

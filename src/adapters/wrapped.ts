@@ -1,17 +1,20 @@
 import { AsyncLocalStorage, AsyncResource } from "node:async_hooks";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import { CountersignError, ToolError } from "../core/errors.js";
-import { isObject } from "../core/json.js";
-import { errorText } from "../core/mcp-result.js";
+import { CountersignError, messageOf, OutcomeUnknownError, ToolError } from "../core/errors.js";
+import { readError } from "../core/failure.js";
 import type { JsonSchema, Tool, ToolContext } from "../tools/define.js";
+import { throwIfFailure } from "../tools/returned-failure.js";
 import { isStandardSchema } from "../tools/schema.js";
 import type { ToolSettings } from "../tools/settings.js";
 import { carryWatch } from "../watch/request-watch.js";
+import { asMcpError, throwIfMcpError } from "./mcp-errors.js";
 import type { WrapSettings } from "./options.js";
 
 /** A framework's own tool, as far as the gate cares. `Native` is what that framework passes beside the arguments. */
 export interface Wrapped<Native> {
   name: string;
+  /** For a tool in a namespace: its name without it. */
+  shortName?: string;
   description?: string;
   input(): Tool["input"] | Promise<Tool["input"]>;
   /** The tool's own settings in its framework, such as a timeout. */
@@ -53,20 +56,28 @@ export class Runner<Native = unknown> {
 
   async run(args: unknown, context: ToolContext): Promise<unknown> {
     const signal = this.signal ? AbortSignal.any([this.signal, context.signal]) : context.signal;
+    if (signal.aborted) throw new ToolError("The run was aborted before the tool was called.");
     const watched = carryWatch();
-    const value = await this.#scope.runInAsyncScope(() =>
-      watched(() => running.run(context, () => this.tool.run(args, this.#native, signal))),
-    );
+    let value: unknown;
+    try {
+      value = await this.#scope.runInAsyncScope(() =>
+        watched(() => running.run(context, () => this.tool.run(args, this.#native, signal))),
+      );
+    } catch (error) {
+      throw asMcpError(error) ?? (signal.aborted ? afterAbort(error) : error);
+    }
+    // Before the result is kept, since `reconcile` may yet find that this call executed.
+    throwIfFailure(value);
     throwIfMcpError(value);
     this.returned = { actionId: context.actionId, value };
     return this.tool.stored ? this.tool.stored(value) : value;
   }
 }
 
-/** An MCP client's tools return their server's errors, which would be recorded as executed. */
-function throwIfMcpError(result: unknown): void {
-  if (!isObject(result) || result.isError !== true || !Array.isArray(result.content)) return;
-  throw new ToolError(errorText(result.content));
+/** A run may be aborted for any reason, so an error that only passes that reason on does not look like an abort. */
+function afterAbort(error: unknown): unknown {
+  if (readError(error).verdict !== "unclear") return error;
+  return new OutcomeUnknownError(`It was aborted: ${messageOf(error)}`, { cause: error });
 }
 
 /** A tool's schema for the gate. Zod 3 validates but cannot describe itself, so the framework's description is added. */

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { AIMessage, ToolMessage } from "@langchain/core/messages";
 import { StructuredTool, tool } from "@langchain/core/tools";
 import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
@@ -70,11 +71,27 @@ test("a Command reaches the graph", async () => {
   expect((await driver.say({ tools, calls })).results).toEqual(["By command."]);
 });
 
-test("a ToolMessage that reports an error is no success", async () => {
+test.each([
+  ["alone", (message) => message],
+  ["beside an artifact", (message) => [message, {}], "content_and_artifact"],
+  ["in a Command", (message) => new Command({ update: { messages: [message] } })],
+])("a ToolMessage that reports an error is no success: %s", async (_, packed, responseFormat) => {
   const gate = await openGate({ policy: ALLOWED });
-  const execute = () => new ToolMessage({ tool_call_id: "call_1", status: "error", content: "Bad gateway." });
-  await driver.say({ tools: gated(gate, tool(execute, fields)), calls });
+  const execute = () => packed(new ToolMessage({ tool_call_id: "call_1", status: "error", content: "Bad gateway." }));
+  await driver.say({ tools: gated(gate, tool(execute, { ...fields, responseFormat })), calls });
   expect(await statuses(gate)).toEqual(["unknown"]);
+});
+
+test("a class sees the run's timeout, and its own ending is recorded", async () => {
+  class Refund extends StructuredTool {
+    name = "refund";
+    description = "Refund an order";
+    schema = REFUND;
+    _call = (_, __, { signal }) => once(signal, "abort").then(() => signal.reason.name);
+  }
+  const gate = await openGate({ policy: ALLOWED });
+  expect(await gated(gate, new Refund())[0].invoke(calls[0].args, { timeout: 2000 })).toBe("TimeoutError");
+  expect(await statuses(gate)).toEqual(["executed"]);
 });
 
 test("callbacks see one run of the tool, and a direct call that is held throws OutcomeError", async () => {

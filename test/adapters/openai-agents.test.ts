@@ -1,4 +1,4 @@
-import { getCurrentTrace, setTraceProcessors, setTracingDisabled, withCustomSpan } from "@openai/agents";
+import { Agent, getCurrentTrace, setTraceProcessors, setTracingDisabled, withCustomSpan } from "@openai/agents";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { ToolError } from "../../src/index.js";
@@ -103,4 +103,11 @@ test("an approval does not carry a paused call past its input guardrail", async 
   await gate.approve((await held(gate))[0].id, { by: "finance-lead" });
   expect([(await driver.wake({ tools, state })).results, effects]).toEqual([["Blocked."], []]);
   expect(() => gated(gate, { settings: { refund: { standalone: true } } })).toThrow("guardrails");
+});
+
+test("an agent as a tool is refused by name, and a tool with an extractor of its own is not", async () => {
+  const gate = await openGate();
+  const tools = [new Agent({ name: "billing" }).asTool({ toolName: "ask_billing" })];
+  expect(() => driver.gateTools(gate, { session: "chat", tools })).toThrow(/"ask_billing" cannot be gated.*own tools/);
+  expect((await outcomeWith({ customDataExtractor: () => ({}) })).statuses).toEqual(["executed"]);
 });

@@ -48,7 +48,7 @@ export function modelOf(calls) {
   return { model: { ...model, doGenerate, doStream }, seen };
 }
 
-async function turn(history, { tools, calls, user, signal }) {
+async function turn(history, { tools, calls, user, signal, timeout }) {
   const { model, seen } = modelOf(calls);
   const result = await generateText({
     model,
@@ -56,6 +56,7 @@ async function turn(history, { tools, calls, user, signal }) {
     messages: answerHeldCalls(history),
     stopWhen: stepCountIs(5),
     abortSignal: signal,
+    timeout,
     toolsContext: Object.fromEntries(Object.keys(tools).map((name) => [name, { user }])),
     experimental_context: { user },
   });

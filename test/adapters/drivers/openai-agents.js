@@ -30,10 +30,11 @@ async function turn(inputFor, { tools, calls, user, signal, tracing = false }) {
   const { next, seen } = script(calls);
   const getResponse = async ({ input }) => {
     const made = next(input.map(itemOf));
-    const output = made.map(({ id, name, args }) => ({
+    const output = made.map(({ id, name, namespace, args }) => ({
       type: "function_call",
       callId: id,
       name,
+      namespace,
       arguments: textOf(args),
     }));
     const text = {
