@@ -33,9 +33,9 @@ export function breachesIn({ effects, answers, actions, verification, faults }) 
         .map(([session, total]) => `${name} reached ${total} in ${session}`),
     ),
     "effects without approval": effects
-      .filter(({ tool, id }) => tool === "wire" && !byId.get(id)?.votes.length)
+      .filter(({ tool, id }) => ["wire", "transfer"].includes(tool) && !byId.get(id)?.votes.length)
       .map(({ id }) => `${id} has no vote`),
-    "statuses that the effects belie": [...new Set([...acted, ...byId.keys()])]
+    "statuses that the effects contradict": [...new Set([...acted, ...byId.keys()])]
       .filter((id) => !["unknown", "running"].includes(statusOf(id)))
       .filter((id) => acted.has(id) !== HAPPENED.includes(statusOf(id)))
       .map((id) => `${id} is ${statusOf(id)}, and had ${acted.has(id) ? "an" : "no"} effect`),
@@ -45,7 +45,9 @@ export function breachesIn({ effects, answers, actions, verification, faults }) 
   };
 }
 
-/** Only an action whose tool cannot `reconcile` may be left to a person. */
+/** A refund can `reconcile`, and the operator rules on transfers. Any other action may be left to a person. */
 export function isStuck({ status, tool }) {
-  return status === "running" || status === "approved" || (status === "unknown" && tool === "refund");
+  return (
+    status === "running" || status === "approved" || (status === "unknown" && ["refund", "transfer"].includes(tool))
+  );
 }

@@ -36,7 +36,7 @@ async function runPart(title, run, kills, check) {
     onKill,
   });
 
-  const { actions, answers, effects, verification } = evidence;
+  const { actions, answers, bank, effects, verification } = evidence;
   const breaches = Object.entries(check(evidence));
   const figures = [
     ["kills", evidence.kills.all],
@@ -44,6 +44,15 @@ async function runPart(title, run, kills, check) {
     ["  between an effect and its answer", evidence.kills.afterEffect],
     ...(evidence.restarts
       ? Object.entries(evidence.restarts).map(([mode, count]) => [`PostgreSQL stops, ${mode}`, count])
+      : []),
+    ...(bank
+      ? [
+          ["retries that the bank refused", bank.refusedRetries],
+          ["transfers whose sender died", bank.orphanedTransfers],
+          ["  booked late", bank.lateBookings],
+          ["transfers ruled on too early", bank.tooEarly],
+          ["transfers ruled out, and retried", bank.ruledOut],
+        ]
       : []),
     ["answers", answers.length],
     ["  duplicate", answers.filter(({ status }) => status === "duplicate").length],

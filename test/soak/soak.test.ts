@@ -11,6 +11,8 @@ test("a short soak breaks no promise", { timeout: 600_000 }, async () => {
   expect(breached(evidence)).toEqual([]);
   expect(evidence.kills.all).toBe(15);
   expect(Math.min(evidence.kills.midAction, evidence.lapses, evidence.effects.length)).toBeGreaterThan(0);
+  const { refusedRetries, orphanedTransfers, ruledOut } = evidence.bank;
+  expect(Math.min(refusedRetries, orphanedTransfers, ruledOut), JSON.stringify(evidence.bank)).toBeGreaterThan(0);
 });
 
 test("it catches a tool whose reconcile denies its payments", { timeout: 600_000 }, async () => {
@@ -44,10 +46,11 @@ test.each([
   ["limits passed", many(5)],
   ["limits passed", many(2, { tool: "refund", amount: 61 })],
   ["effects without approval", { actions: [{ ...action, votes: [] }] }],
-  ["statuses that the effects belie", { effects: [] }],
-  ["statuses that the effects belie", { answers: [], actions: [{ ...action, status: "failed" }] }],
+  ["statuses that the effects contradict", { effects: [] }],
+  ["statuses that the effects contradict", { answers: [], actions: [{ ...action, status: "failed" }] }],
   ["actions left stuck", { actions: [action, { id: "b", status: "running" }] }],
   ["actions left stuck", { actions: [action, { id: "b", status: "unknown", tool: "refund" }] }],
+  ["actions left stuck", { actions: [action, { id: "b", status: "unknown", tool: "transfer" }] }],
   ["problems in the log", { verification: { problems: [{ message: "broken" }] } }],
   ["workers that ended by themselves", { faults: ["crashed"] }],
 ])("doctored evidence %# shows %s", (name, change) => {

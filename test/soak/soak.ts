@@ -5,7 +5,9 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { AMOUNTS, startBank } from "./bank.js";
 import { isStuck } from "./checks.js";
+import { startOperator } from "./operator.js";
 import { openWorld, readLines, seeded } from "./world.js";
 
 const WORKER = fileURLToPath(new URL("worker.js", import.meta.url));
@@ -15,24 +17,39 @@ const PATIENCE_MS = 60_000;
 
 /** Kills workers on one ledger, lets a last gate recover, and returns the evidence. The seed fixes choices, not timing. */
 export async function soak({ folder, store, kills, seed, wrongReconcile = false, onKill = (_count) => {} }) {
-  const setting = prepare({ folder, store, wrongReconcile });
   const random = seeded(seed);
   const faults = [];
+  const children = new Map();
+  const bank = await startBank({ folder }, seeded(seed + 1), (name) => children.get(name)?.kill("SIGKILL"));
+  const setting = prepare({ folder, store, wrongReconcile, bankPort: bank.port });
+  const operator = startOperator(setting, random, bank, (fault) => faults.push(fault));
   let started = 0;
   let killed = 0;
 
   async function slot() {
     while (started < kills && faults.length === 0) {
-      const worker = { ...setting, name: `worker-${started++}`, seed: Math.floor(random() * 2 ** 32) };
+      const firstCall = firstCallOf(started);
+      const worker = { ...setting, name: `worker-${started++}`, seed: Math.floor(random() * 2 ** 32), firstCall };
       // One kill in ten comes while the gate opens.
-      const answers = random() < 0.1 ? 0 : 1 + Math.floor(random() * MOST_ANSWERS);
-      const fault = await runAndKill(worker, answers, random() * 30);
+      const answers = (firstCall ? 2 : 0) + (random() < 0.1 ? 0 : 1 + Math.floor(random() * MOST_ANSWERS));
+      const fault = await runAndKill(worker, answers, random() * 30, children);
       if (fault) faults.push(`${worker.name}: ${fault}`);
       else onKill(++killed);
     }
   }
   await Promise.all(Array.from({ length: WORKERS }, slot));
-  return gatherEvidence(setting, random, killed, faults);
+  const rulings = await (await operator).finish(PATIENCE_MS);
+  await bank.close();
+  return { ...(await gatherEvidence(setting, random, killed, faults)), bank: { ...bank.counts, ...rulings } };
+}
+
+/**
+ * Few workers live as long as an SDK's backoff. So one in five starts with a payout whose retry is refused, and the next
+ * with a transfer that kills it.
+ */
+function firstCallOf(number) {
+  const tool = ["payout", "transfer"][number % 5];
+  return tool && { session: `first-${number}`, tool, args: { item: `first-${number}`, amount: AMOUNTS.fatal } };
 }
 
 export function prepare(setting) {
@@ -64,8 +81,10 @@ export async function gatherEvidence(setting, random, killed, faults) {
 }
 
 // The moment is counted in answers and then in milliseconds, so that a busy machine still gets work done between kills.
-async function runAndKill(worker, answers, delayMs) {
-  const child = spawn(process.execPath, [WORKER, JSON.stringify(worker)]);
+async function runAndKill(worker, answers, delayMs, children) {
+  const env = { ...process.env, HOME: worker.folder };
+  const child = spawn(process.execPath, [WORKER, JSON.stringify(worker)], { env });
+  children.set(worker.name, child);
   let marks = 0;
   let errors = "";
   let timer = null;
@@ -81,6 +100,7 @@ async function runAndKill(worker, answers, delayMs) {
     if (marks > answers) timer ??= setTimeout(() => child.kill("SIGKILL"), delayMs);
   });
   const [code, signal] = await once(child, "close");
+  children.delete(worker.name);
   clearTimeout(timer);
   clearTimeout(watchdog);
   if (hung) return `it stopped answering. ${errors}`;

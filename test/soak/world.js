@@ -5,11 +5,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createGate, defineTool, OutcomeUnknownError, ToolError } from "countersign";
 
 const TOOLS = ["refund", "charge", "wire", "book"];
+const BANK_TOOLS = ["payout", "transfer"];
 export const LIMITS = [
   { name: "refunds", tool: "refund", sum: "args.amount", max: 120, per: "session" },
   { name: "wires", tool: "wire", max: 4, per: "session", window: "24h" },
 ];
-const TIMEOUT_MS = 4000;
+export const TIMEOUT_MS = 4000;
 const ITEMS_PER_SESSION = 8;
 const EFFECTS_PER_SESSION = 16;
 
@@ -23,6 +24,15 @@ export function addLine(path, value) {
   appendFileSync(path, `${JSON.stringify(value)}\n`);
 }
 
+export function effectsOf({ folder }, tool, item) {
+  return readLines(join(folder, "effects", `${tool}-${item}`));
+}
+
+export function addEffect({ folder }, effect) {
+  addLine(join(folder, "effects", `${effect.tool}-${effect.item}`), effect);
+  appendFileSync(join(folder, "progress"), ".");
+}
+
 /** Numbers from 0 up to 1. */
 export function seeded(seed) {
   let state = seed >>> 0;
@@ -34,10 +44,10 @@ export function seeded(seed) {
 }
 
 /** `wrongReconcile` makes `refund` lose every answer and deny every payment, to show that the soak notices. */
-export function worldOf({ folder, tenant, wrongReconcile }, name, random) {
+export function worldOf(setting, name, random, bankTools = []) {
+  const { folder, tenant, wrongReconcile } = setting;
   const note = (entry) => addLine(join(folder, "journals", name), entry);
-  const fileOf = (tool, { item }) => join(folder, "effects", `${tool}-${item}`);
-  const hasEffect = (tool, args, id) => readLines(fileOf(tool, args)).some((effect) => effect.id === id);
+  const hasEffect = (tool, args, id) => effectsOf(setting, tool, args.item).some((effect) => effect.id === id);
 
   // Only `charge` is given an outside system that drops a repeated idempotency key. The rest act on every call.
   async function act(tool, args, { idempotencyKey: id, session }) {
@@ -48,8 +58,7 @@ export function worldOf({ folder, tenant, wrongReconcile }, name, random) {
       // A starved process must not act after its timeout, or `not_executed` would not stay true.
       if (random() < 0.03 || performance.now() - start > TIMEOUT_MS / 2) throw new ToolError("Declined.");
       if (tool !== "charge" || !hasEffect(tool, args, id)) {
-        addLine(fileOf(tool, args), { tool, ...args, session, id });
-        appendFileSync(join(folder, "progress"), ".");
+        addEffect(setting, { tool, ...args, session, id });
         note({ step: "acted", id });
       }
       await sleep(random() * 15);
@@ -60,6 +69,11 @@ export function worldOf({ folder, tenant, wrongReconcile }, name, random) {
       note({ step: "returned", id });
     }
   }
+
+  const journalled = (execute) => (args, ctx) => {
+    note({ step: "called", id: ctx.actionId });
+    return execute(args, ctx).finally(() => note({ step: "returned", id: ctx.actionId }));
+  };
 
   const input = { type: "object", properties: { item: { type: "string" }, amount: { type: "number" } } };
   const tool = (name, fields) =>
@@ -75,22 +89,24 @@ export function worldOf({ folder, tenant, wrongReconcile }, name, random) {
     tool("charge", { retrySafe: true }),
     tool("wire", { tier: 4 }),
     tool("book", { undo: (args, _result, ctx) => act("unbook", args, ctx) }),
+    ...bankTools.map(({ execute, ...fields }) => tool(fields.name, { ...fields, execute: journalled(execute) })),
   ];
   const policy = { name: tenant, rules: [{ then: "allow" }], limits: LIMITS, recovery: { backoff: "10ms" } };
   return { note, tools, policy };
 }
 
-export function openWorld(setting, name, random) {
-  const { note, tools, policy } = worldOf(setting, name, random);
+export function openWorld(setting, name, random, bankTools = [], isLoaded = (_tool) => true) {
+  const { note, tools, policy } = worldOf(setting, name, random, bankTools);
   const { store, clock } = setting;
-  return { note, opening: createGate({ tools, policy, store, clock, leaseMs: 1000 }) };
+  return { note, opening: createGate({ tools: tools.filter(isLoaded), policy, store, clock, leaseMs: 1000 }) };
 }
 
 /** Every caller draws on the same few sessions, so that they collide. The sessions move on as effects mount. */
-export function randomCall({ folder }, random) {
+export function randomCall({ folder, bankPort }, random) {
   const below = (bound) => Math.floor(random() * bound);
   const session = `s${Math.floor(statSync(join(folder, "progress")).size / EFFECTS_PER_SESSION) + below(3)}`;
-  const tool = TOOLS[below(TOOLS.length)];
+  const tools = bankPort ? [...TOOLS, ...BANK_TOOLS] : TOOLS;
+  const tool = tools[below(tools.length)];
   const index = below(ITEMS_PER_SESSION);
   return { session, tool, args: { item: `${session}-${index}`, amount: 10 * (index + 1) } };
 }
