@@ -33,7 +33,9 @@ function saveNamedBlocks(page, folder) {
 }
 
 function node(cwd, ...args) {
-  const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd, encoding: "utf8" });
+  // Some programs load a provider's SDK, which must find nothing of whoever runs the tests.
+  const env = { ...process.env, HOME: cwd };
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd, env, encoding: "utf8" });
   expect(status, stdout + stderr).toBe(0);
   return stdout;
 }
