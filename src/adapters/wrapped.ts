@@ -6,8 +6,7 @@ import type { JsonSchema, Tool, ToolContext } from "../tools/define.js";
 import { throwIfFailure } from "../tools/returned-failure.js";
 import { isStandardSchema } from "../tools/schema.js";
 import type { ToolSettings } from "../tools/settings.js";
-import { carryWatch } from "../watch/request-watch.js";
-import { asMcpError, throwIfMcpError } from "./mcp-errors.js";
+import { asMcpError } from "./mcp-errors.js";
 import type { WrapSettings } from "./options.js";
 
 /** A framework's own tool, as far as the gate cares. `Native` is what that framework passes beside the arguments. */
@@ -57,7 +56,7 @@ export class Runner<Native = unknown> {
   async run(args: unknown, context: ToolContext): Promise<unknown> {
     const signal = this.signal ? AbortSignal.any([this.signal, context.signal]) : context.signal;
     if (signal.aborted) throw new ToolError("The run was aborted before the tool was called.");
-    const watched = carryWatch();
+    const watched = context.carryWatch?.() ?? ((call) => call());
     let value: unknown;
     try {
       value = await this.#scope.runInAsyncScope(() =>
@@ -68,7 +67,6 @@ export class Runner<Native = unknown> {
     }
     // Before the result is kept, since `reconcile` may yet find that this call executed.
     throwIfFailure(value);
-    throwIfMcpError(value);
     this.returned = { actionId: context.actionId, value };
     return this.tool.stored ? this.tool.stored(value) : value;
   }

@@ -1,3 +1,4 @@
+import { McpToolError } from "./errors.js";
 import { isObject, type Json, type JsonObject } from "./json.js";
 
 export type McpResult = JsonObject & { content: JsonObject[] };
@@ -6,6 +7,13 @@ export type McpResult = JsonObject & { content: JsonObject[] };
 export function isMcpResult(result: Json): result is McpResult {
   if (!isObject(result) || !Array.isArray(result.content)) return false;
   return result.content.every((block) => isObject(block) && typeof block.type === "string");
+}
+
+/** An MCP client returns its server's errors, as a result or as a list of blocks that carries `isError`. */
+export function errorIn(result: unknown): McpToolError | undefined {
+  if ((result as { isError?: unknown } | undefined)?.isError !== true) return undefined;
+  const content = isObject(result) ? result.content : result;
+  return Array.isArray(content) ? new McpToolError(errorText(content)) : undefined;
 }
 
 /** What a result with `isError` says. */

@@ -11,7 +11,7 @@ import type { GatedTool } from "../tools/gated-tool.js";
 import { harmlessMatcher } from "../tools/harmless.js";
 import { readResult, type Success, withheld } from "../tools/results.js";
 import { throwIfFailure } from "../tools/returned-failure.js";
-import { RequestWatch } from "../watch/request-watch.js";
+import { carryWatch, RequestWatch } from "../watch/request-watch.js";
 import type { Context } from "./context.js";
 import { type Answer, callTool, describeError } from "./tool-calls.js";
 import { traceAttempt } from "./tracing.js";
@@ -66,7 +66,9 @@ async function callAndRecord(
     if (timeLeftMs <= 0 || context.work.closed) return { action: await recordEnding(context, claimed, NEVER_CALLED) };
     const watch = isWrite(state.tier) && !tool.definition.isRelay ? new RequestWatch() : undefined;
     const watchedCall = async (toolContext: ToolContext): Promise<unknown> => {
-      const returned = await (watch ? watch.run(() => call(toolContext)) : call(toolContext));
+      const returned = await (watch
+        ? watch.run(() => call(Object.assign(toolContext, { carryWatch })))
+        : call(toolContext));
       throwIfFailure(returned);
       return returned;
     };

@@ -24,6 +24,8 @@ export interface ToolContext {
   isProtected(path: string): boolean;
   /** @internal For `undo`: the memento that `execute` gave with its result. */
   memento?: unknown;
+  /** @internal The gate's own `carryWatch`, since an adapter may come from another copy of the package. */
+  carryWatch?(): <T>(call: () => T) => T;
 }
 
 export type PreviewResult = string | { summary: string; details?: unknown; basis?: unknown };

@@ -1,8 +1,10 @@
 import { types } from "node:util";
+import { errorIn } from "../core/mcp-result.js";
 
-/** A tool that returns an error, or a `Response` with a status of 400 or more, has thrown it. */
+/** A tool that returns an error, an MCP result with `isError`, or a `Response` with a status of 400 or more, has thrown it. */
 export function throwIfFailure(returned: unknown): void {
-  if (types.isNativeError(returned)) throw returned;
+  const error = types.isNativeError(returned) ? returned : errorIn(returned);
+  if (error) throw error;
   if (!isResponse(returned) || returned.status < 400) return;
   // An unread body would keep its connection.
   returned.body?.cancel?.().catch(() => {});

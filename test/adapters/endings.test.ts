@@ -1,6 +1,7 @@
 import { once } from "node:events";
-import { createGate, ToolError } from "countersign";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+// The drivers load the built adapters, so these tests also show that two copies of the package work together.
+import { createGate, ToolError } from "../../src/index.js";
 import { ledgerPath } from "../support/gates.js";
 import { deferred } from "../support/time.js";
 import { refundCall } from "./drivers/shop.js";
@@ -13,7 +14,6 @@ const again = [refundCall("call_2")];
 const allowedAt = (tier) => ({ ...ALLOWED, tools: { refund: { tier } } });
 const ended = (gate, status) => vi.waitFor(async () => expect(await statuses(gate)).toEqual([status]), 30_000);
 
-/** From the same build as the adapters, as a program has it. */
 async function openGate(options) {
   const gate = await createGate({ store: ":memory:", ...options });
   onTestFinished(() => gate.close());

@@ -69,6 +69,14 @@ describe("when execute throws", () => {
   });
 });
 
+test.each([
+  ["an Error", () => new Error("It broke"), "unknown"],
+  ["a Response of 402", () => new Response("", { status: 402 }), "failed"],
+  ["an MCP result with isError", () => ({ content: [{ type: "text", text: "No." }], isError: true }), "failed"],
+])("a tool that returns %s has thrown it", async (_, execute, status) => {
+  expect((await run(3, execute)).outcome.status).toBe(status);
+});
+
 describe("a timeout", () => {
   test("aborts the signal, fails a read and leaves a write unknown", async () => {
     const signals = [];
