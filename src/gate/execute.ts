@@ -12,7 +12,7 @@ import type { GatedTool } from "../tools/gated-tool.js";
 import { harmlessMatcher } from "../tools/harmless.js";
 import { type Keeping, readResult, type Success, withheld } from "../tools/results.js";
 import { throwIfFailure } from "../tools/returned-failure.js";
-import { RequestWatch } from "../watch/request-watch.js";
+import { carryWatch, RequestWatch } from "../watch/request-watch.js";
 import type { Context } from "./context.js";
 import { storeMemento } from "./memento.js";
 import { readablePaths } from "./readable.js";
@@ -72,6 +72,7 @@ async function callAndRecord(
     const watch = isWrite(state.tier) && !tool.definition.isRelay ? new RequestWatch() : undefined;
     let memento: Json | undefined;
     const watchedCall = async (toolContext: ToolContext): Promise<unknown> => {
+      toolContext.carryWatch = carryWatch;
       toolContext.isApproved = state.hold !== undefined;
       toolContext.readable = (paths) => readablePaths(context, state, paths);
       toolContext.keep = async (given) => {

@@ -30,6 +30,8 @@ export interface ToolContext {
   readable?(paths: string[]): Promise<string[]>;
   /** @internal For `execute`: a person approved this call. */
   isApproved?: boolean;
+  /** @internal The gate's own `carryWatch`, since an adapter may come from another copy of the package. */
+  carryWatch?(): <T>(call: () => T) => T;
 }
 
 export type PreviewResult = string | { summary: string; details?: unknown; basis?: unknown };
