@@ -1,13 +1,10 @@
+import Big from "big.js";
+import type { Explanation } from "./action.js";
 import { canonical } from "./digest.js";
 import type { Projection } from "./events.js";
+import { Hider, type IsPublic, MASK } from "./hider.js";
 import { isObject, type Json, type JsonObject } from "./json.js";
-
-const MASK = "[masked]";
-
-// Hiding every "1" or "no" would garble a text and protect nothing.
-const SHORTEST_SECRET = 3;
-// A longer secret is looked for in pieces, which bounds the work at each place in a text.
-const LONGEST_PIECE = 256;
+import { digitsOf, significantDigits, spellingsOf } from "./numerals.js";
 
 /** Hides one action's sensitive values. */
 export interface Masker {
@@ -15,98 +12,80 @@ export interface Masker {
   args(args: JsonObject): JsonObject;
   /** Replaces their values where a preview, a result or a message quotes them. */
   quoted<T extends Json | undefined>(value: T): T;
+  /** Replaces what a limit measured, if that came from one of them. */
+  amount(amount: string): string;
 }
 
-export const UNMASKED: Masker = { args: (args) => args, quoted: (value) => value };
+export const UNMASKED: Masker = { args: (args) => args, quoted: (value) => value, amount: (amount) => amount };
 
 export function maskerFor({ state, content }: Projection): Masker {
-  return createMasker(state.sensitive, [content.args, content.input, content.proposedArgs]);
+  return createMasker(state.sensitive, [content.args, content.input, content.proposedArgs], content.explanation);
 }
 
-/** `paths` are dotted, and pass through lists: `cards.number`. */
+/** `paths` are dotted, and pass through lists: `cards.number`. In them, `*` is any key and `**` is any depth. */
 export function createMasker(
   paths: readonly string[] | undefined,
   versions: readonly (JsonObject | null | undefined)[],
+  explanation?: Explanation,
 ): Masker {
   if (!paths?.length) return UNMASKED;
-  const secrets = new Set<string>();
-  const collect = (value: Json): Json => {
-    if (typeof value === "object" && value !== null) Object.values(value).forEach(collect);
-    else if (typeof value === "string") for (const form of formsOf(value)) secrets.add(form);
-    else if (typeof value === "number") secrets.add(String(value));
-    return value;
-  };
-  for (const version of versions) if (version) replaceAt(version, paths, collect);
+  const secrets: (string | number)[] = [];
+  const amounts: number[] = [];
+  for (const version of versions) {
+    if (!version) continue;
+    const rest = replaceAt(version, paths, (value) => {
+      for (const leaf of leavesOf(value)) secrets.push(leaf);
+      return MASK;
+    });
+    for (const leaf of leavesOf(rest)) if (isNumeric(leaf)) amounts.push(Number(leaf));
+  }
 
-  const hide = hiderOf([...secrets].filter((secret) => secret.length >= SHORTEST_SECRET));
-  const scrub = (value: Json | undefined): Json | undefined => {
-    if (typeof value === "string") return hide(value);
-    if (typeof value === "number") return secrets.has(String(value)) && hide(String(value)) === MASK ? MASK : value;
-    if (Array.isArray(value)) return value.map((item) => scrub(item) ?? null);
-    if (!isObject(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [hide(key), scrub(item) ?? null]));
+  let hider: Hider | undefined;
+  let publicDigits: Set<string> | undefined;
+  const names = paths.map((path) => wordsOf(path.slice(path.lastIndexOf(".") + 1))).filter((name) => name !== "");
+  // A number that is both a secret and an amount is taken for the amount, unless the secret's name leads up to it.
+  const isPublicIn = (value: Json | undefined): IsPublic => {
+    const figures = limitFiguresIn(value, explanation);
+    return (numeral, before) => {
+      publicDigits ??= new Set(amounts.flatMap((amount) => [amount, amount / 100].flatMap(spellingsOf)).map(digitsOf));
+      if (!publicDigits.has(digitsOf(numeral)) && !figures.includes(numeral)) return false;
+      const label = wordsOf(before.replace(/\b(is|was|of)\W*$/, ""));
+      return !names.some((name) => label.endsWith(name));
+    };
   };
   return {
     args: (args) => replaceAt(args, paths, () => MASK),
-    quoted: <T extends Json | undefined>(value: T) => scrub(value) as T,
+    quoted(value) {
+      if (value === undefined) return value;
+      hider ??= new Hider(secrets.flatMap((secret) => (typeof secret === "number" ? spellingsOf(secret) : secret)));
+      return hider.hide(value, isPublicIn(value));
+    },
+    amount(amount) {
+      const digits = significantDigits(amount);
+      const isSource = (value: string | number): boolean => isNumeric(value) && significantDigits(value) === digits;
+      // A limit that counts calls measures 1.
+      return amount !== "1" && secrets.some(isSource) && !amounts.some(isSource) ? MASK : amount;
+    },
   };
 }
 
-/** How a text may be quoted: as it is, in JSON, or line by line, as in a diff. */
-function formsOf(text: string): string[] {
-  const lines = text.includes("\n") ? text.split("\n").map((line) => line.trim()) : [];
-  return [text, JSON.stringify(text).slice(1, -1), ...lines];
+function leavesOf(value: Json): (string | number)[] {
+  if (typeof value === "string" || typeof value === "number") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(leavesOf) : [];
 }
 
-function piecesOf(secret: string): string[] {
-  const count = Math.ceil(secret.length / LONGEST_PIECE);
-  const edge = (index: number): number => Math.floor((index * secret.length) / count);
-  return Array.from({ length: count }, (_, index) => secret.slice(edge(index), edge(index + 1)));
+function isNumeric(value: string | number): boolean {
+  return typeof value === "number" || /^-?\d{1,20}(\.\d{1,20})?$/.test(value);
 }
 
-/** Reads a text once, however many secrets there are. Those that touch or overlap share one mask. */
-function hiderOf(secrets: string[]): (text: string) => string {
-  const pieces = secrets.flatMap(piecesOf).sort();
-  const starts = new Set(pieces.map((piece) => piece.slice(0, SHORTEST_SECRET)));
-  return (text) => {
-    let shown = "";
-    let hiddenTo = 0;
-    for (let at = 0; at < text.length; at += 1) {
-      if (!starts.has(text.slice(at, at + SHORTEST_SECRET))) continue;
-      const length = secretLength(pieces, text.slice(at, at + LONGEST_PIECE));
-      if (length === 0) continue;
-      if (shown === "" || at > hiddenTo) shown += text.slice(hiddenTo, at) + MASK;
-      hiddenTo = Math.max(hiddenTo, at + length);
-    }
-    return shown + text.slice(hiddenTo);
-  };
+function wordsOf(text: string): string {
+  return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 }
 
-/** How much of the text's start is one of the sorted pieces, or as much of one as was left where it was cut short. */
-function secretLength(pieces: string[], text: string): number {
-  const kept = text.slice(0, Math.max(text.indexOf("…"), 0));
-  const cut = kept.length >= SHORTEST_SECRET && pieces[countUpTo(pieces, kept)]?.startsWith(kept) ? kept.length : 0;
-  // Any piece that the text starts with also starts the last piece that sorts before it.
-  for (let start = text; start.length >= SHORTEST_SECRET; ) {
-    const before = pieces[countUpTo(pieces, start) - 1];
-    if (before === undefined) break;
-    if (start.startsWith(before)) return Math.max(before.length, cut);
-    let shared = 0;
-    while (start[shared] === before[shared]) shared += 1;
-    start = start.slice(0, shared);
-  }
-  return cut;
-}
-
-/** How many of the sorted texts sort no later than this one. */
-function countUpTo(sorted: string[], text: string): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((sorted[middle] ?? "") <= text) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+/** What a text that names a limit may quote of it: its maximum, and what is left. */
+function limitFiguresIn(value: Json | undefined, explanation: Explanation | undefined): string[] {
+  const named = explanation?.limits.filter(({ name }) => typeof value === "string" && value.includes(`"${name}"`));
+  return named?.flatMap(({ max, used }) => [max, new Big(max).minus(used).toFixed()]) ?? [];
 }
 
 /**
@@ -155,15 +134,21 @@ function replaceAt(args: JsonObject, paths: readonly string[], replace: (value: 
   const visit = (value: Json, path: string): Json => {
     if (Array.isArray(value)) return value.map((item) => visit(item, path));
     if (!isObject(value)) return value;
-    const entries = Object.entries(value).map(([key, item]) => {
-      if (path === key) return [key, replace(item)];
-      return [key, path.startsWith(`${key}.`) ? visit(item, path.slice(key.length + 1)) : item];
-    });
+    const isDeep = path.startsWith("**.");
+    const entries = Object.entries(value).map(([key, item]) => [
+      key,
+      isDeep ? visit(enter(key, item, path.slice(3)), path) : enter(key, item, path),
+    ]);
     return Object.fromEntries(entries);
+  };
+  const enter = (key: string, item: Json, path: string): Json => {
+    if (path === key || path === "*") return replace(item);
+    const step = [key, "*"].find((each) => path.startsWith(`${each}.`));
+    return step === undefined ? item : visit(item, path.slice(step.length + 1));
   };
   return paths.reduce((current, path) => visit(current, path) as JsonObject, args);
 }
 
-export function maskPreview<T extends { summary: string }>(preview: T, mask: Masker): T {
+export function maskPreview<T extends { summary: string }>(preview: T, mask: Pick<Masker, "quoted">): T {
   return Object.fromEntries(Object.entries(preview).map(([key, part]) => [key, mask.quoted(part)])) as T;
 }

@@ -11,6 +11,7 @@ import type {
 } from "./action.js";
 import { describeContradiction } from "./contradiction.js";
 import type { EventType, Projection, SealedEvent } from "./events.js";
+import type { Hider } from "./hider.js";
 import { type Json, type JsonObject, merge } from "./json.js";
 import { createMasker, type Masker, maskerFor, maskPreview, UNMASKED } from "./sensitive.js";
 
@@ -100,10 +101,11 @@ export interface LedgerEvent extends ContentView {
   hash: string;
 }
 
-export function viewAction(action: Projection, reveal = false): Action {
+/** `others` hides secrets that are not among its arguments. */
+export function viewAction(action: Projection, reveal = false, others?: Hider): Action {
   const { state, content } = action;
   const { id, status, tool, tier, digest, gate, tenant, session, principal, callId, confidence, verdict } = state;
-  const mask = reveal ? UNMASKED : maskerFor(action);
+  const mask = reveal ? UNMASKED : alsoHiding(maskerFor(action), others);
   return withoutUndefined({
     id,
     status,
@@ -141,7 +143,12 @@ export function viewAction(action: Projection, reveal = false): Action {
   });
 }
 
-export function viewEvent(seq: number, { body, contentText, hash }: SealedEvent, action?: Projection): LedgerEvent {
+export function viewEvent(
+  seq: number,
+  { body, contentText, hash }: SealedEvent,
+  action?: Projection,
+  others?: Hider,
+): LedgerEvent {
   const { type, by, actionId, tenant, session, index, prev } = body;
   if (body.actionId === undefined) {
     return withoutUndefined({ seq, at: iso(body.at), type, by, ...body.scope, note: body.reason, index, prev, hash });
@@ -149,7 +156,8 @@ export function viewEvent(seq: number, { body, contentText, hash }: SealedEvent,
   // Without its action there is no telling what is sensitive, so an orphaned event shows no content.
   const content: Partial<ActionContent> = contentText === null || !action ? {} : JSON.parse(contentText);
   const { args, input, proposedArgs } = action?.content ?? {};
-  const mask = createMasker(action?.state.sensitive, [content.args, content.input, args, input, proposedArgs]);
+  const versions = [content.args, content.input, args, input, proposedArgs];
+  const mask = alsoHiding(createMasker(action?.state.sensitive, versions, content.explanation), others);
   return withoutUndefined({
     seq,
     at: iso(body.at),
@@ -169,6 +177,10 @@ export function viewEvent(seq: number, { body, contentText, hash }: SealedEvent,
   });
 }
 
+function alsoHiding(mask: Masker, others: Hider | undefined): Masker {
+  return others ? { ...mask, quoted: (value) => others.hide(mask.quoted(value)) } : mask;
+}
+
 function viewContent(content: Partial<ActionContent>, mask: Masker): ContentView {
   const { args, rawArgs, repairs, reason, preview, detail, explanation, note, result } = content;
   return {
@@ -180,7 +192,7 @@ function viewContent(content: Partial<ActionContent>, mask: Masker): ContentView
     detail: mask.quoted(detail ?? undefined),
     explanation: explanation && {
       rules: explanation.rules.map((rule) => (rule.reason ? { ...rule, reason: mask.quoted(rule.reason) } : rule)),
-      limits: explanation.limits.map((limit) => ({ ...limit, amount: mask.quoted(limit.amount) })),
+      limits: explanation.limits.map((limit) => ({ ...limit, amount: mask.amount(limit.amount) })),
     },
     note: mask.quoted(note || undefined),
     result: mask.quoted(result),

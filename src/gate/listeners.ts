@@ -1,6 +1,6 @@
-import { messageOf } from "../core/errors.js";
 import { type Notice, noticeOf } from "../core/notices.js";
 import { pages, type Store } from "../store/store.js";
+import { maskedMessageOf } from "./environment.js";
 
 interface Subscription {
   type: Notice["type"];
@@ -64,7 +64,7 @@ export class Listeners {
     try {
       await listener(notice);
     } catch (error) {
-      this.#warn(`A listener for "${notice.type}" failed: ${messageOf(error)}`);
+      this.#warn(`A listener for "${notice.type}" failed: ${maskedMessageOf(error)}`);
     }
   }
 }

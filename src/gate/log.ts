@@ -3,6 +3,7 @@ import { toMillis } from "../core/time.js";
 import { type LedgerEvent, viewEvent } from "../core/views.js";
 import type { StoredEvent } from "../store/store.js";
 import type { Context } from "./context.js";
+import { environmentHider } from "./environment.js";
 import type { EventFilter, Events } from "./types.js";
 
 const PAGE_EVENTS = 500;
@@ -26,10 +27,11 @@ async function* streamEvents({ ledger, work }: Context, filter: EventFilter): As
   while (!signal?.aborted && !(follow && work.closing)) {
     const rows = await ledger.store.events({ actionId, session, after, limit: PAGE_EVENTS });
     if (rows.length === 0 && !follow) return;
+    const hider = environmentHider();
     for (const row of rows) {
       after = row.seq;
       if (!matches(row)) continue;
-      yield viewEvent(row.seq, row.event, row.action);
+      yield viewEvent(row.seq, row.event, row.action, hider);
       left -= 1;
       if (left === 0) return;
     }

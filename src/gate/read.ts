@@ -2,10 +2,12 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ActionRecord } from "../core/action.js";
 import { CONTRADICTED } from "../core/contradiction.js";
 import { CountersignError } from "../core/errors.js";
+import type { Hider } from "../core/hider.js";
 import { toMillis } from "../core/time.js";
 import { type Action, iso, viewAction } from "../core/views.js";
 import { entriesUnder, type Numbered } from "../store/store.js";
 import type { Context } from "./context.js";
+import { environmentHider } from "./environment.js";
 import { actionAt } from "./history.js";
 import { current, sweep } from "./sweep.js";
 import type { ActionFilter, ActionPage, Time } from "./types.js";
@@ -16,19 +18,21 @@ export async function getAction(
   { reveal, at }: { reveal?: boolean; at?: Time },
 ): Promise<Action> {
   const action = await current(context, await context.ledger.find(id));
-  if (at === undefined) return viewAction(action, reveal);
+  if (at === undefined) return viewAction(action, reveal, environmentHider());
   const past = await actionAt(context, id, toMillis(at));
   if (!past) throw new CountersignError("not_found", `Action ${id} did not exist yet at ${iso(toMillis(at))}.`);
-  return viewAction(past, reveal);
+  return viewAction(past, reveal, environmentHider());
 }
 
 const MOST_CONTRADICTED = 100;
 
 export async function listContradicted({ ledger }: Context, tenant: string | undefined): Promise<Action[]> {
+  const hider = environmentHider();
   const actions: Action[] = [];
   for await (const { key, text } of entriesUnder(ledger.store, CONTRADICTED)) {
     if (tenant !== undefined && JSON.parse(text).tenant !== tenant) continue;
-    if (actions.push(viewAction(await ledger.find(key.slice(CONTRADICTED.length)))) === MOST_CONTRADICTED) break;
+    const action = await ledger.find(key.slice(CONTRADICTED.length));
+    if (actions.push(viewAction(action, false, hider)) === MOST_CONTRADICTED) break;
   }
   return actions;
 }
@@ -41,13 +45,14 @@ const MOST_PAGE_CHARACTERS = 32 * 1024 * 1024;
 export async function listActions(context: Context, filter: ActionFilter): Promise<ActionPage> {
   await sweep(context);
   const { limit = 100, order, search } = filter;
+  const hider = environmentHider();
   const actions: Action[] = [];
   let cursor: string | null = null;
   let scanned = 0;
   let characters = 0;
   // One row more than the page tells whether another follows.
   for await (const row of rowsOf(context, filter, limit + 1)) {
-    const action = await viewIfMatching(context, row.action, filter);
+    const action = await viewIfMatching(context, row.action, filter, hider);
     if (action) {
       if (actions.length === limit || characters >= MOST_PAGE_CHARACTERS) return { actions, cursor };
       actions.push(action);
@@ -87,12 +92,17 @@ async function* rowsOf(
   }
 }
 
-async function viewIfMatching(context: Context, now: ActionRecord, filter: ActionFilter): Promise<Action | undefined> {
+async function viewIfMatching(
+  context: Context,
+  now: ActionRecord,
+  filter: ActionFilter,
+  hider: Hider,
+): Promise<Action | undefined> {
   const { at, status, search } = filter;
   if (at !== undefined && now.state.createdAt > toMillis(at)) return undefined;
   const action = at === undefined ? now : await actionAt(context, now.state.id, toMillis(at));
   if (!action || (status !== undefined && ![status].flat().includes(action.state.status))) return undefined;
-  const view = viewAction(action);
+  const view = viewAction(action, false, hider);
   return search === undefined || mentions(view, search) ? view : undefined;
 }
 

@@ -2,13 +2,14 @@ import { clearTimeout, setTimeout } from "node:timers";
 import { types } from "node:util";
 import type { ActionState, Preview } from "../core/action.js";
 import { formatDuration } from "../core/duration.js";
-import { messageOf } from "../core/errors.js";
+import { maskPreview } from "../core/sensitive.js";
 import { clip, sentence } from "../core/text.js";
 import { ownFilesOf } from "../tools/confine.js";
 import type { ToolContext } from "../tools/define.js";
 import type { GatedTool } from "../tools/gated-tool.js";
 import { readPreview } from "../tools/results.js";
 import { isPlainObject } from "../tools/strict-json.js";
+import { environmentHider, maskedError, maskedMessageOf } from "./environment.js";
 
 export type Caller = Pick<ActionState, "id" | "session" | "principal">;
 
@@ -24,7 +25,7 @@ export type Answer =
   /** `late` may still resolve, and never rejects. */
   | { kind: "timed_out"; error: Error; late: Promise<Answer> };
 
-/** Calls one of a tool's functions under the tool's timeout. Never rejects. */
+/** Calls one of a tool's functions under its timeout. Never rejects, and no error quotes the environment's secrets. */
 export function callTool(
   tool: GatedTool,
   caller: Caller,
@@ -67,7 +68,7 @@ export function callTool(
         if (types.isGeneratorObject(value)) throw new Error("It returned a generator, which the gate does not run.");
         return { kind: "returned", value };
       } catch (error) {
-        return { kind: "threw", error };
+        return { kind: "threw", error: maskedError(error) };
       }
     })();
     void answer.then((given) => {
@@ -78,7 +79,7 @@ export function callTool(
 }
 
 export function describeError(error: unknown): string {
-  return sentence(clip(messageOf(error), 2000));
+  return sentence(clip(maskedMessageOf(error), 2000));
 }
 
 /** Null if the tool gives none. */
@@ -88,7 +89,10 @@ export async function previewOf(tool: GatedTool, caller: Caller, value: unknown)
   const answer = await callTool(tool, caller, async (context) =>
     readPreview(await definition.preview?.(copyOf(value), context)),
   );
-  if (answer.kind === "returned") return answer.value as Preview;
+  if (answer.kind === "returned") {
+    const hider = environmentHider();
+    return maskPreview(answer.value as Preview, { quoted: (part) => hider.hide(part) });
+  }
   return { code: "preview_failed", detail: `Its preview failed: ${describeError(answer.error)}` };
 }
 

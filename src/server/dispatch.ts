@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type Context, Hono } from "hono";
-import { messageOf } from "../core/errors.js";
+import { maskedMessageOf } from "../gate/environment.js";
 import { type JsonBody, largeBodyBytes, parseBody, readBytes } from "./body.js";
 import { countRequest, requireCaller, type Visit } from "./callers.js";
 import { inboxFile } from "./inbox-files.js";
@@ -98,7 +98,7 @@ async function respond(
   } catch (error) {
     const refusal = refusalFor(error);
     if (refusal.status >= 500 && refusal.code !== "gate_closed") {
-      site.log.error({ requestId, error: messageOf(error) }, "A request failed.");
+      site.log.error({ requestId, error: maskedMessageOf(error) }, "A request failed.");
     }
     line.code = refusal.code;
     reply = problemReply(refusal, requestId);

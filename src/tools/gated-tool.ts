@@ -1,13 +1,18 @@
 import { isWrite } from "../core/action.js";
 import { messageOf } from "../core/errors.js";
+import { nearest } from "../core/text.js";
 import type { Reader } from "./arguments.js";
 import type { Confinement } from "./confine.js";
 import type { Tool } from "./define.js";
 import { compileSchema, type Schema } from "./schema.js";
+import { secretFieldsOf } from "./secret-fields.js";
 import type { ResolvedSettings } from "./settings.js";
+import type { Shape } from "./shape.js";
 import type { ArgumentBounds } from "./strict-json.js";
 
 type Compiled = { reader: Reader; output: Schema | undefined; fault?: undefined } | { fault: string };
+
+const DEEPEST_SUGGESTION = 4;
 
 /** A tool with the policy's settings applied. Its schemas compile at first use. */
 export class GatedTool {
@@ -27,7 +32,13 @@ export class GatedTool {
   ) {
     this.confinement = confinement;
     this.definition = definition;
-    this.settings = settings;
+    // A schema is read only when it is needed, so that a gate with many tools opens quickly.
+    this.settings = Object.defineProperty({ ...settings }, "sensitive", {
+      get(): string[] | undefined {
+        const marked = secretFieldsOf(definition.input);
+        return marked.length === 0 ? settings.sensitive : [...new Set([...(settings.sensitive ?? []), ...marked])];
+      },
+    });
     this.#bounds = bounds;
     this.#warn = warn;
   }
@@ -36,7 +47,7 @@ export class GatedTool {
     return this.definition.name;
   }
 
-  /** A schema that cannot compile disables this tool alone, with one warning. */
+  /** A schema that cannot compile, or that rules out a name in its settings, disables this tool alone, with one warning. */
   compile(): Compiled {
     this.#compiled ??= this.#compile();
     return this.#compiled;
@@ -51,14 +62,28 @@ export class GatedTool {
     return { ...compiled.reader, pathRules: { ...this.confinement, paths, tenant, isWrite: isWrite(tier) } };
   }
 
-  // A misspelt name would leave a secret unmasked, or a path unchecked, without a sign.
-  #warnOfStrayNames({ json }: Schema): void {
-    const { name, sensitive = [], paths = [] } = this.definition;
-    const declared = JSON.stringify(json);
-    for (const path of [...sensitive, ...paths]) {
-      if ([path, path.split(".").at(-1)].some((key) => declared.includes(`${JSON.stringify(key)}:`))) continue;
-      this.#warn(`The settings of "${name}" name the argument "${path}", which its schema does not declare.`);
+  /** A misspelt name would leave a secret unmasked, or a path unchecked, without a sign. */
+  #strayName({ shape, standard }: Schema): string | undefined {
+    const { ownNames, extraArgs } = this.settings;
+    const mayHold = (each: Shape, name: string): boolean => each.mayHold(name, extraArgs === "reject");
+    for (const [setting, names] of Object.entries(ownNames)) {
+      for (const name of names) {
+        if (mayHold(shape, name)) continue;
+        // A transform may give fields that the input lacks.
+        const output = standard ? compileSchema(this.definition.input, "output") : undefined;
+        if (output?.described && mayHold(output.shape, name)) continue;
+        const field = nearest(name, shape.fields(Math.min(name.split(".").length + 1, DEEPEST_SUGGESTION)));
+        const hint = field === undefined ? "" : ` The nearest field is "${field}".`;
+        return `its "${setting}" setting names "${name}", which its schema rules out.${hint} Correct the name, or remove it`;
+      }
     }
+    return undefined;
+  }
+
+  #disable(why: string): Compiled {
+    const fault = `The tool "${this.name}" is disabled, because ${why}.`;
+    this.#warn(fault);
+    return { fault };
   }
 
   #compile(): Compiled {
@@ -67,8 +92,9 @@ export class GatedTool {
     try {
       const schema = compileSchema(input, "input");
       if (!schema.shape.admits({})) throw new Error("the input must be an object, with a key for each field");
-      if (schema.described) this.#warnOfStrayNames(schema);
-      else {
+      const stray = this.#strayName(schema);
+      if (stray) return this.#disable(stray);
+      if (!schema.described) {
         this.#warn(
           `The input schema of "${name}" cannot describe itself as JSON Schema. It still validates, but the tool is ` +
             "declared with no fields, and its arguments get no repairs and no check for undeclared keys.",
@@ -79,9 +105,7 @@ export class GatedTool {
         output: output && compileSchema(output, "output"),
       };
     } catch (error) {
-      const fault = `The tool "${name}" is disabled, because its schema cannot compile: ${messageOf(error)}.`;
-      this.#warn(fault);
-      return { fault };
+      return this.#disable(`its schema cannot compile: ${messageOf(error)}`);
     }
   }
 }

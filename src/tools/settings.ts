@@ -26,13 +26,16 @@ export interface ToolSettings {
   spotCheck?: number;
   /** Its results taint the session. */
   untrusted?: boolean;
-  /** Arguments to mask, as dotted paths. */
+  /** Arguments to mask, as dotted paths, beside those that the schema marks `writeOnly` or `format: "password"`. */
   sensitive?: readonly string[];
   /** Whether keys that the schema does not declare are refused (the default) or left to the schema. */
   extraArgs?: "reject" | "allow";
   /** Whether lossless repairs are tried on arguments that fail as given. The default is true. */
   coerce?: boolean;
 }
+
+/** The settings that name arguments. */
+export type NameList = "sensitive" | "paths";
 
 export interface ResolvedSettings
   extends Required<Pick<ToolSettings, "tier" | "repeat" | "retrySafe" | "extraArgs" | "coerce">>,
@@ -42,6 +45,8 @@ export interface ResolvedSettings
   timeoutMs: number;
   paths: string[] | undefined;
   sensitive: string[] | undefined;
+  /** The names that the code and the policy's exact entry give. A glob's, or a guess, may be meant for another tool. */
+  ownNames: Record<NameList, string[]>;
 }
 
 /** The policy's entries for one tool: its globs, already merged, and its exact name. */
@@ -91,10 +96,11 @@ export function resolveSettings(
   const tier = (declared || (code.hints?.tier ?? 4)) as Tier;
   const { timeout = MINUTE } = chosen;
   // Lists add up: naming one more secret in the policy must not unmask those that the code names.
-  const addedUp = (setting: "sensitive" | "paths"): string[] | undefined => {
+  const addedUp = (setting: NameList): string[] | undefined => {
     const names = [code.hints, code, globs, exact].flatMap((source) => source?.[setting] ?? []);
     return names.length > 0 ? [...new Set(names)] : undefined;
   };
+  const own = (setting: NameList): string[] => [code, exact].flatMap((source) => source?.[setting] ?? []);
   return {
     tier,
     isTierDeclared: declared > 0,
@@ -104,6 +110,7 @@ export function resolveSettings(
     timeoutMs: typeof timeout === "number" ? timeout : (parseDuration(timeout) ?? MINUTE),
     sensitive: addedUp("sensitive"),
     paths: addedUp("paths"),
+    ownNames: { sensitive: own("sensitive"), paths: own("paths") },
     minConfidence: chosen.minConfidence,
     spotCheck: chosen.spotCheck,
     untrusted: chosen.untrusted || undefined,

@@ -8,6 +8,7 @@ type Branch = JsonObject[];
 // Past these, a schema is treated as saying nothing. That only switches off repairs: the validator still applies it.
 const MOST_BRANCHES = 512;
 const DEEPEST_NESTING = 32;
+const DEEPEST_LIST = 4;
 
 /**
  * What a JSON Schema says about one place in a value, with `$ref`, `allOf`, `anyOf` and `oneOf` unfolded. It guides
@@ -89,6 +90,51 @@ export class Shape {
     ];
   }
 
+  /**
+   * Whether a valid value can have this field. The name is dotted and passes through lists, and a key may itself hold
+   * a dot. `isClosed` says that undeclared keys are refused.
+   */
+  mayHold(name: string, isClosed: boolean): boolean {
+    return this.#objects().some((object) => {
+      const has = (key: string): boolean =>
+        object.branches.some((branch) => {
+          const one = new Shape(this.#root, [branch]);
+          return one.child(key).branches.length > 0 && !(isClosed && one.omits(key));
+        });
+      const declaredKeys = object.keys();
+      const starts = [...name.matchAll(/\.|$/g)].map(({ index }) => name.slice(0, index));
+      const declaredStarts = starts.filter((key) => declaredKeys.includes(key));
+      return (declaredStarts.length > 0 ? declaredStarts : starts).some(
+        (key) => has(key) && (key === name || object.child(key).mayHold(name.slice(key.length + 1), isClosed)),
+      );
+    });
+  }
+
+  /** The dotted names of the declared fields, down to this depth. */
+  fields(depth: number): string[] {
+    const within = (object: Shape, key: string): string[] =>
+      object
+        .child(key)
+        .fields(depth - 1)
+        .map((rest) => `${key}.${rest}`);
+    return depth === 0
+      ? []
+      : this.#objects().flatMap((object) => object.keys().flatMap((key) => [key, ...within(object, key)]));
+  }
+
+  /** The objects that can stand here, or in a list that stands here. */
+  #objects(depth = DEEPEST_LIST): Shape[] {
+    const only = (test: (branch: Branch) => boolean): Shape => new Shape(this.#root, this.branches.filter(test));
+    const objects = only((branch) => admits(branch, {}));
+    // One that gives properties and no type is meant for an object.
+    const lists = only(
+      (branch) => admits(branch, []) && branch.some(({ type, items, prefixItems }) => type ?? items ?? prefixItems),
+    );
+    if (depth === 0 || lists.branches.length === 0) return [objects];
+    const items = Array.from({ length: lists.#longestTuple + 1 }, (_, index) => lists.child(index));
+    return [objects, ...items.flatMap((item) => item.#objects(depth - 1))];
+  }
+
   /** The default that every branch agrees on. */
   defaultValue(): Json | undefined {
     const defaults = this.branches.map((branch) => branch.find((schema) => schema.default !== undefined)?.default);
@@ -122,7 +168,7 @@ function combine(left: Branch[], right: Branch[]): Branch[] {
 }
 
 // A reference that is not a local pointer may declare anything.
-function resolve(reference: string, root: JsonObject): Json {
+export function resolve(reference: string, root: JsonObject): Json {
   const anything = { additionalProperties: true };
   if (!/^#(\/|$)/.test(reference)) return anything;
   const step = (parent: Json | undefined, part: string): Json | undefined =>
@@ -206,6 +252,6 @@ function own(parent: Json | undefined, key: string): Json | undefined {
   return isObject(parent) ? ownValue(parent, key) : undefined;
 }
 
-function listOf(value: Json | undefined): Json[] {
+export function listOf(value: Json | undefined): Json[] {
   return Array.isArray(value) ? value : [];
 }

@@ -12,7 +12,7 @@ describe("names that match nothing", () => {
   const POLICY = `allowlist: [send, "get_*"]
 tools:
   sned: { tier: 1 }
-  send: { paths: [file, fiel], sensitive: [cards.number, cards.pin, file.name] }
+  sen?: { paths: [file, fiel], sensitive: [cards.number, cards.pin, file.name] }
 facts:
   a: { from: look, key: result }
 rules:
@@ -28,10 +28,15 @@ limits:
       'p.yaml:6:8: facts.a.from: "look" matches no tool.',
       'p.yaml:8:20: rules[0].tool[1]: "x*" matches no tool.',
       'p.yaml:10:7: limits[0].tool: "Send" matches no tool. Did you mean "send"?',
-      'p.yaml:4:25: tools.send.paths[1]: there is no argument "fiel" in send, so no path is checked. Did you mean "file"?',
+      'p.yaml:4:25: tools["sen?"].paths[1]: there is no argument "fiel" in send, so no path is checked. Did you mean "file"?',
       expect.stringContaining('no argument "cards.pin" in send, so nothing is masked'),
       expect.stringContaining('no argument "file.name"'),
     ]);
+  });
+
+  test("are a problem under the tool's exact name, since they disable it", async () => {
+    const { problems } = await check("tools: { send: { paths: [fiel] } }", TOOLS);
+    expect(problems).toEqual([expect.stringContaining('rules out. The nearest field is "file"')]);
   });
 
   test("are not claimed while tools are unseen", async () => {

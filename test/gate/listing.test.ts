@@ -39,13 +39,6 @@ test("a secret cannot be found by searching, nor under a misspelt tool's name", 
   expect((await gate.list({ search: "masked" })).actions).toHaveLength(1);
 });
 
-test("a sensitive name that the schema lacks is warned of", async () => {
-  const warnings = [];
-  const tools = [recordingTool({ sensitive: ["too"] }).tool];
-  await (await openGate({ tools, onWarning: (text) => warnings.push(text) })).propose(pay());
-  expect(warnings).toEqual([expect.stringContaining('"too", which its schema does not declare')]);
-});
-
 test("a page of very large actions ends early, and the next goes on from there", async () => {
   const gate = await openGate({ tools: [{ name: "keep", tier: 1, input: { type: "object" }, execute() {} }] });
   const text = "x".repeat(3_500_000);
