@@ -11,6 +11,7 @@ import type { GatedTool } from "../tools/gated-tool.js";
 import { resolveSettings } from "../tools/settings.js";
 import { actualTool } from "./add-tools.js";
 import { type Context, isOffered } from "./context.js";
+import { environmentHider } from "./environment.js";
 import { newActionId, randomHex } from "./ids.js";
 import { isObstacle, keyOf, type Obstacle } from "./tool-calls.js";
 import type { Proposal } from "./types.js";
@@ -117,7 +118,7 @@ export function readerFor({ policy }: Context, tool: GatedTool, tenant: string):
 
 /** Why arguments were not taken, with secrets masked. */
 export function refusalOf({ problems, args, forbidden }: BadArguments, sensitive: string[] | undefined): Refusal {
-  const detail = createMasker(sensitive, [args]).quoted(describeProblems(problems));
+  const detail = createMasker(sensitive, [args]).quoted(environmentHider().hide(describeProblems(problems)));
   return forbidden
     ? { status: "denied", code: "path", detail }
     : { status: "invalid", code: "invalid_arguments", detail };

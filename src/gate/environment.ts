@@ -3,6 +3,14 @@ import { Hider } from "../core/hider.js";
 import { secretsInVariable } from "../core/secret-variables.js";
 
 let latest: { environment: string; hider: Hider } | undefined;
+const passedOn = new Set<string>();
+
+/** Adds the secrets among variables or headers that this process gives to a server, and may hear back from it. */
+export function addSecretsOf(variables: Record<string, string>): void {
+  for (const [name, value] of Object.entries(variables))
+    for (const secret of secretsInVariable(name, value)) passedOn.add(secret);
+  latest = undefined;
+}
 
 /** Hides the secrets in this process's environment as it is now, since a program may load them at any time. */
 export function environmentHider(): Hider {
@@ -10,7 +18,7 @@ export function environmentHider(): Hider {
   const environment = variables.join("\0");
   if (latest?.environment !== environment) {
     const secrets = variables.flatMap(([name, value = ""]) => secretsInVariable(name, value));
-    latest = { environment, hider: new Hider(secrets) };
+    latest = { environment, hider: new Hider([...secrets, ...passedOn]) };
   }
   return latest.hider;
 }

@@ -8,6 +8,7 @@ import type { Store } from "../store/store.js";
 import { Registry } from "../tools/registry.js";
 import { addTools } from "./add-tools.js";
 import type { Context } from "./context.js";
+import { environmentHider } from "./environment.js";
 import { gateOver } from "./gate.js";
 import { inputs } from "./inputs.js";
 import { Ledger } from "./ledger.js";
@@ -43,7 +44,8 @@ export async function openGate(
   const { policy, ...source } = loaded;
   const location = storeLocation(loaded, options.store);
   const { tools = [], clock, leaseMs = 30 * SECOND, onWarning = emitWarning } = options;
-  const warn = (message: string): void => {
+  const warn = (words: string): void => {
+    const message = environmentHider().hide(words);
     try {
       onWarning(message);
     } catch {

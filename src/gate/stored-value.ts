@@ -13,7 +13,7 @@ export async function storedValue(
 ): Promise<{ value: unknown; fault?: undefined } | { fault: string }> {
   if ((await authenticity(context, action)) === "altered") return { fault: "its stored record was altered" };
   const reader = tool.readerFor(action.state.tenant);
-  if ("fault" in reader) return { fault: "its tool's schema cannot compile" };
+  if ("fault" in reader) return { fault: "its tool is disabled" };
   const read = await rereadArguments(action.content, reader);
   if (read.problems && read.forbidden) return { fault: "a path in its arguments now leads where it may not" };
   if (read.problems || !sameJson(read.args, action.content.args)) {

@@ -6,6 +6,7 @@ import { errorText } from "../core/mcp-result.js";
 import { createMasker } from "../core/sensitive.js";
 import { clip } from "../core/text.js";
 import type { Context } from "../gate/context.js";
+import { maskedDetail } from "../gate/environment.js";
 import type { Tool, ToolContext } from "../tools/define.js";
 import type { ResolvedSettings, ToolSettings } from "../tools/settings.js";
 import { pinFault } from "./pins.js";
@@ -79,7 +80,7 @@ export function gateTool(
         heard.error = error;
         throw error;
       })) as CallToolResult;
-      heard.result = result;
+      heard.result = result.isError ? maskedDetail(result) : result;
       if (!result.isError) return result;
       throw new McpToolError(errorText(result.content), result);
     },

@@ -5,6 +5,7 @@ import { SECOND } from "../core/duration.js";
 import { CountersignError, messageOf } from "../core/errors.js";
 import { protectFiles } from "../gate/add-tools.js";
 import type { Context } from "../gate/context.js";
+import { addSecretsOf, environmentHider } from "../gate/environment.js";
 import { insideOf } from "../gate/inside.js";
 import type { Gate } from "../gate/types.js";
 import type { Tool } from "../tools/define.js";
@@ -110,10 +111,11 @@ export class Servers implements McpServers {
     this.#gate = gate;
     this.#context = insideOf(gate);
     this.settings = settingsOf(this.#context.policy);
+    for (const { target } of specs) addSecretsOf("env" in target ? target.env : target.headers);
     this.upstreams = specs.map(
       (spec) =>
         new Upstream(spec, this.settings, {
-          onLog: (line) => options.onLog?.(spec.name, line),
+          onLog: (line) => options.onLog?.(spec.name, environmentHider().hide(line)),
           warn: this.#context.warn,
           onListed: () => this.#timer && this.#follow(false),
           onNotification: (notification) => this.#announce(notification),

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { z } from "zod";
 import { OutcomeUnknownError, ToolError } from "../../src/index.js";
 import { gateWith } from "./support.js";
 
@@ -23,6 +24,7 @@ describe("a failed command that quotes a token", () => {
     ["execute", { execute: runCommand }],
     ["preview", { tier: 4, preview: runCommand }],
     ["key", { key: runCommand }],
+    ["a check in the schema", { input: z.looseObject({}).refine(runCommand) }],
     ["undo", { tier: 2, undo: runCommand }, undone],
     ["thrown text", { execute: () => Promise.reject(`--token ${TOKEN}`) }],
     ["a returned error", { execute: () => new Error(`--token ${encodeURIComponent(TOKEN)}`) }],

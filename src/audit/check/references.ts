@@ -3,9 +3,7 @@ import { didYouMean, isGlob } from "../../core/text.js";
 import type { Policy } from "../../policy/compile.js";
 import { factSources } from "../../policy/facts.js";
 import { matcher } from "../../policy/globs.js";
-import type { Shape } from "../../tools/shape.js";
 import { type Finding, someOf } from "./finding.js";
-import { itemsOf, kindsOf, lacks, narrowed } from "./kinds.js";
 import type { Toolbox } from "./toolbox.js";
 
 /** Each of the things that a key holds, with its place, whether the key holds one or a list. */
@@ -43,7 +41,7 @@ export function strayArguments({ data }: Policy, { tools, isComplete }: Toolbox)
     const covered = tools.filter(({ name }) => covers(name));
     if (covered.length === 0 || (isGlob(pattern) && !isComplete)) return [];
     const mayBeGiven = (name: string): boolean =>
-      covered.some(({ input, args }) => [input, args].some((shape) => !shape || mayHold(shape, name)));
+      covered.some(({ input, args }) => [input, args].some((shape) => !shape || shape.mayHold(name, true)));
     return (["paths", "sensitive"] as const).flatMap((setting) =>
       placed(["tools", pattern, setting], settings?.[setting])
         .filter(([, name]) => !mayBeGiven(name))
@@ -61,16 +59,4 @@ export function strayArguments({ data }: Policy, { tools, isComplete }: Toolbox)
         }),
     );
   });
-}
-
-/** A dotted name passes through lists, and a key may itself hold a dot. */
-function mayHold(given: Shape, name: string, depth = 0): boolean {
-  const items = depth < 10 && itemsOf(given);
-  if (items) return mayHold(items, name, depth + 1);
-  if (kindsOf(given)?.every((kind) => kind !== "a map" && kind !== "a list")) return false;
-  const shape = narrowed(given, {});
-  if (!lacks(shape, name, true)) return true;
-  return shape
-    .keys()
-    .some((key) => name.startsWith(`${key}.`) && mayHold(shape.child(key), name.slice(key.length + 1)));
 }

@@ -1,6 +1,7 @@
 import { type CallToolResult, type ContentBlock, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { isObject, type Json } from "../../core/json.js";
 import type { Outcome } from "../../core/outcome.js";
+import { maskedDetail, maskedMessageOf } from "../../gate/environment.js";
 import type { Heard } from "../requester.js";
 
 export interface Answering {
@@ -42,7 +43,7 @@ export function resultOf(outcome: Outcome, answering: Answering): CallToolResult
     const { cause } = (heard.error ?? {}) as Error;
     // A client may answer a JSON-RPC error by sending the call again, which a call in doubt must not invite.
     if (cause instanceof ProtocolError && status === "failed") {
-      throw isPlain ? cause : new ProtocolError(cause.code, message, cause.data);
+      throw new ProtocolError(cause.code, isPlain ? maskedMessageOf(cause) : message, maskedDetail(cause.data));
     }
     const said = heard.result ?? outcome.result;
     if (isToolResult(said)) return isPlain ? said : withNote(said, explain().content);

@@ -1,9 +1,9 @@
 import { clearInterval, setInterval } from "node:timers";
 import { z } from "zod";
 import { SECOND } from "../../core/duration.js";
-import { messageOf } from "../../core/errors.js";
 import { strictObject } from "../../core/problems.js";
 import type { LedgerEvent } from "../../core/views.js";
+import { maskedMessageOf } from "../../gate/environment.js";
 import { findCaller, type Visit } from "../callers.js";
 import { json } from "../problem.js";
 import { QUOTAS, type Seat } from "../quotas.js";
@@ -107,7 +107,7 @@ function streamOf(messages: AsyncGenerator<string>, seat: Seat, visit: Visit): R
     },
     async pull(controller) {
       const next = await messages.next().catch((error: unknown) => {
-        if (!seat.signal.aborted) visit.site.log.error({ error: messageOf(error) }, "An event stream failed.");
+        if (!seat.signal.aborted) visit.site.log.error({ error: maskedMessageOf(error) }, "An event stream failed.");
       });
       if (isOpen && next && !next.done) return controller.enqueue(Buffer.from(next.value));
       end();

@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { clearInterval, setInterval } from "node:timers";
 import { DAY, HOUR, SECOND } from "../../core/duration.js";
-import { messageOf } from "../../core/errors.js";
 import type { Context } from "../../gate/context.js";
+import { maskedMessageOf } from "../../gate/environment.js";
 import type { WebhookData } from "../../policy/server-schema.js";
 import type { Log } from "../site.js";
 import { type Delivery, Outbox } from "./outbox.js";
@@ -43,7 +43,7 @@ export class Sender {
         if (this.#rounds.has(webhook.name)) continue;
         const round = this.#round(webhook, inbox()).then(
           () => void this.#faults.delete(webhook.name),
-          (error: unknown) => this.#report(webhook, messageOf(error)),
+          (error: unknown) => this.#report(webhook, maskedMessageOf(error)),
         );
         this.#rounds.set(
           webhook.name,
