@@ -144,8 +144,20 @@ export function judgeAtClaim(world: World, rulebook: Rulebook, call: Call & Owne
   return judge(call, [...applyRules(world, rulebook, call), ...findings], states);
 }
 
+/** A tool's own caution asks a person, as tier 3 does, unless a rule allows the call. */
+export function withCaution(byRules: Finding[], caution: string | undefined): Finding[] {
+  if (caution === undefined || byRules.some(({ then }) => then === "allow")) return byRules;
+  return [...byRules, { then: "ask", detail: `${caution}, so it needs a person unless a rule allows the call.` }];
+}
+
 /** Rules and limits together, with any reasons to ask that lie outside the policy. */
-export function judgeCall(world: World, rulebook: Rulebook, call: Call & Owner, asks: Finding[]): Judgement {
+export function judgeCall(
+  world: World,
+  rulebook: Rulebook,
+  call: Call & Owner,
+  asks: Finding[],
+  caution?: string,
+): Judgement {
   const { findings, states } = applyLimits(world, rulebook, call);
-  return judge(call, [...applyRules(world, rulebook, call), ...findings, ...asks], states);
+  return judge(call, [...withCaution(applyRules(world, rulebook, call), caution), ...findings, ...asks], states);
 }

@@ -41,6 +41,10 @@ export function followLinks(path: string, linksLeft = MOST_LINKS): string {
   return realpathSync.native(place);
 }
 
+export function isLink(path: string): boolean {
+  return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
+}
+
 /** Whether `path` is `folder` or lies under it. Both are absolute. */
 export function isWithin(folder: string, path: string, platform: PlatformPath = nodePath): boolean {
   const way = platform.relative(folder, path);

@@ -10,6 +10,7 @@ import type { Context } from "./context.js";
 import { contractOf } from "./contract.js";
 import { execute, outcomeOfRun } from "./execute.js";
 import type { Subject } from "./ledger.js";
+import { readablePaths } from "./readable.js";
 import { recoverAction, waitRecovering } from "./recover.js";
 import { sweep } from "./sweep.js";
 import { isObstacle, previewOf } from "./tool-calls.js";
@@ -58,6 +59,7 @@ async function decide(context: Context, proposal: Proposal): Promise<Answer> {
       timeoutMs: tool.settings.timeoutMs,
       dryRun,
       asks,
+      caution: tool.definition.caution?.(value),
       minConfidence: tool.settings.minConfidence,
       spotCheck,
       preview,
@@ -71,7 +73,8 @@ async function decide(context: Context, proposal: Proposal): Promise<Answer> {
         swept = true;
         break;
       case "needs_preview": {
-        const given = await previewOf(tool, { ...draft, principal: draft.state.principal }, value);
+        const caller = { ...draft, ...draft.state };
+        const given = await previewOf(tool, caller, value, (paths) => readablePaths(context, caller, paths));
         if (isObstacle(given)) return refuse(context, { draft, refusal: { status: "denied", ...given } });
         preview = given;
         break;

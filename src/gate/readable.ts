@@ -1,6 +1,6 @@
 import type { ActionState } from "../core/action.js";
 import type { Step } from "../core/step.js";
-import { applyRules, judge } from "../core/verdict.js";
+import { applyRules, judge, withCaution } from "../core/verdict.js";
 import { reasonToHoldRead } from "../tools/files/guarded.js";
 import { READ_DEFAULTS, READ_FILE } from "../tools/files/reading.js";
 import { resolveSettings } from "../tools/settings.js";
@@ -16,7 +16,7 @@ export async function readablePaths(
 ): Promise<string[]> {
   const { tenant, session, principal, confidence } = asker;
   // A program may have renamed the tool, or left it out.
-  const reader = tools.visibleIn(asker).find(({ definition }) => definition.hold === reasonToHoldRead);
+  const reader = tools.visibleIn(asker).find(({ definition }) => definition.caution === reasonToHoldRead);
   const tool = reader?.name ?? READ_FILE;
   const { tier } = reader?.settings ?? resolveSettings({ tier: 1 }, policy.settingsFor(tool));
   if (!policy.allows(tool)) return [];
@@ -24,8 +24,8 @@ export async function readablePaths(
   const step: Step<string[]> = (world) => ({
     value: paths.filter((path) => {
       const call = { tool, tier, principal, confidence, session, args: { path, ...READ_DEFAULTS } };
-      const { verdict } = judge(call, applyRules(world, policy, call));
-      return !world.pause && verdict.decision === "allow" && !reasonToHoldRead({ path });
+      const findings = withCaution(applyRules(world, policy, call), reasonToHoldRead({ path }));
+      return !world.pause && judge(call, findings).verdict.decision === "allow";
     }),
   });
   return ledger.run({ tenant, session, tool, principal }, step, { factBook: policy.facts });

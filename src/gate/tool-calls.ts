@@ -83,11 +83,16 @@ export function describeError(error: unknown): string {
 }
 
 /** Null if the tool gives none. */
-export async function previewOf(tool: GatedTool, caller: Caller, value: unknown): Promise<Preview | null | Obstacle> {
+export async function previewOf(
+  tool: GatedTool,
+  caller: Caller,
+  value: unknown,
+  readable?: ToolContext["readable"],
+): Promise<Preview | null | Obstacle> {
   const { definition } = tool;
   if (!definition.preview) return null;
   const answer = await callTool(tool, caller, async (context) =>
-    readPreview(await definition.preview?.(copyOf(value), context)),
+    readPreview(await definition.preview?.(copyOf(value), Object.assign(context, { readable }))),
   );
   if (answer.kind === "returned") {
     const hider = environmentHider();

@@ -1,4 +1,6 @@
+import { RESULT_WITHHELD } from "../core/action.js";
 import { CountersignError } from "../core/errors.js";
+import { previewForModel } from "../core/outcome.js";
 import { clip } from "../core/text.js";
 import type { Action, LedgerEvent } from "../core/views.js";
 import type { LimitView } from "../gate/limits.js";
@@ -51,8 +53,15 @@ export function limitsFor(caller: TokenInfo, limits: LimitView[]): LimitView[] {
 }
 
 /** For the same reason, a tenant's view of an action or an event explains no `global` limit. */
-export function viewFor<View extends Action | LedgerEvent>(caller: TokenInfo, view: View): View {
+export function viewFor<View extends Action | LedgerEvent>(caller: TokenInfo, whole: View): View {
+  const view = caller.kind === "agent" ? viewForAgent(whole) : whole;
   const { explanation } = view;
   if (!explanation || caller.tenant === undefined) return view;
   return { ...view, explanation: { ...explanation, limits: explanation.limits.filter(({ per }) => per !== "global") } };
+}
+
+/** An agent is shown no more of a result or a preview than an outcome would carry. */
+function viewForAgent<View extends Action | LedgerEvent>(view: View): View {
+  const result = RESULT_WITHHELD.includes(view.code ?? "") ? undefined : view.result;
+  return { ...view, result, preview: view.preview && previewForModel(view.preview) };
 }

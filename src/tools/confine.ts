@@ -1,7 +1,7 @@
 import { basename, dirname, join, sep } from "node:path";
 import type { Path } from "../core/json.js";
 import type { Problem } from "../core/problems.js";
-import { fileIdentity, followLinks, isWithin, pathFault, resolveFrom } from "../files/paths.js";
+import { fileIdentity, followLinks, isLink, isWithin, pathFault, resolveFrom } from "../files/paths.js";
 import { isPlainObject } from "./strict-json.js";
 
 /** Where path arguments may lead. Every path in it is absolute. */
@@ -18,6 +18,8 @@ export interface PathRules extends Confinement {
   paths: string[];
   tenant: string;
   isWrite: boolean;
+  /** A path that ends in a link stands for the link, and not for its target. */
+  actsOnLinks?: boolean;
 }
 
 // Each takes several calls to the file system, during which nothing else runs.
@@ -70,13 +72,15 @@ function checkerFor(rules: PathRules): (given: string) => { path: string } | { f
     const fault = pathFault(given) ?? tenantFault(rules);
     if (fault) return { fault };
     try {
-      const path = followLinks(resolveFrom(roots[0] ?? "", given));
+      const named = resolveFrom(roots[0] ?? "", given);
+      const target = followLinks(named);
+      const path = rules.actsOnLinks && isLink(named) ? join(followLinks(dirname(named)), basename(named)) : target;
       if (!rules.anywhere && !roots.some((root, i) => isWithin(realRoot(root, i), path))) {
         return { fault: `leads outside the workspace (${roots.join(", ")})` };
       }
       own ??= ownFilesOf(rules);
-      if (own.includes(path)) return { fault: "is one of the gate's own files" };
-      return rules.isWrite && own.liesUnder(path)
+      if (own.includes(path) || own.includes(target)) return { fault: "is one of the gate's own files" };
+      return rules.isWrite && own.liesUnder(target)
         ? { fault: "is a folder that holds one of the gate's own files" }
         : { path };
     } catch (error) {

@@ -48,6 +48,10 @@ export interface Tool<Args = unknown, Result = unknown> extends ToolSettings {
   hints?: ToolSettings;
   /** @internal A reason to ask a person about this call, whatever the policy allows. */
   hold?(args: Args): string | undefined;
+  /** @internal A reason to ask a person about this call, unless a rule allows it. */
+  caution?(args: Args): string | undefined;
+  /** @internal A path that ends in a link stands for the link, and not for its target. */
+  actsOnLinks?: boolean;
   /** @internal Whether it can run stored actions now. If not, they wait as for a gate without the tool. */
   serves?(): boolean;
   /** @internal Its requests only carry the call to a server, so they are not watched. Its errors say what was sent. */
@@ -101,6 +105,8 @@ const definition = strictObject({
   name: z.string(NAME).regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:/-]{0,127}$/u, NAME),
   description: z.string().optional(),
   hold: toolFunction.optional(),
+  caution: toolFunction.optional(),
+  actsOnLinks: z.boolean().optional(),
   serves: toolFunction.optional(),
   lent: toolFunction.optional(),
   isRelay: z.boolean().optional(),

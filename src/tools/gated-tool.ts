@@ -59,7 +59,11 @@ export class GatedTool {
     const { paths, tier } = this.settings;
     if (compiled.fault !== undefined) return compiled;
     if (!paths) return compiled.reader;
-    return { ...compiled.reader, pathRules: { ...this.confinement, paths, tenant, isWrite: isWrite(tier) } };
+    const { actsOnLinks } = this.definition;
+    return {
+      ...compiled.reader,
+      pathRules: { ...this.confinement, paths, tenant, isWrite: isWrite(tier), actsOnLinks },
+    };
   }
 
   /** A misspelt name would leave a secret unmasked, or a path unchecked, without a sign. */

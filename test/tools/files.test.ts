@@ -7,6 +7,7 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   realpathSync,
   statSync,
   symlinkSync,
@@ -252,6 +253,19 @@ describe("nothing is lost", () => {
     expect(await copiesIn(gate)).toBe(0);
   });
 
+  test.each(["a", "sub", "absent", "../outside"])(
+    "deleting a link to %s removes the link, and undo brings it back",
+    async (target) => {
+      const { at, gate, call, text } = await workspace({ a: "the only copy", "sub/b": "" });
+      symlinkSync(target, at("link"));
+      const held = await call("delete_file", { path: "link" }, { hold: true });
+      expect((await gate.approve(held.actionId, lead)).result).toEqual({ path: at("link"), deleted: true });
+      expect([readdirSync(at(".")).sort(), text("a")]).toEqual([["a", "countersign.yaml", "sub"], "the only copy"]);
+      await gate.undo(held.actionId, lead);
+      expect(readlinkSync(at("link"))).toBe(target);
+    },
+  );
+
   test("a file with a hard link is refused", async () => {
     const { at, call, text } = await workspace({ a: "the only copy" });
     linkSync(at("a"), at("b"));
@@ -361,6 +375,24 @@ describe("secrets, and files that run code", () => {
     expect((await gate.get(held.actionId)).preview.details.diff).toContain("hunter2");
     expect(JSON.stringify([held, await gate.approve(held.actionId, lead)])).not.toContain("hunter2");
     expect(text(".env")).toBe("KEY=hunter2\nPORT=2\n");
+  });
+
+  test("an allow rule lets one file through, to read_file and search alike", async () => {
+    const rules = [{ tool: "read_file", when: "args.path.endsWith('/.env.test')", then: "allow" }];
+    const { call } = await workspace({ ".env": "KEY", ".env.test": "KEY" }, { rules });
+    expect((await call("read_file", { path: ".env.test" })).status).toBe("executed");
+    expect((await call("read_file", { path: ".env" })).status).toBe("pending");
+    expect((await call("search", { pattern: "KEY" })).result.matches).toMatchObject([{ file: ".env.test" }]);
+  });
+
+  test("no outcome holds the diff of a file that a rule keeps from read_file", async () => {
+    const rules = [{ tool: "read_file", when: "args.path.endsWith('pay')", then: "deny" }];
+    const { gate, call } = await workspace({ pay: "hunter2", other: "" }, { rules });
+    const dry = await call("delete_file", { path: "pay" }, { dryRun: true });
+    const held = await call("delete_file", { path: "other" }, { hold: true });
+    const edited = await gate.approve(held.actionId, { ...lead, args: { path: "pay" } });
+    expect((await gate.get(held.actionId)).preview.details.diff).toContain("hunter2");
+    expect(JSON.stringify([dry, edited])).not.toContain("hunter2");
   });
 
   test("an edit cannot probe a file that a rule keeps from read_file", async () => {

@@ -20,6 +20,8 @@ export function outlineOf(tool: Tool): ToolOutline {
     isRelay,
     key: tool.key?.bind(tool),
     hold: tool.hold?.bind(tool),
+    caution: tool.caution?.bind(tool),
+    actsOnLinks: tool.actsOnLinks,
   };
 }
 

@@ -53,6 +53,8 @@ export interface Proposing {
   dryRun: boolean;
   /** The caller's reasons for asking a person. */
   asks: string[];
+  /** The tool's reason for asking, which an `allow` rule lifts. */
+  caution?: string;
   minConfidence: number | undefined;
   spotCheck: number | undefined;
   /** Undefined until the tool has been asked; null if it gives none. */
@@ -142,7 +144,7 @@ function judgeDraft(world: World, proposing: Proposing, repeated: string | undef
     const detail = `It needs a confidence of at least ${minConfidence}, and has ${confidence ?? "none"}.`;
     asks.push({ then: "ask", name: "minConfidence", detail });
   }
-  const judgement = judgeCall(world, rulebook, call, asks);
+  const judgement = judgeCall(world, rulebook, call, asks, proposing.caution);
   // The salt is random and hidden from the proposer, so it serves as the draw.
   const isDrawn = Number.parseInt(draft.content.salt.slice(0, 8), 16) < spotCheck * 2 ** 32;
   if (judgement.verdict.decision !== "allow" || !isDrawn) return judgement;

@@ -16,7 +16,7 @@ import {
   replaceFile,
   required,
 } from "./disk.js";
-import { reasonToHoldRead, reasonToHoldWrite } from "./guarded.js";
+import { reasonToHoldWrite } from "./guarded.js";
 import { asText } from "./text.js";
 
 const MOST_DIFF_CHARACTERS = 200_000;
@@ -62,7 +62,8 @@ export function changing<Args extends { path: string }>({
     // Anyone may have changed the file since, so the same write again is no duplicate.
     repeat: "allow",
     paths: ["path"],
-    hold: reasonToHoldWrite,
+    actsOnLinks,
+    caution: reasonToHoldWrite,
     async preview(args, context) {
       const before = await read(args.path);
       if (!before || (await isReadable(args.path, context))) return previewOf(args.path, before, change(args, before));
@@ -70,13 +71,15 @@ export function changing<Args extends { path: string }>({
       try {
         return { ...previewOf(args.path, before, change(args, before)), forModel };
       } catch (error) {
+        // Only a proposal's preview is told what is readable. Any later one follows a person's vote or edit.
+        if (!context.readable) throw error;
         return { summary: `This will fail: ${messageOf(error)}`, basis: hashOf(before.bytes), forModel };
       }
     },
     execute: (args, context) =>
       inTurn(args.path, async () => {
         const { path } = args;
-        if (readsContent && !context.isApproved && !(await isReadable(path, context))) {
+        if (readsContent && context.isApproved === false && !(await isReadable(path, context))) {
           const mend = "Let read_file read it, or have a rule ask a person about this call";
           throw new ToolError(`${path} is unchanged: an edit reads it, which read_file may not do unasked. ${mend}.`);
         }
@@ -103,7 +106,7 @@ export function changing<Args extends { path: string }>({
 }
 
 async function isReadable(path: string, { readable }: ToolContext): Promise<boolean> {
-  return readable ? (await readable([path])).length > 0 : !reasonToHoldRead({ path });
+  return readable !== undefined && (await readable([path])).length > 0;
 }
 
 function resultOf(path: string, after: Buffer | undefined): object {

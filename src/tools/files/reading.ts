@@ -31,7 +31,7 @@ export function readingTools(): Tool[] {
   const readFile = defineTool({
     ...reading,
     name: READ_FILE,
-    hold: reasonToHoldRead as Tool["hold"],
+    caution: reasonToHoldRead as Tool["caution"],
     description:
       "Read a text file. If the result has nextLine, there is more: call again with it as line. " +
       "If it has truncated, a very long line was cut short.",
