@@ -57,7 +57,7 @@ test("nodes that name their locks in opposite orders never deadlock", async () =
       for (let round = 0; round < 30; round++) await increment(store, keys[0], { entries });
     }),
   );
-  expect(relay.sent.filter((text) => text.includes(".load("))).toHaveLength(90);
+  expect(relay.sent.filter((text) => text.includes(".load($1)"))).toHaveLength(90);
   expect(await increment(stores[0], keys[0])).toBe(91);
 });
 

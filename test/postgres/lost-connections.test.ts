@@ -169,8 +169,9 @@ test("acknowledged commits outlive a crash of a server that has synchronous_comm
   onTestFinished(server.remove);
   const store = await storeAt(server.url);
   for (let count = 0; count < 5; count++) await increment(store);
+  await increment(store, "may be lost", { lazy: true });
   await server.stop("immediate");
   const during = increment(store);
   await server.start();
-  expect(await during).toBe(6);
+  expect([await during, await store.pauses()]).toEqual([6, []]);
 });

@@ -123,11 +123,11 @@ describe("databases", () => {
         return connect.apply(this, target);
       };
       await createGate({ store: ${JSON.stringify(store)} }).catch(({ message }) => console.log(message));
-      console.log(sockets.map(({ destroyed }) => destroyed));`).ended;
+      console.log([...new Set(sockets.map(({ destroyed }) => destroyed))]);`).ended;
     expect(output).toMatch(/asks for a password.*PGPASSWORD\.\n\[ true \]/);
   });
 
-  test("TLS checks the server's certificate", async () => {
+  test("TLS is used wherever the server offers it, and checks its certificate when asked to", async () => {
     const folder = folderForServer();
     const [key, certificate] = [join(folder, "key.pem"), join(folder, "certificate.pem")];
     const subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"];
@@ -139,6 +139,17 @@ describe("databases", () => {
     const url = `${changed(server.url, { hostname: "localhost" })}?sslmode=verify-full`;
     await expect(createGate({ store: url })).rejects.toThrow("self-signed certificate");
     expect(await increment(await storeAt(`${url}&sslrootcert=${certificate}`))).toBe(1);
+
+    const isEncrypted = async (name, search = "") => {
+      await increment(await storeAt(`${server.url}?application_name=${name}${search}`));
+      const connections = `pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE application_name = '${name}'`;
+      return server.query(`SELECT DISTINCT ssl FROM ${connections}`);
+    };
+    expect([await isEncrypted("unsaid"), await isEncrypted("declined", "&sslmode=disable")]).toEqual(["t", "f"]);
+    writeFileSync(join(server.folder, "data/pg_hba.conf"), "hostnossl all all 127.0.0.1/32 md5\n");
+    await server.stop().then(server.start);
+    expect(await isEncrypted("refused")).toBe("f");
+    await expect(createGate({ store: `${url}&sslrootcert=${certificate}` })).rejects.toThrow("pg_hba.conf");
   });
 });
 

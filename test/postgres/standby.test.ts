@@ -83,6 +83,24 @@ describe("a claim that its standby lacks calls no tool, and is paid once after a
   });
 });
 
+test.each([
+  ["its only commits", 0],
+  ["its latest commits", 1],
+])("a node pauses a promoted replica that lacks %s, and does not pay again", async (_, earlier) => {
+  const site = await cluster();
+  const { tool, effects } = recordingTool({ tier: 3 });
+  const gate = await openGate({ tools: [tool], policy: ALLOW, store: site.url, onWarning() {} });
+  if (earlier) await gate.propose(pay(1));
+  await site.standby.stop("immediate");
+  await site.primary.configure({ synchronous_standby_names: "" });
+  expect(await statusesOf(gate, pay())).toEqual(["executed"]);
+  await site.failOver();
+  expect(await gate.propose(pay())).toMatchObject({ status: "denied", code: "paused" });
+  expect([effects.length, await gate.pauses()]).toMatchObject([earlier + 1, [{ by: "countersign:restore" }]]);
+  await gate.resume({ by: "ops" });
+  expect(await statusesOf(gate, pay(2))).toEqual(["executed"]);
+});
+
 test("a claim whose wait is cancelled twice goes on once the standby is back", async () => {
   const site = await waitingClaim();
   for (let times = 0; times < 2; times++) {

@@ -8,6 +8,8 @@ export interface Address {
   name: string;
   /** The schema that holds the ledger. It needs no escaping, only quotes. */
   schema: string;
+  /** Neither the URL nor the environment says whether to use TLS. */
+  leavesTlsOpen: boolean;
 }
 
 export function readAddress(url: string): Address {
@@ -24,5 +26,6 @@ export function readAddress(url: string): Address {
   if (!/^[a-z_][a-z0-9_]{0,62}$/.test(schema)) {
     throw refuse("its schema must be up to 63 lower-case letters, digits and underscores, and not start with a digit");
   }
-  return { url, name, schema };
+  const namesTls = [...parsed.searchParams.keys()].some((key) => key.startsWith("ssl"));
+  return { url, name, schema, leavesTlsOpen: !namesTls && !process.env.PGSSLMODE };
 }

@@ -5,7 +5,18 @@ import { prefixRange } from "../store.js";
 
 /** A row of the `load` function. What its columns hold depends on its kind. */
 export type LoadedRow = [
-  kind: "time" | "standby" | "restored" | "setting" | "action" | "match" | "session" | "counter" | "lapsed" | "entry",
+  kind:
+    | "time"
+    | "standby"
+    | "restored"
+    | "receipt"
+    | "setting"
+    | "action"
+    | "match"
+    | "session"
+    | "counter"
+    | "lapsed"
+    | "entry",
   name: string,
   ref: string,
   x: number,
@@ -54,6 +65,8 @@ export class Batch {
   readonly hasStandby: boolean = false;
   /** The rows are a restored dump's, and have not been paused for that yet. */
   readonly isRestored: boolean = false;
+  /** The number of this node's last commit, as the ledger has it. */
+  readonly receipt: number | undefined;
   /** The actions that existed before and have been given an event. */
   readonly touched = new Set<string>();
   /** No further step may join: it is large, or its view would no longer be right. */
@@ -76,6 +89,7 @@ export class Batch {
       if (kind === "time") [this.now, this.#otherDueAt] = [x, y ?? Infinity];
       else if (kind === "standby") this.hasStandby = true;
       else if (kind === "restored") this.isRestored = true;
+      else if (kind === "receipt") this.receipt = x;
       else if (kind === "setting") this.settings.set(name, a);
       else if (kind === "session") this.#sessions.set(pair(ref, name), a);
       else if (kind === "entry") this.#entries.set(name, a);

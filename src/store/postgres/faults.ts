@@ -36,6 +36,11 @@ export function isPassing(error: unknown): boolean {
   return error instanceof Disconnected || error instanceof Unreplicated || stateOf(error)?.startsWith("40") === true;
 }
 
+/** The server has no TLS, or its rules for signing in may allow only plain connections. */
+export function refusesTls(error: unknown): boolean {
+  return stateOf(error) === "28000" || messageOf(error).includes("does not support SSL");
+}
+
 export function isLockTimeout(error: unknown): boolean {
   return stateOf(error) === "55P03";
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { DAY } from "../../core/duration.js";
 import { CountersignError, messageOf } from "../../core/errors.js";
 import type { Decided, Needs, Snapshot } from "../../core/step.js";
 import { PAUSE_NEEDS, pauseCopy } from "../../core/steps/pause.js";
@@ -20,6 +21,8 @@ import { storedJson } from "./text.js";
 const MOST_STEPS_PER_COMMIT = 64;
 /** The server's lock table is shared and small. A step that needs more than this locks the whole ledger instead. */
 const MOST_LOCKS = 256;
+/** `save` may delete a receipt after 7 days. */
+const RECEIPT_KEPT_MS = 6 * DAY;
 
 const BEGIN: Statement = { sql: "BEGIN ISOLATION LEVEL READ COMMITTED", values: [] };
 const COMMIT: Statement = { sql: "COMMIT", values: [] };
@@ -39,6 +42,8 @@ interface Attempt {
   touched: Iterable<string>;
   /** Set once its commit may have been sent. */
   number?: number;
+  /** Its commit may be lost in a crash. */
+  lazy?: boolean;
 }
 
 export interface Surroundings {
@@ -59,6 +64,8 @@ export class GroupCommit {
   readonly #writerKeys: number[];
   readonly #queue: Waiting[] = [];
   #commits = 0;
+  /** The last commit that the server called durable, and when by its clock. */
+  #durable: { number: number; at: number } | undefined;
   #draining: Promise<void> | undefined;
 
   constructor(server: Server, surroundings: Surroundings) {
@@ -125,6 +132,8 @@ export class GroupCommit {
     } catch (error) {
       if (attempt.number === undefined || !(await this.#wasCommitted(attempt.number))) throw error;
     }
+    const { number, lazy } = attempt;
+    if (number !== undefined && !lazy) this.#durable = { number, at: this.#surroundings.clock.now() };
     return attempt;
   }
 
@@ -132,11 +141,11 @@ export class GroupCommit {
     const needs = steps.map((waiting) => waiting.needs);
     const names = new Set(steps.flatMap((waiting) => waiting.names));
     let batch = await this.#load(run, needs, names);
-    if (batch.isRestored) {
+    if (this.#hasForgotten(batch)) {
       await run("ROLLBACK");
       await this.#pauseRestored(run);
       batch = await this.#load(run, needs, names);
-      if (batch.isRestored) throw new Error("it is being restored");
+      if (this.#hasForgotten(batch)) throw new Error("it is being restored");
     }
     for (const waiting of steps) {
       if (batch.isFull) break;
@@ -149,21 +158,28 @@ export class GroupCommit {
     if (Object.keys(changes).length === 0 && (lazy || !batch.hasStandby)) return void (await run("COMMIT"));
     const number = ++this.#commits;
     const writes = storedJson({ ...changes, lazy, writer: this.#writer, number, first: number === 1 || undefined });
-    Object.assign(attempt, { number, touched: batch.touched });
+    Object.assign(attempt, { number, lazy, touched: batch.touched });
     // It needs nothing more from this node to finish. If only a part reaches the server, nothing is committed.
     await run([{ values: [writes] }, COMMIT]);
   }
 
-  /** It is safe to repeat, since the pause and the new origin are committed together. */
+  /** The ledger is a restored dump, or lacks a commit of this node's, as after a failover to a replica that was behind. */
+  #hasForgotten({ isRestored, receipt }: Batch): boolean {
+    if (isRestored || this.#durable === undefined) return isRestored;
+    if (receipt !== undefined) return receipt < this.#durable.number;
+    return this.#surroundings.clock.now() - this.#durable.at < RECEIPT_KEPT_MS;
+  }
+
+  /** It is safe to repeat, since the pause, a new receipt and the new origin are committed together. */
   async #pauseRestored(run: Run): Promise<void> {
     const { address, schema } = this.#server;
     const batch = await this.#load(run, [PAUSE_NEEDS], new Set());
-    if (!batch.isRestored) return void (await run("COMMIT"));
+    if (!this.#hasForgotten(batch)) return void (await run("COMMIT"));
     const snapshot = batch.snapshot(PAUSE_NEEDS);
     batch.apply(pauseCopy(snapshot, batch.now).writes ?? {}, snapshot);
     const writes = storedJson({ ...batch.changes(), writer: this.#writer, number: ++this.#commits });
     // A restore applies its host's default privileges, and logical replication leaves the sequences behind.
-    const notices = await closeToOthers(this.#server, run, true);
+    const notices = batch.isRestored ? await closeToOthers(this.#server, run, true) : [];
     await run(continueNumbering(schema));
     await run([
       { sql: `SELECT ${schema}.save($1)`, values: [writes] },
@@ -185,6 +201,7 @@ export class GroupCommit {
       ...requestFor(needs),
       // The writer's own lock is asked for by no other node, so its place in the order does not matter.
       locks: [...this.#writerKeys, ...keysOf(address.schema, exclusive ? [] : names)],
+      node: this.#writer,
       exclusive,
       now,
       lockMs: timeouts.patienceMs,

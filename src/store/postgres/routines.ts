@@ -32,14 +32,16 @@ export function routines(schema: string): string {
 
 /**
  * Format 2's `load` and `save`. They parse their own JSON, so that no error quotes it. `load` also makes its transaction
- * durable, and tells of a standby and of a restored dump.
+ * durable, and tells of a standby, of a restored dump and of the node's last commit.
  */
 export function secondRoutines(schema: string): string {
   // The probes find a node whose network fails between two messages, when no limit on idling is running.
   const more = `
       PERFORM ${DURABLE}, set_config('tcp_keepalives_idle', '2', true), set_config('tcp_keepalives_interval', '1', true);
       IF ${HAS_STANDBY} THEN kind := 'standby'; RETURN NEXT; END IF;
-      IF ${isRestored(schema)} THEN kind := 'restored'; RETURN NEXT; END IF;`;
+      IF ${isRestored(schema)} THEN kind := 'restored'; RETURN NEXT; END IF;
+      SELECT 'receipt', number INTO kind, x FROM receipts WHERE writer = request->>'node';
+      IF FOUND THEN RETURN NEXT; END IF;`;
   const parsing = (name: string, block: string): string =>
     `${planning(schema)} AS $$ DECLARE ${name} jsonb; ${discreetly(`${name} := message::jsonb; ${block}`)} $$`;
   return `

@@ -2,7 +2,7 @@ import pg from "pg";
 import { SECOND } from "../../core/duration.js";
 import { gateClosed } from "../../core/errors.js";
 import type { Address } from "./address.js";
-import { Disconnected, endsConnection, isPassing, stateOf, Unreplicated } from "./faults.js";
+import { Disconnected, endsConnection, isPassing, refusesTls, stateOf, Unreplicated } from "./faults.js";
 import { type Statement, sendTogether } from "./pipeline.js";
 import { fromStored } from "./text.js";
 
@@ -47,12 +47,18 @@ function parserOf(type: number): (text: string) => unknown {
   return NUMBERS.includes(type) ? Number : fromStored;
 }
 
-/** The driver leaves its socket open after a sign-in that it could not finish, which would keep the process alive. */
-class Client extends pg.Client {
-  constructor(config?: pg.ClientConfig) {
-    super(config);
-    this.connection.on("error", () => this.connection.stream.destroy());
-  }
+/** As `sslmode=prefer` in psql: it encrypts, and cannot know which certificate to expect. */
+const UNCHECKED_TLS = { rejectUnauthorized: false };
+
+/** Each client takes `config` as it is at that moment, and not the pool's copy. */
+function clientsWith(config: pg.ClientConfig): new () => pg.Client {
+  return class extends pg.Client {
+    constructor() {
+      super(config);
+      // The driver leaves its socket open after a sign-in that it could not finish, which would keep the process alive.
+      this.connection.on("error", () => this.connection.stream.destroy());
+    }
+  };
 }
 
 /** The connections to one ledger. None keeps any state between transactions, or keeps the process alive when idle. */
@@ -76,6 +82,7 @@ export class Server {
     this.schema = `"${address.schema}"`;
     this.config = {
       connectionString: address.url,
+      ssl: address.leavesTlsOpen ? UNCHECKED_TLS : undefined,
       fallback_application_name: "countersign",
       connectionTimeoutMillis: timeouts.connectMs,
       keepAlive: true,
@@ -83,7 +90,7 @@ export class Server {
       types: { getTypeParser: parserOf },
     };
     const pool = (max: number): pg.Pool =>
-      new pg.Pool({ ...this.config, Client, max, allowExitOnIdle: true })
+      new pg.Pool({ ...this.config, Client: clientsWith(this.config), max, allowExitOnIdle: true })
         // A connection's fault reaches whoever uses it next. With no listener, it would crash the process.
         .on("error", () => {})
         .on("connect", (client) => client.on("error", () => {}));
@@ -92,7 +99,7 @@ export class Server {
 
   async connect(lane: Lane): Promise<Connection> {
     if (this.#ended) throw gateClosed();
-    const client = await this.#pools[lane].connect().catch((error: unknown) => {
+    const client = await this.#takeClient(this.#pools[lane]).catch((error: unknown) => {
       throw new Disconnected(error);
     });
     const connection: Connection = {
@@ -105,6 +112,20 @@ export class Server {
     if (!this.#ended) return connection;
     connection.release(true);
     throw gateClosed();
+  }
+
+  /** Where TLS is left open, it goes without once the server has refused it and accepted a plain connection. */
+  async #takeClient(pool: pg.Pool): Promise<pg.PoolClient> {
+    try {
+      return await pool.connect();
+    } catch (error) {
+      if (!this.address.leavesTlsOpen || !refusesTls(error)) throw error;
+    }
+    this.config.ssl = false;
+    return pool.connect().catch((error: unknown) => {
+      this.config.ssl = UNCHECKED_TLS;
+      throw error;
+    });
   }
 
   async use<T>(lane: Lane, work: (run: Run) => Promise<T>): Promise<T> {
