@@ -26,17 +26,22 @@ test.each(["new", "migrated"])("a %s ledger is replicated whole, and the subscri
   const [publisher, subscriber] = servers.map(({ url }) => changed(url, { pathname: name }));
   const [source, target] = [await outsider(publisher), await outsider(subscriber)];
   await source("CREATE TABLE public.orders (id int PRIMARY KEY); CREATE PUBLICATION everything FOR ALL TABLES");
+  await target("CREATE TABLE public.orders (id int PRIMARY KEY)");
+  await target(`CREATE SUBSCRIPTION ${name} CONNECTION '${publisher}' PUBLICATION everything WITH (disable_on_error)`);
+  onTestFinished(() => target(`DROP SUBSCRIPTION IF EXISTS ${name}`));
   if (kind === "migrated") await source(readFileSync(join(FIXTURES, "postgres/ledger.sql"), "utf8"));
 
   const clock = fakeClock(notes.now);
   const { tool, effects } = recordingTool({ tier: 3, key: ({ to }) => to });
   const open = (store) => openGate({ tools: [tool], policy, store, clock, onWarning() {} });
   const gate = await open(publisher);
+  // As for any new table, the subscription waits until the subscriber has it.
+  await eventually(() => target("SELECT FROM pg_subscription WHERE subenabled")).toEqual([]);
   const file = join(scratch(), "schema.sql");
-  await clientProgram("pg_dump", "--schema-only", "--no-publications", "-f", file, publisher);
+  await clientProgram("pg_dump", "--schema-only", "--schema", "countersign", "-f", file, publisher);
   await clientProgram("psql", "-X1", "-v", "ON_ERROR_STOP=1", "-f", file, subscriber);
-  await target(`CREATE SUBSCRIPTION ${name} CONNECTION '${publisher}' PUBLICATION everything WITH (disable_on_error)`);
-  onTestFinished(() => target(`DROP SUBSCRIPTION IF EXISTS ${name}`));
+  await target(`ALTER SUBSCRIPTION ${name} ENABLE`);
+  await target(`ALTER SUBSCRIPTION ${name} REFRESH PUBLICATION`);
   await eventually(() => target("SELECT FROM pg_subscription_rel WHERE srsubstate <> 'r'")).toEqual([]);
 
   // Rows of each table whose key is derived are inserted, updated and deleted. One key is too long to stay in its row.
