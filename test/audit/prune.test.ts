@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { eventually, loseAnswer, site } from "../recovery/support.js";
+import { eventually, LEASE, loseAnswer, site } from "../recovery/support.js";
 import { pay, statusesOf } from "../support/calls.js";
 import { deferred } from "../support/time.js";
 import { history } from "./support.js";
@@ -64,8 +64,10 @@ test("an erased action cannot be undone", async () => {
 
 test("a success that comes after the erasure verifies, and the next prune erases it", async () => {
   const answer = deferred();
-  const { gate } = await site().open({ execute: () => answer.promise, timeout: 10 });
+  const { open, advance } = site();
+  const { gate } = await open({ execute: () => answer.promise, timeout: 10 });
   const { actionId: id } = await gate.propose(pay());
+  advance(LEASE);
   await gate.resolve(id, { by, executed: false });
   await gate.prune({ by, session: "s1" });
   answer.resolve("late receipt");

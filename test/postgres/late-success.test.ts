@@ -19,6 +19,7 @@ test("a late success stops an action with its key that was proposed while that s
   const options = { tools: [refund], clock: { now: () => now }, onWarning() {} };
   const [one, other] = [await openGate({ ...options, store: relay.url }), await openGate({ ...options, store: url })];
   const first = await one.propose({ session: "s1", tool: "refund", args: {} });
+  now = Date.parse((await other.get(first.actionId)).quietAt);
   await other.resolve(first.actionId, { by: "lead", executed: false });
 
   const commit = relay.catch(".save(");
