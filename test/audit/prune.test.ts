@@ -33,21 +33,22 @@ test.each([
   ["a request key", {}, { requestKey: "k" }, { requestKey: "k", session: "s2" }],
 ])("an erased action still blocks its duplicate by %s", async (_, fields, first, again) => {
   const { gate, effects } = await site().open(fields);
-  await gate.propose(pay(10, first));
+  const principal = { id: "ann" };
+  await gate.propose(pay(10, { ...first, principal }));
   await gate.prune({ by, session: "s1" });
-  const outcome = await gate.propose(pay(10, again));
+  const outcome = await gate.propose(pay(10, { ...again, principal }));
   expect(outcome).toMatchObject({ status: "duplicate", message: expect.stringContaining("erased") });
   expect([outcome.result, effects.length]).toEqual([undefined, 1]);
 });
 
-test("an erased action keeps its share of a limit, but counts 0 toward a sum that is added later", async () => {
+test("an erased action keeps its share of a limit, also under a new limit on the same sum", async () => {
   const { open } = site();
   const { gate } = await open({}, { limits: [{ sum: "args.amount", max: 15 }] });
   await gate.propose(pay(10));
   await gate.prune({ by, session: "s1" });
   expect(await statusesOf(gate, pay(6))).toEqual(["denied"]);
   const { gate: later } = await open({}, { limits: [{ sum: "args.amount", max: 15, per: "global", window: "1h" }] });
-  expect(await statusesOf(later, pay(6))).toEqual(["executed"]);
+  expect(await statusesOf(later, pay(6), pay(5))).toEqual(["denied", "executed"]);
 });
 
 test("an action in doubt keeps what its recovery needs", async () => {

@@ -99,10 +99,8 @@ carryOn("a hold expires when it was due to", async ({ gate, clock }) => {
   }
 });
 
-carryOn("each call is known again, however it was identified", async ({ again, propose, effects }) => {
+carryOn("each call is known again, however it was identified", async ({ gate, again, propose, effects }) => {
   const repeats = {
-    executed: await again("executed"),
-    repaired: await propose("wire", { to: "acct-2", amount: 12 }),
     keyed: await again("keyed"),
     withDefaults: await again("withDefaults"),
     withCallId: await again("withCallId"),
@@ -114,7 +112,14 @@ carryOn("each call is known again, however it was identified", async ({ again, p
     const { result } = shown.actions.find(({ id }) => id === ids[name]);
     expect([outcome.status, outcome.actionId, outcome.result], name).toEqual(["duplicate", ids[name], result]);
   }
-  expect((await propose("email", { to: "all@example.com", copies: 1 })).actionId).toBe(ids.withDefaults);
+  // The session has written since these, and nothing makes them firm, so a person is asked about the repeat.
+  const held = {
+    executed: await again("executed"),
+    repaired: await propose("wire", { to: "acct-2", amount: 12 }),
+    withDefaults: await propose("email", { to: "all@example.com", copies: 1 }),
+  };
+  for (const [name, { actionId }] of Object.entries(held))
+    expect(await gate.get(actionId), name).toMatchObject({ status: "pending", repeats: ids[name] });
   for (const name of ["halfQuorum", "rejected", "unknown"]) expect((await again(name)).actionId, name).toBe(ids[name]);
   expect(effects).toEqual([]);
 });
@@ -127,6 +132,9 @@ carryOn("a key holds across sessions, and against other arguments", async ({ aga
 });
 
 carryOn("a call that did not take effect blocks nothing", async ({ again, effects }) => {
+  // The release kept no record of delivery, so each of these is told once how it ended.
+  for (const status of ["expired", "cancelled"])
+    expect(await again(status)).toMatchObject({ status, actionId: ids[status] });
   for (const name of ["expired", "cancelled", "undone"]) {
     const { status, actionId } = await again(name);
     expect([status, actionId === ids[name]], name).toEqual(["pending", false]);
@@ -198,7 +206,7 @@ carryOn("an approver's token rules that an unknown action did not happen", async
   clock.advance("5m");
   const ruling = await send(`/v1/actions/${ids.unknown}/resolve`, bearer(tokens.approver), { executed: false });
   expect(ruling).toMatchObject({ status: 200, body: { status: "failed", code: "resolved" } });
-  expect((await again("unknown")).status).toBe("pending");
+  expect([(await again("unknown")).status, (await again("unknown")).status]).toEqual(["failed", "pending"]);
   expect(effects.filter(({ tool }) => tool === "wire")).toEqual([]);
 });
 
@@ -286,5 +294,5 @@ carryOn("a pruned session stays erased, and the rest can be pruned too", async (
   expect(JSON.stringify(await gate.events({ session: "forgotten" }))).not.toContain("private-person");
   await gate.prune({ by: "privacy", session: "chat" });
   expect(await gate.get(ids.executed)).toMatchObject({ erased: true, args: {} });
-  expect((await again("executed")).status).toBe("duplicate");
+  expect((await gate.get((await again("executed")).actionId)).repeats).toBe(ids.executed);
 });
