@@ -1,12 +1,21 @@
 import type { Preview } from "./action.js";
 import { sameJson } from "./digest.js";
-import type { Json, JsonObject } from "./json.js";
+import { isObject, type Json, type JsonObject } from "./json.js";
 
 type Shown = Preview | null | undefined;
 
+/** A preview, with the arguments that it was made for. */
+interface Version {
+  preview?: Shown;
+  args: JsonObject;
+}
+
 const UNSPACED = "[\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}]";
-/** A number with its separators, one character of a script that has no spaces, or a word. */
-const TERM = new RegExp(`\\d+(?:[,.]\\d+)*|${UNSPACED}|(?:(?!${UNSPACED})[\\p{L}\\p{M}])+`, "gu");
+/** A number with its separators, a word of a script that has spaces, or any other one character. */
+const TERM = new RegExp(`\\d+(?:[,.]\\d+)*|(?:(?!${UNSPACED})[\\p{L}\\p{M}])+|\\S`, "gu");
+/** An edit of more values than this always needs a vote on its new preview. */
+const MOST_CHANGED_VALUES = 100;
+const NO_PREVIEW_YET = "The arguments were edited where the tool is not loaded, so there is no preview of them yet.";
 
 /** A preview that names no `basis` is its own. */
 export function isOwnBasis(preview: Shown): boolean {
@@ -18,14 +27,32 @@ export function hasSameBasis(shown: Shown, fresh: Shown): boolean {
   return !shown || sameJson(basisOf(shown), basisOf(fresh));
 }
 
+/** Stands in after an edit that was made without the tool, and keeps what its editor relied on. */
+export function standInPreview(shown: Preview): Preview {
+  const { basis, ...beforeTheEdit } = realPreview(shown);
+  return { summary: NO_PREVIEW_YET, ...(basis === undefined ? { details: { beforeTheEdit } } : { basis }) };
+}
+
+function realPreview(preview: Preview): Preview {
+  const { summary, details } = preview;
+  const before = summary === NO_PREVIEW_YET && isObject(details) ? details.beforeTheEdit : undefined;
+  return isObject(before) ? { summary: String(before.summary), details: before.details } : preview;
+}
+
 /**
- * Whether someone who saw one preview, and then typed these arguments, has seen all that the new preview rests on. Where
- * the preview is its own basis, it must hold no word or number that is in neither.
+ * Whether someone who saw one version, and typed the other's arguments, has seen all that the new preview rests on. A
+ * preview that is its own basis may differ only where it quotes a value that they changed.
  */
-export function editorSawBasis(shown: Shown, fresh: Shown, args: JsonObject): boolean {
-  if (!isOwnBasis(shown) || !isOwnBasis(fresh)) return hasSameBasis(shown, fresh);
-  const known = new Set(termsOf([basisOf(shown), args]));
-  return termsOf(basisOf(fresh)).every((term) => known.has(term));
+export function editorSawBasis(shown: Version, edited: Version): boolean {
+  if (!shown.preview || !isOwnBasis(shown.preview) || !isOwnBasis(edited.preview))
+    return hasSameBasis(shown.preview, edited.preview);
+  const [before, after] = [new Set(textsOf(shown.args)), new Set(textsOf(edited.args))];
+  const changed = [...before, ...after].filter((text) => before.has(text) !== after.has(text) && text.trim() !== "");
+  if (changed.length > MOST_CHANGED_VALUES) return false;
+  changed.sort((left, right) => right.length - left.length);
+  const outline = (preview: Shown): string =>
+    changed.reduce((text, value) => text.replaceAll(value, "\0"), textsOf(basisOf(preview)).join("\n"));
+  return outline(realPreview(shown.preview)) === outline(edited.preview);
 }
 
 function basisOf(preview: Shown): Json {
@@ -33,10 +60,11 @@ function basisOf(preview: Shown): Json {
   return preview.basis === undefined ? [preview.summary, preview.details ?? null] : preview.basis;
 }
 
-function termsOf(value: Json): string[] {
-  if (value === null) return [];
-  if (typeof value === "object") return Object.values(value).flatMap(termsOf);
+/** Each value as its terms, with a space on both sides of each, so that 40 is not found inside 400. */
+function textsOf(value: Json): string[] {
+  if (typeof value === "object" && value !== null) return Object.values(value).flatMap(textsOf);
   // 1,240.50 and 1240.5 are one number.
-  const terms = String(value).toLowerCase().match(TERM) ?? [];
-  return terms.map((term) => term.replaceAll(",", "").replace(/\.(\d*?)0*$/, (_, kept) => (kept ? `.${kept}` : "")));
+  const plain = (term: string): string =>
+    /^\d/.test(term) ? term.replaceAll(",", "").replace(/(\.\d*[1-9])0+$|\.0+$/, "$1") : term;
+  return [(String(value).match(TERM) ?? []).map((term) => ` ${plain(term)} `).join("")];
 }

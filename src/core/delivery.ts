@@ -20,11 +20,14 @@ export function owesDelivery({ status, hold, remote }: ActionState): boolean {
 }
 
 /** Whether an identical call in its session is asking how it ended. Once the session has moved on, the call is meant anew. */
-export function awaitsCollection({ session, now }: World, { state }: ActionRecord): boolean {
-  if (!owesDelivery(state) || state.session !== session?.id || now - state.updatedAt >= COLLECTABLE_MS) return false;
+export function awaitsCollection({ session, now }: World, { state }: ActionRecord): "yes" | "no" | "unclear" {
+  if (!owesDelivery(state) || state.session !== session?.id || now - state.updatedAt >= COLLECTABLE_MS) return "no";
+  if (session.delivered?.some(({ id, status }) => id === state.id && status === state.status)) return "no";
   const endedIndex = state.executedIndex ?? state.endedIndex ?? Infinity;
-  const isDelivered = session.delivered?.some(({ id, status }) => id === state.id && status === state.status);
-  return !isDelivered && (session.lastWriteProposedIndex ?? 0) <= endedIndex;
+  const { lastWriteProposedIndex, lastWriteIndex } = session;
+  // Ledger format 1 says when a write executed, and not when it was proposed.
+  if (lastWriteProposedIndex === undefined) return lastWriteIndex <= endedIndex ? "yes" : "unclear";
+  return lastWriteProposedIndex <= endedIndex ? "yes" : "no";
 }
 
 /** The session with these marks, and without those that have outlived their use. */

@@ -15,6 +15,8 @@ export interface IdentityKeys {
   request?: string;
   /** For a proposal: the same session and call id. Only the latest action is filed under it. */
   callId?: string;
+  /** For a proposed write: where ledger format 1 filed the same arguments and call id. Nothing new is filed there. */
+  delivery?: string;
   /** For a proposed write: `args` and `given`, made from the arguments exactly as they were sent. */
   sent?: { args: string; given: string };
 }
@@ -68,15 +70,16 @@ export function identityKeys(
   const given = identity.given && inSession("given", identity.given);
   const keys: IdentityKeys = { args, given, key: identity.key, request: identity.request };
   if (callId !== undefined) keys.callId = inSession("callId", callId);
+  if (sent !== undefined && callId !== undefined) keys.delivery = `${args}:${short(callId).slice(0, 16)}`;
   if (sent !== undefined)
     keys.sent = { args: sent === identity.call ? args : inSession("args", sent), given: inSession("given", sent) };
   return keys;
 }
 
 /** The keys that find an earlier action. A request key replaces the match by arguments; a tool's key and a call id always apply. */
-export function keysToSearch({ args, given, key, request, callId, sent }: IdentityKeys): string[] {
+export function keysToSearch({ args, given, key, request, callId, delivery, sent }: IdentityKeys): string[] {
   const byArguments = request === undefined ? [args, given, sent?.args, sent?.given] : [];
-  return distinct([...byArguments, callId, key, request]);
+  return distinct([...byArguments, callId, delivery, key, request]);
 }
 
 /** A keyed action is filed by its arguments too, so that a retry which loses its key still finds it. */

@@ -12,8 +12,8 @@ export interface Candidate {
   sent?: string;
   /** For a proposed write. */
   callId?: string;
-  /** A proposal may collect an ending that its caller missed. New arguments for a held action may not. */
-  collects?: boolean;
+  /** For a proposal: its principal, who may collect an ending that they missed. */
+  proposer?: string;
   /** Its caller knows that it has sent this very call before. */
   resumed?: boolean;
 }

@@ -53,17 +53,17 @@ export function findPrecedent(world: World, candidate: Candidate, terms: Terms):
 function answeringAction(
   world: World,
   earlier: Related[],
-  { repeat, resumed, collects }: Candidate,
+  { repeat, resumed, proposer }: Candidate,
   repeated: ActionRecord | undefined,
 ): ActionRecord | undefined {
   const find = (test: (each: Related) => boolean | undefined): ActionRecord | undefined => earlier.find(test)?.action;
-  const latest = find(({ sameCall }) => sameCall);
+  const latest = find(({ action, sameCall }) => sameCall && action.state.principal.id === proposer);
   return (
     find(({ action }) => isLive(action.state.status)) ??
     liveInverse(world, earlier) ??
     find(({ action, keyed, redelivered }) => action.state.status === "executed" && (keyed || redelivered)) ??
     find(({ redelivered }) => redelivered && resumed) ??
-    (collects && latest && awaitsCollection(world, latest) ? latest : undefined) ??
+    (latest && awaitsCollection(world, latest) === "yes" ? latest : undefined) ??
     (repeated && blocksRepeat(world, repeated, repeat) ? repeated : undefined) ??
     find(({ action, sameCall }) => sameCall && isRecentRejection(world, action))
   );
@@ -89,7 +89,9 @@ function warningOf(
     const detail = `The same call has just failed as action ${failed.id}, and may be partly done.`;
     return { detail, repeats: failed.id };
   }
-  if (!repeated || (repeat !== "ask" && repeat !== "ask_after_change")) return undefined;
+  if (!repeated) return undefined;
+  const mayBeUnheard = isWrite(repeated.state.tier) && awaitsCollection(world, repeated) === "unclear";
+  if (repeat !== "ask" && repeat !== "ask_after_change" && !mayBeUnheard) return undefined;
   const { id, startedAt, createdAt } = repeated.state;
   return { detail: `The same action has already run, at ${iso(startedAt ?? createdAt)}, as ${id}.`, repeats: id };
 }

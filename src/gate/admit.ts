@@ -101,7 +101,7 @@ function candidateOf(
     keys,
     sent,
     repeat,
-    collects: true,
+    proposer: state.principal.id,
     resumed,
     callId: isWrite(state.tier) ? state.callId : undefined,
   };

@@ -1,4 +1,5 @@
-import type { ActionRecord, Preview, Repeat } from "../core/action.js";
+import type { ActionRecord, Repeat } from "../core/action.js";
+import { standInPreview } from "../core/basis.js";
 import { identityOf, keysToSearch } from "../core/identity.js";
 import { createMasker, restoreMasked } from "../core/sensitive.js";
 import { edit, editRefused, type Revision } from "../core/steps/edit.js";
@@ -61,15 +62,9 @@ async function termsOf(
   return { reader, repeat: tool.settings.repeat };
 }
 
-function reliedOn({ summary, details, basis }: Preview): Omit<Preview, "summary"> {
-  if (basis !== undefined) return { basis };
-  return { details: { previewBeforeTheEdit: summary, ...(details !== undefined && { details }) } };
-}
-
 // Without the tool, the key and the preview cannot be worked out. The old key and basis stand until a gate can.
 function reviseBlindly({ state, content }: ActionRecord, { args, input }: Arguments, repeat: Repeat): Revision {
   const identity = { ...identityOf({ ...state, args }, {}), key: state.identity?.key };
-  const summary = "The arguments were edited where the tool is not loaded, so there is no preview of them yet.";
-  const preview = content.preview ? { summary, ...reliedOn(content.preview) } : null;
+  const preview = content.preview ? standInPreview(content.preview) : null;
   return { candidate: candidateFor(state, identity, repeat), content: { args, input, preview } };
 }

@@ -2,6 +2,7 @@ import type { ActionRecord } from "../core/action.js";
 import { sameJson } from "../core/digest.js";
 import { rereadArguments } from "../tools/arguments.js";
 import type { GatedTool } from "../tools/gated-tool.js";
+import { asFormat1Json } from "../tools/recorded-form.js";
 import type { Context } from "./context.js";
 import { authenticity } from "./history.js";
 
@@ -16,7 +17,8 @@ export async function storedValue(
   if ("fault" in reader) return { fault: "its tool is disabled" };
   const read = await rereadArguments(action.content, reader);
   if (read.problems && read.forbidden) return { fault: "a path in its arguments now leads where it may not" };
-  if (read.problems || !sameJson(read.args, action.content.args)) {
+  const { args, input } = action.content;
+  if (read.problems || !(sameJson(read.args, args) || sameJson(asFormat1Json(read.value, input ?? args), args))) {
     return { fault: "its tool's schema no longer reads its arguments as it did" };
   }
   return { value: read.value };

@@ -1,19 +1,13 @@
 import type { ActionContent, Repair } from "../core/action.js";
-import { isObject, type Json, type JsonObject, ownValue } from "../core/json.js";
+import { isObject, type Json, type JsonObject } from "../core/json.js";
 import { describeProblem, type Problem } from "../core/problems.js";
 import { clip } from "../core/text.js";
 import { confiner, type PathRules } from "./confine.js";
+import { asJson } from "./recorded-form.js";
 import { repair, undeclaredKeys } from "./repairs.js";
 import type { Schema, Validated } from "./schema.js";
 import type { ResolvedSettings } from "./settings.js";
-import {
-  type ArgumentBounds,
-  checkTextSize,
-  copyJson,
-  isPlainObject,
-  parseStrictly,
-  Unreadable,
-} from "./strict-json.js";
+import { type ArgumentBounds, checkTextSize, copyJson, parseStrictly, UNBOUNDED, Unreadable } from "./strict-json.js";
 
 /** Everything that decides how a tool's arguments are read. */
 export interface Reader extends Pick<ResolvedSettings, "coerce" | "extraArgs"> {
@@ -121,45 +115,6 @@ function decodeText(raw: string, coerce: boolean, bounds: ArgumentBounds, repair
 
 function validate(input: JsonObject, { schema }: Reader): Validated | Promise<Validated> {
   return schema.validate(copyJson(input, UNBOUNDED));
-}
-
-const UNBOUNDED: ArgumentBounds = { argsBytes: Infinity, argsDepth: Infinity };
-
-/**
- * A transform may give something that JSON cannot carry. Only that part is replaced: by its own JSON form if it has one,
- * and otherwise by what went into it.
- */
-function asJson(value: unknown, given: Json | undefined, argsDepth: number): Json | undefined {
-  try {
-    return copyJson(value, { ...UNBOUNDED, argsDepth });
-  } catch {
-    if (typeof value === "bigint") return bigIntAsJson(value, given);
-    if (argsDepth <= 0 || typeof value !== "object" || value === null) return given;
-    if ("toJSON" in value && typeof value.toJSON === "function" && !ArrayBuffer.isView(value))
-      return asJson(value.toJSON(), given, argsDepth - 1);
-    if (Array.isArray(value) || value instanceof Set) {
-      const items = [...value];
-      // A list that changed its length may have been reordered too, so its items cannot be paired with those given.
-      const sources = Array.isArray(given) && given.length === items.length ? given : [];
-      return items.map((item, index) => asJson(item, sources[index], argsDepth - 1) ?? null);
-    }
-    if (!isPlainObject(value) && !(value instanceof Map) && !isObject(given)) return given;
-    const entries = (value instanceof Map ? [...value] : Object.entries(value)).map(([key, item]) => [
-      String(key),
-      item === undefined
-        ? item
-        : asJson(item, isObject(given) ? ownValue(given, String(key)) : undefined, argsDepth - 1),
-    ]);
-    const kept = entries.filter(([, item]) => item !== undefined);
-    // An instance may keep its state in private fields.
-    return kept.length === 0 && !isPlainObject(value) ? given : Object.fromEntries(kept);
-  }
-}
-
-/** As it was given, where that is the same number. One too large for a double becomes text. */
-function bigIntAsJson(value: bigint, given: Json | undefined): Json {
-  if (given === String(value)) return given;
-  return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
 }
 
 export function isSame(left: Json, right: Json): boolean {

@@ -8,6 +8,8 @@ export interface ArgumentBounds {
   argsDepth: number;
 }
 
+export const UNBOUNDED: ArgumentBounds = { argsBytes: Infinity, argsDepth: Infinity };
+
 /** Stops a walk at the first thing that makes a value unreadable. */
 export class Unreadable extends Error {
   readonly problem: Problem;

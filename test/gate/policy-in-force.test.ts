@@ -64,6 +64,14 @@ test.each([
   expect((await gate.verify()).problems).toEqual([]);
 });
 
+test("a voter whose kept vote lacks a role that is now needed can vote again with it", async () => {
+  const { gate, ids } = await tenHeld({ rules: [] });
+  await gate.reload(asking({ role: "finance" }));
+  const { digest } = await gate.approve(ids[0], { by: "lead" });
+  expect((await gate.approve(ids[0], { by: "lead", roles: ["finance"], digest })).status).toBe("executed");
+  expect((await gate.get(ids[0])).votes).toHaveLength(1);
+});
+
 test("a proposer's own vote no longer counts once the policy forbids it", async () => {
   const { gate, effects, ids } = await tenHeld({ rules: [], approval: { self: true } });
   await gate.reload({});

@@ -37,6 +37,21 @@ describe("with no repeat setting", () => {
     expect([await statusesOf(gate, pay()), effects.length]).toEqual([["pending"], 1]);
   });
 
+  test("an edit without the tool that turns out to be a repeat is held again as one", async () => {
+    const { open } = site();
+    const { gate, effects } = await open({ input: z.object({ to: z.string().toLowerCase(), amount: z.number() }) });
+    const { actionId: first } = await gate.propose(pay(10, { to: "bob" }));
+    await gate.propose(pay(20));
+    const { actionId } = await gate.propose(pay(10, { to: "rob", hold: true }));
+    await (await open(null)).gate.approve(actionId, { by: "lead", args: { to: "Bob", amount: 10 } });
+    await gate.recover();
+    const detail = expect.stringContaining("has already run");
+    expect([await gate.get(actionId), effects.length]).toMatchObject([
+      { status: "pending", repeats: first, detail },
+      2,
+    ]);
+  });
+
   test("an edit that makes an action a repeat needs a vote on that", async () => {
     const { gate, effects } = await site().open();
     const { actionId: first } = await gate.propose(pay(10));
@@ -109,6 +124,11 @@ describe("an ending that was not delivered", () => {
     await gate.wait(actionId);
     await gate.close();
     expect(await statusesOf((await open({ tier: 2, repeat: "allow" })).gate, pay(1))).toEqual(["executed"]);
+  });
+
+  test("is only its own principal's to collect", async () => {
+    const { gate } = await heldAndApproved({ execute: () => Promise.reject(new ToolError("No.")) });
+    expect(await statusesOf(gate, pay(1, { principal: { id: "bob" }, hold: true }))).toEqual(["pending"]);
   });
 
   test("waits for a day", async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { editorSawBasis } from "../../src/core/basis.js";
+import { editorSawBasis, standInPreview } from "../../src/core/basis.js";
 import { loseAnswer, site } from "../recovery/support.js";
 import { pay } from "../support/calls.js";
 
@@ -59,13 +59,20 @@ test.each(["with the tool", "without it"])(
 );
 
 test.each([
-  ["Refund 40.00 to Ann", "Refund 1,200.50 to Ann", { amount: 1200.5 }, true],
-  ["退款给张三 40 元", "退款给李四 40 元", { to: "李四" }, true],
-  ["Buy 1 for 40", "Buy 100 for 4000", { count: 100 }, false],
-  ["Buy for 40", "Buy for 400", {}, false],
-  ["Pay Ann", "Pay Mallory", { account: "A-7" }, false],
-])("after %j, the preview %j and the edit %j have all been seen: %s", (shown, fresh, args, expected) => {
-  expect(editorSawBasis({ summary: shown }, { summary: fresh }, args)).toBe(expected);
+  ["Refund 40.00 to Ann", "Refund 1,200.50 to Ann", [40, 1200.5], true],
+  ["退款给张三 40 元", "退款给李四 40 元", ["张三", "李四"], true],
+  ["Mail ann@example.test", "Mail bo@example.test", ["ann@example.test", "bo@example.test"], true],
+  ["Buy 1 for 40", "Buy 100 for 4000", [1, 100], false],
+  ["Buy 4 for 40", "Buy 5 for 50", [4, 5], false],
+  ["Pay Ann", "Pay Mallory", ["A-6", "A-7"], false],
+  ["Refund $400 for order 7", "Refund £400 for order 8", [7, 8], false],
+  ["Order 7 is not yet refunded", "Order 8 is refunded", [7, 8], false],
+  ["Payee 7 is verified", "Payee 8 is not verified", [7, 8], false],
+])("after %j, the preview %j and the edit %j have all been seen: %s", (shown, fresh, [before, after], expected) => {
+  const edited = { preview: { summary: fresh }, args: { value: after } };
+  for (const preview of [{ summary: shown }, standInPreview(standInPreview({ summary: shown }))]) {
+    expect(editorSawBasis({ preview, args: { value: before } }, edited)).toBe(expected);
+  }
 });
 
 test("a preview that never stays the same is denied after a second approval, and the mend is named", async () => {

@@ -102,10 +102,8 @@ carryOn("a hold expires when it was due to", async ({ gate, clock }) => {
 carryOn("each call is known again, however it was identified", async ({ gate, again, propose, effects }) => {
   const repeats = {
     keyed: await again("keyed"),
-    withDefaults: await again("withDefaults"),
     withCallId: await again("withCallId"),
     withRequestKey: await again("withRequestKey"),
-    edited: await again("edited"),
     pruned: await again("pruned"),
   };
   for (const [name, outcome] of Object.entries(repeats)) {
@@ -117,6 +115,7 @@ carryOn("each call is known again, however it was identified", async ({ gate, ag
     executed: await again("executed"),
     repaired: await propose("wire", { to: "acct-2", amount: 12 }),
     withDefaults: await propose("email", { to: "all@example.com", copies: 1 }),
+    edited: await again("edited"),
   };
   for (const [name, { actionId }] of Object.entries(held))
     expect(await gate.get(actionId), name).toMatchObject({ status: "pending", repeats: ids[name] });

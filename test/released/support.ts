@@ -4,6 +4,7 @@ import { copyFileSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { pathToFileURL } from "node:url";
 import pg from "pg";
 import { expect, inject, onTestFinished, vi } from "vitest";
 import { connect } from "../../src/store/sqlite/driver.js";
@@ -93,4 +94,15 @@ export async function startReceiver() {
     ON_CALL_SECRET: `whsec_${btoa(randomUUID())}`,
   };
   return { messages, env };
+}
+
+export function importFrom(release, file) {
+  return import(pathToFileURL(join(release, "dist", file)).href);
+}
+
+export async function openReleased(release, options) {
+  const { createGate } = await importFrom(release, "index.js");
+  const gate = await createGate(options);
+  onTestFinished(() => gate.close());
+  return gate;
 }

@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { fileTools } from "../../src/index.js";
 import { fakeClock } from "../../src/testing/index.js";
@@ -12,20 +11,19 @@ import { ledgerPath, openGate, scratch } from "../support/gates.js";
 import { releasedPackage } from "../support/released.js";
 import { HOUR } from "../support/time.js";
 import { toolsIn } from "./programs/tools.js";
-import { contentsOf, copyOfFixture, eventually, expectSealHolds, notes, shown, startReceiver } from "./support.js";
+import {
+  contentsOf,
+  copyOfFixture,
+  eventually,
+  expectSealHolds,
+  importFrom,
+  notes,
+  openReleased,
+  shown,
+  startReceiver,
+} from "./support.js";
 
 const PROGRAMS = join(import.meta.dirname, "programs");
-
-function importFrom(release, file) {
-  return import(pathToFileURL(join(release, "dist", file)).href);
-}
-
-async function openReleased(release, options) {
-  const { createGate } = await importFrom(release, "index.js");
-  const gate = await createGate(options);
-  onTestFinished(() => gate.close());
-  return gate;
-}
 
 /** Starts a program that announces where it listens. `post` resolves to the body of its answer. */
 async function startListening(args, options) {

@@ -76,8 +76,17 @@ export function worldOf(setting, name, random, bankTools = []) {
   };
 
   const input = { type: "object", properties: { item: { type: "string" }, amount: { type: "number" } } };
+  // Callers approve whatever is held, and no item is ever wanted twice, so a repeat is blocked and not asked about.
   const tool = (name, fields) =>
-    defineTool({ name, input, tier: 3, timeout: TIMEOUT_MS, execute: (args, ctx) => act(name, args, ctx), ...fields });
+    defineTool({
+      name,
+      input,
+      tier: 3,
+      repeat: "block",
+      timeout: TIMEOUT_MS,
+      execute: (args, ctx) => act(name, args, ctx),
+      ...fields,
+    });
   const tools = [
     tool("refund", {
       key: ({ item }) => item,

@@ -126,8 +126,10 @@ export function DecisionBar({ action, lookAgain, next, send }: BarProps): VNode 
   );
 }
 
+/** A vote that lacks one of the roles that its voter now has may be cast again. */
 function hasVoted({ votes }: Action): boolean {
-  return votes.some(({ by }) => isSamePerson(by, signedIn.value?.id ?? ""));
+  const { id = "", roles = [] } = signedIn.value ?? {};
+  return votes.some((vote) => isSamePerson(vote.by, id) && roles.every((role) => vote.roles.includes(role)));
 }
 
 function hasRoleToResolve({ approvers }: Action): boolean {

@@ -3,6 +3,7 @@ import { canVote, stillNeeded } from "../approvers.js";
 import { editorSawBasis } from "../basis.js";
 import { callOf } from "../charges.js";
 import { CountersignError } from "../errors.js";
+import type { Projection } from "../events.js";
 import { record } from "../record.js";
 import type { Candidate } from "../related.js";
 import type { Rulebook } from "../rulebook.js";
@@ -88,8 +89,13 @@ export function edit(ballot: Ballot, change: Edit, rulebook: Rulebook): Step<Act
 function whatIsUnseen({ state, content }: ActionRecord, change: Edit, repeats: string | undefined): string | undefined {
   if (!change.asGiven) return "The schema changed a value of the edit";
   if (repeats !== undefined && repeats !== state.repeats) return "The edit makes it a repeat";
-  const hasSeen = !change.checked || editorSawBasis(content.preview, change.content.preview, change.content.args);
+  const hasSeen = !change.checked || editorSawBasis(lastShown({ state, content }), change.content);
   return hasSeen ? undefined : "Its preview now rests on something that the editor was not shown";
+}
+
+/** After an edit without the tool, the latest real preview is taken to be that of the model's own arguments. */
+export function lastShown({ state, content }: Projection): Pick<ActionContent, "args" | "preview"> {
+  return state.unchecked ? { preview: content.preview, args: content.proposedArgs ?? content.args } : content;
 }
 
 /** The same-action check, rules and limits, for `world.action` with other arguments. It stays held at the least. */

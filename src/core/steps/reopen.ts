@@ -5,8 +5,9 @@ import { sameJson } from "../digest.js";
 import type { Change } from "../events.js";
 import { isSamePerson } from "../people.js";
 import type { Rulebook } from "../rulebook.js";
+import type { Warning } from "../same-action.js";
 import type { Judgement } from "../verdict.js";
-import type { Revision } from "./edit.js";
+import { lastShown, type Revision } from "./edit.js";
 
 const UNSTEADY_PREVIEW =
   "Its preview has changed again since it was approved a second time. Give the tool's preview a basis, which names " +
@@ -16,11 +17,12 @@ const UNSTEADY_PREVIEW =
 export function setbackOf(
   action: ActionRecord,
   { content: fresh }: Revision,
-  judgement: Judgement,
+  judgement: Judgement & Pick<Warning, "repeats">,
   { approval }: Rulebook,
 ): Change | undefined {
   const { state, content } = action;
   const { hold, reopenings = 0 } = state;
+  const newRepeat = judgement.repeats === state.repeats ? undefined : judgement.repeats;
   const denied = (code: string, detail: string): Change => ({
     type: "denied",
     state: { status: "denied", code },
@@ -28,18 +30,19 @@ export function setbackOf(
   });
   const askAfresh = (code: string, detail: string, more?: Partial<ActionState>): Change => {
     if (!hold) return denied(code, detail);
-    const version = { ...more, reopenings: reopenings + 1 };
+    const version = { ...more, repeats: newRepeat, reopenings: reopenings + 1 };
     const digest = approvalDigest({ ...state, ...version }, { ...content, ...fresh });
     return {
       type: "reopened",
       state: { ...version, status: "pending", code, votes: [], digest },
-      content: { ...fresh, detail },
+      content: { ...fresh, detail: newRepeat ? `${detail} ${judgement.detail}` : detail },
     };
   };
 
   if (!sameJson(fresh.args, content.args))
     return askAfresh("edit_changed", "The tool's schema now gives other arguments.");
-  if (state.unchecked && !editorSawBasis(content.preview, fresh.preview, fresh.args))
+  if (newRepeat) return askAfresh("edit_changed", "With its tool loaded, it turns out to be a repeat.");
+  if (state.unchecked && !editorSawBasis(lastShown(action), fresh))
     return askAfresh("basis_changed", "Its preview rests on something that the editor was not shown.");
   if (!state.unchecked && !hasSameBasis(content.preview, fresh.preview)) {
     const previewChanged = isOwnBasis(fresh.preview) || undefined;

@@ -25,11 +25,16 @@ export function vote(ballot: Ballot): Step<ActionRecord> {
     if (state.status !== "pending" && !wasApproved(state)) throw notPending(state);
 
     requireVoter(state, ballot);
-    const repeated = hasVoted(state, ballot.by);
+    // The policy may have come to need a role that the first vote did not name.
+    const own = state.votes?.find(({ by }) => isSamePerson(by, ballot.by));
+    const repeated = own && (state.status !== "pending" || ballot.roles.every((role) => own.roles.includes(role)));
     if (ballot.digest !== undefined || !repeated) requireDigest(state, ballot);
     if (repeated || state.status !== "pending") return { value: action };
 
-    const votes = [...(state.votes ?? []), voteFor(state.digest ?? "", ballot, world.now)];
+    const votes = [
+      ...(state.votes ?? []).filter((each) => each !== own),
+      voteFor(state.digest ?? "", ballot, world.now),
+    ];
     const status = stillNeeded(state.hold?.approvers ?? [], votes).length === 0 ? "approved" : "pending";
     const content = ballot.note === undefined ? undefined : { note: ballot.note };
     return record(world, { type: "voted", by: ballot.by, state: { status, votes, code: null }, content });
