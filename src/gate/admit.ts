@@ -1,11 +1,13 @@
 import { type ActionContent, type Identity, isWrite, type Principal, type Repeat } from "../core/action.js";
 import { sha256 } from "../core/digest.js";
 import { callDigest, identityKeys, identityOf } from "../core/identity.js";
+import { formatPath } from "../core/json.js";
 import { completePrincipal } from "../core/principal.js";
 import type { Candidate } from "../core/related.js";
 import { createMasker } from "../core/sensitive.js";
 import type { Draft, Refusal } from "../core/steps/propose.js";
 import { clip, didYouMean } from "../core/text.js";
+import { describeMisspelling } from "../policy/tool-names.js";
 import { applySchema, type BadArguments, decodeArguments, describeProblems, type Reader } from "../tools/arguments.js";
 import type { GatedTool } from "../tools/gated-tool.js";
 import { resolveSettings } from "../tools/settings.js";
@@ -108,10 +110,18 @@ function candidateOf(
 }
 
 /** How the tool's arguments are read, if it may be called at all. */
-export function readerFor({ policy }: Context, tool: GatedTool, tenant: string): Reader | Obstacle {
+export function readerFor({ policy, tools }: Context, tool: GatedTool, tenant: string): Reader | Obstacle {
   if (!policy.allows(tool.name)) return { code: "not_allowed", detail: "It is not on the allowlist." };
   if (!isOffered({ policy }, tool))
     return { code: "read_only", detail: "The gate is read-only, and this tool writes." };
+  const misspelt = policy.lookalikesOf(tool.name).find(({ pattern }) => !tools.knows(pattern));
+  if (misspelt) {
+    const { path, pattern } = misspelt;
+    return {
+      code: "tool_disabled",
+      detail: `In the policy, at ${formatPath(path)}, ${describeMisspelling(pattern, tool.name)}`,
+    };
+  }
   const reader = tool.readerFor(tenant);
   return "fault" in reader ? { code: "tool_disabled", detail: reader.fault } : reader;
 }

@@ -77,7 +77,7 @@ export const inputs = {
     tenant: name.optional(),
     to: z.string().startsWith("act_").or(time),
   }),
-  pause: strictObject({ ...pauseScope, reason: z.string().max(1000).optional() }),
+  pause: strictObject({ ...pauseScope, reason: z.string().max(1000).optional(), force: flag }),
   resume: strictObject(pauseScope),
   verify: strictObject({ seal: z.unknown().optional(), publicKey: z.string().optional() }),
   seal: strictObject({ privateKey: z.string() }),

@@ -15,9 +15,9 @@ import type { LimitFilter, LimitView } from "./limits.js";
 
 export interface GateOptions {
   tools?: readonly Tool[] | undefined;
-  /** A policy file's path or URL, or the same data as an object. */
+  /** A policy file's path or URL, or the same data as an object. The default is the project's `countersign.yaml`, and `{}` is none. */
   policy?: string | URL | PolicyData | undefined;
-  /** A SQLite file's path, `":memory:"` or a `postgres://` URL. The default is `.countersign/ledger.db`, beside the policy file. */
+  /** A SQLite file's path, `":memory:"` or a `postgres://` URL. The default is the project's ledger, or a named policy file's. */
   store?: string | undefined;
   /** How long a running action may go without a sign of life. The default is 30 seconds. */
   leaseMs?: number | undefined;
@@ -148,7 +148,7 @@ export interface PruneOptions {
   /** Only actions that last changed before this time. */
   before?: Time | undefined;
   session?: string | undefined;
-  /** With `session`, the default is `default`. Without it, every tenant. */
+  /** With `session`, the default is `default`, and it throws if only others have that session. Without it, every tenant. */
   tenant?: string | undefined;
   dryRun?: boolean | undefined;
 }
@@ -231,8 +231,11 @@ export interface Gate {
   undo(id: string, options: UndoOptions): Promise<Outcome>;
   /** Undoes a session's writes, newest first, and stops at the first that cannot be undone or at a newer write. */
   rollback(options: RollbackOptions): Promise<Rollback>;
-  /** Every gate on the ledger obeys it at its next claim. Gives the pauses now in force, as `resume` does. */
-  pause(options: PauseOptions & { reason?: string }): Promise<PauseView[]>;
+  /**
+   * Every gate on the ledger obeys it at its next claim. Gives the pauses now in force, as `resume` does.
+   * It throws for a near miss of a known tool or tenant, unless `force` says that the name is right.
+   */
+  pause(options: PauseOptions & { reason?: string; force?: boolean }): Promise<PauseView[]>;
   /** Lifts the pause with exactly this scope. */
   resume(options: PauseOptions): Promise<PauseView[]>;
   pauses(): Promise<PauseView[]>;

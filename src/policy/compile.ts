@@ -15,6 +15,7 @@ import { compileSum } from "./expressions.js";
 import { type Attempt, compileFacts } from "./facts.js";
 import { matcher } from "./globs.js";
 import { type PolicyData, policySchema } from "./schema.js";
+import { compileLookalikes, type NamedTool } from "./tool-names.js";
 
 const MIB = 1024 * 1024;
 
@@ -26,6 +27,8 @@ export interface Policy extends Rulebook {
   bounds: ArgumentBounds & { resultBytes: number };
   allows(tool: string): boolean;
   settingsFor(tool: string): PolicySettings;
+  /** The names in the policy that are misspellings of this tool, unless they match another. */
+  lookalikesOf(tool: string): readonly NamedTool[];
 }
 
 type RuleData = NonNullable<PolicyData["rules"]>[number];
@@ -81,6 +84,7 @@ export function compilePolicy(source: unknown): Policy | Problem[] {
     limits,
     allows: data.allowlist ? matcher(data.allowlist) : () => true,
     settingsFor: compileSettings(data.tools ?? {}),
+    lookalikesOf: compileLookalikes(data),
   };
 }
 

@@ -1,6 +1,8 @@
 import type { ScopeLevel } from "../core/action.js";
 import { CountersignError } from "../core/errors.js";
 import { DEFAULT_TENANT } from "../core/principal.js";
+import { isGlob } from "../core/text.js";
+import { matcher } from "../policy/globs.js";
 import { providerName } from "./declarations.js";
 import type { GatedTool } from "./gated-tool.js";
 
@@ -10,10 +12,15 @@ export interface ToolScope {
   session?: string;
 }
 
+/** Bounds the memory of a gate whose sessions bring ever new names. */
+const MOST_NAMES = 10_000;
+
 /** A gate's tools, by scope. The narrowest scope that has a name wins. */
 export class Registry {
   /** Each scope's tools, under their own names and their provider names. */
   readonly #scopes = new Map<string, Map<string, GatedTool>>();
+  /** Names and globs that are known to be real, least recently noted first. A tool's name outlasts its removal. */
+  readonly #names = new Set<string>();
 
   /** Adds all of them or none. Returns a function that removes them. */
   add(tools: GatedTool[], scope: ToolScope): () => void {
@@ -26,11 +33,44 @@ export class Registry {
       }
     }
     this.#put(key, named);
+    this.noteNames(tools.map(({ name }) => name));
     const added = new Set(tools.map(({ definition }) => definition));
     return () => {
       this.#put(key, new Map([...(this.#scopes.get(key) ?? [])].filter(([, tool]) => !added.has(tool.definition))));
       added.clear();
     };
+  }
+
+  /** For tools that exist and may be added later, so that their names are not taken for misspellings meanwhile. */
+  noteNames(names: readonly string[]): void {
+    for (const name of names) {
+      this.#names.delete(name);
+      this.#names.add(name);
+    }
+    for (const oldest of this.#names) {
+      if (this.#names.size <= MOST_NAMES) break;
+      this.#names.delete(oldest);
+    }
+  }
+
+  /** Whether the name or glob matches a tool that this gate has or has had, in any scope. */
+  knows(pattern: string): boolean {
+    if (this.#names.has(pattern)) return true;
+    const isKnown = isGlob(pattern)
+      ? this.names.some(matcher([pattern]))
+      : [...this.#scopes.values()].some((named) => named.get(pattern)?.name === pattern);
+    // Noted, so that the search is not made again at each call.
+    if (isKnown) this.noteNames([pattern]);
+    return isKnown;
+  }
+
+  get names(): string[] {
+    return [...this.#names];
+  }
+
+  /** Those that have tools of their own. */
+  get tenants(): string[] {
+    return [...this.#scopes.keys()].flatMap((key) => key.split("\n")[0] || []);
   }
 
   replaceEach(replace: (tool: GatedTool) => GatedTool): void {

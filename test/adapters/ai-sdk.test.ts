@@ -92,3 +92,15 @@ test("answerHeldCalls: wake-ups that come after a customer's message still give 
   const after = await driver.say({ tools, state: run.state, text: "Thanks." });
   expect([after.results, after.said.length, effects.length]).toEqual([run.results, 3, 2]);
 });
+
+test("a wrapped tool is disabled by a near miss in the policy, and not by the name of a tool that is wrapped later", async () => {
+  const run = async (named, wrapped) => {
+    const gate = await openGate({ policy: { rules: [{ tool: named, then: "deny" }] } });
+    const tools = { [wrapped]: tool({ inputSchema: z.object({}), execute: () => "done" }) };
+    const gatedTools = driver.gateTools(gate, { session: "chat", tools });
+    await Promise.allSettled([gatedTools[wrapped].execute({}, { toolCallId: "c1", messages: [] })]);
+    const [{ status, code }] = (await gate.list()).actions;
+    return code ?? status;
+  };
+  expect([await run("refunds", "refund"), await run("get_user", "set_user")]).toEqual(["tool_disabled", "pending"]);
+});

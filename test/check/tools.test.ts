@@ -21,13 +21,18 @@ limits:
   - { tool: Send, max: 1 }
 `;
 
-  test("each get a warning, at their place", async () => {
-    expect((await check(POLICY, TOOLS)).warnings).toEqual([
+  test("each get a warning at their place, and a near miss is a problem", async () => {
+    const { problems, warnings } = await check(POLICY, TOOLS);
+    expect(problems).toEqual([
+      expect.stringMatching(/^p.yaml:3:3: tools.sned: "sned" matches no tool, .* "send"/),
+      expect.stringMatching(
+        /^p.yaml:10:7: limits\[0\].tool: "Send" matches no tool, .* "send", which is therefore disabled/,
+      ),
+    ]);
+    expect(warnings).toEqual([
       'p.yaml:1:19: allowlist[1]: "get_*" matches no tool.',
-      'p.yaml:3:3: tools.sned: "sned" matches no tool. Did you mean "send"?',
       'p.yaml:6:8: facts.a.from: "look" matches no tool.',
       'p.yaml:8:20: rules[0].tool[1]: "x*" matches no tool.',
-      'p.yaml:10:7: limits[0].tool: "Send" matches no tool. Did you mean "send"?',
       'p.yaml:4:25: tools["sen?"].paths[1]: there is no argument "fiel" in send, so no path is checked. Did you mean "file"?',
       expect.stringContaining('no argument "cards.pin" in send, so nothing is masked'),
       expect.stringContaining('no argument "file.name"'),

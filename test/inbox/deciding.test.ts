@@ -239,6 +239,26 @@ test("an admin finds an action in the history, and undoes it from its session's 
   expect(effects.map(({ tool }) => tool)).toEqual(["refund", "tag_order", "untag_order"]);
 });
 
+test("a pause is chosen from the known tools and tenants, and a typed near miss pauses nothing", async (context) => {
+  const { visit, refund, gate } = await openShop(context);
+  await refund();
+  const page = await visit("limits", { id: "operator", kind: "admin" });
+  await page.button("Pause").click();
+  const [tool, tenant] = ["Tool", "Tenant"].map((name) => page.getByRole("dialog").getByRole("combobox", { name }));
+  await tenant.selectOption("default");
+  expect(await tenant.getByRole("option").allTextContents()).toEqual(["All tenants", "default", "Another tenant…"]);
+  await tool.selectOption({ label: "A pattern, or another tool…" });
+  await page.getByLabel("Its name").fill("Refund");
+  await page.confirmButton("Pause").click();
+  await page.sees('Did you mean "refund"?');
+  expect(await gate.pauses()).toEqual([]);
+
+  await tool.selectOption("refund");
+  await page.confirmButton("Pause").click();
+  await page.button("Partly paused").waitFor();
+  expect(await gate.pauses()).toMatchObject([{ tool: "refund", tenant: "default" }]);
+});
+
 test("an approver pauses, what is approved waits, and an admin resumes", async (context) => {
   const { visit, refund, effects } = await openShop(context);
   const page = await visit(`actions/${await refund()}`);

@@ -109,3 +109,12 @@ test("pin keeps a policy's comments and line ends, and the pins of a server that
   expect(await made.cli("pin")).toMatchObject({ code: 1, stderr: expect.stringContaining('"bank" did not start') });
   expect(readFileSync(made.config, "utf8")).toBe(text);
 });
+
+test("a server's tool is disabled by a near miss in the policy", async () => {
+  const rules = [{ tool: "Balance", then: "deny" }];
+  const { propose } = await openProject(project(({ bank }) => ({ mcpServers: { bank: bank() }, rules })));
+  expect(await propose("balance")).toMatchObject({
+    code: "tool_disabled",
+    message: expect.stringContaining('"Balance"'),
+  });
+});

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { createToken, revokeToken } from "../../src/server/index.js";
 import { ROUTES } from "../../src/server/routes/index.js";
+import { recordingTool } from "../support/gates.js";
 import { CARD, callerOf, eventsOf, openServer } from "./support.js";
 
 const acme = { tenant: "acme" };
@@ -46,6 +47,7 @@ const TABLE = {
   "GET /v1/limits": { statuses: PEOPLE },
   "GET /v1/report": { statuses: PEOPLE },
   "GET /v1/pauses": { statuses: PEOPLE },
+  "GET /v1/names": { statuses: PEOPLE },
   "POST /v1/pause": { statuses: PEOPLE, body: () => ({ tool: "look" }) },
   "POST /v1/resume": { statuses: [403, 403, 403, 200, 200, 403, 403, 200] },
   "GET /v1/me": { statuses: OPEN },
@@ -209,4 +211,20 @@ test("votes carry the token's name and roles; an admin has no role unless given 
   expect(await vote("admin", { id: "ann", roles })).toBe("pending");
   expect(await vote("approver", { id: "bea", roles })).toBe("executed");
   expect(paid).toHaveLength(1);
+});
+
+test("a pause on a near miss is refused, and the names that a tenant is offered or told are its own", async () => {
+  const { gate, as } = await openServer();
+  gate.addTools([recordingTool({ name: "merge_books" }).tool], { tenant: "rival" });
+  const [operator, ours] = [await as("admin"), await as("approver", { tenant: "acme" })];
+  for (const body of [{ tool: "Look" }, { tool: "all" }, { tenant: "Acme" }, { tool: "merge_book" }]) {
+    expect(await operator.post("/v1/pause", body)).toMatchObject({ status: 400, body: { code: "invalid_usage" } });
+  }
+  expect(await gate.pauses()).toEqual([]);
+  expect((await operator.get("/v1/names")).body.tenants).toEqual(["acme", "default", "rival"]);
+  const { body: names } = await ours.get("/v1/names");
+  expect(names).toEqual({ tenants: ["acme"], tools: expect.arrayContaining(["look"]) });
+  expect(names.tools).not.toContain("merge_books");
+  expect((await ours.post("/v1/pause", { tool: "merge_book" })).status).toBe(200);
+  expect((await operator.post("/v1/pause", { tenant: "Acme", force: true })).status).toBe(200);
 });

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { PauseScope } from "../../../src/core/pause.js";
+import type { KnownNames } from "../../../src/gate/known-names.js";
 import type { PauseView } from "../../../src/gate/types.js";
 import { type Me, may, post } from "../data/api.js";
 import { type Loaded, useLoad } from "../data/load.js";
@@ -89,12 +90,13 @@ function PauseLine({ pause }: { pause: PauseView }): VNode {
 }
 
 function PauseDialog({ me, onSend, onClose }: { me: Me; onSend(body: object): Promise<void>; onClose(): void }): VNode {
-  const [tool, setTool] = useState("");
-  const [tenant, setTenant] = useState("");
+  const [tool, setTool] = useState<string>();
+  const [tenant, setTenant] = useState<string>();
   const [reason, setReason] = useState("");
+  const { data: names } = useLoad<KnownNames>("v1/names", { isOnce: true });
   const body = {
-    tool: tool.trim() || undefined,
-    tenant: tenant.trim() || undefined,
+    tool,
+    tenant,
     reason: reason.trim() || undefined,
   };
   return (
@@ -106,18 +108,53 @@ function PauseDialog({ me, onSend, onClose }: { me: Me; onSend(body: object): Pr
       <p>
         New calls are refused, and approved actions wait. What is already running goes on. Only an admin can resume.
       </p>
-      <label class="field">
-        <span class="label">Tool</span>
-        <input placeholder="All tools" value={tool} onInput={(event) => setTool(event.currentTarget.value)} />
-        <span class="hint">A name, or a pattern such as send_*</span>
-      </label>
+      <NameField label="Tool" other="A pattern, or another tool…" known={names?.tools} onChoose={setTool} />
       {me.tenant === undefined && (
-        <label class="field">
-          <span class="label">Tenant</span>
-          <input placeholder="All tenants" value={tenant} onInput={(event) => setTenant(event.currentTarget.value)} />
-        </label>
+        <NameField label="Tenant" other="Another tenant…" known={names?.tenants} onChoose={setTenant} />
       )}
       <NoteField label="Reason" hint="The model is shown it." value={reason} onInput={setReason} />
     </Dialog>
+  );
+}
+
+interface NameFieldProps {
+  label: string;
+  /** The choice that leads to typing. The server refuses a near miss of a known name. */
+  other: string;
+  known: string[] | undefined;
+  /** Undefined stands for all. */
+  onChoose(name: string | undefined): void;
+}
+
+/** No name can hold a control character. */
+const OTHER = "\n";
+
+function NameField({ label, other, known = [], onChoose }: NameFieldProps): VNode {
+  const [choice, setChoice] = useState("");
+  function choose(value: string): void {
+    setChoice(value);
+    onChoose(value === OTHER ? "" : value || undefined);
+  }
+  return (
+    <>
+      <label class="field">
+        <span class="label">{label}</span>
+        <select value={choice} onChange={(event) => choose(event.currentTarget.value)}>
+          <option value="">All {label.toLowerCase()}s</option>
+          {known.map((name) => (
+            <option key={name} value={name}>
+              {name}
+            </option>
+          ))}
+          <option value={OTHER}>{other}</option>
+        </select>
+      </label>
+      {choice === OTHER && (
+        <label class="field">
+          <span class="label">Its name</span>
+          <input required onInput={(event) => onChoose(event.currentTarget.value.trim())} />
+        </label>
+      )}
+    </>
   );
 }

@@ -1,35 +1,29 @@
-import type { Path } from "../../core/json.js";
 import { didYouMean, isGlob } from "../../core/text.js";
 import type { Policy } from "../../policy/compile.js";
-import { factSources } from "../../policy/facts.js";
 import { matcher } from "../../policy/globs.js";
+import { describeMisspelling, type NamedTool, namedTools, placed } from "../../policy/tool-names.js";
 import { type Finding, someOf } from "./finding.js";
 import type { Toolbox } from "./toolbox.js";
 
-/** Each of the things that a key holds, with its place, whether the key holds one or a list. */
-function placed<Item>(path: Path, given: Item | Item[] | undefined): [Path, Item][] {
-  if (given === undefined) return [];
-  return Array.isArray(given) ? given.map((item, index) => [[...path, index], item]) : [[path, given]];
-}
-
-/** Names and globs that match no tool. Nothing can be said while some tools are unseen. */
-export function unmatchedPatterns({ data }: Policy, { tools, isComplete }: Toolbox): Finding[] {
+/** Names and globs that match no tool. A near miss disables its tool. Nothing can be said while some tools are unseen. */
+export function unmatchedPatterns({ data, lookalikesOf }: Policy, { tools, isComplete }: Toolbox): Finding[] {
   if (!isComplete) return [];
   const names = tools.map(({ name }) => name);
-  const patterns = [
-    ...placed(["allowlist"], data.allowlist),
-    ...Object.keys(data.tools ?? {}).flatMap((pattern) => placed(["tools", pattern], pattern)),
-    ...factSources(data.facts).flatMap(({ path, source }) => placed([...path, "from"], source.from)),
-    ...(["rules", "limits"] as const).flatMap((section) =>
-      (data[section] ?? []).flatMap(({ tool }, index) => placed([section, index, "tool"], tool)),
-    ),
-  ];
-  return patterns
-    .filter(([, pattern]) => !names.some(matcher([pattern])))
-    .map(([path, pattern]) => {
+  const isUnmatched = ({ pattern }: NamedTool): boolean => !names.some(matcher([pattern]));
+  const slips = names.flatMap((tool) =>
+    lookalikesOf(tool)
+      .filter(isUnmatched)
+      .map(({ path, pattern }): Finding => ({ level: "problem", path, message: describeMisspelling(pattern, tool) })),
+  );
+  const allowed = placed(["allowlist"], data.allowlist).map(([path, pattern]) => ({ path, pattern }));
+  // The type check speaks of the names in expressions.
+  const strays = [...allowed, ...namedTools(data).filter(({ isInExpression }) => !isInExpression)]
+    .filter((named) => isUnmatched(named) && !slips.some(({ path }) => String(path) === String(named.path)))
+    .map(({ path, pattern }): Finding => {
       const hint = isGlob(pattern) ? "" : didYouMean(pattern, names);
       return { level: "warning", path, message: `"${pattern}" matches no tool.${hint}` };
     });
+  return [...slips, ...strays];
 }
 
 const LOST = { paths: "no path is checked", sensitive: "nothing is masked" };

@@ -1,5 +1,6 @@
 import { strictObject } from "../../core/problems.js";
 import { inputs } from "../../gate/inputs.js";
+import { knownNames } from "../../gate/known-names.js";
 import type { PauseView } from "../../gate/types.js";
 import { json, type Reply, shuttingDown } from "../problem.js";
 import { QUOTAS } from "../quotas.js";
@@ -8,7 +9,7 @@ import { answers, params } from "../schemas.js";
 import { concerns, limitsFor, narrow, tenantFor } from "../scope.js";
 import type { TokenInfo } from "../tokens.js";
 
-const { tenant, tool, reason } = inputs.pause.shape;
+const { tenant, tool, reason, force } = inputs.pause.shape;
 const { targetErrorRate } = inputs.report.shape;
 
 function pausesFor(caller: TokenInfo, pauses: PauseView[]): Reply {
@@ -56,12 +57,21 @@ export const oversight = [
     handle: async ({ gate, caller }) => pausesFor(caller, await gate.pauses()),
   }),
   route({
+    id: "listNames",
+    method: "GET",
+    path: "/v1/names",
+    summary: "The `tools` and `tenants` that are known, to choose a pause from. A tenant sees only its own.",
+    who: PEOPLE,
+    answer: "application/json",
+    handle: async ({ site, caller }) => json(await knownNames(site.inside, caller.tenant)),
+  }),
+  route({
     id: "pause",
     method: "POST",
     path: "/v1/pause",
     summary: "Stop new runs. A token that has a tenant pauses only that tenant.",
     who: PEOPLE,
-    body: strictObject({ tenant, tool, reason }),
+    body: strictObject({ tenant, tool, reason, force }),
     answer: answers.Pauses,
     handle: async ({ gate, caller, body }) =>
       pausesFor(caller, await gate.pause({ ...body, tenant: tenantFor(caller, body.tenant), by: caller.id })),

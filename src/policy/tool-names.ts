@@ -1,0 +1,106 @@
+import { ownValue, type Path } from "../core/json.js";
+import { isNearMiss, wordsOf } from "../core/near-miss.js";
+import { isGlob } from "../core/text.js";
+import { factSources } from "./facts.js";
+import { matcher } from "./globs.js";
+import type { PolicyData } from "./schema.js";
+
+/** A tool's name or a glob, and where the policy has it. */
+export interface NamedTool {
+  pattern: string;
+  path: Path;
+  isInExpression?: boolean;
+}
+
+/** Bounds the memory of a gate whose sessions bring ever new names. */
+const MOST_REMEMBERED = 10_000;
+
+const QUOTED = /(['"])([^'"\\]+)\1/g;
+const NAMING = [
+  /\bsession\.calls\.\??(\w+)\b(?!\s*\()/g,
+  /\bsession\.calls\[\??\s*['"]([^'"\\]+)['"]\s*\]/g,
+  /\btool\.name\s*[=!]=\s*['"]([^'"\\]+)['"](?!\s*\+)/g,
+  /['"]([^'"\\]+)['"]\s*(?:[=!]=\s*tool\.name|in\s+session\.calls)\b(?!\.)/g,
+];
+
+/** Each of the things that a key holds, with its place, whether the key holds one or a list. */
+export function placed<Item>(path: Path, given: Item | Item[] | undefined): [Path, Item][] {
+  if (given === undefined) return [];
+  return Array.isArray(given) ? given.map((item, index) => [[...path, index], item]) : [[path, given]];
+}
+
+/** Every name that would protect nothing if it were misspelt. The allowlist is left out: a slip there denies. */
+export function namedTools(data: PolicyData): NamedTool[] {
+  const facts = factSources(data.facts);
+  const patterns = [
+    ...Object.keys(data.tools ?? {}).flatMap((pattern) => placed(["tools", pattern], pattern)),
+    ...facts.flatMap(({ path, source }) => placed([...path, "from"], source.from)),
+    ...(["rules", "limits"] as const).flatMap((section) =>
+      (data[section] ?? []).flatMap(({ tool }, index) => placed([section, index, "tool"], tool)),
+    ),
+  ];
+  const expressions = [
+    ...Object.entries(data.define ?? {}).flatMap(([name, source]) => placed(["define", name], source)),
+    ...facts.flatMap(({ path, source }) => placed([...path, "when"], source.when)),
+    ...(data.rules ?? []).flatMap(({ when }, index) => placed(["rules", index, "when"], when)),
+    ...(data.limits ?? []).flatMap(({ sum }, index) => placed(["limits", index, "sum"], sum)),
+  ];
+  return [
+    ...patterns.map(([path, pattern]) => ({ path, pattern })),
+    ...expressions.flatMap(([path, source]) =>
+      namesIn(String(source)).map((pattern) => ({ path, pattern, isInExpression: true })),
+    ),
+  ];
+}
+
+/** The names that an expression looks up in `session.calls`, or compares with `tool.name`. */
+function namesIn(source: string): string[] {
+  const lists = Array.from(source.matchAll(/\btool\.name\s+in\s*\[([^\]]*)\]/g), ([list]) => list);
+  return [
+    ...NAMING.flatMap((form) => Array.from(source.matchAll(form), ([, name = ""]) => name)),
+    ...lists.flatMap((list) => Array.from(list.matchAll(QUOTED), ([, , name = ""]) => name)),
+  ].filter((name) => !isGlob(name));
+}
+
+/** What a glob stands for: `{a,b}_c` is `a_c` and `b_c`, each of which can be misspelt alone. */
+export function alternativesOf(pattern: string): string[] {
+  const [, before, group, after] = /^([^{]*)\{([^{}]*)\}(.*)$/.exec(pattern) ?? [];
+  return group?.split(",").flatMap((each) => alternativesOf(before + each + after)) ?? [pattern];
+}
+
+/** Whether a name or glob misses the tool narrowly. A glob does if only case, width or separators keep it from matching. */
+export function narrowlyMisses(pattern: string, tool: string): boolean {
+  if (!isGlob(pattern)) return isNearMiss(pattern, tool);
+  const plain = (text: string): string => wordsOf(text).join("_");
+  return !pattern.includes("[") && !matcher([pattern])(tool) && matcher([plain(pattern)])(plain(tool));
+}
+
+/** For each tool, the names in the policy that would be misspellings of it, should they match no other tool. */
+export function compileLookalikes(data: PolicyData): (tool: string) => readonly NamedTool[] {
+  const isListed = (name: string): boolean => ownValue(data.tools ?? {}, name) !== undefined;
+  const named = namedTools(data);
+  const found = new Map<string, NamedTool[]>();
+  const search = (tool: string): NamedTool[] =>
+    named.flatMap((each) =>
+      alternativesOf(each.pattern)
+        .filter((pattern) => narrowlyMisses(pattern, tool) && !matcher([each.pattern])(tool))
+        .filter((pattern) => !(isListed(tool) && isListed(pattern)))
+        .map((pattern) => ({ ...each, pattern })),
+    );
+  return (tool) => {
+    let lookalikes = found.get(tool);
+    if (!lookalikes) {
+      if (found.size === MOST_REMEMBERED) found.clear();
+      lookalikes = search(tool);
+      found.set(tool, lookalikes);
+    }
+    return lookalikes;
+  };
+}
+
+export function describeMisspelling(pattern: string, tool: string): string {
+  return (
+    `"${pattern}" matches no tool, and looks like a slip for "${tool}", which is therefore disabled. ` +
+    'Correct the name, or, if they are two tools, list both under "tools:".'
+  );
+}
