@@ -15,14 +15,22 @@ export interface Verification {
   actions: number;
 }
 
-/** Without `publicKey`, a seal is checked against the key that it names itself. */
+export const SEAL_NEEDS_KEY =
+  "Anyone can rewrite a ledger and seal it with a key of their own, so the key inside a seal proves nothing.";
+
 export async function verify(store: Store, options: { seal?: unknown; publicKey?: string }): Promise<Verification> {
   const findings = new Findings();
   const unmet = new Map<string, Link>();
   const keyOf = ([tenant, session]: Link): string => `${tenant}\n${session}`;
   if (options.seal !== undefined) {
     const seal = readSeal(options.seal);
-    if (isSignedBy(seal, readKey(options.publicKey ?? seal.publicKey, "public"))) {
+    if (options.publicKey === undefined) {
+      throw new CountersignError(
+        "invalid_usage",
+        `verify: a seal needs publicKey, your own copy of its key. ${SEAL_NEEDS_KEY}`,
+      );
+    }
+    if (isSignedBy(seal, readKey(options.publicKey, "public"))) {
       for (const head of seal.heads) unmet.set(keyOf(head), head);
     } else findings.add({ code: "bad_seal", message: "The seal was changed, or was not signed with this key." });
   } else if (options.publicKey !== undefined) {

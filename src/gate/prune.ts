@@ -1,9 +1,12 @@
 import { isLive } from "../core/action.js";
+import { CountersignError } from "../core/errors.js";
+import { isNearMiss } from "../core/near-miss.js";
+import { DEFAULT_TENANT } from "../core/principal.js";
 import { erase, hasContent } from "../core/steps/erase.js";
-import { pages } from "../store/store.js";
+import { pages, type Store } from "../store/store.js";
 import type { Context } from "./context.js";
 import { pruneScope } from "./prune-scope.js";
-import { pruneRuns } from "./runs.js";
+import { pruneRuns, runsIn } from "./runs.js";
 import { sweep } from "./sweep.js";
 import type { Pruned, PruneOptions } from "./types.js";
 
@@ -12,6 +15,7 @@ export async function prune(context: Context, options: PruneOptions): Promise<Pr
   const { ledger } = context;
   const { by, dryRun } = options;
   const { session, tenant, cutOff } = pruneScope(options);
+  if (session !== undefined) await requireTenantOf(ledger.store, session, options.tenant);
   const pruned = { erased: 0, kept: 0 };
   await sweep(context);
   for await (const rows of pages((page) => ledger.store.actions({ ...page, tenant, session }))) {
@@ -28,4 +32,20 @@ export async function prune(context: Context, options: PruneOptions): Promise<Pr
     context.warn("A reader kept the write-ahead log in use, so erased content may linger there. Prune again later.");
   }
   return runs.erased + runs.kept > 0 ? { ...pruned, runs } : pruned;
+}
+
+/** A prune of the wrong tenant's session would report success, and leave all that it was meant to erase. */
+async function requireTenantOf(store: Store, session: string, given: string | undefined): Promise<void> {
+  const owners = new Set<string>();
+  for await (const rows of pages((page) => store.actions({ ...page, session }))) {
+    for (const { action } of rows) owners.add(action.state.tenant);
+  }
+  for await (const run of runsIn(store)) if (run.session === session) owners.add(run.principal.tenant);
+  if (owners.has(given ?? DEFAULT_TENANT)) return;
+  if (![...owners].some((owner) => given === undefined || isNearMiss(given, owner))) return;
+  const names = [...owners].map((owner) => JSON.stringify(owner)).join(", ");
+  throw new CountersignError(
+    "invalid_usage",
+    `Nothing was erased. The session "${session}" is in the tenant${owners.size > 1 ? "s" : ""} ${names}. Name the one you mean as tenant (--tenant).`,
+  );
 }

@@ -29,10 +29,13 @@ test("a ledger in memory verifies, seals, prunes and backs up", async () => {
   await gate.propose(pay());
   const seal = await gate.seal({ privateKey: keyPair().privateKey });
   expect(await gate.prune({ by: "ops", session: "s1" })).toEqual({ erased: 1, kept: 0 });
-  expect(await gate.verify({ seal })).toMatchObject({ ok: true, events: 3, actions: 1 });
+  expect(await gate.verify({ seal, publicKey: seal.publicKey })).toMatchObject({ ok: true, events: 3, actions: 1 });
   const store = ledgerPath();
   await gate.backup(store);
-  expect(await (await openGate({ store })).verify({ seal })).toMatchObject({ ok: true, events: 4 });
+  expect(await (await openGate({ store })).verify({ seal, publicKey: seal.publicKey })).toMatchObject({
+    ok: true,
+    events: 4,
+  });
 });
 
 test("prune leaves no byte of the content in the ledger's files, or in a later backup", async () => {
@@ -88,7 +91,7 @@ describe("backup", () => {
     await writer.ended;
     expect(readdirSync(dirname(path))).toEqual(["copy.db"]);
     if (process.platform !== "win32") expect(statSync(path).mode & 0o077).toBe(0);
-    expect((await (await openGate({ store: path })).verify({ seal })).problems).toEqual([]);
+    expect((await (await openGate({ store: path })).verify({ seal, publicKey: seal.publicKey })).problems).toEqual([]);
     expect(outsider(path).pragma("integrity_check", { simple: true })).toBe("ok");
   });
 
@@ -125,8 +128,10 @@ describe("backup", () => {
     const seal = await gate.seal({ privateKey: keyPair().privateKey });
 
     const restored = await openGate({ tools: [recordingTool({ tier: 3 }).tool], policy: ALLOW, store });
-    expect(codesIn(await restored.verify({ seal }))).toEqual(["not_as_sealed"]);
+    expect(codesIn(await restored.verify({ seal, publicKey: seal.publicKey }))).toEqual(["not_as_sealed"]);
     await restored.resume({ by: "ops" });
-    expect(await statusesOf(restored, pay(1), pay(10), pay(99))).toEqual(["duplicate", "pending", "executed"]);
+    const repeat = await restored.propose(pay(1));
+    expect(await restored.get(repeat.actionId)).toMatchObject({ status: "pending", repeats: expect.any(String) });
+    expect(await statusesOf(restored, pay(10), pay(99))).toEqual(["pending", "executed"]);
   });
 });

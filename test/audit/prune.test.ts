@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { eventually, LEASE, loseAnswer, site } from "../recovery/support.js";
 import { pay, statusesOf } from "../support/calls.js";
+import { openGate, recordingTool } from "../support/gates.js";
 import { deferred } from "../support/time.js";
 import { history } from "./support.js";
 
@@ -77,4 +78,17 @@ test("a success that comes after the erasure verifies, and the next prune erases
   await gate.prune({ by, session: "s1" });
   expect(JSON.stringify(await gate.events())).not.toContain("late receipt");
   expect([(await gate.verify()).problems, await statusesOf(gate, pay())]).toEqual([[], ["duplicate"]]);
+});
+
+test("a session is not pruned without its tenant, and the refusal names that tenant", async () => {
+  const gate = await openGate({ tools: [recordingTool({ tier: 2 }).tool] });
+  const propose = (tenant) =>
+    gate.propose({ session: "chat", tool: "pay", args: { to: "ann", amount: 1 }, principal: { id: "bot", tenant } });
+  const prune = (tenant) => gate.prune({ by: "ops", session: "chat", tenant });
+  const refusal = { code: "invalid_usage", message: expect.stringContaining('"acme"') };
+  await propose("acme");
+  await expect(prune()).rejects.toMatchObject(refusal);
+  await expect(prune("Acme")).rejects.toMatchObject(refusal);
+  expect(await prune("rival")).toEqual({ erased: 0, kept: 0 });
+  expect(await prune("acme")).toEqual({ erased: 1, kept: 0 });
 });

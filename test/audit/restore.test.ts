@@ -44,7 +44,10 @@ test.each([
   expect(await gate.undo(paid, { by: "ops" })).toMatchObject({ status: "denied", code: "paused" });
   expect(await statusesOf(gate, pay(1), pay(2))).toEqual(["duplicate", "unknown"]);
   expect([effects, (await gate.get(approved)).status]).toEqual([[], "approved"]);
-  expect([await gate.pauses(), (await gate.verify({ seal })).problems]).toMatchObject([[RESTORING], []]);
+  expect([await gate.pauses(), (await gate.verify({ seal, publicKey: seal.publicKey })).problems]).toMatchObject([
+    [RESTORING],
+    [],
+  ]);
 
   await gate.resolve(approved, { by: "ops", executed: true, elsewhere: true });
   await gate.resume({ by: "ops" });

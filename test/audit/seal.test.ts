@@ -8,7 +8,13 @@ const { privateKey, publicKey } = keyPair();
 test("an empty ledger verifies, and can be sealed", async () => {
   const gate = await openGate({ store: ledgerPath() });
   const seal = await gate.seal({ privateKey });
-  expect(await gate.verify({ seal })).toEqual({ ok: true, problems: [], problemCount: 0, events: 0, actions: 0 });
+  expect(await gate.verify({ seal, publicKey })).toEqual({
+    ok: true,
+    problems: [],
+    problemCount: 0,
+    events: 0,
+    actions: 0,
+  });
 });
 
 test("a ledger verifies while other gates write to it", async () => {
@@ -44,7 +50,7 @@ test("names of any kind keep their chains apart", async () => {
     ),
   );
   const seal = await gate.seal({ privateKey });
-  expect([seal.heads.length, (await gate.verify({ seal })).problems]).toEqual([100, []]);
+  expect([seal.heads.length, (await gate.verify({ seal, publicKey })).problems]).toEqual([100, []]);
 });
 
 test("a seal survives a file, later events, a pause and a prune", async () => {
@@ -63,19 +69,21 @@ test.each([
   ["no signature", (seal) => ({ ...seal, signature: "" })],
 ])("a seal with %s is not believed", async (_, change) => {
   const { gate } = await history();
-  expect(codesIn(await gate.verify({ seal: change(await gate.seal({ privateKey })) }))).toEqual(["bad_seal"]);
+  expect(codesIn(await gate.verify({ seal: change(await gate.seal({ privateKey })), publicKey }))).toEqual([
+    "bad_seal",
+  ]);
 });
 
-test("a seal made with another key is caught only if the right public key is given", async () => {
+test("a seal made with another key is caught, and no seal is checked against its own key", async () => {
   const { gate } = await history();
   const seal = await gate.seal({ privateKey: keyPair().privateKey });
-  expect(codesIn(await gate.verify({ seal }))).toEqual([]);
+  await expect(gate.verify({ seal })).rejects.toThrow("needs publicKey");
   expect(codesIn(await gate.verify({ seal, publicKey }))).toEqual(["bad_seal"]);
 });
 
 test("another ledger's seal does not fit", async () => {
   const [{ gate }, { gate: other }] = [await history(), await history()];
-  expect(codesIn(await gate.verify({ seal: await other.seal({ privateKey }) }))).toEqual(["not_as_sealed"]);
+  expect(codesIn(await gate.verify({ seal: await other.seal({ privateKey }), publicKey }))).toEqual(["not_as_sealed"]);
 });
 
 test("keys saved with a byte-order mark and CRLF work, and other things are refused by name", async () => {

@@ -49,7 +49,7 @@ describe("verify and seal", () => {
 
     await seal("second", "forged.json");
     const unchecked = await cli(["verify", "--seal", "forged.json", "--json"]);
-    expect(unchecked).toMatchObject({ code: 0, stderr: expect.stringContaining("proves little") });
+    expect(unchecked).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("--seal needs --key") });
     expect((await cli(["verify", "--seal", "forged.json", "--key", "key.pub"])).code).toBe(1);
   });
 
@@ -79,7 +79,7 @@ describe("verify and seal", () => {
     expect((await cli(SEALED)).code).toBe(0);
 
     expect((await cli(["seal", "--key", "key.pub"])).stderr).toMatch(/^key\.pub: .*Ed25519 private key/);
-    expect((await cli(["verify", "--seal", "key"])).stderr).toMatch(/^key: It is not a seal/);
+    expect((await cli(["verify", "--seal", "key", "--key", "key.pub"])).stderr).toMatch(/^key: It is not a seal/);
     expect((await cli(["verify", "--seal", ""])).code).toBe(2);
   });
 

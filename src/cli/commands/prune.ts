@@ -26,7 +26,7 @@ export function register(program: Command): void {
       cutOff,
     )
     .option("--session <id>", "this session's")
-    .option("--tenant <id>", "only this tenant's (default: every tenant; with --session, default)")
+    .option("--tenant <id>", "only this tenant's (needed for a session outside the tenant default)")
     .option("--dry-run", "only count them")
     .option("--yes", "erase them")
     .action((flags: PruneFlags, command: Command) => prune(contextOf(command), flags));

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Seal } from "../../audit/seal.js";
-import type { Verification } from "../../audit/verify.js";
+import { SEAL_NEEDS_KEY, type Verification } from "../../audit/verify.js";
 import { CountersignError } from "../../core/errors.js";
 import { count } from "../../core/text.js";
 import { type Context, contextOf } from "../context.js";
@@ -9,9 +9,6 @@ import { withExistingLedger } from "../ledger.js";
 import { note, print, printJson } from "../output.js";
 
 const NO_SEAL = "Without --seal, this cannot notice a removed tail, a removed session or a rewritten chain.";
-const NO_KEY =
-  "Warning: the seal was checked only against the key inside it, which proves little: anyone can rewrite a ledger " +
-  "and seal it with a key of their own. Add --key with your copy of the public key.";
 
 interface VerifyFlags {
   seal?: string;
@@ -22,7 +19,7 @@ export function register(program: Command): void {
   program
     .command("verify")
     .description("check the log's hash chains, and that each action is what its events make")
-    .option("--seal <file>", "also check that the ledger still holds all that this seal covers")
+    .option("--seal <file>", "with --key: also check that the ledger still holds all that this seal covers")
     .option("--key <file>", "the public key that must have signed the seal")
     .action((flags: VerifyFlags, command: Command) => verify(contextOf(command), flags));
 }
@@ -31,6 +28,12 @@ async function verify(context: Context, flags: VerifyFlags): Promise<void> {
   if (flags.key !== undefined && flags.seal === undefined) {
     throw new CountersignError("invalid_usage", "--key checks a seal. Name one with --seal.");
   }
+  if (flags.seal !== undefined && flags.key === undefined) {
+    throw new CountersignError(
+      "invalid_usage",
+      `--seal needs --key, with your own copy of the public key. ${SEAL_NEEDS_KEY}`,
+    );
+  }
   const { readKeyFile, readSealFile } = await import("../seal-files.js");
   const seal = flags.seal === undefined ? undefined : await readSealFile(flags.seal);
   const publicKey = flags.key === undefined ? undefined : await readKeyFile(flags.key, "public");
@@ -38,7 +41,7 @@ async function verify(context: Context, flags: VerifyFlags): Promise<void> {
 
   if (!verification.ok) process.exitCode = EXIT.failed;
   await (context.json ? printJson(verification) : print(describeVerification(verification, seal)));
-  if (verification.ok && publicKey === undefined) note(seal ? NO_KEY : NO_SEAL);
+  if (verification.ok && !seal) note(NO_SEAL);
 }
 
 function describeVerification({ ok, problems, problemCount, events, actions }: Verification, seal?: Seal): string[] {
