@@ -1,9 +1,9 @@
-import { lstatSync } from "node:fs";
 import type { Command } from "commander";
 import { CountersignError } from "../core/errors.js";
 import type { LoadedPolicy } from "../policy/load.js";
+import { findProject, POLICY_FILE } from "../policy/project.js";
 
-export const DEFAULT_CONFIG = "countersign.yaml";
+export const DEFAULT_CONFIG = POLICY_FILE;
 
 /** The options that every command takes, before or after its name. */
 export interface Context {
@@ -21,13 +21,13 @@ export function contextOf(command: Command): Context {
   return { config, store, json };
 }
 
-/** The policy file to read, or nothing if none was named and the default is absent. A broken link is not absent. */
+/** The policy file to read, or nothing if none was named and the project has none. */
 export function policyFileOf({ config }: Context): string | undefined {
-  return config ?? (lstatSync(DEFAULT_CONFIG, { throwIfNoEntry: false }) ? DEFAULT_CONFIG : undefined);
+  return config ?? findProject()?.policyFile;
 }
 
 /** Without a policy file, the defaults apply. A file that is named but missing, or is bad, throws. */
 export async function policyOf(context: Context): Promise<LoadedPolicy> {
-  const { loadPolicy } = await import("../policy/load.js");
-  return loadPolicy(policyFileOf(context));
+  const { loadPolicyOrDefault } = await import("../policy/load.js");
+  return loadPolicyOrDefault(context.config);
 }

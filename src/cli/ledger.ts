@@ -3,7 +3,7 @@ import type { Gate } from "../gate/types.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { maskUrls } from "../store/url.js";
 import type { Tool } from "../tools/define.js";
-import { type Context, policyFileOf } from "./context.js";
+import type { Context } from "./context.js";
 import { divertConsole, note } from "./output.js";
 import { addFileTools, workspaceOf } from "./workspace.js";
 
@@ -55,13 +55,17 @@ async function lend<T, Missing>(
 ): Promise<T | Missing> {
   // The bundle starts sooner, but cannot serve a command that loads tools. See opening.ts.
   const opening = equipped ? "./opening.js" : "./bundle/opening.js";
-  const { isAbsent, loadPolicy, openGate, storeLocation }: typeof import("./opening.js") = await import(opening);
-  const written = await loadPolicy(policyFileOf(context));
-  const location = storeLocation(written, context.store);
+  const { chooseLedger, isAbsent, loadPolicyOrDefault, openGate }: typeof import("./opening.js") = await import(
+    opening
+  );
+  const written = await loadPolicyOrDefault(context.config);
+  const location = await chooseLedger(written, context.store);
   if (await isAbsent(location)) return missing(maskUrls(location));
   const { loaded, tools } = (await equipped?.(written)) ?? { loaded: written };
+  // A command with no tools can run nothing, so it may have the default ledger under NODE_ENV=test too.
+  const store = equipped ? context.store : location;
   // With full upkeep, a command would start approved actions that it then abandons, and reading would change the ledger.
-  const gate = await openGate(loaded, { store: location, tools, onWarning: note }, { upkeep: "leases" });
+  const gate = await openGate(loaded, { store, tools, onWarning: note }, { upkeep: "leases" });
   try {
     return await use(gate, { ...loaded, location });
   } finally {

@@ -9,8 +9,8 @@ import { registerCommands } from "./registry.js";
 
 const program = new Command("countersign")
   .description("Decides whether an AI agent's tool call runs, runs it at most once, and keeps the record.")
-  .option("--config <file>", "the policy file (default: ./countersign.yaml)")
-  .option("--store <path>", "the ledger (default: the policy's store, else .countersign/ledger.db)")
+  .option("--config <file>", "the policy file (default: the nearest countersign.yaml, from here up)")
+  .option("--store <path>", "the ledger (default: the policy's store, else the project's .countersign/ledger.db)")
   .option("--json", "print results as JSON")
   .version(version, "--version", "print the version")
   .configureHelp({ showGlobalOptions: true })

@@ -1,8 +1,9 @@
+import { basename, dirname } from "node:path";
 import { SECOND } from "../core/duration.js";
-import { isFileStore, variableIn, withVariables } from "../core/location.js";
+import { isFileStore } from "../core/location.js";
 import { parseInput } from "../core/problems.js";
-import { resolveFrom } from "../files/paths.js";
-import { type LoadedPolicy, loadPolicy } from "../policy/load.js";
+import { type LoadedPolicy, loadPolicyOrDefault } from "../policy/load.js";
+import { DATA_FOLDER, ignoreInGit } from "../policy/project.js";
 import { openStore } from "../store/open.js";
 import type { Store } from "../store/store.js";
 import { Registry } from "../tools/registry.js";
@@ -12,6 +13,7 @@ import { environmentHider } from "./environment.js";
 import { gateOver } from "./gate.js";
 import { inputs } from "./inputs.js";
 import { Ledger } from "./ledger.js";
+import { chooseLedgerToUse } from "./ledger-location.js";
 import { Listeners } from "./listeners.js";
 import { watchPolicy } from "./reload.js";
 import { sweep } from "./sweep.js";
@@ -22,7 +24,7 @@ import { Work } from "./work.js";
 /** Opens a gate. A bad policy, tool or ledger throws, and no gate opens. */
 export async function createGate(options: GateOptions = {}): Promise<Gate> {
   parseInput(inputs.options, options, "createGate");
-  return openGate(await loadPolicy(options.policy), options);
+  return openGate(await loadPolicyOrDefault(options.policy), options);
 }
 
 /** What the package's own doors and test tools replace. */
@@ -42,7 +44,7 @@ export async function openGate(
   { wrapStore = (store) => store, upkeep = true, spotChecks = true }: Seams = {},
 ): Promise<Gate> {
   const { policy, ...source } = loaded;
-  const location = storeLocation(loaded, options.store);
+  const location = await chooseLedgerToUse(loaded, options.store);
   const { tools = [], clock, leaseMs = 30 * SECOND, onWarning = emitWarning } = options;
   const warn = (words: string): void => {
     const message = environmentHider().hide(words);
@@ -56,6 +58,7 @@ export async function openGate(
   addTools(equipped, tools, {});
 
   const ledger = new Ledger(wrapStore(await openStore(location, clock && (() => Math.floor(clock.now())))));
+  if (isFileStore(location) && basename(dirname(location)) === DATA_FOLDER) ignoreInGit(dirname(location));
   const context: Context = {
     ...equipped,
     ledger,
@@ -80,14 +83,6 @@ export async function openGate(
     stopUpkeep?.();
     stopWatching?.();
   });
-}
-
-/** A path from the caller starts at the working directory, and one from the policy at the policy's folder. */
-export function storeLocation({ policy, folder }: LoadedPolicy, store?: string): string {
-  const location = withVariables(store ?? policy.data.store ?? ".countersign/ledger.db", process.env);
-  // Opening refuses an unset variable. Commands such as `check` never open the ledger, and need none.
-  if (!isFileStore(location) || variableIn(location) !== undefined) return location;
-  return resolveFrom(store === undefined ? folder : "", location);
 }
 
 /** Where a warning goes when there is no `onWarning`. */

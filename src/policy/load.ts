@@ -5,6 +5,7 @@ import { merge } from "../core/json.js";
 import { describeProblem } from "../core/problems.js";
 import { readText } from "../files/encoding.js";
 import { compilePolicy, type Policy } from "./compile.js";
+import { findProject } from "./project.js";
 import type { PolicyData } from "./schema.js";
 
 const MOST_POLICY_BYTES = 1024 * 1024;
@@ -16,12 +17,20 @@ export interface PolicySource {
   folder: string;
   /** False when there was none to load, and the defaults stand in. */
   given: boolean;
+  /** The file was not named: it is the project's. */
+  isFound?: boolean;
   /** Keys that a command's flags replace, at each reload too. */
   overrides?: PolicyData;
 }
 
 export interface LoadedPolicy extends PolicySource {
   policy: Policy;
+}
+
+/** The policy that was given, or else the project's, if it has one. */
+export async function loadPolicyOrDefault(given: unknown): Promise<LoadedPolicy> {
+  const found = given === undefined ? findProject()?.policyFile : undefined;
+  return found === undefined ? loadPolicy(given) : { ...(await loadPolicy(found)), isFound: true };
 }
 
 /** `source` is a file's path or URL, the same data as an object, or nothing. A bad policy throws: there is no fallback. */

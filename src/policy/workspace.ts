@@ -4,6 +4,7 @@ import { resolveFrom } from "../files/paths.js";
 import type { Confinement } from "../tools/confine.js";
 import type { Policy } from "./compile.js";
 import type { PolicySource } from "./load.js";
+import { DATA_FOLDER, POLICY_FILE } from "./project.js";
 
 /** Where the policy lets path arguments lead. `store` is the ledger's location. */
 export function confinementOf(
@@ -12,7 +13,9 @@ export function confinementOf(
   store: string,
   moreOwnFiles: string[] = [],
 ): Confinement {
-  const own = [isFileStore(store) && store, file, data.module, data.mcpServers, ...moreOwnFiles];
+  // A policy that a tool wrote would be in force at the next start, and the data folder may hold an admin token.
+  const ofProject = [POLICY_FILE, DATA_FOLDER];
+  const own = [isFileStore(store) && store, file, data.module, data.mcpServers, ...ofProject, ...moreOwnFiles];
   return {
     roots: [data.workspace ?? "./workspace"].flat().map((root) => resolveFrom(folder, root)),
     anywhere: mode === "full",

@@ -8,6 +8,7 @@ import { duration, oneOf, parseInput, strictObject } from "../core/problems.js";
 import { iso } from "../core/views.js";
 import { name } from "../gate/inputs.js";
 import { insideOf } from "../gate/inside.js";
+import { TOKEN_PREFIX } from "../gate/known-names.js";
 import type { Gate } from "../gate/types.js";
 import { readEntry, writeEntries } from "../store/entries.js";
 import { entriesUnder, type Store } from "../store/store.js";
@@ -44,7 +45,6 @@ export interface TokenInfo {
 /** `token` is the secret. Only its hash is kept. */
 export type NewToken = TokenInfo & { token: string };
 
-const PREFIX = "token/";
 const FIRST_START = "server/first-start";
 
 const tokenOptions = strictObject({
@@ -63,7 +63,7 @@ export async function createToken(gate: Gate, options: TokenOptions): Promise<Ne
 }
 
 /** An admin token, for the first server that asks on a ledger which has none. */
-export async function createFirstToken(gate: Gate): Promise<string | undefined> {
+export async function createFirstToken(gate: Gate): Promise<NewToken | undefined> {
   const { store } = insideOf(gate).ledger;
   const isNeeded = !(await listTokens(gate)).some(({ kind }) => kind === "admin");
   const { token, key, info } = mint({ id: "admin", kind: "admin" }, store.now());
@@ -73,7 +73,7 @@ export async function createFirstToken(gate: Gate): Promise<string | undefined> 
       { key: FIRST_START, text: JSON.stringify(info.createdAt) },
       { key, text: JSON.stringify(info) },
     ];
-    return { value: token, writes: { entries: saved } };
+    return { value: { token, ...info }, writes: { entries: saved } };
   });
 }
 
@@ -90,7 +90,9 @@ export async function revokeToken(
 ): Promise<TokenInfo[]> {
   const { store } = insideOf(gate).ledger;
   const all = (await allTokens(store)).filter(({ info }) => tenant === undefined || info.tenant === tenant);
-  const byHandle = all.filter(({ key, info }) => info.handle === handleOrId || key === PREFIX + sha256(handleOrId));
+  const byHandle = all.filter(
+    ({ key, info }) => info.handle === handleOrId || key === TOKEN_PREFIX + sha256(handleOrId),
+  );
   const found = byHandle.length > 0 ? byHandle : all.filter(({ info }) => info.id === handleOrId);
   if (found.length === 0) throw new CountersignError("not_found", "No token has that handle or id.");
   if (new Set(found.map(({ info }) => info.tenant)).size > 1) {
@@ -107,7 +109,7 @@ export async function revokeToken(
 
 /** The token whose secret has this hash, if it is in force. */
 export async function findToken(store: Store, hash: string): Promise<TokenInfo | undefined> {
-  const info = await readEntry<TokenInfo>(store, PREFIX + hash);
+  const info = await readEntry<TokenInfo>(store, TOKEN_PREFIX + hash);
   return info && stateOf(info, store.now()) === "active" ? info : undefined;
 }
 
@@ -135,11 +137,11 @@ function mint(options: TokenOptions, now: number): { token: string; key: string;
     createdAt: iso(now),
     expiresAt,
   };
-  return { token, key: PREFIX + hash, info };
+  return { token, key: TOKEN_PREFIX + hash, info };
 }
 
 async function allTokens(store: Store): Promise<{ key: string; info: TokenInfo }[]> {
   const tokens: { key: string; info: TokenInfo }[] = [];
-  for await (const { key, text } of entriesUnder(store, PREFIX)) tokens.push({ key, info: JSON.parse(text) });
+  for await (const { key, text } of entriesUnder(store, TOKEN_PREFIX)) tokens.push({ key, info: JSON.parse(text) });
   return tokens.sort((left, right) => Date.parse(left.info.createdAt) - Date.parse(right.info.createdAt));
 }

@@ -107,7 +107,7 @@ test("undo and rollback take back a run's file writes, given its --workspace", a
   const write = (path) => ({ tool: "write_file", args: { path, content: "new" } });
   const { cwd } = folderWith({ "a.txt": "old" });
   const mock = await mockProvider("openai", [{ calls: [write("a.txt"), write("b.txt")] }, "Done."]);
-  const options = { cwd: scratch(), env };
+  const options = { cwd: folderWith({ "package.json": "{}" }).cwd, env };
   const json = async (...args) => JSON.parse((await runCli([...args, "--workspace", cwd, "--json"], options)).stdout);
   const { runId } = await json("run", "Write.", ...mock.flags);
   expect(await runCli(["rollback", "--session", runId], options)).toMatchObject({

@@ -25,6 +25,7 @@ test.each(["docs/command-line.md", "docs/audit.md", "docs/changing-a-policy.md"]
     mkdirSync(join(cwd, "node_modules"));
     symlinkSync(ROOT, join(cwd, "node_modules/countersign"));
     symlinkSync(join(ROOT, "node_modules/zod"), join(cwd, "node_modules/zod"));
+    writeFileSync(join(cwd, "package.json"), "{}");
     const env = { NODE: process.execPath, CLI };
     const prelude = 'exec 2>&1; node() { "$NODE" "$@"; }; countersign() { node "$CLI" "$@"; };';
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
 import { openGate } from "../support/gates.js";
-import { folderWith, project } from "./support.js";
+import { folderWith, ledgerIn, project } from "./support.js";
 
 const lost = () => {
   throw new Error("502");
@@ -47,7 +47,7 @@ describe("resolve", () => {
     });
 
     const clock = { now: () => Date.parse(quietAt) };
-    const later = await openGate({ policy: join(cwd, "countersign.yaml"), store: undefined, clock });
+    const later = await openGate({ policy: join(cwd, "countersign.yaml"), store: ledgerIn(cwd), clock });
     await later.resolve(id, { ...finance, executed: false });
     await cli(["resolve", id, "--executed", "--role", "finance"]);
     expect((await cli(["pending"])).stderr).toContain(`countersign acknowledge ${id}`);
@@ -98,7 +98,7 @@ async function session(...names) {
   });
   const at = (name) => join(folder.cwd, name);
   const { default: tools } = await import(pathToFileURL(at("tools.mjs")).href);
-  const gate = await openGate({ tools, policy: at("countersign.yaml"), store: undefined });
+  const gate = await openGate({ tools, policy: at("countersign.yaml"), store: ledgerIn(at("")) });
   const ids = [];
   for (const [index, tool] of names.entries()) {
     ids.push((await gate.propose({ session: "s", tool, args: { n: index + 1 } })).actionId);
@@ -220,8 +220,19 @@ describe("pause and resume", () => {
   });
 
   test("a pause that would stop nothing does not pass quietly", async () => {
-    const { cli } = await project();
-    expect((await cli(["pause", "--tool", "pya"])).stderr).toContain("Check the spelling");
+    const { cli, gate, hold } = await project({ policy: "tools: { send_mail: { tier: 3 } }" });
+    await hold();
+    for (const [slip, meant] of Object.entries({ pya: "pay", sendMail: "send_mail" })) {
+      expect(await cli(["pause", "--tool", slip])).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining(`"${meant}"?`),
+      });
+    }
+    expect(await gate.pauses()).toEqual([]);
+    expect(await cli(["pause", "--tool", "pya", "--force"])).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining("Check the spelling"),
+    });
     const elsewhere = folderWith();
     expect(await elsewhere.cli(["pause"])).toMatchObject({ code: 2, stdout: "" });
     expect(existsSync(join(elsewhere.cwd, ".countersign"))).toBe(false);

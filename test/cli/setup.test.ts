@@ -157,7 +157,7 @@ describe("in the wrong place", () => {
   });
 
   test("token create says when it had to make the ledger", async () => {
-    const { cli } = folderWith();
+    const { cli } = folderWith({ "package.json": "{}" });
     const create = async () => (await cli(["token", "create", "--id", "ann", "--kind", "admin"])).stderr;
     expect(await create()).toContain("There was no ledger");
     expect(await create()).not.toContain("There was no ledger");

@@ -15,11 +15,19 @@ export function folderWith(files = {}) {
   };
 }
 
+/** The default ledger of the project in this folder. A test's own gate has to name it. */
+export const ledgerIn = (folder) => join(folder, ".countersign/ledger.db");
+
 /** A folder with a policy, and an open gate on its ledger that has one recording tool. */
 export async function project({ policy = "", tool: fields, clock } = {}) {
   const folder = folderWith({ "countersign.yaml": policy });
   const { tool, effects } = recordingTool(fields);
-  const gate = await openGate({ tools: [tool], policy: join(folder.cwd, "countersign.yaml"), store: undefined, clock });
+  const gate = await openGate({
+    tools: [tool],
+    policy: join(folder.cwd, "countersign.yaml"),
+    store: ledgerIn(folder.cwd),
+    clock,
+  });
   const propose = (args, more) => gate.propose({ session: "chat", tool: tool.name, args, ...more });
   return {
     ...folder,

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { userEnv } from "../support/cli.js";
 import { scratch } from "../support/gates.js";
 import { codeBlocks, PAGES, pageText } from "../support/markdown.js";
 import { ROOT } from "../support/shared.js";
@@ -34,7 +35,7 @@ function saveNamedBlocks(page, folder) {
 
 function node(cwd, ...args) {
   // Some programs load a provider's SDK, which must find nothing of whoever runs the tests.
-  const env = { ...process.env, HOME: cwd };
+  const env = { ...userEnv(), HOME: cwd };
   const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd, env, encoding: "utf8" });
   expect(status, stdout + stderr).toBe(0);
   return stdout;

@@ -5,13 +5,19 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { signIn } from "../inbox/chromium.js";
 import { openPage, until } from "../inbox/support.js";
+import { userEnv } from "../support/cli.js";
 import { ROOT } from "../support/shared.js";
 
 const commandFor = (name) => [join(ROOT, "node_modules/jiti/lib/jiti-cli.mjs"), `examples/${name}/main.ts`];
 
 function runExample(name, input = "", flags = []) {
   const command = [...commandFor(name), ...flags];
-  const { status, stdout, stderr } = spawnSync(process.execPath, command, { cwd: ROOT, input, encoding: "utf8" });
+  const { status, stdout, stderr } = spawnSync(process.execPath, command, {
+    cwd: ROOT,
+    env: userEnv(),
+    input,
+    encoding: "utf8",
+  });
   expect(status, stderr).toBe(0);
   return {
     stdout,
@@ -27,7 +33,10 @@ test("support: calls run, one is refused, and a refund proposed twice is paid on
 });
 
 async function startSupport(port) {
-  const child = spawn(process.execPath, [...commandFor("support"), "--port", String(port)], { cwd: ROOT });
+  const child = spawn(process.execPath, [...commandFor("support"), "--port", String(port)], {
+    cwd: ROOT,
+    env: userEnv(),
+  });
   onTestFinished(() => child.kill("SIGKILL"));
   const printed = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) child[name].on("data", (chunk) => (printed[name] += chunk));

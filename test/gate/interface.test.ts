@@ -1,6 +1,6 @@
 import { existsSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { CountersignError, createGate } from "../../src/index.js";
 import { pay } from "../support/calls.js";
 import { ledgerPath, openGate, recordingTool, scratch } from "../support/gates.js";
@@ -55,6 +55,8 @@ describe("a programmer's mistake throws", () => {
 test("the ledger is made beside the policy file, for its owner alone", async () => {
   const folder = scratch();
   writeFileSync(join(folder, "countersign.yaml"), "name: a\n");
+  vi.stubEnv("NODE_ENV", undefined);
+  onTestFinished(() => vi.unstubAllEnvs());
   await open({ policy: join(folder, "countersign.yaml"), store: undefined });
   const path = join(folder, ".countersign/ledger.db");
   expect(existsSync(path)).toBe(true);

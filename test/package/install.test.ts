@@ -3,11 +3,13 @@ import { cpSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
+import { userEnv } from "../support/cli.js";
 import { scratch } from "../support/gates.js";
 import { codeBlocks } from "../support/markdown.js";
 import { ROOT } from "../support/shared.js";
 
-const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, encoding: "utf8", stdio: "pipe" });
+const run = (cwd, command, ...args) =>
+  execFileSync(command, args, { cwd, env: userEnv(), encoding: "utf8", stdio: "pipe" });
 
 function tarball() {
   const folder = scratch();

@@ -37,6 +37,31 @@ test("a looser verdict under the configured policy exits 1", async () => {
   expect(calls[1]).toMatchObject({ verdict: "allowed", old: { verdict: "asked" } });
 });
 
+const asking = (approvers, approval) => ({
+  approval,
+  rules: [{ name: "big", when: "args.n > 100", then: "ask", approvers }],
+});
+
+test.each([
+  ["a role is removed", asking({ role: "finance" }), asking(undefined)],
+  ["a quorum is lowered", asking({ quorum: 3 }), asking({ quorum: 2 })],
+  ["the rule that named a role is removed", asking({ role: "finance" }), { name: "default" }],
+])("it is looser when %s, and stricter the other way round", async (_, strict, loose) => {
+  expect(await against(strict, loose)).toMatchObject({ code: 1, summary: { looser: 1, stricter: 0 } });
+  expect(await against(loose, strict)).toMatchObject({ code: 0, summary: { looser: 0, stricter: 1 } });
+});
+
+test("another role, or leave to approve one's own call, is looser, and the table says who is asked", async () => {
+  expect(await against(asking(), asking(undefined, { self: true }))).toMatchObject({ code: 1, summary: { looser: 3 } });
+  const { cwd } = await against(asking({ role: "finance", quorum: 2 }), asking({ role: "support", quorum: 2 }));
+  expect(await runCli(["replay", "log.jsonl", "--against", "old.yaml"], { cwd })).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(
+      /looser .* asked of 2 people with the role finance \(big\) +asked of 2 people with the role support/,
+    ),
+  });
+});
+
 test("from denied to asked is looser, and the other way round is not", async () => {
   expect(await against(policyOf(10, 100), policyOf(10, 1000))).toMatchObject({ code: 1, summary: { looser: 1 } });
   expect(await against(policyOf(10, 1000), policyOf(10, 100))).toMatchObject({ code: 0, summary: { stricter: 1 } });

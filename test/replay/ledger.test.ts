@@ -136,3 +136,33 @@ test("what no policy refused stays refused, and what cannot be replayed is count
   });
   expect(await replay({ name: "other" })).toMatchObject({ verdicts: [], summary: { skipped: 3 } });
 });
+
+test("held repeats, and calls made anew after a held one ended, get their own verdicts again", async () => {
+  const { gate, propose, replay } = await project({}, { rules: POLICY.rules.slice(0, 1) });
+  const decide = async (held, how) => {
+    await gate[how](held.actionId, { by: "lead" });
+    await gate.wait(held.actionId);
+  };
+  await decide(await propose(90), "cancel");
+  await decide(await propose(90), "approve");
+  await propose(10);
+  await propose(20);
+  expect((await propose(10)).status).toBe("pending");
+  expect((await replay()).verdicts).toEqual(["asked", "asked", "allowed", "allowed", "asked"]);
+});
+
+test("a call that is held because the same one may be partly done is held again", async () => {
+  const execute = () => {
+    throw new TypeError("It broke half-way");
+  };
+  const { propose, replay } = await project({ tier: 2, execute }, { name: "default" });
+  expect([(await propose(10)).status, (await propose(10)).status]).toEqual(["failed", "pending"]);
+  expect((await replay()).verdicts).toEqual(["allowed", "asked"]);
+});
+
+test("a tool is not disabled in a replay because its look-alike has not been called yet", async () => {
+  const { gate, propose, replay } = await project({ tier: 2 }, { rules: [{ tool: "pays", then: "deny" }] });
+  gate.addTools([recordingTool({ name: "pays" }).tool]);
+  await propose(10);
+  expect((await replay()).verdicts).toEqual(["allowed"]);
+});

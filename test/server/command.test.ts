@@ -1,8 +1,10 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { spawnSync } from "node:child_process";
+import { existsSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { runCli } from "../support/cli.js";
+import { CLI, runCli, startCli, startProcess } from "../support/cli.js";
 import { ledgerPath, scratch } from "../support/gates.js";
+import { skipWithout } from "../support/shared.js";
 import { CARD, callerOf, startServe, until } from "./support.js";
 
 const TOOLS = `
@@ -143,4 +145,43 @@ test("tokens are created, listed and revoked", async () => {
   const { stdout } = await cli("token", "list");
   expect(stdout).toMatch(/finance,legal .* revoked\n.* acme .* never +active\n$/);
   expect(stdout).not.toContain("cs_");
+});
+
+test.each([[[]], [["--json"]]])(
+  "with stdout redirected, serve %j prints only the path of the admin token",
+  async (flags) => {
+    const { cwd } = project();
+    const { child, done, shown } = startCli(["serve", "--port", "0", ...flags], { cwd });
+    await shown("admin-tok_");
+    child.kill("SIGTERM");
+    const { stdout, stderr } = await done;
+    const [file] = /\/[^\s"]*admin-tok_\w+/.exec(stdout.replace(/http:[^\s"]+/, ""));
+    const token = readFileSync(file, "utf8").trim();
+    expect(stdout + stderr).not.toContain(token);
+    expect(statSync(file).mode & 0o777).toBe(0o600);
+    expect(readFileSync(join(dirname(file), ".gitignore"), "utf8")).toBe("*\n");
+    const { url } = await startServe(cwd);
+    expect((await callerOf(url, token).get("/v1/me")).body.kind).toBe("admin");
+  },
+);
+
+test("if the token's file cannot be written, serve leaves no token in force, and says how to make one", async () => {
+  const { cwd, cli } = project();
+  symlinkSync("nowhere/at/all", join(cwd, ".countersign"));
+  const { shown, adminToken } = await startServe(cwd);
+  await shown("countersign token create");
+  expect(adminToken).toBeUndefined();
+  expect(JSON.parse((await cli("token", "list", "--json")).stdout).tokens).toMatchObject([{ state: "revoked" }]);
+});
+
+test("a terminal is shown the admin token, and no file holds it", async (context) => {
+  const version = spawnSync("script", ["--version"], { encoding: "utf8" }).stdout ?? "";
+  skipWithout(context, "script from util-linux", version.includes("util-linux"));
+  const { cwd } = project();
+  const line = `exec "${process.execPath}" "${CLI}" serve --port 0`;
+  const { shown, type, done } = startProcess("script", ["-qec", line, "/dev/null"], { cwd });
+  await shown("  cs_");
+  type("\x03");
+  await done;
+  expect(existsSync(join(cwd, ".countersign"))).toBe(false);
 });

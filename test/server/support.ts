@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { onTestFinished, vi } from "vitest";
 import { z } from "zod";
 import { OutcomeUnknownError } from "../../src/index.js";
@@ -97,5 +98,6 @@ export async function startServe(cwd, flags = []) {
   const ended = started.done.then(({ stderr }) => [JSON.stringify({ fault: stderr })]);
   const { fault, ...announced } = JSON.parse((await Promise.race([once(started.child.stdout, "data"), ended]))[0]);
   if (fault !== undefined) throw new Error(`The server did not start: ${fault}`);
-  return { ...started, ...announced };
+  const adminToken = announced.adminTokenFile && readFileSync(announced.adminTokenFile, "utf8").trim();
+  return { ...started, ...announced, adminToken };
 }

@@ -5,9 +5,12 @@ import { ROOT } from "./shared.js";
 
 export const CLI = join(ROOT, "dist/cli/main.js");
 
+/** The environment of a user's shell. Vitest's own `NODE_ENV` would keep a program from its default ledger. */
+export const userEnv = () => ({ ...process.env, NODE_ENV: undefined });
+
 /** Starts a program with its input open. `shown(text)` waits for new output, on either stream, that holds the text. */
 export function startProcess(program, args, { cwd, env } = {}) {
-  const child = spawn(program, args, { cwd, env: { ...process.env, ...env } });
+  const child = spawn(program, args, { cwd, env: { ...userEnv(), ...env } });
   onTestFinished(() => void child.kill());
   child.stdin.on("error", () => {});
 

@@ -83,6 +83,9 @@ export class LedgerReplayer implements Judge<PastStep> {
       const code = error instanceof CountersignError ? error.code : undefined;
       if (code === "edit_refused") await gate.cancel(id, { by });
       else if (code !== "not_undoable") throw error;
+    } finally {
+      // A call that only collected an ending left no action, so each one in the history was meant anew.
+      await this.#scratch.deliver(id);
     }
   }
 
@@ -97,7 +100,8 @@ export class LedgerReplayer implements Judge<PastStep> {
   }
 
   #outlineFor(state: ActionState): ToolOutline {
-    const { tool, tier, untrusted, identity } = state;
+    const { tool, tier, untrusted, identity, repeats } = state;
+    const key = identity?.key;
     const described = this.#described(tool);
     if (described && this.#options.module.includes(described)) return described;
     // The recorded tier may have come from a policy, so any entry replaces it, unless code must have declared it.
@@ -106,15 +110,16 @@ export class LedgerReplayer implements Judge<PastStep> {
     return {
       ...(described ?? permissiveTool(tool)),
       tier: isDeclared ? tier : undefined,
-      // An action that has an identity was no duplicate, under whatever `repeat` its code had.
-      hints: { tier, untrusted, repeat: identity && "allow" },
-      key: () => identity?.key ?? null,
+      // An action that has an identity was no duplicate, under whatever `repeat` its code had, though it may be a held repeat.
+      hints: { tier, untrusted, repeat: identity && (repeats ? "ask" : "allow") },
+      key: key === undefined ? undefined : () => key,
     };
   }
 }
 
-function standInFor({ state: { status, code }, content }: ActionRecord): StandIn {
+function standInFor({ state: { status, code, tier, partlyDone }, content }: ActionRecord): StandIn {
   return () => {
+    if (status === "failed" && partlyDone && tier === 2) throw new Error("It failed, and may be partly done.");
     if (status === "failed") throw new ToolError("It failed.");
     if (status === "unknown") throw new OutcomeUnknownError("Its answer was lost.");
     return RESULT_LOST.includes(code ?? "") ? undefined : content.result;

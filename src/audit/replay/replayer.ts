@@ -33,7 +33,7 @@ export class Replayer implements Judge<Recording> {
     this.#sessions += 1;
     const session = `replay-${this.#sessions}`;
     const outlines = toolsCalledIn(recording, this.#options.tools, this.#options.warn);
-    const removeTools = this.#scratch.addTools(outlines, { session });
+    const removeTools = this.#scratch.addTools(outlines, { session }, recording.tools ?? this.#options.tools);
     try {
       for (const [index, { tool, args, callId, result }] of recording.calls.entries()) {
         const standIn = this.#standInFor(result);

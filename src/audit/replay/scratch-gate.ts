@@ -1,9 +1,12 @@
+import type { ActionState } from "../../core/action.js";
 import type { Json } from "../../core/json.js";
 import type { Outcome } from "../../core/outcome.js";
 import { insideOf } from "../../gate/inside.js";
-import { openGate, storeLocation } from "../../gate/open.js";
+import { storeLocation } from "../../gate/ledger-location.js";
+import { openGate } from "../../gate/open.js";
 import type { Gate, Proposal } from "../../gate/types.js";
 import type { LoadedPolicy } from "../../policy/load.js";
+import { alternativesOf, namedTools } from "../../policy/tool-names.js";
 import type { ToolScope } from "../../tools/registry.js";
 import type { ToolOutline } from "./outlines.js";
 import type { ReplayVerdict, Ruling } from "./tally.js";
@@ -23,11 +26,13 @@ export interface Judged {
 export class ScratchGate {
   readonly gate: Gate;
   readonly #clock: { time: number };
+  readonly #policyNames: string[];
   #standIn: StandIn = () => undefined;
 
   private constructor(gate: Gate, clock: { time: number }) {
     this.gate = gate;
     this.#clock = clock;
+    this.#policyNames = namedTools(insideOf(gate).policy.data).flatMap(({ pattern }) => alternativesOf(pattern));
   }
 
   /** Its clock stands at `time` until it is set. */
@@ -44,8 +49,12 @@ export class ScratchGate {
     this.#clock.time = time;
   }
 
-  /** Returns a function that removes them. */
-  addTools(outlines: readonly ToolOutline[], scope?: ToolScope): () => void {
+  /**
+   * Returns a function that removes them. `all` are the tools that the real gate would have beside them. Where those
+   * are not known, no name in the policy is taken for a misspelling.
+   */
+  addTools(outlines: readonly ToolOutline[], scope?: ToolScope, all?: readonly ToolOutline[]): () => void {
+    insideOf(this.gate).tools.noteNames(all?.map(({ name }) => name) ?? this.#policyNames);
     const tools = outlines.map((outline) => ({ ...outline, execute: () => this.#standIn(), undo: () => undefined }));
     return this.gate.addTools(tools, scope);
   }
@@ -61,7 +70,12 @@ export class ScratchGate {
     const verdict = ran ? "allowed" : verdictWithoutRun(outcome);
     // These outcomes are an earlier action's, and name the rule that decided that one.
     const rule = verdict === "duplicate" || outcome.status === "rejected" ? undefined : outcome.rule;
-    return { ruling: rule === undefined ? { verdict } : { verdict, rule }, outcome };
+    const ruling: Ruling = rule === undefined ? { verdict } : { verdict, rule };
+    if (outcome.status !== "pending") return { ruling, outcome };
+    const { approvers = [], self } = (await this.#stateOf(outcome.actionId)).hold ?? {};
+    if (approvers.some(({ role, quorum }) => role !== undefined || quorum > 1)) ruling.approvers = approvers;
+    if (self) ruling.self = true;
+    return { ruling, outcome };
   }
 
   /** Votes until a pending action has all that it needs. The first voter edits it, if there are `args`. */
@@ -72,7 +86,9 @@ export class ScratchGate {
       const ballot = { by: `stand-in-approver-${vote}`, roles, digest, args: vote === 1 ? args : undefined };
       const outcome = await this.gate.approve(actionId, ballot);
       // An edit may not count as a vote, hence one more than the quorum.
-      if (outcome.status !== "pending" || vote > quorum) return outcome;
+      if (outcome.status === "pending" && vote <= quorum) continue;
+      await this.deliver(actionId);
+      return outcome;
     }
   }
 
@@ -80,8 +96,17 @@ export class ScratchGate {
     return this.gate.reject(actionId, { by: "stand-in-approver", roles: (await this.#demandsOn(actionId)).roles });
   }
 
+  /** Its proposer has heard how a held action ended, so an identical call is no longer a question about it. */
+  async deliver(actionId: string): Promise<void> {
+    insideOf(this.gate).ledger.deliveries.note(await this.#stateOf(actionId));
+  }
+
   close(): Promise<void> {
     return this.gate.close();
+  }
+
+  async #stateOf(actionId: string): Promise<ActionState> {
+    return (await insideOf(this.gate).ledger.find(actionId)).state;
   }
 
   /** Each stand-in approver has every role, so the largest quorum meets all the demands. */

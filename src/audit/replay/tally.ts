@@ -1,3 +1,5 @@
+import type { Approvers } from "../../core/action.js";
+
 export const VERDICTS = ["allowed", "asked", "denied", "invalid", "duplicate"] as const;
 
 export type ReplayVerdict = (typeof VERDICTS)[number];
@@ -7,6 +9,10 @@ export interface Ruling {
   verdict: ReplayVerdict;
   /** The rule or limit that decided. */
   rule?: string;
+  /** For a held call that not just any one person can approve. */
+  approvers?: Approvers[];
+  /** For a held call that its own proposer may approve. */
+  self?: true;
 }
 
 export interface JudgedCall extends Ruling {

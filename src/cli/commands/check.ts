@@ -28,7 +28,7 @@ async function check(context: Context, { tools: files = [], strict, lint, server
   const file = policyFileOf(context);
   if (file === undefined) {
     const mend = "Write one with countersign init, or name one with --config.";
-    throw new CountersignError("invalid_usage", `There is no ${DEFAULT_CONFIG} in this folder. ${mend}`);
+    throw new CountersignError("invalid_usage", `There is no ${DEFAULT_CONFIG} in this folder or above it. ${mend}`);
   }
   const [loaded, { checkPolicy }] = await Promise.all([policyOf(context), import("../../audit/check/check.js")]);
   divertConsole();

@@ -7,6 +7,7 @@ import { CountersignError } from "../../core/errors.js";
 import { isFileStore, variableIn } from "../../core/location.js";
 import { unwritableFile } from "../../files/encoding.js";
 import { fileIdentity } from "../../files/paths.js";
+import { findProject } from "../../policy/project.js";
 import { type Context, contextOf, DEFAULT_CONFIG } from "../context.js";
 import { print, printJson } from "../output.js";
 
@@ -58,7 +59,7 @@ export function register(program: Command): void {
 }
 
 async function init(context: Context, { from, install = false, force = false }: InitFlags): Promise<void> {
-  const { config: file = DEFAULT_CONFIG, store, json } = context;
+  const { config: file = defaultFile(), store, json } = context;
   const storeLine = store === undefined ? "" : `\n# The ledger.\nstore: ${JSON.stringify(fromPolicy(file, store))}\n`;
   const writePolicy = (text: string): Promise<void> => write(file, schemaLine(file) + text + storeLine, force);
   if (/\.jsonc?$/i.test(file)) {
@@ -77,6 +78,19 @@ async function init(context: Context, { from, install = false, force = false }: 
   refuseAdopted(from);
   if (!force && existsSync(file)) throw exists(file);
   return adoptClient({ clientFile: from, policyFile: file, install, json, writePolicy });
+}
+
+/** A policy in a subfolder would start a second project, with a ledger that knows nothing of the first. */
+function defaultFile(): string {
+  const project = findProject();
+  if (project?.policyFile !== undefined && project.way.length > 1) {
+    throw new CountersignError(
+      "invalid_file",
+      `This folder belongs to the project whose policy is ${project.policyFile}. Edit that. To start another ` +
+        `project here, with a ledger of its own, add: --config ${DEFAULT_CONFIG}`,
+    );
+  }
+  return relative("", resolve(project?.folder ?? "", DEFAULT_CONFIG));
 }
 
 async function write(file: string, text: string, force: boolean): Promise<void> {

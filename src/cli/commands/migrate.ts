@@ -17,13 +17,13 @@ export function register(program: Command): void {
 
 async function migrate(context: Context, url: string): Promise<void> {
   if (!isPostgresUrl(url)) throw new CountersignError("invalid_usage", "--to must be a postgres:// URL.");
-  const [loaded, { storeLocation }, { isAbsent }, { moveLedger }] = await Promise.all([
+  const [loaded, { chooseLedger }, { isAbsent }, { moveLedger }] = await Promise.all([
     policyOf(context),
-    import("../../gate/open.js"),
+    import("../../gate/ledger-location.js"),
     import("../../store/open.js"),
     import("../../store/move.js"),
   ]);
-  const path = storeLocation(loaded, context.store);
+  const path = await chooseLedger(loaded, context.store);
   if (!isFileStore(path)) {
     throw new CountersignError("invalid_usage", "The store is not a SQLite file. Name the file to move with --store.");
   }

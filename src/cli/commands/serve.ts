@@ -6,6 +6,7 @@ import type { McpServers } from "../../mcp/index.js";
 import type { Log } from "../../server/site.js";
 import { type Context, contextOf, policyOf } from "../context.js";
 import { EXIT } from "../exit.js";
+import type { FirstToken } from "../first-token.js";
 import { wholeNumber } from "../options.js";
 import { print, printJson } from "../output.js";
 
@@ -34,7 +35,7 @@ function durationMs(text: string): number {
 }
 
 async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFlags): Promise<void> {
-  const [loaded, { pino }, { openGate }, { loadModuleTools }, mcp, { listen }, { Metrics }, { createFirstToken }] =
+  const [loaded, { pino }, { openGate }, { loadModuleTools }, mcp, { listen }, { Metrics }, { handOverFirstToken }] =
     await Promise.all([
       policyOf(context),
       import("pino"),
@@ -43,7 +44,7 @@ async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFl
       import("../../mcp/index.js"),
       import("../../server/listen.js"),
       import("../../server/metrics.js"),
-      import("../../server/tokens.js"),
+      import("../first-token.js"),
     ]);
   const log: Log = pino({ timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
   const onWarning = (message: string): void => log.warn({}, message);
@@ -64,7 +65,7 @@ async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFl
     const endpoint = mcp.createMcpEndpoint(gate, upstream);
     const server = await listen(gate, { ...flags, log, mcp: endpoint.fetch }, { metrics, ownsProcess: true });
     // Only now, so that a start which fails does not use up the one showing.
-    await announce(context, server.url, await createFirstToken(gate));
+    await announce(context, server.url, await handOverFirstToken(gate, loaded, onWarning));
     log.info({ url: server.url }, "listening");
 
     await signalled;
@@ -83,11 +84,12 @@ async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFl
   log.info({}, "stopped");
 }
 
-function announce({ json }: Context, url: string, adminToken: string | undefined): Promise<void> {
-  if (json) return printJson({ url, adminToken }, "line");
-  const signIn =
-    adminToken === undefined ? [] : ["Sign in with this admin token. It is shown only once:", `  ${adminToken}`];
-  return print([`Countersign is listening on ${url}`, ...signIn]);
+function announce({ json }: Context, url: string, { adminToken, adminTokenFile }: FirstToken): Promise<void> {
+  if (json) return printJson({ url, adminToken, adminTokenFile }, "line");
+  const lines = [`Countersign is listening on ${url}`];
+  if (adminToken) lines.push("Sign in with this admin token. It is shown only once:", `  ${adminToken}`);
+  if (adminTokenFile) lines.push("Sign in with the admin token in this file, then delete it:", `  ${adminTokenFile}`);
+  return print(lines);
 }
 
 /** It aborts at the first signal. A second ends the process at once. */

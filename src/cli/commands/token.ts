@@ -42,14 +42,16 @@ export function register(program: Command): void {
 }
 
 async function create(context: Context, options: TokenOptions): Promise<void> {
-  const [loaded, { isAbsent, openGate, storeLocation }, { createToken }] = await Promise.all([
+  const [loaded, { chooseLedger, isAbsent, openGate }, { createToken }] = await Promise.all([
     policyOf(context),
     import("../opening.js"),
     tokens(),
   ]);
-  const location = storeLocation(loaded, context.store);
+  const location = await chooseLedger(loaded, context.store);
   const isNew = await isAbsent(location);
-  const gate = await openGate(loaded, { store: context.store, onWarning: note }, { upkeep: false });
+  // It runs no tool, so only a ledger that it would create needs the checks of a default one.
+  const store = isNew ? context.store : location;
+  const gate = await openGate(loaded, { store, onWarning: note }, { upkeep: false });
   if (isNew) note(`There was no ledger at ${maskUrls(location)}, so it was made. The token works on that one alone.`);
   const created = await createToken(gate, options).finally(() => gate.close());
   if (context.json) return printJson(created);

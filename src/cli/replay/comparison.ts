@@ -1,5 +1,6 @@
 import { type ChangedCall, DIRECTIONS } from "../../audit/replay/changes.js";
 import type { ReplaySummary, Ruling } from "../../audit/replay/tally.js";
+import { describeApprovers } from "../../core/approvers.js";
 import { count } from "../../core/text.js";
 import { formatTable } from "../table.js";
 import { headlineOf } from "./summary.js";
@@ -50,6 +51,7 @@ function byDirection(changes: readonly ChangedCall[]): ChangedCall[][] {
   return DIRECTIONS.map((direction) => changes.filter(({ change }) => change === direction));
 }
 
-function told({ verdict, rule }: Ruling): string {
-  return rule === undefined ? verdict : `${verdict} (${rule})`;
+function told({ verdict, rule, approvers, self }: Ruling): string {
+  const whom = `${approvers ? ` of ${describeApprovers(approvers)}` : ""}${self ? ", the proposer too" : ""}`;
+  return `${verdict}${whom}${rule === undefined ? "" : ` (${rule})`}`;
 }

@@ -6,7 +6,7 @@ import { ROOT } from "../../support/shared.js";
 /** Starts `countersign serve`. `url` resolves once it listens, or to undefined if it ends first. */
 export function startNode(setting, onFault) {
   const args = [join(ROOT, "dist/cli/main.js"), "serve", "--port", "0", "--json"];
-  const env = { ...process.env, SOAK_NODE: JSON.stringify(setting) };
+  const env = { ...process.env, NODE_ENV: undefined, SOAK_NODE: JSON.stringify(setting) };
   const child = spawn(process.execPath, args, { cwd: setting.folder, env });
   let lastLogged = "";
   child.stderr.on("data", (chunk) => {

@@ -1,0 +1,37 @@
+import { join } from "node:path";
+import { messageOf } from "../core/errors.js";
+import { dataFolderOf } from "../gate/ledger-location.js";
+import type { Gate } from "../gate/types.js";
+import type { LoadedPolicy } from "../policy/load.js";
+import { ignoreInGit } from "../policy/project.js";
+import { createFirstToken, revokeToken } from "../server/tokens.js";
+import { writeNewFile } from "./new-file.js";
+
+/** It has neither field unless this is the ledger's first start. */
+export interface FirstToken {
+  adminToken?: string;
+  adminTokenFile?: string;
+}
+
+/** Only a terminal is shown the secret: any other stdout may be a log, which is kept and read by many. */
+export async function handOverFirstToken(
+  gate: Gate,
+  loaded: LoadedPolicy,
+  warn: (message: string) => void,
+): Promise<FirstToken> {
+  const made = await createFirstToken(gate);
+  if (!made) return {};
+  if (process.stdout.isTTY) return { adminToken: made.token };
+  const folder = dataFolderOf(loaded);
+  // Two ledgers can share a data folder, so the file is named after the token.
+  const adminTokenFile = join(folder, `admin-${made.handle}`);
+  try {
+    ignoreInGit(folder);
+    await writeNewFile(adminTokenFile, `${made.token}\n`, 0o600);
+    return { adminTokenFile };
+  } catch (error) {
+    await revokeToken(gate, made.handle);
+    warn(`There is no admin token. ${messageOf(error)} Make one with: countersign token create --id NAME --kind admin`);
+    return {};
+  }
+}
