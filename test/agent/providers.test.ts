@@ -309,6 +309,39 @@ describe("servers compatible with Chat Completions", () => {
     ]);
   });
 
+  const opens = (index, id) => ({ tool_calls: [{ index, id, function: { name: "pay", arguments: "" } }] });
+  const piece = (index, text) => ({ tool_calls: [{ index, function: { arguments: text } }] });
+  const argsOf = (amount) => JSON.stringify(pay(amount).args);
+
+  test.each([
+    [[1], [opens(0, "a"), piece(1, argsOf(1).slice(0, 5)), piece(1, argsOf(1).slice(5))]],
+    [
+      [1, 2],
+      [opens(0, "a"), piece(1, argsOf(1)), opens(1, "b"), piece(2, argsOf(2))],
+    ],
+  ])("arguments that come under the next index are joined to their call: %j", async (amounts, deltas) => {
+    const { gate, paid } = await bank();
+    const mock = await mockProvider("openai", [chunks(deltas), "Paid."]);
+    await runAgent({ gate, task, ...mock.options });
+    expect([paid(), (await gate.list()).actions.length]).toEqual([amounts, amounts.length]);
+  });
+
+  const strayBlocks = [
+    { type: "content_block_start", index: 0, content_block: { type: "tool_use", id: "a", name: "pay", input: {} } },
+    { type: "content_block_delta", index: 1, delta: { type: "input_json_delta", partial_json: argsOf(1) } },
+    { type: "message_delta", delta: { stop_reason: "tool_use" } },
+  ];
+  test.each([
+    ["openai", chunks([opens(0, "a"), opens(1, "b"), piece(2, argsOf(1))])],
+    ["openai", chunks([opens(0, "a"), opens(1, "b"), piece(1, argsOf(1)), piece(2, argsOf(2))])],
+    ["anthropic", { events: strayBlocks }],
+  ])("%s: where it is not clear whose the arguments are, nothing is proposed", async (provider, turn) => {
+    const { gate } = await bank();
+    const run = await runAgent({ gate, task, ...(await mockProvider(provider, [turn, "Paid."])).options });
+    expect(run).toMatchObject({ code: "unknown_ending", reason: expect.stringContaining("no named call") });
+    expect((await gate.list()).actions).toEqual([]);
+  });
+
   test("reasoning that comes in parts is joined, and a name that is repeated is not", async () => {
     const { gate } = await bank();
     const detail = (more) => ({ reasoning_details: [{ type: "reasoning.text", format: "v1", index: 0, ...more }] });

@@ -11,6 +11,7 @@ import {
   objectsOf,
   parseObject,
   type Respond,
+  STRAY_ARGUMENTS,
   sumOf,
   textOf,
   wholeAnswer,
@@ -81,6 +82,8 @@ class Reading {
   readonly #blocks = new Map<unknown, { block: JsonObject; input: string }>();
   #usage: JsonObject = {};
   #stopReason = "";
+  /** Arguments came for a block that is no call, so some call may lack its own. */
+  #hasStrayInput = false;
 
   constructor(request: ModelRequest) {
     this.#request = request;
@@ -110,6 +113,7 @@ class Reading {
 
   #extend(index: unknown, { type, text, thinking, signature, citation, partial_json }: JsonObject): void {
     const open = this.#blocks.get(index);
+    if (textOf(partial_json).trim() && !textOf(open?.block.type).endsWith("tool_use")) this.#hasStrayInput = true;
     if (!open) return;
     const { block } = open;
     if (type === "input_json_delta") open.input += textOf(partial_json);
@@ -137,8 +141,8 @@ class Reading {
       native,
       text: blocks.map(({ block }) => (block.type === "text" ? textOf(block.text) : "")).join(""),
       calls,
-      ending: endingOf(ENDINGS, this.#stopReason, calls),
-      stopReason: this.#stopReason,
+      ending: this.#hasStrayInput ? "unknown" : endingOf(ENDINGS, this.#stopReason, calls),
+      stopReason: this.#hasStrayInput ? STRAY_ARGUMENTS : this.#stopReason,
       tokens: sumOf(input_tokens, cache_creation_input_tokens, cache_read_input_tokens, output_tokens),
     };
   }

@@ -16,7 +16,8 @@ export class ChatMessage {
     const begun: string[] = [];
     for (const { index, ...part } of objectsOf(parts)) {
       const open = this.#calls.findLast((each) => each.index === index);
-      const earlier = open && !beginsAnother(open.call, part) ? open : undefined;
+      const earlier =
+        open && !beginsAnother(open.call, part) && !this.#followsStray(open.call, part) ? open : undefined;
       if (nameOf(part) && !nameOf(earlier?.call)) begun.push(nameOf(part));
       if (earlier) earlier.call = merged(earlier.call, part);
       else this.#calls.push({ index, call: part });
@@ -25,8 +26,19 @@ export class ChatMessage {
   }
 
   get whole(): JsonObject {
-    const calls = this.#calls.map(({ call }) => call);
+    const calls: JsonObject[] = [];
+    for (const { call } of this.#calls) {
+      if (continuesLast(calls, call)) calls.push(merged(calls.pop() ?? {}, call));
+      else calls.push(call);
+    }
     return calls.length === 0 ? this.#fields : { ...this.#fields, tool_calls: calls };
+  }
+
+  /** Whether `part` opens a call under an index that has so far carried the arguments of the call before. */
+  #followsStray(open: JsonObject, part: JsonObject): boolean {
+    const before = this.#calls.map(({ call }) => call);
+    const previous = before[before.indexOf(open) - 1];
+    return nameOf(part) !== "" && previous !== undefined && continuesLast([previous], open);
   }
 }
 
@@ -34,11 +46,20 @@ export function nameOf(call: JsonObject | undefined): string {
   return textOf(objectOf(call?.function).name);
 }
 
+function argumentsOf(call: JsonObject): string {
+  return textOf(objectOf(call.function).arguments);
+}
+
+/** Some servers send a call's arguments under another index. They are joined only where one call alone lacks its own. */
+function continuesLast(calls: JsonObject[], piece: JsonObject): boolean {
+  const [lacking] = calls.filter((call) => parseObject(argumentsOf(call)) === undefined);
+  return !nameOf(piece) && lacking !== undefined && lacking === calls.at(-1) && (!piece.id || piece.id === lacking.id);
+}
+
 // Some servers give every call the same index, or none.
 function beginsAnother(call: JsonObject, part: JsonObject): boolean {
   if (!nameOf(part) || !nameOf(call)) return false;
   if (nameOf(part) !== nameOf(call) || (part.id && call.id && part.id !== call.id)) return true;
-  const argumentsOf = (each: JsonObject): string => textOf(objectOf(each.function).arguments);
   return argumentsOf(part).trim() !== "" && parseObject(argumentsOf(call)) !== undefined;
 }
 

@@ -11,6 +11,7 @@ import {
   objectOf,
   objectsOf,
   type Respond,
+  STRAY_ARGUMENTS,
   sumOf,
   textOf,
   wholeAnswer,
@@ -76,13 +77,13 @@ function turnOf(native: JsonObject, finish: string, usage: Json | undefined, { s
   }));
   const { prompt_tokens, completion_tokens } = objectOf(usage);
   const refused = textOf(native.refusal) !== "";
+  const turn = { native, text: textIn(native), calls, tokens: sumOf(prompt_tokens, completion_tokens) };
+  // They may be another call's, which would then run without them.
+  if (!refused && calls.some(({ tool }) => !tool)) return { ...turn, ending: "unknown", stopReason: STRAY_ARGUMENTS };
   return {
-    native,
-    text: textIn(native),
-    calls,
+    ...turn,
     ending: refused ? "refused" : endingOf(ENDINGS, finish, calls),
     stopReason: refused ? "refusal" : finish,
-    tokens: sumOf(prompt_tokens, completion_tokens),
   };
 }
 

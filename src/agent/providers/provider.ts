@@ -80,3 +80,6 @@ export function parseObject(text: string): JsonObject | undefined {
     return undefined;
   }
 }
+
+/** Stands for the stop reason of a turn whose calls cannot be put together. */
+export const STRAY_ARGUMENTS = "arguments came that belong to no named call";
