@@ -13,6 +13,7 @@ import { randomHex } from "../gate/ids.js";
 import { insideOf } from "../gate/inside.js";
 import { createRun, newRunId, readRun, type Tenure, takeRun } from "../gate/runs.js";
 import type { ToolScope } from "../tools/registry.js";
+import { currentCaller, trackCallers } from "../watch/attempt-context.js";
 import type { Driver } from "./driver.js";
 import { refusalOf } from "./input.js";
 import { HeldRun } from "./lease.js";
@@ -20,13 +21,15 @@ import { drive } from "./loop.js";
 import type { Model } from "./model.js";
 import { checkOptions } from "./options.js";
 import { openModel, providerOf } from "./providers/index.js";
-import { resultOf } from "./runs.js";
+import { cancelHeldActions, resultOf } from "./runs.js";
 import { hasSecrets, Secrets } from "./secrets.js";
 import type { ResumeOptions, RunOptions, RunResult, StartOptions } from "./types.js";
 
 /** The longest that a resume waits for a process that was killed. Fencing makes a short lease safe. */
 const LEASE_MS = 3 * SECOND;
 const POLL_MS = 50;
+
+trackCallers();
 
 interface Prepared {
   run: RunRecord;
@@ -47,9 +50,11 @@ async function start(context: Context, options: StartOptions): Promise<Prepared 
   const { ledger, policy, source } = context;
   const now = ledger.store.now();
   const id = newRunId(now);
-  const { gate, system, params, session = id } = options;
+  // A run that a tool starts must meet the facts, limits and duplicates of that tool's own session.
+  const parent = currentCaller();
+  const { gate, system, params, session = parent?.session ?? id } = options;
   const settings = settingsOf({ model: "", maxSteps: 20, contextTokens: 100_000 }, options);
-  const principal = completePrincipal(options.principal);
+  const principal = completePrincipal(options.principal ?? parent?.principal);
   const run: RunRecord = {
     version: 1,
     id,
@@ -118,6 +123,10 @@ async function pursue(context: Context, options: RunOptions, { run, setup, model
       } catch (error) {
         if (!held.lost.aborted) throw error;
       }
+    } else if (record.stop?.code === "cancelled") {
+      // `cancelRun` cannot see a proposal that was still on its way to the ledger.
+      await cancelHeldActions(gate, record, record.principal.id);
+      return resultOf(record);
     } else if (record.stop || signal?.aborted) return resultOf(record);
     if (!waited) emit?.({ type: "waiting" });
     await sleep(POLL_MS);

@@ -40,6 +40,14 @@ export async function cancelRun(gate: Gate, runId: string, options: { by: string
     code: "cancelled",
     reason: `${by} cancelled it.`,
   });
+  await cancelHeldActions(gate, run, by);
+  return resultOf(run);
+}
+
+/** Cancels what the run's last turn left held. */
+export async function cancelHeldActions(gate: Gate, run: RunRecord, by: string): Promise<void> {
+  const context = insideOf(gate);
+  const { id } = run;
   let last: TurnRecord | undefined;
   for await (const turn of turnsOf(context.ledger.store, id)) last = turn;
   if (last) await recallActions(context, run, last);
@@ -48,7 +56,6 @@ export async function cancelRun(gate: Gate, runId: string, options: { by: string
     const { status, callId } = await gate.get(actionId);
     if (isHeld(status) && callId?.startsWith(`${id}:`)) await gate.cancel(actionId, { by });
   }
-  return resultOf(run);
 }
 
 function summaryOf(run: RunRecord, now: number): RunSummary {

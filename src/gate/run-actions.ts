@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND } from "../core/duration.js";
 import { callIdKey } from "../core/identity.js";
 import { type Outcome, outcomeOf, outcomeOfRepeat } from "../core/outcome.js";
+import { isOwnAction } from "../core/principal.js";
 import { callIdOf, type RunRecord, type TurnRecord } from "../core/run.js";
 import { type Context, toolFor } from "./context.js";
 import { runApproved, settlerOf, waitRecovering } from "./recover.js";
@@ -43,6 +44,7 @@ export async function followAction(
     if (!isLast) await sleep(Math.min(left, 5 * SECOND), undefined, { signal });
     action = await waitRecovering(context, action, (status) => status === "running", { signal });
   }
-  if (action.state.session === run.session) ledger.deliveries.note(action.state);
+  const isOwn = action.state.session === run.session && isOwnAction(action.state, run);
+  if (isOwn && !signal.aborted) ledger.deliveries.note(action.state);
   return action.state.callId === callId ? outcomeOf(action) : outcomeOfRepeat(action, run);
 }

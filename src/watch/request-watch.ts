@@ -1,12 +1,12 @@
-import { AsyncLocalStorage } from "node:async_hooks";
 import type { SentRequest, Traffic } from "../core/doubt.js";
+import { currentSender, retainContext, runAsSender } from "./attempt-context.js";
 import { httpChannels } from "./channels.js";
 
 /** How many of the process's latest requests are kept at the least, while any attempt is watched. */
 const RECENT_REQUESTS = 10_000;
 
 /** An attempt, as its async context knows it. A kept-alive socket may hold this for long, so it is small. */
-interface Sender {
+export interface Sender {
   hasReturned: boolean;
   /** Absent once the attempt is no longer watched. */
   watch?: RequestWatch;
@@ -19,8 +19,6 @@ interface Sighting {
   lastAt: number;
   sender?: Sender;
 }
-
-const context = new AsyncLocalStorage<Sender>();
 
 /** Watches the HTTP requests of one attempt. While no attempt is watched, nothing listens and no context is tracked. */
 export class RequestWatch {
@@ -35,7 +33,7 @@ export class RequestWatch {
   static readonly #channels = httpChannels({
     sent(request) {
       const sighting = RequestWatch.#see(request);
-      const sender = context.getStore();
+      const sender = currentSender();
       if (!sender) return;
       sighting.sender = sender;
       if (sender.hasReturned) RequestWatch.#share(sighting);
@@ -50,20 +48,22 @@ export class RequestWatch {
 
   readonly #sender: Sender = { hasReturned: false };
   /** The attempt whose tool proposed this one. */
-  readonly #outer = context.getStore();
+  readonly #outer = currentSender();
   readonly #own = new Set<Sighting>();
   readonly #unmatched = new Set<Sighting>();
   readonly #startAt = RequestWatch.#tick;
   #stopAt = Infinity;
+  #releaseContext?: () => void;
   #during: readonly Sighting[] = [];
 
   /** Calls the tool. It is watched from now until `stop`. */
   async run<T>(call: () => T | PromiseLike<T>): Promise<T> {
     if (RequestWatch.#open.add(this).size === 1) RequestWatch.#channels.start();
     this.#sender.watch = this;
+    this.#releaseContext ??= retainContext();
     try {
       // A query builder sends nothing until it is awaited, so that must happen inside the context too.
-      return await context.run(this.#sender, async () => await call());
+      return await runAsSender(this.#sender, async () => await call());
     } finally {
       this.#sender.hasReturned = true;
     }
@@ -72,13 +72,12 @@ export class RequestWatch {
   stop(): void {
     if (!RequestWatch.#open.delete(this)) return;
     this.#sender.watch = undefined;
+    this.#releaseContext?.();
     this.#stopAt = RequestWatch.#tick;
     this.#during = RequestWatch.#recent;
     if (RequestWatch.#open.size > 0) return;
     RequestWatch.#channels.stop();
     RequestWatch.#recent = [];
-    // On Node 20, tracking a context slows every promise of the process.
-    context.disable();
   }
 
   /** What was sent up to `stop`, with the requests that `isHarmless` accepts marked as such. */
@@ -109,11 +108,4 @@ export class RequestWatch {
   static #share(sighting: Sighting): void {
     for (const watch of RequestWatch.#open) if (watch.#startAt < sighting.firstAt) watch.#unmatched.add(sighting);
   }
-}
-
-/** For a door that runs a tool in another async context: call the result there, and the attempt is still watched. */
-export function carryWatch(): <T>(call: () => T) => T {
-  const sender = context.getStore();
-  // Entering a context turns tracking on, and once the attempt is over nothing would turn it off.
-  return (call) => (sender?.watch ? context.run(sender, call) : call());
 }
