@@ -26,6 +26,23 @@ export function isWoken(messages: readonly ModelMessage[], toolCallId: string): 
     .some((request) => request.toolCallId === toolCallId && last.some((part) => isResponseTo(part, request)));
 }
 
+/** The calls that the history's last message turns down. */
+export function deniedCalls(messages: readonly ModelMessage[]): ToolCallPart[] {
+  const denials = partsOf(messages.at(-1)).filter((part) => part.type === "tool-approval-response" && !part.approved);
+  if (denials.length === 0) return [];
+  return messages.flatMap((message) => {
+    const denied = requestsIn(message).filter((request) => denials.some((part) => isResponseTo(part, request)));
+    const calls = partsOf(message).filter((part) => part.type === "tool-call");
+    return calls.filter((call) => denied.some(({ toolCallId }) => toolCallId === call.toolCallId));
+  });
+}
+
+/** What the model sent for a paused call, where AI SDK has kept that beside the schema's output. */
+export function sentInput(messages: readonly ModelMessage[], toolCallId: string): unknown {
+  const request = messages.flatMap(requestsIn).findLast((each) => each.toolCallId === toolCallId);
+  return (request as { inputSchemaInput?: unknown } | undefined)?.inputSchemaInput;
+}
+
 /**
  * The history as a model can take it, when the conversation went on past a paused call. That call gets a stand-in
  * result, and is stated again just before a wake-up that came later. Pass it the stored history on each request.

@@ -4,7 +4,9 @@ import { isObject } from "../core/json.js";
 import type { Gate } from "../gate/types.js";
 import type { JsonSchema } from "../tools/define.js";
 import { isStandardSchema } from "../tools/schema.js";
-import { isWoken } from "./ai-sdk-history.js";
+import { onDenial } from "./ai-sdk-denials.js";
+import { isWoken, sentInput } from "./ai-sdk-history.js";
+import { ToolInput } from "./ai-sdk-input.js";
 import type { Call, Channel } from "./channel.js";
 import { connect, type Framework, misuse } from "./connect.js";
 import { Notes } from "./notes.js";
@@ -43,14 +45,15 @@ const aiSdk: Framework<Tool, Native, ToolSet> = {
   collect: (entries) => Object.fromEntries(entries) as ToolSet,
   read,
   wrap,
-  declare: ({ description, input_schema }, channel) => ({
-    description,
-    inputSchema: jsonSchema(input_schema),
-    ...approvalHook(channel, async (args, native) => callOf(args, native)),
-    async execute(args: unknown, native: Native) {
-      return resultOrReport(await channel.send(callOf(args, native)));
-    },
-  }),
+  declare: ({ description, input_schema }, channel) => {
+    const execute = async (args: unknown, native: Native): Promise<unknown> => {
+      const answer = await channel.send(callOf(args, native));
+      // It goes to the model as JSON, where bytes are better left as the ledger writes them.
+      return resultOrReport({ ...answer, output: answer.output && { value: answer.outcome.result } });
+    };
+    const call = async (args: unknown, native: Native): Promise<Call<Native>> => callOf(args, native);
+    return { description, inputSchema: jsonSchema(input_schema), ...approvalHook(channel, execute, call), execute };
+  },
 };
 
 function read(name: string, tool: Tool): Wrapped<Native> {
@@ -77,41 +80,37 @@ function read(name: string, tool: Tool): Wrapped<Native> {
 
 function wrap(tool: Tool, channel: Channel<Native>): Tool {
   const { needsApproval, onInputAvailable, toModelOutput, ...rest } = tool;
-  const schema = asSchema(tool.inputSchema);
-  // The tool's other hooks expect the schema's output, as its `execute` does.
-  const parse = async (args: unknown): Promise<{ value: unknown } | undefined> => {
-    const result = (await schema.validate?.(args)) ?? { success: true, value: args };
-    return result.success ? result : undefined;
-  };
-  const call = async (args: unknown, native: Native): Promise<Call<Native>> => {
-    if (typeof needsApproval !== "function") return { ...callOf(args, native), needsPerson: needsApproval };
-    const parsed = await parse(args);
-    // The gate may mend arguments that the schema refuses, and then nothing has asked the tool.
-    return { ...callOf(args, native), needsPerson: !parsed || (await needsApproval(parsed.value, native)) };
+  const given = new ToolInput(tool.inputSchema);
+  const call = async (input: unknown, native: Native): Promise<Call<Native>> =>
+    callOf(await given.argumentsFor(input, sentInput(native.messages ?? [], native.toolCallId)), native);
+  const askingCall = async (input: unknown, native: Native): Promise<Call<Native>> => {
+    const sent = await call(input, native);
+    if (typeof needsApproval !== "function") return { ...sent, needsPerson: needsApproval };
+    // Where `coerce` is set, the gate may mend arguments that the schema refuses, and then nothing has asked the tool.
+    return { ...sent, needsPerson: given.isRefused(input) || (await needsApproval(input, native)) };
   };
   const remarks = new Notes<Answer>();
+  const execute = async (input: unknown, native: Native): Promise<unknown> => {
+    const answer = await channel.send(await askingCall(input, native));
+    if (!answer.output) throw new OutcomeError(answer.outcome);
+    if (answer.isPlain) remarks.take(native.toolCallId);
+    else remarks.set(native.toolCallId, answer);
+    return answer.output.value;
+  };
   return {
     ...rest,
-    // It validates nothing, so that the gate sees a bad call, and a transform is applied once.
-    inputSchema: jsonSchema(() => schema.jsonSchema),
-    ...approvalHook(channel, call),
+    inputSchema: given.schema,
+    ...approvalHook(channel, execute, call, askingCall),
     onInputAvailable:
       onInputAvailable &&
       (async (options) => {
-        const parsed = await parse(options.input);
-        if (parsed) await onInputAvailable({ ...options, input: parsed.value });
+        if (!given.isRefused(options.input)) await onInputAvailable(options);
       }),
-    async execute(args: unknown, native: Native) {
-      const answer = await channel.send(await call(args, native));
-      if (!answer.output) throw new OutcomeError(answer.outcome);
-      if (answer.isPlain) remarks.take(native.toolCallId);
-      else remarks.set(native.toolCallId, answer);
-      return answer.output.value;
-    },
+    execute,
     async toModelOutput(options): Promise<ModelOutput> {
-      const { output, input, toolCallId } = options;
+      const { output, toolCallId } = options;
       const shown: ModelOutput = toModelOutput
-        ? await toModelOutput({ ...options, input: (await parse(input))?.value ?? input })
+        ? await toModelOutput(options)
         : typeof output === "string"
           ? { type: "text", value: output }
           : { type: "json", value: JSON.parse(JSON.stringify(output) ?? "null") };
@@ -137,12 +136,20 @@ function callOf(args: unknown, native: Native): Call<Native> {
 
 function approvalHook(
   channel: Channel<Native>,
-  call: (args: unknown, native: Native) => Promise<Call<Native>>,
+  execute: object,
+  call: (input: unknown, native: Native) => Promise<Call<Native>>,
+  askingCall = call,
 ): Pick<Tool, "needsApproval"> {
   if (channel.onHold !== "interrupt") return {};
+  onDenial(execute, ({ toolName, toolCallId, input }, messages) => {
+    call(input, { toolCallId, messages, context: undefined }).then(
+      (denied) => channel.withdraw(denied),
+      (error) => channel.warn(`A call of ${toolName} was turned down, and may still be held. ${messageOf(error)}`),
+    );
+  });
   // The hook runs again on a wake-up, where AI SDK may read `false` as a forged approval.
   return {
     needsApproval: async (args, native) =>
-      isWoken(native.messages, native.toolCallId) || channel.pauses(await call(args, native)),
+      isWoken(native.messages, native.toolCallId) || channel.pauses(await askingCall(args, native)),
   };
 }

@@ -1,9 +1,13 @@
-import { isHeld, isLive, type Status } from "../core/action.js";
+import { isHeld, isLive, STATUSES, type Status } from "../core/action.js";
 import { SECOND } from "../core/duration.js";
+import { messageOf } from "../core/errors.js";
 import type { Outcome } from "../core/outcome.js";
+import { completePrincipal } from "../core/principal.js";
 import type { Action } from "../core/views.js";
+import { everyAction } from "../gate/every-action.js";
 import { insideOf } from "../gate/inside.js";
 import { emitWarning } from "../gate/open.js";
+import { revivedResult } from "../tools/results.js";
 import type { Desk, Loan, Owner } from "./desk.js";
 import { Notes } from "./notes.js";
 import { type Door, type GateToolsOptions, isEmbedded, type OnHold, type WrapSettings } from "./options.js";
@@ -78,6 +82,40 @@ export class Channel<Native> {
     });
   }
 
+  /** Cancels the held action of a call that was turned down in the framework's own way. Never rejects. */
+  withdraw(call: Call<Native>): Promise<void> {
+    return this.#cancel(async () => {
+      const { status, actionId, digest } = await this.#lending(call, () => this.#propose(call, { dryRun: true }));
+      return isHeld(status as Status) && digest !== undefined ? [actionId] : [];
+    });
+  }
+
+  /** The same, where the framework gives only the ids of such calls. */
+  withdrawById(isTurnedDown: (callId: string) => boolean): Promise<void> {
+    return this.#cancel(async () => {
+      const { session, principal } = this.#caller;
+      const filter = { session, principal: principal?.id, tenant: principal?.tenant, status: STATUSES.filter(isHeld) };
+      // A tool of the gate's own may be declared under another name than the ledger's.
+      const isThisTool = (tool: string): boolean => wordsOf(tool) === wordsOf(this.#name);
+      const ids: string[] = [];
+      for await (const { id, tool, callId } of everyAction(this.#gate, filter)) {
+        if (callId && isTurnedDown(callId) && isThisTool(tool)) ids.push(id);
+      }
+      return ids;
+    });
+  }
+
+  async #cancel(find: () => Promise<string[]>): Promise<void> {
+    try {
+      for (const id of await find()) {
+        if (!isEmbedded(this.#gate)) throw new Error(`A client cannot cancel, so reject ${id} on the server.`);
+        await this.#gate.cancel(id, { by: completePrincipal(this.#caller.principal).id });
+      }
+    } catch (error) {
+      this.warn(`A call of ${this.#name} was turned down, and its action may still be held. ${messageOf(error)}`);
+    }
+  }
+
   /** Tells the programmer, through the gate's `onWarning` where there is one. */
   warn(message: string): void {
     if (isEmbedded(this.#gate)) insideOf(this.#gate).warn(message);
@@ -93,7 +131,7 @@ export class Channel<Native> {
       // Another principal's action comes without its digest, and waiting on it would give away its result.
       if (isOpen(outcome) && outcome.digest !== undefined) outcome = await this.#follow(outcome, signal);
       if (loan && !isOpen(outcome)) this.#own?.desk.release(outcome.actionId, loan);
-      return this.#answer(outcome, call, loan?.runner);
+      return this.#answer(outcome, loan?.runner);
     });
   }
 
@@ -130,7 +168,12 @@ export class Channel<Native> {
     const hold = reasons.filter(Boolean).join(" ");
     // Proposed afresh long after, a call whose action has ended would be a new one, and the agent would never hear.
     const resumed = call.isResumed || undefined;
-    return this.#gate.propose({ ...proposal, resumed, ...more, ...(hold && { hold }) });
+    return this.#gate.propose({ ...proposal, resumed, ...this.#presence(call.signal), ...more, ...(hold && { hold }) });
+  }
+
+  /** An ending that an aborted call gets has reached nobody, so the identical call may still collect it. */
+  #presence(signal: AbortSignal | undefined): { isConnected?(): boolean } {
+    return signal && isEmbedded(this.#gate) ? { isConnected: () => !signal.aborted } : {};
   }
 
   #takeRefusal(call: Call<Native>): Outcome | undefined {
@@ -140,26 +183,35 @@ export class Channel<Native> {
   async #follow(seen: Outcome, signal: AbortSignal | undefined): Promise<Outcome> {
     if (seen.status === "unknown" || (seen.status === "pending" && this.onHold !== "wait")) return seen;
     let outcome = seen;
-    do outcome = await this.#gate.wait(seen.actionId, { timeoutMs: START_MS, signal });
-    while (outcome.status === "running" || (this.onHold === "wait" && isHeld(outcome.status as Status)));
+    try {
+      do outcome = await this.#gate.wait(seen.actionId, { timeoutMs: START_MS, signal, ...this.#presence(signal) });
+      while (outcome.status === "running" || (this.onHold === "wait" && isHeld(outcome.status as Status)));
+    } catch (error) {
+      // A framework's time limit ends only the wait. The action is live, so the model must not hear that it failed.
+      if (!signal?.aborted) throw error;
+    }
     return outcome;
   }
 
-  async #answer(outcome: Outcome, call: Call<Native>, runner: Runner | undefined): Promise<Answer> {
+  async #answer(outcome: Outcome, runner: Runner | undefined): Promise<Answer> {
     const { status, actionId, result, code, digest } = outcome;
     if (status !== "executed" && status !== "duplicate") return { outcome, isPlain: false };
     const held = digest === undefined ? undefined : await this.#gate.get(actionId);
-    const isThisCall = status === "executed" || (call.isResumed === true && held?.callId === call.callId);
+    const isThisCall = status === "executed";
     const isPlain = isThisCall && !held?.edited;
     if (runner?.returned?.actionId === actionId) return { outcome, output: runner.returned, isPlain };
     // A code says that the result was withheld or cut short.
     const isWhole = code === undefined && !held?.erased && (isThisCall || result !== undefined);
-    return isWhole ? { outcome, output: { value: result }, isPlain } : { outcome, isPlain: false };
+    return isWhole ? { outcome, output: { value: revivedResult(result) }, isPlain } : { outcome, isPlain: false };
   }
 }
 
 function isOpen({ status }: Outcome): boolean {
   return status !== "duplicate" && isLive(status);
+}
+
+function wordsOf(name: string): string {
+  return name.replace(/[^\w-]/g, "_");
 }
 
 function keyOf({ callId, args }: Call<unknown>): string {

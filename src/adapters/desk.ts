@@ -62,7 +62,9 @@ export class Desk {
     const input = await runner.tool.input();
     const slotKey = JSON.stringify([tenant, session, runner.tool.name]);
     const { standalone: _standalone, ...settings } = runner.settings;
-    const { name, description, hints } = runner.tool;
+    const { name, description } = runner.tool;
+    // The application's own guards have seen the arguments as they came, so the gate must not repair them.
+    const hints = { coerce: false, ...runner.tool.hints };
     const execute: Tool["execute"] = async (args, context) => {
       const result = await runner.run(args, context);
       this.release(context.actionId, loan);

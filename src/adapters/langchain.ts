@@ -1,5 +1,11 @@
 import type { CallbackManagerForToolRun } from "@langchain/core/callbacks/manager";
-import { AIMessage, type BaseMessage, isDirectToolOutput, ToolMessage } from "@langchain/core/messages";
+import {
+  AIMessage,
+  type BaseMessage,
+  type ContentBlock,
+  isDirectToolOutput,
+  ToolMessage,
+} from "@langchain/core/messages";
 import {
   DynamicStructuredTool,
   type DynamicTool,
@@ -9,7 +15,7 @@ import {
 } from "@langchain/core/tools";
 import { toJsonSchema } from "@langchain/core/utils/json_schema";
 import { messageOf } from "../core/errors.js";
-import { isObject } from "../core/json.js";
+import { isObject, type Json } from "../core/json.js";
 import { sentence } from "../core/text.js";
 import type { Gate } from "../gate/types.js";
 import type { JsonSchema } from "../tools/define.js";
@@ -150,14 +156,23 @@ function resultOf({ outcome, output, isPlain }: Answer, tool: Fields, callId: st
   const [result, artifact] = hasArtifact
     ? [outcome.result, value].map((pair, at) => partOf(pair, at))
     : [outcome.result];
+  // A picture or a file stays one, with the report beside it.
+  const content = hasArtifact ? partOf(value, 0) : value;
+  const media = hasMedia(content) ? content : undefined;
+  const report = JSON.stringify(reportOf({ ...outcome, result: media ? undefined : (result as Json | undefined) }));
   const message = new ToolMessage({
     tool_call_id: callId,
     name: tool.name,
     status: outcome.status === "executed" || outcome.status === "duplicate" ? "success" : "error",
-    content: JSON.stringify(reportOf({ ...outcome, result: result as Answer["outcome"]["result"] })),
+    content: media ? [{ type: "text", text: report }, ...media] : report,
     artifact,
   });
   return hasArtifact ? [message, artifact] : message;
+}
+
+function hasMedia(content: unknown): content is ContentBlock[] {
+  if (!Array.isArray(content) || !content.every((block) => typeof block?.type === "string")) return false;
+  return content.some(({ type }) => ["image", "image_url", "audio", "video", "file"].includes(type));
 }
 
 function partOf(pair: unknown, at: number): unknown {

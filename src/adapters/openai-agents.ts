@@ -11,8 +11,8 @@ import {
   requireVisibleErrors,
   whyErrorsAreHidden,
 } from "./openai-agents-errors.js";
+import { approvalInput, checkChangedInput, guardrailsOf, outputOf } from "./openai-agents-guards.js";
 import type { AllOptions, Door, GateToolsOptions, WrapSettings } from "./options.js";
-import { resultOrReport } from "./report.js";
 import { cannotWrap, type Wrapped } from "./wrapped.js";
 
 export { createGate } from "../gate/open.js";
@@ -71,13 +71,15 @@ function read(name: string, tool: AnyTool): Wrapped<Native> {
     },
     hints: tool.timeoutMs === undefined ? undefined : { timeout: `${Math.ceil(tool.timeoutMs)}ms` },
     isGuarded: (tool.inputGuardrails?.length ?? 0) > 0,
-    run(value, { runContext, details } = { runContext: new RunContext(), details: undefined }, signal) {
+    async run(value, { runContext, details } = { runContext: new RunContext(), details: undefined }, signal) {
       // The runner puts hidden fields on `details`, which a spread would lose.
       const fields = {
         ...Object.getOwnPropertyDescriptors(details ?? {}),
         signal: { value: signal, enumerable: true },
       };
-      return invokeUnflattened(tool, runContext, JSON.stringify(value), Object.create(Object.prototype, fields));
+      const input = JSON.stringify(value);
+      await checkChangedInput(tool, runContext, details, input);
+      return invokeUnflattened(tool, runContext, input, Object.create(Object.prototype, fields));
     },
   };
 }
@@ -96,11 +98,8 @@ function wrap(tool: AnyTool, channel: Channel<Native>): AnyTool {
   const asks = async (args: unknown, callId: string | undefined, { runContext }: Native): Promise<boolean> => {
     if (tool.needsApproval === PLAIN.needsApproval) return false;
     try {
-      return await tool.needsApproval(
-        runContext,
-        (typeof args === "string" ? JSON.parse(args) : args) as never,
-        callId,
-      );
+      const input = await approvalInput(tool, typeof args === "string" ? args : JSON.stringify(args));
+      return await tool.needsApproval(runContext, input as never, callId);
     } catch {
       // The arguments are not yet validated, and the gate may mend them. So nothing has said that no person is needed.
       return true;
@@ -113,15 +112,28 @@ function wrap(tool: AnyTool, channel: Channel<Native>): AnyTool {
       .named(fullName)
       .pauses(await call(fullName, toolCall.arguments, { runContext, details: { toolCall } }));
   }
+  // The SDK calls no hook of a tool for `state.reject`, but it asks this before each turn.
+  async function isEnabled(...given: Parameters<AnyTool["isEnabled"]>): Promise<boolean> {
+    const approvals = given[0].toJSON().approvals;
+    for (const [fullName, { rejected }] of Object.entries(approvals)) {
+      const isTurnedDown = (callId: string): boolean =>
+        Array.isArray(rejected) ? rejected.includes(callId) : rejected && !wasWoken(given[0], fullName, callId);
+      const isThisTool = fullName === name || fullName.endsWith(`.${name}`);
+      if (isThisTool && [rejected].flat().some(Boolean)) await channel.named(fullName).withdrawById(isTurnedDown);
+    }
+    return typeof tool.isEnabled === "function" ? tool.isEnabled(...given) : tool.isEnabled !== false;
+  }
   // A report does not fit an output schema, and the gate keeps the time.
   const { outputSchema: _output, errorFunction: _error, ...rest } = tool;
   return {
     ...rest,
+    ...guardrailsOf(tool),
+    ...(channel.onHold === "interrupt" && { isEnabled }),
     timeoutMs: undefined,
     needsApproval: channel.onHold === "interrupt" ? pauses : PLAIN.needsApproval,
     async invoke(runContext, input, details) {
       const fullName = nameWhenCalled(this, details?.toolCall?.namespace);
-      return resultOrReport(await channel.named(fullName).send(await call(fullName, input, { runContext, details })));
+      return outputOf(await channel.named(fullName).send(await call(fullName, input, { runContext, details })), tool);
     },
   };
 }
