@@ -119,12 +119,14 @@ describe.each(DRIVERS)("%s", (name, driver) => {
     });
 
     test("the approval comes after its deadline: nothing is paid", async () => {
-      const { gate, id, clock, resume, paid } = await heldRefund();
+      const { gate, id, clock, tools, resume, paid } = await heldRefund();
       clock.aheadMs = 25 * HOUR;
       expect((await gate.approve(id, approver)).status).toBe("expired");
-      const { results } = await resume();
-      // A wake-up hears the ending. A new call is a new request.
-      expect(results.at(-1)).toContain(onHold === "interrupt" ? '"status":"expired"' : '"status":"pending"');
+      const told = await resume();
+      expect(told.results.at(-1)).toContain('"status":"expired"');
+      // Once the agent has heard the ending, the same call is a new request.
+      await driver.say({ tools: tools(), state: told.state, calls: [refundCall("call_3")] });
+      expect(await statuses(gate)).toEqual(["expired", "pending"]);
       expect(paid()).toEqual([]);
     });
 
