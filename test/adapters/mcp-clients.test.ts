@@ -90,7 +90,7 @@ describe("the Agents SDK's own MCP tools", () => {
 
   test("give way to connectMcpServers, through which isError is an error", async () => {
     const { made, program } = notes();
-    made.write({ mcpServers: { notes: program } });
+    made.write({ mcpServers: { notes: program }, tools: { jot: { repeat: "after_change" } } });
     const { gate } = await openProject(made);
     const tools = openaiAgents.gateTools(gate, { session: "chat" });
     expect((await openaiAgents.say({ tools, calls: jot("throw") })).results[0]).toMatch(/"failed".*The index is full/);
