@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { ModelMessage, ToolApprovalRequest, ToolCallPart, ToolResultPart } from "ai";
 import { sha256 } from "../core/digest.js";
 import { UNANSWERED } from "./report.js";
@@ -35,6 +36,12 @@ export function deniedCalls(messages: readonly ModelMessage[]): ToolCallPart[] {
     const calls = partsOf(message).filter((part) => part.type === "tool-call");
     return calls.filter((call) => denied.some(({ toolCallId }) => toolCallId === call.toolCallId));
   });
+}
+
+/** Whether the history shows another call with exactly this input. */
+export function showsInput(messages: readonly ModelMessage[], toolCallId: string, input: unknown): boolean {
+  const calls = messages.flatMap(partsOf).filter((part) => part.type === "tool-call");
+  return calls.some((call) => call.toolCallId !== toolCallId && isDeepStrictEqual(call.input, input));
 }
 
 /** What the model sent for a paused call, where AI SDK has kept that beside the schema's output. */

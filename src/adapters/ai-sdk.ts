@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { asSchema, type InferToolInput, jsonSchema, type Tool, type ToolSet } from "ai";
 import { messageOf } from "../core/errors.js";
 import { isObject } from "../core/json.js";
@@ -5,7 +6,7 @@ import type { Gate } from "../gate/types.js";
 import type { JsonSchema } from "../tools/define.js";
 import { isStandardSchema } from "../tools/schema.js";
 import { onDenial } from "./ai-sdk-denials.js";
-import { isWoken, sentInput } from "./ai-sdk-history.js";
+import { isWoken, sentInput, showsInput } from "./ai-sdk-history.js";
 import { ToolInput } from "./ai-sdk-input.js";
 import type { Call, Channel } from "./channel.js";
 import { connect, type Framework, misuse } from "./connect.js";
@@ -85,6 +86,10 @@ function wrap(tool: Tool, channel: Channel<Native>): Tool {
     callOf(await given.argumentsFor(input, sentInput(native.messages ?? [], native.toolCallId)), native);
   const askingCall = async (input: unknown, native: Native): Promise<Call<Native>> => {
     const sent = await call(input, native);
+    // The history shows the schema's output. A model that copies a call from it would have the transform applied twice.
+    if (!isDeepStrictEqual(sent.args, input) && showsInput(native.messages ?? [], native.toolCallId, sent.args)) {
+      sent.hold = "It may be an earlier call again, with arguments that the schema has now transformed twice.";
+    }
     if (typeof needsApproval !== "function") return { ...sent, needsPerson: needsApproval };
     // Where `coerce` is set, the gate may mend arguments that the schema refuses, and then nothing has asked the tool.
     return { ...sent, needsPerson: given.isRefused(input) || (await needsApproval(input, native)) };

@@ -26,6 +26,8 @@ export interface Call<Native> {
   signal?: AbortSignal;
   /** The tool's own approval setting asks for a person. */
   needsPerson?: boolean;
+  /** Any other reason why a person must see it. */
+  hold?: string;
   /** The framework paused at this very call, and has been woken. */
   isResumed?: boolean;
 }
@@ -163,6 +165,7 @@ export class Channel<Native> {
     const shortName = this.#own?.tool.shortName;
     const reasons = [
       call.needsPerson && "The tool's own needsApproval asks for a person.",
+      call.hold,
       shortName && isEmbedded(this.#gate) && (await holdForShortName(insideOf(this.#gate), proposal, shortName)),
     ];
     const hold = reasons.filter(Boolean).join(" ");

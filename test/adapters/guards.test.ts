@@ -88,6 +88,15 @@ describe("AI SDK", () => {
     expect([results, effects]).toEqual([['{"receipt":"R-1"}'], [{ orderId: "A1", amount: 1000 }]]);
   });
 
+  test("a call that the model copies from its history is not paid with the transform applied twice", async () => {
+    const gate = await openGate({ policy: ALLOWED });
+    const { effects, gated } = refunds(aiSdk, { schema: IN_CENTS });
+    const { state } = await aiSdk.say({ tools: gated(gate), calls });
+    const { input } = JSON.parse(state)[1].content.find(({ type }) => type === "tool-call");
+    await aiSdk.say({ tools: gated(gate), state, calls: [refundCall("c2", input)] });
+    expect([await statuses(gate), effects.length]).toEqual([["executed", "pending"], 1]);
+  });
+
   test.each([
     [REFUND, [5]],
     [IN_CENTS, []],
