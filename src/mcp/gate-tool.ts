@@ -1,4 +1,5 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
+import { sameJson } from "../core/digest.js";
 import { MINUTE, SECOND } from "../core/duration.js";
 import { McpToolError, ToolError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
@@ -7,8 +8,9 @@ import { createMasker } from "../core/sensitive.js";
 import { clip } from "../core/text.js";
 import type { Context } from "../gate/context.js";
 import { maskedDetail } from "../gate/environment.js";
+import { isSame, withGainedKeys } from "../tools/arguments.js";
 import type { Tool, ToolContext } from "../tools/define.js";
-import type { ResolvedSettings, ToolSettings } from "../tools/settings.js";
+import type { Hints, ResolvedSettings } from "../tools/settings.js";
 import { pinFault } from "./pins.js";
 import type { Heard, Requester } from "./requester.js";
 import { aboutServer } from "./settings.js";
@@ -21,7 +23,7 @@ export interface Offer {
   name: string;
   upstream: Upstream;
   definition: Definition;
-  hints: ToolSettings;
+  hints: Hints;
 }
 
 export function gateTool(
@@ -63,7 +65,8 @@ export function gateTool(
     // An approval is not spent on a server that is known to be down.
     serves: () => upstream.isUp && serves(),
     // With the definition as its basis, an approval does not outlast a change to the tool.
-    async preview(args) {
+    async preview(args, { actionId }) {
+      await refuseFilledDefaults(context, actionId, args);
       const { timeoutMs, sensitive } = settings();
       await within(upstream.ready(true), Math.min(timeoutMs / 2, 5 * SECOND)).catch(() => {});
       const shown = JSON.stringify(createMasker(sensitive, [args]).args(args));
@@ -85,4 +88,15 @@ export function gateTool(
       throw new McpToolError(errorText(result.content), result);
     },
   };
+}
+
+/**
+ * Version 0.1.0 filled in defaults as it held an action. An approver cannot tell them from what the model sent, and an edit
+ * made without the tool puts them back. So such an action does not run.
+ */
+async function refuseFilledDefaults({ ledger }: Context, actionId: string, args: JsonObject): Promise<void> {
+  const { state, content } = (await ledger.store.action(actionId)) ?? {};
+  if (!content?.input || state?.attempt || !sameJson(content.args, args)) return;
+  if (isSame(withGainedKeys(content.input, args), content.input)) return;
+  throw new Error("it was held with defaults that its caller never sent. Make the call again: they are now left out");
 }

@@ -12,6 +12,7 @@ import type { Tool } from "../tools/define.js";
 import { listServers, OWN_ENTRY } from "./config/server-list.js";
 import { type ServerSpec, specOf } from "./config/server-spec.js";
 import { gateTool, type Offer } from "./gate-tool.js";
+import { pathHints } from "./likely-paths.js";
 import { pinFault } from "./pins.js";
 import type { Requester } from "./requester.js";
 import { aboutServer, type McpSettings, offeredName, settingsOf } from "./settings.js";
@@ -231,6 +232,7 @@ export class Servers implements McpServers {
       const isBelieved = settingsOf(policy).hints && !pinFault(policy, upstream.name, definition);
       const hints = {
         ...(isBelieved && hintsOf(definition.tool)),
+        ...pathHints(upstream.spec, definition.tool, () => this.#context.policy),
         ...(timeoutMs && { timeout: `${Math.ceil(timeoutMs)}ms` }),
       };
       return {

@@ -132,7 +132,10 @@ function compileSettings(entries: NonNullable<PolicyData["tools"]>): (tool: stri
   return (tool) => {
     const matching = globs.filter(({ covers }) => covers(tool)).map(({ settings }) => settings);
     const sensitive = matching.flatMap((settings) => settings.sensitive ?? []);
-    const paths = matching.flatMap((settings) => settings.paths ?? []);
+    // An empty list says that there are no paths, which differs from saying nothing.
+    const paths = matching.some((settings) => settings.paths)
+      ? matching.flatMap((settings) => settings.paths ?? [])
+      : undefined;
     return {
       globs: { ...matching.reduce<ToolSettings>(merge, {}), sensitive, paths },
       exact: ownValue(entries, tool) ?? undefined,

@@ -4,9 +4,10 @@ import { nearest } from "../core/text.js";
 import type { Reader } from "./arguments.js";
 import type { Confinement } from "./confine.js";
 import type { Tool } from "./define.js";
+import { withoutDefaults } from "./json-schema.js";
 import { compileSchema, type Schema } from "./schema.js";
 import { secretFieldsOf } from "./secret-fields.js";
-import type { ResolvedSettings } from "./settings.js";
+import { GUESSED_PLACES, type Hints, type ResolvedSettings } from "./settings.js";
 import type { Shape } from "./shape.js";
 import type { ArgumentBounds } from "./strict-json.js";
 
@@ -22,6 +23,7 @@ export class GatedTool {
   readonly #bounds: ArgumentBounds;
   readonly #warn: (message: string) => void;
   #compiled: Compiled | undefined;
+  #relayReader: Reader | undefined;
 
   constructor(
     definition: Tool,
@@ -56,14 +58,24 @@ export class GatedTool {
   /** How one tenant's arguments are read, or why they cannot be. */
   readerFor(tenant: string): Reader | { fault: string } {
     const compiled = this.compile();
-    const { paths, tier } = this.settings;
+    const { paths, tier, arePathsGuessed } = this.settings;
     if (compiled.fault !== undefined) return compiled;
-    if (!paths) return compiled.reader;
-    const { actsOnLinks } = this.definition;
+    const reader = this.definition.isRelay ? this.#withoutDefaults(compiled.reader) : compiled.reader;
+    if (!paths) return reader;
+    const { actsOnLinks, hints } = this.definition;
+    const places = arePathsGuessed ? (hints as Hints)[GUESSED_PLACES] : undefined;
+    const roots = places?.roots() ?? this.confinement.roots;
+    const changesFolders = isWrite(tier) && !places?.hasWorkingFolder;
     return {
-      ...compiled.reader,
-      pathRules: { ...this.confinement, paths, tenant, isWrite: isWrite(tier), actsOnLinks },
+      ...reader,
+      pathRules: { ...this.confinement, roots, paths, tenant, isWrite: changesFolders, actsOnLinks },
     };
+  }
+
+  /** Only a server knows what an absent argument means. In an update, it often means "leave this as it is". */
+  #withoutDefaults(reader: Reader): Reader {
+    this.#relayReader ??= { ...reader, schema: compileSchema(withoutDefaults(reader.schema.json), "input") };
+    return this.#relayReader;
   }
 
   /** A misspelt name would leave a secret unmasked, or a path unchecked, without a sign. */

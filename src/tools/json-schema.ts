@@ -48,7 +48,7 @@ function validatorFor(schema: JsonObject): ValidateFunction {
   const text = JSON.stringify(schema);
   const cached = cache.validators.get(text);
   if (cached) return cached;
-  const validate = compile(withoutNullNotes(JSON.parse(text)) as JsonObject);
+  const validate = compile(withoutKeywords(JSON.parse(text), isNullNote) as JsonObject);
   if (cache.length + text.length > MOST_CACHED_LENGTH) {
     cache.validators.clear();
     cache.length = 0;
@@ -63,13 +63,26 @@ const HOLDS_DATA = ["const", "enum", "default", "examples"];
 const HOLDS_NAMES = ["properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"];
 
 /** Serialisers write null for a description that is not set. It says nothing about a value, but Ajv refuses it. */
-function withoutNullNotes(schema: Json, keysAreNames = false): Json {
-  if (Array.isArray(schema)) return schema.map((item) => withoutNullNotes(item));
+function isNullNote(keyword: string, value: Json): boolean {
+  return value === null && NOTES.includes(keyword);
+}
+
+/** The same schema, with no default to fill in. */
+export function withoutDefaults(schema: object): JsonObject {
+  return withoutKeywords(JSON.parse(JSON.stringify(schema)), (keyword) => keyword === "default") as JsonObject;
+}
+
+function withoutKeywords(
+  schema: Json,
+  isDropped: (keyword: string, value: Json) => boolean,
+  keysAreNames = false,
+): Json {
+  if (Array.isArray(schema)) return schema.map((item) => withoutKeywords(item, isDropped));
   if (!isObject(schema)) return schema;
   const entries = Object.entries(schema).flatMap(([key, item]) => {
-    if (keysAreNames) return [[key, withoutNullNotes(item)]];
-    if (item === null && NOTES.includes(key)) return [];
-    return [[key, HOLDS_DATA.includes(key) ? item : withoutNullNotes(item, HOLDS_NAMES.includes(key))]];
+    if (keysAreNames) return [[key, withoutKeywords(item, isDropped)]];
+    if (isDropped(key, item)) return [];
+    return [[key, HOLDS_DATA.includes(key) ? item : withoutKeywords(item, isDropped, HOLDS_NAMES.includes(key))]];
   });
   return Object.fromEntries(entries);
 }

@@ -34,6 +34,19 @@ export interface ToolSettings {
   coerce?: boolean;
 }
 
+/** Not a setting that a policy can give, so its key is not text. */
+export const GUESSED_PLACES = Symbol("guessed places");
+
+/** Settings that are only guesses. */
+export interface Hints extends ToolSettings {
+  [GUESSED_PLACES]?: {
+    /** Where the guessed `paths` may lead, if that is not the policy's workspace. */
+    roots(): string[] | undefined;
+    /** The tool is told which folder to work in, so it may name one that holds the gate's own files. */
+    hasWorkingFolder: boolean;
+  };
+}
+
 /** The settings that name arguments. */
 export type NameList = "sensitive" | "paths";
 
@@ -44,6 +57,8 @@ export interface ResolvedSettings
   isTierDeclared: boolean;
   timeoutMs: number;
   paths: string[] | undefined;
+  /** Whether the hints alone name `paths`. */
+  arePathsGuessed: boolean;
   sensitive: string[] | undefined;
   /** The names that the code and the policy's exact entry give. A glob's, or a guess, may be meant for another tool. */
   ownNames: Record<NameList, string[]>;
@@ -95,9 +110,12 @@ export function resolveSettings(
   const declared = exact?.tier ?? Math.max(code.tier ?? 0, globs.tier ?? 0);
   const tier = (declared || (code.hints?.tier ?? 4)) as Tier;
   const { timeout = MINUTE } = chosen;
+  // A glob's names may be meant for other tools, so only its empty list overrules a guess.
+  const isGuessOverruled = exact?.paths !== undefined || globs.paths?.length === 0;
+  const guesses = { ...code.hints, ...(isGuessOverruled && { paths: undefined }) };
   // Lists add up: naming one more secret in the policy must not unmask those that the code names.
   const addedUp = (setting: NameList): string[] | undefined => {
-    const names = [code.hints, code, globs, exact].flatMap((source) => source?.[setting] ?? []);
+    const names = [guesses, code, globs, exact].flatMap((source) => source?.[setting] ?? []);
     return names.length > 0 ? [...new Set(names)] : undefined;
   };
   const own = (setting: NameList): string[] => [code, exact].flatMap((source) => source?.[setting] ?? []);
@@ -110,6 +128,7 @@ export function resolveSettings(
     timeoutMs: typeof timeout === "number" ? timeout : (parseDuration(timeout) ?? MINUTE),
     sensitive: addedUp("sensitive"),
     paths: addedUp("paths"),
+    arePathsGuessed: guesses.paths !== undefined && !code.paths && !globs.paths,
     ownNames: { sensitive: own("sensitive"), paths: own("paths") },
     minConfidence: chosen.minConfidence,
     spotCheck: chosen.spotCheck,

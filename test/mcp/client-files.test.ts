@@ -3,17 +3,23 @@ import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { parse as parseJson } from "jsonc-parser";
-import { expect, test } from "vitest";
+import { beforeEach, expect, test, vi } from "vitest";
 import { parse as parseYaml } from "yaml";
 import { fileTools } from "../../src/index.js";
 import { readServerFile } from "../../src/mcp/config/server-list.js";
 import { specOf } from "../../src/mcp/config/server-spec.js";
-import { likelyPaths } from "../../src/mcp/setup/likely-paths.js";
+import { guessedPaths, likelyPaths } from "../../src/mcp/likely-paths.js";
 import { runCli } from "../support/cli.js";
 import { scratch } from "../support/gates.js";
 import { connect, openProject, project, reference, textOf } from "./support.js";
 
 const ENV = { TOKEN: "t0k", API_KEY: "k3y", EMPTY: "" };
+
+// A client's other settings are looked for in the home folder.
+beforeEach(() => {
+  vi.stubEnv("HOME", scratch());
+  return () => void vi.unstubAllEnvs();
+});
 
 function save(folder, name, content) {
   const file = join(folder, name);
@@ -125,6 +131,31 @@ test("likely paths are found by name, at any depth", () => {
   expect(likelyPaths({ name: "transfer", inputSchema })).not.toContain("source");
 });
 
+const described = (description) => ({ type: "string", description });
+
+test.each([
+  [{ path: described("Filter cookies by path") }, []],
+  [{ target: described("A unique element selector"), paths: { items: described("") } }, ["paths"]],
+  [{ method: described(""), path: described("") }, []],
+  [{ owner: {}, repo: {}, path: described(""), local_path: described("") }, ["local_path"]],
+  [{ url: described(""), path: described("Where to save it") }, ["path"]],
+  [{ remotePath: described(""), file: described("A local file to send to the remote host") }, ["file"]],
+  [{ job: { $ref: "#/$defs/job" } }, ["job.fileName"]],
+])("of %j, the local paths are %j", (properties, paths) => {
+  const $defs = { job: { properties: { fileName: described(""), next: { $ref: "#/$defs/job" } } } };
+  expect(likelyPaths({ name: "use_file", inputSchema: { properties, $defs } })).toEqual(paths);
+});
+
+test.each([
+  [{ command: "npx", args: ["files"] }, ["path"]],
+  [{ command: "docker", args: ["run", "-i", "files"] }, []],
+  [{ command: "npx", args: ["mcp-remote@latest", "http://127.0.0.1/mcp"] }, []],
+  [{ url: "http://127.0.0.1/mcp" }, []],
+])("the paths of %j are guessed to be %j", async (entry, paths) => {
+  const [spec] = await specsIn("mcp.json", { mcpServers: { entry } });
+  expect(guessedPaths(spec, { name: "read", inputSchema: { properties: { path: described("") } } })).toEqual(paths);
+});
+
 function client() {
   const made = project();
   const servers = {
@@ -157,7 +188,7 @@ test("init --from writes a policy that works, copies no secret, and leaves the c
   expect(parseYaml(policy)).toMatchObject({
     workspace: [made.work],
     tools: {
-      read_multiple_files: { tier: 1, paths: ["paths"] },
+      read_multiple_files: { tier: 1 },
       create_directory: { tier: 2 },
       write_file: { tier: 3 },
     },

@@ -10,6 +10,8 @@ import { actionIdIn, connect, listen, openProject, project, serveProject, textOf
 
 const PARTLY = "its work may be partly done";
 const IN_DOUBT = "It is not known whether";
+/** At tier 2 the default is `allow`, under which a repeat runs however the first call ended. */
+const ASKS = { repeat: "ask" };
 
 async function urlOf(fetch) {
   const { url, close } = await listen(fetch);
@@ -43,7 +45,7 @@ describe.each([2025, 2026])("a server of %i writes", (era) => {
   });
 
   test.each([2, 3])("and throws, at tier %i: failed, and the same call is held", async (tier) => {
-    const { made, jot, statuses } = await notes(era, { ...ALLOW, tools: { jot: { tier } } });
+    const { made, jot, statuses } = await notes(era, { ...ALLOW, tools: { jot: { tier, ...(tier === 2 && ASKS) } } });
     const { content, isError, _meta } = await jot("throw");
     expect(content.map(({ text }) => text)).toEqual(["The index is full.", expect.stringContaining(PARTLY)]);
     expect([isError, _meta["countersign/outcome"].status]).toEqual([true, "failed"]);
@@ -52,7 +54,7 @@ describe.each([2025, 2026])("a server of %i writes", (era) => {
   });
 
   test("and then needs what the client lacks: the error passes, and the same call is held", async () => {
-    const { made, jot, statuses } = await notes(era);
+    const { made, jot, statuses } = await notes(era, { tools: { jot: ASKS } });
     const [how, code, data] =
       era === 2025
         ? ["sign in", -32042, { elicitations: [{ message: "Sign in." }] }]
@@ -93,7 +95,7 @@ test.each([-32700, -32600, -32601, -32020, -32022])("a handler that writes and t
     return server;
   });
   const mcpServers = { bank: { url: await urlOf(handler.fetch) } };
-  const { propose } = await openProject(project({ mcpServers, ...ALLOW, tools: { jot: { tier: 2 } } }));
+  const { propose } = await openProject(project({ mcpServers, ...ALLOW, tools: { jot: { tier: 2, ...ASKS } } }));
   const statuses = [];
   for (const tool of ["jot", "jot", "pay", "pay"]) statuses.push((await propose(tool)).status);
   expect([statuses, written]).toEqual([

@@ -137,7 +137,7 @@ test("a gateway that its own policy starts refuses to start another", async () =
   const made = project();
   const config = join(made.folder, "other.yaml");
   const itself = { command: "sh", args: ["-c", '"$0" "$1" mcp --config "$2"', process.execPath, CLI, config] };
-  writeFileSync(config, JSON.stringify({ mcpServers: { itself } }));
+  writeFileSync(config, JSON.stringify({ store: ":memory:", mcpServers: { itself } }));
   const { warnings } = await openProject({ config });
   await eventually(() => expect(warnings.join()).toContain("start a gateway for the same policy"));
 });

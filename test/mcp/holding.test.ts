@@ -80,7 +80,7 @@ test.each([...DOORS.map((door) => ({ kind: "v1", door })), { kind: "modern", doo
   },
 );
 
-test("the same call collects a failure, an edit, and the start of a result too large to store", async () => {
+test("the same call collects a failure, an edit, and a large result", async () => {
   const made = banking("1ms", { tools: { pay: { repeat: "block", sensitive: ["card"] } } });
   const { gate, url } = await serveProject(made);
   const { call } = await connect("v2", { url });
@@ -91,7 +91,8 @@ test("the same call collects a failure, an edit, and the start of a result too l
   expect(await collect({ how: "refuse" })).toMatchObject({ isError: true, structuredContent: { short: 5 } });
   expect(textOf(await collect({ how: "much" }, { args: { how: "less" } }))).toContain('arguments to {"how":"less"}');
   expect((await collect({ how: "big" })).content[0].text.length).toBe(2_000_000);
-  expect(textOf(await call("pay", { how: "big" }))).toMatch(/^Already done.*only the start was kept/);
+  const [kept, note] = (await call("pay", { how: "big" })).content;
+  expect([kept.text.length, note.text]).toEqual([2_000_000, expect.stringMatching(/^Already done/)]);
 
   const { preview } = await gate.get(actionIdIn(await call("pay", { card: `4111"${"1".repeat(600)}` })));
   expect(preview.summary).toMatch(/^bank: \{"card":"[^1]+"\}$/);
@@ -168,7 +169,7 @@ test("principals share no session, duplicate or result", async () => {
   const refund = { to: "A1", amount: 5 };
   const anns = ann.call("refund", refund);
   const { id } = await actionThatIs(gate, "pending");
-  expect(textOf(await bo.call("refund", refund))).toContain("Someone else proposed it first");
+  expect(textOf(await bo.call("refund", refund))).toContain("It was proposed elsewhere first");
   await gate.approve(id, { by: "lead" });
   expect((await anns).structuredContent).toEqual({ receipt: 1 });
   expect(JSON.stringify(await bo.call("refund", refund))).not.toContain("receipt");
@@ -222,4 +223,13 @@ test.each(EVERY_WAY)("$kind on $door: the list follows the server and the policy
   await eventually(() => expect(changes).toBe(2));
   expect((await listed()).map(({ name }) => name)).toEqual(["jot"]);
   expect(textOf(await call("pay"))).toContain("not on the allowlist");
+});
+
+test("another gateway collects the start of a held read's result that is too large to store", async () => {
+  const made = banking("1ms", { rules: [{ tool: "balance", then: "ask" }] });
+  const { gate, url } = await serveProject(made);
+  const held = await (await connect("v2", { url })).call("balance", { how: "big" });
+  await gate.approve(actionIdIn(held), { by: "lead" });
+  const { call } = await gatewayClient(made, { door: "http" });
+  expect(textOf(await call("balance", { how: "big" }))).toMatch(/^Already done.*only the start was kept/);
 });

@@ -66,9 +66,9 @@ test.each(EVERY_WAY)("$kind on $door: a held write that asks twice is one action
   expect(rounds).toEqual([]);
   await ledger.approve(id, { by: "lead" });
   expect(textOf(await result)).toBe("paid");
-  expect(textOf(await connected.call("pay"))).toContain("Already done");
-  expect([asked.length, rounds]).toEqual([2, ["first", "second", "paid"]]);
   expect((await ledger.list()).actions).toHaveLength(1);
+  expect(textOf(await connected.call("pay"))).toContain("allows 1 call overall");
+  expect([asked.length, rounds]).toEqual([2, ["first", "second", "paid"]]);
 });
 
 test.each(CLIENTS)("%s answers an older server's question in the middle of a call", async (kind) => {
@@ -130,6 +130,17 @@ test("a write that a server is at work on is in doubt when the next round is tur
   onTestFinished(close);
   const { propose } = await openProject(project({ mcpServers: { bank: { url } }, ...ALLOW }));
   expect([(await propose("pay")).status, (await propose("pay")).status, begun]).toEqual(["unknown", "unknown", 1]);
+});
+
+test("a call that ends while its client is between rounds is collected, and not begun again", async () => {
+  const { made, rounds } = await askingBank({ tools: { pay: { tier: 2, timeout: "3s" } } });
+  const { gate, url } = await serveProject(made);
+  const send = await roundsBy(url, "ann");
+  await send();
+  const { id } = await actionThatIs(gate, "failed");
+  const collected = await send();
+  expect([actionIdIn(collected), textOf(collected)]).toEqual([id, expect.stringContaining("partly done")]);
+  expect(rounds).toEqual(["first"]);
 });
 
 test("no resend of any round reaches the server, and a state serves only its own call and principal", async () => {

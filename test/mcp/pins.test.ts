@@ -11,7 +11,7 @@ test.each([
   [{ destructiveHint: false, openWorldHint: false }, { tier: 2 }],
   [{ destructiveHint: false }, { tier: 3 }],
   [{ openWorldHint: false }, { tier: 3 }],
-  [{ idempotentHint: true }, { tier: 3, repeat: "after_change" }],
+  [{ idempotentHint: true }, { tier: 3 }],
 ])("the annotations %j give %j", (annotations, hints) => {
   expect(hintsOf({ annotations })).toEqual(hints);
 });

@@ -13,11 +13,10 @@ function threeServers() {
       memory: { ...reference("memory"), env: { MEMORY_FILE_PATH: join(folder, "memory.jsonl") } },
       everything: reference("everything", "stdio"),
     },
-    tools: { "*_file": { paths: ["path"] } },
   }));
 }
 
-test.each(EVERY_WAY)("$kind on $door: a read, a denied path, a held write and a duplicate", async (way) => {
+test.each(EVERY_WAY)("$kind on $door: a read, a denied path, a held write and a repeat", async (way) => {
   const made = threeServers();
   writeFileSync(join(made.work, "note.txt"), "héllo");
   writeFileSync(join(made.folder, "outside.txt"), "private");
@@ -51,8 +50,8 @@ test.each(EVERY_WAY)("$kind on $door: a read, a denied path, a held write and a 
   const entities = { entities: [{ name: "A1", entityType: "order", observations: [] }] };
   expect((await call("create_entities", entities)).structuredContent).toEqual(entities);
   const again = await call("create_entities", entities);
-  expect(again.structuredContent).toEqual(entities);
-  expect(textOf(again)).toContain("Already done");
+  expect(again.structuredContent).toEqual({ entities: [] });
+  expect(textOf(await call("write_file", write))).toMatch(/^Not run yet/);
 
   expect(textOf(await call("echo", { message: "hi" }))).toBe("Echo: hi");
   const { actions } = await ledger.list({ tool: "read_text_file" });

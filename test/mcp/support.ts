@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { serve } from "@hono/node-server";
@@ -87,7 +88,10 @@ export async function listen(fetch, port = 0) {
     server.closeAllConnections();
     return new Promise((resolve) => server.close(resolve));
   };
-  return { url: `http://127.0.0.1:${server.address().port}/mcp`, close };
+  const sockets = new Set();
+  server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
+  const dropConnections = () => Promise.all([...sockets].map((socket) => once(socket.destroy(), "close")));
+  return { url: `http://127.0.0.1:${server.address().port}/mcp`, close, dropConnections };
 }
 
 /** The endpoint on loopback. The bearer token is taken as the principal's id. */
@@ -95,14 +99,18 @@ export async function serveProject(made, options) {
   const opened = await openProject(made, options);
   const endpoint = createMcpEndpoint(opened.gate, opened.servers);
   const idOf = (request) => request.headers.get("authorization")?.replace("Bearer ", "") ?? "agent";
-  const { url, close: stopListening } = await listen((request) => endpoint.fetch(request, { id: idOf(request) }));
+  const {
+    url,
+    dropConnections,
+    close: stopListening,
+  } = await listen((request) => endpoint.fetch(request, { id: idOf(request) }));
   const close = async () => {
     await endpoint.close();
     await stopListening();
     await opened.close();
   };
   onTestFinished(close);
-  return { ...opened, url, close };
+  return { ...opened, url, close, dropConnections };
 }
 
 /** An official client, on `{ url, token? }` or `{ command, args }`. `call` is the same for all three kinds. */
@@ -140,7 +148,7 @@ export async function gatewayClient(made, { kind = "v2", door = "stdio", capabil
 }
 
 export function actionIdIn(result) {
-  return /act_\w+/.exec(textOf(result))?.[0];
+  return /Action: (act_\w+)/.exec(textOf(result))?.[1];
 }
 
 /** Waits until the ledger has an action in this state, and gives the newest. */

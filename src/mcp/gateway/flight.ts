@@ -20,6 +20,8 @@ export interface Visit {
   isModern: boolean;
   /** Whether the abort of the request's signal was the client's wish, not a closed connection. */
   wasCancelled(): boolean;
+  /** Whether an answer would still reach the client. */
+  isOpen(): boolean;
 }
 
 interface Question {
@@ -80,7 +82,7 @@ export class Flight implements Requester {
 
   /** Whether an answer would still reach the latest request. */
   get isConnected(): boolean {
-    return this.#isAttended && !this.#visit.request.signal.aborted;
+    return this.#isAttended && this.#visit.isOpen();
   }
 
   get isWorking(): boolean {

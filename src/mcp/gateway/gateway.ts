@@ -141,7 +141,7 @@ export class Gateway {
   #visit(
     { seat, isModern, cancelsByClosing = false }: Door,
     server: Server,
-    { mcpReq: request }: ServerContext,
+    { mcpReq: request, http }: ServerContext,
   ): Visit {
     const envelope = request.envelope as Record<string, ClientCapabilities> | undefined;
     return {
@@ -150,6 +150,8 @@ export class Gateway {
       owner: ownerOf(seat),
       capabilities: (isModern ? envelope?.[CLIENT_CAPABILITIES_META_KEY] : server.getClientCapabilities()) ?? {},
       wasCancelled: () => !this.isClosing && (cancelsByClosing || !(request.signal.reason instanceof SdkError)),
+      // In an HTTP session, a request outlives the stream that its answer would go to.
+      isOpen: () => !this.isClosing && !request.signal.aborted && !http?.req?.signal.aborted,
     };
   }
 }

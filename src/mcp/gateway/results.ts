@@ -13,6 +13,7 @@ export interface Answering {
   /** Clients then refuse a success that has no structured content. */
   hasOutputSchema(): boolean;
   heard: Heard | undefined;
+  arePathsGuessed: boolean;
 }
 
 const COLLECT = "Make the same call later to collect the result.";
@@ -47,6 +48,12 @@ export function resultOf(outcome: Outcome, answering: Answering): CallToolResult
     }
     const said = heard.result ?? outcome.result;
     if (isToolResult(said)) return isPlain ? said : withNote(said, explain().content);
+  }
+  if (code === "path" && answering.arePathsGuessed) {
+    return explain(
+      "The gate took this argument for a local file. If that is wrong, its owner can say so under the policy's tools, " +
+        `with "${answering.tool}: { paths: [] }". Other folders are opened under "workspace".`,
+    );
   }
   if (status !== "executed" && status !== "duplicate") return explain();
 

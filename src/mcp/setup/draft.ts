@@ -1,8 +1,8 @@
 import { stringify } from "yaml";
 import type { Tier } from "../../core/action.js";
+import { guessedPaths, likelyPaths, servedFolders } from "../likely-paths.js";
 import { offeredName } from "../settings.js";
 import { type Definition, hintsOf } from "../upstream/definitions.js";
-import { likelyPaths, servedFolders } from "./likely-paths.js";
 import type { Surveyed } from "./survey.js";
 
 export interface DraftTool {
@@ -33,7 +33,13 @@ export function draftOf(servers: Surveyed[]): Draft {
       const paths = likelyPaths(tool);
       if (paths.length > 0) for (const folder of folders) workspace.add(folder);
       const name = offeredName(spec.name, tool.name, { prefix });
-      return { server: spec.name, name, tier: hintsOf(tool).tier, paths, checksPaths: folders.length > 0 };
+      return {
+        server: spec.name,
+        name,
+        tier: hintsOf(tool).tier,
+        paths,
+        checksPaths: guessedPaths(spec, tool).length > 0,
+      };
     });
   });
   return { prefix, workspace: [...workspace], tools, servers };
@@ -52,14 +58,15 @@ export function policyText({ prefix, workspace, tools, servers }: Draft, serverF
 # The servers, with their secrets, stay in this file.
 mcpServers: ${inline(serverFile)}
 
-# Arguments named under \`paths\` must lead into one of these folders. A relative path starts at the first.
+# A local server's path arguments must lead into one of these folders. A relative path starts at the first.
+# They are guessed from their names. To correct a guess, give the tool \`paths: [its, names]\`, or \`paths: []\`.
 ${workspace.length > 0 ? `workspace: ${inline(workspace)}` : "# workspace: [./work]"}
 
 # Tools that are not listed here are hidden and denied. Without a list, all are offered.
 # allowlist: ["read_*", ${example}]
 
 # Tier 1 reads, and tier 2 makes a local, reversible write: both run. Tier 3 is held for a person unless an allow rule
-# matches. Tier 4 is always held. These tiers are the servers' own word, and the paths are guesses, so look them over.
+# matches. Tier 4 is always held. These tiers are the servers' own word, so look them over.
 tools:
 ${toolLines.join("\n")}
 
@@ -88,10 +95,8 @@ ${servers.flatMap(({ spec, definitions }) => pinLines(spec.name, definitions)).j
 
 function toolLine({ name, tier, paths, checksPaths }: DraftTool): string {
   const start = `  ${inline(name)}: { tier: ${tier}`;
-  if (paths.length === 0) return `${start} }`;
-  return checksPaths
-    ? `${start}, paths: ${inline(paths)} }`
-    : `${start} } # If they are local files: paths: ${inline(paths)}`;
+  if (paths.length === 0 || checksPaths) return `${start} }`;
+  return `${start} } # If they are local files: paths: ${inline(paths)}`;
 }
 
 function pinLines(server: string, definitions: Definition[]): string[] {

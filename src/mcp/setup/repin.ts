@@ -3,11 +3,12 @@ import { isMap, isNode, parseDocument, stringify } from "yaml";
 import { CountersignError } from "../../core/errors.js";
 import { didYouMean } from "../../core/text.js";
 import type { LoadedPolicy } from "../../policy/load.js";
+import { resolveSettings } from "../../tools/settings.js";
 import { listServers } from "../config/server-list.js";
+import { guessedPaths, likelyPaths } from "../likely-paths.js";
 import { type Pins, pinsOf } from "../pins.js";
 import { offeredName, settingsOf } from "../settings.js";
 import { withJsonValue } from "./files.js";
-import { likelyPaths } from "./likely-paths.js";
 import { type Survey, survey } from "./survey.js";
 
 export interface PinChange {
@@ -55,10 +56,8 @@ export async function comparePins(
         own.delete(name);
         continue;
       }
-      const { exact, globs } = policy.settingsFor(tool);
-      const uncheckedPaths = likelyPaths(now.tool).filter(
-        (path) => !exact?.paths?.includes(path) && !globs.paths?.includes(path),
-      );
+      const { paths } = resolveSettings({ hints: { paths: guessedPaths(spec, now.tool) } }, policy.settingsFor(tool));
+      const uncheckedPaths = likelyPaths(now.tool).filter((path) => !paths?.includes(path));
       changes.push({ server, tool, change: own.has(name) ? "changed" : "new", definition: now.tool, uncheckedPaths });
       own.set(name, now.digest);
     }

@@ -62,11 +62,8 @@ function faultOf(schema: object, side: "input" | "output"): string | undefined {
 }
 
 /** What a tool's annotations suggest. One that is left out counts as the more dangerous answer, as MCP says. */
-export function hintsOf({
-  annotations = {},
-}: McpTool): Required<Pick<ToolSettings, "tier">> & Pick<ToolSettings, "repeat"> {
-  const { readOnlyHint, destructiveHint, openWorldHint, idempotentHint } = annotations;
+export function hintsOf({ annotations = {} }: McpTool): Required<Pick<ToolSettings, "tier">> {
+  const { readOnlyHint, destructiveHint, openWorldHint } = annotations;
   if (readOnlyHint === true) return { tier: 1 };
-  const tier = destructiveHint === false && openWorldHint === false ? 2 : 3;
-  return idempotentHint === true ? { tier, repeat: "after_change" } : { tier };
+  return { tier: destructiveHint === false && openWorldHint === false ? 2 : 3 };
 }
