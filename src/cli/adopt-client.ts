@@ -4,7 +4,8 @@ import { resolve } from "node:path";
 import { CountersignError } from "../core/errors.js";
 import { count } from "../core/text.js";
 import { type Adoption, movedFileOf, planAdoption } from "../mcp/setup/adopt.js";
-import { replaceFile } from "../mcp/setup/files.js";
+import { ignoreInGit, replaceFile } from "../mcp/setup/files.js";
+import { withCompanions } from "../tools/confine.js";
 import { toJson } from "./escape.js";
 import { writeNewFile } from "./new-file.js";
 import { note, print, printJson } from "./output.js";
@@ -13,6 +14,8 @@ import { formatTable } from "./table.js";
 export interface Adopting {
   clientFile: string;
   policyFile: string;
+  /** The ledger's file, if it is not the default, whose folder ignores itself in git. */
+  ledgerFile: string | undefined;
   /** Whether the client's file is changed. */
   install: boolean;
   json: boolean;
@@ -39,12 +42,20 @@ export function refuseAdopted(clientFile: string): void {
 }
 
 /** `init --from`. */
-export async function adoptClient({ clientFile, policyFile, install, json, writePolicy }: Adopting): Promise<void> {
+export async function adoptClient({
+  clientFile,
+  policyFile,
+  ledgerFile,
+  install,
+  json,
+  writePolicy,
+}: Adopting): Promise<void> {
   const movedTo = install ? resolve(movedFileOf(clientFile)) : undefined;
   if (!json) note(`Starting the servers of ${clientFile} to list their tools.`);
   const adoption = await planAdoption({ clientFile, policyFile, moves: install }, note);
   const { policy, tools, failed, snippet, move } = adoption;
 
+  await ignoreInGit([...(movedTo ? [movedTo] : []), ...(ledgerFile ? withCompanions(ledgerFile) : [])]);
   // The client's file changes last, so a fault on the way loses no server.
   if (movedTo) await writeNewFile(movedTo, move.servers, 0o600);
   try {
@@ -76,7 +87,7 @@ export async function adoptClient({ clientFile, policyFile, install, json, write
 function nextSteps(clientFile: string, movedTo: string | undefined, { snippet }: Adoption): string[] {
   if (movedTo) {
     return [
-      `Moved the servers to ${movedTo}. If they hold secrets, keep that file out of version control.`,
+      `Moved the servers to ${movedTo}, which git is told to ignore.`,
       `${clientFile} now starts the gateway in their place.`,
     ];
   }

@@ -6,7 +6,7 @@ import type { Command } from "commander";
 import { CountersignError } from "../../core/errors.js";
 import { isFileStore, variableIn } from "../../core/location.js";
 import { unwritableFile } from "../../files/encoding.js";
-import { fileIdentity } from "../../files/paths.js";
+import { fileIdentity, resolveFrom } from "../../files/paths.js";
 import { findProject } from "../../policy/project.js";
 import { type Context, contextOf, DEFAULT_CONFIG } from "../context.js";
 import { print, printJson } from "../output.js";
@@ -77,7 +77,9 @@ async function init(context: Context, { from, install = false, force = false }: 
   const { adoptClient, refuseAdopted } = await import("../adopt-client.js");
   refuseAdopted(from);
   if (!force && existsSync(file)) throw exists(file);
-  return adoptClient({ clientFile: from, policyFile: file, install, json, writePolicy });
+  const isLedgerFile = store !== undefined && isFileStore(store) && variableIn(store) === undefined;
+  const ledgerFile = isLedgerFile ? resolveFrom(".", store) : undefined;
+  return adoptClient({ clientFile: from, policyFile: file, ledgerFile, install, json, writePolicy });
 }
 
 /** A policy in a subfolder would start a second project, with a ledger that knows nothing of the first. */

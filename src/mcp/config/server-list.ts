@@ -1,13 +1,11 @@
+import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
-import { type Node, type ParseError, parse, parseTree, printParseErrorCode } from "jsonc-parser";
 import { CountersignError } from "../../core/errors.js";
 import { isObject, type Path } from "../../core/json.js";
-import { readText } from "../../files/encoding.js";
 import type { LoadedPolicy } from "../../policy/load.js";
 import { settingsOf } from "../settings.js";
-
-// Claude Code keeps its history in the same file as its servers.
-const MOST_BYTES = 64 * 1024 * 1024;
+import { readClientJson, valueAt } from "./client-json.js";
+import { clientFileOf, readSwitches, type Switches } from "./switches.js";
 
 /** The name of the gateway's own entry in a client's file. */
 export const OWN_ENTRY = "countersign";
@@ -20,10 +18,14 @@ export interface ListedServer {
   folder: string;
   /** Whether `$NAME` is a variable wherever it stands, as it is for Gemini CLI. */
   bareVariables: boolean;
+  /** Tools that the client's settings turn off, outside the entry. */
+  deniedTools?: string[];
 }
 
 export interface ServerFile {
   text: string;
+  data: unknown;
+  switches: Switches;
   /** Each with the place of its map in the file. Disabled servers and the gateway's own entry are left out. */
   servers: (ListedServer & { place: Path })[];
 }
@@ -43,57 +45,39 @@ export async function listServers({
 
 /** Reads any client's file. Of the projects in Claude Code's, `project` is the one whose servers count. */
 export async function readServerFile(file: string, project: string): Promise<ServerFile> {
-  const text = await readText(file, MOST_BYTES, "invalid_policy");
-  const data = parseJson(text, file);
+  const { text, data } = await readClientJson(file);
   const places: Path[] = [["mcp", "servers"], ["servers"], ["mcpServers"], ["projects", project, "mcpServers"]];
   const maps = places.flatMap((place) => {
-    const map = place.reduce((value, key) => (isObject(value) ? value[key] : undefined), data);
+    const map = valueAt(data, place);
     return isObject(map) ? [{ place, map }] : [];
   });
   if (maps.length === 0)
     throw new CountersignError("invalid_policy", `${file} has no map named "mcpServers" or "servers".`);
 
   const parent = dirname(resolve(file));
-  const home = /^\.(vscode|cursor|gemini)$/.test(basename(parent)) ? dirname(parent) : parent;
+  const switches = await readSwitches(file, data, project);
   const servers = maps.flatMap(({ place, map }) => {
     const isGemini =
       basename(parent) === ".gemini" || (/^settings\b/.test(basename(file)) && place[0] === "mcpServers");
-    const folder = place[0] === "projects" ? project : home;
+    const folder = place[0] === "projects" ? project : startingFolder(file, project);
     return serversIn(map, { folder, bareVariables: isGemini }).map((server) => ({ ...server, place }));
   });
-  return { text, servers: [...new Map(servers.map((server) => [server.name, server])).values()] };
+  const switchedOn = [...new Map(servers.map((server) => [server.name, server])).values()]
+    .filter(({ name }) => switches.isOn(name))
+    .map((server) => ({ ...server, deniedTools: switches.deniedTools(server.name) }));
+  return { text, data, switches, servers: switchedOn };
 }
 
-function parseJson(text: string, file: string): unknown {
-  const refuse = (offset: number, fault: string): Error => {
-    const lines = text.slice(0, offset).split("\n");
-    const place = `${file}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
-    return new CountersignError("invalid_policy", `${place}: ${fault}.`);
-  };
-  const errors: ParseError[] = [];
-  const tree = parseTree(text, errors, { allowTrailingComma: true });
-  const [error] = errors;
-  if (error) {
-    const fault = printParseErrorCode(error.error).replace(/(?<!^)[A-Z]/g, " $&");
-    const hint = fault.includes("Escape") ? ". Write each backslash twice" : "";
-    throw refuse(error.offset, `this is not JSON: ${fault.toLowerCase()}${hint}`);
-  }
-  const repeated = tree && repeatedKey(tree);
-  if (repeated) throw refuse(repeated.offset, `the key ${JSON.stringify(repeated.value)} is written twice`);
-  return parse(text, [], { allowTrailingComma: true });
-}
-
-// A pasted second "mcpServers" would otherwise hide the first without a word.
-function repeatedKey({ children = [] }: Node, isRoot = true): Node | undefined {
-  const seen = new Set<unknown>();
-  for (const [key, value] of children.map((property) => property.children ?? [])) {
-    const holdsServers = isRoot && ["mcpServers", "servers"].includes(key?.value);
-    if (seen.has(key?.value) && (holdsServers || !isRoot)) return key;
-    seen.add(key?.value);
-    const inside = holdsServers && value?.type === "object" ? repeatedKey(value, false) : undefined;
-    if (inside) return inside;
-  }
-  return undefined;
+/** A client starts the servers of its user-wide file in whichever project it has open. */
+function startingFolder(file: string, project: string): string {
+  const parent = dirname(resolve(file));
+  const owner = parent.replace(/[\\/]\.(vscode|cursor|gemini|roo|kiro[\\/]settings)$/, "");
+  const name = basename(clientFileOf(file));
+  const isUserWide =
+    name === ".claude.json" ||
+    /[\\/]Code( - Insiders)?[\\/]User$/.test(parent) ||
+    (owner === homedir() && (owner !== parent || name === ".mcp.json"));
+  return isUserWide ? project : resolve(owner || "/");
 }
 
 function serversIn(map: Record<string, unknown>, common: Omit<ListedServer, "name" | "entry">): ListedServer[] {

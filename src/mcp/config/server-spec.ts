@@ -36,7 +36,7 @@ export interface ServerSpec {
 
 const word = z.union([z.string(), z.number(), z.boolean()], "must be text").transform(String);
 const values = z.record(z.string(), word.nullable()).nullish();
-const names = z.array(z.string()).nullish();
+const names = z.array(z.string(), "must be a list of names").nullish();
 
 // Clients add keys of their own, so unknown ones pass.
 const entrySchema = z.object(
@@ -54,6 +54,8 @@ const entrySchema = z.object(
     timeout: z.coerce.number("must be a number of milliseconds").nullish(),
     includeTools: names,
     excludeTools: names,
+    enabledTools: names,
+    disabledTools: names,
   },
   "it must be an object with a command or a url",
 );
@@ -70,13 +72,16 @@ export async function specOf(server: ListedServer, environment = process.env): P
       throw new Error(`uses "${entry.type}". The gateway speaks stdio and Streamable HTTP.`);
     }
     const target = entry.command ? await programOf(entry, folder, variables) : addressOf(entry, variables);
-    const { timeout, includeTools, excludeTools } = entry;
+    const { timeout, includeTools, enabledTools, excludeTools, disabledTools } = entry;
+    const off = [excludeTools, disabledTools, server.deniedTools].flatMap((list) => list ?? []);
     return {
       name,
       target,
       // Some clients count it in seconds. No one means a timeout of under a second.
       timeoutMs: timeout && timeout >= 1000 ? Math.min(timeout, LONGEST_TIMER_MS) : undefined,
-      includes: (tool) => (includeTools?.includes(tool) ?? true) && !excludeTools?.includes(tool),
+      includes: (tool) =>
+        [includeTools, enabledTools].every((list) => list?.includes(tool) ?? true) &&
+        !off.some((name) => (name.endsWith("*") ? tool.startsWith(name.slice(0, -1)) : name === tool)),
       variables: variables.used,
     };
   } catch (error) {

@@ -1,9 +1,11 @@
 import { dirname, isAbsolute, join, parse, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { CountersignError } from "../../core/errors.js";
-import type { Path } from "../../core/json.js";
+import { isObject, type Path } from "../../core/json.js";
 import { isWithin } from "../../files/paths.js";
-import { OWN_ENTRY, readServerFile } from "../config/server-list.js";
+import { valueAt } from "../config/client-json.js";
+import { OWN_ENTRY, readServerFile, type ServerFile } from "../config/server-list.js";
+import { isSameName } from "../config/switches.js";
 import { settingsOf } from "../settings.js";
 import { type DraftTool, draftOf, policyText } from "./draft.js";
 import { withJsonValue } from "./files.js";
@@ -30,13 +32,29 @@ function isProjects({ place }: { place: Path }): boolean {
   return place[0] === "projects";
 }
 
+/** Claude Code's other projects that have one of these servers off, and would get it back through the gateway. */
+function projectsThatDisable(
+  { data }: ServerFile,
+  adopted: { name: string }[],
+): { project: string; list: Path; names: unknown[] }[] {
+  const projects = valueAt(data, ["projects"]);
+  return Object.keys(isObject(projects) ? projects : {}).flatMap((project) => {
+    const list = ["projects", project, "disabledMcpServers"];
+    const names = valueAt(data, list);
+    const isAffected =
+      Array.isArray(names) && !names.includes(OWN_ENTRY) && adopted.some(({ name }) => names.includes(name));
+    return isAffected ? [{ project, list, names }] : [];
+  });
+}
+
 /** `moves` says whether the policy is to name the moved servers, or the client's file itself. */
 export async function planAdoption(
   { clientFile, policyFile, moves }: { clientFile: string; policyFile: string; moves: boolean },
   warn: (message: string) => void,
 ): Promise<Adoption> {
   const folder = dirname(resolve(policyFile));
-  const { text, servers } = await readServerFile(clientFile, folder);
+  const serverList = await readServerFile(clientFile, folder);
+  const { text, servers } = serverList;
   const { reached, failed } = await survey(servers, settingsOf({ data: {} }), warn);
   const adopted = servers.filter(({ name }) => reached.some(({ spec }) => spec.name === name));
   // Among the global servers, the gateway would offer one project's servers to every other.
@@ -63,6 +81,23 @@ export async function planAdoption(
   for (const server of adopted) {
     move.servers = withJsonValue(move.servers, [...server.place, server.name], server.entry);
     move.client = withJsonValue(move.client, [...server.place, server.name], undefined);
+  }
+
+  for (const { file, place: list, names, allows } of serverList.switches.blocking(OWN_ENTRY)) {
+    if (moves && file === resolve(clientFile)) {
+      const mended = allows ? [...names, OWN_ENTRY] : names.filter((name) => !isSameName(name, OWN_ENTRY));
+      move.client = withJsonValue(move.client, list, mended);
+    } else {
+      const mend = `${allows ? "Add" : "Remove"} "${OWN_ENTRY}" ${allows ? "to" : "from"} ${list.join(".") || "that file"}`;
+      warn(`${file} keeps the client from starting the gateway. ${mend}.`);
+    }
+  }
+  if (!adopted.some(isProjects)) {
+    for (const { project, list, names } of projectsThatDisable(serverList, adopted)) {
+      if (moves) move.client = withJsonValue(move.client, list, [...names, OWN_ENTRY]);
+      const next = moves ? "So the gateway is off there too" : "Turn the gateway off there too";
+      warn(`The project ${project} turns off a server that the gateway offers. ${next}.`);
+    }
   }
 
   const draft = draftOf(reached);

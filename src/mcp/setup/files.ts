@@ -1,4 +1,5 @@
-import { readFile, realpath, stat } from "node:fs/promises";
+import { appendFile, mkdir, readFile, realpath, stat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 import { applyEdits, modify } from "jsonc-parser";
 import type { Path } from "../../core/json.js";
 import { unwritableFile } from "../../files/encoding.js";
@@ -19,5 +20,22 @@ export async function replaceFile(file: string, text: string): Promise<void> {
     await replaceAtomically(target, old.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text, mode);
   } catch (error) {
     throw unwritableFile(file, error);
+  }
+}
+
+/** Names these files in the .gitignore beside them, which holds even if the repository is made later. */
+export async function ignoreInGit(files: string[]): Promise<void> {
+  for (const file of files) {
+    const list = join(dirname(file), ".gitignore");
+    const line = `/${basename(file).replace(/[\\*?[ ]/g, "\\$&")}`;
+    try {
+      await mkdir(dirname(file), { recursive: true });
+      const old = await readFile(list, { encoding: "utf8", flag: "a+" });
+      if (old.split(/\r?\n/).includes(line)) continue;
+      const end = old.includes("\r\n") ? "\r\n" : "\n";
+      await appendFile(list, (old === "" || old.endsWith("\n") ? "" : end) + line + end);
+    } catch (error) {
+      throw unwritableFile(list, error);
+    }
   }
 }

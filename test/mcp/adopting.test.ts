@@ -1,0 +1,130 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { parse as parseYaml } from "yaml";
+import { readServerFile } from "../../src/mcp/config/server-list.js";
+import { specOf } from "../../src/mcp/config/server-spec.js";
+import { runCli } from "../support/cli.js";
+import { scratch } from "../support/gates.js";
+import { connect, reference, textOf } from "./support.js";
+
+/** A home folder with a project in it. Files are named from the home folder. */
+function user() {
+  const home = realpathSync(scratch());
+  const app = join(home, "app");
+  mkdirSync(app);
+  const env = { HOME: home, USERPROFILE: home, XDG_CONFIG_HOME: home, GIT_CONFIG_NOSYSTEM: "1", NODE_ENV: "" };
+  for (const name of ["HOME", "USERPROFILE"]) vi.stubEnv(name, home);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  return {
+    app,
+    env,
+    save(name, data) {
+      mkdirSync(dirname(join(home, name)), { recursive: true });
+      writeFileSync(join(home, name), typeof data === "string" ? data : JSON.stringify(data));
+    },
+    read: (name) => parseYaml(readFileSync(join(home, name), "utf8")),
+    servers: async (name) => (await readServerFile(join(home, name), app)).servers,
+    async install(name, ...flags) {
+      const ran = await runCli(["init", "--install", "--from", join(home, name), ...flags], { cwd: app, env });
+      expect(ran.code, ran.stderr).toBe(0);
+      return ran;
+    },
+  };
+}
+
+const files = reference("filesystem", ".");
+const TWO = { mcpServers: { on: { command: "x" }, off: { command: "x" } } };
+
+test("a user-wide server that is given . serves the project, and stays off in projects that turned it off", async () => {
+  const { app, env, save, read, install } = user();
+  save(".claude.json", {
+    mcpServers: { files },
+    projects: { "/other": { disabledMcpServers: ["files"] }, "/third": {} },
+  });
+  save("app/note.txt", "milk");
+  await install(".claude.json");
+  expect(read("app/countersign.yaml").workspace).toEqual([app]);
+  const { mcpServers, projects } = read(".claude.json");
+  expect(projects).toEqual({ "/other": { disabledMcpServers: ["files", "countersign"] }, "/third": {} });
+  const { call } = await connect("v2", { ...mcpServers.countersign, env });
+  expect(textOf(await call("read_text_file", { path: "note.txt" }))).toBe("milk");
+  expect(
+    textOf(await call("list_allowed_directories"))
+      .split("\n")
+      .slice(1),
+  ).toEqual([app]);
+});
+
+test.each([".cursor/mcp.json", ".gemini/settings.countersign.json", ".config/Code/User/mcp.json", "app/.roo/mcp.json"])(
+  "the servers of %s start in the project",
+  async (name) => {
+    const { app, save, servers } = user();
+    save(name, TWO);
+    expect((await servers(name)).map(({ folder }) => folder)).toEqual([app, app]);
+  },
+);
+
+test.each([
+  ["app/.gemini/settings.json", "app/.gemini/settings.json", () => ({ mcp: { excluded: ["OFF"] } })],
+  ["app/.gemini/settings.json", "app/.gemini/settings.json", () => ({ mcp: { allowed: ["on"] } })],
+  ["app/.gemini/settings.json", ".gemini/settings.json", () => ({ excludeMCPServers: ["off"], mcp: { allowed: [] } })],
+  ["app/.gemini/settings.json", ".gemini/mcp-server-enablement.json", () => ({ off: { enabled: false } })],
+  ["app/.gemini/settings.countersign.json", "app/.gemini/settings.json", () => ({ mcp: { excluded: ["off"] } })],
+  [".claude.json", ".claude.json", (app) => ({ projects: { [app]: { disabledMcpServers: ["off"] } } })],
+  ["app/.mcp.json", ".claude.json", (app) => ({ projects: { [app]: { disabledMcpServers: ["off"] } } })],
+  ["app/.mcp.json", "app/.claude/settings.local.json", () => ({ disabledMcpjsonServers: ["off"] })],
+])("a server of %s stays off by %s (%#)", async (name, settings, switches) => {
+  const { app, save, servers } = user();
+  save(name, TWO);
+  save(settings, { ...(settings === name && TWO), ...switches(app) });
+  expect((await servers(name)).map((server) => server.name)).toEqual(["on"]);
+});
+
+test("a list of servers that is no list is refused", async () => {
+  const { save, servers } = user();
+  save("app/.gemini/settings.json", { ...TWO, mcp: { excluded: "off" } });
+  await expect(servers("app/.gemini/settings.json")).rejects.toThrow("mcp.excluded must be a list of names");
+});
+
+test("Claude Code's deny rules keep a server's tools off", async () => {
+  const { save, servers } = user();
+  save("app/.mcp.json", TWO);
+  save("app/.claude/settings.json", { permissions: { deny: ["mcp__off", "mcp__on__rm", "mcp__only__ls", "Bash"] } });
+  const specs = await Promise.all((await servers("app/.mcp.json")).map((server) => specOf(server)));
+  expect(specs.map(({ includes }) => ["ls", "rm"].filter(includes))).toEqual([["ls"], []]);
+});
+
+test("init --install leaves off what was off, and lets Gemini CLI start the gateway", async () => {
+  const { env, save, read, install } = user();
+  const name = "app/.gemini/settings.json";
+  const mcpServers = { files: { ...files, disabledTools: ["write_file"] }, memory: reference("memory") };
+  save(name, { mcpServers, mcp: { allowed: ["files"] } });
+  await install(name);
+  expect(read(name).mcp.allowed).toEqual(["files", "countersign"]);
+  expect(Object.keys(read(name).mcpServers)).toEqual(["memory", "countersign"]);
+  const { client, call } = await connect("v2", { ...read(name).mcpServers.countersign, env });
+  const offered = (await client.listTools()).tools.map((tool) => tool.name);
+  expect(["edit_file", "write_file", "read_graph"].filter((tool) => offered.includes(tool))).toEqual(["edit_file"]);
+  await expect(call("write_file", { path: "a", content: "a" })).rejects.toThrow("no such tool");
+});
+
+test.each([[[]], [["--store", "data/my [1].db"]]])(
+  "after init --install %j, git stages no token or ledger",
+  async (flags) => {
+    const { app, env, save, read, install } = user();
+    save("app/.mcp.json", { mcpServers: { files: { ...files, env: { TOKEN: "t0k" } } } });
+    save("app/.gitignore", "*.log");
+    save("app/debug.log", "");
+    await install("app/.mcp.json", ...flags);
+    const { call } = await connect("v2", { ...read("app/.mcp.json").mcpServers.countersign, env });
+    expect((await call("list_directory", { path: "." })).isError).toBeUndefined();
+    const git = (...args) =>
+      execFileSync("git", args, { cwd: app, env: { PATH: process.env.PATH, ...env }, encoding: "utf8" });
+    git("init", "--quiet", "--initial-branch=main");
+    git("add", ".");
+    const staged = git("ls-files").trim().split("\n");
+    expect(staged.filter((file) => !file.endsWith(".gitignore"))).toEqual([".mcp.json", "countersign.yaml"]);
+  },
+);
