@@ -64,6 +64,7 @@ function wrapAll<Tool, Native, Tools>(
   const entries = framework.entriesOf(tools);
   const names = entries.map(([name]) => name);
   checkNames(names, Object.keys(settings));
+  insideOf(gate).tools.noteNames(names);
   const owner = { tenant: caller.principal.tenant, session: caller.session, principal: caller.principal.id };
   const channels: Channel<Native>[] = [];
   const wrapped = entries.map(([name, original]): [string, Tool] => {

@@ -37,6 +37,7 @@ export function describeAction(action: Action, now = Date.now()): Field[] {
     ["Relies on", indented(preview?.basis)],
     ["Unreadable", action.rawArgs],
     [action.edited ? "Edited args" : "Arguments", action.erased ? undefined : indented(action.args)],
+    ["Edit form", action.status === "pending" ? indented(action.input) : undefined],
     ["Votes", action.votes.map(describeVote).join("\n")],
     ["Needs", status === "pending" ? describeNeeded(action) : undefined],
     ["Ended by", action.endedBy],

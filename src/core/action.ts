@@ -176,6 +176,8 @@ export interface ActionState {
   amounts?: Record<string, string>;
   /** Where in its session's chain the latest attempt was claimed. */
   startedIndex?: number;
+  /** Where the first was, once there is a second. */
+  firstStartedIndex?: number;
   /** Where in its session's chain it became `executed`. */
   executedIndex?: number;
   /** Where it got another ending, if that may be collected or it is `partlyDone`. */

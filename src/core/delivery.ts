@@ -43,7 +43,7 @@ export function afterWrite(
   session: Session,
   write: ActionState,
 ): Pick<Session, "lastWriteProposedIndex" | "delivered"> {
-  const proposedIndex = write.hold ? write.hold.index : write.startedIndex;
+  const proposedIndex = write.hold ? write.hold.index : (write.firstStartedIndex ?? write.startedIndex);
   if (proposedIndex === undefined) return {};
   return {
     lastWriteProposedIndex: Math.max(session.lastWriteProposedIndex ?? 0, proposedIndex),

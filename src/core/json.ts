@@ -38,3 +38,12 @@ export function extend<Base extends object, More extends object>(base: Base, mor
 export function ownValue<Value>(object: Readonly<Record<string, Value>>, key: string): Value | undefined {
   return Object.hasOwn(object, key) ? object[key] : undefined;
 }
+
+/** Whether `result` has every value of `given` unchanged. It may have gained keys. */
+export function keeps(result: Json | undefined, given: Json): boolean {
+  if (Array.isArray(given)) {
+    return Array.isArray(result) && result.length === given.length && given.every((item, i) => keeps(result[i], item));
+  }
+  if (!isObject(given)) return result === given;
+  return isObject(result) && Object.entries(given).every(([key, item]) => keeps(result[key], item));
+}

@@ -12,7 +12,7 @@ import type {
 import { describeContradiction } from "./contradiction.js";
 import type { EventType, Projection, SealedEvent } from "./events.js";
 import type { Hider } from "./hider.js";
-import { type Json, type JsonObject, merge } from "./json.js";
+import { type Json, type JsonObject, keeps, merge } from "./json.js";
 import { createMasker, type Masker, maskerFor, maskPreview, UNMASKED } from "./sensitive.js";
 
 /** The parts of an action's content that users see. */
@@ -40,6 +40,8 @@ export interface Action extends ContentView {
   tool: string;
   tier: Tier;
   args: JsonObject;
+  /** With `reveal`, where the schema changed a value: what it read. An edit form shows and takes this. */
+  input?: JsonObject;
   /** The model's version. It differs from `args` after an edit. */
   proposedArgs: JsonObject;
   edited: boolean;
@@ -114,6 +116,7 @@ export function viewAction(action: Projection, reveal = false, others?: Hider): 
     tier,
     ...viewContent(content, mask),
     args: mask.args(content.args),
+    input: reveal && content.input && !keeps(content.args, content.input) ? content.input : undefined,
     proposedArgs: mask.args(content.proposedArgs ?? content.args),
     edited: state.proposedCall !== undefined,
     digest,

@@ -96,7 +96,7 @@ function candidateOf(
 ): Candidate {
   const { id, tenant, session, state } = draft;
   const keys = identityKeys({ tenant, session, identity }, { sent, callId: state.callId });
-  // A read takes its call id from any earlier action, but is never a redelivery itself: it is made afresh.
+  // A read takes its call id from any earlier action, but is made afresh unless it is known to be resumed.
   return {
     id,
     identity,
@@ -105,7 +105,7 @@ function candidateOf(
     repeat,
     proposer: state.principal.id,
     resumed,
-    callId: isWrite(state.tier) ? state.callId : undefined,
+    callId: isWrite(state.tier) || resumed ? state.callId : undefined,
   };
 }
 

@@ -16,10 +16,11 @@ export async function approve(context: Context, id: string, approval: Approval):
   const { ledger } = context;
   const held = await ledger.find(id);
   const ballot = ballotOf(approval);
-  const voted =
-    approval.args === undefined || approval.args === null
-      ? await ledger.run(held.state, vote(ballot))
-      : await applyEdit(context, held, ballot, approval.args);
+  const [form, second] = (["args", "input"] as const).filter((key) => (approval[key] ?? null) !== null);
+  if (second) throw new CountersignError("invalid_usage", "approve: give args or input, and not both.");
+  const voted = form
+    ? await applyEdit(context, held, ballot, form, approval[form])
+    : await ledger.run(held.state, vote(ballot));
 
   const tool = toolFor(context, voted.state);
   if (!tool || !isUnderWay(voted.state.status)) return outcomeOf(voted);

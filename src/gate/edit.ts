@@ -12,7 +12,7 @@ import {
   describeProblems,
   type Reader,
 } from "../tools/arguments.js";
-import { readEdit, readEditBlindly } from "../tools/edits.js";
+import { EDIT_READERS } from "../tools/edits.js";
 import type { GatedTool } from "../tools/gated-tool.js";
 import { readerFor } from "./admit.js";
 import { type Context, toolFor } from "./context.js";
@@ -25,6 +25,7 @@ export async function applyEdit(
   context: Context,
   action: ActionRecord,
   ballot: Ballot,
+  form: "args" | "input",
   raw: unknown,
 ): Promise<ActionRecord> {
   const { state, content } = action;
@@ -38,9 +39,9 @@ export async function applyEdit(
   if (typeof raw === "string" && raw.trim() === "") throw editRefused("The new arguments are empty.");
   const decoded = decodeArguments(raw, reader);
   if (decoded.problems) throw refuse(decoded);
-  const given = restoreMasked(decoded.args, content.args, state.sensitive);
+  const given = restoreMasked(decoded.args, content[form] ?? content.args, state.sensitive);
   if (!given) throw editRefused("It is not clear which value a mask stands for. Give the masked values in full.");
-  const read = await (tool ? readEdit : readEditBlindly)(given, content, reader);
+  const read = await EDIT_READERS[form][tool ? "withTool" : "blindly"](given, content, reader);
   if (read.problems) throw refuse(read);
 
   const revision = tool ? await revise(action, tool, read, true) : reviseBlindly(action, read, repeat);

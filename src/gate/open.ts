@@ -57,7 +57,7 @@ export async function openGate(
   const equipped = { policy, source, location, tools: new Registry(), warn };
   addTools(equipped, tools, {});
 
-  const ledger = new Ledger(wrapStore(await openStore(location, clock && (() => Math.floor(clock.now())))));
+  const ledger = new Ledger(wrapStore(await openStore(location, clock && (() => Math.floor(clock.now())), warn)));
   if (isFileStore(location) && basename(dirname(location)) === DATA_FOLDER) ignoreInGit(dirname(location));
   const context: Context = {
     ...equipped,

@@ -48,7 +48,7 @@ export interface Proposal {
   dryRun?: boolean | undefined;
   /** Asks a person even where the policy would allow. Text is the reason that they are shown. */
   hold?: boolean | string | undefined;
-  /** This very call was sent before, under this `callId`. If it made a write, it gets that action's own outcome. */
+  /** This very call was sent before, under this `callId`. It gets that action's own outcome. */
   resumed?: boolean | undefined;
   /** @internal From a door with connections: whether the caller is still there to be handed the outcome. */
   isConnected?(): boolean;
@@ -72,6 +72,8 @@ export interface Approval extends Rejection {
   digest?: string | undefined;
   /** Replaces all the arguments: an object, or JSON text. */
   args?: unknown;
+  /** In place of `args`, for an action that shows an `input`: replaces that, in the units that the schema reads. */
+  input?: unknown;
 }
 
 export interface Resolution {

@@ -75,8 +75,9 @@ function sourcesOf(text: string): Map<string, string> {
 }
 
 /** `args` as text, so that the gate sees a repeated key or a long number that parsing would have lost. */
-export function rawArgs({ fields: { args }, sources }: JsonBody): string | undefined {
-  return typeof args === "string" || args === undefined || args === null ? (args ?? undefined) : sources.get("args");
+export function rawArgs({ fields, sources }: JsonBody, field = "args"): string | undefined {
+  const args = fields[field];
+  return typeof args === "string" || args === undefined || args === null ? (args ?? undefined) : sources.get(field);
 }
 
 /** Room for the largest arguments, even as text with its quotes escaped. */

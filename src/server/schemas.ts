@@ -33,6 +33,7 @@ const action = z.object({
   tool: text,
   tier: z.int().min(1).max(4),
   args: object,
+  input: object.optional(),
   proposedArgs: object,
   edited: z.boolean(),
   digest: maybe,
@@ -91,6 +92,7 @@ export const answers = {
   EventPage: z.object({ events: z.array(event), after: z.int(), more: z.boolean() }),
   Counts: z.object({ counts: z.record(text, z.int()) }),
   InputSchema: z.object({ schema: object.nullable() }),
+  Names: z.object({ tools: z.array(text), tenants: z.array(text) }),
   Declarations: z.array(object),
   Limits: z.object({
     limits: z.array(

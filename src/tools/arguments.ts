@@ -1,5 +1,5 @@
 import type { ActionContent, Repair } from "../core/action.js";
-import { isObject, type Json, type JsonObject } from "../core/json.js";
+import { isObject, type Json, type JsonObject, keeps } from "../core/json.js";
 import { describeProblem, type Problem } from "../core/problems.js";
 import { clip } from "../core/text.js";
 import { confiner, type PathRules } from "./confine.js";
@@ -119,15 +119,6 @@ function validate(input: JsonObject, { schema }: Reader): Validated | Promise<Va
 
 export function isSame(left: Json, right: Json): boolean {
   return keeps(left, right) && keeps(right, left);
-}
-
-/** Whether `result` has every value of `given` unchanged. It may have gained keys. */
-export function keeps(result: Json | undefined, given: Json): boolean {
-  if (Array.isArray(given)) {
-    return Array.isArray(result) && result.length === given.length && given.every((item, i) => keeps(result[i], item));
-  }
-  if (!isObject(given)) return result === given;
-  return isObject(result) && Object.entries(given).every(([key, item]) => keeps(result[key], item));
 }
 
 /**

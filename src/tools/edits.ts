@@ -1,10 +1,9 @@
-// An approver edits the schema's output, and the schema reads input. What they left alone must not be transformed again.
-import { isObject, type Json, type JsonObject, ownValue } from "../core/json.js";
+// An approver edits the schema's input or its output. What they left alone must come out as it was shown.
+import { isObject, type Json, type JsonObject, keeps, ownValue } from "../core/json.js";
 import {
   type Arguments,
   type BadArguments,
   isSame,
-  keeps,
   type Reader,
   readArguments,
   type StoredArguments,
@@ -13,11 +12,17 @@ import {
 
 type Read = Arguments | BadArguments;
 
+/** By the form of the arguments that was edited. */
+export const EDIT_READERS = {
+  args: { withTool: readEdit, blindly: readEditBlindly },
+  input: { withTool: readInputEdit, blindly: readInputEditBlindly },
+};
+
 /**
  * With the tool's own schema. The stored input may hold values that nobody was shown, so a reading that draws on it
  * is `asGiven` only if it gives exactly the edit.
  */
-export async function readEdit(edited: JsonObject, stored: StoredArguments, reader: Reader): Promise<Read> {
+async function readEdit(edited: JsonObject, stored: StoredArguments, reader: Reader): Promise<Read> {
   const { args: shown, input } = stored;
   const direct = await readArguments(edited, reader);
   const keepsUntouched = (read: Read): boolean =>
@@ -41,7 +46,7 @@ export async function readEdit(edited: JsonObject, stored: StoredArguments, read
  * With only the JSON Schema of the tool's input, which transforms nothing. The gate that runs it reads it in full, and
  * asks again unless that gives exactly these `args`.
  */
-export async function readEditBlindly(edited: JsonObject, stored: StoredArguments, reader: Reader): Promise<Read> {
+async function readEditBlindly(edited: JsonObject, stored: StoredArguments, reader: Reader): Promise<Read> {
   const { args: shown, input } = stored;
   if (!input) return readArguments(edited, reader);
   const read = await readArguments(overlay(edited, shown, { untouched: input, touched: edited, unseen: true }), reader);
@@ -49,6 +54,37 @@ export async function readEditBlindly(edited: JsonObject, stored: StoredArgument
   const args = overlay(edited, shown, { untouched: shown, touched: read.args }) as JsonObject;
   const given = read.input ?? read.args;
   return { ...read, args, input: isSame(args, given) ? null : given };
+}
+
+/** It is `asGiven` only if the schema changes none of the new values, and gives the old ones back as they were shown. */
+async function readInputEdit(edited: JsonObject, stored: StoredArguments, reader: Reader): Promise<Read> {
+  const expected = untransformed(edited, stored);
+  const plain = await readArguments(edited, reader);
+  // A generated default stays only if it is given.
+  const withDefaults = await readArguments(withGainedKeys(edited, expected), reader);
+  const exact = [plain, withDefaults].find((read) => !read.problems && isSame(read.args, expected));
+  const { args, input } = stored;
+  const keepsUntouched = (read: Read): boolean =>
+    !read.problems &&
+    keeps(read.args, overlay(edited, input ?? args, { untouched: args, touched: read.args, unseen: true }));
+  const read = exact ?? [plain, withDefaults].find(keepsUntouched) ?? plain;
+  return read.problems ? read : { ...read, asGiven: exact !== undefined || (read.asGiven && keepsUntouched(read)) };
+}
+
+/** The new values stand in `args` as typed, until the gate that runs it reads them and asks again if they differ. */
+async function readInputEditBlindly(edited: JsonObject, stored: StoredArguments, reader: Reader): Promise<Read> {
+  const read = await readArguments(edited, reader);
+  if (read.problems) return read;
+  const input = read.input ?? read.args;
+  const args = untransformed(input, stored);
+  // A new value that merely equals the old output is no vote for that output.
+  const asGiven = !isSame(args, stored.args) || isSame(input, stored.input ?? stored.args);
+  return { ...read, args, input: isSame(args, input) ? null : input, asGiven };
+}
+
+/** The arguments that an edited input would give, if the schema left its new values alone. */
+function untransformed(edited: JsonObject, { args, input }: StoredArguments): JsonObject {
+  return overlay(edited, input ?? args, { untouched: args, touched: edited, unseen: true }) as JsonObject;
 }
 
 interface Sources<Part = Json | undefined> {

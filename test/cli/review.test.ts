@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
+import { eventually } from "../recovery/support.js";
 import { CLI, startProcess } from "../support/cli.js";
 import { skipWithout } from "../support/shared.js";
 import { jsonLines, project } from "./support.js";
@@ -25,6 +26,15 @@ describe("through a pipe", () => {
     expect(await Promise.all(ids.map(statusOf))).toEqual(["executed", "pending", "rejected", "rejected", "pending"]);
     expect((await gate.get(ids[2])).note).toBe("wrong account");
     expect(effects).toEqual([{ to: "ann", amount: 1 }]);
+  });
+
+  test("where the schema turns dollars into cents, an edit is made in dollars", async () => {
+    const input = z.object({ to: z.string(), amount: z.number().transform((dollars) => dollars * 100) });
+    const { gate, cli, hold, effects } = await project({ tool: { input } });
+    const id = await hold({ to: "ann", amount: 140 });
+    expect((await cli(["review"], { input: "amount=99\ny\n" })).stdout).toContain("amount: 140 -> 99");
+    await eventually(async () => (await gate.get(id)).args).toEqual({ to: "ann", amount: 9900 });
+    expect(effects).toEqual([]);
   });
 
   test("nothing but yes approves", async () => {

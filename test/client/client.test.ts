@@ -1,10 +1,12 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, writeFileSync } from "node:fs";
+import { request } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { CountersignError, connect } from "../../src/client/index.js";
 import { ToolError } from "../../src/index.js";
+import { eventually } from "../recovery/support.js";
 import { CARD, openServer, sampleTools } from "../server/support.js";
 import { openGate, recordingTool, scratch } from "../support/gates.js";
 import { ROOT } from "../support/shared.js";
@@ -79,6 +81,36 @@ test("nor does a retry that reaches another node", async () => {
   expect(outcomes.map(({ status }) => status)).toEqual(Object.values(ENDINGS));
   expect((await client.propose({ session: "t", tool: "jot", callId: "call_0" })).status).toBe("duplicate");
   expect((await gate.list()).actions).toHaveLength(6);
+});
+
+test("a write whose caller left is collected by the identical call, though it may be repeated", async () => {
+  let release = () => {};
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  let runs = 0;
+  async function execute() {
+    runs += 1;
+    await released;
+    return runs;
+  }
+  const { tool } = recordingTool({ name: "click", tier: 2, repeat: "allow", input: z.object({}), execute });
+  const { client, gate, url, token } = await openClient({ tools: [tool] });
+  const call = { session: "s", tool: "click" };
+  const leaving = request(`${url}/v1/actions`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+  });
+  leaving.on("error", () => {}).end(JSON.stringify(call));
+  await eventually(() => runs).toBe(1);
+  leaving.destroy();
+  // The server has seen the close by the time that it answers a later request.
+  await client.list();
+  await client.list();
+  release();
+  await eventually(async () => (await gate.list()).actions[0].status).toBe("executed");
+  expect(await client.propose(call)).toMatchObject({ status: "duplicate", result: 1 });
+  expect(await client.propose(call)).toMatchObject({ status: "executed", result: 2 });
 });
 
 test("a retry that arrives while the first is running joins it", async () => {

@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { openGate, recordingTool } from "../support/gates.js";
+import { eventually } from "../recovery/support.js";
+import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
 
 test("rules see a list as the tool would get it, though its items hold a BigInt", async () => {
   const line = z.object({
@@ -63,4 +64,66 @@ test.each([
   const gate = await openGate({ tools: [tool] });
   for (const content of ["one", "two"]) await gate.propose({ session: "s", tool: "pay", args: { content } });
   expect(effects).toHaveLength(2);
+});
+
+describe("an edit of the input", () => {
+  const cents = z.number().transform((dollars) => dollars * 100);
+  const input = z.object({ to: z.string(), amount: cents, fee: z.number().default(1).pipe(cents) });
+
+  async function held(schema = input, args = { to: "ann", amount: 140 }) {
+    const { tool, effects } = recordingTool({ input: schema });
+    const store = ledgerPath();
+    const gate = await openGate({ tools: [tool], store });
+    const { actionId: id } = await gate.propose({ session: "s", tool: "pay", args });
+    const edit = async (changes, door = gate) => {
+      const shown = await door.get(id, { reveal: true });
+      return door.approve(id, { by: "lead", digest: shown.digest, input: { ...shown.input, ...changes } });
+    };
+    return { gate, store, id, effects, edit };
+  }
+
+  test.each([99, 14000])("shows dollars and takes %d dollars, and the cents then need a vote", async (amount) => {
+    const { gate, id, effects, edit } = await held();
+    expect((await gate.get(id, { reveal: true })).input).toEqual({ to: "ann", amount: 140 });
+    const { status, digest } = await edit({ amount });
+    expect([status, effects]).toEqual(["pending", []]);
+    expect((await gate.get(id, { reveal: true })).input).toEqual({ to: "ann", amount });
+    await gate.approve(id, { by: "lead", digest });
+    expect(effects).toEqual([{ to: "ann", amount: amount * 100, fee: 100 }]);
+  });
+
+  test("is a vote where no new value is converted, and keeps a generated default", async () => {
+    let made = 0;
+    const { effects, edit } = await held(
+      z.object({ to: z.string(), amount: cents, ref: z.number().default(() => ++made) }),
+    );
+    const ref = made;
+    expect((await edit({ to: "bob" })).status).toBe("executed");
+    expect(effects).toEqual([{ to: "bob", amount: 14000, ref }]);
+  });
+
+  test("takes the names that the schema reads", async () => {
+    const renaming = z.object({ dollars: z.number() }).transform(({ dollars }) => ({ cents: dollars * 100 }));
+    const { gate, id, effects, edit } = await held(renaming, { dollars: 140 });
+    await gate.approve(id, { by: "lead", digest: (await edit({ dollars: 99 })).digest });
+    expect(effects).toEqual([{ cents: 9900 }]);
+  });
+
+  test("without the tool, runs nothing until the converted value has a vote", async () => {
+    const { gate, store, id, effects, edit } = await held();
+    const blind = await openGate({ store });
+    await expect(edit({ amount: 14000 }, blind)).rejects.toMatchObject({ code: "edit_refused" });
+    await edit({ amount: 99 }, blind);
+    await gate.recover();
+    await eventually(async () => (await gate.get(id)).code).toBe("edit_changed");
+    const { digest, args } = await gate.get(id);
+    expect([args, effects]).toEqual([{ to: "ann", amount: 9900, fee: 100 }, []]);
+    expect((await gate.approve(id, { by: "lead", digest })).status).toBe("executed");
+  });
+
+  test("is only in an approver's view, and does not go with args", async () => {
+    const { gate, id } = await held();
+    expect(await gate.get(id)).not.toHaveProperty("input");
+    await expect(gate.approve(id, { by: "lead", args: {}, input: {} })).rejects.toThrow("not both");
+  });
 });

@@ -63,6 +63,30 @@ test("a quorum of two: each sees the other's vote, and one without the role is o
   expect(effects).toHaveLength(1);
 });
 
+test("an open dialog says that it will run, once another vote has come in", async (context) => {
+  const { visit, refund, gate } = await openShop(context);
+  const id = await refund(1500);
+  const page = await visit(`actions/${id}`);
+  await page.button("Approve").click();
+  await page.sees("After yours, it still needs 1 person");
+  await gate.approve(id, { by: "treasurer", roles: ["finance"] });
+  await page.sees("Yours is the last approval that it needs");
+  await page.confirmButton("Approve and run").click();
+  await page.sees("Done. It ran.");
+  expect((await gate.get(id)).votes).toHaveLength(2);
+});
+
+test("a held repeat warns its approver, and links the first", async (context) => {
+  const { visit, refund } = await openShop(context);
+  const first = await refund(10);
+  await refund(20);
+  const page = await visit(`actions/${await refund(10)}`);
+  await page.sees("Approve it only if it is wanted a second time.");
+  await page.button("Approve").click();
+  const link = page.getByRole("dialog").getByRole("link", { name: "an earlier action" });
+  expect(await link.getAttribute("href")).toContain(first);
+});
+
 test("an action that changes on screen must be looked at again", async (context) => {
   const { visit, refund, effects, gate } = await openShop(context);
   const id = await refund(1500);

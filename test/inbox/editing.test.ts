@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { z } from "zod";
 import { asInTextBox, changesBetween, retype } from "../../inbox/src/edit/draft.js";
 import { defineTool } from "../../src/index.js";
 import { openShop, postsTo } from "./support.js";
@@ -36,6 +37,25 @@ test("an edit is shown before it is sent, and a refused one changes nothing", as
   await page.sees("Done. It ran.");
   await page.sees("How it differs from the model's version");
   expect(effects.map(({ args }) => args)).toEqual([{ orderId: "A1", amount: 70.5, cause: "late" }]);
+});
+
+test("where the schema turns dollars into cents, the form shows and takes dollars", async (context) => {
+  const ran = [];
+  const input = z.object({ amount: z.number().transform((dollars) => dollars * 100) });
+  const tool = defineTool({ name: "pay", input, execute: (args) => ran.push(args) });
+  const { visit, propose } = await openShop(context, { tools: [tool], policy: {} });
+  const page = await visit(`actions/${await propose("pay", { amount: 140 })}`);
+  await page.button("Edit").click();
+  expect(await page.getByLabel("amount").inputValue()).toBe("140");
+  await page.getByLabel("amount").fill("99");
+  await page.confirmButton("Review changes").click();
+  await page.confirmButton("Approve with changes").click();
+  await page.sees("9900");
+  expect(ran).toEqual([]);
+  await page.button("Approve").click();
+  await page.confirmButton("Approve and run").click();
+  await page.sees("Done. It ran.");
+  expect(ran).toEqual([{ amount: 9900 }]);
 });
 
 test("values that were not touched are sent as they were, through the form and as JSON", async (context) => {

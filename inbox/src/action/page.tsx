@@ -33,7 +33,7 @@ export function ActionPage({ id, back, next }: ActionPageProps): VNode {
   const send: Send = async (route, body) => {
     const outcome = await post<Outcome>(actionPath(id, `/${route}`), body);
     // One's own edit is no surprise. A code means that the gate changed it further.
-    if ("args" in body && !outcome.code) expect(outcome.digest);
+    if (("args" in body || "input" in body) && !outcome.code) expect(outcome.digest);
     await loaded.reload();
   };
 

@@ -27,16 +27,20 @@ function asJson(args: JsonObject): Typed {
 
 export function EditDialog({ action, send, ...rest }: DecisionProps): VNode {
   const loaded = useLoad<{ schema: JsonObject | null }>(actionPath(action.id, "/schema"), NO_EVENTS);
-  const [draft, setDraft] = useState<Draft>(() =>
-    sizeOf(action.args) > MOST_FIELDS ? asJson(action.args) : action.args,
-  );
+  // The form is drawn from the schema's input, so it shows values as the schema reads them.
+  const shown = action.input ?? action.args;
+  const [draft, setDraft] = useState<Draft>(() => (sizeOf(shown) > MOST_FIELDS ? asJson(shown) : shown));
   const [reviewed, setReviewed] = useState<JsonObject>();
   const [note, setNote] = useState("");
   const [problem, setProblem] = useState<string>();
 
   if (reviewed) {
     const run = (): Promise<void> =>
-      send("approve", { digest: action.digest, args: reviewed, note: note.trim() || undefined });
+      send("approve", {
+        digest: action.digest,
+        [action.input ? "input" : "args"]: reviewed,
+        note: note.trim() || undefined,
+      });
     return (
       <Dialog
         title="Approve with these changes?"
@@ -45,10 +49,11 @@ export function EditDialog({ action, send, ...rest }: DecisionProps): VNode {
         isWide
         {...rest}
       >
-        <Changes before={action.args} after={reviewed} />
+        <Changes before={shown} after={reviewed} />
         <p>
           The policy checks the new version. Earlier approvals no longer count, and if yours is the only one that it
           needs, it runs.
+          {action.input && " If the tool converts a new value, you are asked again with the result."}
         </p>
         <NoteField label="Note" value={note} onInput={setNote} />
       </Dialog>
@@ -58,7 +63,7 @@ export function EditDialog({ action, send, ...rest }: DecisionProps): VNode {
   function review(): void {
     setProblem(undefined);
     const args = finishArguments(draft);
-    if (changesBetween(action.args, args).length === 0) throw new Error("Nothing has changed yet.");
+    if (changesBetween(shown, args).length === 0) throw new Error("Nothing has changed yet.");
     setReviewed(args);
   }
 

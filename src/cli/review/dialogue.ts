@@ -68,8 +68,10 @@ async function reviewAction(id: string, review: Review): Promise<void> {
 }
 
 /** Undefined when nothing was decided. Every vote names the digest that was shown. */
-async function decide({ id, tool, digest, args }: Action, review: Review): Promise<Outcome | undefined> {
+async function decide(action: Action, review: Review): Promise<Outcome | undefined> {
   const { gate, voter, prompt } = review;
+  const { id, tool, digest, input } = action;
+  const args = input ?? action.args;
   const question = `Approve ${formatCell(tool, 40)}? [y]es, [n]o [note], [e]dit, field=value, Enter to skip: `;
   for (;;) {
     const answer = await prompt.ask(question);
@@ -82,7 +84,7 @@ async function decide({ id, tool, digest, args }: Action, review: Review): Promi
     // A correction that could not be read gives back the same object.
     if (edited === args) continue;
     const confirmed = await confirm(args, edited, review);
-    return confirmed && gate.approve(id, { ...voter, digest, args: confirmed });
+    return confirmed && gate.approve(id, { ...voter, digest, [input ? "input" : "args"]: confirmed });
   }
 }
 

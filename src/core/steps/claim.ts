@@ -96,6 +96,7 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
     ...(state.attempt && {
       attempt: state.attempt + 1,
       firstStartedAt: state.firstStartedAt ?? state.startedAt,
+      firstStartedIndex: state.firstStartedIndex ?? state.startedIndex,
       blind: blind ?? false,
       code: null,
     }),

@@ -32,13 +32,20 @@ export const deciding = [
     id: "approve",
     method: "POST",
     path: "/v1/actions/:id/approve",
-    summary: "Vote for a held action, or edit it with args. The last vote needed runs it.",
+    summary: "Vote for a held action, or edit it with args or input. The last vote needed runs it.",
     who: PEOPLE,
-    body: strictObject({ digest, args: ARGS, note }),
+    body: strictObject({
+      digest,
+      args: ARGS,
+      input: ARGS.describe("In place of args, for an action that shows an input."),
+      note,
+    }),
     large: true,
     answer: answers.Outcome,
-    handle: async ({ gate, caller, id, body, sent }) =>
-      json(await gate.approve(id, { ...body, args: rawArgs(sent), by: caller.id, roles: caller.roles })),
+    async handle({ gate, caller, id, body, sent }) {
+      const edit = { args: rawArgs(sent), input: rawArgs(sent, "input") };
+      return json(await gate.approve(id, { ...body, ...edit, by: caller.id, roles: caller.roles }));
+    },
   }),
   route({
     id: "reject",

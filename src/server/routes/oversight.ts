@@ -62,7 +62,7 @@ export const oversight = [
     path: "/v1/names",
     summary: "The `tools` and `tenants` that are known, to choose a pause from. A tenant sees only its own.",
     who: PEOPLE,
-    answer: "application/json",
+    answer: answers.Names,
     handle: async ({ site, caller }) => json(await knownNames(site.inside, caller.tenant)),
   }),
   route({

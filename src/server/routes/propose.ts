@@ -26,9 +26,7 @@ const body = strictObject({
   reason,
   dryRun: z.boolean().optional().describe("True previews the call. False does not lift the policy's dryRun."),
   hold,
-  resumed: resumed.describe(
-    "This very call was sent before, under this callId. A write gets its action's own outcome.",
-  ),
+  resumed: resumed.describe("This very call was sent before, under this callId. It gets that action's own outcome."),
 });
 
 const keyHeader = z.object({ "Idempotency-Key": name });
