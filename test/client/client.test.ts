@@ -80,7 +80,9 @@ test("nor does a retry that reaches another node", async () => {
   const outcomes = await Promise.all(Object.keys(ENDINGS).map((tool) => client.propose({ session: "s", tool })));
   expect(outcomes.map(({ status }) => status)).toEqual(Object.values(ENDINGS));
   expect((await client.propose({ session: "t", tool: "jot", callId: "call_0" })).status).toBe("duplicate");
-  expect((await gate.list()).actions).toHaveLength(6);
+  // A refusal ran nothing, so it is simply made again.
+  const recorded = (await gate.list()).actions.map(({ tool }) => tool);
+  expect(recorded.sort()).toEqual(["fail", "jot", "jot", "look", "lose", "nope", "nope"]);
 });
 
 test("a write whose caller left is collected by the identical call, though it may be repeated", async () => {
