@@ -99,8 +99,6 @@ export class ToolCalls {
   async #cancel(actionId: string, { id }: Principal): Promise<void> {
     try {
       await this.#gate.cancel(actionId, { by: id });
-      // The client knows of its own cancel. Waiting marks that as delivered, so its next try is a new action.
-      await this.#gate.wait(actionId, { timeoutMs: 0 });
     } catch (error) {
       if (error instanceof CountersignError && error.code === "not_pending") return;
       this.#context.warn(
