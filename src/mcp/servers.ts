@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { resolve } from "node:path";
 import type { Notification } from "@modelcontextprotocol/client";
 import { sameJson } from "../core/digest.js";
 import { SECOND } from "../core/duration.js";
@@ -11,6 +12,7 @@ import type { Gate } from "../gate/types.js";
 import type { Tool } from "../tools/define.js";
 import { listServers, OWN_ENTRY } from "./config/server-list.js";
 import { type ServerSpec, specOf } from "./config/server-spec.js";
+import { clientFileOf } from "./config/switches.js";
 import { gateTool, type Offer } from "./gate-tool.js";
 import { pathHints } from "./likely-paths.js";
 import { pinFault } from "./pins.js";
@@ -67,7 +69,10 @@ export async function connectMcpServers(gate: Gate, options: McpServersOptions =
   for (const { env } of programs) if (source.file) env[STARTED_BY] = source.file;
   // Such a file holds secrets, and a line such as NODE_OPTIONS in it runs code at the server's next start.
   const envFiles = programs.flatMap(({ envFile }) => envFile ?? []);
-  protectFiles(context, envFiles);
+  // A server that is written back into the client's own file would be called past the gate.
+  const { mcpServers } = policy.data;
+  const clientFiles = typeof mcpServers === "string" ? [clientFileOf(resolve(source.folder, mcpServers))] : [];
+  protectFiles(context, [...envFiles, ...clientFiles]);
   const servers = new Servers(gate, usable, options);
 
   const abandon = (): void => void servers.close();

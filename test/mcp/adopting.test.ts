@@ -108,6 +108,7 @@ test("init --install leaves off what was off, and lets Gemini CLI start the gate
   const offered = (await client.listTools()).tools.map((tool) => tool.name);
   expect(["edit_file", "write_file", "read_graph"].filter((tool) => offered.includes(tool))).toEqual(["edit_file"]);
   await expect(call("write_file", { path: "a", content: "a" })).rejects.toThrow("no such tool");
+  expect(textOf(await call("read_text_file", { path: ".gemini/settings.json" }))).toContain("the gate's own files");
 });
 
 test.each([[[]], [["--store", "data/my [1].db"]]])(
