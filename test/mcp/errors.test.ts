@@ -128,7 +128,7 @@ test("init declares no tier 4, so a destructive tool's isError needs no ruling",
   const { code, stderr } = await made.cli("--config", config, "init", "--from", "mcp.json");
   expect(code, stderr).toBe(0);
   expect(parse(readFileSync(config, "utf8")).tools.wipe).toEqual({ tier: 3 });
-  const { gate, propose } = await openProject({ config });
+  const { gate, propose } = await openProject({ config }, { store: ":memory:" });
   const { actionId } = await propose("wipe", { how: "refuse" });
   expect((await gate.approve(actionId, { by: "lead" })).status).toBe("failed");
 });
