@@ -134,7 +134,8 @@ test.each([
   [["refund", "pa?"], "pay", true],
 ])("whether %j covers %s", async (tool, name, covers) => {
   const { call } = await gateWith({ name, input }, { policy: { rules: [{ tool, then: "deny" }] } });
-  expect((await call({})).status).toBe(covers ? "denied" : "executed");
+  // A near miss disables the tool, but its rule does not apply.
+  expect((await call({})).code === "rule").toBe(covers);
 });
 
 describe("a sum", () => {
