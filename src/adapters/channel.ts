@@ -109,10 +109,7 @@ export class Channel<Native> {
 
   async #cancel(find: () => Promise<string[]>): Promise<void> {
     try {
-      for (const id of await find()) {
-        if (!isEmbedded(this.#gate)) throw new Error(`A client cannot cancel, so reject ${id} on the server.`);
-        await this.#gate.cancel(id, { by: completePrincipal(this.#caller.principal).id });
-      }
+      for (const id of await find()) await this.#gate.cancel(id, { by: completePrincipal(this.#caller.principal).id });
     } catch (error) {
       this.warn(`A call of ${this.#name} was turned down, and its action may still be held. ${messageOf(error)}`);
     }

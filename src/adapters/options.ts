@@ -11,7 +11,7 @@ import type { ToolScope } from "../tools/registry.js";
 import { settingsShape, type ToolSettings } from "../tools/settings.js";
 
 /** A gate from `createGate`, or a client from `countersign/client`. */
-export interface Door extends Pick<Gate, "propose" | "wait" | "list"> {
+export interface Door extends Pick<Gate, "propose" | "wait" | "list" | "cancel"> {
   get(id: string): Promise<Action>;
   declarations(format: "anthropic", scope?: ToolScope): Declarations["anthropic"][];
 }

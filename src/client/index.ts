@@ -26,6 +26,8 @@ export interface Client extends Pick<Gate, "propose" | "wait"> {
   get(id: string): Promise<Action>;
   /** An agent sees only its own actions. */
   list(filter?: Omit<ActionFilter, "at">): Promise<ActionPage>;
+  /** Withdraws one of the agent's own held actions. */
+  cancel(id: string): Promise<Outcome>;
   /** From the lists that `connect` fetched. They are fetched again when an answer shows that the policy has changed. */
   declarations<Format extends DeclarationFormat>(format: Format): Declarations[Format][];
   /** Fetches the lists again, for when the server's tools have changed. */
@@ -93,6 +95,7 @@ export async function connect(options: ClientOptions): Promise<Client> {
       }
     },
     get: async (id) => call({ path: pathOf(id) }),
+    cancel: async (id) => call({ path: `${pathOf(id)}/cancel`, body: "{}" }),
     list: async (filter = {}) => call({ path: `v1/actions?${queryOf(filter)}` }),
     declarations<Format extends DeclarationFormat>(format: Format) {
       if (!lists.has(format)) throw usage(`declarations: format must be one of ${FORMATS.join(", ")}.`);

@@ -1,6 +1,8 @@
+import { generateText } from "ai";
 import { describe, expect, test, vi } from "vitest";
 import { connect } from "../../src/client/index.js";
 import { openServer } from "../server/support.js";
+import * as aiSdk from "./drivers/ai-sdk.js";
 import { DRIVERS, held, refunds } from "./support.js";
 
 const calls = [{ id: "call_1", name: "pay", args: { to: "shop", amount: 5 } }];
@@ -54,4 +56,15 @@ describe.each(DRIVERS)("%s with a remote client", (_, driver) => {
     const { client } = await remote();
     expect(() => refunds(driver).gated(client)).toThrow("a remote client serves the server's tools");
   });
+});
+
+test("AI SDK's approved: false cancels the action on the server", async () => {
+  const { gate, client, paid } = await remote();
+  const tools = aiSdk.gateTools(client, { session: "chat", onHold: "interrupt" });
+  const history = JSON.parse((await aiSdk.say({ tools, calls })).state);
+  const [{ id }] = await held(gate);
+  const { approvalId } = history.at(-1).content.find(({ type }) => type === "tool-approval-request");
+  const denial = { role: "tool", content: [{ type: "tool-approval-response", approvalId, approved: false }] };
+  await generateText({ model: aiSdk.modelOf([]).model, tools, messages: [...history, denial] });
+  expect([(await gate.wait(id, { timeoutMs: 60_000 })).status, paid]).toEqual(["cancelled", []]);
 });
