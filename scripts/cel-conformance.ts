@@ -7,7 +7,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { UnsignedInt } from "@marcbachmann/cel-js/evaluator";
-import { environmentFor } from "../src/policy/cel-environment.js";
+import { environmentFor } from "../src/policy/cel/environment.js";
 import { compileExpression } from "../src/policy/expressions.js";
 import { type Field, type Message, parseTextproto } from "./textproto.js";
 

@@ -2,12 +2,12 @@ export type { Report, ReportOptions } from "./audit/report/types.js";
 export type { Seal } from "./audit/seal.js";
 export type { Verification } from "./audit/verify.js";
 export type { Preview, Principal, Status, Tier } from "./core/action.js";
-export { CountersignError, type ErrorCode, OutcomeUnknownError, ToolError } from "./core/errors.js";
 export type { Notice } from "./core/notices.js";
 export type { Outcome } from "./core/outcome.js";
 export type { Action, LedgerEvent } from "./core/views.js";
-export type { LimitView } from "./gate/limits.js";
+export { fileTools } from "./file-tools/index.js";
 export { createGate } from "./gate/open.js";
+export type { LimitView } from "./gate/query/limits.js";
 export type {
   ActionFilter,
   ActionPage,
@@ -22,4 +22,4 @@ export type {
 } from "./gate/types.js";
 export type { PolicyData } from "./policy/schema.js";
 export { defineTool, type Reconciliation, type Tool, type ToolContext } from "./tools/define.js";
-export { fileTools } from "./tools/files/index.js";
+export { CountersignError, type ErrorCode, OutcomeUnknownError, ToolError } from "./util/errors.js";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useErrorBoundary, useLayoutEffect } from "preact/hooks";
-import { messageOf } from "../../src/core/errors.js";
+import { messageOf } from "../../src/util/errors.js";
 import { get, type Me, signedIn } from "./data/api.js";
 import { useCell } from "./data/cell.js";
 import { pressShortcut } from "./data/keys.js";

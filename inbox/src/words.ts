@@ -1,7 +1,7 @@
 import type { Status, Tier } from "../../src/core/action.js";
-import { DAY, HOUR, MINUTE, SECOND } from "../../src/core/duration.js";
-import { clip } from "../../src/core/text.js";
 import type { Action } from "../../src/core/views.js";
+import { DAY, HOUR, MINUTE, SECOND } from "../../src/util/duration.js";
+import { clip } from "../../src/util/text.js";
 
 export type Tone = "plain" | "waiting" | "good" | "bad" | "doubt";
 

@@ -1,13 +1,13 @@
 import { isHeld, isLive, STATUSES, type Status } from "../core/action.js";
-import { SECOND } from "../core/duration.js";
-import { messageOf } from "../core/errors.js";
 import type { Outcome } from "../core/outcome.js";
 import { completePrincipal } from "../core/principal.js";
 import type { Action } from "../core/views.js";
-import { everyAction } from "../gate/every-action.js";
 import { insideOf } from "../gate/inside.js";
 import { emitWarning } from "../gate/open.js";
-import { revivedResult } from "../tools/results.js";
+import { everyAction } from "../gate/query/every-action.js";
+import { revivedResult } from "../tools/results/read.js";
+import { SECOND } from "../util/duration.js";
+import { messageOf } from "../util/errors.js";
 import type { Desk, Loan, Owner } from "./desk.js";
 import { Notes } from "./notes.js";
 import { type Door, type GateToolsOptions, isEmbedded, type OnHold, type WrapSettings } from "./options.js";

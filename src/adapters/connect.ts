@@ -1,13 +1,13 @@
 import { isLive, type Principal, STATUSES } from "../core/action.js";
-import { CountersignError, messageOf } from "../core/errors.js";
-import { ownValue } from "../core/json.js";
 import { completePrincipal } from "../core/principal.js";
-import { didYouMean } from "../core/text.js";
-import { everyAction } from "../gate/every-action.js";
 import { insideOf } from "../gate/inside.js";
+import { everyAction } from "../gate/query/every-action.js";
 import type { Gate } from "../gate/types.js";
 import type { Declarations } from "../tools/declarations.js";
 import { checkTool } from "../tools/define.js";
+import { CountersignError, messageOf } from "../util/errors.js";
+import { ownValue } from "../util/json.js";
+import { didYouMean } from "../util/text.js";
 import { type Caller, Channel } from "./channel.js";
 import { Desk, type Owner } from "./desk.js";
 import { type AllOptions, checkOptions, type Door, isEmbedded } from "./options.js";

@@ -1,10 +1,10 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { isLive } from "../core/action.js";
-import { messageOf } from "../core/errors.js";
 import { insideOf } from "../gate/inside.js";
 import type { Gate } from "../gate/types.js";
 import type { Tool } from "../tools/define.js";
 import type { ToolScope } from "../tools/registry.js";
+import { messageOf } from "../util/errors.js";
 import type { Runner } from "./wrapped.js";
 
 /** Bounds the memory that unanswered approvals can hold. */

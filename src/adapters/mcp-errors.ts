@@ -1,5 +1,5 @@
-import { messageOf, OutcomeUnknownError } from "../core/errors.js";
 import { errorIn } from "../core/mcp-result.js";
+import { messageOf, OutcomeUnknownError } from "../util/errors.js";
 
 /** MCP's SDKs also send it for a result that they cannot encode, when the tool has already run. */
 const INVALID_PARAMS = -32602;

@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { callback, oneOf, parseInput, strictObject } from "../core/problems.js";
 import type { Action } from "../core/views.js";
 import { inputs, name } from "../gate/inputs.js";
 import { INSIDE } from "../gate/inside.js";
 import type { Gate, Proposal } from "../gate/types.js";
 import type { Declarations } from "../tools/declarations.js";
 import type { Tool } from "../tools/define.js";
-import { flag } from "../tools/fields.js";
 import type { ToolScope } from "../tools/registry.js";
 import { settingsShape, type ToolSettings } from "../tools/settings.js";
+import { flag } from "../util/fields.js";
+import { callback, oneOf, parseInput, strictObject } from "../util/problems.js";
 
 /** A gate from `createGate`, or a client from `countersign/client`. */
 export interface Door extends Pick<Gate, "propose" | "wait" | "list" | "cancel"> {

@@ -1,9 +1,9 @@
 import { isWrite } from "../core/action.js";
 import { identityKeys, identityOf, keysToSearch } from "../core/identity.js";
 import { findPrecedent } from "../core/same-action.js";
-import { admit } from "../gate/admit.js";
 import type { Context } from "../gate/context.js";
-import { isObstacle, keyOf } from "../gate/tool-calls.js";
+import { isObstacle, keyOf } from "../gate/execute/tool-calls.js";
+import { admit } from "../gate/propose/admit.js";
 import type { Proposal } from "../gate/types.js";
 
 /**

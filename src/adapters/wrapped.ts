@@ -1,11 +1,11 @@
 import { AsyncLocalStorage, AsyncResource } from "node:async_hooks";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import { CountersignError, messageOf, OutcomeUnknownError, ToolError } from "../core/errors.js";
 import { readError } from "../core/failure.js";
+import { isStandardSchema } from "../schema/compile.js";
 import type { JsonSchema, Tool, ToolContext } from "../tools/define.js";
-import { throwIfFailure } from "../tools/returned-failure.js";
-import { isStandardSchema } from "../tools/schema.js";
+import { throwIfFailure } from "../tools/results/returned-failure.js";
 import type { ToolSettings } from "../tools/settings.js";
+import { CountersignError, messageOf, OutcomeUnknownError, ToolError } from "../util/errors.js";
 import { asMcpError } from "./mcp-errors.js";
 import type { WrapSettings } from "./options.js";
 

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isHeld, isWrite } from "../core/action.js";
-import { SECOND } from "../core/duration.js";
 import type { Outcome } from "../core/outcome.js";
 import { isOwnAction } from "../core/principal.js";
-import { callIdOf, type TurnCall, type TurnRecord } from "../core/run.js";
 import { followAction } from "../gate/run-actions.js";
+import { SECOND } from "../util/duration.js";
 import type { Driver } from "./driver.js";
 import { resultFor } from "./results.js";
+import { callIdOf, type TurnCall, type TurnRecord } from "./run.js";
 
 const MOST_READS_AT_ONCE = 16;
 const POLL_MS = SECOND / 4;

@@ -1,8 +1,8 @@
-import type { RunSetup } from "../core/run.js";
 import type { Context } from "../gate/context.js";
 import type { Gate } from "../gate/types.js";
 import type { HeldRun } from "./lease.js";
 import type { Model } from "./model.js";
+import type { RunSetup } from "./run.js";
 import type { Secrets } from "./secrets.js";
 import type { RunEvent, RunOptions } from "./types.js";
 

@@ -1,5 +1,5 @@
-import { messageOf } from "../core/errors.js";
-import { clip, sentence } from "../core/text.js";
+import { messageOf } from "../util/errors.js";
+import { clip, sentence } from "../util/text.js";
 import type { InputOptions } from "./types.js";
 
 // Joiners, direction marks and variation selectors are left alone: Persian, Hebrew and emoji are written with them.

@@ -1,7 +1,7 @@
 import { clearInterval, setInterval } from "node:timers";
-import type { RunRecord } from "../core/run.js";
-import { type Advance, advanceRun, type Tenure } from "../gate/runs.js";
 import type { Store } from "../store/store.js";
+import type { RunRecord } from "./run.js";
+import { type Advance, advanceRun, type Tenure } from "./run-store.js";
 
 /** A run that this process holds. Every write is fenced: once the run has passed to another, none is made. */
 export class HeldRun {

@@ -1,12 +1,12 @@
-import { INTERRUPTED, isSound, type RunRecord, type RunStop, type TurnRecord } from "../core/run.js";
-import { estimateTokens, Window } from "../core/run-window.js";
-import { clip, count } from "../core/text.js";
 import { recallActions } from "../gate/run-actions.js";
-import { turnsOf } from "../gate/runs.js";
+import { clip, count } from "../util/text.js";
 import { answerCalls } from "./calls.js";
 import type { Driver } from "./driver.js";
 import { checkTurn, type ModelTurn } from "./model.js";
 import { ModelFailure, withRetries } from "./retry.js";
+import { INTERRUPTED, isSound, type RunRecord, type RunStop, type TurnRecord } from "./run.js";
+import { turnsOf } from "./run-store.js";
+import { estimateTokens, Window } from "./run-window.js";
 
 /** Takes the run on until it stops, and records why. It throws if the run passes to another process. */
 export async function drive(driver: Driver): Promise<void> {

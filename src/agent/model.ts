@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Json, JsonObject } from "../core/json.js";
-import { parseInput } from "../core/problems.js";
-import type { DeclaredTool, Ending, ModelCall } from "../core/run.js";
-import type { Exchange } from "../core/run-window.js";
+import type { Json, JsonObject } from "../util/json.js";
+import { parseInput } from "../util/problems.js";
+import type { DeclaredTool, Ending, ModelCall } from "./run.js";
+import type { Exchange } from "./run-window.js";
 
 export interface ModelRequest {
   /** The number of the turn that is asked for, from 1. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { isObject } from "../core/json.js";
-import { callback, parseInput, strictObject } from "../core/problems.js";
 import { inputs, name } from "../gate/inputs.js";
+import { isObject } from "../util/json.js";
+import { callback, parseInput, strictObject } from "../util/problems.js";
 import type { Model } from "./model.js";
 import type { RunOptions } from "./types.js";
 

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual as same } from "node:util";
-import { isObject, type Json, type JsonObject } from "../core/json.js";
 import { isMcpResult } from "../core/mcp-result.js";
 import type { Outcome } from "../core/outcome.js";
-import type { CallResult } from "../core/run.js";
-import { shorten } from "../core/run-window.js";
+import { isObject, type Json, type JsonObject } from "../util/json.js";
 import { parseObject } from "./providers/provider.js";
+import type { CallResult } from "./run.js";
+import { shorten } from "./run-window.js";
 
 const SUCCESSES: readonly Outcome["status"][] = ["executed", "duplicate", "previewed"];
 const MCP_KEYS = ["content", "structuredContent", "isError", "_meta"];

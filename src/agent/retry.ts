@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { MINUTE, SECOND } from "../core/duration.js";
-import { messageOf } from "../core/errors.js";
-import { isObject } from "../core/json.js";
-import { clip, sentence } from "../core/text.js";
+import { MINUTE, SECOND } from "../util/duration.js";
+import { messageOf } from "../util/errors.js";
+import { isObject } from "../util/json.js";
+import { clip, sentence } from "../util/text.js";
 
 /** A longer wait is better spent with the run at rest. */
 const LONGEST_WAIT_MS = 5 * MINUTE;

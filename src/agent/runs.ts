@@ -1,13 +1,13 @@
 import { isHeld } from "../core/action.js";
-import { merge } from "../core/json.js";
-import { parseInput, strictObject } from "../core/problems.js";
-import { INTERRUPTED, isLeased, type RunRecord, type TurnRecord } from "../core/run.js";
 import { iso } from "../core/views.js";
 import { inputs, name } from "../gate/inputs.js";
 import { insideOf } from "../gate/inside.js";
 import { recallActions } from "../gate/run-actions.js";
-import { endRun, readRun, runsIn, turnsOf } from "../gate/runs.js";
 import type { Gate } from "../gate/types.js";
+import { merge } from "../util/json.js";
+import { parseInput, strictObject } from "../util/problems.js";
+import { INTERRUPTED, isLeased, type RunRecord, type TurnRecord } from "./run.js";
+import { endRun, readRun, runsIn, turnsOf } from "./run-store.js";
 import type { RunResult, RunSummary } from "./types.js";
 
 const filterInput = strictObject({ session: name.optional(), tenant: name.optional() });

@@ -1,10 +1,10 @@
-import { isObject, type Json } from "../core/json.js";
-import type { ModelCall } from "../core/run.js";
 import { createMasker, type Masker } from "../core/sensitive.js";
 import type { Context } from "../gate/context.js";
-import { decodeArguments } from "../tools/arguments.js";
+import { decodeArguments } from "../tools/arguments/read.js";
 import type { ToolScope } from "../tools/registry.js";
+import { isObject, type Json } from "../util/json.js";
 import { objectOf } from "./providers/provider.js";
+import type { ModelCall } from "./run.js";
 
 export function hasSecrets({ tools }: Context, scope: ToolScope): boolean {
   return tools.visibleIn(scope).some(({ settings }) => settings.sensitive?.length);

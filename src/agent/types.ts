@@ -1,8 +1,8 @@
-import type { JsonObject } from "../core/json.js";
 import type { Outcome } from "../core/outcome.js";
-import type { RunCode, RunStatus } from "../core/run.js";
 import type { Gate, Proposal } from "../gate/types.js";
+import type { JsonObject } from "../util/json.js";
 import type { Model } from "./model.js";
+import type { RunCode, RunStatus } from "./run.js";
 
 /** Returns the cause to refuse the input, or nothing to let it pass. One that throws refuses it too. */
 export type InputCheck = (task: string) => string | undefined | Promise<string | undefined>;

@@ -1,9 +1,9 @@
-import { sameJson, sha256 } from "../core/digest.js";
 import type { EventBody } from "../core/events.js";
 import type { RawEvent } from "../core/integrity.js";
 import { type Pause, pausesAfter } from "../core/pause.js";
 import type { Session } from "../core/step.js";
 import type { Frozen } from "../store/store.js";
+import { sameJson, sha256 } from "../util/digest.js";
 import { type Findings, nameChain, parseStored } from "./findings.js";
 
 /** A chain up to one event: its length there, and that event's hash. */

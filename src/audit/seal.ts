@@ -1,7 +1,7 @@
 import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
 import { z } from "zod";
-import { CountersignError } from "../core/errors.js";
-import { parseInput } from "../core/problems.js";
+import { CountersignError } from "../util/errors.js";
+import { parseInput } from "../util/problems.js";
 import type { Link } from "./chains.js";
 
 /** Plain JSON. Keep it where whoever can write to the ledger cannot reach it. */

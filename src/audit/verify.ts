@@ -1,6 +1,6 @@
-import { CountersignError } from "../core/errors.js";
-import { count } from "../core/text.js";
 import type { Store } from "../store/store.js";
+import { CountersignError } from "../util/errors.js";
+import { count } from "../util/text.js";
 import { type ChainWatcher, checkChains, type Link } from "./chains.js";
 import { Findings, nameChain, type VerifyProblem } from "./findings.js";
 import { checkHistories } from "./histories.js";

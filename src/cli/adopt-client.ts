@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { resolve } from "node:path";
-import { CountersignError } from "../core/errors.js";
-import { count } from "../core/text.js";
 import { type Adoption, movedFileOf, planAdoption } from "../mcp/setup/adopt.js";
 import { ignoreInGit, replaceFile } from "../mcp/setup/files.js";
-import { withCompanions } from "../tools/confine.js";
-import { toJson } from "./escape.js";
+import { withCompanions } from "../tools/arguments/confine.js";
+import { CountersignError } from "../util/errors.js";
+import { count } from "../util/text.js";
 import { writeNewFile } from "./new-file.js";
-import { note, print, printJson } from "./output.js";
-import { formatTable } from "./table.js";
+import { toJson } from "./output/escape.js";
+import { note, print, printJson } from "./output/print.js";
+import { formatTable } from "./output/table.js";
 
 export interface Adopting {
   clientFile: string;

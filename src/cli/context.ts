@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { CountersignError } from "../core/errors.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { findProject, POLICY_FILE } from "../policy/project.js";
+import { CountersignError } from "../util/errors.js";
 
 export const DEFAULT_CONFIG = POLICY_FILE;
 

@@ -1,13 +1,13 @@
 import { userInfo } from "node:os";
 import type { Command } from "commander";
-import { CountersignError } from "../core/errors.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Gate, Rejection } from "../gate/types.js";
+import { CountersignError } from "../util/errors.js";
 import type { Context } from "./context.js";
-import { describeNeeded } from "./describe.js";
 import { EXIT } from "./exit.js";
 import { repeatable } from "./options.js";
-import { print, printJson } from "./output.js";
+import { describeNeeded } from "./output/describe.js";
+import { print, printJson } from "./output/print.js";
 
 export interface VoterOptions {
   by?: string;

@@ -1,7 +1,7 @@
 import { CommanderError } from "commander";
-import { CountersignError, type ErrorCode, messageOf } from "../core/errors.js";
-import { toJson } from "./escape.js";
-import { note, OutputClosed } from "./output.js";
+import { CountersignError, type ErrorCode, messageOf } from "../util/errors.js";
+import { toJson } from "./output/escape.js";
+import { note, OutputClosed } from "./output/print.js";
 
 /** A command that ends badly without throwing sets `process.exitCode` to one of these. */
 export const EXIT = { ok: 0, failed: 1, usage: 2 } as const;

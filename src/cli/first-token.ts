@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { messageOf } from "../core/errors.js";
 import { dataFolderOf } from "../gate/ledger-location.js";
 import type { Gate } from "../gate/types.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { ignoreInGit } from "../policy/project.js";
-import { createFirstToken, revokeToken } from "../server/tokens.js";
+import { createFirstToken, revokeToken } from "../server/auth/tokens.js";
+import { messageOf } from "../util/errors.js";
 import { writeNewFile } from "./new-file.js";
 
 /** It has neither field unless this is the ledger's first start. */

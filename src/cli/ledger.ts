@@ -1,10 +1,10 @@
-import { CountersignError } from "../core/errors.js";
 import type { Gate } from "../gate/types.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { maskUrls } from "../store/url.js";
 import type { Tool } from "../tools/define.js";
+import { CountersignError } from "../util/errors.js";
 import type { Context } from "./context.js";
-import { divertConsole, note } from "./output.js";
+import { divertConsole, note } from "./output/print.js";
 import { addFileTools, workspaceOf } from "./workspace.js";
 
 type Borrower<T> = (gate: Gate, setting: LoadedPolicy & { location: string }) => Promise<T>;

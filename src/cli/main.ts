@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 import { Command } from "commander";
-import { version } from "../files/version.js";
 import { maskUrls } from "../store/url.js";
-import { escapeLines } from "./escape.js";
+import { version } from "../util/version.js";
 import { reportFailure } from "./exit.js";
-import { flush, ignoreStreamErrors } from "./output.js";
+import { escapeLines } from "./output/escape.js";
+import { flush, ignoreStreamErrors } from "./output/print.js";
 import { registerCommands } from "./registry.js";
 
 const program = new Command("countersign")

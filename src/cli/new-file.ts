@@ -1,8 +1,8 @@
 import { lstatSync } from "node:fs";
 import { mkdir, open, rm } from "node:fs/promises";
 import { dirname } from "node:path";
-import { CountersignError } from "../core/errors.js";
-import { unwritableFile } from "../files/encoding.js";
+import { CountersignError } from "../util/errors.js";
+import { unwritableFile } from "../util/files/encoding.js";
 
 /** To find out before long work, or before the first of several files is written. */
 export function refuseExisting(path: string): void {

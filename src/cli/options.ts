@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { STATUSES, type Status } from "../core/action.js";
-import { parseDuration } from "../core/duration.js";
-import { CountersignError } from "../core/errors.js";
-import { isGlob } from "../core/text.js";
-import { typedTime } from "../core/time.js";
+import { parseDuration } from "../util/duration.js";
+import { CountersignError } from "../util/errors.js";
+import { isGlob } from "../util/text.js";
+import { typedTime } from "../util/time.js";
 
 /** Reads an option's value as a whole number within bounds. */
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { PauseScope } from "../core/pause.js";
 import type { Gate, PauseView } from "../gate/types.js";
-import { note } from "./output.js";
+import { note } from "./output/print.js";
 
 export function addScopeOptions(command: Command): Command {
   return command

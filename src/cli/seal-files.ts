@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { readKey, readSeal, type Seal } from "../audit/seal.js";
-import { CountersignError, messageOf } from "../core/errors.js";
-import { readText } from "../files/encoding.js";
+import { CountersignError, messageOf } from "../util/errors.js";
+import { readText } from "../util/files/encoding.js";
 import { refuseExisting, writeNewFile } from "./new-file.js";
 
 const MOST_KEY_BYTES = 64 * 1024;

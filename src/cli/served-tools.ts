@@ -1,11 +1,11 @@
-import type { ServedTools } from "../audit/check/toolbox.js";
-import { outlineOf } from "../audit/replay/outlines.js";
-import { ScratchGate } from "../audit/replay/scratch-gate.js";
-import { messageOf } from "../core/errors.js";
+import type { ServedTools } from "../check/toolbox.js";
 import { insideOf } from "../gate/inside.js";
 import { connectMcpServers, Servers } from "../mcp/servers.js";
 import type { LoadedPolicy } from "../policy/load.js";
+import { outlineOf } from "../replay/outlines.js";
+import { ScratchGate } from "../replay/scratch-gate.js";
 import type { Tool } from "../tools/define.js";
+import { messageOf } from "../util/errors.js";
 
 /** Starts the servers as the gateway would, takes their tools' outlines, and ends them. */
 export async function servedTools(

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { sentence } from "../core/text.js";
 import type { Gate } from "../gate/types.js";
+import { sentence } from "../util/text.js";
 import { addByOption } from "./decision.js";
-import { note } from "./output.js";
+import { note } from "./output/print.js";
 
 export function addUndoOptions(command: Command): Command {
   return addByOption(command)

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { Option } from "commander";
-import { CountersignError } from "../core/errors.js";
 import type { Gate } from "../gate/types.js";
+import { CountersignError } from "../util/errors.js";
 import { repeatable } from "./options.js";
 
 export function workspaceOption(): Option {
@@ -19,6 +19,6 @@ export function workspaceOf(folders: readonly string[] | undefined): string[] | 
 /** A tool of the user's keeps its name, and may well be one of these. */
 export async function addFileTools(gate: Gate): Promise<void> {
   const { insideOf } = await import("../gate/inside.js");
-  const { fileTools } = await import("../tools/files/index.js");
+  const { fileTools } = await import("../file-tools/index.js");
   gate.addTools(fileTools().filter(({ name }) => !insideOf(gate).tools.find(name, {})));
 }

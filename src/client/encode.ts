@@ -1,4 +1,4 @@
-import { CountersignError, messageOf } from "../core/errors.js";
+import { CountersignError, messageOf } from "../util/errors.js";
 
 /** JSON with nothing changed in silence. `JSON.stringify` alone would send NaN as null, and a Map as `{}`. */
 export function encode(proposal: object): string {

@@ -1,9 +1,9 @@
-import { SECOND } from "../core/duration.js";
-import { CountersignError } from "../core/errors.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Action } from "../core/views.js";
 import type { ActionFilter, ActionPage, Gate } from "../gate/types.js";
 import type { DeclarationFormat, Declarations } from "../tools/declarations.js";
+import { SECOND } from "../util/duration.js";
+import { CountersignError } from "../util/errors.js";
 import { encode } from "./encode.js";
 import { type Connection, exchange, type Sending } from "./transport.js";
 

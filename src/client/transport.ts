@@ -1,5 +1,5 @@
-import { SECOND } from "../core/duration.js";
-import { CountersignError, type ErrorCode, messageOf } from "../core/errors.js";
+import { SECOND } from "../util/duration.js";
+import { CountersignError, type ErrorCode, messageOf } from "../util/errors.js";
 
 export interface Connection {
   /** Ends with a slash. */

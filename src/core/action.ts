@@ -1,5 +1,5 @@
-import { digestOf } from "./digest.js";
-import type { Json, JsonObject } from "./json.js";
+import { digestOf } from "../util/digest.js";
+import type { Json, JsonObject } from "../util/json.js";
 
 export const STATUSES = [
   "invalid",

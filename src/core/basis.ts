@@ -1,6 +1,6 @@
+import { sameJson } from "../util/digest.js";
+import { isObject, type Json, type JsonObject } from "../util/json.js";
 import type { Preview } from "./action.js";
-import { sameJson } from "./digest.js";
-import { isObject, type Json, type JsonObject } from "./json.js";
 
 type Shown = Preview | null | undefined;
 

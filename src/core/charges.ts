@@ -1,7 +1,7 @@
 import Big from "big.js";
+import { ownValue } from "../util/json.js";
 import { type ActionRecord, type ActionState, type Charge, isHeld, stands } from "./action.js";
 import type { Projection } from "./events.js";
-import { ownValue } from "./json.js";
 import type { Call } from "./rulebook.js";
 import type { Counter, Meter, MeterRecord, WindowEntry, World, Writes } from "./step.js";
 

@@ -1,5 +1,5 @@
+import { DAY } from "../util/duration.js";
 import { type ActionRecord, type ActionState, isLive, type Status } from "./action.js";
-import { DAY } from "./duration.js";
 import type { Session, World } from "./step.js";
 
 /** An action's ending was handed to a caller that was still there. */

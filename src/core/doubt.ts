@@ -1,5 +1,5 @@
+import { McpToolError, OutcomeUnknownError, ToolError } from "../util/errors.js";
 import { isWrite, type Tier } from "./action.js";
-import { McpToolError, OutcomeUnknownError, ToolError } from "./errors.js";
 import { type ErrorReading, isRefusal, type Reply, readError } from "./failure.js";
 
 /** An HTTP request, as far as it is watched. Only its method and host are ever recorded. */

@@ -1,6 +1,6 @@
+import { sha256 } from "../util/digest.js";
+import { merge } from "../util/json.js";
 import type { ActionContent, ActionRecord, ActionState, Status } from "./action.js";
-import { sha256 } from "./digest.js";
-import { merge } from "./json.js";
 import type { PauseScope } from "./pause.js";
 
 export type EventType =

@@ -1,8 +1,8 @@
+import { sha256 } from "../util/digest.js";
+import type { Json } from "../util/json.js";
 import { RESULT_LOST } from "./action.js";
 import { callOf } from "./charges.js";
-import { sha256 } from "./digest.js";
 import type { EventBody, Projection } from "./events.js";
-import type { Json } from "./json.js";
 import { isMcpResult } from "./mcp-result.js";
 import type { FactBook, Facts } from "./rulebook.js";
 import type { Needs, Session, Snapshot, Writes } from "./step.js";

@@ -1,4 +1,4 @@
-import { OutcomeUnknownError, ToolError } from "./errors.js";
+import { OutcomeUnknownError, ToolError } from "../util/errors.js";
 
 /** How a request ended: with an HTTP status, or with no connection. */
 export type Reply = number | "no_connection";

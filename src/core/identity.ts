@@ -1,6 +1,6 @@
+import { canonical, sha256 } from "../util/digest.js";
+import type { JsonObject } from "../util/json.js";
 import type { ActionState, Identity } from "./action.js";
-import { canonical, sha256 } from "./digest.js";
-import type { JsonObject } from "./json.js";
 
 /** A proposal or an action, as far as recognising it goes. */
 export type Claimant = Pick<ActionState, "tenant" | "session"> & { identity: Identity };

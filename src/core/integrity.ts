@@ -1,4 +1,4 @@
-import { sameJson, sha256 } from "./digest.js";
+import { sameJson, sha256 } from "../util/digest.js";
 import { type Projection, rebuild, type SealedEvent } from "./events.js";
 
 /** Rows as they are stored. */

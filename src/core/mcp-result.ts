@@ -1,5 +1,5 @@
-import { McpToolError } from "./errors.js";
-import { isObject, type Json, type JsonObject } from "./json.js";
+import { McpToolError } from "../util/errors.js";
+import { isObject, type Json, type JsonObject } from "../util/json.js";
 
 export type McpResult = JsonObject & { content: JsonObject[] };
 

@@ -1,4 +1,4 @@
-import type { Json } from "./json.js";
+import type { Json } from "../util/json.js";
 import { type Step, subjectOf } from "./step.js";
 
 /** Where an action's memento waits, from before its effect until its success is recorded with it. */

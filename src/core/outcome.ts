@@ -1,10 +1,10 @@
+import type { Json } from "../util/json.js";
+import { clip, sentence } from "../util/text.js";
 import { type ActionRecord, type Preview, RESULT_WITHHELD, type Status } from "./action.js";
 import { describeApprovers, stillNeeded } from "./approvers.js";
 import { describeContradiction } from "./contradiction.js";
-import type { Json } from "./json.js";
 import { type Asker, isOwnAction } from "./principal.js";
 import { type Masker, maskerFor, maskPreview } from "./sensitive.js";
-import { clip, sentence } from "./text.js";
 import { iso } from "./views.js";
 
 export interface Outcome {

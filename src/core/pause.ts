@@ -1,5 +1,5 @@
+import { sentence } from "../util/text.js";
 import type { ActionState } from "./action.js";
-import { sentence } from "./text.js";
 
 /** With neither field, everything. `tool` is a name or a glob. */
 export interface PauseScope {

@@ -1,11 +1,11 @@
+import { MINUTE } from "../util/duration.js";
+import { extend } from "../util/json.js";
 import { type ActionRecord, type ActionState, isHeld, isWrite, type Status, stands } from "./action.js";
 import { recharge } from "./charges.js";
 import { contradictionEntry } from "./contradiction.js";
 import { afterWrite, owesDelivery } from "./delivery.js";
-import { MINUTE } from "./duration.js";
 import { type Change, evolve, seal } from "./events.js";
 import { changesResults, factsAreCurrent, factsFrom } from "./facts.js";
-import { extend } from "./json.js";
 import { mementoKey } from "./memento.js";
 import type { Session, World, Writes } from "./step.js";
 

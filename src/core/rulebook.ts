@@ -1,5 +1,5 @@
+import type { Json, JsonObject } from "../util/json.js";
 import type { Approvers, Principal, Scope, Tier } from "./action.js";
-import type { Json, JsonObject } from "./json.js";
 
 /** What an action says about itself. A limit's `sum` sees only this, so that history can be measured again. */
 export interface Call {

@@ -1,6 +1,6 @@
+import { DAY, MINUTE } from "../util/duration.js";
 import { type ActionRecord, isLive, isWrite, type Repeat, stands } from "./action.js";
 import { awaitsCollection } from "./delivery.js";
-import { DAY, MINUTE } from "./duration.js";
 import { inverseIdentity, keysToFile } from "./identity.js";
 import { type Candidate, isInSession, type Related, relatedActions } from "./related.js";
 import type { Rulebook } from "./rulebook.js";

@@ -1,10 +1,10 @@
 import Big from "big.js";
+import { canonical } from "../util/digest.js";
+import { Hider, type IsPublic, MASK } from "../util/hider.js";
+import { isObject, type Json, type JsonObject } from "../util/json.js";
+import { digitsOf, significantDigits, spellingsOf } from "../util/numerals.js";
 import type { Explanation } from "./action.js";
-import { canonical } from "./digest.js";
 import type { Projection } from "./events.js";
-import { Hider, type IsPublic, MASK } from "./hider.js";
-import { isObject, type Json, type JsonObject } from "./json.js";
-import { digitsOf, significantDigits, spellingsOf } from "./numerals.js";
 
 /** Hides one action's sensitive values. */
 export interface Masker {

@@ -1,14 +1,14 @@
 import Big from "big.js";
+import { formatDuration } from "../util/duration.js";
+import { messageOf } from "../util/errors.js";
+import { extend } from "../util/json.js";
+import { clip, sentence } from "../util/text.js";
 import type { Approvers, Explanation, Verdict } from "./action.js";
 import { combineApprovers } from "./approvers.js";
 import { counterId, counterWithout, type Owner } from "./charges.js";
-import { formatDuration } from "./duration.js";
-import { messageOf } from "./errors.js";
-import { extend } from "./json.js";
 import { callsWith } from "./record.js";
 import type { Call, Limit, Rulebook, Situation } from "./rulebook.js";
 import type { Meter, World } from "./step.js";
-import { clip, sentence } from "./text.js";
 
 /** One thing that the policy has to say about a call. */
 export interface Finding {

@@ -1,3 +1,5 @@
+import type { Hider } from "../util/hider.js";
+import { type Json, type JsonObject, keeps, merge } from "../util/json.js";
 import type {
   ActionContent,
   Approvers,
@@ -11,8 +13,6 @@ import type {
 } from "./action.js";
 import { describeContradiction } from "./contradiction.js";
 import type { EventType, Projection, SealedEvent } from "./events.js";
-import type { Hider } from "./hider.js";
-import { type Json, type JsonObject, keeps, merge } from "./json.js";
 import { createMasker, type Masker, maskerFor, maskPreview, UNMASKED } from "./sensitive.js";
 
 /** The parts of an action's content that users see. */

@@ -1,5 +1,4 @@
 import type { ActionState } from "../core/action.js";
-import { CountersignError } from "../core/errors.js";
 import type { Policy } from "../policy/compile.js";
 import type { PolicySource } from "../policy/load.js";
 import { confinementOf } from "../policy/workspace.js";
@@ -7,6 +6,7 @@ import { checkTool, type Tool } from "../tools/define.js";
 import { GatedTool } from "../tools/gated-tool.js";
 import type { Registry, ToolScope } from "../tools/registry.js";
 import { resolveSettings } from "../tools/settings.js";
+import { CountersignError } from "../util/errors.js";
 
 interface Equipment {
   policy: Policy;

@@ -5,7 +5,7 @@ import type { GatedTool } from "../tools/gated-tool.js";
 import type { Registry } from "../tools/registry.js";
 import { actualTool } from "./add-tools.js";
 import type { Ledger } from "./ledger.js";
-import type { Listeners } from "./listeners.js";
+import type { Listeners } from "./query/listeners.js";
 import type { Work } from "./work.js";
 
 /** What the parts of one open gate share. */

@@ -1,27 +1,27 @@
 import { resolve as resolvePath } from "node:path";
 import { seal, verify } from "../audit/verify.js";
 import { isUnderWay } from "../core/action.js";
-import { LONGEST_TIMER_MS, SECOND } from "../core/duration.js";
 import { outcomeOf } from "../core/outcome.js";
-import { callback, parseInput } from "../core/problems.js";
 import { declare } from "../tools/declarations.js";
+import { LONGEST_TIMER_MS, SECOND } from "../util/duration.js";
+import { callback, parseInput } from "../util/problems.js";
 import { addTools } from "./add-tools.js";
+import { acknowledge, approve, decline, resolve } from "./approve/decide.js";
 import { type Context, isOffered } from "./context.js";
-import { acknowledge, approve, decline, resolve } from "./decide.js";
+import { waitRecovering } from "./execute/recover.js";
+import { rollback } from "./execute/rollback.js";
+import { undo } from "./execute/undo.js";
 import { inputs } from "./inputs.js";
 import { INSIDE } from "./inside.js";
-import { viewLimits } from "./limits.js";
-import { listEvents } from "./log.js";
-import { changePause, viewPauses } from "./pause.js";
-import { propose } from "./propose.js";
-import { prune } from "./prune.js";
-import { getAction, listActions, listContradicted } from "./read.js";
-import { waitRecovering } from "./recover.js";
-import { reload } from "./reload.js";
-import { rollback } from "./rollback.js";
+import { changePause, viewPauses } from "./maintain/pause.js";
+import { prune } from "./maintain/prune.js";
+import { reload } from "./maintain/reload.js";
+import { recoverAll } from "./maintain/upkeep.js";
+import { propose } from "./propose/propose.js";
+import { viewLimits } from "./query/limits.js";
+import { listEvents } from "./query/log.js";
+import { getAction, listActions, listContradicted } from "./query/read.js";
 import type { Gate, Proposal, WaitOptions } from "./types.js";
-import { undo } from "./undo.js";
-import { recoverAll } from "./upkeep.js";
 
 /** The public face: it checks what the programmer passed, and hands over to the part that does the job. */
 export function gateOver(context: Context, stopUpkeep: () => void): Gate {

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { STATUSES } from "../core/action.js";
-import { LONGEST_TIMER_MS } from "../core/duration.js";
 import { NOTICE_TYPES } from "../core/notices.js";
-import { callback, oneOf, strictObject } from "../core/problems.js";
-import { toMillis } from "../core/time.js";
-import { isNameOrGlob } from "../policy/globs.js";
+import { LONGEST_TIMER_MS } from "../util/duration.js";
+import { isNameOrGlob } from "../util/globs.js";
+import { callback, oneOf, strictObject } from "../util/problems.js";
+import { toMillis } from "../util/time.js";
 import type { Time } from "./types.js";
 
 const NAME = "must be text of 1 to 512 characters, with no control characters";

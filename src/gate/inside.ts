@@ -1,4 +1,4 @@
-import { CountersignError } from "../core/errors.js";
+import { CountersignError } from "../util/errors.js";
 import type { Context } from "./context.js";
 import type { Gate } from "./types.js";
 

@@ -1,21 +1,21 @@
 import { type ActionRecord, type ActionState, isHeld, STATUSES } from "../core/action.js";
 import { chargeOwed, counterId } from "../core/charges.js";
 import { type DeliveryMark, withMarks } from "../core/delivery.js";
-import { CountersignError, gateClosed } from "../core/errors.js";
 import type { SealedEvent } from "../core/events.js";
 import { Recall } from "../core/facts.js";
-import { extend } from "../core/json.js";
 import { pauseOver } from "../core/pause.js";
 import type { FactBook, Rulebook } from "../core/rulebook.js";
 import { inverseKeys } from "../core/same-action.js";
 import type { Decided, Meter, MeterTable, Needs, Step } from "../core/step.js";
 import { chargeHistory, enrolMeters, markMetersReady, metersAreCurrent } from "../core/steps/meters.js";
-import { clip } from "../core/text.js";
-import { matcher } from "../policy/globs.js";
 import { compileMeter } from "../policy/meters.js";
 import { pages, type Store } from "../store/store.js";
+import { CountersignError, gateClosed } from "../util/errors.js";
+import { matcher } from "../util/globs.js";
+import { extend } from "../util/json.js";
+import { clip } from "../util/text.js";
 import { Deliveries } from "./deliveries.js";
-import { relearn } from "./relearn.js";
+import { relearn } from "./maintain/relearn.js";
 
 /** Whose action a step is about. Without an id, it is about one that is not stored yet. */
 export type Subject = Pick<ActionState, "tenant" | "session" | "tool" | "principal" | "undoes" | "hold"> & {

@@ -1,24 +1,24 @@
 import { basename, dirname } from "node:path";
-import { SECOND } from "../core/duration.js";
-import { isFileStore } from "../core/location.js";
-import { parseInput } from "../core/problems.js";
 import { type LoadedPolicy, loadPolicyOrDefault } from "../policy/load.js";
 import { DATA_FOLDER, ignoreInGit } from "../policy/project.js";
 import { openStore } from "../store/open.js";
 import type { Store } from "../store/store.js";
 import { Registry } from "../tools/registry.js";
+import { SECOND } from "../util/duration.js";
+import { environmentHider } from "../util/environment.js";
+import { isFileStore } from "../util/location.js";
+import { parseInput } from "../util/problems.js";
 import { addTools } from "./add-tools.js";
 import type { Context } from "./context.js";
-import { environmentHider } from "./environment.js";
 import { gateOver } from "./gate.js";
 import { inputs } from "./inputs.js";
 import { Ledger } from "./ledger.js";
 import { chooseLedgerToUse } from "./ledger-location.js";
-import { Listeners } from "./listeners.js";
-import { watchPolicy } from "./reload.js";
-import { sweep } from "./sweep.js";
+import { watchPolicy } from "./maintain/reload.js";
+import { sweep } from "./maintain/sweep.js";
+import { startUpkeep } from "./maintain/upkeep.js";
+import { Listeners } from "./query/listeners.js";
 import type { Gate, GateOptions } from "./types.js";
-import { startUpkeep } from "./upkeep.js";
 import { Work } from "./work.js";
 
 /** Opens a gate. A bad policy, tool or ledger throws, and no gate opens. */

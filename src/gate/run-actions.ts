@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { SECOND } from "../core/duration.js";
+import { callIdOf, type RunRecord, type TurnRecord } from "../agent/run.js";
 import { callIdKey } from "../core/identity.js";
 import { type Outcome, outcomeOf, outcomeOfRepeat } from "../core/outcome.js";
 import { isOwnAction } from "../core/principal.js";
-import { callIdOf, type RunRecord, type TurnRecord } from "../core/run.js";
+import { SECOND } from "../util/duration.js";
 import { type Context, toolFor } from "./context.js";
-import { runApproved, settlerOf, waitRecovering } from "./recover.js";
-import { current } from "./sweep.js";
+import { runApproved, settlerOf, waitRecovering } from "./execute/recover.js";
+import { current } from "./maintain/sweep.js";
 
 /** Notes the actions that a process made for the turn and did not live to note, so that none is proposed again. */
 export async function recallActions({ ledger }: Context, run: RunRecord, { step, calls }: TurnRecord): Promise<void> {

@@ -9,7 +9,7 @@ import type { PolicyData } from "../policy/schema.js";
 import type { DeclarationFormat, Declarations } from "../tools/declarations.js";
 import type { Tool } from "../tools/define.js";
 import type { ToolScope } from "../tools/registry.js";
-import type { LimitFilter, LimitView } from "./limits.js";
+import type { LimitFilter, LimitView } from "./query/limits.js";
 
 // What callers pass says `| undefined`, so that it compiles under `exactOptionalPropertyTypes`.
 

@@ -1,6 +1,6 @@
 import { clearTimeout, setTimeout } from "node:timers";
 import type { ActionState } from "../core/action.js";
-import { gateClosed } from "../core/errors.js";
+import { gateClosed } from "../util/errors.js";
 
 /** A claim that this gate holds. */
 export interface Lease {

@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import type { Tool as McpTool } from "@modelcontextprotocol/client";
-import { isObject, type JsonObject } from "../core/json.js";
-import { resolveFrom } from "../files/paths.js";
 import type { Policy } from "../policy/compile.js";
+import { resolve } from "../schema/shape.js";
 import { GUESSED_PLACES, type Hints } from "../tools/settings.js";
-import { resolve } from "../tools/shape.js";
+import { resolveFrom } from "../util/files/paths.js";
+import { isObject, type JsonObject } from "../util/json.js";
 import type { ServerSpec } from "./config/server-spec.js";
 
 const PATH_NAME = /(^|_)(path|file|file_?name|filepath|dir|workdir|directory|directorie|folder|cwd)s?$/;

@@ -1,5 +1,5 @@
-import { ownValue } from "../core/json.js";
 import type { Policy } from "../policy/compile.js";
+import { ownValue } from "../util/json.js";
 import type { Definition } from "./upstream/definitions.js";
 
 /** Each definition's digest, by server and tool. */

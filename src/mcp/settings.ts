@@ -1,7 +1,7 @@
-import { parseDuration, SECOND } from "../core/duration.js";
-import { merge } from "../core/json.js";
-import { version } from "../files/version.js";
 import type { Policy } from "../policy/compile.js";
+import { parseDuration, SECOND } from "../util/duration.js";
+import { merge } from "../util/json.js";
+import { version } from "../util/version.js";
 
 /** How the gateway introduces itself, to clients and to servers. */
 export const IDENTITY = { name: "countersign", version };

@@ -1,19 +1,19 @@
 import Big from "big.js";
 import type { Approvers } from "../core/action.js";
-import { canonical, sha256 } from "../core/digest.js";
-import { DAY, HOUR, parseDuration } from "../core/duration.js";
-import { messageOf } from "../core/errors.js";
-import { merge, ownValue } from "../core/json.js";
-import { type Problem, problemsOf } from "../core/problems.js";
 import type { Limit, MeterDefinition, Rule, Rulebook } from "../core/rulebook.js";
 import type { Document } from "../core/step.js";
-import { isGlob } from "../core/text.js";
 import type { PolicySettings, ToolSettings } from "../tools/settings.js";
-import type { ArgumentBounds } from "../tools/strict-json.js";
+import { canonical, sha256 } from "../util/digest.js";
+import { DAY, HOUR, parseDuration } from "../util/duration.js";
+import { messageOf } from "../util/errors.js";
+import { matcher } from "../util/globs.js";
+import { merge, ownValue } from "../util/json.js";
+import { type Problem, problemsOf } from "../util/problems.js";
+import type { ArgumentBounds } from "../util/strict-json.js";
+import { isGlob } from "../util/text.js";
 import { Conditions } from "./conditions.js";
 import { compileSum } from "./expressions.js";
 import { type Attempt, compileFacts } from "./facts.js";
-import { matcher } from "./globs.js";
 import { type PolicyData, policySchema } from "./schema.js";
 import { compileLookalikes, type NamedTool } from "./tool-names.js";
 

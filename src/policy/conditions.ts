@@ -1,10 +1,10 @@
 import type { Environment } from "@marcbachmann/cel-js";
-import { extend } from "../core/json.js";
 import type { Reason, Situation } from "../core/rulebook.js";
-import { clip } from "../core/text.js";
-import { environmentFor } from "./cel-environment.js";
-import { Timestamp } from "./cel-time.js";
-import { CallCounts, FactMap, fromCel } from "./cel-values.js";
+import { extend } from "../util/json.js";
+import { clip } from "../util/text.js";
+import { environmentFor } from "./cel/environment.js";
+import { Timestamp } from "./cel/time.js";
+import { CallCounts, FactMap, fromCel } from "./cel/values.js";
 import { BOOLEAN, callVariables, compileExpression, type Expression } from "./expressions.js";
 
 /** `${…}` in a reason. `$${` stands for the characters themselves. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isObject, type Json, type JsonObject } from "../core/json.js";
+import { isObject, type Json, type JsonObject } from "../util/json.js";
 import { KEY_DESCRIPTIONS } from "./key-descriptions.js";
 import { policySchema } from "./schema.js";
 

@@ -1,13 +1,13 @@
 import type { ASTNode, Environment } from "@marcbachmann/cel-js";
-import { messageOf } from "../core/errors.js";
 import type { Call } from "../core/rulebook.js";
-import { didYouMean, sentence } from "../core/text.js";
-import { environmentFor } from "./cel-environment.js";
-import { type Expression, evaluatorFor } from "./cel-evaluator.js";
-import { toDecimal } from "./cel-numbers.js";
-import { isName, nodesIn, parseExpression } from "./cel-syntax.js";
-import { typeOf } from "./cel-types.js";
-import { toCel } from "./cel-values.js";
+import { messageOf } from "../util/errors.js";
+import { didYouMean, sentence } from "../util/text.js";
+import { environmentFor } from "./cel/environment.js";
+import { type Expression, evaluatorFor } from "./cel/evaluator.js";
+import { toDecimal } from "./cel/numbers.js";
+import { isName, nodesIn, parseExpression } from "./cel/syntax.js";
+import { typeOf } from "./cel/types.js";
+import { toCel } from "./cel/values.js";
 
 export type { Expression };
 

@@ -1,11 +1,11 @@
-import { digestOf } from "../core/digest.js";
 import { ALL_UNKNOWN, UNKNOWN } from "../core/facts.js";
-import type { Json, Path } from "../core/json.js";
 import type { FactBook } from "../core/rulebook.js";
-import { environmentFor } from "./cel-environment.js";
-import { fromCel, isFactKey, toCel } from "./cel-values.js";
+import { digestOf } from "../util/digest.js";
+import { matcher } from "../util/globs.js";
+import type { Json, Path } from "../util/json.js";
+import { environmentFor } from "./cel/environment.js";
+import { fromCel, isFactKey, toCel } from "./cel/values.js";
 import { BOOLEAN, callVariables, compileExpression, type Expected, type Expression } from "./expressions.js";
-import { matcher } from "./globs.js";
 import type { FactSourceData, PolicyData } from "./schema.js";
 
 /** Runs one part of a compilation, and notes its fault under that path. */

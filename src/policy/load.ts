@@ -1,9 +1,9 @@
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { CountersignError } from "../core/errors.js";
-import { merge } from "../core/json.js";
-import { describeProblem } from "../core/problems.js";
-import { readText } from "../files/encoding.js";
+import { CountersignError } from "../util/errors.js";
+import { readText } from "../util/files/encoding.js";
+import { merge } from "../util/json.js";
+import { describeProblem } from "../util/problems.js";
 import { compilePolicy, type Policy } from "./compile.js";
 import { findProject } from "./project.js";
 import type { PolicyData } from "./schema.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { section, strictObject } from "../core/problems.js";
-import { flag } from "../tools/fields.js";
 import { timeoutText } from "../tools/settings.js";
+import { flag } from "../util/fields.js";
+import { section, strictObject } from "../util/problems.js";
 
 const PIN = "must be a digest that `countersign pin` wrote";
 

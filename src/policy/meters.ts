@@ -1,7 +1,7 @@
 import type { MeterDefinition } from "../core/rulebook.js";
 import type { Meter, MeterRecord } from "../core/step.js";
+import { matcher } from "../util/globs.js";
 import { compileSum } from "./expressions.js";
-import { matcher } from "./globs.js";
 
 /** A meter's key is its definition, so any process can charge it without the policy that it came from. */
 export function compileMeter(record: MeterRecord): Meter {

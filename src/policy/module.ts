@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { CountersignError, messageOf } from "../core/errors.js";
 import { checkTool, type Tool } from "../tools/define.js";
+import { CountersignError, messageOf } from "../util/errors.js";
 import type { LoadedPolicy } from "./load.js";
 
 /** The default export of the policy's `module`, in TypeScript or JavaScript. Loading it runs its code. */

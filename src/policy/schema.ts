@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { duration, oneOf, oneOrList, section, strictObject } from "../core/problems.js";
-import { flag, positive } from "../tools/fields.js";
 import { settingsShape } from "../tools/settings.js";
-import { isNameOrGlob } from "./globs.js";
+import { flag, positive } from "../util/fields.js";
+import { isNameOrGlob } from "../util/globs.js";
+import { duration, oneOf, oneOrList, section, strictObject } from "../util/problems.js";
 import { mcpShape } from "./mcp-schema.js";
 import { serverShape } from "./server-schema.js";
 import { testsShape } from "./tests-schema.js";

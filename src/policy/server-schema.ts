@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { NOTICE_TYPES } from "../core/notices.js";
-import { oneOf, section, strictObject } from "../core/problems.js";
-import { positive } from "../tools/fields.js";
+import { positive } from "../util/fields.js";
+import { oneOf, section, strictObject } from "../util/problems.js";
 
 const HTTP_URL = "must be an http or https URL";
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { parseDuration } from "../core/duration.js";
-import { duration, oneOf, section, strictObject } from "../core/problems.js";
-import { typedTime } from "../core/time.js";
-import { share } from "../tools/fields.js";
+import { parseDuration } from "../util/duration.js";
+import { share } from "../util/fields.js";
+import { duration, oneOf, section, strictObject } from "../util/problems.js";
+import { typedTime } from "../util/time.js";
 
 /** Each word that `expect` takes, and its verdict. A user may write replay's word, an outcome's or a rule's. */
 export const EXPECTATIONS = {

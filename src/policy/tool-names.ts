@@ -1,8 +1,8 @@
-import { ownValue, type Path } from "../core/json.js";
-import { isNearMiss, wordsOf } from "../core/near-miss.js";
-import { isGlob } from "../core/text.js";
+import { matcher } from "../util/globs.js";
+import { ownValue, type Path } from "../util/json.js";
+import { isNearMiss, wordsOf } from "../util/near-miss.js";
+import { isGlob } from "../util/text.js";
 import { factSources } from "./facts.js";
-import { matcher } from "./globs.js";
 import type { PolicyData } from "./schema.js";
 
 /** A tool's name or a glob, and where the policy has it. */

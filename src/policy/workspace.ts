@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import { isFileStore } from "../core/location.js";
-import { resolveFrom } from "../files/paths.js";
-import type { Confinement } from "../tools/confine.js";
+import type { Confinement } from "../tools/arguments/confine.js";
+import { resolveFrom } from "../util/files/paths.js";
+import { isFileStore } from "../util/location.js";
 import type { Policy } from "./compile.js";
 import type { PolicySource } from "./load.js";
 import { DATA_FOLDER, POLICY_FILE } from "./project.js";

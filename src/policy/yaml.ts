@@ -1,9 +1,9 @@
 import { visit as visitJson } from "jsonc-parser";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
-import { CountersignError, messageOf } from "../core/errors.js";
-import type { Path } from "../core/json.js";
-import { describeProblem } from "../core/problems.js";
-import { sentence } from "../core/text.js";
+import { CountersignError, messageOf } from "../util/errors.js";
+import type { Path } from "../util/json.js";
+import { describeProblem } from "../util/problems.js";
+import { sentence } from "../util/text.js";
 import { compilePolicy, type Policy } from "./compile.js";
 
 const QUOTE_IT = 'Put quotes around a value that starts with "!" or "*".';

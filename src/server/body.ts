@@ -1,7 +1,7 @@
 import { createScanner } from "jsonc-parser";
-import { isObject } from "../core/json.js";
+import { isObject } from "../util/json.js";
+import { QUOTAS } from "./auth/quotas.js";
 import { badFields, Refusal } from "./problem.js";
-import { QUOTAS } from "./quotas.js";
 import type { Site } from "./site.js";
 
 /** A JSON object, and the text of each of its fields as it was sent. */

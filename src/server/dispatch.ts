@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { type Context, Hono } from "hono";
-import { maskedMessageOf } from "../gate/environment.js";
+import { maskedMessageOf } from "../util/environment.js";
+import { countRequest, requireCaller, type Visit } from "./auth/callers.js";
+import { refuseOtherOrigins, requireKnownHost } from "./auth/origin.js";
+import { QUOTAS } from "./auth/quotas.js";
+import { requireVisible } from "./auth/scope.js";
 import { type JsonBody, largeBodyBytes, parseBody, readBytes } from "./body.js";
-import { countRequest, requireCaller, type Visit } from "./callers.js";
 import { inboxFile } from "./inbox-files.js";
-import { refuseOtherOrigins, requireKnownHost } from "./origin.js";
 import { problemReply, Refusal, type Reply, refusalFor, shuttingDown } from "./problem.js";
-import { QUOTAS } from "./quotas.js";
 import { describeHolders, mayCall, type Route } from "./route.js";
-import { requireVisible } from "./scope.js";
 import type { Site } from "./site.js";
 import { queryReader, validate } from "./validate.js";
 

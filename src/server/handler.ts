@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { callback, parseInput, strictObject } from "../core/problems.js";
 import { insideOf } from "../gate/inside.js";
 import type { Gate } from "../gate/types.js";
 import { hostName, httpUrl } from "../policy/server-schema.js";
+import { callback, parseInput, strictObject } from "../util/problems.js";
+import { Rate, Seats } from "./auth/quotas.js";
 import { appOf } from "./dispatch.js";
 import { Metrics } from "./metrics.js";
 import { openApiOf } from "./openapi.js";
-import { Rate, Seats } from "./quotas.js";
 import { Redeliveries } from "./redeliveries.js";
 import { mayCall } from "./route.js";
 import { ROUTES } from "./routes/index.js";

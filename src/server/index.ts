@@ -1,4 +1,11 @@
+export {
+  createToken,
+  listTokens,
+  type NewToken,
+  revokeToken,
+  type TokenInfo,
+  type TokenOptions,
+} from "./auth/tokens.js";
 export { createHandler, type Handler } from "./handler.js";
 export { type ServeOptions, type Server, serve } from "./listen.js";
 export type { HandlerOptions, Log } from "./site.js";
-export { createToken, listTokens, type NewToken, revokeToken, type TokenInfo, type TokenOptions } from "./tokens.js";

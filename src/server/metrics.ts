@@ -1,9 +1,9 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { isLive, STATUSES } from "../core/action.js";
 import { CONTRADICTED } from "../core/contradiction.js";
-import { SECOND } from "../core/duration.js";
 import type { Writes } from "../core/step.js";
 import type { Store } from "../store/store.js";
+import { SECOND } from "../util/duration.js";
 import type { Reply } from "./problem.js";
 
 /** No label holds anything that a caller or a model chose, so the number of series is fixed. */

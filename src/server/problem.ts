@@ -1,8 +1,8 @@
 import { STATUS_CODES } from "node:http";
-import { CountersignError, type ErrorCode } from "../core/errors.js";
-import { formatPath } from "../core/json.js";
-import { describeProblem, type Problem } from "../core/problems.js";
-import { clip } from "../core/text.js";
+import { CountersignError, type ErrorCode } from "../util/errors.js";
+import { formatPath } from "../util/json.js";
+import { describeProblem, type Problem } from "../util/problems.js";
+import { clip } from "../util/text.js";
 
 /** What a route answers. Every reply gets the server's own headers as well. */
 export interface Reply {

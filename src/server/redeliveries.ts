@@ -1,4 +1,4 @@
-import { MINUTE } from "../core/duration.js";
+import { MINUTE } from "../util/duration.js";
 
 const KEPT_MS = 5 * MINUTE;
 const MOST_CHARACTERS = 16 * 1024 * 1024;

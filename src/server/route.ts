@@ -1,9 +1,9 @@
 import type { z } from "zod";
 import type { Gate } from "../gate/types.js";
+import type { Visit } from "./auth/callers.js";
+import type { TokenInfo, TokenKind } from "./auth/tokens.js";
 import type { JsonBody } from "./body.js";
-import type { Visit } from "./callers.js";
 import type { Reply } from "./problem.js";
-import type { TokenInfo, TokenKind } from "./tokens.js";
 
 /** `operator` is an admin token that has no tenant. */
 type Holder = TokenKind | "operator";

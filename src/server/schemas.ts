@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { STATUSES } from "../core/action.js";
-import { oneOf } from "../core/problems.js";
-import { toMillis } from "../core/time.js";
 import { name } from "../gate/inputs.js";
-import { TOKEN_KINDS } from "./tokens.js";
+import { oneOf } from "../util/problems.js";
+import { toMillis } from "../util/time.js";
+import { TOKEN_KINDS } from "./auth/tokens.js";
 
 /** Parameters that several routes take. */
 export const params = {

@@ -1,8 +1,8 @@
 import type { Principal } from "../core/action.js";
 import type { Context } from "../gate/context.js";
 import type { Gate } from "../gate/types.js";
+import type { Rate, Seats } from "./auth/quotas.js";
 import type { Metrics } from "./metrics.js";
-import type { Rate, Seats } from "./quotas.js";
 import type { Redeliveries } from "./redeliveries.js";
 
 /** A pino logger fits, and so does `console`. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { problemsOf } from "../core/problems.js";
+import { problemsOf } from "../util/problems.js";
 import { badFields } from "./problem.js";
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;

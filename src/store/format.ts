@@ -1,4 +1,4 @@
-import { CountersignError } from "../core/errors.js";
+import { CountersignError } from "../util/errors.js";
 
 export function tooNew(name: string, format: number, newestKnown: number): CountersignError {
   return new CountersignError(

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { CountersignError } from "../core/errors.js";
-import { count } from "../core/text.js";
+import { CountersignError } from "../util/errors.js";
+import { count } from "../util/text.js";
 import { readAddress } from "./postgres/address.js";
 import { fillFrom, holdsAnything } from "./postgres/copy.js";
 import { storeFault as targetFault } from "./postgres/faults.js";

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
-import { CountersignError } from "../core/errors.js";
-import { isFileStore, isUrl, variableIn } from "../core/location.js";
+import { CountersignError } from "../util/errors.js";
+import { isFileStore, isUrl, variableIn } from "../util/location.js";
 import { openSqlite } from "./sqlite/sqlite-store.js";
 import type { Store } from "./store.js";
 import { isPostgresUrl } from "./url.js";

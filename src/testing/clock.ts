@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { parseDuration } from "../core/duration.js";
-import { duration, parseInput } from "../core/problems.js";
-import { toMillis } from "../core/time.js";
 import { inputs } from "../gate/inputs.js";
 import type { Time } from "../gate/types.js";
+import { parseDuration } from "../util/duration.js";
+import { duration, parseInput } from "../util/problems.js";
+import { toMillis } from "../util/time.js";
 
 export interface FakeClock {
   /** Milliseconds since 1970. */

@@ -2,7 +2,7 @@ import { AsyncResource } from "node:async_hooks";
 import { once } from "node:events";
 import { STATUS_CODES } from "node:http";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
-import { CountersignError } from "../core/errors.js";
+import { CountersignError } from "../util/errors.js";
 
 /** A loopback address in front of a fake service or a test database. `crashTest` breaks the connections through it. */
 export interface FaultRelay {

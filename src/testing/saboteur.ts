@@ -1,7 +1,7 @@
-import { CountersignError } from "../core/errors.js";
 import type { Needs } from "../core/step.js";
 import type { Store, StoreStep } from "../store/store.js";
 import type { Tool } from "../tools/define.js";
+import { CountersignError } from "../util/errors.js";
 import type { Fault, Mishap, Point } from "./moments.js";
 
 /** One stand-in for a process. Once it has crashed, it reaches neither its ledger nor the outside world. */

@@ -1,6 +1,6 @@
 import type { Model, ModelRequest } from "../agent/model.js";
-import type { Json } from "../core/json.js";
-import type { Ending } from "../core/run.js";
+import type { Ending } from "../agent/run.js";
+import type { Json } from "../util/json.js";
 
 /** Plain text is a final answer. */
 export type ScriptedTurn =

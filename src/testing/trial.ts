@@ -1,4 +1,3 @@
-import { SECOND } from "../core/duration.js";
 import type { Outcome } from "../core/outcome.js";
 import { openGate } from "../gate/open.js";
 import type { Gate, Proposal } from "../gate/types.js";
@@ -6,6 +5,7 @@ import type { LoadedPolicy } from "../policy/load.js";
 import type { Store } from "../store/store.js";
 import type { Tool } from "../tools/define.js";
 import { resolveSettings } from "../tools/settings.js";
+import { SECOND } from "../util/duration.js";
 import { fakeClock } from "./clock.js";
 import type { Fault } from "./moments.js";
 import { type Life, Saboteur } from "./saboteur.js";

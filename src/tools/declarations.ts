@@ -1,7 +1,7 @@
-import { sha256 } from "../core/digest.js";
-import type { JsonObject } from "../core/json.js";
+import { providerSchema } from "../schema/provider-schema.js";
+import { sha256 } from "../util/digest.js";
+import type { JsonObject } from "../util/json.js";
 import type { GatedTool } from "./gated-tool.js";
-import { providerSchema } from "./provider-schema.js";
 
 type ObjectSchema = { type: "object"; [keyword: string]: unknown };
 

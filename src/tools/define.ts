@@ -2,12 +2,12 @@ import { types } from "node:util";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { z } from "zod";
 import type { Principal } from "../core/action.js";
-import { LONGEST_TIMER_MS } from "../core/duration.js";
-import { isObject, type Json } from "../core/json.js";
-import { callback, parseInput, strictObject } from "../core/problems.js";
-import { isStandardSchema } from "./schema.js";
+import { isStandardSchema } from "../schema/compile.js";
+import { LONGEST_TIMER_MS } from "../util/duration.js";
+import { isObject, type Json } from "../util/json.js";
+import { callback, parseInput, strictObject } from "../util/problems.js";
+import { isPlainObject } from "../util/strict-json.js";
 import { settingsShape, type ToolSettings, timeoutText } from "./settings.js";
-import { isPlainObject } from "./strict-json.js";
 
 /** Draft-07 or 2020-12. */
 export type JsonSchema = { readonly [keyword: string]: unknown };

@@ -1,15 +1,15 @@
 import { isWrite } from "../core/action.js";
-import { messageOf } from "../core/errors.js";
-import { nearest } from "../core/text.js";
-import type { Reader } from "./arguments.js";
-import type { Confinement } from "./confine.js";
+import { compileSchema, type Schema } from "../schema/compile.js";
+import { withoutDefaults } from "../schema/json-schema.js";
+import { secretFieldsOf } from "../schema/secret-fields.js";
+import type { Shape } from "../schema/shape.js";
+import { messageOf } from "../util/errors.js";
+import type { ArgumentBounds } from "../util/strict-json.js";
+import { nearest } from "../util/text.js";
+import type { Confinement } from "./arguments/confine.js";
+import type { Reader } from "./arguments/read.js";
 import type { Tool } from "./define.js";
-import { withoutDefaults } from "./json-schema.js";
-import { compileSchema, type Schema } from "./schema.js";
-import { secretFieldsOf } from "./secret-fields.js";
 import { GUESSED_PLACES, type Hints, type ResolvedSettings } from "./settings.js";
-import type { Shape } from "./shape.js";
-import type { ArgumentBounds } from "./strict-json.js";
 
 type Compiled = { reader: Reader; output: Schema | undefined; fault?: undefined } | { fault: string };
 

@@ -1,8 +1,8 @@
 import type { ScopeLevel } from "../core/action.js";
-import { CountersignError } from "../core/errors.js";
 import { DEFAULT_TENANT } from "../core/principal.js";
-import { isGlob } from "../core/text.js";
-import { matcher } from "../policy/globs.js";
+import { CountersignError } from "../util/errors.js";
+import { matcher } from "../util/globs.js";
+import { isGlob } from "../util/text.js";
 import { providerName } from "./declarations.js";
 import type { GatedTool } from "./gated-tool.js";
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Repeat, Tier } from "../core/action.js";
-import { LONGEST_TIMER_MS, MINUTE, parseDuration } from "../core/duration.js";
-import { merge } from "../core/json.js";
-import { duration, oneOf } from "../core/problems.js";
-import { flag, share } from "./fields.js";
+import { LONGEST_TIMER_MS, MINUTE, parseDuration } from "../util/duration.js";
+import { flag, share } from "../util/fields.js";
+import { merge } from "../util/json.js";
+import { duration, oneOf } from "../util/problems.js";
 import { harmlessGlobs } from "./harmless.js";
 
 /** These go on the tool or under `tools:` in the policy. */

@@ -1,8 +1,8 @@
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { cancelRun, listRuns, runAgent } from "../../src/agent/index.js";
+import { pruneRuns } from "../../src/agent/run-store.js";
 import { insideOf } from "../../src/gate/inside.js";
-import { pruneRuns } from "../../src/gate/runs.js";
 import { defineTool, OutcomeUnknownError, ToolError } from "../../src/index.js";
 import { entriesUnder } from "../../src/store/store.js";
 import { scriptedModel } from "../../src/testing/scripted-model.js";

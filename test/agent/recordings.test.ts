@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { runAgent } from "../../src/agent/index.js";
 import { openModel } from "../../src/agent/providers/index.js";
-import { Window } from "../../src/core/run-window.js";
+import { Window } from "../../src/agent/run-window.js";
 import { openGate } from "../support/gates.js";
 import { sharedData } from "../support/shared.js";
 import { mockProvider } from "./mock-server.js";

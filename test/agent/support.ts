@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { turnsOf } from "../../src/agent/run-store.js";
 import { insideOf } from "../../src/gate/inside.js";
-import { turnsOf } from "../../src/gate/runs.js";
 import { defineTool } from "../../src/index.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
 

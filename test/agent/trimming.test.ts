@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { SHORTEST_RESULT_BYTES, shorten, Window } from "../../src/core/run-window.js";
+import { SHORTEST_RESULT_BYTES, shorten, Window } from "../../src/agent/run-window.js";
 
 const PROMPT = { system: "Be brief.", task: "Count the stock.", tools: [] };
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { sha256 } from "../../src/core/digest.js";
+import { sha256 } from "../../src/util/digest.js";
 import { loseAnswer, outsider, site } from "../recovery/support.js";
 import { pay } from "../support/calls.js";
 import { HOUR } from "../support/time.js";

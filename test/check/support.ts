@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { checkPolicy } from "../../src/audit/check/check.js";
+import { checkPolicy } from "../../src/check/check.js";
 import { loadPolicy } from "../../src/policy/load.js";
 import { scratch } from "../support/gates.js";
 

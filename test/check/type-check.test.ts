@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { loadToolbox } from "../../src/audit/check/toolbox.js";
-import { typeCheck } from "../../src/audit/check/type-check.js";
+import { loadToolbox } from "../../src/check/toolbox.js";
+import { typeCheck } from "../../src/check/type-check.js";
 import { loadPolicy, policyFromData } from "../../src/policy/load.js";
 import { check, moduleOf, object } from "./support.js";
 

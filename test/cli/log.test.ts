@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { csvRow } from "../../src/cli/csv.js";
+import { csvRow } from "../../src/cli/output/csv.js";
 import { openGate, recordingTool } from "../support/gates.js";
 import { folderWith, jsonLines, project } from "./support.js";
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { readRecords, recordsIn } from "../../src/files/records.js";
+import { readRecords, recordsIn } from "../../src/util/files/records.js";
 
 async function collect(records) {
   const all = [];

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { isNearMiss } from "../../src/core/near-miss.js";
+import { isNearMiss } from "../../src/util/near-miss.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
 
 const toolNamed = (name, fields) => recordingTool({ name, tier: 2, ...fields }).tool;

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { environmentFor } from "../../src/policy/cel-environment.js";
-import { fromCel, toCel } from "../../src/policy/cel-values.js";
+import { environmentFor } from "../../src/policy/cel/environment.js";
+import { fromCel, toCel } from "../../src/policy/cel/values.js";
 import { compileExpression } from "../../src/policy/expressions.js";
 
 const compile = (source) => compileExpression(source, environmentFor("sum"));

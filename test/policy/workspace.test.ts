@@ -3,8 +3,8 @@ import { join, win32 } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { isWithin, pathFault } from "../../src/files/paths.js";
 import { defineTool } from "../../src/index.js";
+import { isWithin, pathFault } from "../../src/util/files/paths.js";
 import { openGate, scratch } from "../support/gates.js";
 
 /** home/{work/{a.txt, sub/, links}, work2/, outside/secret, countersign.yaml, ledger.db} */

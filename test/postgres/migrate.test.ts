@@ -2,7 +2,7 @@ import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createGate } from "../../src/index.js";
-import { createToken, listTokens } from "../../src/server/tokens.js";
+import { createToken, listTokens } from "../../src/server/auth/tokens.js";
 import { moveLedger } from "../../src/store/move.js";
 import { outsider as sqliteOutsider } from "../recovery/support.js";
 import { ALLOW, pay, statusesOf } from "../support/calls.js";

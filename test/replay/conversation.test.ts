@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { readConversation } from "../../src/audit/replay/conversation.js";
+import { readConversation } from "../../src/replay/conversation.js";
 
 const read = (...messages) => readConversation({ messages }, "log:1").calls;
 const results = (...messages) => read(...messages).map(({ result }) => result?.text);

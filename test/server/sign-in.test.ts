@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { insideOf } from "../../src/gate/inside.js";
+import { createFirstToken } from "../../src/server/auth/tokens.js";
 import { createToken, revokeToken } from "../../src/server/index.js";
-import { createFirstToken } from "../../src/server/tokens.js";
 import { ledgerPath, openGate } from "../support/gates.js";
 import { callerOf, openServer } from "./support.js";
 

@@ -11,7 +11,7 @@ const MOST_TASKS_AT_ONE_TIME = 5000;
 
 /** The parts of the package that a simulation drives. `load` imports one of its modules. */
 export async function loadBuild(load) {
-  const modules = await Promise.all(["gate/open.js", "policy/load.js", "core/errors.js"].map(load));
+  const modules = await Promise.all(["gate/open.js", "policy/load.js", "util/errors.js"].map(load));
   return Object.assign({}, ...modules);
 }
 

@@ -291,7 +291,7 @@ describe("nothing is lost", () => {
       const { at, text } = await workspace({ a: "the only copy" });
       chmodSync(at("."), 0o777);
       const { ended } = startProgram(`
-        const { replaceAtomically } = await import("./dist/files/replace.js");
+        const { replaceAtomically } = await import("./dist/util/files/replace.js");
         process.chdir(${JSON.stringify(at("."))});
         process.setuid(1234);
         await replaceAtomically("a", "new").catch(({ message }) => console.log(message));

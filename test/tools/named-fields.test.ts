@@ -3,7 +3,7 @@ import { type } from "arktype";
 import * as v from "valibot";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { gateTools } from "../../src/adapters/ai-sdk.js";
+import { gateTools } from "../../src/adapters/ai-sdk/index.js";
 import { openGate, recordingTool } from "../support/gates.js";
 import { fields, gateWith } from "./support.js";
 

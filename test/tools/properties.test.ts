@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compilePattern } from "../../src/tools/pattern.js";
-import { repair } from "../../src/tools/repairs.js";
-import { Shape } from "../../src/tools/shape.js";
-import { parseStrictly, Unreadable } from "../../src/tools/strict-json.js";
+import { compilePattern } from "../../src/schema/pattern.js";
+import { Shape } from "../../src/schema/shape.js";
+import { repair } from "../../src/tools/arguments/repairs.js";
+import { parseStrictly, Unreadable } from "../../src/util/strict-json.js";
 
 const RUNS = { seed: 8785, numRuns: 500 };
 const BOUNDS = { argsBytes: 1_000_000, argsDepth: 64 };

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { canonical } from "../../src/core/digest.js";
+import { canonical } from "../../src/util/digest.js";
 import { openGate, recordingTool } from "../support/gates.js";
 import { sharedData } from "../support/shared.js";
 

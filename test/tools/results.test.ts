@@ -8,7 +8,7 @@ import * as v from "valibot";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { insideOf } from "../../src/gate/inside.js";
-import { revivedResult } from "../../src/tools/results.js";
+import { revivedResult } from "../../src/tools/results/read.js";
 import { fields, gateWith } from "./support.js";
 
 const ARGS = { to: "a", amount: 1 };

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { isUnderWay } from "../../../src/core/action.js";
-import { isObject, type Json } from "../../../src/core/json.js";
 import type { Action } from "../../../src/core/views.js";
+import { isObject, type Json } from "../../../src/util/json.js";
 import { linkTo } from "../data/place.js";
 import { Changes } from "../edit/changes.js";
 import { Diff } from "../parts/diff.js";

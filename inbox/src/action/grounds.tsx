@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { isHeld } from "../../../src/core/action.js";
 import { describeApprovers, stillNeeded } from "../../../src/core/approvers.js";
 import type { Action } from "../../../src/core/views.js";
-import type { LimitView } from "../../../src/gate/limits.js";
+import type { LimitView } from "../../../src/gate/query/limits.js";
 import { withQuery } from "../data/api.js";
 import { useCell } from "../data/cell.js";
 import { now } from "../data/clock.js";

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { isWrite } from "../../../src/core/action.js";
-import { messageOf } from "../../../src/core/errors.js";
 import type { Outcome } from "../../../src/core/outcome.js";
 import type { Action } from "../../../src/core/views.js";
+import { messageOf } from "../../../src/util/errors.js";
 import { actionPath, may, post } from "../data/api.js";
 import { announce } from "../data/live.js";
 import { useLoad } from "../data/load.js";

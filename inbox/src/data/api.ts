@@ -1,5 +1,5 @@
-import { SECOND } from "../../../src/core/duration.js";
-import type { TokenInfo } from "../../../src/server/tokens.js";
+import type { TokenInfo } from "../../../src/server/auth/tokens.js";
+import { SECOND } from "../../../src/util/duration.js";
 import { Cell } from "./cell.js";
 import { setClock } from "./clock.js";
 

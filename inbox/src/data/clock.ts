@@ -1,4 +1,4 @@
-import { SECOND } from "../../../src/core/duration.js";
+import { SECOND } from "../../../src/util/duration.js";
 import { Cell } from "./cell.js";
 
 let skewMs = 0;

@@ -1,5 +1,5 @@
-import { SECOND } from "../../../src/core/duration.js";
 import type { LedgerEvent } from "../../../src/core/views.js";
+import { SECOND } from "../../../src/util/duration.js";
 import { offline } from "./api.js";
 
 /** With no event, anything may have changed. */

@@ -1,7 +1,7 @@
 import { createPatch } from "diff";
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { formatPath, type Json } from "../../../src/core/json.js";
+import { formatPath, type Json } from "../../../src/util/json.js";
 import { Diff } from "../parts/diff.js";
 import { Code, More } from "../parts/text.js";
 import { Value } from "../parts/value.js";

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { toJson } from "../../../src/cli/escape.js";
-import { messageOf } from "../../../src/core/errors.js";
-import type { JsonObject } from "../../../src/core/json.js";
+import { toJson } from "../../../src/cli/output/escape.js";
+import { messageOf } from "../../../src/util/errors.js";
+import type { JsonObject } from "../../../src/util/json.js";
 import type { DecisionProps } from "../action/dialogs.js";
 import { actionPath } from "../data/api.js";
 import { NO_EVENTS, useLoad } from "../data/load.js";

@@ -1,5 +1,5 @@
-import { formatPath, isObject, type Json, type JsonObject, type Path } from "../../../src/core/json.js";
-import { exactNumber, parseStrictly, Unreadable } from "../../../src/tools/strict-json.js";
+import { formatPath, isObject, type Json, type JsonObject, type Path } from "../../../src/util/json.js";
+import { exactNumber, parseStrictly, Unreadable } from "../../../src/util/strict-json.js";
 
 /** What a person has typed so far for a value that is not text. It is read only when they are done. */
 export class Typed {

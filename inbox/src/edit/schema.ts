@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../../../src/core/json.js";
+import { isObject, type Json, type JsonObject } from "../../../src/util/json.js";
 import { type Draft, own, Typed } from "./draft.js";
 
 const MOST_STEPS = 8;

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Report, ToolReport } from "../../../src/audit/report/types.js";
-import { DAY, SECOND } from "../../../src/core/duration.js";
+import { DAY, SECOND } from "../../../src/util/duration.js";
 import { get, withQuery } from "../data/api.js";
 import { now } from "../data/clock.js";
 import { useLoad } from "../data/load.js";

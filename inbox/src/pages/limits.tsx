@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { LimitView } from "../../../src/gate/limits.js";
+import type { LimitView } from "../../../src/gate/query/limits.js";
 import { signedIn, withQuery } from "../data/api.js";
 import { useLoad } from "../data/load.js";
 import { Meter } from "../parts/meter.js";

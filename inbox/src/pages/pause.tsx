@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { PauseScope } from "../../../src/core/pause.js";
-import type { KnownNames } from "../../../src/gate/known-names.js";
+import type { KnownNames } from "../../../src/gate/query/known-names.js";
 import type { PauseView } from "../../../src/gate/types.js";
 import { type Me, may, post } from "../data/api.js";
 import { type Loaded, useLoad } from "../data/load.js";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "../../../src/core/errors.js";
+import { messageOf } from "../../../src/util/errors.js";
 import { codeOf, get, type Me, post, signedIn } from "../data/api.js";
 import { Notice, useTitle } from "../parts/states.js";
 import { Brand } from "./top-bar.js";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { messageOf } from "../../../src/core/errors.js";
+import { messageOf } from "../../../src/util/errors.js";
 import { type Me, offline, post, signedIn } from "../data/api.js";
 import { useCell } from "../data/cell.js";
 import { shortcutsOn } from "../data/keys.js";

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "../../../src/core/errors.js";
+import { messageOf } from "../../../src/util/errors.js";
 import { codeOf } from "../data/api.js";
 import { announce } from "../data/live.js";
 import { Notice } from "./states.js";

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import type { Status } from "../../../src/core/action.js";
-import { messageOf } from "../../../src/core/errors.js";
+import { messageOf } from "../../../src/util/errors.js";
 import { codeOf } from "../data/api.js";
 import type { Loaded } from "../data/load.js";
 import { STATUS_WORDS, type Tone } from "../words.js";

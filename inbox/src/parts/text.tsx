@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import { escapeText } from "../../../src/cli/escape.js";
-import { clip } from "../../../src/core/text.js";
+import { escapeText } from "../../../src/cli/output/escape.js";
+import { clip } from "../../../src/util/text.js";
 import { formatAmount } from "../words.js";
 
 /** Text from outside, on one line. Its direction stays its own, and hidden characters are spelled out. */

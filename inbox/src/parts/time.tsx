@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { MINUTE } from "../../../src/core/duration.js";
+import { MINUTE } from "../../../src/util/duration.js";
 import { useCell } from "../data/cell.js";
 import { now } from "../data/clock.js";
 import { formatMoment, formatSpan } from "../words.js";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Json } from "../../../src/core/json.js";
+import type { Json } from "../../../src/util/json.js";
 import { More, Passage, Text } from "./text.js";
 
 /** Text that would pass for another type, or whose ends cannot be seen, is quoted. */

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../../core/json.js";
+import { isObject, type Json, type JsonObject } from "../../util/json.js";
 import { objectOf, objectsOf, parseObject, textOf } from "./provider.js";
 
 /** Text under these keys comes in pieces. Any other, such as a role or an id, may be repeated whole. */

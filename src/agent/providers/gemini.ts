@@ -1,7 +1,7 @@
 import type { GenerateContentParameters } from "@google/genai";
-import { isObject, type JsonObject } from "../../core/json.js";
-import type { Exchange } from "../../core/run-window.js";
+import { isObject, type JsonObject } from "../../util/json.js";
 import type { ModelRequest, ModelTurn } from "../model.js";
+import type { Exchange } from "../run-window.js";
 import {
   type Connection,
   type Endings,

@@ -1,6 +1,6 @@
-import { CountersignError, messageOf } from "../../core/errors.js";
-import { isObject } from "../../core/json.js";
-import { clip, didYouMean, sentence } from "../../core/text.js";
+import { CountersignError, messageOf } from "../../util/errors.js";
+import { isObject } from "../../util/json.js";
+import { clip, didYouMean, sentence } from "../../util/text.js";
 import type { Model } from "../model.js";
 import { anthropic } from "./anthropic.js";
 import { gemini } from "./gemini.js";

@@ -1,7 +1,7 @@
 import type { ChatCompletionCreateParamsStreaming } from "openai/resources/chat/completions";
-import type { Json, JsonObject } from "../../core/json.js";
-import type { Exchange } from "../../core/run-window.js";
+import type { Json, JsonObject } from "../../util/json.js";
 import type { ModelRequest, ModelTurn } from "../model.js";
+import type { Exchange } from "../run-window.js";
 import { ChatMessage, nameOf } from "./chat-deltas.js";
 import { openaiClient } from "./openai-client.js";
 import {

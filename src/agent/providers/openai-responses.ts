@@ -1,7 +1,7 @@
 import type { ResponseCreateParamsStreaming } from "openai/resources/responses/responses";
-import type { Json, JsonObject } from "../../core/json.js";
-import type { Exchange } from "../../core/run-window.js";
+import type { Json, JsonObject } from "../../util/json.js";
 import type { ModelRequest, ModelTurn } from "../model.js";
+import type { Exchange } from "../run-window.js";
 import { openaiClient } from "./openai-client.js";
 import {
   type Connection,

@@ -1,7 +1,7 @@
-import { CountersignError } from "../../core/errors.js";
-import { isObject, type Json, type JsonObject, ownValue } from "../../core/json.js";
-import type { Ending, ModelCall } from "../../core/run.js";
+import { CountersignError } from "../../util/errors.js";
+import { isObject, type Json, type JsonObject, ownValue } from "../../util/json.js";
 import type { Model } from "../model.js";
+import type { Ending, ModelCall } from "../run.js";
 
 export interface Connection {
   /** The provider's own name for the model. */

@@ -1,8 +1,8 @@
-import { sameJson } from "../../core/digest.js";
 import type { Projection } from "../../core/events.js";
-import { isObject, type Json } from "../../core/json.js";
 import { maskerFor } from "../../core/sensitive.js";
-import { clip } from "../../core/text.js";
+import { sameJson } from "../../util/digest.js";
+import { isObject, type Json } from "../../util/json.js";
+import { clip } from "../../util/text.js";
 
 /**
  * The fields in which an action differs from the model's version. They are dotted and pass through lists, as

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ActionEventBody } from "../../core/events.js";
-import { toMillis } from "../../core/time.js";
 import { pages, type Store } from "../../store/store.js";
+import { toMillis } from "../../util/time.js";
 import { type Case, Cases } from "./cases.js";
 import { LEVEL } from "./estimate.js";
 import { entry, ToolTally } from "./tally.js";

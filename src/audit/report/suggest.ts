@@ -1,4 +1,4 @@
-import { count } from "../../core/text.js";
+import { count } from "../../util/text.js";
 import { fewestReviews, LEVEL, type Stratum } from "./estimate.js";
 import type { Suggestion, Threshold } from "./types.js";
 

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { type Context, contextOf } from "../context.js";
 import { addByOption, osUser } from "../decision.js";
 import { withLedgerOf } from "../ledger.js";
-import { print, printJson } from "../output.js";
+import { print, printJson } from "../output/print.js";
 
 interface AcknowledgeOptions {
   by?: string;

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { CountersignError } from "../../core/errors.js";
+import { CountersignError } from "../../util/errors.js";
 import { type Context, contextOf } from "../context.js";
 import { addVoterOptions, reportDecision, type VoterOptions, voterOf } from "../decision.js";
 import { withLedgerOf } from "../ledger.js";

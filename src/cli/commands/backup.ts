@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { CountersignError } from "../../core/errors.js";
+import { CountersignError } from "../../util/errors.js";
 import { type Context, contextOf } from "../context.js";
 import { withExistingLedger } from "../ledger.js";
 import { filePath } from "../options.js";
-import { print, printJson } from "../output.js";
+import { print, printJson } from "../output/print.js";
 
 export function register(program: Command): void {
   program

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { CountersignError } from "../../core/errors.js";
-import { count } from "../../core/text.js";
+import { CountersignError } from "../../util/errors.js";
+import { count } from "../../util/text.js";
 import { type Context, contextOf, DEFAULT_CONFIG, policyFileOf, policyOf } from "../context.js";
 import { EXIT } from "../exit.js";
 import { repeatable } from "../options.js";
-import { divertConsole, note, print, printJson } from "../output.js";
+import { divertConsole, note, print, printJson } from "../output/print.js";
 
 interface CheckFlags {
   tools?: string[];
@@ -30,7 +30,7 @@ async function check(context: Context, { tools: files = [], strict, lint, server
     const mend = "Write one with countersign init, or name one with --config.";
     throw new CountersignError("invalid_usage", `There is no ${DEFAULT_CONFIG} in this folder or above it. ${mend}`);
   }
-  const [loaded, { checkPolicy }] = await Promise.all([policyOf(context), import("../../audit/check/check.js")]);
+  const [loaded, { checkPolicy }] = await Promise.all([policyOf(context), import("../../check/check.js")]);
   divertConsole();
   const listServed =
     servers && loaded.policy.data.mcpServers ? (await import("../served-tools.js")).servedTools : undefined;

@@ -3,13 +3,13 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
-import { CountersignError } from "../../core/errors.js";
-import { isFileStore, variableIn } from "../../core/location.js";
-import { unwritableFile } from "../../files/encoding.js";
-import { fileIdentity, resolveFrom } from "../../files/paths.js";
 import { findProject } from "../../policy/project.js";
+import { CountersignError } from "../../util/errors.js";
+import { unwritableFile } from "../../util/files/encoding.js";
+import { fileIdentity, resolveFrom } from "../../util/files/paths.js";
+import { isFileStore, variableIn } from "../../util/location.js";
 import { type Context, contextOf, DEFAULT_CONFIG } from "../context.js";
-import { print, printJson } from "../output.js";
+import { print, printJson } from "../output/print.js";
 
 const STARTER = `# Countersign's policy. Every key is optional. After a change, run: countersign check
 

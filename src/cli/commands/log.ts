@@ -1,13 +1,13 @@
 import { type Command, Option } from "commander";
-import { CountersignError } from "../../core/errors.js";
 import type { Action } from "../../core/views.js";
-import { everyAction } from "../../gate/every-action.js";
+import { everyAction } from "../../gate/query/every-action.js";
 import type { EventFilter, Gate } from "../../gate/types.js";
+import { CountersignError } from "../../util/errors.js";
 import { type Context, contextOf } from "../context.js";
 import { withExistingLedger, withLedger } from "../ledger.js";
-import { ACTIONS, EVENTS, type Format, formatListing } from "../listing.js";
 import { addActionFilters, pointInTime, requireSinceBeforeUntil, statusList, wholeNumber } from "../options.js";
-import { writeGathered } from "../output.js";
+import { ACTIONS, EVENTS, type Format, formatListing } from "../output/listing.js";
+import { writeGathered } from "../output/print.js";
 
 const PAGE_ACTIONS = 250;
 

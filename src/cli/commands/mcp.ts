@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
-import { CountersignError } from "../../core/errors.js";
-import { count } from "../../core/text.js";
 import { stopClaimingOn } from "../../gate/inside.js";
 import type { LoadedPolicy } from "../../policy/load.js";
 import type { Tool } from "../../tools/define.js";
+import { CountersignError } from "../../util/errors.js";
+import { count } from "../../util/text.js";
 import { type Context, contextOf, DEFAULT_CONFIG, policyOf } from "../context.js";
 import { STOP_SIGNALS } from "../exit.js";
-import { divertConsole, note } from "../output.js";
+import { divertConsole, note } from "../output/print.js";
 import { type ProtocolStreams, relayedStreams, relayToTwin } from "../relay.js";
 
 /** How long running calls may go on once the client has gone. A client that sends a signal kills soon after it. */

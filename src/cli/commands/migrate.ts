@@ -1,11 +1,11 @@
 import { realpathSync } from "node:fs";
 import type { Command } from "commander";
-import { CountersignError } from "../../core/errors.js";
-import { isFileStore } from "../../core/location.js";
-import { count } from "../../core/text.js";
 import { isPostgresUrl } from "../../store/url.js";
+import { CountersignError } from "../../util/errors.js";
+import { isFileStore } from "../../util/location.js";
+import { count } from "../../util/text.js";
 import { type Context, contextOf, policyOf } from "../context.js";
-import { print, printJson } from "../output.js";
+import { print, printJson } from "../output/print.js";
 
 export function register(program: Command): void {
   program

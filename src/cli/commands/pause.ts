@@ -3,7 +3,7 @@ import type { PauseScope } from "../../core/pause.js";
 import { type Context, contextOf } from "../context.js";
 import { addByOption, osUser } from "../decision.js";
 import { withExistingLedger } from "../ledger.js";
-import { note, print, printJson } from "../output.js";
+import { note, print, printJson } from "../output/print.js";
 import { addScopeOptions, describePauses, describeScope } from "../pauses.js";
 
 type PauseFlags = PauseScope & { by?: string; reason?: string; force?: boolean };

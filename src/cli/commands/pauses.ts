@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type Context, contextOf } from "../context.js";
 import { withLedger } from "../ledger.js";
-import { note, print, printJson } from "../output.js";
+import { note, print, printJson } from "../output/print.js";
 import { describePauses } from "../pauses.js";
 
 export function register(program: Command): void {

@@ -2,12 +2,12 @@ import type { Command } from "commander";
 import type { Action } from "../../core/views.js";
 import type { ActionFilter } from "../../gate/types.js";
 import { type Context, contextOf } from "../context.js";
-import { timeLeft } from "../describe.js";
 import { withLedger } from "../ledger.js";
 import { addActionFilters, wholeNumber } from "../options.js";
-import { note, print, printJson } from "../output.js";
+import { timeLeft } from "../output/describe.js";
+import { note, print, printJson } from "../output/print.js";
+import { type Cell, type Column, fittedTable } from "../output/table.js";
 import { notePauses } from "../pauses.js";
-import { type Cell, type Column, fittedTable } from "../table.js";
 
 const COLUMNS: readonly Column[] = [
   { title: "ID", most: Infinity },

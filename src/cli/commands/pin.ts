@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { CountersignError } from "../../core/errors.js";
-import { count } from "../../core/text.js";
 import type { PinChange } from "../../mcp/setup/repin.js";
+import { CountersignError } from "../../util/errors.js";
+import { count } from "../../util/text.js";
 import { type Context, contextOf, policyOf } from "../context.js";
 import { EXIT } from "../exit.js";
-import { note, print, printJson } from "../output.js";
+import { note, print, printJson } from "../output/print.js";
 
 export function register(program: Command): void {
   program
@@ -21,7 +21,7 @@ async function pin(context: Context, names: string[], check: boolean): Promise<v
     policyOf(context),
     import("../../mcp/setup/repin.js"),
     import("../../mcp/setup/files.js"),
-    import("../../files/encoding.js"),
+    import("../../util/files/encoding.js"),
   ]);
   const { file, policy } = loaded;
   if (file === undefined || !policy.data.mcpServers) {

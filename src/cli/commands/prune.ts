@@ -1,13 +1,13 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { DAY, parseDuration } from "../../core/duration.js";
-import { CountersignError } from "../../core/errors.js";
-import { count } from "../../core/text.js";
 import { iso } from "../../core/views.js";
+import { DAY, parseDuration } from "../../util/duration.js";
+import { CountersignError } from "../../util/errors.js";
+import { count } from "../../util/text.js";
 import { type Context, contextOf } from "../context.js";
 import { addByOption, osUser } from "../decision.js";
 import { withExistingLedger } from "../ledger.js";
 import { pointInTime } from "../options.js";
-import { print, printJson } from "../output.js";
+import { print, printJson } from "../output/print.js";
 
 interface Selection {
   before?: number;

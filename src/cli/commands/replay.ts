@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { refuseToOverwrite } from "../../audit/replay/paths.js";
-import { CountersignError, messageOf } from "../../core/errors.js";
 import type { LoadedPolicy } from "../../policy/load.js";
+import { refuseToOverwrite } from "../../replay/paths.js";
+import { CountersignError, messageOf } from "../../util/errors.js";
 import { type Context, contextOf, DEFAULT_CONFIG, policyFileOf, policyOf } from "../context.js";
 import { EXIT } from "../exit.js";
 import { withExistingLedger } from "../ledger.js";
 import { filePath, pointInTime, repeatable } from "../options.js";
-import { divertConsole, note, print, printJson } from "../output.js";
+import { divertConsole, note, print, printJson } from "../output/print.js";
 import { compare, formatComparison } from "../replay/comparison.js";
 import type { ReplayFlags } from "../replay/judge.js";
 import { formatSummary } from "../replay/summary.js";

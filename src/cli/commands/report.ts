@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { type Context, contextOf } from "../context.js";
 import { withExistingLedger } from "../ledger.js";
 import { pointInTime, requireSinceBeforeUntil, toolName } from "../options.js";
-import { note, print, printJson } from "../output.js";
+import { note, print, printJson } from "../output/print.js";
 
 interface Options {
   tenant?: string;

@@ -1,11 +1,11 @@
 import { type Command, Option } from "commander";
-import { CountersignError } from "../../core/errors.js";
-import type { Json } from "../../core/json.js";
+import { CountersignError } from "../../util/errors.js";
+import type { Json } from "../../util/json.js";
 import { type Context, contextOf } from "../context.js";
 import { addVoterOptions, type VoterOptions, voterOf } from "../decision.js";
 import { withLedgerOf } from "../ledger.js";
 import { wholeNumber } from "../options.js";
-import { print, printJson } from "../output.js";
+import { print, printJson } from "../output/print.js";
 
 const RESULT_BOUNDS = { argsBytes: Infinity, argsDepth: 64 };
 
@@ -51,7 +51,7 @@ async function resolve(context: Context, id: string, options: ResolveOptions): P
 
 // An inverse may later rely on the result, so a long id in it must not be rounded.
 async function readResult(text: string): Promise<Json> {
-  const { parseStrictly } = await import("../../tools/strict-json.js");
+  const { parseStrictly } = await import("../../util/strict-json.js");
   try {
     return parseStrictly(text, RESULT_BOUNDS);
   } catch (error) {

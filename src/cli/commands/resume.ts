@@ -4,7 +4,7 @@ import { type Context, contextOf } from "../context.js";
 import { addByOption, osUser } from "../decision.js";
 import { EXIT } from "../exit.js";
 import { withExistingLedger } from "../ledger.js";
-import { note, print, printJson } from "../output.js";
+import { note, print, printJson } from "../output/print.js";
 import { addScopeOptions, describePauses, describeScope } from "../pauses.js";
 
 type ResumeFlags = PauseScope & { by?: string };

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { everyAction } from "../../gate/every-action.js";
+import { everyAction } from "../../gate/query/every-action.js";
 import type { ActionFilter, Gate } from "../../gate/types.js";
 import { type Context, contextOf } from "../context.js";
 import { addVoterOptions, type VoterOptions, voterOf } from "../decision.js";
 import { withLedger, withLedgerOf } from "../ledger.js";
 import { addActionFilters } from "../options.js";
-import { note } from "../output.js";
+import { note } from "../output/print.js";
 
 type ReviewOptions = VoterOptions & Pick<ActionFilter, "session" | "tenant" | "tool">;
 

@@ -1,13 +1,13 @@
 import type { Command } from "commander";
-import { count } from "../../core/text.js";
 import type { Gate, Rollback, RollbackOptions, RollbackStep } from "../../gate/types.js";
+import { count } from "../../util/text.js";
 import { type Context, contextOf } from "../context.js";
 import { osUser } from "../decision.js";
 import { EXIT } from "../exit.js";
 import { withModuleTools } from "../ledger.js";
 import { pointInTime } from "../options.js";
-import { print, printJson } from "../output.js";
-import { type Cell, type Column, fittedTable } from "../table.js";
+import { print, printJson } from "../output/print.js";
+import { type Cell, type Column, fittedTable } from "../output/table.js";
 import { addUndoOptions, describeSetback, isDryRun, PAUSED } from "../undoing.js";
 import { workspaceOption } from "../workspace.js";
 

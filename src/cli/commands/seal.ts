@@ -1,13 +1,13 @@
 import { dirname, resolve } from "node:path";
 import { type Command, Option } from "commander";
-import { CountersignError } from "../../core/errors.js";
-import { count } from "../../core/text.js";
+import { CountersignError } from "../../util/errors.js";
+import { count } from "../../util/text.js";
 import { type Context, contextOf } from "../context.js";
-import { toJson } from "../escape.js";
 import { withExistingLedger } from "../ledger.js";
 import { refuseExisting, writeNewFile } from "../new-file.js";
 import { filePath } from "../options.js";
-import { note, print, printJson } from "../output.js";
+import { toJson } from "../output/escape.js";
+import { note, print, printJson } from "../output/print.js";
 
 interface SealFlags {
   key?: string;

@@ -1,14 +1,14 @@
 import { once } from "node:events";
 import { type Command, InvalidArgumentError } from "commander";
-import { MINUTE, parseDuration } from "../../core/duration.js";
 import { insideOf, stopClaimingOn } from "../../gate/inside.js";
 import type { McpServers } from "../../mcp/index.js";
 import type { Log } from "../../server/site.js";
+import { MINUTE, parseDuration } from "../../util/duration.js";
 import { type Context, contextOf, policyOf } from "../context.js";
 import { EXIT } from "../exit.js";
 import type { FirstToken } from "../first-token.js";
 import { wholeNumber } from "../options.js";
-import { print, printJson } from "../output.js";
+import { print, printJson } from "../output/print.js";
 
 interface ServeFlags {
   port?: number;

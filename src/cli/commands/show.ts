@@ -1,15 +1,15 @@
 import type { Command } from "commander";
 import { INVERSE_PREFIX } from "../../core/pause.js";
 import { type Action, iso } from "../../core/views.js";
-import { everyAction } from "../../gate/every-action.js";
+import { everyAction } from "../../gate/query/every-action.js";
 import type { Gate } from "../../gate/types.js";
 import { type Context, contextOf } from "../context.js";
-import { describeAction, describeEvent } from "../describe.js";
-import { escapeText } from "../escape.js";
-import { type Field, formatFields } from "../fields.js";
 import { withLedgerOf } from "../ledger.js";
 import { pointInTime } from "../options.js";
-import { print, printJson } from "../output.js";
+import { describeAction, describeEvent } from "../output/describe.js";
+import { escapeText } from "../output/escape.js";
+import { type Field, formatFields } from "../output/fields.js";
+import { print, printJson } from "../output/print.js";
 
 interface ShowOptions {
   reveal?: boolean;

@@ -1,16 +1,16 @@
 import { type Command, Option } from "commander";
-import { CountersignError } from "../../core/errors.js";
-import type { TokenOptions } from "../../server/tokens.js";
+import type { TokenOptions } from "../../server/auth/tokens.js";
 import { maskUrls } from "../../store/url.js";
+import { CountersignError } from "../../util/errors.js";
 import { type Context, contextOf, policyOf } from "../context.js";
 import { withLedger } from "../ledger.js";
 import { repeatable } from "../options.js";
-import { note, print, printJson } from "../output.js";
-import { formatTable } from "../table.js";
+import { note, print, printJson } from "../output/print.js";
+import { formatTable } from "../output/table.js";
 
 const COLUMNS = ["HANDLE", "ID", "KIND", "TENANT", "ROLES", "EXPIRES", "STATE"].map((title) => ({ title }));
 
-const tokens = () => import("../../server/tokens.js");
+const tokens = () => import("../../server/auth/tokens.js");
 
 export function register(program: Command): void {
   const token = program.command("token").description("create, list and revoke the server's tokens");

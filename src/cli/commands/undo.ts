@@ -5,7 +5,7 @@ import { type Context, contextOf } from "../context.js";
 import { osUser } from "../decision.js";
 import { EXIT } from "../exit.js";
 import { withModuleTools } from "../ledger.js";
-import { print, printJson } from "../output.js";
+import { print, printJson } from "../output/print.js";
 import { addUndoOptions, describeSetback, isDryRun, PAUSED } from "../undoing.js";
 import { workspaceOption } from "../workspace.js";
 

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import type { Seal } from "../../audit/seal.js";
 import { SEAL_NEEDS_KEY, type Verification } from "../../audit/verify.js";
-import { CountersignError } from "../../core/errors.js";
-import { count } from "../../core/text.js";
+import { CountersignError } from "../../util/errors.js";
+import { count } from "../../util/text.js";
 import { type Context, contextOf } from "../context.js";
 import { EXIT } from "../exit.js";
 import { withExistingLedger } from "../ledger.js";
-import { note, print, printJson } from "../output.js";
+import { note, print, printJson } from "../output/print.js";
 
 const NO_SEAL = "Without --seal, this cannot notice a removed tail, a removed session or a rewritten chain.";
 

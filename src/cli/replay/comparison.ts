@@ -1,8 +1,8 @@
-import { type ChangedCall, DIRECTIONS } from "../../audit/replay/changes.js";
-import type { ReplaySummary, Ruling } from "../../audit/replay/tally.js";
 import { describeApprovers } from "../../core/approvers.js";
-import { count } from "../../core/text.js";
-import { formatTable } from "../table.js";
+import { type ChangedCall, DIRECTIONS } from "../../replay/changes.js";
+import type { ReplaySummary, Ruling } from "../../replay/tally.js";
+import { count } from "../../util/text.js";
+import { formatTable } from "../output/table.js";
 import { headlineOf } from "./summary.js";
 
 interface Comparison extends Record<ChangedCall["change"], number> {

@@ -1,18 +1,18 @@
-import { CallsFile } from "../../audit/replay/calls-file.js";
-import { type ChangedCall, changeOf, rulingOf } from "../../audit/replay/changes.js";
-import { readConversationFiles } from "../../audit/replay/conversation-files.js";
-import { loadFallbackTools } from "../../audit/replay/fallback-tools.js";
-import { readHistory } from "../../audit/replay/ledger-history.js";
-import { LedgerReplayer } from "../../audit/replay/ledger-replayer.js";
-import { sizeOfInputs } from "../../audit/replay/paths.js";
-import { Replayer } from "../../audit/replay/replayer.js";
-import { ScratchGate } from "../../audit/replay/scratch-gate.js";
-import { type Judge, type ReplaySummary, Tally } from "../../audit/replay/tally.js";
-import { readToolFiles } from "../../audit/replay/tool-lists.js";
 import { insideOf } from "../../gate/inside.js";
 import type { Gate } from "../../gate/types.js";
 import type { LoadedPolicy } from "../../policy/load.js";
-import { toJson } from "../escape.js";
+import { CallsFile } from "../../replay/calls-file.js";
+import { type ChangedCall, changeOf, rulingOf } from "../../replay/changes.js";
+import { readConversationFiles } from "../../replay/conversation-files.js";
+import { loadFallbackTools } from "../../replay/fallback-tools.js";
+import { readHistory } from "../../replay/ledger-history.js";
+import { LedgerReplayer } from "../../replay/ledger-replayer.js";
+import { sizeOfInputs } from "../../replay/paths.js";
+import { Replayer } from "../../replay/replayer.js";
+import { ScratchGate } from "../../replay/scratch-gate.js";
+import { type Judge, type ReplaySummary, Tally } from "../../replay/tally.js";
+import { readToolFiles } from "../../replay/tool-lists.js";
+import { toJson } from "../output/escape.js";
 import { Progress } from "./progress.js";
 
 export interface ReplayFlags {

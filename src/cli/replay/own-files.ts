@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { storeLocation } from "../../gate/ledger-location.js";
 import type { LoadedPolicy } from "../../policy/load.js";
 import { confinementOf } from "../../policy/workspace.js";
-import { withCompanions } from "../../tools/confine.js";
+import { withCompanions } from "../../tools/arguments/confine.js";
 
 /** The gate's own files that exist. The policy's ledger is among them even where `store` names another. */
 export function existingOwnFiles(loaded: LoadedPolicy, store: string | undefined): string[] {

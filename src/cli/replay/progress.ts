@@ -1,5 +1,5 @@
-import type { Tally } from "../../audit/replay/tally.js";
-import { note } from "../output.js";
+import type { Tally } from "../../replay/tally.js";
+import { note } from "../output/print.js";
 import { describeWork } from "./summary.js";
 
 const REDRAW_MS = 100;

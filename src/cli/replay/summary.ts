@@ -1,7 +1,7 @@
-import { noVerdicts, type ReplaySummary, totalOf, VERDICTS, type VerdictCounts } from "../../audit/replay/tally.js";
-import { count } from "../../core/text.js";
 import type { LoadedPolicy } from "../../policy/load.js";
-import { type Column, formatTable } from "../table.js";
+import { noVerdicts, type ReplaySummary, totalOf, VERDICTS, type VerdictCounts } from "../../replay/tally.js";
+import { count } from "../../util/text.js";
+import { type Column, formatTable } from "../output/table.js";
 
 export function describeWork({ calls, conversations }: Pick<ReplaySummary, "calls" | "conversations">): string {
   return `${count(calls, "call")} in ${count(conversations, "conversation")}`;

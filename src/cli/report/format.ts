@@ -1,7 +1,7 @@
 import { percent } from "../../audit/report/suggest.js";
 import type { Band, Decisions, Report, Threshold, ToolReport } from "../../audit/report/types.js";
-import { HOUR, MINUTE, SECOND } from "../../core/duration.js";
-import { type Cell, type Column, formatTable } from "../table.js";
+import { HOUR, MINUTE, SECOND } from "../../util/duration.js";
+import { type Cell, type Column, formatTable } from "../output/table.js";
 
 const COUNTS = ["held", "approved", "edited", "rejected", "expired", "cancelled", "pending"] as const;
 

@@ -1,14 +1,14 @@
-import type { JsonObject } from "../../core/json.js";
 import type { Outcome } from "../../core/outcome.js";
 import type { Action } from "../../core/views.js";
 import type { Gate } from "../../gate/types.js";
+import type { JsonObject } from "../../util/json.js";
 import type { Context } from "../context.js";
 import { reportDecision, type Voter } from "../decision.js";
-import { describeAction } from "../describe.js";
 import { EXIT, isRefusal } from "../exit.js";
-import { type Field, formatFields } from "../fields.js";
-import { note, writeLines } from "../output.js";
-import { formatCell } from "../table.js";
+import { describeAction } from "../output/describe.js";
+import { type Field, formatFields } from "../output/fields.js";
+import { note, writeLines } from "../output/print.js";
+import { formatCell } from "../output/table.js";
 import { askForArguments, correct, describeChanges, isCorrection } from "./edit.js";
 import { InputEnded, Prompt } from "./prompt.js";
 

@@ -1,11 +1,11 @@
-import { sameJson } from "../../core/digest.js";
-import { formatPath, isObject, type Json, type JsonObject, type Path } from "../../core/json.js";
-import { describeProblem } from "../../core/problems.js";
-import { type ArgumentBounds, parseStrictly, Unreadable } from "../../tools/strict-json.js";
-import { toJson } from "../escape.js";
+import { sameJson } from "../../util/digest.js";
+import { formatPath, isObject, type Json, type JsonObject, type Path } from "../../util/json.js";
+import { describeProblem } from "../../util/problems.js";
+import { type ArgumentBounds, parseStrictly, Unreadable } from "../../util/strict-json.js";
 import { EXIT } from "../exit.js";
-import { note } from "../output.js";
-import { formatCell } from "../table.js";
+import { toJson } from "../output/escape.js";
+import { note } from "../output/print.js";
+import { formatCell } from "../output/table.js";
 import { InputEnded, type Prompt } from "./prompt.js";
 
 /** No policy's are wider. The gate applies the real ones. */

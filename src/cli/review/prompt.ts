@@ -1,7 +1,7 @@
 import { createInterface, type Interface } from "node:readline";
 import { setImmediate, setTimeout } from "node:timers/promises";
-import { escapeText } from "../escape.js";
-import { write } from "../output.js";
+import { escapeText } from "../output/escape.js";
+import { write } from "../output/print.js";
 
 /** Longer than the gap in a double key press, and shorter than it takes to read an action. */
 const QUIET_MS = 300;

@@ -1,13 +1,13 @@
 import { cancelRun, listRuns } from "../../agent/runs.js";
 import type { RunSummary } from "../../agent/types.js";
-import { CountersignError } from "../../core/errors.js";
 import type { Gate } from "../../gate/types.js";
+import { CountersignError } from "../../util/errors.js";
 import type { Context } from "../context.js";
 import { voterOf } from "../decision.js";
 import { EXIT } from "../exit.js";
 import { withLedger } from "../ledger.js";
-import { note, print, printJson } from "../output.js";
-import { type Cell, type Column, fittedTable } from "../table.js";
+import { note, print, printJson } from "../output/print.js";
+import { type Cell, type Column, fittedTable } from "../output/table.js";
 import type { RunFlags } from "./flags.js";
 
 const COLUMNS: readonly Column[] = [

@@ -1,8 +1,8 @@
 import type { RunEvent } from "../../agent/types.js";
-import { SECOND } from "../../core/duration.js";
-import { escapeText } from "../escape.js";
-import { note } from "../output.js";
-import { formatCell } from "../table.js";
+import { SECOND } from "../../util/duration.js";
+import { escapeText } from "../output/escape.js";
+import { note } from "../output/print.js";
+import { formatCell } from "../output/table.js";
 
 /** The start of an emoji that the next piece may complete. Escaped by itself, it would be garbled. */
 const UNFINISHED = /(?:[\p{Extended_Pictographic}\p{Cs}\p{Emoji_Modifier}\u{e0020}-\u{e007f}\r]|\u200d|\ufe0f){1,16}$/u;

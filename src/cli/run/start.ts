@@ -1,12 +1,12 @@
 import { constants } from "node:os";
 import { runAgent } from "../../agent/run-agent.js";
 import type { RunOptions, RunResult } from "../../agent/types.js";
-import { CountersignError } from "../../core/errors.js";
 import type { Gate } from "../../gate/types.js";
+import { CountersignError } from "../../util/errors.js";
 import type { Context } from "../context.js";
 import { voterOf } from "../decision.js";
 import { EXIT, STOP_SIGNALS } from "../exit.js";
-import { note, printJson } from "../output.js";
+import { note, printJson } from "../output/print.js";
 import { reviewActions } from "../review/dialogue.js";
 import { withRunGate } from "./equip.js";
 import type { RunFlags } from "./flags.js";

@@ -1,7 +1,7 @@
+import { sameJson } from "../../util/digest.js";
 import { type ActionRecord, approvalDigest, isWrite, type Tier } from "../action.js";
 import { stillNeeded } from "../approvers.js";
 import { callOf } from "../charges.js";
-import { sameJson } from "../digest.js";
 import type { Change } from "../events.js";
 import { sentDigest } from "../identity.js";
 import { sameAction } from "../integrity.js";

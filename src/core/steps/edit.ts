@@ -1,8 +1,8 @@
+import { CountersignError } from "../../util/errors.js";
 import { type ActionContent, type ActionRecord, approvalDigest } from "../action.js";
 import { canVote, stillNeeded } from "../approvers.js";
 import { editorSawBasis } from "../basis.js";
 import { callOf } from "../charges.js";
-import { CountersignError } from "../errors.js";
 import type { Projection } from "../events.js";
 import { record } from "../record.js";
 import type { Candidate } from "../related.js";

@@ -1,5 +1,5 @@
+import { DAY } from "../../util/duration.js";
 import { counterPrefix, recharge } from "../charges.js";
-import { DAY } from "../duration.js";
 import { type Decided, type MeterRecord, type MeterTable, type Step, subjectOf } from "../step.js";
 
 /** How often a gate says again that it uses a meter. */

@@ -1,3 +1,4 @@
+import { extend } from "../../util/json.js";
 import {
   type ActionContent,
   type ActionRecord,
@@ -8,7 +9,6 @@ import {
   stands,
 } from "../action.js";
 import type { Change } from "../events.js";
-import { extend } from "../json.js";
 import { describePause, type Pause } from "../pause.js";
 import { emptySession, type Recorded, record } from "../record.js";
 import type { Candidate } from "../related.js";

@@ -1,7 +1,7 @@
+import { sameJson } from "../../util/digest.js";
 import { type ActionRecord, type ActionState, approvalDigest, type Vote } from "../action.js";
 import { stillNeeded } from "../approvers.js";
 import { editorSawBasis, hasSameBasis, isOwnBasis } from "../basis.js";
-import { sameJson } from "../digest.js";
 import type { Change } from "../events.js";
 import { isSamePerson } from "../people.js";
 import type { Rulebook } from "../rulebook.js";

@@ -1,5 +1,5 @@
+import { MINUTE } from "../../util/duration.js";
 import { type ActionState, isWrite } from "../action.js";
-import { MINUTE } from "../duration.js";
 import { sameAction } from "../integrity.js";
 import { type Recorded, record } from "../record.js";
 import type { Rulebook } from "../rulebook.js";

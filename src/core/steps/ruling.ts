@@ -1,5 +1,5 @@
+import { CountersignError } from "../../util/errors.js";
 import { type ActionRecord, type ActionState, isHeld } from "../action.js";
-import { CountersignError } from "../errors.js";
 import { isSamePerson } from "../people.js";
 import { record } from "../record.js";
 import { type Step, subjectOf } from "../step.js";

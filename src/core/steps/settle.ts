@@ -1,6 +1,6 @@
+import type { Json } from "../../util/json.js";
 import { type ActionRecord, type ActionState, type Contradiction, isWrite, RESULT_WITHHELD } from "../action.js";
 import type { Change } from "../events.js";
-import type { Json } from "../json.js";
 import { type Recorded, record } from "../record.js";
 import { type Decided, type Step, subjectOf, type World } from "../step.js";
 import { quietTime } from "./lapse.js";

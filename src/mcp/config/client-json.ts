@@ -1,7 +1,7 @@
 import { type Node, type ParseError, parse, parseTree, printParseErrorCode } from "jsonc-parser";
-import { CountersignError } from "../../core/errors.js";
-import { isObject, type Path } from "../../core/json.js";
-import { readText } from "../../files/encoding.js";
+import { CountersignError } from "../../util/errors.js";
+import { readText } from "../../util/files/encoding.js";
+import { isObject, type Path } from "../../util/json.js";
 
 // Claude Code keeps its history in the same file as its servers.
 const MOST_BYTES = 64 * 1024 * 1024;

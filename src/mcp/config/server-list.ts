@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
-import { CountersignError } from "../../core/errors.js";
-import { isObject, type Path } from "../../core/json.js";
 import type { LoadedPolicy } from "../../policy/load.js";
+import { CountersignError } from "../../util/errors.js";
+import { isObject, type Path } from "../../util/json.js";
 import { settingsOf } from "../settings.js";
 import { readClientJson, valueAt } from "./client-json.js";
 import { clientFileOf, readSwitches, type Switches } from "./switches.js";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { CountersignError } from "../../core/errors.js";
-import { isObject, type Path } from "../../core/json.js";
+import { CountersignError } from "../../util/errors.js";
+import { isObject, type Path } from "../../util/json.js";
 import { readClientJson, valueAt } from "./client-json.js";
 
 /** What a client's settings turn off, apart from each server's own entry. */

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { basename, sep } from "node:path";
-import { ownValue } from "../../core/json.js";
+import { ownValue } from "../../util/json.js";
 import type { ListedServer } from "./server-list.js";
 
 const BRACED = String.raw`\$\{(?:(?<kind>env|input):(?!-))?(?<braced>[\w./-]+)(?::-(?<fallback>[^}]*))?\}`;

@@ -1,5 +1,5 @@
 import { ProtocolError, ProtocolErrorCode, type Result } from "@modelcontextprotocol/server";
-import { digestOf, sha256 } from "../../core/digest.js";
+import { digestOf, sha256 } from "../../util/digest.js";
 import type { Requester } from "../requester.js";
 import { Flight, type Visit } from "./flight.js";
 

@@ -6,10 +6,10 @@ import {
   Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { CountersignError } from "../../core/errors.js";
-import { isObject } from "../../core/json.js";
 import { insideOf } from "../../gate/inside.js";
 import type { Gate } from "../../gate/types.js";
+import { CountersignError } from "../../util/errors.js";
+import { isObject } from "../../util/json.js";
 import { type McpServers, Servers, TOOLS_CHANGED } from "../servers.js";
 import { IDENTITY } from "../settings.js";
 import type { Flight, Visit } from "./flight.js";

@@ -6,12 +6,12 @@ import {
   originValidationResponse,
   readRequestBody,
 } from "@modelcontextprotocol/server";
-import { isObject } from "../../core/json.js";
 import { completePrincipal } from "../../core/principal.js";
-import { parseInput } from "../../core/problems.js";
 import { inputs } from "../../gate/inputs.js";
 import { insideOf } from "../../gate/inside.js";
 import type { Gate, Proposal } from "../../gate/types.js";
+import { isObject } from "../../util/json.js";
+import { parseInput } from "../../util/problems.js";
 import type { McpServers } from "../servers.js";
 import { Gateway, ownerOf } from "./gateway.js";
 import { HttpSessions, MOST_PER_PRINCIPAL } from "./http-sessions.js";

@@ -9,7 +9,7 @@ import {
   type Result,
   UriTemplate,
 } from "@modelcontextprotocol/client";
-import { MINUTE } from "../../core/duration.js";
+import { MINUTE } from "../../util/duration.js";
 import type { Requester } from "../requester.js";
 import type { Servers } from "../servers.js";
 import { aboutServer, offeredName } from "../settings.js";

@@ -1,7 +1,7 @@
 import { type CallToolResult, type ContentBlock, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { isObject, type Json } from "../../core/json.js";
 import type { Outcome } from "../../core/outcome.js";
-import { maskedDetail, maskedMessageOf } from "../../gate/environment.js";
+import { maskedDetail, maskedMessageOf } from "../../util/environment.js";
+import { isObject, type Json } from "../../util/json.js";
 import type { Heard } from "../requester.js";
 
 export interface Answering {

@@ -1,12 +1,12 @@
 import type { CallToolRequestParams, CallToolResult, Tool as McpTool } from "@modelcontextprotocol/server";
 import { isUnderWay, type Principal, type Status } from "../../core/action.js";
-import { SECOND } from "../../core/duration.js";
-import { CountersignError, messageOf } from "../../core/errors.js";
 import type { Outcome } from "../../core/outcome.js";
 import { isOwnAction } from "../../core/principal.js";
 import type { Context } from "../../gate/context.js";
 import { insideOf } from "../../gate/inside.js";
 import type { Gate } from "../../gate/types.js";
+import { SECOND } from "../../util/duration.js";
+import { CountersignError, messageOf } from "../../util/errors.js";
 import type { Servers } from "../servers.js";
 import { settingsOf } from "../settings.js";
 import type { Flight } from "./flight.js";

@@ -1,8 +1,8 @@
 import { dirname, isAbsolute, join, parse, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { CountersignError } from "../../core/errors.js";
-import { isObject, type Path } from "../../core/json.js";
-import { isWithin } from "../../files/paths.js";
+import { CountersignError } from "../../util/errors.js";
+import { isWithin } from "../../util/files/paths.js";
+import { isObject, type Path } from "../../util/json.js";
 import { valueAt } from "../config/client-json.js";
 import { OWN_ENTRY, readServerFile, type ServerFile } from "../config/server-list.js";
 import { isSameName } from "../config/switches.js";

@@ -1,9 +1,9 @@
 import type { Tool as McpTool } from "@modelcontextprotocol/client";
 import { isMap, isNode, parseDocument, stringify } from "yaml";
-import { CountersignError } from "../../core/errors.js";
-import { didYouMean } from "../../core/text.js";
 import type { LoadedPolicy } from "../../policy/load.js";
 import { resolveSettings } from "../../tools/settings.js";
+import { CountersignError } from "../../util/errors.js";
+import { didYouMean } from "../../util/text.js";
 import { listServers } from "../config/server-list.js";
 import { guessedPaths, likelyPaths } from "../likely-paths.js";
 import { type Pins, pinsOf } from "../pins.js";

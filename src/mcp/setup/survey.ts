@@ -1,4 +1,4 @@
-import { messageOf } from "../../core/errors.js";
+import { messageOf } from "../../util/errors.js";
 import type { ListedServer } from "../config/server-list.js";
 import { type ServerSpec, specOf } from "../config/server-spec.js";
 import type { McpSettings } from "../settings.js";

@@ -8,10 +8,10 @@ import {
   SdkHttpError,
 } from "@modelcontextprotocol/client";
 import { z } from "zod";
-import { MINUTE } from "../../core/duration.js";
-import { CountersignError, messageOf } from "../../core/errors.js";
-import { isObject } from "../../core/json.js";
-import { clip, sentence } from "../../core/text.js";
+import { MINUTE } from "../../util/duration.js";
+import { CountersignError, messageOf } from "../../util/errors.js";
+import { isObject } from "../../util/json.js";
+import { clip, sentence } from "../../util/text.js";
 import type { ServerSpec } from "../config/server-spec.js";
 import type { Requester } from "../requester.js";
 import { aboutServer, IDENTITY, type McpSettings } from "../settings.js";

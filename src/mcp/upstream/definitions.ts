@@ -1,11 +1,11 @@
 import { type Tool as McpTool, specTypeSchemas } from "@modelcontextprotocol/client";
-import { digestOf } from "../../core/digest.js";
-import { messageOf } from "../../core/errors.js";
-import { isObject } from "../../core/json.js";
-import { clip } from "../../core/text.js";
+import { compileSchema } from "../../schema/compile.js";
 import { checkTool } from "../../tools/define.js";
-import { compileSchema } from "../../tools/schema.js";
 import type { ToolSettings } from "../../tools/settings.js";
+import { digestOf } from "../../util/digest.js";
+import { messageOf } from "../../util/errors.js";
+import { isObject } from "../../util/json.js";
+import { clip } from "../../util/text.js";
 
 /** One of a server's tools, as it is now. */
 export interface Definition {

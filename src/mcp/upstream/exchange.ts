@@ -13,9 +13,9 @@ import {
   SdkHttpError,
   SERVER_INFO_META_KEY,
 } from "@modelcontextprotocol/client";
-import { LONGEST_TIMER_MS, SECOND } from "../../core/duration.js";
-import { McpToolError, messageOf, OutcomeUnknownError, ToolError } from "../../core/errors.js";
 import { readError } from "../../core/failure.js";
+import { LONGEST_TIMER_MS, SECOND } from "../../util/duration.js";
+import { McpToolError, messageOf, OutcomeUnknownError, ToolError } from "../../util/errors.js";
 import type { Answers, Requester } from "../requester.js";
 import { aboutServer } from "../settings.js";
 import { type Connection, describeFault, type OpenRequest } from "./connection.js";

@@ -10,7 +10,7 @@ import {
   serializeMessage,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { clip } from "../../core/text.js";
+import { clip } from "../../util/text.js";
 import type { Program } from "../config/server-spec.js";
 import { type ProcessTree, startTree } from "./process-tree.js";
 

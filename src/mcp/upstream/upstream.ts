@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Notification, ServerCapabilities, SubscriptionFilter } from "@modelcontextprotocol/client";
-import { formatDuration, MINUTE, SECOND } from "../../core/duration.js";
-import { CountersignError, messageOf } from "../../core/errors.js";
-import { isObject } from "../../core/json.js";
+import { formatDuration, MINUTE, SECOND } from "../../util/duration.js";
+import { CountersignError, messageOf } from "../../util/errors.js";
+import { isObject } from "../../util/json.js";
 import type { ServerSpec } from "../config/server-spec.js";
 import { aboutServer, type McpSettings } from "../settings.js";
 import { Connection, describeFault } from "./connection.js";

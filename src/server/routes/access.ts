@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { sha256 } from "../../core/digest.js";
-import { strictObject } from "../../core/problems.js";
-import { badCredentials, cookieHeader, cookieOf, countRequest } from "../callers.js";
-import { requireOrigin } from "../origin.js";
+import { sha256 } from "../../util/digest.js";
+import { strictObject } from "../../util/problems.js";
+import { badCredentials, cookieHeader, cookieOf, countRequest } from "../auth/callers.js";
+import { requireOrigin } from "../auth/origin.js";
+import { endSignIn, startSignIn } from "../auth/sign-ins.js";
+import { findToken, type TokenInfo } from "../auth/tokens.js";
 import { json, Refusal } from "../problem.js";
 import { ANY_TOKEN, route } from "../route.js";
 import { answers } from "../schemas.js";
-import { endSignIn, startSignIn } from "../sign-ins.js";
 import type { Site } from "../site.js";
-import { findToken, type TokenInfo } from "../tokens.js";
 
 function describeCaller(site: Site, caller: TokenInfo): object {
   return { ...caller, can: site.routesFor(caller) };

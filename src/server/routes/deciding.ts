@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Json } from "../../core/json.js";
-import { strictObject } from "../../core/problems.js";
 import { inputs } from "../../gate/inputs.js";
-import { parseStrictly, Unreadable } from "../../tools/strict-json.js";
+import type { Json } from "../../util/json.js";
+import { strictObject } from "../../util/problems.js";
+import { parseStrictly, Unreadable } from "../../util/strict-json.js";
 import { type JsonBody, rawArgs } from "../body.js";
 import { badFields, json } from "../problem.js";
 import { PEOPLE, route } from "../route.js";

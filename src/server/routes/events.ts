@@ -1,15 +1,15 @@
 import { clearInterval, setInterval } from "node:timers";
 import { z } from "zod";
-import { SECOND } from "../../core/duration.js";
-import { strictObject } from "../../core/problems.js";
 import type { LedgerEvent } from "../../core/views.js";
-import { maskedMessageOf } from "../../gate/environment.js";
-import { findCaller, type Visit } from "../callers.js";
+import { SECOND } from "../../util/duration.js";
+import { maskedMessageOf } from "../../util/environment.js";
+import { strictObject } from "../../util/problems.js";
+import { findCaller, type Visit } from "../auth/callers.js";
+import { QUOTAS, type Seat } from "../auth/quotas.js";
+import { concerns, narrow, viewFor } from "../auth/scope.js";
 import { json } from "../problem.js";
-import { QUOTAS, type Seat } from "../quotas.js";
 import { ANY_TOKEN, route } from "../route.js";
 import { answers, nameFilters, params } from "../schemas.js";
-import { concerns, narrow, viewFor } from "../scope.js";
 import { validate } from "../validate.js";
 
 const MOST_SCANNED = 10_000;

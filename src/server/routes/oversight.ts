@@ -1,13 +1,13 @@
-import { strictObject } from "../../core/problems.js";
 import { inputs } from "../../gate/inputs.js";
-import { knownNames } from "../../gate/known-names.js";
+import { knownNames } from "../../gate/query/known-names.js";
 import type { PauseView } from "../../gate/types.js";
+import { strictObject } from "../../util/problems.js";
+import { QUOTAS } from "../auth/quotas.js";
+import { concerns, limitsFor, narrow, tenantFor } from "../auth/scope.js";
+import type { TokenInfo } from "../auth/tokens.js";
 import { json, type Reply, shuttingDown } from "../problem.js";
-import { QUOTAS } from "../quotas.js";
 import { PEOPLE, route } from "../route.js";
 import { answers, params } from "../schemas.js";
-import { concerns, limitsFor, narrow, tenantFor } from "../scope.js";
-import type { TokenInfo } from "../tokens.js";
 
 const { tenant, tool, reason, force } = inputs.pause.shape;
 const { targetErrorRate } = inputs.report.shape;

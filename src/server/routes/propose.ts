@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { Principal } from "../../core/action.js";
-import { sha256 } from "../../core/digest.js";
 import { completePrincipal } from "../../core/principal.js";
-import { strictObject } from "../../core/problems.js";
 import { inputs, name } from "../../gate/inputs.js";
 import type { Proposal } from "../../gate/types.js";
+import { sha256 } from "../../util/digest.js";
+import { strictObject } from "../../util/problems.js";
 import { rawArgs } from "../body.js";
 import { badFields } from "../problem.js";
 import { route } from "../route.js";

@@ -1,16 +1,16 @@
 import { z } from "zod";
 import { isLive, STATUSES } from "../../core/action.js";
-import { SECOND } from "../../core/duration.js";
-import { strictObject } from "../../core/problems.js";
-import { heldSchema } from "../../gate/contract.js";
+import { heldSchema } from "../../gate/approve/contract.js";
 import { inputs } from "../../gate/inputs.js";
-import { requireCaller } from "../callers.js";
+import { SECOND } from "../../util/duration.js";
+import { strictObject } from "../../util/problems.js";
+import { requireCaller } from "../auth/callers.js";
+import { QUOTAS } from "../auth/quotas.js";
+import { narrow, tenantFor, viewFor } from "../auth/scope.js";
+import type { TokenInfo } from "../auth/tokens.js";
 import { json } from "../problem.js";
-import { QUOTAS } from "../quotas.js";
 import { ANY_TOKEN, type Call, PEOPLE, route } from "../route.js";
 import { answers, nameFilters, params } from "../schemas.js";
-import { narrow, tenantFor, viewFor } from "../scope.js";
-import type { TokenInfo } from "../tokens.js";
 
 const selection = { status: params.statuses, ...nameFilters };
 const { search, order, cursor } = inputs.list.shape;

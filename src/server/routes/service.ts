@@ -1,5 +1,5 @@
 import { completePrincipal } from "../../core/principal.js";
-import { findCaller, type Visit } from "../callers.js";
+import { findCaller, type Visit } from "../auth/callers.js";
 import { json, Refusal } from "../problem.js";
 import { type Route, route } from "../route.js";
 import { answers } from "../schemas.js";

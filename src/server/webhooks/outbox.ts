@@ -1,8 +1,8 @@
-import { digestOf } from "../../core/digest.js";
 import { type Notice, noticeOf } from "../../core/notices.js";
 import type { WebhookData } from "../../policy/server-schema.js";
 import { readEntry } from "../../store/entries.js";
 import type { Store } from "../../store/store.js";
+import { digestOf } from "../../util/digest.js";
 
 const PAGE_EVENTS = 500;
 

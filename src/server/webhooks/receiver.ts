@@ -1,9 +1,9 @@
 import { clearTimeout, setTimeout } from "node:timers";
 import { Webhook } from "standardwebhooks";
-import { SECOND } from "../../core/duration.js";
-import { CountersignError } from "../../core/errors.js";
 import type { Notice } from "../../core/notices.js";
 import { httpUrl, type WebhookData } from "../../policy/server-schema.js";
+import { SECOND } from "../../util/duration.js";
+import { CountersignError } from "../../util/errors.js";
 
 export const SEND_TIMEOUT_MS = 10 * SECOND;
 

@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
 import { clearInterval, setInterval } from "node:timers";
-import { DAY, HOUR, SECOND } from "../../core/duration.js";
 import type { Context } from "../../gate/context.js";
-import { maskedMessageOf } from "../../gate/environment.js";
 import type { WebhookData } from "../../policy/server-schema.js";
+import { DAY, HOUR, SECOND } from "../../util/duration.js";
+import { maskedMessageOf } from "../../util/environment.js";
 import type { Log } from "../site.js";
 import { type Delivery, Outbox } from "./outbox.js";
 import { type Receiver, receiverOf, SEND_TIMEOUT_MS, send } from "./receiver.js";

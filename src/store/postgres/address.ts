@@ -1,4 +1,4 @@
-import { CountersignError } from "../../core/errors.js";
+import { CountersignError } from "../../util/errors.js";
 import { maskUrl } from "../url.js";
 
 export interface Address {

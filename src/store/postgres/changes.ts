@@ -1,5 +1,5 @@
 import pg from "pg";
-import { SECOND } from "../../core/duration.js";
+import { SECOND } from "../../util/duration.js";
 import { ask, type Server } from "./server.js";
 
 /** A busy node sends one notice in this time. */

@@ -1,4 +1,4 @@
-import { sha256 } from "../../core/digest.js";
+import { sha256 } from "../../util/digest.js";
 import { MOST_PAGE_SIZE } from "../rows.js";
 import { copyTo } from "../sqlite/backup.js";
 import type { Database } from "../sqlite/driver.js";

@@ -1,4 +1,4 @@
-import { CountersignError, type ErrorCode, messageOf } from "../../core/errors.js";
+import { CountersignError, type ErrorCode, messageOf } from "../../util/errors.js";
 
 const NO_PASSWORD = "the server asks for a password. Put it in the URL, or set PGPASSWORD";
 const NOT_LET_IN =

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { DAY } from "../../core/duration.js";
-import { CountersignError, messageOf } from "../../core/errors.js";
 import type { Decided, Needs, Snapshot } from "../../core/step.js";
 import { PAUSE_NEEDS, pauseCopy } from "../../core/steps/pause.js";
+import { DAY } from "../../util/duration.js";
+import { CountersignError, messageOf } from "../../util/errors.js";
 import type { StoreStep } from "../store.js";
 import { Batch, type LoadedRow, requestFor } from "./batch.js";
 import type { ServerClock } from "./clock.js";

@@ -1,5 +1,5 @@
-import { sha256 } from "../../core/digest.js";
 import type { Needs } from "../../core/step.js";
+import { sha256 } from "../../util/digest.js";
 
 // Every lock is an advisory one that ends with its transaction, so a row that does not exist yet is locked like any
 // other. The order is: the ledger, the names in rising order, the log. Nodes of two versions must agree on all this.

@@ -1,4 +1,4 @@
-import { CountersignError } from "../../core/errors.js";
+import { CountersignError } from "../../util/errors.js";
 import { tooNew } from "../format.js";
 import { STOP_GENERATING } from "./derived.js";
 import { DURABLE } from "./durability.js";

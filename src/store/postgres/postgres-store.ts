@@ -1,4 +1,4 @@
-import { gateClosed } from "../../core/errors.js";
+import { gateClosed } from "../../util/errors.js";
 import type { Store } from "../store.js";
 import { readAddress } from "./address.js";
 import { Changes } from "./changes.js";

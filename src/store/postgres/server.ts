@@ -1,6 +1,6 @@
 import pg from "pg";
-import { SECOND } from "../../core/duration.js";
-import { gateClosed } from "../../core/errors.js";
+import { SECOND } from "../../util/duration.js";
+import { gateClosed } from "../../util/errors.js";
 import type { Address } from "./address.js";
 import { Disconnected, endsConnection, isPassing, refusesTls, stateOf, Unreplicated } from "./faults.js";
 import { type Statement, sendTogether } from "./pipeline.js";

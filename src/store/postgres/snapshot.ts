@@ -1,4 +1,4 @@
-import { MINUTE } from "../../core/duration.js";
+import { MINUTE } from "../../util/duration.js";
 
 import { type ChainRow, type HistoryRow, MOST_PAGE_SIZE, toChainItem, toHistoryItem } from "../rows.js";
 import type { Frozen } from "../store.js";

@@ -13,7 +13,7 @@ import {
   statSync,
   writeSync,
 } from "node:fs";
-import { CountersignError } from "../../core/errors.js";
+import { CountersignError } from "../../util/errors.js";
 import { connect } from "./driver.js";
 import { truncateLog } from "./log.js";
 import { readFormat } from "./migrations.js";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { link, mkdir, open, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
-import { CountersignError, messageOf } from "../../core/errors.js";
 import { PAUSE_NEEDS, pauseCopy } from "../../core/steps/pause.js";
+import { CountersignError, messageOf } from "../../util/errors.js";
 import { BACKUP_MARK } from "./backup-mark.js";
 import { connect, type Database } from "./driver.js";
 import { truncateLog } from "./log.js";

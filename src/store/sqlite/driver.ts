@@ -1,6 +1,6 @@
 import type Sqlite from "better-sqlite3";
-import { CountersignError, messageOf } from "../../core/errors.js";
-import { lazy } from "../../files/lazy.js";
+import { CountersignError, messageOf } from "../../util/errors.js";
+import { lazy } from "../../util/lazy.js";
 
 export type Database = Sqlite.Database;
 export type Statement<Row = unknown> = Sqlite.Statement<unknown[], Row>;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { SECOND } from "../../core/duration.js";
-import { CountersignError, type ErrorCode, messageOf } from "../../core/errors.js";
+import { SECOND } from "../../util/duration.js";
+import { CountersignError, type ErrorCode, messageOf } from "../../util/errors.js";
 
 /** How long another process may keep the ledger locked before a call gives up. */
 export const LOCK_PATIENCE_MS = 10 * SECOND;

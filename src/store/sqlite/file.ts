@@ -1,7 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { isFileStore } from "../../core/location.js";
 import { awaitsRestore } from "../../core/pause.js";
+import { isFileStore } from "../../util/location.js";
 import { needsUnmarking, refuseForeignLog, setMark } from "./backup-mark.js";
 import { connect, type Database } from "./driver.js";
 import { busy, whenUnlocked } from "./faults.js";

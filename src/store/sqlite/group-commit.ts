@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout } from "node:timers";
-import { CountersignError } from "../../core/errors.js";
 import type { Decided, Needs } from "../../core/step.js";
+import { CountersignError } from "../../util/errors.js";
 import type { StoreStep } from "../store.js";
 import type { Database, Statement } from "./driver.js";
 import { isBusy, LOCK_PATIENCE_MS, lockRetryDelay, storeFault } from "./faults.js";

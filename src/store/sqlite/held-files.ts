@@ -1,5 +1,5 @@
 import { type BigIntStats, realpathSync, statSync } from "node:fs";
-import { CountersignError } from "../../core/errors.js";
+import { CountersignError } from "../../util/errors.js";
 import { isMarkedSize } from "./backup-mark.js";
 import { connect, type Database, type Statement } from "./driver.js";
 import { truncateLog } from "./log.js";

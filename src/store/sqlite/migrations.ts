@@ -1,4 +1,4 @@
-import { CountersignError } from "../../core/errors.js";
+import { CountersignError } from "../../util/errors.js";
 import { tooNew } from "../format.js";
 import type { Database } from "./driver.js";
 import { readMove } from "./moved.js";

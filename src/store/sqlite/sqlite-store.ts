@@ -1,4 +1,4 @@
-import { gateClosed } from "../../core/errors.js";
+import { gateClosed } from "../../util/errors.js";
 import type { Store } from "../store.js";
 import { copyTo } from "./backup.js";
 import type { Database } from "./driver.js";

@@ -1,0 +1,180 @@
+import type { CallbackManagerForToolRun } from "@langchain/core/callbacks/manager";
+import {
+  AIMessage,
+  type BaseMessage,
+  type ContentBlock,
+  isDirectToolOutput,
+  ToolMessage,
+} from "@langchain/core/messages";
+import {
+  DynamicStructuredTool,
+  type DynamicTool,
+  type StructuredTool,
+  type StructuredToolInterface,
+  type ToolRunnableConfig,
+} from "@langchain/core/tools";
+import { toJsonSchema } from "@langchain/core/utils/json_schema";
+import type { Gate } from "../../gate/types.js";
+import type { JsonSchema } from "../../tools/define.js";
+import { messageOf } from "../../util/errors.js";
+import { isObject, type Json } from "../../util/json.js";
+import { sentence } from "../../util/text.js";
+import type { Channel } from "../channel.js";
+import { connect, type Framework, namedEntries } from "../connect.js";
+import type { AllOptions, Door, GateToolsOptions, WrapSettings } from "../options.js";
+import { type Answer, OutcomeError, reportOf, UNANSWERED } from "../report.js";
+import { cannotWrap, inputOf, type Wrapped } from "../wrapped.js";
+import { type CallableTool, type Native, runToItsEnd } from "./run.js";
+
+export { createGate } from "../../gate/open.js";
+export type { GateToolsOptions, WrapSettings } from "../options.js";
+export { OutcomeError } from "../report.js";
+export { currentAction } from "../wrapped.js";
+
+type Fields = Pick<StructuredTool, "name" | "description" | "schema"> & Partial<StructuredTool>;
+
+/** A tool made by `tool()` keeps its type. A class's own methods are not carried over. */
+type Gated<Tool> = Tool extends Pick<DynamicStructuredTool | DynamicTool, "name"> & { func: unknown }
+  ? Tool
+  : DynamicStructuredTool;
+
+/** Your own LangChain tools, with every call sent through the gate. */
+export function gateTools<const Tools extends readonly StructuredToolInterface[]>(
+  gate: Gate,
+  // biome-ignore lint/suspicious/noExplicitAny: a list's tools need not carry their names in their types
+  options: GateToolsOptions & { tools: Tools; settings?: Record<string, WrapSettings<any>> },
+): { -readonly [Index in keyof Tools]: Gated<Tools[Index]> };
+/** The tools of a gate or of a client's server, as LangChain tools. */
+export function gateTools(gate: Door, options: GateToolsOptions & { tools?: undefined }): DynamicStructuredTool[];
+export function gateTools(gate: Door, options: AllOptions<unknown>): unknown {
+  return connect(langChain, gate, options);
+}
+
+/** The history as a model can take it, when a new message ended a pause: each unanswered call gets a stand-in result. */
+export function answerHeldCalls(messages: readonly BaseMessage[]): BaseMessage[] {
+  return messages.flatMap((message, at) => {
+    const calls = (AIMessage.isInstance(message) && message.tool_calls) || [];
+    const answered = new Set<string>();
+    for (let next = at + 1; calls.length > 0 && ToolMessage.isInstance(messages[next]); next += 1) {
+      answered.add((messages[next] as ToolMessage).tool_call_id);
+    }
+    const standIns = calls.flatMap(({ id, name }) =>
+      id === undefined || answered.has(id) ? [] : new ToolMessage({ tool_call_id: id, name, content: UNANSWERED }),
+    );
+    return [message, ...standIns];
+  });
+}
+
+const langChain: Framework<StructuredTool, Native, StructuredTool[]> = {
+  entriesOf: namedEntries,
+  collect: (entries) => entries.map(([, tool]) => tool),
+  read,
+  wrap: (tool, channel) => new GatedTool(tool, channel),
+  declare: ({ name, description, input_schema }, channel) =>
+    new GatedTool({ name, description, schema: input_schema } as Fields, channel),
+};
+
+function read(name: string, tool: StructuredTool): Wrapped<Native> {
+  const callable = tool as unknown as CallableTool;
+  if (typeof callable._call !== "function") throw cannotWrap(name, "it is not a tool from tool() or StructuredTool");
+  return {
+    name,
+    description: tool.description,
+    input: () => inputOf(tool.schema, () => toJsonSchema(tool.schema) as JsonSchema),
+    run: (value, native, signal) => runToItsEnd(callable, value, native ?? {}, signal),
+    stored(result) {
+      if (!ToolMessage.isInstance(result)) return result;
+      return tool.responseFormat === "content_and_artifact" ? [result.content, result.artifact] : result.content;
+    },
+  };
+}
+
+class GatedTool extends DynamicStructuredTool {
+  readonly #unchecked: DynamicStructuredTool;
+
+  constructor(tool: Fields, channel: Channel<Native>) {
+    const { name, description, schema, returnDirect, responseFormat, defaultConfig, metadata, extras } = tool;
+    const func = async (args: unknown, runManager?: CallbackManagerForToolRun, config?: ToolRunnableConfig) =>
+      resultOf(await send(channel, args, { runManager, config }), tool, config?.toolCall?.id);
+    const { callbacks, tags, verbose } = tool;
+    const fields = {
+      name,
+      description,
+      func,
+      returnDirect,
+      responseFormat,
+      metadata,
+      extras,
+      callbacks,
+      tags,
+      verbose,
+    };
+    super({ ...fields, defaultConfig, schema });
+    this.#unchecked = new DynamicStructuredTool({ ...fields, schema: {} as DynamicStructuredTool["schema"] });
+  }
+
+  /** Skips LangChain's validation, so that the gate sees a bad call and a transform is applied once. */
+  override call: DynamicStructuredTool["call"] = (args, ...rest) =>
+    this.#unchecked.call(typeof args === "string" ? { input: args } : args, ...rest);
+}
+
+async function send(channel: Channel<Native>, args: unknown, native: Native): Promise<Answer> {
+  const { toolCall, signal, configurable } = native.config ?? {};
+  const call = { args, callId: toolCall?.id, native, signal };
+  let answer = await channel.send({ ...call, isResumed: hasResumeValue(configurable) });
+  // Each resume value is only a wake-up, so the graph pauses again for as long as the ledger says so.
+  while (channel.onHold === "interrupt" && answer.outcome.status === "pending") {
+    const { interrupt, isGraphInterrupt } = await import("@langchain/langgraph");
+    const { actionId, digest, preview, message } = answer.outcome;
+    try {
+      interrupt({ actionId, digest, preview, message });
+    } catch (error) {
+      if (isGraphInterrupt(error)) throw error;
+      // The action is live, so the model must not be told that the call failed.
+      const why = sentence(messageOf(error).split("\n")[0] ?? "");
+      channel.warn(`The run could not pause for ${actionId}, so the hold was reported. ${why}`);
+      break;
+    }
+    answer = await channel.send({ ...call, isResumed: true });
+  }
+  return answer;
+}
+
+// LangGraph has no public way to ask this without pausing. If it is missed, an ended action is proposed afresh.
+function hasResumeValue(configurable: Record<string, unknown> | undefined): boolean {
+  const scratchpad = configurable?.__pregel_scratchpad;
+  if (!isObject(scratchpad)) return false;
+  return scratchpad.nullResume !== undefined || (Array.isArray(scratchpad.resume) && scratchpad.resume.length > 0);
+}
+
+function resultOf({ outcome, output, isPlain }: Answer, tool: Fields, callId: string | undefined): unknown {
+  const hasArtifact = tool.responseFormat === "content_and_artifact";
+  const value = output?.value;
+  if (output && (callId === undefined || isDirectToolOutput(value) || (isPlain && value !== undefined))) return value;
+  if (callId === undefined) throw new OutcomeError(outcome);
+  // An artifact is for the program, and is kept from the model.
+  const [result, artifact] = hasArtifact
+    ? [outcome.result, value].map((pair, at) => partOf(pair, at))
+    : [outcome.result];
+  // A picture or a file stays one, with the report beside it.
+  const content = hasArtifact ? partOf(value, 0) : value;
+  const media = hasMedia(content) ? content : undefined;
+  const report = JSON.stringify(reportOf({ ...outcome, result: media ? undefined : (result as Json | undefined) }));
+  const message = new ToolMessage({
+    tool_call_id: callId,
+    name: tool.name,
+    status: outcome.status === "executed" || outcome.status === "duplicate" ? "success" : "error",
+    content: media ? [{ type: "text", text: report }, ...media] : report,
+    artifact,
+  });
+  return hasArtifact ? [message, artifact] : message;
+}
+
+function hasMedia(content: unknown): content is ContentBlock[] {
+  if (!Array.isArray(content) || !content.every((block) => typeof block?.type === "string")) return false;
+  return content.some(({ type }) => ["image", "image_url", "audio", "video", "file"].includes(type));
+}
+
+function partOf(pair: unknown, at: number): unknown {
+  return Array.isArray(pair) ? pair[at] : undefined;
+}

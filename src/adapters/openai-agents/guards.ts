@@ -1,0 +1,118 @@
+import { isDeepStrictEqual } from "node:util";
+import {
+  Agent,
+  type FunctionTool,
+  type Model,
+  NoopTrace,
+  type RunContext,
+  Runner,
+  Usage,
+  withTraceContext,
+} from "@openai/agents";
+import { messageOf, ToolError } from "../../util/errors.js";
+import { isObject } from "../../util/json.js";
+import { type Answer, reportOf } from "../report.js";
+import { type Details, plainTool } from "./errors.js";
+
+type AnyTool = FunctionTool<unknown, never>;
+type Guardrails = Pick<AnyTool, "inputGuardrails" | "outputGuardrails">;
+type InputData = Parameters<NonNullable<AnyTool["inputGuardrails"]>[number]["run"]>[0];
+
+const PLAIN = plainTool(() => {});
+/** The answer that each report stands for. */
+const answers = new WeakMap<object, Answer>();
+/** The agent that a run's input guardrails were last given. A tool's `invoke` is not told. */
+const agents = new WeakMap<RunContext, InputData["agent"]>();
+
+/** What the model gets. A picture or a file stays one, with the gate's report beside it. */
+export function outputOf(answer: Answer, { outputGuardrails = [] }: Guardrails): unknown {
+  const { outcome, output, isPlain } = answer;
+  if (isPlain && output?.value !== undefined) return output.value;
+  const bare = reportOf({ ...outcome, result: undefined });
+  const parts = [output?.value].flat();
+  const hasMedia = parts.every((part) => isPart(part)) && parts.some((part) => isPart(part) && part.type !== "text");
+  // Guardrails cannot read the start of a result that was cut short, or what came with an error.
+  const report = output || outputGuardrails.length === 0 ? reportOf(outcome) : bare;
+  const shown = hasMedia ? [{ type: "text", text: JSON.stringify(bare) }, ...parts] : report;
+  answers.set(shown, answer);
+  return shown;
+}
+
+function isPart(part: unknown): part is { type: string } {
+  return (
+    isObject(part) &&
+    typeof part.type === "string" &&
+    ["text", "image", "file"].includes(part.type) &&
+    part.type in part
+  );
+}
+
+/** The tool's guardrails. Those of its output get a result in its own shape, and any other ending as text. */
+export function guardrailsOf({ inputGuardrails, outputGuardrails }: Guardrails): Guardrails {
+  return {
+    inputGuardrails: inputGuardrails?.map((guardrail) => ({
+      ...guardrail,
+      run(data) {
+        agents.set(data.context, data.agent);
+        return guardrail.run(data);
+      },
+    })),
+    outputGuardrails: outputGuardrails?.map((guardrail) => ({
+      ...guardrail,
+      async run(data) {
+        const answer = answers.get(data.output as object);
+        if (!answer) return guardrail.run(data);
+        const { outcome, output } = answer;
+        const verdict = await guardrail.run({ ...data, output: output ? output.value : outcome.message });
+        if (verdict.behavior?.type !== "rejectContent") return verdict;
+        // The model must still learn whether the call ran.
+        const { message } = verdict.behavior;
+        const report = reportOf({ ...outcome, ...(output ? { result: message } : { message, result: undefined }) });
+        return { ...verdict, behavior: { type: "rejectContent", message: JSON.stringify(report) } };
+      },
+    })),
+  };
+}
+
+/** Throws if an input guardrail stops arguments that it has not seen, such as those that an approver edited. */
+export async function checkChangedInput(
+  { inputGuardrails = [] }: Guardrails,
+  context: RunContext,
+  details: Details,
+  input: string,
+): Promise<void> {
+  const [seen, agent] = [details?.toolCall, agents.get(context)];
+  if (inputGuardrails.length === 0 || !seen || !agent) return;
+  const toolCall = { ...seen, arguments: input };
+  try {
+    if (isDeepStrictEqual(JSON.parse(seen.arguments), JSON.parse(input))) return;
+    for (const guardrail of inputGuardrails) {
+      const { behavior } = await guardrail.run({ context, agent, toolCall });
+      if (behavior?.type === "rejectContent") throw new Error(behavior.message);
+      if (behavior?.type === "throwException") throw new Error(`${guardrail.name} tripped.`);
+    }
+  } catch (error) {
+    throw new ToolError(`An input guardrail stopped it: ${messageOf(error)}`);
+  }
+}
+
+/**
+ * The arguments as the SDK gives them to `needsApproval`, after the schema's transforms. Only a run can reach that
+ * schema, so this makes one, with a scripted model, that pauses before the tool.
+ */
+export async function approvalInput(tool: AnyTool, input: string): Promise<unknown> {
+  let parsed: unknown = JSON.parse(input);
+  // By its text, since the SDK makes a new function for each tool whose setting is a plain yes or no.
+  if (String(tool.needsApproval) === String(PLAIN.needsApproval)) return parsed;
+  const needsApproval = async (_: RunContext, value: unknown): Promise<boolean> => {
+    parsed = value;
+    return true;
+  };
+  const output = [{ type: "function_call", name: PLAIN.name, callId: "parse", arguments: input }];
+  const model = { getResponse: async () => ({ usage: new Usage(), output }) } as unknown as Model;
+  const agent = new Agent({ name: "parse", model, tools: [{ ...PLAIN, invoke: tool.invoke, needsApproval }] });
+  await withTraceContext({ trace: new NoopTrace() }, () =>
+    new Runner({ tracingDisabled: true }).run(agent, "", { maxTurns: 1 }),
+  );
+  return parsed;
+}

@@ -1,0 +1,154 @@
+import { type FunctionTool, getToolSearchRuntimeToolKey, RunContext, type Tool } from "@openai/agents";
+import type { Gate } from "../../gate/types.js";
+import type { JsonSchema } from "../../tools/define.js";
+import { isObject, type Json, ownValue } from "../../util/json.js";
+import type { Call, Channel } from "../channel.js";
+import { connect, type Framework, namedEntries } from "../connect.js";
+import type { AllOptions, Door, GateToolsOptions, WrapSettings } from "../options.js";
+import { cannotWrap, type Wrapped } from "../wrapped.js";
+import { type Details, invokeUnflattened, plainTool, requireVisibleErrors, whyErrorsAreHidden } from "./errors.js";
+import { approvalInput, checkChangedInput, guardrailsOf, outputOf } from "./guards.js";
+
+export { createGate } from "../../gate/open.js";
+export type { GateToolsOptions, WrapSettings } from "../options.js";
+export { currentAction } from "../wrapped.js";
+
+type AnyTool = FunctionTool<unknown, never>;
+
+interface Native {
+  runContext: RunContext;
+  details: Details;
+}
+
+/** Your own function tools, with every call sent through the gate. */
+export function gateTools<const Tools extends readonly Pick<Tool, "type" | "name">[]>(
+  gate: Gate,
+  // biome-ignore lint/suspicious/noExplicitAny: the SDK's tools do not carry their names in their types
+  options: GateToolsOptions & { tools: Tools; settings?: Record<string, WrapSettings<any>> },
+): { -readonly [Index in keyof Tools]: Tools[Index] };
+/** The tools of a gate or of a client's server, as function tools. */
+export function gateTools(gate: Door, options: GateToolsOptions & { tools?: undefined }): FunctionTool[];
+export function gateTools(gate: Door, options: AllOptions<unknown>): unknown {
+  return connect(agents, gate, options);
+}
+
+// The SDK knows this tool's `needsApproval` for a fixed "no". With any other function, it pauses at unreadable JSON.
+const PLAIN = plainTool(() => {});
+
+const agents: Framework<AnyTool, Native, AnyTool[]> = {
+  entriesOf: (tools) => namedEntries<AnyTool>(tools).map(([name, tool]) => [fullNameOf(tool) ?? name, tool]),
+  collect: (entries) => entries.map(([, tool]) => tool),
+  read,
+  wrap,
+  declare: ({ name, description, input_schema }, channel) =>
+    wrap({ ...PLAIN, name, description, parameters: input_schema as unknown as AnyTool["parameters"] }, channel),
+};
+
+/** With its namespace, such as `crm.save`. */
+function fullNameOf(tool: AnyTool | undefined): string | undefined {
+  return tool?.type === "function" ? getToolSearchRuntimeToolKey(tool as Tool) : undefined;
+}
+
+function read(name: string, tool: AnyTool): Wrapped<Native> {
+  if (tool.type !== "function" || typeof tool.invoke !== "function") {
+    throw cannotWrap(name, "it is not a function tool. Pass it beside the others");
+  }
+  const hidden = whyErrorsAreHidden(tool);
+  if (hidden) throw cannotWrap(name, hidden);
+  return {
+    name,
+    shortName: name === tool.name ? undefined : tool.name,
+    description: tool.description,
+    async input() {
+      await requireVisibleErrors();
+      return (tool.strict ? withOptionalNulls(tool.parameters as Json) : tool.parameters) as JsonSchema;
+    },
+    hints: tool.timeoutMs === undefined ? undefined : { timeout: `${Math.ceil(tool.timeoutMs)}ms` },
+    isGuarded: (tool.inputGuardrails?.length ?? 0) > 0,
+    async run(value, { runContext, details } = { runContext: new RunContext(), details: undefined }, signal) {
+      // The runner puts hidden fields on `details`, which a spread would lose.
+      const fields = {
+        ...Object.getOwnPropertyDescriptors(details ?? {}),
+        signal: { value: signal, enumerable: true },
+      };
+      const input = JSON.stringify(value);
+      await checkChangedInput(tool, runContext, details, input);
+      return invokeUnflattened(tool, runContext, input, Object.create(Object.prototype, fields));
+    },
+  };
+}
+
+function wrap(tool: AnyTool, channel: Channel<Native>): AnyTool {
+  const { name } = tool;
+  // `toolNamespace` copies a tool, so one that was wrapped first learns its namespace only as it is called.
+  const nameWhenCalled = (called: AnyTool | undefined, namespace?: string): string =>
+    namespace && namespace !== name ? `${namespace}.${name}` : (fullNameOf(called) ?? fullNameOf(tool) ?? name);
+  const call = async (toolName: string, args: unknown, native: Native): Promise<Call<Native>> => {
+    const { runContext, details } = native;
+    const callId = details?.toolCall?.callId;
+    const isResumed = callId !== undefined && wasWoken(runContext, toolName, callId);
+    return { args, callId, native, signal: details?.signal, isResumed, needsPerson: await asks(args, callId, native) };
+  };
+  const asks = async (args: unknown, callId: string | undefined, { runContext }: Native): Promise<boolean> => {
+    if (tool.needsApproval === PLAIN.needsApproval) return false;
+    try {
+      const input = await approvalInput(tool, typeof args === "string" ? args : JSON.stringify(args));
+      return await tool.needsApproval(runContext, input as never, callId);
+    } catch {
+      // The arguments are not yet validated, and the gate may mend them. So nothing has said that no person is needed.
+      return true;
+    }
+  };
+  async function pauses(this: AnyTool, runContext: RunContext, args: unknown, callId = ""): Promise<boolean> {
+    const fullName = nameWhenCalled(this);
+    const toolCall = { type: "function_call", name, callId, arguments: JSON.stringify(args) } as const;
+    return channel
+      .named(fullName)
+      .pauses(await call(fullName, toolCall.arguments, { runContext, details: { toolCall } }));
+  }
+  // The SDK calls no hook of a tool for `state.reject`, but it asks this before each turn.
+  async function isEnabled(...given: Parameters<AnyTool["isEnabled"]>): Promise<boolean> {
+    const approvals = given[0].toJSON().approvals;
+    for (const [fullName, { rejected }] of Object.entries(approvals)) {
+      const isTurnedDown = (callId: string): boolean =>
+        Array.isArray(rejected) ? rejected.includes(callId) : rejected && !wasWoken(given[0], fullName, callId);
+      const isThisTool = fullName === name || fullName.endsWith(`.${name}`);
+      if (isThisTool && [rejected].flat().some(Boolean)) await channel.named(fullName).withdrawById(isTurnedDown);
+    }
+    return typeof tool.isEnabled === "function" ? tool.isEnabled(...given) : tool.isEnabled !== false;
+  }
+  // A report does not fit an output schema, and the gate keeps the time.
+  const { outputSchema: _output, errorFunction: _error, ...rest } = tool;
+  return {
+    ...rest,
+    ...guardrailsOf(tool),
+    ...(channel.onHold === "interrupt" && { isEnabled }),
+    timeoutMs: undefined,
+    needsApproval: channel.onHold === "interrupt" ? pauses : PLAIN.needsApproval,
+    async invoke(runContext, input, details) {
+      const fullName = nameWhenCalled(this, details?.toolCall?.namespace);
+      return outputOf(await channel.named(fullName).send(await call(fullName, input, { runContext, details })), tool);
+    },
+  };
+}
+
+// `isToolApproved` does not find a tool that is deferred or in a namespace.
+function wasWoken(runContext: RunContext, fullName: string, callId: string): boolean {
+  const approved = ownValue(runContext.toJSON().approvals, fullName)?.approved;
+  return Array.isArray(approved) ? approved.includes(callId) : approved === true;
+}
+
+/** A strict schema makes an optional field a required one that may be null. The SDK still lets a model leave it out. */
+function withOptionalNulls(schema: Json): Json {
+  if (Array.isArray(schema)) return schema.map(withOptionalNulls);
+  if (!isObject(schema)) return schema;
+  const copy = Object.fromEntries(Object.entries(schema).map(([key, part]) => [key, withOptionalNulls(part)]));
+  const { properties, required } = copy;
+  if (!isObject(properties) || !Array.isArray(required)) return copy;
+  return { ...copy, required: required.filter((key) => !admitsNull(properties[String(key)])) };
+}
+
+function admitsNull(schema: Json | undefined): boolean {
+  if (!isObject(schema)) return false;
+  return [schema.type].flat().includes("null") || (Array.isArray(schema.anyOf) && schema.anyOf.some(admitsNull));
+}

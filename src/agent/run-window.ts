@@ -1,0 +1,126 @@
+import type { Json } from "../util/json.js";
+import { count } from "../util/text.js";
+import type { CallResult, ModelCall, RunSettings, RunSetup, TurnRecord } from "./run.js";
+
+/** No tokenizer serves every model. This counts English high, and Chinese about right. */
+const BYTES_PER_TOKEN = 3;
+
+/** Allows for the fields that a provider wraps a message or a result in. */
+const FRAME_BYTES = 90;
+
+const NOTICE_BYTES = 150;
+
+/** However tight the room, a result keeps its mark and the start of the gate's message. */
+export const SHORTEST_RESULT_BYTES = 200;
+
+/** A cut frees this share of the room, so that many requests in a row begin alike and a provider's cache serves them. */
+const FREED_SHARE = 1 / 3;
+
+/** A turn of the model's, with one result for each of its calls. */
+export interface Exchange {
+  native: Json;
+  calls: readonly ModelCall[];
+  results: readonly CallResult[];
+  /** What comes before it is no longer what the model saw, so reasoning that is bound to that is void. */
+  rebased: boolean;
+}
+
+type Prompt = Pick<RunSetup, "system" | "task" | "tools">;
+
+export function estimateTokens(value: unknown): number {
+  return Math.ceil(bytesOf(value) / BYTES_PER_TOKEN);
+}
+
+/**
+ * The part of a run's history that is sent. It drops whole turns, oldest first, and never the latest. The same turns
+ * and settings always give the same window, so a resumed run sends what the first process would have.
+ */
+export class Window {
+  readonly #prompt: Prompt;
+  readonly #settings: Pick<RunSettings, "model" | "contextTokens">;
+  readonly #fixedBytes: number;
+  readonly #roomBytes: number;
+  #kept: { view: string; bytes: number }[] = [];
+  #history: Exchange[] = [];
+  #bytes = 0;
+  #dropped = 0;
+
+  constructor({ system, task, tools }: Prompt, settings: Pick<RunSettings, "model" | "contextTokens">) {
+    this.#prompt = { system, task, tools };
+    this.#settings = settings;
+    this.#fixedBytes = bytesOf(this.#prompt) + FRAME_BYTES + NOTICE_BYTES;
+    this.#roomBytes = settings.contextTokens * BYTES_PER_TOKEN - this.#fixedBytes;
+  }
+
+  /** The list itself, which `add` changes. */
+  get history(): readonly Exchange[] {
+    return this.#history;
+  }
+
+  get task(): string {
+    const { task } = this.#prompt;
+    if (this.#dropped === 0) return task;
+    return `${task}\n\n[${count(this.#dropped, "earlier turn")} of yours left out here to save space, with calls that were already made.]`;
+  }
+
+  /** While it stays the same, each request only adds to the one before. */
+  get view(): string {
+    return `${this.#dropped} ${this.#settings.contextTokens} ${this.#settings.model}`;
+  }
+
+  /** An estimate for the whole request. */
+  get tokens(): number {
+    return Math.ceil((this.#fixedBytes + this.#bytes) / BYTES_PER_TOKEN);
+  }
+
+  /** Takes a turn whose calls all have their results. */
+  add({ native, view, calls }: TurnRecord): void {
+    const ownBytes = bytesOf(native) + FRAME_BYTES * (calls.length + 1);
+    const whole = calls.flatMap(({ result }) => result ?? []);
+    const results = fitResults(whole, this.#roomBytes / 2 - ownBytes);
+    const bytes = results.reduce((sum, { text }) => sum + bytesOf(text), ownBytes);
+    const asked = calls.map(({ id, tool, args }) => ({ id, tool, args }));
+    this.#history.push({ native, calls: asked, results, rebased: view !== this.view });
+    this.#kept.push({ view, bytes });
+    this.#bytes += bytes;
+    if (this.#bytes > this.#roomBytes) this.#cut();
+  }
+
+  #cut(): void {
+    let dropping = 0;
+    while (this.#bytes > this.#roomBytes * (1 - FREED_SHARE) && dropping < this.#kept.length - 1) {
+      this.#bytes -= this.#kept[dropping]?.bytes ?? 0;
+      dropping += 1;
+    }
+    this.#dropped += dropping;
+    this.#kept = this.#kept.slice(dropping);
+    this.#history = this.#history
+      .slice(dropping)
+      .map((exchange, index) => ({ ...exchange, rebased: this.#kept[index]?.view !== this.view }));
+  }
+}
+
+/** Small results stay whole, and the large ones share what is left. */
+function fitResults(results: CallResult[], allowance: number): CallResult[] {
+  const sizes = results.map(({ text }) => bytesOf(text)).sort((a, b) => a - b);
+  let left = allowance;
+  for (const [index, size] of sizes.entries()) {
+    const share = Math.floor(left / (sizes.length - index));
+    if (size > share) return results.map(({ text, isError }) => ({ text: shorten(text, share), isError }));
+    left -= size;
+  }
+  return results;
+}
+
+/** The start of the text and a mark, in at most that many bytes of UTF-8. */
+export function shorten(text: string, mostBytes: number): string {
+  const [size, most] = [bytesOf(text), Math.max(mostBytes, SHORTEST_RESULT_BYTES)];
+  if (size <= most) return text;
+  const mark = `\n[Shortened: the whole result is ${size} bytes, and the rest is left out.]`;
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(most - mark.length));
+  return text.slice(0, read) + mark;
+}
+
+function bytesOf(value: unknown): number {
+  return Buffer.byteLength(typeof value === "string" ? value : JSON.stringify(value));
+}

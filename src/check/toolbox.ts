@@ -1,0 +1,81 @@
+import { equip } from "../gate/add-tools.js";
+import type { LoadedPolicy } from "../policy/load.js";
+import { loadModuleTools } from "../policy/module.js";
+import { outlineOf, type ToolOutline } from "../replay/outlines.js";
+import { readToolFiles } from "../replay/tool-lists.js";
+import { compileSchema } from "../schema/compile.js";
+import type { Shape } from "../schema/shape.js";
+import type { Tool } from "../tools/define.js";
+import { Registry } from "../tools/registry.js";
+import type { ResolvedSettings } from "../tools/settings.js";
+import { messageOf } from "../util/errors.js";
+import type { Finding } from "./finding.js";
+
+/** What a check knows of a tool. Nothing in it can run the tool. */
+export interface KnownTool {
+  name: string;
+  outline: ToolOutline;
+  settings: ResolvedSettings;
+  /** What a model may send, what rules then see, and what the tool answers. Absent where there is no such schema. */
+  input?: Shape;
+  args?: Shape;
+  result?: Shape;
+  /** Known only for the module's tools. */
+  has?: Record<"preview" | "reconcile", boolean>;
+}
+
+export interface Toolbox {
+  tools: KnownTool[];
+  /** Whether these are all the tools that the policy will meet, as far as it says. */
+  isComplete: boolean;
+  findings: Finding[];
+}
+
+export interface ServedTools {
+  tools: ToolOutline[];
+  areAll: boolean;
+}
+
+export interface ToolSources {
+  /** Lists of tools. The module's and the servers' own definitions come first. */
+  files: readonly string[];
+  /** Lists the tools of the policy's MCP servers. Without it, they stay unknown. */
+  listServed?(loaded: LoadedPolicy, inCode: readonly Tool[], warn: (message: string) => void): Promise<ServedTools>;
+}
+
+/** Gathers the tools, and does to them what a gate would, up to their first call. */
+export async function loadToolbox(loaded: LoadedPolicy, { files, listServed }: ToolSources): Promise<Toolbox> {
+  const { policy } = loaded;
+  const findings: Finding[] = [];
+  const warn = (message: string): void => void findings.push({ level: "warning", message });
+  const inCode = await loadModuleTools(loaded);
+  const listed = await readToolFiles(files, warn);
+  const { module, mcpServers } = policy.data;
+  const served = mcpServers && listServed ? await listServed(loaded, inCode, warn) : { tools: [], areAll: !mcpServers };
+  const taken = new Set([...inCode, ...served.tools].map(({ name }) => name));
+  const outlines = [...inCode.map(outlineOf), ...served.tools, ...listed.filter(({ name }) => !taken.has(name))];
+
+  const registry = new Registry();
+  const tools = outlines.flatMap((outline, index): KnownTool[] => {
+    const code = inCode[index];
+    const said: string[] = [];
+    const equipment = { policy, source: loaded, location: "", warn: (message: string) => said.push(message) };
+    const tool = equip(equipment, code ?? { ...outline, execute() {} });
+    const compiled = tool.compile();
+    for (const message of said) findings.push({ level: message === compiled.fault ? "problem" : "warning", message });
+    try {
+      registry.add([tool], {});
+    } catch (error) {
+      findings.push({ level: "problem", message: messageOf(error) });
+      return [];
+    }
+    const has = code && { preview: code.preview !== undefined, reconcile: code.reconcile !== undefined };
+    const known = { name: outline.name, outline, settings: tool.settings, has };
+    if (compiled.fault !== undefined) return [known];
+    const { shape, standard } = compiled.reader.schema;
+    // Rules see what a Standard Schema gives, after its defaults and transforms.
+    const args = standard ? compileSchema(outline.input, "output").shape : shape;
+    return [{ ...known, input: shape, args, result: compiled.output?.shape }];
+  });
+  return { tools, isComplete: served.areAll && (module !== undefined || tools.length > 0), findings };
+}

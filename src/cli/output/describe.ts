@@ -1,0 +1,124 @@
+import { type Explanation, isHeld } from "../../core/action.js";
+import { describeApprovers, stillNeeded } from "../../core/approvers.js";
+import type { Action, LedgerEvent } from "../../core/views.js";
+import { DAY, HOUR, MINUTE, SECOND } from "../../util/duration.js";
+import { isObject, type Json } from "../../util/json.js";
+import { describeScope } from "../pauses.js";
+import { escapeText, toJson } from "./escape.js";
+import type { Field } from "./fields.js";
+import { formatCell, pad } from "./table.js";
+
+/** Everything about an action, with nothing clipped. The arguments come late, to stay in view above a question. */
+export function describeAction(action: Action, now = Date.now()): Field[] {
+  const { id, status, code, tool, tier, principal, session, tenant, preview, expiresAt } = action;
+  return [
+    ["Action", id],
+    ["Tool", `${tool} (tier ${tier})`],
+    ["Status", code ? `${status} (${code})` : status],
+    ["Partly done", action.partlyDone ? "It may have done some of its work before it failed." : undefined],
+    ["Contradicted", action.contradiction],
+    ["Repeats", action.repeats],
+    ["Undoes", action.undoes],
+    ["Undone by", action.undoneBy],
+    ["Proposed", `by ${principal.id} at ${action.createdAt}`],
+    ["Session", `${session} (tenant ${tenant})`],
+    ["Attempts", action.attempts > 0 ? `${action.attempts}, last started at ${action.startedAt}` : undefined],
+    ["May land", action.quietAt && `until ${action.quietAt}. Only then can it be ruled out.`],
+    ["Erased", action.erased ? "Its arguments, result and other content were pruned." : undefined],
+    [isHeld(status) ? "Held because" : "Detail", action.detail],
+    ["Rules", describeRules(action)],
+    ["Limits", action.explanation?.limits.map(describeLimit).map(escapeText).join("\n")],
+    ["Model says", action.reason && `${toJson(action.reason)} (the model's own reason, unverified)`],
+    ["Confidence", action.confidence === undefined ? undefined : `${action.confidence} (the model's own)`],
+    ["Model's args", action.edited && !action.erased ? indented(action.proposedArgs) : undefined],
+    ["Repairs", action.repairs?.map(({ path, repair }) => `${path || "arguments"}: ${repair}`).join(", ")],
+    ["Preview", preview?.summary],
+    ...describeDetails(preview?.details),
+    ["Relies on", indented(preview?.basis)],
+    ["Unreadable", action.rawArgs],
+    [action.edited ? "Edited args" : "Arguments", action.erased ? undefined : indented(action.args)],
+    ["Edit form", action.status === "pending" ? indented(action.input) : undefined],
+    ["Votes", action.votes.map(describeVote).join("\n")],
+    ["Needs", status === "pending" ? describeNeeded(action) : undefined],
+    ["Ended by", action.endedBy],
+    ["Note", action.note],
+    ["Digest", action.digest],
+    ["Expires", expiresAt && isHeld(status) ? `${expiresAt} (in ${timeLeft(expiresAt, now)})` : undefined],
+    ["Expired", status === "expired" ? expiresAt : undefined],
+    ["Result", indented(action.result)],
+  ];
+}
+
+export function describeNeeded({ approvers = [], votes }: Action): string {
+  return describeApprovers(stillNeeded(approvers, votes));
+}
+
+/** Without an explanation, as after a prune, only the names are known. */
+function describeRules({ explanation, verdict }: Action): string | undefined {
+  if (!explanation) return verdict?.matched.join(", ");
+  const lines = explanation.rules.map(({ name, then, reason }) => `${name} (${then})${reason ? `: ${reason}` : ""}`);
+  return lines.map(escapeText).join("\n");
+}
+
+function describeLimit({ name, per, max, used, amount, window }: Explanation["limits"][number]): string {
+  const scope = `${per === "global" ? "in all" : `per ${per}`}${window ? ` in ${window}` : ""}`;
+  return `${name}: ${used} of ${max} ${scope} was used, and this call adds ${amount}`;
+}
+
+function describeVote({ by, roles, at }: Action["votes"][number]): string {
+  return `${by}${roles.length > 0 ? ` (${roles.join(", ")})` : ""} at ${at}`;
+}
+
+function indented(value: Json | undefined): string | undefined {
+  return value === undefined ? undefined : toJson(value, 2);
+}
+
+/** Text, such as a letter, and a `diff` read best in their own lines. */
+function describeDetails(details: Json | undefined): Field[] {
+  if (typeof details === "string") return [["Details", details]];
+  if (!isObject(details) || typeof details.diff !== "string") return [["Details", indented(details)]];
+  const { diff, ...rest } = details;
+  return [
+    ["Details", Object.keys(rest).length > 0 ? indented(rest) : undefined],
+    ["Diff", diff.replace(/\n$/, "")],
+  ];
+}
+
+/** Rounded down, in one unit. */
+export function timeLeft(until: string, now = Date.now()): string {
+  const left = Math.max(Date.parse(until) - now, 0);
+  if (left >= 2 * DAY) return `${Math.floor(left / DAY)}d`;
+  if (left >= 2 * HOUR) return `${Math.floor(left / HOUR)}h`;
+  return left >= 2 * MINUTE ? `${Math.floor(left / MINUTE)}m` : `${Math.floor(left / SECOND)}s`;
+}
+
+/** One line of an action's history. */
+export function describeEvent(event: LedgerEvent): string {
+  return `${event.at}  ${describeChange(event)}${describeCause(event, Infinity)}`;
+}
+
+/** One line of the whole log. It is streamed, so its columns have fixed widths. */
+export function describeLogEvent(event: LedgerEvent): string {
+  const { seq, at, actionId } = event;
+  const place = actionId === undefined ? formatCell(describeScope(event), 120) : describePlace(actionId, event);
+  return `${pad(String(seq), 6, "right")}  ${at}  ${place}  ${describeChange(event)}${describeCause(event, 80)}`;
+}
+
+/** One line of a streamed list of actions. */
+export function describeLogAction(action: Action): string {
+  const { id, updatedAt, status, code } = action;
+  return `${updatedAt}  ${describePlace(id, action)}  ${status}${code ? ` (${code})` : ""}`;
+}
+
+function describePlace(id: string, { session, tool }: { session?: string; tool?: string }): string {
+  return `${id}  ${pad(formatCell(session, 16), 16)}  ${pad(formatCell(tool, 24), 24)}`;
+}
+
+function describeChange({ type, status, code, by }: LedgerEvent): string {
+  return `${type}${by ? ` by ${by}` : ""}${!status || status === type ? "" : ` -> ${status}`}${code ? ` (${code})` : ""}`;
+}
+
+function describeCause({ note, detail }: LedgerEvent, most: number): string {
+  const cause = note ?? detail;
+  return cause ? `: ${formatCell(cause, most)}` : "";
+}

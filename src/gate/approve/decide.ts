@@ -1,0 +1,75 @@
+import { isUnderWay } from "../../core/action.js";
+import { type Outcome, outcomeOf } from "../../core/outcome.js";
+import { acknowledge as acknowledgeStep, resolveByHand } from "../../core/steps/ruling.js";
+import { type Ballot, endHold, vote } from "../../core/steps/vote.js";
+import { readResult } from "../../tools/results/read.js";
+import { CountersignError } from "../../util/errors.js";
+import { type Context, toolFor } from "../context.js";
+import { keptBytes, outcomeOfRun, type Run } from "../execute/execute.js";
+import { runApproved } from "../execute/recover.js";
+import { current } from "../maintain/sweep.js";
+import { waitWhile } from "../query/wait.js";
+import type { Acknowledgement, Approval, Resolution } from "../types.js";
+import { applyEdit } from "./edit.js";
+
+export async function approve(context: Context, id: string, approval: Approval): Promise<Outcome> {
+  const { ledger } = context;
+  const held = await ledger.find(id);
+  const ballot = ballotOf(approval);
+  const [form, second] = (["args", "input"] as const).filter((key) => (approval[key] ?? null) !== null);
+  if (second) throw new CountersignError("invalid_usage", "approve: give args or input, and not both.");
+  const voted = form
+    ? await applyEdit(context, held, ballot, form, approval[form])
+    : await ledger.run(held.state, vote(ballot));
+
+  const tool = toolFor(context, voted.state);
+  if (!tool || !isUnderWay(voted.state.status)) return outcomeOf(voted);
+  const run: Run = voted.state.status === "approved" ? await runApproved(context, voted, tool) : { action: voted };
+  // Another gate may have won the claim. Every approver gets the ending all the same.
+  return outcomeOfRun({ ...run, action: await waitWhile(context, run.action, (status) => status === "running") });
+}
+
+export async function decline(
+  { ledger }: Context,
+  id: string,
+  status: "rejected" | "cancelled",
+  decision: Approval,
+): Promise<Outcome> {
+  const { state } = await ledger.find(id);
+  const ended = await ledger.run(state, endHold(status, ballotOf(decision)));
+  if (status === "cancelled" && decision.by === state.principal.id) ledger.deliveries.note(ended.state);
+  return outcomeOf(ended);
+}
+
+function ballotOf({ by, roles = [], digest, note }: Approval): Ballot {
+  return { by, roles: [...roles], digest, note: note?.toWellFormed() };
+}
+
+export async function resolve(
+  context: Context,
+  id: string,
+  { by, roles = [], executed, result, note, attempt, elsewhere }: Resolution,
+): Promise<Outcome> {
+  const { ledger, policy } = context;
+  const { state } = await current(context, await ledger.find(id));
+  if (!executed && result !== undefined)
+    throw new CountersignError("invalid_usage", "resolve: result needs executed: true.");
+  if (!executed && elsewhere) throw new CountersignError("invalid_usage", "resolve: elsewhere needs executed: true.");
+  const { ending } = await readResult(result, undefined, { maxBytes: keptBytes(policy) });
+  if (ending.detail) throw new CountersignError("invalid_usage", "resolve: result must be a JSON value.");
+  const ruling = {
+    by,
+    roles: [...roles],
+    attempt,
+    elsewhere,
+    note: note?.toWellFormed(),
+    ending: executed ? ending : undefined,
+    self: policy.approval.self,
+  };
+  return outcomeOf(await ledger.run(state, resolveByHand(ruling)));
+}
+
+export async function acknowledge({ ledger }: Context, id: string, { by, note }: Acknowledgement): Promise<Outcome> {
+  const { state } = await ledger.find(id);
+  return outcomeOf(await ledger.run(state, acknowledgeStep(by, note?.toWellFormed())));
+}

@@ -1,0 +1,71 @@
+import type { ActionRecord } from "../../core/action.js";
+import { keysToSearch } from "../../core/identity.js";
+import type { Step } from "../../core/step.js";
+import { ALTERED, type Claimed, type Claiming, type Examination } from "../../core/steps/claim.js";
+import { rereadArguments } from "../../tools/arguments/read.js";
+import type { GatedTool } from "../../tools/gated-tool.js";
+import { sameJson } from "../../util/digest.js";
+import { revise } from "../approve/revise.js";
+import type { Context } from "../context.js";
+import { readerFor, refusalOf } from "../propose/admit.js";
+import { authenticity } from "../query/history.js";
+import { execute, type Run } from "./execute.js";
+import { isObstacle } from "./tool-calls.js";
+
+export interface ClaimPlan {
+  step(claiming: Claiming): Step<Claimed>;
+  /** An earlier attempt may itself have changed the preview's basis, so it is not looked at again. */
+  keepBasis?: boolean;
+}
+
+/** Checks a stored action afresh, claims it and runs it. `ran` is false if it was refused or claimed elsewhere. */
+export async function claimAndRun(
+  context: Context,
+  seen: ActionRecord,
+  tool: GatedTool,
+  plan: ClaimPlan,
+): Promise<Run & { ran: boolean }> {
+  const { ledger, leaseMs, work } = context;
+  const found = await authenticity(context, seen);
+  if (found === "stale") return { action: await ledger.find(seen.state.id), ran: false };
+  const { examination, value } =
+    found === "altered" ? { examination: ALTERED, value: undefined } : await examine(context, seen, tool, plan);
+  if (work.closed) return { action: seen, ran: false };
+
+  // Read only now, since the policy may have been reloaded while the preview was made.
+  const rulebook = context.policy;
+  const identities = isObstacle(examination) ? [] : keysToSearch(examination.candidate.keys);
+  const step = plan.step({
+    seen,
+    examination,
+    rulebook,
+    leaseMs,
+    timeoutMs: tool.settings.timeoutMs,
+    tier: tool.settings.tier,
+  });
+  // A gate that is stopping leaves the action for another.
+  const { action, won } = await ledger.run(seen.state, step, { identities, rulebook }).catch((error: unknown) => {
+    if (ledger.mayClaim) throw error;
+    return { action: seen, won: false };
+  });
+  return won ? { ...(await execute(context, action, tool, value)), ran: true } : { action, ran: false };
+}
+
+async function examine(
+  context: Context,
+  action: ActionRecord,
+  tool: GatedTool,
+  { keepBasis }: ClaimPlan,
+): Promise<{ examination: Examination; value?: unknown }> {
+  const { state, content } = action;
+  const reader = readerFor(context, tool, state.tenant);
+  if (isObstacle(reader)) return { examination: reader };
+  const read = await rereadArguments(content, reader);
+  if (read.problems) {
+    const { code, detail } = refusalOf(read, state.sensitive);
+    return { examination: { code, detail: `Its arguments no longer pass. ${detail}` } };
+  }
+  const isChanged = state.unchecked === true || !sameJson(read.args, content.args);
+  const freshPreview = isChanged || (Boolean(content.preview) && !keepBasis);
+  return { examination: await revise(action, tool, read, freshPreview), value: read.value };
+}

@@ -1,0 +1,199 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type ActionRecord, type ActionState, isWrite, RESULT_WITHHELD } from "../../core/action.js";
+import { judgeFailure, NO_TRAFFIC, type Stakes } from "../../core/doubt.js";
+import { type Outcome, outcomeOf } from "../../core/outcome.js";
+import { quietTime } from "../../core/steps/lapse.js";
+import { type Ending, settle } from "../../core/steps/settle.js";
+import type { Policy } from "../../policy/compile.js";
+import type { ToolContext } from "../../tools/define.js";
+import type { GatedTool } from "../../tools/gated-tool.js";
+import { harmlessMatcher } from "../../tools/harmless.js";
+import { type Keeping, readResult, type Success, withheld } from "../../tools/results/read.js";
+import { throwIfFailure } from "../../tools/results/returned-failure.js";
+import { McpToolError, messageOf, ToolError } from "../../util/errors.js";
+import type { Json } from "../../util/json.js";
+import { carryWatch, runAsCaller } from "../../watch/attempt-context.js";
+import { RequestWatch } from "../../watch/request-watch.js";
+import type { Context } from "../context.js";
+import { readablePaths } from "../propose/readable.js";
+import { storeMemento } from "./memento.js";
+import { type Answer, callTool, describeError } from "./tool-calls.js";
+import { traceAttempt } from "./tracing.js";
+
+const KEPT_RESULT_BYTES = 32 * 1024 * 1024;
+
+const NEVER_CALLED: Ending = {
+  status: "failed",
+  code: "not_started",
+  detail: "The gate stalled before it called the tool.",
+};
+
+/** An action as a run left it. */
+export interface Run {
+  action: ActionRecord;
+  /** The whole result, where the ledger keeps only its start. */
+  whole?: Json;
+}
+
+export function outcomeOfRun({ action, whole }: Run): Outcome {
+  const outcome = outcomeOf(action);
+  if (whole === undefined || outcome.status !== "executed") return outcome;
+  const { code: _truncated, ...rest } = outcome;
+  return { ...rest, result: whole };
+}
+
+export function execute(context: Context, claimed: ActionRecord, tool: GatedTool, value: unknown): Promise<Run> {
+  return attempt(context, claimed, tool, (toolContext) => tool.definition.execute(value, toolContext));
+}
+
+/** Makes the call for an action whose claim this gate has just committed, and records how that ended. */
+export function attempt(
+  context: Context,
+  claimed: ActionRecord,
+  tool: GatedTool,
+  call: (toolContext: ToolContext) => unknown,
+): Promise<Run> {
+  const withArguments = context.policy.data.tracing?.arguments ?? false;
+  return traceAttempt(claimed, withArguments, () => callAndRecord(context, claimed, tool, call));
+}
+
+async function callAndRecord(
+  context: Context,
+  claimed: ActionRecord,
+  tool: GatedTool,
+  call: (toolContext: ToolContext) => unknown,
+): Promise<Run> {
+  const { state } = claimed;
+  const lease = { state, renewedAt: state.updatedAt };
+  context.work.leases.add(lease);
+  try {
+    // After a long freeze, another gate may have concluded that this attempt never happened. It must stay true.
+    const timeLeftMs = quietTime(claimed) - context.ledger.store.now();
+    if (timeLeftMs <= 0 || context.work.closed) return { action: await recordEnding(context, claimed, NEVER_CALLED) };
+    const watch = isWrite(state.tier) && !tool.definition.isRelay ? new RequestWatch() : undefined;
+    let memento: Json | undefined;
+    const watchedCall = async (toolContext: ToolContext): Promise<unknown> => {
+      toolContext.carryWatch = carryWatch;
+      toolContext.isApproved = state.hold !== undefined;
+      toolContext.readable = (paths) => readablePaths(context, state, paths);
+      toolContext.keep = async (given) => {
+        await storeMemento(context.ledger, state, given);
+        memento = given;
+      };
+      const run = (): unknown => runAsCaller(state, () => call(toolContext));
+      const returned = await (watch ? watch.run(run) : run());
+      throwIfFailure(returned);
+      return returned;
+    };
+    const answer = await callTool(tool, state, watchedCall, timeLeftMs);
+    watch?.stop();
+    const read = async (given: Answer): Promise<Success> => {
+      const success = await endingOf(context, state, tool, given, watch);
+      success.ending.memento = memento;
+      return success;
+    };
+    if (answer.kind === "timed_out" && isWrite(state.tier)) void recordLateAnswer(context, claimed, answer.late, read);
+    const { ending, whole } = await read(answer);
+    return { action: await recordEnding(context, claimed, ending), whole };
+  } finally {
+    context.work.leases.delete(lease);
+  }
+}
+
+async function endingOf(
+  context: Context,
+  state: ActionState,
+  tool: GatedTool,
+  answer: Answer,
+  watch: RequestWatch | undefined,
+): Promise<Success> {
+  if (answer.kind === "returned") return successOf(context, state, tool, answer.value);
+  const { error } = answer;
+  const traffic = watch?.traffic(harmlessMatcher(tool.settings.harmless)) ?? NO_TRAFFIC;
+  const { status, partlyDone, why } = judgeFailure(error, traffic, stakesOf(state, tool));
+  const code = answer.kind === "timed_out" ? "timeout" : "tool_error";
+  const detail = why ? `${describeError(error)} ${why}` : describeError(error);
+  const given = error instanceof ToolError || error instanceof McpToolError ? error.result : undefined;
+  const { maxBytes } = keepingOf(context.policy, state, tool);
+  const { result } = (await readResult(given, undefined, { maxBytes })).ending;
+  return { ending: { status, partlyDone, code, detail, result } };
+}
+
+function stakesOf({ tier }: ActionState, { definition, settings }: GatedTool): Stakes {
+  return {
+    tier,
+    isDeclaredTier4: settings.isTierDeclared && settings.tier === 4,
+    hasKey: definition.key !== undefined,
+    canRecover: definition.reconcile !== undefined || settings.retrySafe,
+  };
+}
+
+export async function successOf(
+  { policy }: Context,
+  state: ActionState,
+  tool: GatedTool,
+  value: unknown,
+): Promise<Success> {
+  const compiled = tool.compile();
+  const output = compiled.fault === undefined && state.undoes === undefined ? compiled.output : undefined;
+  const keeping = keepingOf(policy, state, tool);
+  const read = (): Promise<Success> => readResult(value, output, keeping);
+  if (!output?.standard) return read();
+  // A schema may check asynchronously, and one that hangs must not leave the action running for ever.
+  const answer = await callTool(tool, state, read);
+  if (answer.kind === "returned") return answer.value as Success;
+  return withheld("invalid_output", "its check timed out", value, keeping);
+}
+
+/** A read can be made again, so it keeps less, unless facts may have to be learnt from it again. */
+function keepingOf(policy: Policy, state: ActionState, { definition }: GatedTool): Keeping {
+  const writes = isWrite(state.tier);
+  return {
+    maxBytes: writes || policy.facts?.covers(state.tool) ? keptBytes(policy) : policy.bounds.resultBytes,
+    isWrite: writes,
+    hasUndo: writes && state.undoes === undefined && definition.undo !== undefined,
+  };
+}
+
+export function keptBytes({ data, bounds }: Policy): number {
+  return data.bounds?.keptResultBytes ?? Math.max(KEPT_RESULT_BYTES, bounds.resultBytes);
+}
+
+async function recordLateAnswer(
+  context: Context,
+  claimed: ActionRecord,
+  late: Promise<Answer>,
+  read: (answer: Answer) => Promise<Success>,
+): Promise<void> {
+  const answer = await late;
+  await context.work.track(async () => {
+    const { ending } = await read(answer);
+    const isNews = ending.status === "executed" || (ending.status === "failed" && !context.work.closed);
+    if (isNews) await recordEnding(context, claimed, { ...ending, isPastTimeout: true });
+  });
+}
+
+/** The tool has been called, so a fault of the ledger must not lose the answer: this tries until the gate closes. */
+async function recordEnding(
+  { ledger, policy, work, warn }: Context,
+  claimed: ActionRecord,
+  ending: Ending,
+): Promise<ActionRecord> {
+  const { state, content } = claimed;
+  for (let delayMs = 10; ; delayMs = Math.min(delayMs * 2, 1000)) {
+    try {
+      return await ledger.run(state, settle(state.attempt ?? 1, ending), { factBook: policy.facts });
+    } catch (error) {
+      const fault = `Action ${state.id} ended as ${ending.status}, but that is not recorded`;
+      if (work.closed) {
+        warn(`${fault}, because the gate closed first. The ledger will hold it as in doubt.`);
+        const { status, partlyDone, code = "", detail } = ending;
+        const result = RESULT_WITHHELD.includes(code) ? undefined : ending.result;
+        const unrecorded = { ...state, status, partlyDone, code: "unrecorded" };
+        return { ...claimed, state: unrecorded, content: { ...content, result, detail } };
+      }
+      if (delayMs === 10) warn(`${fault} yet. Trying again. ${messageOf(error)}`);
+      await sleep(delayMs);
+    }
+  }
+}

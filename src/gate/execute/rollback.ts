@@ -1,0 +1,94 @@
+import type { ActionState } from "../../core/action.js";
+import type { Outcome } from "../../core/outcome.js";
+import { DEFAULT_TENANT } from "../../core/principal.js";
+import { CountersignError } from "../../util/errors.js";
+import { toMillis } from "../../util/time.js";
+import type { Context } from "../context.js";
+import type { Rollback, RollbackOptions, RollbackStep } from "../types.js";
+import { waitRecovering } from "./recover.js";
+import { SessionWrites } from "./session-writes.js";
+import { undo } from "./undo.js";
+
+const STEP_STATUS: Partial<Record<Outcome["status"], RollbackStep["status"]>> = {
+  executed: "undone",
+  duplicate: "undone",
+  previewed: "would_undo",
+  unknown: "in_doubt",
+  running: "in_doubt",
+};
+
+type Fate = Omit<RollbackStep, "actionId" | "tool">;
+
+/** Each inverse is claimed and awaited before the next, so two rollbacks at once still go in order. */
+export async function rollback(context: Context, given: RollbackOptions): Promise<Rollback> {
+  const options = { ...given, tenant: given.tenant ?? DEFAULT_TENANT, dryRun: given.dryRun ?? context.policy.dryRun };
+  const session = new SessionWrites(context, options);
+  const writes = await session.list(await boundary(context, options));
+  const steps: RollbackStep[] = [];
+  let stoppedAt: RollbackStep | undefined;
+  const stopAtNewerWrite = async (current?: string): Promise<void> => {
+    const newer = await session.findNewer(current);
+    if (!newer) return;
+    const message = `The session wrote again during the rollback, in action ${newer.id}. Stop its agent, and roll back again.`;
+    stoppedAt = { actionId: newer.id, tool: newer.tool, status: "newer_write", message };
+    steps.push(stoppedAt);
+  };
+
+  for (const { id: actionId, tool } of writes) {
+    let fate: Fate | "outdated" | undefined = "outdated";
+    while (fate === "outdated") {
+      if (stoppedAt && !options.dryRun) fate = { status: "not_reached" };
+      else fate = await undoOne(context, actionId, options, options.dryRun ? Infinity : session.seenLength);
+      if (fate === "outdated") await stopAtNewerWrite(actionId);
+    }
+    if (!fate) continue;
+    const step = { actionId, tool, ...fate };
+    steps.push(step);
+    if (step.status !== "undone" && step.status !== "would_undo") stoppedAt ??= step;
+  }
+  if (!stoppedAt && !options.dryRun) await stopAtNewerWrite();
+  return { ok: stoppedAt === undefined, steps, ...(stoppedAt && { stoppedAt }) };
+}
+
+/** Undefined for a write that turns out not to have happened. `outdated` if the session has written since it was seen. */
+async function undoOne(
+  context: Context,
+  id: string,
+  { by, dryRun, despitePause }: RollbackOptions,
+  seenLength: number,
+): Promise<Fate | "outdated" | undefined> {
+  const found = await context.ledger.find(id);
+  const { status } = (dryRun ? found : await waitRecovering(context, found, (each) => each === "running")).state;
+  if (status === "running" || status === "unknown") {
+    return { status: "in_doubt", message: `Action ${id} is ${status}. It must be settled first.` };
+  }
+  if (status !== "executed" && status !== "undone") return undefined;
+  try {
+    const outcome = await undo(context, id, { by, dryRun, despitePause }, seenLength);
+    if (!outcome) return "outdated";
+    const stepStatus = STEP_STATUS[outcome.status] ?? "failed";
+    if (stepStatus === "would_undo") return { status: stepStatus };
+    return {
+      status: stepStatus,
+      ...(outcome.actionId !== id && { inverseId: outcome.actionId }),
+      ...(stepStatus !== "undone" && { message: outcome.message }),
+    };
+  } catch (error) {
+    if (!(error instanceof CountersignError) || error.code !== "not_undoable") throw error;
+    return { status: "no_inverse", message: error.message };
+  }
+}
+
+async function boundary(
+  { ledger }: Context,
+  { to, session, tenant }: RollbackOptions,
+): Promise<(state: ActionState) => boolean> {
+  if (to === undefined) return () => true;
+  if (typeof to !== "string" || !to.startsWith("act_")) return ({ startedAt = 0 }) => startedAt > toMillis(to);
+  const mark = (await ledger.find(to)).state;
+  if (mark.session !== session || mark.tenant !== tenant) {
+    throw new CountersignError("invalid_usage", `rollback: action ${to} belongs to another session.`);
+  }
+  const { startedIndex: index, createdAt } = mark;
+  return ({ startedIndex = 0, startedAt = 0 }) => (index === undefined ? startedAt > createdAt : startedIndex > index);
+}

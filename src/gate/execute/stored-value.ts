@@ -1,0 +1,25 @@
+import type { ActionRecord } from "../../core/action.js";
+import { rereadArguments } from "../../tools/arguments/read.js";
+import { asFormat1Json } from "../../tools/arguments/recorded-form.js";
+import type { GatedTool } from "../../tools/gated-tool.js";
+import { sameJson } from "../../util/digest.js";
+import type { Context } from "../context.js";
+import { authenticity } from "../query/history.js";
+
+/** What `execute` received for a stored action, to pass to `reconcile` or `undo`; or why that cannot be had. */
+export async function storedValue(
+  context: Context,
+  action: ActionRecord,
+  tool: GatedTool,
+): Promise<{ value: unknown; fault?: undefined } | { fault: string }> {
+  if ((await authenticity(context, action)) === "altered") return { fault: "its stored record was altered" };
+  const reader = tool.readerFor(action.state.tenant);
+  if ("fault" in reader) return { fault: "its tool is disabled" };
+  const read = await rereadArguments(action.content, reader);
+  if (read.problems && read.forbidden) return { fault: "a path in its arguments now leads where it may not" };
+  const { args, input } = action.content;
+  if (read.problems || !(sameJson(read.args, args) || sameJson(asFormat1Json(read.value, input ?? args), args))) {
+    return { fault: "its tool's schema no longer reads its arguments as it did" };
+  }
+  return { value: read.value };
+}

@@ -1,0 +1,128 @@
+import { clearTimeout, setTimeout } from "node:timers";
+import { types } from "node:util";
+import type { ActionState, Preview } from "../../core/action.js";
+import { maskPreview } from "../../core/sensitive.js";
+import { ownFilesOf } from "../../tools/arguments/confine.js";
+import type { ToolContext } from "../../tools/define.js";
+import type { GatedTool } from "../../tools/gated-tool.js";
+import { readPreview } from "../../tools/results/read.js";
+import { formatDuration } from "../../util/duration.js";
+import { environmentHider, maskedError, maskedMessageOf } from "../../util/environment.js";
+import { isPlainObject } from "../../util/strict-json.js";
+import { clip, sentence } from "../../util/text.js";
+
+export type Caller = Pick<ActionState, "id" | "session" | "principal">;
+
+/** Why the gate will not go on with a call. */
+export interface Obstacle {
+  code: string;
+  detail: string;
+}
+
+export type Answer =
+  | { kind: "returned"; value: unknown }
+  | { kind: "threw"; error: unknown }
+  /** `late` may still resolve, and never rejects. */
+  | { kind: "timed_out"; error: Error; late: Promise<Answer> };
+
+/** Calls one of a tool's functions under its timeout. Never rejects, and no error quotes the environment's secrets. */
+export function callTool(
+  tool: GatedTool,
+  caller: Caller,
+  call: (context: ToolContext) => unknown,
+  timeLeftMs = Infinity,
+): Promise<Answer> {
+  const { id, session, principal } = caller;
+  const { timeoutMs } = tool.settings;
+  const controller = new AbortController();
+  let ownFiles: ReturnType<typeof ownFilesOf> | undefined;
+  const context: ToolContext = {
+    actionId: id,
+    idempotencyKey: id,
+    session,
+    principal: { ...principal, roles: [...principal.roles] },
+    isProtected(path) {
+      ownFiles ??= ownFilesOf(tool.confinement);
+      return ownFiles.includes(path);
+    },
+    // A signal is costly to make, and many tools never look at it.
+    get signal() {
+      return controller.signal;
+    },
+  };
+  return new Promise((resolve) => {
+    const timer = setTimeout(
+      () => {
+        const error = new DOMException(
+          `It gave no answer within ${formatDuration(Math.ceil(timeoutMs))}.`,
+          "TimeoutError",
+        );
+        resolve({ kind: "timed_out", error, late: answer });
+        controller.abort(error);
+      },
+      Math.min(timeoutMs, timeLeftMs),
+    );
+    const answer = (async (): Promise<Answer> => {
+      try {
+        const value = await call(context);
+        if (types.isGeneratorObject(value)) throw new Error("It returned a generator, which the gate does not run.");
+        return { kind: "returned", value };
+      } catch (error) {
+        return { kind: "threw", error: maskedError(error) };
+      }
+    })();
+    void answer.then((given) => {
+      clearTimeout(timer);
+      resolve(given);
+    });
+  });
+}
+
+export function describeError(error: unknown): string {
+  return sentence(clip(maskedMessageOf(error), 2000));
+}
+
+/** Null if the tool gives none. */
+export async function previewOf(
+  tool: GatedTool,
+  caller: Caller,
+  value: unknown,
+  readable?: ToolContext["readable"],
+): Promise<Preview | null | Obstacle> {
+  const { definition } = tool;
+  if (!definition.preview) return null;
+  const answer = await callTool(tool, caller, async (context) =>
+    readPreview(await definition.preview?.(copyOf(value), Object.assign(context, { readable }))),
+  );
+  if (answer.kind === "returned") {
+    const hider = environmentHider();
+    return maskPreview(answer.value as Preview, { quoted: (part) => hider.hide(part) });
+  }
+  return { code: "preview_failed", detail: `Its preview failed: ${describeError(answer.error)}` };
+}
+
+/** The tool's business key for these arguments. A key that cannot be had closes the gate: it guards against repeats. */
+export function keyOf({ definition }: GatedTool, value: unknown): string | undefined | Obstacle {
+  try {
+    const key: unknown = definition.key ? definition.key(copyOf(value)) : null;
+    if (key === null) return undefined;
+    if (key === undefined) throw new Error("it returned undefined, as a misspelt field does. Return null for no key");
+    if (typeof key === "string" || typeof key === "bigint" || Number.isFinite(key)) return String(key);
+    if (key instanceof Promise) key.catch(() => {});
+    throw new Error("it must return text or a number, and cannot be async");
+  } catch (error) {
+    return { code: "key_failed", detail: `Its key function failed: ${describeError(error)}` };
+  }
+}
+
+// `key` and `preview` get a copy, so that sorting a list in place cannot change what runs.
+function copyOf(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(copyOf);
+  return isPlainObject(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copyOf(item)]))
+    : value;
+}
+
+export function isObstacle(value: unknown): value is Obstacle {
+  return typeof value === "object" && value !== null && "code" in value;
+}

@@ -1,0 +1,72 @@
+import type { Pause, PauseScope } from "../../core/pause.js";
+import { PAUSE_NEEDS, type PauseChange, switchPause } from "../../core/steps/pause.js";
+import { iso } from "../../core/views.js";
+import { alternativesOf, narrowlyMisses } from "../../policy/tool-names.js";
+import { CountersignError } from "../../util/errors.js";
+import { matcher } from "../../util/globs.js";
+import { isNearMiss } from "../../util/near-miss.js";
+import { isGlob } from "../../util/text.js";
+import type { Context } from "../context.js";
+import { isInLedger, knownNames } from "../query/known-names.js";
+import type { PauseOptions, PauseView } from "../types.js";
+
+const MEANS_ALL = /^(all|any|every(thing|one)?|\*+)$/i;
+
+export async function changePause(
+  context: Context,
+  type: PauseChange["type"],
+  { by, tenant, tool, reason, force }: PauseOptions & { reason?: string; force?: boolean },
+): Promise<PauseView[]> {
+  const change = { type, by, scope: { tenant, tool }, reason: reason?.toWellFormed() };
+  if (type === "paused" && !force) {
+    // A fault in looking up names must not stand in the way of an emergency stop.
+    const slip = await findSlip(context, change.scope).catch(() => undefined);
+    if (slip) {
+      const mend = "If the name is right, pause it with force (--force).";
+      throw new CountersignError("invalid_usage", `Nothing was paused. ${slip} ${mend}`);
+    }
+  }
+  return viewPauses(
+    await context.ledger.store.transact(PAUSE_NEEDS, (snapshot, now) => switchPause(snapshot, now, change)),
+  );
+}
+
+export function viewPauses(pauses: Pause[]): PauseView[] {
+  return pauses.map((pause) => JSON.parse(JSON.stringify({ ...pause, at: iso(pause.at) })));
+}
+
+/** A pause on a misspelt name stops nothing, and looks just like one that works. */
+async function findSlip(context: Context, { tenant, tool }: PauseScope): Promise<string | undefined> {
+  return (
+    (tenant === undefined ? undefined : await tenantSlip(context, tenant)) ??
+    (tool === undefined ? undefined : await toolSlip(context, tool, tenant))
+  );
+}
+
+async function tenantSlip(context: Context, tenant: string): Promise<string | undefined> {
+  if (await isInLedger(context.ledger.store, { tenant })) return undefined;
+  const { tenants } = await knownNames(context);
+  if (tenants.includes(tenant)) return undefined;
+  if (!MEANS_ALL.test(tenant) && isGlob(tenant)) return `"${tenant}" is a glob, and a pause takes one tenant's name.`;
+  const meant = tenants.find((known) => isNearMiss(tenant, known));
+  return describeSlip("tenant", tenant, meant);
+}
+
+async function toolSlip(context: Context, tool: string, tenant: string | undefined): Promise<string | undefined> {
+  const unknown = alternativesOf(tool).filter((pattern) => !/^\*+$/.test(pattern) && !context.tools.knows(pattern));
+  if (unknown.length === 0) return undefined;
+  const { tools } = await knownNames(context, tenant);
+  for (const pattern of unknown) {
+    if (tools.some(matcher([pattern]))) continue;
+    const meant = tools.find((known) => narrowlyMisses(pattern, known) && !matcher([tool])(known));
+    const slip = describeSlip("tool", pattern, meant);
+    if (slip && !(await isInLedger(context.ledger.store, { tool: pattern }))) return slip;
+  }
+  return undefined;
+}
+
+function describeSlip(kind: keyof PauseScope, name: string, meant: string | undefined): string | undefined {
+  const unknown = `No ${kind} is known as "${name}".`;
+  if (MEANS_ALL.test(name)) return `${unknown} To pause every ${kind}, name none.`;
+  return meant === undefined ? undefined : `${unknown} Did you mean "${meant}"?`;
+}

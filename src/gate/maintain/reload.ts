@@ -1,0 +1,64 @@
+import { stat } from "node:fs/promises";
+import { clearInterval, setInterval } from "node:timers";
+import { loadPolicy, withOverrides } from "../../policy/load.js";
+import { sameJson } from "../../util/digest.js";
+import { CountersignError, messageOf } from "../../util/errors.js";
+import { equipAllAgain } from "../add-tools.js";
+import type { Context } from "../context.js";
+
+const POLL_MS = 500;
+
+const latestReloads = new WeakMap<Context, Promise<void>>();
+
+/**
+ * Calls under way finish under the policy that they began with. Reloads take turns, so that the last one asked for
+ * is the one in force.
+ */
+export function reload(context: Context, given: unknown): Promise<void> {
+  const replace = (): Promise<void> => replacePolicy(context, given);
+  const reloading = latestReloads.get(context)?.then(replace, replace) ?? replace();
+  latestReloads.set(context, reloading);
+  return reloading;
+}
+
+async function replacePolicy(context: Context, given: unknown): Promise<void> {
+  const { source: old, policy: inForce } = context;
+  if (given === undefined && old.file === undefined) {
+    throw new CountersignError("invalid_usage", "reload: this gate has no policy file. Pass the new policy.");
+  }
+  const { policy, ...source } = withOverrides(await loadPolicy(given ?? old.file), old.overrides);
+  if (sameJson(policy.data, inForce.data) && source.file === old.file) return;
+  const refuse = (why: string): Error => new CountersignError("invalid_policy", `${source.file ?? "policy"}: ${why}`);
+  // An editor empties a file before it writes it, and an empty policy has no rules.
+  const isEmptied =
+    Object.keys(policy.data).every((key) => key in (old.overrides ?? {})) && policy.digest !== inForce.digest;
+  if (source.file !== undefined && isEmptied) throw refuse("it is empty.");
+  const fixed = (["name", "store"] as const).find((key) => policy.data[key] !== inForce.data[key]);
+  if (fixed) throw refuse(`${fixed} cannot change while the gate is open.`);
+
+  Object.assign(context, { policy, source });
+  equipAllAgain(context);
+  // It is in force even if the ledger is away. No call is judged until its limits have been filled from history.
+  await context.ledger.metersOf(policy).catch(() => {});
+}
+
+/** Reloads once the file has changed and then stayed still. It never keeps a process alive. */
+export function watchPolicy(context: Context): () => void {
+  // Nothing counts as loaded at first, since the file may have changed after the gate read it.
+  let loaded: string | undefined;
+  let seen: string | undefined;
+  const look = async (): Promise<void> => {
+    const { source, work, warn } = context;
+    if (source.file === undefined) return;
+    const version = await stat(source.file).then(({ ino, size, ctimeMs }) => `${ino} ${size} ${ctimeMs}`, messageOf);
+    const isStill = version === seen;
+    seen = version;
+    if (!isStill || version === loaded || work.closing) return;
+    loaded = version;
+    await work
+      .track(() => reload(context, undefined))
+      .catch((error) => warn(`The policy was not reloaded, and the old one stays in force. ${messageOf(error)}`));
+  };
+  const timer = setInterval(() => void look(), POLL_MS).unref();
+  return () => clearInterval(timer);
+}

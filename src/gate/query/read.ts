@@ -1,0 +1,116 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { ActionRecord } from "../../core/action.js";
+import { CONTRADICTED } from "../../core/contradiction.js";
+import { type Action, iso, viewAction } from "../../core/views.js";
+import { entriesUnder, type Numbered } from "../../store/store.js";
+import { environmentHider } from "../../util/environment.js";
+import { CountersignError } from "../../util/errors.js";
+import type { Hider } from "../../util/hider.js";
+import { toMillis } from "../../util/time.js";
+import type { Context } from "../context.js";
+import { current, sweep } from "../maintain/sweep.js";
+import type { ActionFilter, ActionPage, Time } from "../types.js";
+import { actionAt } from "./history.js";
+
+export async function getAction(
+  context: Context,
+  id: string,
+  { reveal, at }: { reveal?: boolean; at?: Time },
+): Promise<Action> {
+  const action = await current(context, await context.ledger.find(id));
+  if (at === undefined) return viewAction(action, reveal, environmentHider());
+  const past = await actionAt(context, id, toMillis(at));
+  if (!past) throw new CountersignError("not_found", `Action ${id} did not exist yet at ${iso(toMillis(at))}.`);
+  return viewAction(past, reveal, environmentHider());
+}
+
+const MOST_CONTRADICTED = 100;
+
+export async function listContradicted({ ledger }: Context, tenant: string | undefined): Promise<Action[]> {
+  const hider = environmentHider();
+  const actions: Action[] = [];
+  for await (const { key, text } of entriesUnder(ledger.store, CONTRADICTED)) {
+    if (tenant !== undefined && JSON.parse(text).tenant !== tenant) continue;
+    const action = await ledger.find(key.slice(CONTRADICTED.length));
+    if (actions.push(viewAction(action, false, hider)) === MOST_CONTRADICTED) break;
+  }
+  return actions;
+}
+
+/** A search looks at no more than this many actions for one page. */
+const MOST_SCANNED = 5000;
+/** A page ends early once its JSON is this long. A full page of large arguments would not fit in one string. */
+const MOST_PAGE_CHARACTERS = 32 * 1024 * 1024;
+
+export async function listActions(context: Context, filter: ActionFilter): Promise<ActionPage> {
+  await sweep(context);
+  const { limit = 100, order, search } = filter;
+  const hider = environmentHider();
+  const actions: Action[] = [];
+  let cursor: string | null = null;
+  let scanned = 0;
+  let characters = 0;
+  // One row more than the page tells whether another follows.
+  for await (const row of rowsOf(context, filter, limit + 1)) {
+    const action = await viewIfMatching(context, row.action, filter, hider);
+    if (action) {
+      if (actions.length === limit || characters >= MOST_PAGE_CHARACTERS) return { actions, cursor };
+      actions.push(action);
+      characters += JSON.stringify(action).length;
+    }
+    cursor = order === "expiry" ? `${row.seq}.${row.action.dueAt}` : String(row.seq);
+    if (search !== undefined && ++scanned === MOST_SCANNED) return { actions, cursor };
+  }
+  return { actions, cursor: null };
+}
+
+async function* rowsOf(
+  { ledger }: Context,
+  { status, tenant, session, tool, principal, order, cursor, at, search }: ActionFilter,
+  wanted: number,
+): AsyncGenerator<Numbered<{ action: ActionRecord }>> {
+  const statuses = at === undefined ? status && [status].flat() : undefined;
+  const limit = at === undefined && search === undefined ? wanted : 250;
+  let [after, afterDueAt] = cursor?.split(".").map(Number) ?? [];
+  for (;;) {
+    const rows = await ledger.store.actions({
+      statuses,
+      tenant,
+      session,
+      tool,
+      principal,
+      order,
+      after,
+      afterDueAt,
+      limit,
+    });
+    if (rows.length === 0) return;
+    yield* rows;
+    after = rows.at(-1)?.seq;
+    afterDueAt = rows.at(-1)?.action.dueAt ?? undefined;
+    if (limit !== wanted) await nextTurn();
+  }
+}
+
+async function viewIfMatching(
+  context: Context,
+  now: ActionRecord,
+  filter: ActionFilter,
+  hider: Hider,
+): Promise<Action | undefined> {
+  const { at, status, search } = filter;
+  if (at !== undefined && now.state.createdAt > toMillis(at)) return undefined;
+  const action = at === undefined ? now : await actionAt(context, now.state.id, toMillis(at));
+  if (!action || (status !== undefined && ![status].flat().includes(action.state.status))) return undefined;
+  const view = viewAction(action, false, hider);
+  return search === undefined || mentions(view, search) ? view : undefined;
+}
+
+// It reads the masked view, so that searching is no way to guess a secret.
+function mentions(
+  { id, tool, session, principal, args, preview, reason, note, result }: Action,
+  text: string,
+): boolean {
+  const searched = JSON.stringify([id, tool, session, principal.id, args, preview?.summary, reason, note, result]);
+  return searched.toLowerCase().includes(JSON.stringify(text).slice(1, -1).toLowerCase());
+}

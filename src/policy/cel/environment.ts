@@ -1,0 +1,48 @@
+import { Environment } from "@marcbachmann/cel-js";
+import { UNDECLARED_SIGNATURES } from "./functions.js";
+import { DURATION, TIMESTAMP } from "./time.js";
+
+type ExpressionKind = "sum" | "fact" | "condition";
+
+/** The operators that the library's type checker lacks. */
+const OPERATORS = [
+  ...["+", "-", "*", "/", "%"].flatMap((sign) => [
+    `dyn<double> ${sign} double: dyn`,
+    `dyn<double> ${sign} int: dyn`,
+    `dyn<int> ${sign} double: dyn`,
+  ]),
+  ...["<", "<=", ">", ">="].map((sign) => `bytes ${sign} bytes`),
+  `dyn<${DURATION}> + ${TIMESTAMP}: dyn`,
+  "optional<A> == optional<A>",
+];
+
+let environments: Record<ExpressionKind, Environment> | undefined;
+
+/**
+ * The variables, functions and operators that an expression may use. The library parses and checks types with these.
+ * It evaluates nothing: many of its operators and functions depart from CEL, and it lets none of them be replaced.
+ */
+export function environmentFor(kind: ExpressionKind): Environment {
+  environments ??= createEnvironments();
+  return environments[kind];
+}
+
+function createEnvironments(): Record<ExpressionKind, Environment> {
+  const sum = new Environment({ homogeneousAggregateLiterals: false, enableOptionalTypes: true })
+    .registerVariable("args", "map<string, dyn>")
+    .registerVariable({ name: "tool", schema: { name: "string", tier: "int" } })
+    .registerVariable({ name: "principal", schema: { id: "string", tenant: "string", roles: "list<string>" } })
+    .registerVariable("confidence", "dyn");
+  for (const signature of UNDECLARED_SIGNATURES) sum.registerFunction(signature, declaredOnly);
+  for (const signature of OPERATORS) sum.registerOperator(signature, declaredOnly);
+  const condition = sum
+    .clone()
+    .registerVariable("now", TIMESTAMP)
+    .registerVariable({ name: "session", schema: { id: "string", tainted: "bool", calls: "map<string, int>" } });
+  const fact = sum.clone().registerVariable("result", "dyn").registerVariable("item", "dyn");
+  return { sum, fact, condition };
+}
+
+function declaredOnly(): never {
+  throw new Error("An environment only checks types. Evaluate with compileExpression.");
+}

@@ -1,0 +1,61 @@
+import type { ActionRecord } from "../core/action.js";
+import { type EventType, type Projection, rebuild } from "../core/events.js";
+import { pages, type Store } from "../store/store.js";
+
+const SEQUELS = ["started", "rejected", "cancelled", "expired", "denied", "undone"] as const satisfies EventType[];
+
+/** Something that happened to an action. `action` is as it stands today. `call` is its place in its session, from 0. */
+export type PastStep = { at: number; action: ActionRecord } & (
+  | { type: "proposed"; proposed: Projection; call: number }
+  | { type: (typeof SEQUELS)[number] }
+);
+
+interface HistoryObserver {
+  onSession(): void;
+  onSkipped(why: string): void;
+}
+
+/** Streams the proposals made under these policy names, and what became of them, oldest first. It only reads. */
+export async function* readHistory(
+  store: Store,
+  names: readonly string[],
+  { onSession, onSkipped }: HistoryObserver,
+): AsyncGenerator<PastStep> {
+  // A ledger that is in use may grow faster than it is replayed.
+  let left = await store.countActions({});
+  const calls = new Map<string, number>();
+  for await (const rows of pages((page) => store.events(page))) {
+    for (const { event, action } of rows) {
+      const { type, at, tenant, session } = event.body;
+      if (type === "proposed" && left-- === 0) return;
+      if (!action || action.state.undoes !== undefined) continue;
+      const sequel = SEQUELS.find((each) => each === type);
+      if (sequel) yield { type: sequel, at, action };
+      const proposed = type === "proposed" && rebuild([event]);
+      if (!proposed) continue;
+
+      const why = whySkipped(proposed, action, names);
+      if (why !== undefined) {
+        onSkipped(why);
+        continue;
+      }
+      const key = JSON.stringify([tenant, session]);
+      const call = calls.get(key) ?? 0;
+      calls.set(key, call + 1);
+      if (call === 0) onSession();
+      yield { type: "proposed", at, action, proposed, call };
+    }
+  }
+}
+
+/** The refusals that come before arguments are accepted, and that a policy can lift. */
+const EARLY_REFUSALS = ["not_allowed", "read_only", "path"];
+
+function whySkipped({ state }: Projection, action: ActionRecord, names: readonly string[]): string | undefined {
+  if (!names.includes(state.gate)) return `Actions of the policy named "${state.gate}" are skipped.`;
+  if (action.state.erased) return "Pruned actions are skipped, so limits and facts lack them.";
+  if (state.sensitive && EARLY_REFUSALS.includes(state.code ?? "")) {
+    return `Some refused calls of ${state.tool} are skipped: it has sensitive arguments, so the ledger kept none.`;
+  }
+  return undefined;
+}

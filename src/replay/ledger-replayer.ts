@@ -1,0 +1,132 @@
+import { type ActionRecord, type ActionState, RESULT_LOST } from "../core/action.js";
+import type { Projection } from "../core/events.js";
+import type { Policy } from "../policy/compile.js";
+import { resolveSettings } from "../tools/settings.js";
+import { CountersignError, OutcomeUnknownError, ToolError } from "../util/errors.js";
+import type { Json } from "../util/json.js";
+import type { PastStep } from "./ledger-history.js";
+import { faultOf, permissiveTool, type ToolOutline } from "./outlines.js";
+import type { ScratchGate, StandIn } from "./scratch-gate.js";
+import type { Judge, JudgedCall, ReplayVerdict, Ruling } from "./tally.js";
+
+/** Refusals that no policy causes, and whose causes the ledger does not keep. They stand as they were recorded. */
+const BEYOND_POLICY = ["paused", "key_conflict", "key_failed", "preview_failed", "tool_disabled", "unknown_tool"];
+
+interface LedgerReplayOptions {
+  /** Tools from code, whose keys and settings replace the recorded ones. */
+  module: readonly ToolOutline[];
+  /** Tools of which only the schemas are known. */
+  listed: readonly ToolOutline[];
+  /** Policies that may have judged the history. */
+  policies: readonly Policy[];
+}
+
+/** Judges a ledger's proposals again, at their own times. A held one ends as it really did, and when it did. */
+export class LedgerReplayer implements Judge<PastStep> {
+  readonly #scratch: ScratchGate;
+  readonly #options: LedgerReplayOptions;
+  /** The scratch ids of the actions that a later step will decide or undo. */
+  readonly #awaited = new Map<string, string>();
+
+  constructor(scratch: ScratchGate, options: LedgerReplayOptions) {
+    this.#scratch = scratch;
+    this.#options = options;
+  }
+
+  async *replay(step: PastStep): AsyncGenerator<JudgedCall> {
+    const { id, session, tool } = step.action.state;
+    if (step.type !== "proposed" && !this.#awaited.has(id)) return;
+    this.#scratch.setClock(step.at);
+    const { state } = step.type === "proposed" ? step.proposed : step.action;
+    const outline = this.#outlineFor(state);
+    // The name of a tool that never existed can be any text.
+    const isMissing = state.code === "unknown_tool" && faultOf(outline) !== undefined;
+    const removeTool = this.#scratch.addTools(isMissing ? [] : [outline]);
+    try {
+      if (step.type !== "proposed") return await this.#follow(step);
+      const ruling = await this.#judge(step.proposed, step.action);
+      yield { conversation: session, call: step.call, tool, ...ruling, action: id, recorded: recordedVerdict(state) };
+    } finally {
+      removeTool();
+    }
+  }
+
+  async #judge(proposed: Projection, action: ActionRecord): Promise<Ruling> {
+    const { id, session, tool, principal, callId, confidence, identity, status, code, sensitive } = proposed.state;
+    const cannotBeReread = status === "invalid" && (sensitive !== undefined || !this.#described(tool));
+    if (cannotBeReread || BEYOND_POLICY.includes(code ?? "")) return { verdict: recordedVerdict(proposed.state) };
+
+    const standIn = standInFor(action);
+    const call = { session, tool, args: this.#argsOf(proposed), principal, callId, confidence };
+    const proposal = { ...call, requestKey: identity?.request, dryRun: status === "previewed" };
+    const { ruling, outcome } = await this.#scratch.propose(proposal, standIn);
+    if (proposal.dryRun) return ruling;
+    const isWaiting = outcome.status === "pending" && status === "pending";
+    if (outcome.status === "pending" && !isWaiting) await this.#scratch.approve(outcome.actionId, standIn);
+    if (isWaiting || action.state.status === "undone") this.#awaited.set(id, outcome.actionId);
+    return ruling;
+  }
+
+  async #follow({ type, action }: PastStep): Promise<void> {
+    const { gate } = this.#scratch;
+    const id = this.#awaited.get(action.state.id) ?? "";
+    if (type === "undone" || action.state.status !== "undone") this.#awaited.delete(action.state.id);
+    const by = "stand-in-operator";
+    try {
+      if (type === "undone") await gate.undo(id, { by, dryRun: false });
+      else if ((await gate.get(id)).status !== "pending") return;
+      else if (type === "rejected") await this.#scratch.reject(id);
+      else if (type !== "started") await gate.cancel(id, { by });
+      else await this.#scratch.approve(id, standInFor(action), action.content.proposedArgs && this.#argsOf(action));
+    } catch (error) {
+      // This policy may refuse the approver's edit, or may never have run what was undone.
+      const code = error instanceof CountersignError ? error.code : undefined;
+      if (code === "edit_refused") await gate.cancel(id, { by });
+      else if (code !== "not_undoable") throw error;
+    } finally {
+      // A call that only collected an ending left no action, so each one in the history was meant anew.
+      await this.#scratch.deliver(id);
+    }
+  }
+
+  /** A schema must get what it got then. Without one, its output stands in for it. */
+  #argsOf({ state, content: { rawArgs, input, args } }: Projection): Json {
+    return rawArgs ?? (this.#described(state.tool) && input ? input : args);
+  }
+
+  #described(tool: string): ToolOutline | undefined {
+    const { module, listed } = this.#options;
+    return module.find(({ name }) => name === tool) ?? listed.find(({ name }) => name === tool);
+  }
+
+  #outlineFor(state: ActionState): ToolOutline {
+    const { tool, tier, untrusted, identity, repeats } = state;
+    const key = identity?.key;
+    const described = this.#described(tool);
+    if (described && this.#options.module.includes(described)) return described;
+    // The recorded tier may have come from a policy, so any entry replaces it, unless code must have declared it.
+    const judge = this.#options.policies.find(({ digest }) => digest === state.policy);
+    const isDeclared = judge && resolveSettings({ hints: { tier } }, judge.settingsFor(tool)).tier !== tier;
+    return {
+      ...(described ?? permissiveTool(tool)),
+      tier: isDeclared ? tier : undefined,
+      // An action that has an identity was no duplicate, under whatever `repeat` its code had, though it may be a held repeat.
+      hints: { tier, untrusted, repeat: identity && (repeats ? "ask" : "allow") },
+      key: key === undefined ? undefined : () => key,
+    };
+  }
+}
+
+function standInFor({ state: { status, code, tier, partlyDone }, content }: ActionRecord): StandIn {
+  return () => {
+    if (status === "failed" && partlyDone && tier === 2) throw new Error("It failed, and may be partly done.");
+    if (status === "failed") throw new ToolError("It failed.");
+    if (status === "unknown") throw new OutcomeUnknownError("Its answer was lost.");
+    return RESULT_LOST.includes(code ?? "") ? undefined : content.result;
+  };
+}
+
+function recordedVerdict({ status, verdict }: ActionState): ReplayVerdict {
+  if (status === "denied" || status === "invalid") return status;
+  return verdict?.decision === "ask" && verdict.rule !== "spotCheck" ? "asked" : "allowed";
+}

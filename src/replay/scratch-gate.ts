@@ -1,0 +1,125 @@
+import type { ActionState } from "../core/action.js";
+import type { Outcome } from "../core/outcome.js";
+import { insideOf } from "../gate/inside.js";
+import { storeLocation } from "../gate/ledger-location.js";
+import { openGate } from "../gate/open.js";
+import type { Gate, Proposal } from "../gate/types.js";
+import type { LoadedPolicy } from "../policy/load.js";
+import { alternativesOf, namedTools } from "../policy/tool-names.js";
+import type { ToolScope } from "../tools/registry.js";
+import type { Json } from "../util/json.js";
+import type { ToolOutline } from "./outlines.js";
+import type { ReplayVerdict, Ruling } from "./tally.js";
+
+/** The store that is a temporary file, and deletes itself. */
+const SCRATCH_LEDGER = "";
+
+/** What a tool does in place of running: it gives a result, or throws. */
+export type StandIn = () => Json | undefined;
+
+export interface Judged {
+  ruling: Ruling;
+  outcome: Outcome;
+}
+
+/** The real gate on a ledger of its own. Nothing in it is left to chance or to timers, and no real tool runs. */
+export class ScratchGate {
+  readonly gate: Gate;
+  readonly #clock: { time: number };
+  readonly #policyNames: string[];
+  #standIn: StandIn = () => undefined;
+
+  private constructor(gate: Gate, clock: { time: number }) {
+    this.gate = gate;
+    this.#clock = clock;
+    this.#policyNames = namedTools(insideOf(gate).policy.data).flatMap(({ pattern }) => alternativesOf(pattern));
+  }
+
+  /** Its clock stands at `time` until it is set. */
+  static async open(loaded: LoadedPolicy, time: number, onWarning: (message: string) => void): Promise<ScratchGate> {
+    const clock = { time };
+    const options = { store: SCRATCH_LEDGER, clock: { now: () => clock.time }, onWarning };
+    const gate = await openGate(loaded, options, { upkeep: false, spotChecks: false });
+    // A path argument that reaches the real ledger must be refused here too.
+    insideOf(gate).location = storeLocation(loaded);
+    return new ScratchGate(gate, clock);
+  }
+
+  setClock(time: number): void {
+    this.#clock.time = time;
+  }
+
+  /**
+   * Returns a function that removes them. `all` are the tools that the real gate would have beside them. Where those
+   * are not known, no name in the policy is taken for a misspelling.
+   */
+  addTools(outlines: readonly ToolOutline[], scope?: ToolScope, all?: readonly ToolOutline[]): () => void {
+    insideOf(this.gate).tools.noteNames(all?.map(({ name }) => name) ?? this.#policyNames);
+    const tools = outlines.map((outline) => ({ ...outline, execute: () => this.#standIn(), undo: () => undefined }));
+    return this.gate.addTools(tools, scope);
+  }
+
+  /** The policy's `dryRun` is lifted, unless the proposal has that key. */
+  async propose(proposal: Proposal, standIn: StandIn): Promise<Judged> {
+    let ran = false;
+    this.#standIn = () => {
+      ran = true;
+      return standIn();
+    };
+    const outcome = await this.gate.propose({ dryRun: false, ...proposal });
+    const verdict = ran ? "allowed" : verdictWithoutRun(outcome);
+    // These outcomes are an earlier action's, and name the rule that decided that one.
+    const rule = verdict === "duplicate" || outcome.status === "rejected" ? undefined : outcome.rule;
+    const ruling: Ruling = rule === undefined ? { verdict } : { verdict, rule };
+    if (outcome.status !== "pending") return { ruling, outcome };
+    const { approvers = [], self } = (await this.#stateOf(outcome.actionId)).hold ?? {};
+    if (approvers.some(({ role, quorum }) => role !== undefined || quorum > 1)) ruling.approvers = approvers;
+    if (self) ruling.self = true;
+    return { ruling, outcome };
+  }
+
+  /** Votes until a pending action has all that it needs. The first voter edits it, if there are `args`. */
+  async approve(actionId: string, standIn: StandIn, args?: Json): Promise<Outcome> {
+    this.#standIn = standIn;
+    for (let vote = 1; ; vote++) {
+      const { digest, roles, quorum } = await this.#demandsOn(actionId);
+      const ballot = { by: `stand-in-approver-${vote}`, roles, digest, args: vote === 1 ? args : undefined };
+      const outcome = await this.gate.approve(actionId, ballot);
+      // An edit may not count as a vote, hence one more than the quorum.
+      if (outcome.status === "pending" && vote <= quorum) continue;
+      await this.deliver(actionId);
+      return outcome;
+    }
+  }
+
+  async reject(actionId: string): Promise<Outcome> {
+    return this.gate.reject(actionId, { by: "stand-in-approver", roles: (await this.#demandsOn(actionId)).roles });
+  }
+
+  /** Its proposer has heard how a held action ended, so an identical call is no longer a question about it. */
+  async deliver(actionId: string): Promise<void> {
+    insideOf(this.gate).ledger.deliveries.note(await this.#stateOf(actionId));
+  }
+
+  close(): Promise<void> {
+    return this.gate.close();
+  }
+
+  async #stateOf(actionId: string): Promise<ActionState> {
+    return (await insideOf(this.gate).ledger.find(actionId)).state;
+  }
+
+  /** Each stand-in approver has every role, so the largest quorum meets all the demands. */
+  async #demandsOn(actionId: string): Promise<{ digest: string | undefined; roles: string[]; quorum: number }> {
+    const { digest, approvers = [] } = await this.gate.get(actionId);
+    const roles = approvers.flatMap(({ role }) => role ?? []);
+    return { digest, roles, quorum: Math.max(1, ...approvers.map(({ quorum }) => quorum)) };
+  }
+}
+
+function verdictWithoutRun({ status, verdict }: Outcome): ReplayVerdict {
+  if (status === "previewed") return verdict === "allow" ? "allowed" : "asked";
+  if (status === "denied" || status === "rejected") return "denied";
+  if (status === "invalid") return status;
+  return status === "pending" ? "asked" : "duplicate";
+}

@@ -1,0 +1,80 @@
+import { MINUTE, SECOND } from "../../util/duration.js";
+import { tryLater } from "../problem.js";
+
+/** What one node allows. The policy's `server` section replaces those that it names. */
+export const QUOTAS = {
+  requestsPerMinute: 60_000,
+  waitsPerToken: 256,
+  streamsPerToken: 16,
+  reportsPerToken: 4,
+  failuresPerMinute: 60,
+  waitSeconds: 60,
+  smallBodyBytes: 64 * 1024,
+};
+
+const MOST_KEYS = 100_000;
+
+/** Counts in fixed windows of a minute. */
+export class Rate {
+  readonly #what: string;
+  readonly #counts = new Map<string, number>();
+  #endsAt = 0;
+
+  constructor(what: string) {
+    this.#what = what;
+  }
+
+  /** Throws once the key is over its limit. */
+  count(key: string, most: number, now: number): void {
+    if (now >= this.#endsAt || now < this.#endsAt - MINUTE) {
+      this.#counts.clear();
+      this.#endsAt = now + MINUTE;
+    }
+    const counted = this.#counts.size < MOST_KEYS || this.#counts.has(key) ? key : "";
+    const count = (this.#counts.get(counted) ?? 0) + 1;
+    this.#counts.set(counted, count);
+    if (count <= most) return;
+    const seconds = Math.ceil((this.#endsAt - now) / SECOND);
+    throw tryLater(429, "rate_limited", `The limit is ${most} ${this.#what} a minute.`, seconds);
+  }
+}
+
+/** A request that stays open. `signal` aborts when its caller leaves, or the server stops. */
+export interface Seat {
+  signal: AbortSignal;
+  leave(): void;
+}
+
+/** The requests that stay open, by token. */
+export class Seats {
+  readonly #what: string;
+  readonly #taken = new Map<string, Set<Seat>>();
+  #closed = false;
+
+  constructor(what: string) {
+    this.#what = what;
+  }
+
+  take(key: string, most: number, request: Request): Seat {
+    const seats = this.#taken.get(key) ?? new Set();
+    if (seats.size >= most) throw tryLater(429, "rate_limited", `A token may have ${most} ${this.#what} open at once.`);
+    const controller = new AbortController();
+    const seat: Seat = {
+      signal: controller.signal,
+      leave: () => {
+        request.signal.removeEventListener("abort", seat.leave);
+        if (seats.delete(seat) && seats.size === 0) this.#taken.delete(key);
+        controller.abort();
+      },
+    };
+    this.#taken.set(key, seats.add(seat));
+    request.signal.addEventListener("abort", seat.leave);
+    if (this.#closed || request.signal.aborted) seat.leave();
+    return seat;
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const seats of [...this.#taken.values()]) for (const seat of [...seats]) seat.leave();
+  }
+}

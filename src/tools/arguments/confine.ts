@@ -1,0 +1,121 @@
+import { basename, dirname, join, sep } from "node:path";
+import { fileIdentity, followLinks, isLink, isWithin, pathFault, resolveFrom } from "../../util/files/paths.js";
+import type { Path } from "../../util/json.js";
+import type { Problem } from "../../util/problems.js";
+import { isPlainObject } from "../../util/strict-json.js";
+
+/** Where path arguments may lead. Every path in it is absolute. */
+export interface Confinement {
+  /** A relative path starts at the first. They may hold `{tenant}`. */
+  roots: string[];
+  anywhere: boolean;
+  /** The ledger, the policy file, the tool module, the MCP server list and the files of its variables. */
+  ownFiles: string[];
+}
+
+/** One call's path arguments, and what they are checked against. Plain data, so that it can be stored. */
+export interface PathRules extends Confinement {
+  paths: string[];
+  tenant: string;
+  isWrite: boolean;
+  /** A path that ends in a link stands for the link, and not for its target. */
+  actsOnLinks?: boolean;
+}
+
+// Each takes several calls to the file system, during which nothing else runs.
+const MOST_PATHS = 10_000;
+
+/** SQLite keeps part of a ledger in files beside it. */
+export function withCompanions(file: string): string[] {
+  return ["", "-wal", "-shm", "-journal"].map((end) => file + end);
+}
+
+/** A function that gives a copy of a value with each path argument made absolute. What it refuses goes in `problems`. */
+export function confiner(rules: PathRules, problems: Problem[]): <T>(value: T) => T {
+  const checked = new Map<unknown, unknown>();
+  const check = checkerFor(rules);
+  const replace = (given: unknown, place: Path): unknown => {
+    if (given === undefined || given === null) return given;
+    if (Array.isArray(given)) return given.map((item, index) => replace(item, [...place, index]));
+    if (!checked.has(given) && checked.size <= MOST_PATHS) {
+      const found =
+        checked.size === MOST_PATHS
+          ? { fault: "is past the limit of 10,000 paths in one call" }
+          : typeof given === "string"
+            ? check(given)
+            : { fault: "must be a path, as text" };
+      if ("fault" in found) problems.push({ path: place, message: found.fault });
+      checked.set(given, "fault" in found ? given : found.path);
+    }
+    return checked.get(given);
+  };
+  const visit = (value: unknown, names: string[], place: Path): unknown => {
+    if (Array.isArray(value)) return value.map((item, index) => visit(item, names, [...place, index]));
+    if (typeof value !== "object" || value === null || names.length === 0) return value;
+    if (!isPlainObject(value)) return replace(value, place);
+    const entries = Object.entries(value).map(([key, item]) => {
+      const deeper = names.filter((name) => name.startsWith(`${key}.`)).map((name) => name.slice(key.length + 1));
+      return [key, names.includes(key) ? replace(item, [...place, key]) : visit(item, deeper, [...place, key])];
+    });
+    return Object.fromEntries(entries);
+  };
+  return <T>(value: T) => visit(value, rules.paths, []) as T;
+}
+
+/** The roots and the gate's own files are looked up once, for all the paths of one call. */
+function checkerFor(rules: PathRules): (given: string) => { path: string } | { fault: string } {
+  const roots = rules.roots.map((root) => root.replaceAll("{tenant}", () => rules.tenant));
+  const realRoots: string[] = [];
+  const realRoot = (root: string, index: number): string => (realRoots[index] ??= followLinks(root));
+  let own: ReturnType<typeof ownFilesOf> | undefined;
+  return (given) => {
+    const fault = pathFault(given) ?? tenantFault(rules);
+    if (fault) return { fault };
+    try {
+      const named = resolveFrom(roots[0] ?? "", given);
+      const target = followLinks(named);
+      const path = rules.actsOnLinks && isLink(named) ? join(followLinks(dirname(named)), basename(named)) : target;
+      if (!rules.anywhere && !roots.some((root, i) => isWithin(realRoot(root, i), path))) {
+        return { fault: `leads outside the workspace (${roots.join(", ")})` };
+      }
+      own ??= ownFilesOf(rules);
+      if (own.includes(path) || own.includes(target)) return { fault: "is one of the gate's own files" };
+      return rules.isWrite && own.liesUnder(target)
+        ? { fault: "is a folder that holds one of the gate's own files" }
+        : { path };
+    } catch (error) {
+      return { fault: `cannot be resolved (${(error as NodeJS.ErrnoException).code ?? "unreadable"})` };
+    }
+  };
+}
+
+function tenantFault({ roots, tenant }: PathRules): string | undefined {
+  const isOneFolder = /^[^\\/]+$/.test(tenant) && !/^\.\.?$/.test(tenant) && pathFault(tenant) === undefined;
+  return isOneFolder || !roots.some((root) => root.includes("{tenant}"))
+    ? undefined
+    : "has no workspace, because the tenant's id cannot be a folder's name";
+}
+
+/** The gate's own files as they stand now, under any name that they have. Paths given to it have no links in them. */
+export function ownFilesOf({ ownFiles }: Confinement): Record<"includes" | "liesUnder", (path: string) => boolean> {
+  const whereNamed = ownFiles.map((file) => join(followLinks(dirname(file)), basename(file)));
+  const places = [...whereNamed, ...ownFiles.flatMap((file) => withCompanions(followLinks(file)))];
+  const names = places.map(asFolder);
+  const identities = new Set(places.flatMap((file) => fileIdentity(file) ?? []));
+  return {
+    // A path under such a name counts too: a folder named as the ledger's journal stops SQLite from opening it.
+    includes(path) {
+      const folder = asFolder(path);
+      return names.some((name) => folder.startsWith(name)) || identities.has(fileIdentity(path) ?? "");
+    },
+    liesUnder(path) {
+      const folder = asFolder(path);
+      return names.some((name) => name.startsWith(folder));
+    },
+  };
+}
+
+// Case is ignored everywhere, since some file systems do, and refusing a near name costs little.
+function asFolder(path: string): string {
+  return (path.endsWith(sep) ? path : path + sep).toLowerCase();
+}

@@ -1,0 +1,53 @@
+import { isObject, type Json, ownValue } from "../../util/json.js";
+import { copyJson, isPlainObject, UNBOUNDED } from "../../util/strict-json.js";
+
+/**
+ * A schema's output as rules and the record see it. Only a part that JSON cannot carry is replaced: a collection or a
+ * value with `toJSON` by that form, and anything else by the input that it came from. Nothing is left out, so undefined
+ * tells the container to bring its own input in.
+ */
+export function asJson(value: unknown, given: Json | undefined, argsDepth: number): Json | undefined {
+  try {
+    return copyJson(value, { ...UNBOUNDED, argsDepth });
+  } catch {
+    if (typeof value === "bigint" && given === undefined)
+      return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+    if (value instanceof Uint8Array && given === undefined) return Buffer.from(value).toString("base64");
+    if (argsDepth <= 0 || typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return given;
+    if ("toJSON" in value && typeof value.toJSON === "function") return asJson(value.toJSON(), given, argsDepth - 1);
+    if (Array.isArray(value) || value instanceof Set) return listAsJson([...value], given, argsDepth);
+    return objectAsJson(value, given, argsDepth);
+  }
+}
+
+function listAsJson(items: unknown[], given: Json | undefined, argsDepth: number): Json | undefined {
+  // A list that changed its length may have been reordered too, so its items cannot be paired with those given.
+  const sources = Array.isArray(given) && given.length === items.length ? given : [];
+  const list = items.map((item, index) => asJson(item, sources[index], argsDepth - 1));
+  return list.every((item) => item !== undefined) ? list : given;
+}
+
+function objectAsJson(object: object, given: Json | undefined, argsDepth: number): Json | undefined {
+  const parts = (object instanceof Map ? [...object] : Object.entries(object)).filter(([, item]) => item !== undefined);
+  const entries = parts.flatMap(([key, item]) => {
+    const json = asJson(item, isObject(given) ? ownValue(given, String(key)) : undefined, argsDepth - 1);
+    return json === undefined ? [] : [[String(key), json] as const];
+  });
+  // An instance may keep some of its state in private fields.
+  const isWhole = entries.length === parts.length && (isPlainObject(object) || object instanceof Map);
+  if (isWhole) return Object.fromEntries(entries);
+  return isObject(given) ? { ...given, ...Object.fromEntries(entries) } : given;
+}
+
+/** The same as ledger format 1 recorded it: the input stood for every list or value that JSON could not carry. */
+export function asFormat1Json(value: unknown, given: Json | undefined): Json | undefined {
+  try {
+    return copyJson(value, UNBOUNDED);
+  } catch {
+    if (!isPlainObject(value) || !isObject(given)) return given;
+    const entries = Object.entries(value)
+      .filter(([, item]) => item !== undefined)
+      .map(([key, item]) => [key, asFormat1Json(item, ownValue(given, key))]);
+    return entries.some(([, item]) => item === undefined) ? given : Object.fromEntries(entries);
+  }
+}
