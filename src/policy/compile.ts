@@ -1,5 +1,6 @@
 import Big from "big.js";
 import type { Approvers } from "../core/action.js";
+import { type Bounds, DEFAULT_BOUNDS } from "../core/bounds.js";
 import type { Limit, MeterDefinition, Rule, Rulebook } from "../core/rulebook.js";
 import type { Document } from "../core/step.js";
 import type { PolicySettings, ToolSettings } from "../tools/settings.js";
@@ -9,7 +10,6 @@ import { messageOf } from "../util/errors.js";
 import { matcher } from "../util/globs.js";
 import { merge, ownValue } from "../util/json.js";
 import { type Problem, problemsOf } from "../util/problems.js";
-import type { ArgumentBounds } from "../util/strict-json.js";
 import { isGlob } from "../util/text.js";
 import { Conditions } from "./conditions.js";
 import { compileSum } from "./expressions.js";
@@ -17,14 +17,12 @@ import { type Attempt, compileFacts } from "./facts.js";
 import { type PolicyData, policySchema } from "./schema.js";
 import { compileLookalikes, type NamedTool } from "./tool-names.js";
 
-const MIB = 1024 * 1024;
-
 export interface Policy extends Rulebook {
   data: PolicyData;
   /** Its canonical text, stored with held actions so that any process can check an edit. */
   document: Document;
   mode: NonNullable<PolicyData["mode"]>;
-  bounds: ArgumentBounds & { resultBytes: number };
+  bounds: Bounds;
   allows(tool: string): boolean;
   settingsFor(tool: string): PolicySettings;
   /** The names in the policy that are misspellings of this tool, unless they match another. */
@@ -78,7 +76,7 @@ export function compilePolicy(source: unknown): Policy | Problem[] {
       // Providers commonly forget an idempotency key after 24 hours.
       withinMs: optionalDuration(data.recovery?.within) ?? 23 * HOUR,
     },
-    bounds: merge({ argsBytes: 4 * MIB, argsDepth: 64, resultBytes: MIB }, data.bounds ?? {}),
+    bounds: merge(DEFAULT_BOUNDS, data.bounds ?? {}),
     facts,
     rules,
     limits,

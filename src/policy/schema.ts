@@ -108,6 +108,9 @@ export const policySchema = strictObject({
     strictObject({
       argsBytes: positive.optional(),
       argsDepth: positive.max(500, "must be at most 500").optional(),
+      argsValues: positive.optional(),
+      previewBytes: positive.optional(),
+      expressionSteps: positive.optional(),
       resultBytes: positive.optional(),
       keptResultBytes: positive.optional(),
     }),
