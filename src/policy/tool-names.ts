@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { matcher } from "../util/globs.js";
 import { ownValue, type Path } from "../util/json.js";
 import { isNearMiss, wordsOf } from "../util/near-miss.js";
@@ -11,9 +12,6 @@ export interface NamedTool {
   path: Path;
   isInExpression?: boolean;
 }
-
-/** Bounds the memory of a gate whose sessions bring ever new names. */
-const MOST_REMEMBERED = 10_000;
 
 const QUOTED = /(['"])([^'"\\]+)\1/g;
 const NAMING = [
@@ -79,7 +77,6 @@ export function narrowlyMisses(pattern: string, tool: string): boolean {
 export function compileLookalikes(data: PolicyData): (tool: string) => readonly NamedTool[] {
   const isListed = (name: string): boolean => ownValue(data.tools ?? {}, name) !== undefined;
   const named = namedTools(data);
-  const found = new Map<string, NamedTool[]>();
   const search = (tool: string): NamedTool[] =>
     named.flatMap((each) =>
       alternativesOf(each.pattern)
@@ -87,15 +84,9 @@ export function compileLookalikes(data: PolicyData): (tool: string) => readonly 
         .filter((pattern) => !(isListed(tool) && isListed(pattern)))
         .map((pattern) => ({ ...each, pattern })),
     );
-  return (tool) => {
-    let lookalikes = found.get(tool);
-    if (!lookalikes) {
-      if (found.size === MOST_REMEMBERED) found.clear();
-      lookalikes = search(tool);
-      found.set(tool, lookalikes);
-    }
-    return lookalikes;
-  };
+  // A gate's sessions can bring new names without end.
+  const found = new LRUCache<string, NamedTool[]>({ maxSize: 10_000, sizeCalculation: () => 1, memoMethod: search });
+  return (tool) => found.memo(tool);
 }
 
 export function describeMisspelling(pattern: string, tool: string): string {

@@ -1,12 +1,17 @@
-import { lazy } from "../../util/lazy.js";
-import { remembering } from "./cache.js";
+import { LRUCache } from "lru-cache";
+import { RE2JS } from "re2js";
 
 // CEL counts and orders text by code point, where JavaScript goes by UTF-16 unit.
 
-const re2 = lazy<typeof import("re2js")>("re2js");
+// A model can supply patterns without end.
+const patterns = new LRUCache<string, RE2JS>({
+  maxSize: 100_000,
+  sizeCalculation: (pattern, source) => 100 + source.length + pattern.programSize(),
+  memoMethod: (source) => RE2JS.compile(source),
+});
 
 /** Runs in linear time. Throws if RE2 cannot express the pattern. */
-export const regex = remembering((source) => re2().RE2JS.compile(source));
+export const regex = (source: string): RE2JS => patterns.memo(source);
 
 const SURROGATE = /[\ud800-\udfff]/;
 

@@ -1,6 +1,6 @@
+import { LRUCache } from "lru-cache";
 import { DAY, HOUR, MINUTE, SECOND } from "../../util/duration.js";
 import { toMillis, typedTime } from "../../util/time.js";
-import { remembering } from "./cache.js";
 
 export const TIMESTAMP = "google.protobuf.Timestamp";
 export const DURATION = "google.protobuf.Duration";
@@ -110,14 +110,16 @@ export const CLOCK_FIELDS: Record<string, (clock: Date) => number> = {
 /** A date whose UTC fields show the clock in that zone. The host's own zone plays no part. */
 export function clockIn(timestamp: Timestamp, zone = "UTC"): Date {
   const millis = Number(timestamp.count(NANOS.ms));
-  return new Date(millis + zoneNamed(zone)(millis));
+  return new Date(millis + zones.memo(zone)(millis));
 }
 
 /** `Intl` also takes abbreviations that are no zones, and reads BST as Bangladesh. These few are real. */
 const SHORT_ZONES = /^(UTC|UCT|GMT|[CEMW]ET|[EHM]ST|PRC|RO[CK])$/i;
 
+const zones = new LRUCache<string, (millis: number) => number>({ max: 500, memoMethod: zoneNamed });
+
 /** Gives the zone's offset at a moment, in milliseconds. Throws if there is no such zone. */
-export const zoneNamed = remembering((zone): ((millis: number) => number) => {
+export function zoneNamed(zone: string): (millis: number) => number {
   if (zone === "UTC" || /^[+-]?([01]\d|2[0-3]):[0-5]\d$/.test(zone)) {
     const offset = offsetIn(zone);
     return () => offset;
@@ -126,7 +128,7 @@ export const zoneNamed = remembering((zone): ((millis: number) => number) => {
   const format = isName ? offsetFormat(zone) : undefined;
   if (!format) throw new Error("a time zone is a name such as Europe/Paris, or an offset such as -05:00");
   return (millis) => offsetIn(format.format(millis));
-});
+}
 
 function offsetFormat(timeZone: string): Intl.DateTimeFormat | undefined {
   try {
