@@ -1,10 +1,10 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
+import { toJsonSchema as valibotToJsonSchema } from "@valibot/to-json-schema";
 import { z } from "zod";
 import { withDefaults } from "../tools/arguments/repairs.js";
 import { sameJson } from "../util/digest.js";
 import { messageOf } from "../util/errors.js";
 import { formatPath, isObject, type Json, type JsonObject, type Path } from "../util/json.js";
-import { lazy } from "../util/lazy.js";
 import type { Problem } from "../util/problems.js";
 import { compileJsonSchema, UNDECLARED } from "./json-schema.js";
 import { Shape } from "./shape.js";
@@ -22,8 +22,6 @@ export interface Schema {
   /** Leaves `value` as it is, though the result may share parts with it. */
   validate(value: unknown): Validated | Promise<Validated>;
 }
-
-const valibot = lazy<typeof import("@valibot/to-json-schema")>("@valibot/to-json-schema");
 
 export function isStandardSchema(value: unknown): value is StandardSchemaV1 {
   return typeof (value as Partial<StandardSchemaV1> | null)?.["~standard"]?.validate === "function";
@@ -137,7 +135,7 @@ function describe(schema: StandardSchemaV1, side: "input" | "output"): JsonObjec
     if (jsonSchema) json = jsonSchema[side]({ target, libraryOptions: lenient[vendor] });
     else if (vendor === "zod") json = z.toJSONSchema(schema as z.ZodType, { target, io: side, ...lenient.zod });
     else if (vendor === "valibot")
-      json = valibot().toJsonSchema(schema as never, { target, typeMode: side, ...lenient.valibot });
+      json = valibotToJsonSchema(schema as never, { target, typeMode: side, ...lenient.valibot });
     return json === undefined ? undefined : JSON.parse(JSON.stringify(json));
   } catch {
     return undefined;

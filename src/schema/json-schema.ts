@@ -1,18 +1,15 @@
-import type { Ajv, ErrorObject, Options, ValidateFunction } from "ajv";
+import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import formats from "ajv-formats";
 import { messageOf } from "../util/errors.js";
 import { isObject, type Json, type JsonObject, type Path } from "../util/json.js";
-import { lazy } from "../util/lazy.js";
 import type { Problem } from "../util/problems.js";
 import { replaceKeywords } from "./keywords.js";
 import { compilePattern } from "./pattern.js";
 
 type Draft = "draft-07" | "2020-12";
 
-const MODULES = {
-  "draft-07": lazy<{ default: typeof Ajv }>("ajv"),
-  "2020-12": lazy<{ default: typeof Ajv }>("ajv/dist/2020.js"),
-};
-const formats = lazy<{ default(ajv: Ajv): void }>("ajv-formats");
+const DRAFTS = { "draft-07": Ajv, "2020-12": Ajv2020 };
 
 const OPTIONS: Options = {
   strict: false,
@@ -30,8 +27,8 @@ const instances: Partial<Record<Draft, { ajv: Ajv; compiles: number }>> = {};
 function instanceFor(draft: Draft): Ajv {
   let instance = instances[draft];
   if (!instance || instance.compiles >= COMPILES_PER_INSTANCE) {
-    instance = { ajv: new (MODULES[draft]().default)(OPTIONS), compiles: 0 };
-    formats().default(instance.ajv);
+    instance = { ajv: new DRAFTS[draft](OPTIONS), compiles: 0 };
+    formats.default(instance.ajv);
     replaceKeywords(instance.ajv);
     instances[draft] = instance;
   }

@@ -1,6 +1,4 @@
-import { lazy } from "../util/lazy.js";
-
-const re2 = lazy<typeof import("re2js")>("re2js");
+import { RE2JS } from "re2js";
 
 const SPACES = "\\t-\\r \\u00a0\\u1680\\u2000-\\u200a\\u2028\\u2029\\u202f\\u205f\\u3000\\ufeff";
 const NOT_SPACES =
@@ -25,7 +23,6 @@ export interface Pattern {
 export function compilePattern(source: string): Pattern {
   const builtIn = compileBuiltIn(source);
   try {
-    const { RE2JS } = re2();
     const linear = RE2JS.compile(RE2JS.translateRegExp(withEcmaScriptClasses(withWholeCharacters(source))));
     return { test: (text) => linear.test(text), toString: () => String(builtIn) };
   } catch {
