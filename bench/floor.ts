@@ -1,6 +1,8 @@
 import { setImmediate } from "node:timers";
-import { connect } from "../dist/store/sqlite/driver.js";
+import { connect, loadDriver } from "../dist/store/sqlite/driver.js";
 import type { Contender } from "./measure.js";
+
+await loadDriver();
 
 /** The least that a durable action can cost: one committed insert, then one committed update. */
 export function floor(path: string, grouped: boolean): Contender {

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import { maskUrls } from "../store/url.js";
-import { version } from "../util/version.js";
+import { version } from "../util/package.js";
 import { reportFailure } from "./exit.js";
 import { escapeLines } from "./output/escape.js";
 import { flush, ignoreStreamErrors } from "./output/print.js";

@@ -1,11 +1,11 @@
 import { hash } from "node:crypto";
 import { lchown, rmdir, symlink, unlink } from "node:fs/promises";
 import { dirname } from "node:path";
+import { formatPatch, structuredPatch } from "diff";
 import type { Preview } from "../core/action.js";
 import type { Tool, ToolContext } from "../tools/define.js";
 import { messageOf, ToolError } from "../util/errors.js";
 import { isWithin } from "../util/files/paths.js";
-import { lazy } from "../util/lazy.js";
 import {
   changeOrRefuse,
   type FileState,
@@ -23,8 +23,6 @@ const MOST_DIFF_CHARACTERS = 200_000;
 const MOST_DIFF_LINES = 3000;
 // Where lines repeat, a diff costs the lines of the file times those that differ.
 const MOST_DIFF_STEPS = 30_000_000;
-
-const diffs = lazy<typeof import("diff")>("diff");
 
 type Memento = {
   /** The old bytes, in base64. Null if there was no file. */
@@ -157,12 +155,8 @@ function previewOf(path: string, state: FileState | undefined, after: Buffer | u
   const patch =
     old === undefined || fresh === undefined
       ? undefined
-      : diffs().structuredPatch(path, path, old, fresh, undefined, undefined, { context: 3, maxEditLength });
-  const diff =
-    patch &&
-    diffs()
-      .formatPatch(patch)
-      .replace(/^(Index: .*\n)?=+\n/, "");
+      : structuredPatch(path, path, old, fresh, undefined, undefined, { context: 3, maxEditLength });
+  const diff = patch && formatPatch(patch).replace(/^(Index: .*\n)?=+\n/, "");
   if (!patch || !diff || diff.length > MOST_DIFF_CHARACTERS) {
     const sizes = `${before?.length ?? 0} bytes become ${after?.length ?? 0}`;
     return {

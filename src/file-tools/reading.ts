@@ -1,8 +1,8 @@
 import { relative } from "node:path";
+import { RE2JS } from "re2js";
 import { z } from "zod";
 import { defineTool, type Tool, type ToolContext } from "../tools/define.js";
 import { messageOf, ToolError } from "../util/errors.js";
-import { lazy } from "../util/lazy.js";
 import { clip } from "../util/text.js";
 import { readState, required } from "./disk.js";
 import { reasonToHoldRead } from "./guarded.js";
@@ -18,8 +18,6 @@ const BATCH = 500;
 
 export const READ_FILE = "read_file";
 export const READ_DEFAULTS = { line: 1, lines: 2000 };
-
-const re2 = lazy<typeof import("re2js")>("re2js");
 
 export function pathField(): z.ZodString {
   return z.string().min(1).max(4096).describe("Absolute, or relative to the workspace");
@@ -129,7 +127,6 @@ function excerpt(text: string, first: number, most: number): { content: string; 
 }
 
 function testerFor(pattern: string, ignoreCase: boolean): (line: string) => boolean {
-  const { RE2JS } = re2();
   try {
     const compiled = RE2JS.compile(pattern, ignoreCase ? RE2JS.CASE_INSENSITIVE : 0);
     return (line) => compiled.test(line);

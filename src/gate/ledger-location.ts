@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type LoadedPolicy, loadPolicy } from "../policy/load.js";
 import { DATA_FOLDER, findProject, holds, NO_PROJECT, PACKAGE_FILE, type Project } from "../policy/project.js";
 import { isAbsent } from "../store/open.js";
-import { connect } from "../store/sqlite/driver.js";
+import { connect, loadDriver } from "../store/sqlite/driver.js";
 import { readMove } from "../store/sqlite/moved.js";
 import { maskUrls } from "../store/url.js";
 import { CountersignError } from "../util/errors.js";
@@ -83,7 +83,7 @@ async function refusePassedOver({ way }: Project, location: string): Promise<voi
   for (const folder of way) {
     const other = join(folder, DATA_FOLDER, "ledger.db");
     if (other === location || (await isAbsent(other))) continue;
-    if (fileIdentity(other) === fileIdentity(location) || wasMigrated(other)) continue;
+    if (fileIdentity(other) === fileIdentity(location) || (await wasMigrated(other))) continue;
     throw refusal(
       `The project's ledger is ${maskUrls(location)}, but there is another at ${other}, and neither knows what the other ran. ` +
         `Name the one you mean ${NAME_IT}. To end this, decide what ${other} still holds, then move its folder ` +
@@ -92,7 +92,8 @@ async function refusePassedOver({ way }: Project, location: string): Promise<voi
   }
 }
 
-function wasMigrated(path: string): boolean {
+async function wasMigrated(path: string): Promise<boolean> {
+  await loadDriver();
   try {
     const database = connect(path, { readonly: true });
     try {

@@ -1,7 +1,7 @@
 import type { Policy } from "../policy/compile.js";
 import { parseDuration, SECOND } from "../util/duration.js";
 import { merge } from "../util/json.js";
-import { version } from "../util/version.js";
+import { version } from "../util/package.js";
 
 /** How the gateway introduces itself, to clients and to servers. */
 export const IDENTITY = { name: "countersign", version };

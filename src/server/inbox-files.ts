@@ -1,8 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { getMimeType } from "hono/utils/mime";
+import { builtFile } from "../util/package.js";
 import { Refusal, type Reply } from "./problem.js";
-
-const FOLDER = new URL("../../dist/inbox/", import.meta.url);
 
 /** No part starts with a dot, so a path that fits cannot leave the folder. */
 const FILE = /^(\/[\w-][\w.-]*)+\.\w+$/;
@@ -11,7 +10,7 @@ const FILE = /^(\/[\w-][\w.-]*)+\.\w+$/;
 export async function inboxFile(path: string): Promise<Reply | undefined> {
   const name = path === "/" ? "/index.html" : path;
   const body =
-    name.length < 200 && FILE.test(name) && (await readFile(new URL(`.${name}`, FOLDER)).catch(() => undefined));
+    name.length < 200 && FILE.test(name) && (await readFile(builtFile(`inbox${name}`)).catch(() => undefined));
   if (!body && path === "/")
     throw new Refusal(404, "not_found", "This build has no inbox. The API is at /openapi.json.");
   if (!body) return undefined;

@@ -1,4 +1,4 @@
-import { version } from "../util/version.js";
+import { version } from "../util/package.js";
 import { describeHolders, type Route } from "./route.js";
 import { answers } from "./schemas.js";
 import { jsonSchemaOf } from "./validate.js";

@@ -9,7 +9,7 @@ import { type Run, Server } from "./postgres/server.js";
 import { BULK_IDLE_MS } from "./postgres/snapshot.js";
 import { continueNumbering } from "./postgres/tables.js";
 import { refuseForeignLog } from "./sqlite/backup-mark.js";
-import { connect, type Database } from "./sqlite/driver.js";
+import { connect, type Database, loadDriver } from "./sqlite/driver.js";
 import { storeFault as sourceFault, whenUnlocked } from "./sqlite/faults.js";
 import { closeLedgerFile, openLedgerFile } from "./sqlite/file.js";
 import { readFormat } from "./sqlite/migrations.js";
@@ -28,6 +28,7 @@ export interface Moved {
  * file; and the copy's release. At most one of the two is ever usable, and a run that is cut short can be repeated.
  */
 export async function moveLedger(path: string, url: string): Promise<Moved> {
+  await loadDriver();
   const server = new Server(readAddress(url));
   const to = server.address.name;
   try {

@@ -1,8 +1,10 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { connect } from "../../src/store/sqlite/driver.js";
+import { connect, loadDriver } from "../../src/store/sqlite/driver.js";
 import { folderWith, project } from "./support.js";
+
+await loadDriver();
 
 const SECRET = "ann@example.com";
 const SEALED = ["verify", "--seal", "seal.json", "--key", "key.pub"];

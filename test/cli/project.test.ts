@@ -13,11 +13,13 @@ import {
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { connect } from "../../src/store/sqlite/driver.js";
+import { connect, loadDriver } from "../../src/store/sqlite/driver.js";
 import { markMoved } from "../../src/store/sqlite/moved.js";
 import { runCli, startProcess } from "../support/cli.js";
 import { openGate, recordingTool, scratch } from "../support/gates.js";
 import { ROOT } from "../support/shared.js";
+
+await loadDriver();
 
 const LEDGER = ".countersign/ledger.db";
 const OVER_100 = "rules: [{ tool: refund, when: args.amount > 100, then: deny }]\n";

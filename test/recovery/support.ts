@@ -1,9 +1,11 @@
 import { expect, onTestFinished } from "vitest";
 import { OutcomeUnknownError } from "../../src/index.js";
-import { connect } from "../../src/store/sqlite/driver.js";
+import { connect, loadDriver } from "../../src/store/sqlite/driver.js";
 import { ALLOW, pay } from "../support/calls.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
 import { deferred } from "../support/time.js";
+
+await loadDriver();
 
 export const LEASE = 30_000;
 export const TIMEOUT = 60_000;

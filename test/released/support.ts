@@ -7,8 +7,10 @@ import { json } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import pg from "pg";
 import { expect, inject, onTestFinished, vi } from "vitest";
-import { connect } from "../../src/store/sqlite/driver.js";
+import { connect, loadDriver } from "../../src/store/sqlite/driver.js";
 import { scratch } from "../support/gates.js";
+
+await loadDriver();
 
 /** Set in the project that runs the suite on PostgreSQL. */
 const POSTGRES = inject("postgres");

@@ -2,12 +2,14 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createGate } from "../../src/index.js";
 import { openStore } from "../../src/store/open.js";
-import { connect } from "../../src/store/sqlite/driver.js";
+import { connect, loadDriver } from "../../src/store/sqlite/driver.js";
 import { openLedgerFile } from "../../src/store/sqlite/file.js";
 import { MIGRATIONS, migrate, readFormat } from "../../src/store/sqlite/migrations.js";
 import { pay, statusesOf } from "../support/calls.js";
 import { ledgerPath, openGate, recordingTool, scratch } from "../support/gates.js";
 import { startProgram } from "../support/processes.js";
+
+await loadDriver();
 
 function outsider(path) {
   const database = connect(path);
@@ -43,7 +45,8 @@ describe("formats", () => {
     const { store, gate } = await withHistory();
     await gate.close();
     await startProgram(`
-      const { connect } = await import("./dist/store/sqlite/driver.js");
+      const { connect, loadDriver } = await import("./dist/store/sqlite/driver.js");
+      await loadDriver();
       connect(${JSON.stringify(store)}).pragma("user_version = 999");
       process.kill(process.pid, "SIGKILL");`).ended;
     const files = () => [readFileSync(store), readFileSync(`${store}-wal`)].map((bytes) => bytes.toString("base64"));

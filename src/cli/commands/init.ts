@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
-import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
 import { findProject } from "../../policy/project.js";
 import { CountersignError } from "../../util/errors.js";
 import { unwritableFile } from "../../util/files/encoding.js";
 import { fileIdentity, resolveFrom } from "../../util/files/paths.js";
 import { isFileStore, variableIn } from "../../util/location.js";
+import { builtFile } from "../../util/package.js";
 import { type Context, contextOf, DEFAULT_CONFIG } from "../context.js";
 import { print, printJson } from "../output/print.js";
 
@@ -112,7 +112,7 @@ function exists(file: string): CountersignError {
 
 /** Lets an editor complete and check the policy's keys. */
 function schemaLine(file: string): string {
-  const schema = fileURLToPath(new URL("../../policy.schema.json", import.meta.url));
+  const schema = builtFile("policy.schema.json");
   return `# yaml-language-server: $schema=${relative(dirname(file), schema).replaceAll(sep, "/")}\n`;
 }
 

@@ -1,23 +1,16 @@
-import type { Attributes, Span } from "@opentelemetry/api";
+import { type Attributes, type Span, SpanStatusCode, trace } from "@opentelemetry/api";
 import type { ActionRecord } from "../../core/action.js";
 import type { Outcome } from "../../core/outcome.js";
 import { DEFAULT_TENANT } from "../../core/principal.js";
 import { maskerFor } from "../../core/sensitive.js";
 import { CountersignError } from "../../util/errors.js";
-import { lazy } from "../../util/lazy.js";
 import { clip } from "../../util/text.js";
 import type { Proposal } from "../types.js";
-
-const api = lazy<typeof import("@opentelemetry/api")>("@opentelemetry/api");
-
-// An SDK registers itself here. Until one has, the API is not even loaded.
-const REGISTERED = Symbol.for("opentelemetry.js.api.1");
 
 export function traceProposal(
   { tool, session, principal }: Proposal,
   propose: () => Promise<Outcome>,
 ): Promise<Outcome> {
-  if (!(REGISTERED in globalThis)) return propose();
   const attributes = {
     "gen_ai.tool.name": clip(tool, 128),
     "gen_ai.conversation.id": session,
@@ -39,7 +32,6 @@ export function traceAttempt<Run extends { action: ActionRecord }>(
   withArguments: boolean,
   attempt: () => Promise<Run>,
 ): Promise<Run> {
-  if (!(REGISTERED in globalThis)) return attempt();
   const { state, content } = claimed;
   const attributes = {
     "gen_ai.operation.name": "execute_tool",
@@ -63,23 +55,21 @@ function inSpan<T>(
   work: () => Promise<T>,
   describe: (span: Span, value: T) => void,
 ): Promise<T> {
-  return api()
-    .trace.getTracer("countersign")
-    .startActiveSpan(name, { attributes }, async (span) => {
-      try {
-        const value = await work();
-        describe(span, value);
-        return value;
-      } catch (error) {
-        fail(span, error instanceof CountersignError ? error.code : "_OTHER");
-        throw error;
-      } finally {
-        span.end();
-      }
-    });
+  return trace.getTracer("countersign").startActiveSpan(name, { attributes }, async (span) => {
+    try {
+      const value = await work();
+      describe(span, value);
+      return value;
+    } catch (error) {
+      fail(span, error instanceof CountersignError ? error.code : "_OTHER");
+      throw error;
+    } finally {
+      span.end();
+    }
+  });
 }
 
 // An error's message may quote arguments, so only its code is recorded.
 function fail(span: Span, code: string): void {
-  span.setAttribute("error.type", code).setStatus({ code: api().SpanStatusCode.ERROR });
+  span.setAttribute("error.type", code).setStatus({ code: SpanStatusCode.ERROR });
 }

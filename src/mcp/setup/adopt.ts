@@ -1,8 +1,8 @@
 import { dirname, isAbsolute, join, parse, relative, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { CountersignError } from "../../util/errors.js";
 import { isWithin } from "../../util/files/paths.js";
 import { isObject, type Path } from "../../util/json.js";
+import { builtFile } from "../../util/package.js";
 import { valueAt } from "../config/client-json.js";
 import { OWN_ENTRY, readServerFile, type ServerFile } from "../config/server-list.js";
 import { isSameName } from "../config/switches.js";
@@ -74,7 +74,7 @@ export async function planAdoption(
   const entry = {
     ...(key === "servers" && { type: "stdio" }),
     command: process.execPath,
-    args: [fileURLToPath(new URL("../../cli/main.js", import.meta.url)), "mcp", "--config", resolve(policyFile)],
+    args: [builtFile("cli/main.js"), "mcp", "--config", resolve(policyFile)],
     ...(Object.keys(env).length > 0 && { env }),
   };
   const move = { servers: "{}\n", client: withJsonValue(text, [...place, OWN_ENTRY], entry) };

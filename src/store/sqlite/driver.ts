@@ -1,34 +1,33 @@
 import type Sqlite from "better-sqlite3";
 import { CountersignError, messageOf } from "../../util/errors.js";
-import { lazy } from "../../util/lazy.js";
 
 export type Database = Sqlite.Database;
 export type Statement<Row = unknown> = Sqlite.Statement<unknown[], Row>;
 
-// Version 13 crashes Node 20 as it loads, so the choice cannot be left to a failed import.
-const PACKAGES =
-  Number.parseInt(process.versions.node, 10) >= 22
-    ? ["better-sqlite3", "better-sqlite3-node20"]
-    : ["better-sqlite3-node20"];
+let driver: typeof Sqlite;
 
-let driver: typeof Sqlite | undefined;
-
-/** The connection never waits for a lock: SQLite's own wait would block the event loop. */
+/** Call `loadDriver` first. The connection never waits for a lock: SQLite's own wait would block the event loop. */
 export function connect(location: string | Buffer, options: Sqlite.Options = {}): Database {
-  driver ??= loadDriver();
   return new driver(location, { ...options, timeout: 0 });
 }
 
-function loadDriver(): typeof Sqlite {
+/** The driver is native code, so a program that opens no SQLite ledger never loads it. */
+export async function loadDriver(): Promise<void> {
+  if (driver !== undefined) return;
+  const version13 = () => import("better-sqlite3");
+  // @ts-expect-error: the types are published under the package's real name only.
+  const version12: typeof version13 = () => import("better-sqlite3-node20");
   const faults: string[] = [];
-  for (const name of PACKAGES) {
+  // Without Node-API 10, version 13 crashes the process as it loads.
+  for (const load of Number(process.versions.napi) >= 10 ? [version13, version12] : [version12]) {
     try {
-      const candidate = lazy<typeof Sqlite>(name)();
+      const { default: candidate } = await load();
       // The native part loads with the first connection.
       new candidate(":memory:").close();
-      return candidate;
+      driver = candidate;
+      return;
     } catch (error) {
-      faults.push(`${name}: ${messageOf(error).split("\n")[0]}`);
+      faults.push(...messageOf(error).split("\n", 1));
     }
   }
   throw new CountersignError(

@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import { awaitsRestore } from "../../core/pause.js";
 import { isFileStore } from "../../util/location.js";
 import { needsUnmarking, refuseForeignLog, setMark } from "./backup-mark.js";
-import { connect, type Database } from "./driver.js";
+import { connect, type Database, loadDriver } from "./driver.js";
 import { busy, whenUnlocked } from "./faults.js";
 import { useDurableLog } from "./log.js";
 import { migrate, readFormat } from "./migrations.js";
@@ -11,6 +11,7 @@ import { Queries } from "./queries.js";
 
 /** Opens a ledger in the current format, creating or migrating it. One that cannot be read is left as it was. */
 export async function openLedgerFile(name: string): Promise<Database> {
+  await loadDriver();
   if (!isFileStore(name)) return connectCurrent(name, (database) => database.pragma("journal_mode = MEMORY"));
   // The working directory may change while it is open.
   const location = resolve(name);

@@ -1,13 +1,10 @@
 import { isUtf8 } from "node:buffer";
-import type { ParseErrorCode } from "jsonc-parser";
+import { type ParseErrorCode, printParseErrorCode, visit } from "jsonc-parser";
 import type { Json } from "../json.js";
-import { lazy } from "../lazy.js";
 import { clip } from "../text.js";
 
 /** One row of a file, or why it cannot be read. `line` is where it starts, from 1. */
 export type FileRecord = { line: number; value: Json; fault?: undefined } | { line: number; fault: string };
-
-const jsonc = lazy<typeof import("jsonc-parser")>("jsonc-parser");
 
 const SYNTAX_FAULTS: Record<string, string> = {
   PropertyNameExpected: "a key in double quotes is expected",
@@ -42,7 +39,6 @@ export function parseRecord(bytes: Buffer, line: number): FileRecord {
 
 // The wording of JSON.parse differs between versions of Node, and often gives no place.
 function firstSyntaxFault(text: string, line: number): string {
-  const { visit, printParseErrorCode } = jsonc();
   let found = "";
   const onError = (code: ParseErrorCode, offset: number, _length: number, linesBefore: number): void => {
     const [excerpt = ""] = text.slice(offset, offset + 40).split(/[\r\n]/);

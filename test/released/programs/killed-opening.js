@@ -1,7 +1,9 @@
 // Opens the ledger in argv[2] with today's build, and is killed once it has made argv[3] statements of a transaction.
 import { createGate } from "countersign";
 import pg from "pg";
-import { connect } from "../../../dist/store/sqlite/driver.js";
+import { connect, loadDriver } from "../../../dist/store/sqlite/driver.js";
+
+await loadDriver();
 
 let left = Number(process.argv[3]);
 function count() {
