@@ -1,7 +1,8 @@
 export type { Report, ReportOptions } from "./audit/report/types.js";
 export type { Seal } from "./audit/seal.js";
 export type { Verification } from "./audit/verify.js";
-export type { Preview, Principal, Status, Tier } from "./core/action.js";
+export type { Preview, Principal, Tier } from "./core/action.js";
+export type { Status } from "./core/lifecycle.js";
 export type { Notice } from "./core/notices.js";
 export type { Outcome } from "./core/outcome.js";
 export type { Action, LedgerEvent } from "./core/views.js";

@@ -1,4 +1,5 @@
-import type { Status, Tier } from "../../src/core/action.js";
+import type { Tier } from "../../src/core/action.js";
+import type { Status } from "../../src/core/lifecycle.js";
 import type { Action } from "../../src/core/views.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../src/util/duration.js";
 import { clip } from "../../src/util/text.js";

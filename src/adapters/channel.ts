@@ -1,4 +1,4 @@
-import { isHeld, isLive, STATUSES, type Status } from "../core/action.js";
+import { isHeld, isLive, STATUSES } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
 import { completePrincipal } from "../core/principal.js";
 import type { Action } from "../core/views.js";
@@ -88,7 +88,7 @@ export class Channel<Native> {
   withdraw(call: Call<Native>): Promise<void> {
     return this.#cancel(async () => {
       const { status, actionId, digest } = await this.#lending(call, () => this.#propose(call, { dryRun: true }));
-      return isHeld(status as Status) && digest !== undefined ? [actionId] : [];
+      return isHeld(status) && digest !== undefined ? [actionId] : [];
     });
   }
 
@@ -126,10 +126,10 @@ export class Channel<Native> {
       const { signal } = call;
       signal?.throwIfAborted();
       let outcome = this.#takeRefusal(call) ?? (await this.#propose(call));
-      if (isOpen(outcome)) this.#keep(outcome, loan);
+      if (isLive(outcome.status)) this.#keep(outcome, loan);
       // Another principal's action comes without its digest, and waiting on it would give away its result.
-      if (isOpen(outcome) && outcome.digest !== undefined) outcome = await this.#follow(outcome, signal);
-      if (loan && !isOpen(outcome)) this.#own?.desk.release(outcome.actionId, loan);
+      if (isLive(outcome.status) && outcome.digest !== undefined) outcome = await this.#follow(outcome, signal);
+      if (loan && !isLive(outcome.status)) this.#own?.desk.release(outcome.actionId, loan);
       return this.#answer(outcome, loan?.runner);
     });
   }
@@ -185,7 +185,7 @@ export class Channel<Native> {
     let outcome = seen;
     try {
       do outcome = await this.#gate.wait(seen.actionId, { timeoutMs: START_MS, signal, ...this.#presence(signal) });
-      while (outcome.status === "running" || (this.onHold === "wait" && isHeld(outcome.status as Status)));
+      while (outcome.status === "running" || (this.onHold === "wait" && isHeld(outcome.status)));
     } catch (error) {
       // A framework's time limit ends only the wait. The action is live, so the model must not hear that it failed.
       if (!signal?.aborted) throw error;
@@ -204,10 +204,6 @@ export class Channel<Native> {
     const isWhole = code === undefined && !held?.erased && (isThisCall || result !== undefined);
     return isWhole ? { outcome, output: { value: revivedResult(result) }, isPlain } : { outcome, isPlain: false };
   }
-}
-
-function isOpen({ status }: Outcome): boolean {
-  return status !== "duplicate" && isLive(status);
 }
 
 function wordsOf(name: string): string {

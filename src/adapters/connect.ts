@@ -1,4 +1,5 @@
-import { isLive, type Principal, STATUSES } from "../core/action.js";
+import type { Principal } from "../core/action.js";
+import { isLive, STATUSES } from "../core/lifecycle.js";
 import { completePrincipal } from "../core/principal.js";
 import { insideOf } from "../gate/inside.js";
 import { everyAction } from "../gate/query/every-action.js";

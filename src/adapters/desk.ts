@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { isLive } from "../core/action.js";
+import { isLive } from "../core/lifecycle.js";
 import { insideOf } from "../gate/inside.js";
 import type { Gate } from "../gate/types.js";
 import type { Tool } from "../tools/define.js";

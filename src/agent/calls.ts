@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isHeld, isWrite } from "../core/action.js";
+import { isWrite } from "../core/action.js";
+import { isHeld } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
 import { isOwnAction } from "../core/principal.js";
 import { followAction } from "../gate/run-actions.js";
@@ -98,7 +99,7 @@ async function answer(driver: Driver, { call, callId }: Slot, seen?: Outcome): P
     outcome = await followAction(context, run.record, { actionId: call.actionId, callId }, signal);
   }
   const { status } = outcome;
-  if (status === "duplicate" || !isHeld(status)) call.result = resultFor(outcome, context.policy.bounds.resultBytes);
+  if (!isHeld(status)) call.result = resultFor(outcome, context.policy.bounds.resultBytes);
   if (status !== seen?.status) await announce(driver, call, outcome);
   return outcome;
 }

@@ -1,4 +1,4 @@
-import { isHeld } from "../core/action.js";
+import { isHeld } from "../core/lifecycle.js";
 import { iso } from "../core/views.js";
 import { inputs, name } from "../gate/inputs.js";
 import { insideOf } from "../gate/inside.js";

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { STATUSES, type Status } from "../core/action.js";
+import { STATUSES, type Status } from "../core/lifecycle.js";
 import { parseDuration } from "../util/duration.js";
 import { CountersignError } from "../util/errors.js";
 import { isGlob } from "../util/text.js";

@@ -1,3 +1,4 @@
+import { isUnderWay } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Action } from "../core/views.js";
 import type { ActionFilter, ActionPage, Gate } from "../gate/types.js";
@@ -37,8 +38,6 @@ export interface Client extends Pick<Gate, "propose" | "wait"> {
 }
 
 const FORMATS: readonly DeclarationFormat[] = ["openai", "anthropic", "gemini", "mcp"];
-// Not the core's `isUnderWay`, whose module would make the client load a dependency.
-const UNDER_WAY: readonly Outcome["status"][] = ["pending", "approved", "running"];
 
 /** Under the idle limit of common proxies. */
 const POLL_MS = 25 * SECOND;
@@ -91,7 +90,7 @@ export async function connect(options: ClientOptions): Promise<Client> {
       for (;;) {
         const seconds = Math.min(Math.max(deadline - performance.now(), 0), POLL_MS) / SECOND;
         const outcome = await call<Outcome>({ path: `${pathOf(id)}/outcome?wait=${seconds.toFixed(3)}`, signal });
-        if (!UNDER_WAY.includes(outcome.status) || performance.now() >= deadline) return outcome;
+        if (!isUnderWay(outcome.status) || performance.now() >= deadline) return outcome;
       }
     },
     get: async (id) => call({ path: pathOf(id) }),

@@ -1,28 +1,12 @@
 import { digestOf } from "../util/digest.js";
 import type { Json, JsonObject } from "../util/json.js";
-
-export const STATUSES = [
-  "invalid",
-  "denied",
-  "previewed",
-  "pending",
-  "approved",
-  "rejected",
-  "expired",
-  "cancelled",
-  "running",
-  "executed",
-  "failed",
-  "unknown",
-  "undone",
-] as const;
+import type { Status } from "./lifecycle.js";
 
 /** The codes of an executed action whose result is kept from the model. */
 export const RESULT_WITHHELD = ["invalid_output", "unstorable_result"];
 /** The codes of an executed action whose stored result is not whole, or not to be relied on. */
 export const RESULT_LOST = ["result_truncated", ...RESULT_WITHHELD];
 
-export type Status = (typeof STATUSES)[number];
 export type Tier = 1 | 2 | 3 | 4;
 export type Repeat = "allow" | "after_change" | "ask_after_change" | "ask" | "block";
 export type Scope = "session" | "principal" | "tenant" | "global";
@@ -227,23 +211,6 @@ export interface ActionRecord {
   charges: Charge[];
   /** When a held action expires, or a running one's lease lapses. */
   dueAt: number | null;
-}
-
-export function isHeld(status: Status): boolean {
-  return status === "pending" || status === "approved";
-}
-
-export function isUnderWay(status: Status): boolean {
-  return isHeld(status) || status === "running";
-}
-
-export function isLive(status: Status): boolean {
-  return isUnderWay(status) || status === "unknown";
-}
-
-/** Live or executed: the action has happened, may have, or may yet. */
-export function stands(status: Status): boolean {
-  return isLive(status) || status === "executed";
 }
 
 export function isWrite(tier: Tier): boolean {

@@ -1,7 +1,8 @@
 import Big from "big.js";
 import { ownValue } from "../util/json.js";
-import { type ActionRecord, type ActionState, type Charge, isHeld, stands } from "./action.js";
+import type { ActionRecord, ActionState, Charge } from "./action.js";
 import type { Projection } from "./events.js";
+import { isCounted, isHeld } from "./lifecycle.js";
 import type { Call } from "./rulebook.js";
 import type { Counter, Meter, MeterRecord, WindowEntry, World, Writes } from "./step.js";
 
@@ -44,7 +45,7 @@ export function counterWithout(
  */
 export function chargeOwed(meter: Meter, action: Projection, now: number, known?: string): Charge | undefined {
   const { status, startedAt } = action.state;
-  const counts = stands(status) || status === "undone" || (status === "failed" && !meter.measure);
+  const counts = isCounted(status, meter.measure ? "sums" : "calls");
   if (!(meter.onlyHeld ? isHeld(status) : counts) || action.state.undoes !== undefined) return undefined;
   let at: number | null = null;
   if (meter.windowMs !== undefined && startedAt !== undefined && !isHeld(status)) {

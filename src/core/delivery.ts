@@ -1,5 +1,6 @@
 import { DAY } from "../util/duration.js";
-import { type ActionRecord, type ActionState, isLive, type Status } from "./action.js";
+import type { ActionRecord, ActionState } from "./action.js";
+import { isLive, type Status } from "./lifecycle.js";
 import type { Session, World } from "./step.js";
 
 /** An action's ending was handed to a caller that was still there. */

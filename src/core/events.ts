@@ -1,6 +1,7 @@
 import { sha256 } from "../util/digest.js";
 import { merge } from "../util/json.js";
-import type { ActionContent, ActionRecord, ActionState, Status } from "./action.js";
+import type { ActionContent, ActionRecord, ActionState } from "./action.js";
+import type { Status } from "./lifecycle.js";
 import type { PauseScope } from "./pause.js";
 
 export type EventType =

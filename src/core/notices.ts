@@ -1,5 +1,5 @@
-import type { Status } from "./action.js";
 import type { EventBody, Projection } from "./events.js";
+import type { Status } from "./lifecycle.js";
 import { iso } from "./views.js";
 
 export const NOTICE_TYPES = ["held", "decided", "expired", "unknown", "contradicted"] as const;

@@ -1,8 +1,9 @@
 import type { Json } from "../util/json.js";
 import { clip, sentence } from "../util/text.js";
-import { type ActionRecord, type Preview, RESULT_WITHHELD, type Status } from "./action.js";
+import { type ActionRecord, type Preview, RESULT_WITHHELD } from "./action.js";
 import { describeApprovers, stillNeeded } from "./approvers.js";
 import { describeContradiction } from "./contradiction.js";
+import type { Status } from "./lifecycle.js";
 import { type Asker, isOwnAction } from "./principal.js";
 import { type Masker, maskerFor, maskPreview } from "./sensitive.js";
 import { iso } from "./views.js";

@@ -1,11 +1,12 @@
 import { MINUTE } from "../util/duration.js";
 import { extend } from "../util/json.js";
-import { type ActionRecord, type ActionState, isHeld, isWrite, type Status, stands } from "./action.js";
+import { type ActionRecord, type ActionState, isWrite } from "./action.js";
 import { recharge } from "./charges.js";
 import { contradictionEntry } from "./contradiction.js";
 import { afterWrite, owesDelivery } from "./delivery.js";
 import { type Change, evolve, seal } from "./events.js";
 import { changesResults, factsAreCurrent, factsFrom } from "./facts.js";
+import { hasHappened, isHeld, isLive, isLiveOrExecuted, mayBecome, type Status } from "./lifecycle.js";
 import { mementoKey } from "./memento.js";
 import type { Session, World, Writes } from "./step.js";
 
@@ -30,6 +31,8 @@ export function record(world: World, change: Change, { create, leaseMs }: Record
 
   const { id: actionId, tenant, session: id } = target;
   const chain = world.session ?? emptySession(tenant, id);
+  if (!mayBecome(before?.state.status, change.state.status))
+    throw new Error(`Action ${actionId} cannot go from ${before?.state.status} to ${change.state.status}.`);
   const index = chain.length + 1;
   const place = { tenant, session: id, index, prev: chain.head, at: world.now, actionId };
   const event = seal(place, before ? withEndedIndex(change, before.state, index) : change, salt);
@@ -39,7 +42,8 @@ export function record(world: World, change: Change, { create, leaseMs }: Record
   const { charges, counters, dequeue, enqueue } = recharge(world, after);
   const action = { state, content, charges, dueAt: dueAt(state, world.now + (leaseMs ?? 0)) };
   const wrote = change.type === "executed" && isWrite(state.tier);
-  const calls = Number(stands(state.status)) - Number(before !== undefined && stands(before.state.status));
+  const calls =
+    Number(isLiveOrExecuted(state.status)) - Number(before !== undefined && isLiveOrExecuted(before.state.status));
   const session: Session = extend(chain, {
     length: index,
     head: event.hash,
@@ -65,7 +69,7 @@ export function record(world: World, change: Change, { create, leaseMs }: Record
 /** A success has its `executedIndex`. Any other ending notes its place where a later identical call will ask for it. */
 function withEndedIndex(change: Change, before: ActionState, endedIndex: number): Change {
   const { status, partlyDone } = change.state;
-  const isEnding = status !== before.status && !stands(status) && status !== "undone";
+  const isEnding = status !== before.status && !isLive(status) && !hasHappened(status);
   const isAskedFor = isEnding && (partlyDone || owesDelivery({ ...before, status }));
   return isAskedFor ? { ...change, state: { ...change.state, endedIndex } } : change;
 }

@@ -1,7 +1,8 @@
 import { DAY, MINUTE } from "../util/duration.js";
-import { type ActionRecord, isLive, isWrite, type Repeat, stands } from "./action.js";
+import { type ActionRecord, isWrite, type Repeat } from "./action.js";
 import { awaitsCollection } from "./delivery.js";
 import { inverseIdentity, keysToFile } from "./identity.js";
+import { hasHappened, isLive, isLiveOrExecuted } from "./lifecycle.js";
 import { type Candidate, isInSession, type Related, relatedActions } from "./related.js";
 import type { Rulebook } from "./rulebook.js";
 import { type Snapshot, subjectOf, type World, type Writes } from "./step.js";
@@ -33,7 +34,7 @@ export function findPrecedent(world: World, candidate: Candidate, terms: Terms):
   const related = relatedActions(world, candidate);
   const earlier = related.filter(({ leftKey }) => !leftKey);
 
-  const conflict = earlier.find(({ action, sameCall }) => !sameCall && stands(action.state.status))?.action;
+  const conflict = earlier.find(({ action, sameCall }) => !sameCall && isLiveOrExecuted(action.state.status))?.action;
   if (conflict) return { kind: "conflict", action: conflict, detail: describeConflict(conflict, candidate) };
 
   const repeated = earlier.find(
@@ -41,7 +42,7 @@ export function findPrecedent(world: World, candidate: Candidate, terms: Terms):
   )?.action;
   const action = answeringAction(world, earlier, candidate, repeated);
   // Another policy's tool of the same name may do something else, and its result is not for this one's agents.
-  if (action && action.state.gate !== terms.name && stands(action.state.status)) {
+  if (action && action.state.gate !== terms.name && isLiveOrExecuted(action.state.status)) {
     const { id, status, gate } = action.state;
     const detail = `Action ${id} (${status}) already covers it, under the policy named "${gate}". Give one of the two tools another name.`;
     return { kind: "conflict", action, detail };
@@ -76,11 +77,11 @@ function warningOf(
   repeated: ActionRecord | undefined,
 ): Warning | undefined {
   const earlier = related.filter(({ leftKey }) => !leftKey);
-  const lastRun = earlier.find(({ action: { state } }) => state.status === "executed" || state.status === "undone");
+  const lastRun = earlier.find(({ action: { state } }) => hasHappened(state.status));
   if (lastRun?.action.state.status === "undone") {
     return { detail: "The same action was undone before.", repeats: lastRun.action.state.id };
   }
-  const edited = related.find(({ action, leftKey }) => leftKey && stands(action.state.status))?.action.state;
+  const edited = related.find(({ action, leftKey }) => leftKey && isLiveOrExecuted(action.state.status))?.action.state;
   if (edited) {
     return { detail: `Action ${edited.id} was proposed for the same item, and an approver changed it to another.` };
   }
@@ -139,7 +140,7 @@ function isRecentRejection(world: World, action: ActionRecord): boolean {
 }
 
 function maySucceedLate({ state: { status, tier, quietAt } }: ActionRecord): boolean {
-  return quietAt !== undefined && isWrite(tier) && status !== "executed" && status !== "undone";
+  return quietAt !== undefined && isWrite(tier) && !hasHappened(status);
 }
 
 /** The same action, written off before `world.action` was proposed, that has since turned out to have executed. */
@@ -166,7 +167,7 @@ export function fileCandidate(world: World, { id, keys }: Candidate): Pick<Write
     if (identity === keys.callId) return true;
     if (undoes !== undefined || isLive(status) || isRecentRejection(world, action)) return false;
     if (maySucceedLate(action) || isPartlyDone(world, action)) return false;
-    if (status !== "executed" && status !== "undone") return true;
+    if (!hasHappened(status)) return true;
     const group = `${identity} ${status} ${theirs?.given ?? theirs?.call} ${action.state.proposedCall} ${theirs?.key} ${action.state.sent}`;
     if (newest.has(group)) return true;
     newest.add(group);

@@ -1,18 +1,9 @@
 import type { Hider } from "../util/hider.js";
 import { type Json, type JsonObject, keeps, merge } from "../util/json.js";
-import type {
-  ActionContent,
-  Approvers,
-  Explanation,
-  Preview,
-  Principal,
-  Repair,
-  Status,
-  Tier,
-  Verdict,
-} from "./action.js";
+import type { ActionContent, Approvers, Explanation, Preview, Principal, Repair, Tier, Verdict } from "./action.js";
 import { describeContradiction } from "./contradiction.js";
 import type { EventType, Projection, SealedEvent } from "./events.js";
+import type { Status } from "./lifecycle.js";
 import { createMasker, type Masker, maskerFor, maskPreview, UNMASKED } from "./sensitive.js";
 
 /** The parts of an action's content that users see. */

@@ -1,6 +1,6 @@
 import { resolve as resolvePath } from "node:path";
 import { seal, verify } from "../audit/verify.js";
-import { isUnderWay } from "../core/action.js";
+import { isUnderWay } from "../core/lifecycle.js";
 import { outcomeOf } from "../core/outcome.js";
 import { declare } from "../tools/declarations.js";
 import { LONGEST_TIMER_MS, SECOND } from "../util/duration.js";

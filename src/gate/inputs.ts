@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { STATUSES } from "../core/action.js";
+import { STATUSES } from "../core/lifecycle.js";
 import { NOTICE_TYPES } from "../core/notices.js";
 import { LONGEST_TIMER_MS } from "../util/duration.js";
 import { isNameOrGlob } from "../util/globs.js";

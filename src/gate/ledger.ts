@@ -1,8 +1,9 @@
-import { type ActionRecord, type ActionState, isHeld, STATUSES } from "../core/action.js";
+import type { ActionRecord, ActionState } from "../core/action.js";
 import { chargeOwed, counterId } from "../core/charges.js";
 import { type DeliveryMark, withMarks } from "../core/delivery.js";
 import type { SealedEvent } from "../core/events.js";
 import { Recall } from "../core/facts.js";
+import { isHeld, STATUSES } from "../core/lifecycle.js";
 import { pauseOver } from "../core/pause.js";
 import type { FactBook, Rulebook } from "../core/rulebook.js";
 import { inverseKeys } from "../core/same-action.js";

@@ -1,7 +1,7 @@
 import type { Report, ReportOptions } from "../audit/report/types.js";
 import type { Seal } from "../audit/seal.js";
 import type { Verification } from "../audit/verify.js";
-import type { Status } from "../core/action.js";
+import type { Status } from "../core/lifecycle.js";
 import type { Notice } from "../core/notices.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Action, LedgerEvent } from "../core/views.js";

@@ -1,6 +1,6 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
-import { isLive, STATUSES } from "../core/action.js";
 import { CONTRADICTED } from "../core/contradiction.js";
+import { isLive, STATUSES } from "../core/lifecycle.js";
 import type { Writes } from "../core/step.js";
 import type { Store } from "../store/store.js";
 import { SECOND } from "../util/duration.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { STATUSES } from "../core/action.js";
+import { STATUSES } from "../core/lifecycle.js";
 import { name } from "../gate/inputs.js";
 import { oneOf } from "../util/problems.js";
 import { toMillis } from "../util/time.js";

@@ -1,6 +1,7 @@
-import type { ActionRecord, Status } from "../core/action.js";
+import type { ActionRecord } from "../core/action.js";
 import type { SealedEvent } from "../core/events.js";
 import type { RawAction, RawEvent, RawHead } from "../core/integrity.js";
+import type { Status } from "../core/lifecycle.js";
 import type { Pause } from "../core/pause.js";
 import type { Decided, Entry, Needs, Snapshot } from "../core/step.js";
 

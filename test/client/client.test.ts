@@ -178,7 +178,7 @@ test("mistakes throw with a code, and name their cause", async () => {
 
 test("the client loads where no dependency, store or policy code exists", () => {
   const folder = scratch();
-  for (const path of ["client", "util/errors.js", "util/duration.js"])
+  for (const path of ["client", "core/lifecycle.js", "util/errors.js", "util/duration.js"])
     cpSync(join(ROOT, "dist", path), join(folder, path), { recursive: true });
   writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
   const { status, stderr } = spawnSync(process.execPath, [join(folder, "client/index.js")], { encoding: "utf8" });

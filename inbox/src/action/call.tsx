@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { isUnderWay } from "../../../src/core/action.js";
+import { isUnderWay } from "../../../src/core/lifecycle.js";
 import type { Action } from "../../../src/core/views.js";
 import { isObject, type Json } from "../../../src/util/json.js";
 import { linkTo } from "../data/place.js";

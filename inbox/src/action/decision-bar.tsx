@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { isHeld, isUnderWay } from "../../../src/core/action.js";
 import { canVote, describeApprovers, stillNeeded } from "../../../src/core/approvers.js";
+import { isHeld, isUnderWay } from "../../../src/core/lifecycle.js";
 import { isSamePerson } from "../../../src/core/people.js";
 import type { Action } from "../../../src/core/views.js";
 import { may, offline, signedIn } from "../data/api.js";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { isHeld } from "../../../src/core/action.js";
 import { describeApprovers, stillNeeded } from "../../../src/core/approvers.js";
+import { isHeld } from "../../../src/core/lifecycle.js";
 import type { Action } from "../../../src/core/views.js";
 import { signedIn } from "../data/api.js";
 import { linkTo } from "../data/place.js";

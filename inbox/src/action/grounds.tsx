@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { isHeld } from "../../../src/core/action.js";
 import { describeApprovers, stillNeeded } from "../../../src/core/approvers.js";
+import { isHeld } from "../../../src/core/lifecycle.js";
 import type { Action } from "../../../src/core/views.js";
 import type { LimitView } from "../../../src/gate/query/limits.js";
 import { withQuery } from "../data/api.js";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { isHeld } from "../../../src/core/action.js";
+import { isHeld } from "../../../src/core/lifecycle.js";
 import type { Outcome } from "../../../src/core/outcome.js";
 import type { Action } from "../../../src/core/views.js";
 import { actionPath, post } from "../data/api.js";

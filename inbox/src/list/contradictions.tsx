@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { hasHappened } from "../../../src/core/lifecycle.js";
 import type { Action } from "../../../src/core/views.js";
 import { useLoad } from "../data/load.js";
 import { linkTo } from "../data/place.js";
@@ -11,7 +12,7 @@ const MOST_SHOWN = 3;
 /** The actions whose contradiction nobody has acknowledged. */
 export function useContradicted(): Action[] {
   const { data } = useLoad<{ actions: Action[] }>("v1/contradictions", {
-    on: ({ status }) => status === "executed" || status === "undone",
+    on: ({ status }) => hasHappened(status),
   });
   return data?.actions ?? [];
 }

@@ -1,4 +1,4 @@
-import type { Status } from "../../../src/core/action.js";
+import type { Status } from "../../../src/core/lifecycle.js";
 import type { ActionFilter } from "../../../src/gate/types.js";
 
 /** One of the pages that list actions. */

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import type { Status } from "../../../src/core/action.js";
+import type { Status } from "../../../src/core/lifecycle.js";
 import { messageOf } from "../../../src/util/errors.js";
 import { codeOf } from "../data/api.js";
 import type { Loaded } from "../data/load.js";

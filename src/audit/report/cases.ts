@@ -1,5 +1,6 @@
-import { type ActionContent, type ActionState, isHeld } from "../../core/action.js";
+import type { ActionContent, ActionState } from "../../core/action.js";
 import type { ActionEventBody, Projection } from "../../core/events.js";
+import { isHeld } from "../../core/lifecycle.js";
 import { correctedFields } from "./corrections.js";
 import type { Decision } from "./types.js";
 

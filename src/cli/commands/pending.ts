@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { needsPerson, STATUSES } from "../../core/lifecycle.js";
 import type { Action } from "../../core/views.js";
 import type { ActionFilter } from "../../gate/types.js";
 import { type Context, contextOf } from "../context.js";
@@ -32,7 +33,7 @@ async function pending(context: Context, filter: ActionFilter): Promise<void> {
     for (const { id, tool, contradiction } of await gate.contradictions({ tenant: filter.tenant })) {
       note(`Contradicted: ${id} (${tool}). ${contradiction} Look into it, then run: countersign acknowledge ${id}`);
     }
-    return gate.list({ ...filter, status: ["pending", "unknown"] });
+    return gate.list({ ...filter, status: STATUSES.filter(needsPerson) });
   });
   if (context.json) return printJson(page ?? { actions: [], cursor: null });
   if (!page) return;

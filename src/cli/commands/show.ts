@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { hasHappened } from "../../core/lifecycle.js";
 import { INVERSE_PREFIX } from "../../core/pause.js";
 import { type Action, iso } from "../../core/views.js";
 import { everyAction } from "../../gate/query/every-action.js";
@@ -43,7 +44,7 @@ function show(context: Context, id: string, { reveal, at }: ShowOptions): Promis
 /** An action names only the inverse that undid it. One that failed, or is in doubt, has to be looked for. */
 async function unsuccessfulInverses(gate: Gate, action: Action, at?: number): Promise<string[]> {
   const { id, status, session, tenant, tool } = action;
-  if (status !== "executed" && status !== "undone") return [];
+  if (!hasHappened(status)) return [];
   const lines: string[] = [];
   for await (const inverse of everyAction(gate, { session, tenant, tool: INVERSE_PREFIX + tool, at })) {
     if (inverse.undoes === id && inverse.id !== action.undoneBy) lines.push(`${inverse.id} (${inverse.status})`);

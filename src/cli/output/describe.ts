@@ -1,5 +1,6 @@
-import { type Explanation, isHeld } from "../../core/action.js";
+import type { Explanation } from "../../core/action.js";
 import { describeApprovers, stillNeeded } from "../../core/approvers.js";
+import { isHeld } from "../../core/lifecycle.js";
 import type { Action, LedgerEvent } from "../../core/views.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../util/duration.js";
 import { isObject, type Json } from "../../util/json.js";

@@ -1,6 +1,7 @@
-import { type ActionRecord, isLive } from "../action.js";
+import type { ActionRecord } from "../action.js";
 import { amountsOf } from "../charges.js";
 import { factPrefix } from "../facts.js";
+import { isLive } from "../lifecycle.js";
 import { mementoKey } from "../memento.js";
 import { record } from "../record.js";
 import { type Step, subjectOf } from "../step.js";

@@ -1,4 +1,5 @@
-import { type ActionRecord, isHeld } from "../action.js";
+import type { ActionRecord } from "../action.js";
+import { isHeld } from "../lifecycle.js";
 import { type Recorded, record } from "../record.js";
 import { type Step, subjectOf, type World } from "../step.js";
 

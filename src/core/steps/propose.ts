@@ -1,14 +1,7 @@
 import { extend } from "../../util/json.js";
-import {
-  type ActionContent,
-  type ActionRecord,
-  type ActionState,
-  approvalDigest,
-  isHeld,
-  type Preview,
-  stands,
-} from "../action.js";
+import { type ActionContent, type ActionRecord, type ActionState, approvalDigest, type Preview } from "../action.js";
 import type { Change } from "../events.js";
+import { mayBeInEffect } from "../lifecycle.js";
 import { describePause, type Pause } from "../pause.js";
 import { emptySession, type Recorded, record } from "../record.js";
 import type { Candidate } from "../related.js";
@@ -86,15 +79,11 @@ export interface Refusal {
 export function refuseProposal(draft: Draft, { status, code, detail }: Refusal, candidate?: Candidate): Step<Answered> {
   return (world) => {
     const precedent = candidate && findPrecedent(world, candidate, { name: draft.state.gate });
-    if (precedent?.kind === "same" && hasStarted(precedent.action)) {
+    if (precedent?.kind === "same" && mayBeInEffect(precedent.action.state.status)) {
       return { value: precedent, writes: taintBy(world, draft, precedent.action) };
     }
     return recorded(openAction(world, draft, { status, code }, { detail }));
   };
-}
-
-function hasStarted({ state: { status } }: ActionRecord): boolean {
-  return stands(status) && !isHeld(status);
 }
 
 /** Same action? → rules → limits → dry run, hold or claim. */

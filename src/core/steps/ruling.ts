@@ -1,5 +1,6 @@
 import { CountersignError } from "../../util/errors.js";
-import { type ActionRecord, type ActionState, isHeld } from "../action.js";
+import type { ActionRecord, ActionState } from "../action.js";
+import { isHeld } from "../lifecycle.js";
 import { isSamePerson } from "../people.js";
 import { record } from "../record.js";
 import { type Step, subjectOf } from "../step.js";

@@ -1,6 +1,7 @@
 import type { Json } from "../../util/json.js";
 import { type ActionRecord, type ActionState, type Contradiction, isWrite, RESULT_WITHHELD } from "../action.js";
 import type { Change } from "../events.js";
+import { hasHappened, mayHaveHappened } from "../lifecycle.js";
 import { type Recorded, record } from "../record.js";
 import { type Decided, type Step, subjectOf, type World } from "../step.js";
 import { quietTime } from "./lapse.js";
@@ -29,7 +30,7 @@ function recordSuccess(world: World, attempt: number, ending: Ending): Decided<A
   const { state, content } = action;
   if (state.succeeded === attempt) return { value: action };
   const own = { succeeded: attempt, contradiction: contradictionBySuccess(state, attempt) };
-  if (!hasHappened(state)) return succeed(world, ending, { state: own });
+  if (!hasHappened(state.status)) return succeed(world, ending, { state: own });
 
   // The tool's own result is what an inverse needs, so it replaces one that a person typed.
   const { code = null, detail = null, result, exactResult = null, memento } = ending;
@@ -58,7 +59,7 @@ function recordFailure(world: World, attempt: number, ending: Ending): Decided<A
 
   // A person or `reconcile` said that it happened, and the only attempt at it says that it did not.
   const isRefusal = status === "failed" && !partlyDone && isWrite(state.tier);
-  if (isRefusal && hasHappened(state) && attempt === 1 && state.contradiction === undefined) {
+  if (isRefusal && hasHappened(state.status) && attempt === 1 && state.contradiction === undefined) {
     const change = { status: state.status, contradiction: "refused_after_all" } as const;
     return record(world, { type: "late_failure", state: change, content: state.erased ? undefined : { detail } });
   }
@@ -74,19 +75,15 @@ function recordFailure(world: World, attempt: number, ending: Ending): Decided<A
 export function confirm(ending: Ending): Step<ActionRecord> {
   return (world) => {
     const action = subjectOf(world);
-    return hasHappened(action.state)
+    return hasHappened(action.state.status)
       ? { value: action }
       : succeed(world, { ...ending, code: ending.code ?? "reconciled" });
   };
 }
 
-export function hasHappened({ status }: ActionState): boolean {
-  return status === "executed" || status === "undone";
-}
-
 /** Whether a write was tried, and has since been given a status which says that it did not happen. */
 export function wasRuledOut({ status, tier, startedAt }: ActionState): boolean {
-  return isWrite(tier) && startedAt !== undefined && !["running", "unknown", "executed", "undone"].includes(status);
+  return isWrite(tier) && startedAt !== undefined && !mayHaveHappened(status);
 }
 
 /** Makes `world.action` executed. An inverse and the action that it undoes change under one commit. */

@@ -1,5 +1,6 @@
-import { type ActionRecord, isWrite, RESULT_LOST, stands } from "../action.js";
+import { type ActionRecord, isWrite, RESULT_LOST } from "../action.js";
 import { inverseIdentity } from "../identity.js";
+import { isLiveOrExecuted } from "../lifecycle.js";
 import type { Snapshot, Step } from "../step.js";
 import { type Draft, firstAttempt, openAction, refusedBy } from "./propose.js";
 
@@ -35,7 +36,7 @@ export type InverseClaim = { kind: "new" | "earlier"; action: ActionRecord } | {
 export function claimInverse(undoing: Undoing): Step<InverseClaim> {
   const { draft, leaseMs, timeoutMs, despitePause, seenLength = Infinity } = undoing;
   return (world) => {
-    const earlier = world.matches.find(({ action }) => stands(action.state.status));
+    const earlier = world.matches.find(({ action }) => isLiveOrExecuted(action.state.status));
     if (earlier) return { value: { kind: "earlier", action: earlier.action } };
     if (hasWrittenSince(world, seenLength)) return { value: { kind: "outdated" } };
     const { value: action, writes } =

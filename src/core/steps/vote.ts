@@ -1,6 +1,7 @@
 import { CountersignError } from "../../util/errors.js";
-import { type ActionRecord, type ActionState, isHeld, type Vote } from "../action.js";
+import type { ActionRecord, ActionState, Vote } from "../action.js";
 import { canVote, stillNeeded } from "../approvers.js";
+import { isHeld } from "../lifecycle.js";
 import { isSamePerson } from "../people.js";
 import { record } from "../record.js";
 import { type Step, subjectOf } from "../step.js";

@@ -1,4 +1,4 @@
-import { isUnderWay } from "../../core/action.js";
+import { isUnderWay } from "../../core/lifecycle.js";
 import { type Outcome, outcomeOf } from "../../core/outcome.js";
 import { acknowledge as acknowledgeStep, resolveByHand } from "../../core/steps/ruling.js";
 import { type Ballot, endHold, vote } from "../../core/steps/vote.js";

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ActionRecord, Status } from "../../core/action.js";
+import type { ActionRecord } from "../../core/action.js";
+import type { Status } from "../../core/lifecycle.js";
 import { createMasker } from "../../core/sensitive.js";
 import { claimApproved } from "../../core/steps/claim.js";
 import { backoffMs, type Grounds, groundsHold, restart } from "../../core/steps/restart.js";

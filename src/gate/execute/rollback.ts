@@ -1,4 +1,5 @@
 import type { ActionState } from "../../core/action.js";
+import { isLive, mayHaveHappened } from "../../core/lifecycle.js";
 import type { Outcome } from "../../core/outcome.js";
 import { DEFAULT_TENANT } from "../../core/principal.js";
 import { CountersignError } from "../../util/errors.js";
@@ -59,10 +60,8 @@ async function undoOne(
 ): Promise<Fate | "outdated" | undefined> {
   const found = await context.ledger.find(id);
   const { status } = (dryRun ? found : await waitRecovering(context, found, (each) => each === "running")).state;
-  if (status === "running" || status === "unknown") {
-    return { status: "in_doubt", message: `Action ${id} is ${status}. It must be settled first.` };
-  }
-  if (status !== "executed" && status !== "undone") return undefined;
+  if (!mayHaveHappened(status)) return undefined;
+  if (isLive(status)) return { status: "in_doubt", message: `Action ${id} is ${status}. It must be settled first.` };
   try {
     const outcome = await undo(context, id, { by, dryRun, despitePause }, seenLength);
     if (!outcome) return "outdated";

@@ -1,4 +1,5 @@
 import { type ActionState, isWrite } from "../../core/action.js";
+import { mayBeInEffect } from "../../core/lifecycle.js";
 import { pages } from "../../store/store.js";
 import { CountersignError } from "../../util/errors.js";
 import type { Context } from "../context.js";
@@ -43,8 +44,7 @@ export class SessionWrites {
     const writes: ActionState[] = [];
     for await (const rows of pages((page) => store.actions({ ...page, ...this.#scope }))) {
       for (const { state } of rows.map(({ action }) => action)) {
-        const mayHaveHappened = ["executed", "running", "unknown"].includes(state.status);
-        if (mayHaveHappened && isWrite(state.tier) && state.undoes === undefined) writes.push(state);
+        if (mayBeInEffect(state.status) && isWrite(state.tier) && state.undoes === undefined) writes.push(state);
       }
     }
     return writes.sort((left, right) => (right.startedIndex ?? 0) - (left.startedIndex ?? 0));

@@ -1,5 +1,5 @@
 import { pruneRuns, runsIn } from "../../agent/run-store.js";
-import { isLive } from "../../core/action.js";
+import { isLive } from "../../core/lifecycle.js";
 import { DEFAULT_TENANT } from "../../core/principal.js";
 import { erase, hasContent } from "../../core/steps/erase.js";
 import { pages, type Store } from "../../store/store.js";

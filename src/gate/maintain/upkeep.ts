@@ -1,5 +1,6 @@
 import { clearInterval, setInterval } from "node:timers";
-import type { ActionRecord, Status } from "../../core/action.js";
+import type { ActionRecord } from "../../core/action.js";
+import type { Status } from "../../core/lifecycle.js";
 import { pauseOver } from "../../core/pause.js";
 import { renewLease } from "../../core/steps/lapse.js";
 import { pages } from "../../store/store.js";

@@ -1,4 +1,4 @@
-import { STATUSES } from "../../core/action.js";
+import { STATUSES } from "../../core/lifecycle.js";
 import { INVERSE_PREFIX } from "../../core/pause.js";
 import { DEFAULT_TENANT } from "../../core/principal.js";
 import { alternativesOf, namedTools } from "../../policy/tool-names.js";

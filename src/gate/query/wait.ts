@@ -1,5 +1,6 @@
 import { clearTimeout, setTimeout } from "node:timers";
-import type { ActionRecord, Status } from "../../core/action.js";
+import type { ActionRecord } from "../../core/action.js";
+import type { Status } from "../../core/lifecycle.js";
 import type { Context } from "../context.js";
 import { current } from "../maintain/sweep.js";
 

@@ -1,4 +1,5 @@
 import { type CallToolResult, type ContentBlock, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
+import { isUnderWay } from "../../core/lifecycle.js";
 import type { Outcome } from "../../core/outcome.js";
 import { maskedDetail, maskedMessageOf } from "../../util/environment.js";
 import { isObject, type Json } from "../../util/json.js";
@@ -37,7 +38,7 @@ export function resultOf(outcome: Outcome, answering: Answering): CallToolResult
     _meta: { ...result._meta, ..._meta },
   });
 
-  if (status === "pending" || status === "approved" || status === "running") return explain(COLLECT);
+  if (isUnderWay(status)) return explain(COLLECT);
   if (isRelayed && (status === "failed" || status === "unknown")) {
     // A server's error never says what became of a write, so the gate's message goes with it.
     const isPlain = status === "failed" && answering.isRead;

@@ -1,5 +1,6 @@
 import type { CallToolRequestParams, CallToolResult, Tool as McpTool } from "@modelcontextprotocol/server";
-import { isUnderWay, type Principal, type Status } from "../../core/action.js";
+import type { Principal } from "../../core/action.js";
+import { isUnderWay } from "../../core/lifecycle.js";
 import type { Outcome } from "../../core/outcome.js";
 import { isOwnAction } from "../../core/principal.js";
 import type { Context } from "../../gate/context.js";
@@ -56,11 +57,11 @@ export class ToolCalls {
     const isRead = gated?.settings.tier === 1;
 
     let outcome = await this.#servers.onBehalfOf(flight, tool, () => this.#gate.propose(proposal));
-    if (isOpen(outcome) && (await this.#isOwn(outcome, seat))) {
+    if (isUnderWay(outcome.status) && (await this.#isOwn(outcome, seat))) {
       this.#flights.hold(flight, outcome.actionId);
       outcome = await this.#wait(outcome, seat, flight);
     }
-    if (!isOpen(outcome)) this.#flights.release(flight);
+    if (!isUnderWay(outcome.status)) this.#flights.release(flight);
 
     return resultOf(outcome, {
       tool,
@@ -106,8 +107,4 @@ export class ToolCalls {
       );
     }
   }
-}
-
-function isOpen({ status }: Outcome): boolean {
-  return isUnderWay(status as Status);
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isLive, STATUSES } from "../../core/action.js";
+import { isLive, STATUSES } from "../../core/lifecycle.js";
 import { heldSchema } from "../../gate/approve/contract.js";
 import { inputs } from "../../gate/inputs.js";
 import { SECOND } from "../../util/duration.js";

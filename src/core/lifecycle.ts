@@ -1,0 +1,81 @@
+// The one table of statuses. It imports nothing, so the client and the inbox share it.
+
+export type Status =
+  | "invalid"
+  | "denied"
+  | "previewed"
+  | "pending"
+  | "approved"
+  | "rejected"
+  | "expired"
+  | "cancelled"
+  | "running"
+  | "executed"
+  | "failed"
+  | "unknown"
+  | "undone";
+
+interface Row {
+  /** `held`, `running` and `in_doubt` are live: the action keeps its content and blocks its duplicates. */
+  phase: "held" | "running" | "in_doubt" | "ended";
+  /** Whether its tool took effect. */
+  effect: "none" | "possible" | "happened";
+  /** Which limits count it. */
+  counted: "no" | "calls" | "calls_and_sums";
+  needsPerson?: true;
+  /** The other statuses that it may take. A success is recorded however late it comes, so most lead to `executed`. */
+  next: Status[];
+}
+
+// biome-ignore format: a table
+const LIFECYCLE: Record<Status, Row> = {
+  invalid:   { phase: "ended",    effect: "none",     counted: "no",             next: [] },
+  denied:    { phase: "ended",    effect: "none",     counted: "no",             next: ["executed"] },
+  previewed: { phase: "ended",    effect: "none",     counted: "no",             next: [] },
+  pending:   { phase: "held",     effect: "none",     counted: "calls_and_sums", needsPerson: true,
+               next: ["approved", "rejected", "cancelled", "expired", "executed"] },
+  approved:  { phase: "held",     effect: "none",     counted: "calls_and_sums",
+               next: ["running", "pending", "denied", "rejected", "cancelled", "expired", "executed"] },
+  rejected:  { phase: "ended",    effect: "none",     counted: "no",             next: ["executed"] },
+  expired:   { phase: "ended",    effect: "none",     counted: "no",             next: ["executed"] },
+  cancelled: { phase: "ended",    effect: "none",     counted: "no",             next: ["executed"] },
+  running:   { phase: "running",  effect: "possible", counted: "calls_and_sums", next: ["executed", "failed", "unknown"] },
+  executed:  { phase: "ended",    effect: "happened", counted: "calls_and_sums", next: ["undone"] },
+  failed:    { phase: "ended",    effect: "none",     counted: "calls",          next: ["executed"] },
+  unknown:   { phase: "in_doubt", effect: "possible", counted: "calls_and_sums", needsPerson: true,
+               next: ["executed", "failed", "running", "pending", "denied", "expired"] },
+  undone:    { phase: "ended",    effect: "happened", counted: "calls_and_sums", next: [] },
+};
+
+/** What a new action may start as. */
+const FIRST: Status[] = ["invalid", "denied", "previewed", "pending", "running"];
+
+export const STATUSES = Object.keys(LIFECYCLE) as [Status, ...Status[]];
+
+/** An event may also leave the status as it is. */
+export function mayBecome(from: Status | undefined, to: Status): boolean {
+  return from === to || (from ? LIFECYCLE[from].next : FIRST).includes(to);
+}
+
+export function isCounted(status: Status, by: "calls" | "sums"): boolean {
+  return [by, "calls_and_sums"].includes(LIFECYCLE[status].counted);
+}
+
+/** The tests also take an outcome's `duplicate`, which passes none. */
+function test(passes: (row: Row, status: Status) => boolean): (status: Status | "duplicate") => boolean {
+  const passing = new Set<string>(STATUSES.filter((status) => passes(LIFECYCLE[status], status)));
+  return (status) => passing.has(status);
+}
+
+export const isHeld = test(({ phase }) => phase === "held");
+export const isRunning = test(({ phase }) => phase === "running");
+/** It will end by itself or by a vote, so a caller may wait for it. */
+export const isUnderWay = test(({ phase }) => phase === "held" || phase === "running");
+export const isLive = test(({ phase }) => phase !== "ended");
+/** It has happened and was not undone, may have happened, or may yet. */
+export const isLiveOrExecuted = test(({ phase }, status) => phase !== "ended" || status === "executed");
+export const hasHappened = test(({ effect }) => effect === "happened");
+export const mayHaveHappened = test(({ effect }) => effect !== "none");
+/** It has happened or may have, and was not undone. */
+export const mayBeInEffect = test(({ effect }, status) => effect !== "none" && status !== "undone");
+export const needsPerson = test((row) => row.needsPerson === true);
