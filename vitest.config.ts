@@ -40,7 +40,7 @@ export default defineConfig(({ mode }) => ({
           name: "postgres",
           include: [
             `test/{postgres,${ON_BOTH}}/**/*.test.ts`,
-            "test/policy/facts.test.ts",
+            "test/policy/{facts,budget}.test.ts",
             "test/replay/ledger.test.ts",
             "test/agent/{loop,kill}.test.ts",
           ],

@@ -1,4 +1,4 @@
-import { regex } from "../policy/cel/text.js";
+import { regex } from "../policy/cel/patterns.js";
 import { messageOf } from "../util/errors.js";
 import type { Json, Path } from "../util/json.js";
 import { didYouMean, sentence } from "../util/text.js";

@@ -3,7 +3,7 @@ import { ownValue } from "../util/json.js";
 import type { ActionRecord, ActionState, Charge } from "./action.js";
 import type { Projection } from "./events.js";
 import { isCounted, isHeld } from "./lifecycle.js";
-import type { Call } from "./rulebook.js";
+import { type Call, OverBudget } from "./rulebook.js";
 import type { Counter, Meter, MeterRecord, WindowEntry, World, Writes } from "./step.js";
 
 /** Whose action it is. */
@@ -52,12 +52,12 @@ export function chargeOwed(meter: Meter, action: Projection, now: number, known?
     if (startedAt <= now - meter.windowMs) return undefined;
     at = startedAt;
   }
-  return { counter: counterId(meter, action.state), amount: known ?? amountOrZero(meter, action), at };
+  return { counter: counterId(meter, action.state), amount: known ?? amountCharged(meter, action), at };
 }
 
 /** What each sum makes of an action, to keep when its arguments are erased. */
 export function amountsOf({ meters }: World, action: Projection): Record<string, string> | undefined {
-  const sums = meters.flatMap((meter) => (meter.sum === undefined ? [] : [[meter.sum, amountOrZero(meter, action)]]));
+  const sums = meters.flatMap((meter) => (meter.sum === undefined ? [] : [[meter.sum, amountCharged(meter, action)]]));
   return sums.length > 0 && action.state.startedAt !== undefined ? Object.fromEntries(sums) : undefined;
 }
 
@@ -68,12 +68,15 @@ function erasedAmount({ meters }: World, { sum }: Meter, { state, charges }: Act
   return ownValue(state.amounts ?? {}, sum) ?? charges.find(({ counter }) => counters.includes(counter))?.amount;
 }
 
-// A gate refuses what its own limits cannot measure, so this only meets history and other policies' actions.
-function amountOrZero(meter: Meter, action: Projection): string {
+/** The charge for a sum that took too much work. It could be any amount, so it fills the limit while it counts. */
+export const UNMEASURED = new Big("1e60").toFixed();
+
+// A gate refuses what its own limits cannot measure, so errors come only from history and other policies' actions.
+function amountCharged(meter: Meter, action: Projection): string {
   try {
     return meter.measure?.(callOf(action)) ?? "1";
-  } catch {
-    return "0";
+  } catch (error) {
+    return error instanceof OverBudget ? UNMEASURED : "0";
   }
 }
 

@@ -52,9 +52,12 @@ export function factsFrom(book: FactBook, action: Projection): Required<Pick<Wri
   const isLost = isUnreported || RESULT_LOST.includes(code ?? "");
   const learnt = book.learn(callOf(action), isLost ? UNKNOWN : readable(result ?? null));
   const prefix = factPrefix({ tenant, id });
+  // What an earlier source learnt from this same result might have been replaced too.
+  const lastDoubt = new Map(learnt.flatMap(({ name, value }, index) => (value === ALL_UNKNOWN ? [[name, index]] : [])));
+  const standing = learnt.filter(({ name }, index) => index >= (lastDoubt.get(name) ?? 0));
   return {
-    dropEntries: learnt.filter(({ value }) => value === ALL_UNKNOWN).map(({ name }) => `${prefix}${name}/`),
-    entries: learnt.map(({ name, key, value }) => {
+    dropEntries: [...lastDoubt.keys()].map((name) => `${prefix}${name}/`),
+    entries: standing.map(({ name, key, value }) => {
       if (value === ALL_UNKNOWN) return { key: doubtKey(prefix, name), text: IN_DOUBT };
       const text = value === undefined ? null : value === UNKNOWN ? IN_DOUBT : JSON.stringify([key, value]);
       return { key: entryKey(prefix, name, key), text };
@@ -71,7 +74,7 @@ export function factsReplacedBy(book: FactBook, action: Projection): string[] {
 }
 
 function inDoubt(name: string): Error {
-  const why = "a result that feeds it was too large, withheld, never reported or erased";
+  const why = "a result that feeds it was too large, withheld, never reported, erased or past bounds.expressionSteps";
   return new Error(`facts.${name} may be out of date, because ${why}. Look it up again, or start a new session`);
 }
 
@@ -97,6 +100,7 @@ function readable(result: Json): Json {
 export class Recall implements Facts {
   /** The stored facts are out of date, and must be learnt again from the log. */
   isStale = false;
+  wantsWhole = false;
   /** By fact: the entries that were missed, or `all`. */
   readonly missed = new Map<string, Set<string> | "all">();
   readonly #book: FactBook | undefined;
@@ -144,7 +148,8 @@ export class Recall implements Facts {
     const entries = [...(this.#asked.entries ?? [])];
     const prefixes = [...(this.#asked.prefixes ?? [])];
     for (const [name, missed] of this.missed) {
-      if (missed === "all" || whole || missed.size > MOST_KEYS) prefixes.push(`${this.#prefix}${name}/`);
+      if (missed === "all" || whole || this.wantsWhole || missed.size > MOST_KEYS)
+        prefixes.push(`${this.#prefix}${name}/`);
       else entries.push(...missed, doubtKey(this.#prefix ?? "", name));
     }
     return { entries: [...new Set(entries)], prefixes };

@@ -19,8 +19,21 @@ export interface Situation extends Call {
   facts: Facts;
 }
 
+/** The steps taken so far by expressions that share a budget, such as the rules and sums for one call. */
+export interface Work {
+  steps: number;
+}
+
+/** An expression took more work than `bounds.expressionSteps` allows. */
+export class OverBudget extends Error {}
+
+/** A call's amount as an exact decimal. Throws if it has none. */
+export type Measure = (call: Call, work?: Work) => string;
+
 /** What a session has seen. */
 export interface Facts {
+  /** Set by a step that is costly to run again. Any fact that it missed is then loaded whole, and not key by key. */
+  wantsWhole?: boolean;
   get(name: string, key: string): Json | undefined;
   keys(name: string): string[];
 }
@@ -43,7 +56,7 @@ export interface Rule {
   approvers?: Approvers;
   covers(tool: string): boolean;
   /** Throws when the condition cannot be evaluated. */
-  matches(situation: Situation): boolean;
+  matches(situation: Situation, work?: Work): boolean;
 }
 
 /** What a limit measures, without its name or maximum. Limits that measure the same thing share counters. */
@@ -52,6 +65,8 @@ export interface MeterDefinition {
   per: Scope;
   windowMs?: number;
   sum?: string;
+  /** The bound on the sum's work, if it is above the default. Every process then measures with the same one. */
+  steps?: number;
   /** It counts only the actions that are held. */
   onlyHeld?: true;
 }
@@ -59,6 +74,8 @@ export interface MeterDefinition {
 export interface Limit {
   name: string;
   definition: MeterDefinition;
+  /** The sum, under this policy's bound, which is never above the meter's. */
+  measure?: Measure;
   /** The canonical text of `definition`. */
   meterKey: string;
   /** The same for the part of its count that is only reserved, by held actions. */

@@ -5,9 +5,9 @@ import { extend } from "../util/json.js";
 import { clip, sentence } from "../util/text.js";
 import type { Approvers, Explanation, Verdict } from "./action.js";
 import { combineApprovers } from "./approvers.js";
-import { counterId, counterWithout, type Owner } from "./charges.js";
+import { counterId, counterWithout, type Owner, UNMEASURED } from "./charges.js";
 import { callsWith } from "./record.js";
-import type { Call, Limit, Rulebook, Situation } from "./rulebook.js";
+import { type Call, type Limit, OverBudget, type Rulebook, type Situation, type Work } from "./rulebook.js";
 import type { Meter, World } from "./step.js";
 
 /** One thing that the policy has to say about a call. */
@@ -29,8 +29,16 @@ export interface Judgement {
   approvers: Approvers[];
 }
 
+/** Past this much work, a step is too costly to run again for each new fact that it asks for. */
+const COSTLY_STEPS = 100_000;
+
 /** The matching rules. A rule that cannot be evaluated denies. `world.action`, if any, is the call being judged. */
-export function applyRules(world: World, { rules }: Rulebook, call: Call & Owner): Finding[] {
+export function applyRules(
+  world: World,
+  { rules }: Rulebook,
+  call: Call & Owner,
+  work: Work = { steps: 0 },
+): Finding[] {
   const findings: Finding[] = [];
   let situation: Situation | undefined;
   for (const rule of rules) {
@@ -38,14 +46,17 @@ export function applyRules(world: World, { rules }: Rulebook, call: Call & Owner
     situation ??= situationOf(world, call);
     const { name, then, reason, approvers } = rule;
     try {
-      if (!rule.matches(situation)) continue;
+      if (!rule.matches(situation, work)) continue;
       const detail = reason === undefined ? ruleApplies(name) : sentence(reason(situation));
       findings.push({ name, then, approvers, detail, code: "rule" });
     } catch (error) {
       const detail = sentence(`The rule "${name}" could not be evaluated: ${clip(messageOf(error), 300)}`);
       findings.push({ name, then: "deny", detail, code: "rule_error" });
+      // The call is denied whatever the other rules say, and each could cost as much again.
+      if (error instanceof OverBudget) break;
     }
   }
+  if (work.steps > COSTLY_STEPS) world.facts.wantsWhole = true;
   return findings;
 }
 
@@ -71,6 +82,7 @@ export function applyLimits(
   { limits }: Rulebook,
   call: Call & Owner,
   beside: "reserved" | "claimed" = "reserved",
+  work: Work = { steps: 0 },
 ): { findings: Finding[]; states: Explanation["limits"] } {
   const findings: Finding[] = [];
   const states: Explanation["limits"] = [];
@@ -80,10 +92,11 @@ export function applyLimits(
     if (!meter) continue;
     let amount: string;
     try {
-      amount = meter.measure?.(call) ?? "1";
+      amount = limit.measure?.(call, work) ?? "1";
     } catch (error) {
       const detail = sentence(`The limit "${name}" cannot count ${meter.sum}: ${clip(messageOf(error), 300)}`);
       findings.push({ name, then: "deny", code: "invalid_amount", detail });
+      if (error instanceof OverBudget) break;
       continue;
     }
     const totalOf = (each: Meter): string => counterWithout(world, each, counterId(each, call), world.action).total;
@@ -94,10 +107,14 @@ export function applyLimits(
     const left = new Big(max).minus(used);
     if (left.gte(amount)) continue;
     const why = reason ? ` ${sentence(reason(situationOf(world, call)))}` : "";
-    findings.push({ name, then, approvers, code: "limit", detail: describeLimit(limit, left) + why });
+    const unmeasured = new Big(used).gte(UNMEASURED) ? ` ${FILLED_BY_UNMEASURED}` : "";
+    findings.push({ name, then, approvers, code: "limit", detail: describeLimit(limit, left) + unmeasured + why });
   }
   return { findings, states };
 }
+
+const FILLED_BY_UNMEASURED =
+  "It counts as full, since an earlier call's sum takes more than bounds.expressionSteps allows.";
 
 function describeLimit({ name, max, definition: { per, sum, windowMs } }: Limit, left: Big): string {
   const what = sum === undefined ? `${max} ${max === "1" ? "call" : "calls"}` : `a total of ${max}`;
@@ -140,8 +157,11 @@ export function judge({ tier }: Call, findings: readonly Finding[], limits: Expl
 /** Today's rules and limits, for a stored action that is about to be claimed. */
 export function judgeAtClaim(world: World, rulebook: Rulebook, call: Call & Owner): Judgement {
   // A second attempt that was never held has reserved nothing, so it gives way to those that have.
-  const { findings, states } = applyLimits(world, rulebook, call, world.action?.state.hold ? "claimed" : "reserved");
-  return judge(call, [...applyRules(world, rulebook, call), ...findings], states);
+  const beside = world.action?.state.hold ? "claimed" : "reserved";
+  const work = { steps: 0 };
+  const byRules = applyRules(world, rulebook, call, work);
+  const { findings, states } = applyLimits(world, rulebook, call, beside, work);
+  return judge(call, [...byRules, ...findings], states);
 }
 
 /** A tool's own caution asks a person, as tier 3 does, unless a rule allows the call. */
@@ -158,6 +178,8 @@ export function judgeCall(
   asks: Finding[],
   caution?: string,
 ): Judgement {
-  const { findings, states } = applyLimits(world, rulebook, call);
-  return judge(call, [...withCaution(applyRules(world, rulebook, call), caution), ...findings, ...asks], states);
+  const work = { steps: 0 };
+  const byRules = withCaution(applyRules(world, rulebook, call, work), caution);
+  const { findings, states } = applyLimits(world, rulebook, call, "reserved", work);
+  return judge(call, [...byRules, ...findings, ...asks], states);
 }

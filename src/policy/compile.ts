@@ -47,13 +47,15 @@ export function compilePolicy(source: unknown): Policy | Problem[] {
       return undefined;
     }
   };
-  const facts = compileFacts(data.facts, attempt);
-  const conditions = new Conditions(Object.keys(data.facts ?? {}));
+  const bounds = merge(DEFAULT_BOUNDS, data.bounds ?? {});
+  const steps = bounds.expressionSteps;
+  const facts = compileFacts(data.facts, steps, attempt);
+  const conditions = new Conditions(Object.keys(data.facts ?? {}), steps);
   for (const [name, source] of Object.entries(data.define ?? {})) {
     attempt(["define", name], () => conditions.define(name, String(source)));
   }
   const rules = (data.rules ?? []).map((rule, index) => compileRule(rule, index, conditions, attempt));
-  const limits = (data.limits ?? []).map((limit, index) => compileLimit(limit, index, conditions, attempt));
+  const limits = (data.limits ?? []).map((limit, index) => compileLimit(limit, index, conditions, steps, attempt));
   // The text is stored in the ledger. What decides no call stays out of it, since it may hold a password.
   const { store: _store, mcpServers: _servers, tests: _tests, $schema: _editor, ...deciding } = data;
   const text = attempt([], () => canonical(deciding));
@@ -76,7 +78,7 @@ export function compilePolicy(source: unknown): Policy | Problem[] {
       // Providers commonly forget an idempotency key after 24 hours.
       withinMs: optionalDuration(data.recovery?.within) ?? 23 * HOUR,
     },
-    bounds: merge(DEFAULT_BOUNDS, data.bounds ?? {}),
+    bounds,
     facts,
     rules,
     limits,
@@ -100,19 +102,21 @@ function compileRule(rule: RuleData, index: number, conditions: Conditions, atte
   };
 }
 
-function compileLimit(limit: LimitData, index: number, conditions: Conditions, attempt: Attempt): Limit {
+function compileLimit(limit: LimitData, index: number, conditions: Conditions, steps: number, attempt: Attempt): Limit {
   const { reason } = limit;
   const sum = limit.sum === undefined ? undefined : String(limit.sum).trim();
-  if (sum !== undefined) attempt(["limits", index, "sum"], () => compileSum(sum));
+  const measure = sum === undefined ? undefined : attempt(["limits", index, "sum"], () => compileSum(sum, steps));
   const definition: MeterDefinition = {
     tools: [limit.tool ?? "*"].flat().toSorted(),
     per: limit.per ?? "global",
     windowMs: optionalDuration(limit.window),
     sum,
+    steps: measure && steps > DEFAULT_BOUNDS.expressionSteps ? steps : undefined,
   };
   return {
     name: limit.name ?? `limits[${index}]`,
     definition,
+    measure,
     meterKey: attempt(["limits", index], () => canonical(definition)) ?? "",
     heldMeterKey:
       attempt(["limits", index], () => canonical({ ...definition, windowMs: undefined, onlyHeld: true })) ?? "",

@@ -1,7 +1,8 @@
 import type { Environment } from "@marcbachmann/cel-js";
-import type { Reason, Situation } from "../core/rulebook.js";
+import type { Reason, Rule, Situation, Work } from "../core/rulebook.js";
 import { extend } from "../util/json.js";
 import { clip } from "../util/text.js";
+import { withinBudget } from "./cel/budget.js";
 import { environmentFor } from "./cel/environment.js";
 import { Timestamp } from "./cel/time.js";
 import { CallCounts, FactMap, fromCel } from "./cel/values.js";
@@ -18,12 +19,14 @@ export function expressionsIn(reason: string): string[] {
 /** The language of one policy's rules: CEL, with its facts and its named expressions. */
 export class Conditions {
   readonly #factNames: readonly string[];
+  readonly #bound: number;
   readonly #named = new Map<string, Expression>();
   #extended: Environment | undefined;
   // Every rule sees the same situation, so its variables are built once.
-  #latest: { situation: Situation; variables: object } | undefined;
+  #latest: { situation: Situation; variables: object; onReasons: Work } | undefined;
 
-  constructor(factNames: readonly string[]) {
+  constructor(factNames: readonly string[], bound: number) {
+    this.#bound = bound;
     this.#factNames = factNames;
   }
 
@@ -37,16 +40,16 @@ export class Conditions {
   }
 
   /** Throws if the source is not a CEL expression that gives true or false. */
-  condition(source: string): (situation: Situation) => boolean {
+  condition(source: string): Rule["matches"] {
     const evaluate = compileExpression(source, this.#environment(), BOOLEAN);
-    return (situation) => {
-      const result = evaluate(this.#variablesOf(situation));
+    return (situation, work = { steps: 0 }) => {
+      const result = withinBudget(this.#bound, work, () => evaluate(this.#scopeOf(situation).variables));
       if (typeof result !== "boolean") throw new Error("the condition gave neither true nor false");
       return result;
     };
   }
 
-  /** A value that cannot be worked out shows as "?": a reason never changes a verdict. */
+  /** A value that cannot be worked out shows as "?": a reason never changes a verdict, so reasons have a budget apart. */
   reason(template: string): Reason {
     const sources = expressionsIn(template);
     const values = new Map(sources.map((source) => [source, compileExpression(source, this.#environment())]));
@@ -54,7 +57,8 @@ export class Conditions {
       template.replace(PLACEHOLDER, (whole, escaped: string, source: string) => {
         if (escaped) return whole.slice(1);
         try {
-          const value = fromCel(values.get(source)?.(this.#variablesOf(situation)));
+          const { variables, onReasons } = this.#scopeOf(situation);
+          const value = withinBudget(this.#bound, onReasons, () => fromCel(values.get(source)?.(variables)));
           return clip(typeof value === "string" ? value : JSON.stringify(value), 300);
         } catch {
           return "?";
@@ -69,22 +73,19 @@ export class Conditions {
     return this.#extended;
   }
 
-  #variablesOf(situation: Situation): object {
-    if (this.#latest?.situation === situation) return this.#latest.variables;
+  #scopeOf(situation: Situation): { variables: object; onReasons: Work } {
+    if (this.#latest?.situation === situation) return this.#latest;
     const calls = new CallCounts([...situation.calls].map(([tool, count]) => [tool, BigInt(count)]));
     const variables = extend(callVariables(situation), {
       now: Timestamp.fromMillis(situation.now),
-      session: new Map<string, unknown>()
-        .set("id", situation.session)
-        .set("tainted", situation.tainted)
-        .set("calls", calls),
+      session: { id: situation.session, tainted: situation.tainted, calls },
       facts: new Map(this.#factNames.map((name) => [name, new FactMap(situation.facts, name)])),
     });
     for (const [name, evaluate] of this.#named) {
       let value: unknown;
       Object.defineProperty(variables, name, { get: () => (value ??= evaluate(variables)) });
     }
-    this.#latest = { situation, variables };
-    return variables;
+    this.#latest = { situation, variables, onReasons: { steps: 0 } };
+    return this.#latest;
   }
 }

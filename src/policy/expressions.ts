@@ -1,13 +1,13 @@
 import type { ASTNode, Environment } from "@marcbachmann/cel-js";
-import type { Call } from "../core/rulebook.js";
+import { type Call, type Measure, OverBudget } from "../core/rulebook.js";
 import { messageOf } from "../util/errors.js";
 import { didYouMean, sentence } from "../util/text.js";
+import { spend, withinBudget } from "./cel/budget.js";
 import { environmentFor } from "./cel/environment.js";
-import { type Expression, evaluatorFor } from "./cel/evaluator.js";
+import { type Expression, evaluatorFor, stepsOf } from "./cel/evaluator.js";
 import { toDecimal } from "./cel/numbers.js";
 import { isName, nodesIn, parseExpression } from "./cel/syntax.js";
 import { typeOf } from "./cel/types.js";
-import { toCel } from "./cel/values.js";
 
 export type { Expression };
 
@@ -22,6 +22,7 @@ export const BOOLEAN: Expected = { types: /^bool$/, inWords: "true or false" };
 /** Throws, with a hint where there is one, if the source is not CEL that gives what is expected. */
 export function compileExpression(source: string, environment: Environment, expected?: Expected): Expression {
   let program: Expression;
+  let steps: number;
   try {
     const root = parseExpression(source);
     if (nodesIn(root).some(testsPresenceOfCalls)) {
@@ -31,25 +32,27 @@ export function compileExpression(source: string, environment: Environment, expe
     if (expected && type !== "dyn" && !expected.types.test(type))
       throw new Error(`it gives ${type}, not ${expected.inWords}`);
     program = evaluatorFor(root);
+    steps = stepsOf(root);
   } catch (error) {
     const summary = summaryOf(error);
     throw new Error(`${sentence(summary)}${hintFor(summary, source, environment)}`);
   }
   return (variables) => {
     try {
+      spend(steps);
       return program(variables);
     } catch (error) {
-      throw new Error(summaryOf(error));
+      throw error instanceof OverBudget ? error : new Error(summaryOf(error));
     }
   };
 }
 
 /** The amount, as an exact decimal. It throws for one that is negative or not a number. */
-export function compileSum(source: string): (call: Call) => string {
+export function compileSum(source: string, bound: number): Measure {
   const expected = { types: /^(u?int|double|string)$/, inWords: "a number" };
   const evaluate = compileExpression(source, environmentFor("sum"), expected);
-  return (call) => {
-    const amount = toDecimal(evaluate(callVariables(call)));
+  return (call, work = { steps: 0 }) => {
+    const amount = toDecimal(withinBudget(bound, work, () => evaluate(callVariables(call))));
     if (amount.lt(0)) throw new Error("it is negative");
     return amount.abs().toFixed();
   };
@@ -57,9 +60,9 @@ export function compileSum(source: string): (call: Call) => string {
 
 export function callVariables({ args, tool, tier, principal, confidence }: Call): Record<string, unknown> {
   return {
-    args: toCel(args),
-    tool: new Map<string, unknown>().set("name", tool).set("tier", BigInt(tier)),
-    principal: toCel({ id: principal.id, tenant: principal.tenant, roles: principal.roles }),
+    args,
+    tool: { name: tool, tier: BigInt(tier) },
+    principal: { id: principal.id, tenant: principal.tenant, roles: principal.roles },
     confidence: confidence ?? null,
   };
 }

@@ -1,10 +1,12 @@
+import { DEFAULT_BOUNDS } from "../core/bounds.js";
 import { ALL_UNKNOWN, UNKNOWN } from "../core/facts.js";
-import type { FactBook } from "../core/rulebook.js";
+import { type FactBook, OverBudget } from "../core/rulebook.js";
 import { digestOf } from "../util/digest.js";
 import { matcher } from "../util/globs.js";
-import type { Json, Path } from "../util/json.js";
+import { extend, type Json, type Path } from "../util/json.js";
+import { spend, spendOnError, spendOnText, withinBudget } from "./cel/budget.js";
 import { environmentFor } from "./cel/environment.js";
-import { fromCel, isFactKey, toCel } from "./cel/values.js";
+import { fromCel, isFactKey } from "./cel/values.js";
 import { BOOLEAN, callVariables, compileExpression, type Expected, type Expression } from "./expressions.js";
 import type { FactSourceData, PolicyData } from "./schema.js";
 
@@ -20,6 +22,9 @@ interface Source {
   learnWithoutResult(variables: object): Learnt;
   allUnknown: Learnt;
 }
+
+/** Each fact is hashed and written. */
+const STEPS_PER_FACT = 10;
 
 const EXPECTED: Record<"each" | "when" | "key" | "value", Expected | undefined> = {
   each: { types: /^list/, inWords: "a list" },
@@ -37,19 +42,34 @@ export function factSources(facts: PolicyData["facts"]): { name: string; source:
   );
 }
 
-export function compileFacts(facts: PolicyData["facts"], attempt: Attempt): FactBook | undefined {
+export function compileFacts(facts: PolicyData["facts"], steps: number, attempt: Attempt): FactBook | undefined {
   const sources = factSources(facts).map(({ name, source, path }) => compileSource(name, source, path, attempt));
   if (sources.length === 0) return undefined;
+  const setSteps = steps === DEFAULT_BOUNDS.expressionSteps ? [] : [steps];
   return {
     // The number rises when the same definitions come to teach something else, so that stored facts are learnt again.
-    digest: attempt(["facts"], () => digestOf([2, facts]).slice(0, 16)) ?? "",
+    digest: attempt(["facts"], () => digestOf([2, facts, ...setSteps]).slice(0, 16)) ?? "",
     covers: (tool) => sources.some(({ covers }) => covers(tool)),
     learn(call, result) {
       const covering = sources.filter(({ covers }) => covers(call.tool));
       if (result === ALL_UNKNOWN) return covering.flatMap(({ allUnknown }) => allUnknown);
-      if (result === UNKNOWN) return covering.flatMap((source) => source.learnWithoutResult(callVariables(call)));
-      const variables = { ...callVariables(call), result: unlessItFails(() => toCel(result)) };
-      return covering.flatMap(({ learn }) => learn(variables));
+      const work = { steps: 0 };
+      const unlessOverBudget = (learn: () => Learnt): Learnt | undefined => {
+        try {
+          return withinBudget(steps, work, learn);
+        } catch (error) {
+          if (error instanceof OverBudget) return undefined;
+          throw error;
+        }
+      };
+      // A result that takes too much work to read is like one that cannot be had.
+      const variables = callVariables(call);
+      return covering.flatMap(
+        ({ learn, learnWithoutResult, allUnknown }) =>
+          (result === UNKNOWN ? undefined : unlessOverBudget(() => learn({ ...variables, result }))) ??
+          unlessOverBudget(() => learnWithoutResult(variables)) ??
+          allUnknown,
+      );
     },
   };
 }
@@ -63,10 +83,18 @@ function compileSource(name: string, data: FactSourceData, path: Path, attempt: 
   });
   const learnItem = (variables: { item: unknown }): Learnt => {
     if (when && when(variables) !== true) return [];
+    return underKey(variables, () => (data.forget ? undefined : valueFrom(variables)));
+  };
+  const valueFrom = (variables: { item: unknown }): Json => {
+    if (value || each) return fromCel(value ? value(variables) : variables.item);
+    // Keeping the result as it is takes no expression, so only the bound on its size applies.
+    return withinBudget(Infinity, { steps: 0 }, () => fromCel(variables.item));
+  };
+  const underKey = (variables: object, valueOfFact: () => Json | undefined): Learnt => {
     const given = key?.(variables);
-    if (!isFactKey(given)) return [];
-    const learnt: Json | undefined = data.forget ? undefined : fromCel(value ? value(variables) : variables.item);
-    return [{ name, key: String(given), value: learnt }];
+    spend(STEPS_PER_FACT);
+    spendOnText(given);
+    return isFactKey(given) ? [{ name, key: String(given), value: valueOfFact() }] : [];
   };
   // Without `each`, the item is the result. A text that only mentions either name errs on the side of doubt.
   const readsResult = (part: keyof typeof EXPECTED, fallback = ""): boolean =>
@@ -76,8 +104,7 @@ function compileSource(name: string, data: FactSourceData, path: Path, attempt: 
     if (when && !readsResult("when") && when(variables) !== true) return [];
     if (readsResult("key")) return allUnknown;
     if (!readsResult("when") && (data.forget || !readsResult("value", "item"))) return learnItem(variables);
-    const given = key?.(variables);
-    return isFactKey(given) ? [{ name, key: String(given), value: UNKNOWN }] : [];
+    return underKey(variables, () => UNKNOWN);
   };
   return {
     covers: matcher([data.from].flat()),
@@ -86,14 +113,19 @@ function compileSource(name: string, data: FactSourceData, path: Path, attempt: 
       if (readsResult("each")) return allUnknown;
       const items = each ? unlessItFails(() => each(variables)) : [null];
       if (!Array.isArray(items)) return allUnknown;
-      return items.flatMap((item) => unlessItFails(() => guessItem({ ...variables, item })) ?? allUnknown);
+      return items.flatMap((item) => unlessItFails(() => guessItem(withItem(variables, item))) ?? allUnknown);
     },
     learn(variables) {
       const items = each ? unlessItFails(() => each(variables)) : [variables.result];
       if (!Array.isArray(items)) return [];
-      return items.flatMap((item) => unlessItFails(() => learnItem({ ...variables, item })) ?? []);
+      return items.flatMap((item) => unlessItFails(() => learnItem(withItem(variables, item))) ?? []);
     },
   };
+}
+
+function withItem(variables: object, item: unknown): { item: unknown } {
+  spend(2);
+  return extend(variables, { item });
 }
 
 // A result of another shape, such as "not found", is normal, and simply teaches nothing.
@@ -101,6 +133,7 @@ function unlessItFails<T>(evaluate: () => T): T | undefined {
   try {
     return evaluate();
   } catch {
+    spendOnError();
     return undefined;
   }
 }

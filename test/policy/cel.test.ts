@@ -1,14 +1,13 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { environmentFor } from "../../src/policy/cel/environment.js";
-import { fromCel, toCel } from "../../src/policy/cel/values.js";
+import { fromCel } from "../../src/policy/cel/values.js";
 import { compileExpression } from "../../src/policy/expressions.js";
 
 const compile = (source) => compileExpression(source, environmentFor("sum"));
 
 /** `x` is an argument, so that it is first seen at evaluation, as a model's is. */
-const evaluate = (source, x = null) =>
-  fromCel(compile(source.replace(/(?<![\w.'\\])x\b/g, "args.x"))({ args: toCel({ x }) }));
+const evaluate = (source, x = null) => fromCel(compile(source.replace(/(?<![\w.'\\])x\b/g, "args.x"))({ args: { x } }));
 
 function gives(cases) {
   test.each(cases)("%s, for %j, gives %j", (source, x, value) => expect(evaluate(source, x)).toEqual(value));

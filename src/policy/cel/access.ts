@@ -1,13 +1,14 @@
 import { Optional } from "@marcbachmann/cel-js";
+import { spend } from "./budget.js";
 import { isNumeric } from "./numbers.js";
 import { equals } from "./operators.js";
-import { typeName } from "./values.js";
+import { isMap, keysOf, typeName, valueAt } from "./values.js";
 
 /** `holder.key` and `holder[key]`. */
 export function select(holder: unknown, key: unknown): unknown {
   const value = find(holder, key);
   if (holder instanceof Optional) return Optional.of(value);
-  if (value === undefined) throw new Error(`No such key: ${key}`);
+  if (value === undefined) throw new Error(noSuchKey(key));
   return value;
 }
 
@@ -19,16 +20,21 @@ export function selectOptionally(holder: unknown, key: unknown): Optional {
 
 /** Undefined if the key is absent. Throws if the holder could have no such key, as text or null could not. */
 export function find(holder: unknown, key: unknown): unknown {
-  if (holder instanceof Map) return holder.get(key);
+  if (isMap(holder)) return valueAt(holder, key);
   if (holder instanceof Optional) return holder.hasValue() ? find(holder.value(), key) : undefined;
   if (Array.isArray(holder) && isNumeric(key) && Number.isInteger(Number(key))) return holder[Number(key)];
-  throw new Error(`No such key: ${key}, in a value of type ${typeName(holder)}`);
+  throw new Error(`${noSuchKey(key)}, in a value of type ${typeName(holder)}`);
+}
+
+// The text of a list could be far larger than the list, whose items may be shared.
+function noSuchKey(key: unknown): string {
+  return `No such key: ${Array.isArray(key) || isMap(key) ? `a ${typeName(key)}` : key}`;
 }
 
 /** What a macro such as `all` goes through: a list's items, or a map's keys. */
 export function rangeOf(value: unknown): unknown[] {
   if (Array.isArray(value)) return value;
-  if (value instanceof Map) return [...value.keys()];
+  if (isMap(value)) return keysOf(value);
   throw new Error(`no such overload: ${typeName(value)} is used as a list or a map`);
 }
 
@@ -38,14 +44,15 @@ const KEY_TYPES = ["string", "int", "uint", "bool"];
 export class LiteralMap extends Map<unknown, unknown> {
   constructor(entries: readonly [unknown, unknown][]) {
     super();
+    spend(4 + 2 * entries.length);
     for (const [key, value] of entries) {
       if (!KEY_TYPES.includes(typeName(key))) throw new Error(`a map's key cannot be of type ${typeName(key)}`);
-      if (this.get(key) !== undefined) throw new Error(`the map has the key ${key} twice`);
+      if (valueAt(this, key) !== undefined) throw new Error(`the map has the key ${key} twice`);
       this.set(key, value);
     }
   }
 
   override get(key: unknown): unknown {
-    return super.get(isNumeric(key) && !super.has(key) ? [...this.keys()].find((each) => equals(each, key)) : key);
+    return super.get(isNumeric(key) && !super.has(key) ? keysOf(this).find((each) => equals(each, key)) : key);
   }
 }

@@ -3,12 +3,13 @@ import { parseDuration } from "../../util/duration.js";
 import { messageOf } from "../../util/errors.js";
 import { ownValue } from "../../util/json.js";
 import { find, LiteralMap, rangeOf, select, selectOptionally } from "./access.js";
+import { spend, spendOnText } from "./budget.js";
 import { functionNamed } from "./functions.js";
 import { type Body, MACROS, settle } from "./macros.js";
 import { checkedInt } from "./numbers.js";
 import { asBoolean, BINARY, negate } from "./operators.js";
-import { isName } from "./syntax.js";
-import { regex } from "./text.js";
+import { matches, regex } from "./patterns.js";
+import { isName, nodesIn } from "./syntax.js";
 import { CLOCK_FIELDS, DURATION, Duration, NANOS, TIMESTAMP, zoneNamed } from "./time.js";
 import { CelType, typeName } from "./values.js";
 
@@ -137,11 +138,16 @@ function call(name: string, given: ASTNode[], locals: Locals): Expression {
 function invocation(name: string, isMethod: boolean, operands: ASTNode[], locals: Locals): Expression {
   // A pattern or a zone that is written out is prepared now, so that a bad one is not some later call's fault.
   const text = literalText(operands[1]);
-  if (text !== undefined && name === "matches") regex(text);
+  const pattern = text !== undefined && name === "matches" ? regex(text) : undefined;
   if (text !== undefined && Object.hasOwn(CLOCK_FIELDS, name)) naming(operands[1], () => zoneNamed(text));
   const apply = functionNamed(name, isMethod);
   const values = list(operands.map((operand) => evaluatorFor(operand, locals)));
-  return (variables) => apply(values(variables));
+  if (!pattern) return (variables) => apply(values(variables));
+  return (variables) => {
+    const given = values(variables);
+    spendOnText(given[0]);
+    return typeof given[0] === "string" ? matches(given[0], pattern) : apply(given);
+  };
 }
 
 function method(name: string, receiver: ASTNode, given: ASTNode[], locals: Locals): Expression {
@@ -177,6 +183,11 @@ function fallback(name: "or" | "orValue", receiver: Expression, alternative: Exp
   };
 }
 
+/** What it costs to evaluate a node once more, apart from the work that depends on its values. */
+export function stepsOf(node: ASTNode): number {
+  return nodesIn(node).reduce((steps, { op }) => steps + (op === "list" ? 1 : 1 / 4), 1 / 4);
+}
+
 // Evaluation is synchronous and never recurses, so each local needs only one place for its value.
 
 function bodyOf(name: string, node: ASTNode, locals: Locals): (variables: object) => Body {
@@ -185,7 +196,9 @@ function bodyOf(name: string, node: ASTNode, locals: Locals): (variables: object
     node,
     new Map(locals).set(name, () => current),
   );
+  const steps = stepsOf(node);
   return (variables) => (item) => {
+    spend(steps);
     current = item;
     return body(variables);
   };

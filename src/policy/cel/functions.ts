@@ -2,8 +2,18 @@ import type { Optional } from "@marcbachmann/cel-js";
 import { UnsignedInt } from "@marcbachmann/cel-js/evaluator";
 import Big from "big.js";
 import { canonical } from "../../util/digest.js";
-import { checkedInt, intFromDouble, parseDouble, parseInteger, toDecimal, uintFromDouble } from "./numbers.js";
+import { spend, spendOnText } from "./budget.js";
+import {
+  checkedInt,
+  intFromDouble,
+  onDecimals,
+  parseDouble,
+  parseInteger,
+  toDecimal,
+  uintFromDouble,
+} from "./numbers.js";
 import { compare, equals } from "./operators.js";
+import { matches, regex } from "./patterns.js";
 import * as texts from "./text.js";
 import {
   CLOCK_FIELDS,
@@ -17,19 +27,19 @@ import {
   TIMESTAMP,
   Timestamp,
 } from "./time.js";
-import { CelType, fromCel, toCel, typeName } from "./values.js";
+import { type CelMap, CelType, fromCel, keysOf, typeName, valueAt } from "./values.js";
 
 /** A method takes its receiver first. */
 type Implementation = (...values: never[]) => unknown;
 
 const same = (value: unknown): unknown => value;
-const matches = (text: string, pattern: string): boolean => texts.regex(pattern).test(text);
+const matchesSource = (text: string, pattern: string): boolean => matches(text, regex(pattern));
 
 const SIZES: Record<string, Implementation> = {
   string: (text: string) => BigInt(texts.lengthOf(text)),
   bytes: (bytes: Uint8Array) => BigInt(bytes.length),
   list: (items: unknown[]) => BigInt(items.length),
-  map: (map: Map<unknown, unknown>) => BigInt(map.size),
+  map: (map: CelMap) => BigInt(keysOf(map).length),
 };
 
 /** The functions that the library's type checker knows. */
@@ -64,12 +74,12 @@ const DECLARED: Record<string, Implementation> = {
   "timestamp(int)": (seconds: bigint) => new Timestamp(seconds * NANOS.s),
   "duration(string)": parseCelDuration,
 
-  "string.contains(string)": (text: string, part: string) => text.includes(part),
+  "string.contains(string)": texts.contains,
   "string.startsWith(string)": (text: string, part: string) => text.startsWith(part),
   "string.endsWith(string)": (text: string, part: string) => text.endsWith(part),
-  "string.matches(string)": matches,
-  "string.lowerAscii()": texts.lowerAscii,
-  "string.upperAscii()": texts.upperAscii,
+  "string.matches(string)": matchesSource,
+  "string.lowerAscii()": (text: string) => texts.recase(text, "toLowerCase"),
+  "string.upperAscii()": (text: string) => texts.recase(text, "toUpperCase"),
   "string.trim()": texts.trim,
   "string.indexOf(string)": texts.indexOf,
   "string.indexOf(string, int)": texts.indexOf,
@@ -85,7 +95,7 @@ const DECLARED: Record<string, Implementation> = {
   "bytes.string()": texts.decode,
   "bytes.hex()": (bytes: Uint8Array) => Buffer.from(bytes).toString("hex"),
   "bytes.base64()": (bytes: Uint8Array) => Buffer.from(bytes).toString("base64"),
-  "bytes.json()": (bytes: Uint8Array) => toCel(JSON.parse(texts.decode(bytes))),
+  "bytes.json()": parseJson,
   "bytes.at(int)": byteAt,
 
   "optional.hasValue()": (optional: Optional) => optional.hasValue(),
@@ -114,15 +124,15 @@ const UNDECLARED: Record<string, Implementation> = {
   [`string(${DURATION}): string`]: String,
   [`timestamp(${TIMESTAMP}): ${TIMESTAMP}`]: same,
   [`duration(${DURATION}): ${DURATION}`]: same,
-  "matches(string, string): bool": matches,
+  "matches(string, string): bool": matchesSource,
 
   "list.sum(): dyn": (items: unknown[]) =>
-    items.reduce<Big>((total, item) => total.plus(toDecimal(item)), new Big(0)).toNumber(),
+    items.reduce<Big>((total, item) => onDecimals(total, "+", toDecimal(item)), new Big(0)).toNumber(),
   "list.min(): dyn": (items: unknown[]) => extreme(items, -1),
   "list.max(): dyn": (items: unknown[]) => extreme(items, 1),
-  "list.flatten(): list<dyn>": (items: unknown[]) => items.flat(),
+  "list.flatten(): list<dyn>": flatten,
   "list.distinct(): list<dyn>": distinct,
-  "map.values(): list<dyn>": (map: Map<unknown, unknown>) => [...map.keys()].map((key) => map.get(key)),
+  "map.values(): list<dyn>": (map: CelMap) => keysOf(map).map((key) => valueAt(map, key)),
   [`date(string): ${TIMESTAMP}`]: parseDate,
 };
 
@@ -136,6 +146,8 @@ export function functionNamed(name: string, isMethod: boolean): (values: unknown
     return { types: types.match(/[\w.]+/g) ?? [], apply };
   });
   return (values) => {
+    spend(1);
+    for (const value of values) spendOnText(value);
     const fits = (type: string, index: number): boolean => type === "dyn" || type === typeName(values[index]);
     const overload = overloads.find(({ types }) => types.length === values.length && types.every(fits));
     if (overload) return overload.apply(...(values as never[]));
@@ -152,6 +164,16 @@ function parseBoolean(text: string): boolean {
   throw new Error('bool() takes text such as "true" or "false"');
 }
 
+function parseJson(bytes: Uint8Array): unknown {
+  spend(bytes.length);
+  return JSON.parse(texts.decode(bytes));
+}
+
+function flatten(items: unknown[]): unknown[] {
+  for (const item of items) spend(1 + (Array.isArray(item) ? item.length : 0));
+  return items.flat();
+}
+
 function byteAt(bytes: Uint8Array, position: bigint): bigint {
   const byte = bytes[Number(position)];
   if (byte === undefined) throw new Error("the position is outside the bytes");
@@ -160,6 +182,7 @@ function byteAt(bytes: Uint8Array, position: bigint): bigint {
 
 function extreme(items: unknown[], sign: 1 | -1): unknown {
   if (items.length === 0) throw new Error("min() and max() take a list that is not empty");
+  spend(items.length / 2);
   // The first item meets itself too, so that one which has no order is refused even when it is alone.
   return items.reduce((best, item) => (compare(item, best, "<") * sign > 0 ? item : best), items[0]);
 }
@@ -169,6 +192,7 @@ function distinct(items: unknown[]): unknown[] {
   const groups = new Map<string, unknown[]>();
   return items.filter((item) => {
     const key = canonical(fromCel(item));
+    spend(4 + key.length / 8);
     const alike = groups.get(key) ?? [];
     if (alike.some((other) => equals(item, other))) return false;
     groups.set(key, [...alike, item]);

@@ -1,3 +1,4 @@
+import { spendOnError } from "./budget.js";
 import { asBoolean } from "./operators.js";
 
 /** One of a macro's expressions, worked out for an item. */
@@ -16,7 +17,7 @@ function filter(items: unknown[], test: Body): unknown[] {
   return items.filter((item) => asBoolean(test(item)));
 }
 
-/** `||` if `decisive` is true, and `&&` if it is false. A decisive item hides an error in any other. */
+/** `||` if `decisive` is true, and `&&` if it is false. A decisive item hides any error but a spent budget. */
 export function settle<Item, Context>(
   items: readonly Item[],
   test: (item: Item, context: Context) => unknown,
@@ -28,6 +29,7 @@ export function settle<Item, Context>(
     try {
       if (asBoolean(test(item, context as Context)) === decisive) return decisive;
     } catch (error) {
+      spendOnError();
       failure ??= error;
     }
   }

@@ -1,5 +1,6 @@
 import { UnsignedInt } from "@marcbachmann/cel-js/evaluator";
 import Big from "big.js";
+import { spend } from "./budget.js";
 
 export type Arithmetic = "+" | "-" | "*" | "/" | "%";
 
@@ -55,7 +56,17 @@ export const ON_INTEGERS: Record<Arithmetic, (left: bigint, right: bigint) => bi
 };
 
 /** Decimal, so that 0.1 + 0.2 is 0.3. As with integers, dividing by zero throws. */
-export const ON_DECIMALS: Record<Arithmetic, (left: Big, right: Big) => Big> = {
+export function onDecimals(left: Big, sign: Arithmetic, right: Big): Big {
+  const result = ON_DECIMALS[sign](left, right);
+  // Lining up 1e300 with 1e-300 takes 600 digits. That is the most, so the work can be counted once it is done.
+  const width = Math.abs(left.e - right.e) + Math.max(left.c.length, right.c.length);
+  const quotient = sign === "/" ? result.c.length : sign === "%" ? Math.max(0, left.e - right.e) : 0;
+  const passesOverRight = sign === "*" ? left.c.length / 8 : quotient;
+  spend((width < 32 ? 2 : width / 2) + (passesOverRight * (2 + right.c.length)) / 4);
+  return result;
+}
+
+const ON_DECIMALS: Record<Arithmetic, (left: Big, right: Big) => Big> = {
   "+": (left, right) => left.plus(right),
   "-": (left, right) => left.minus(right),
   "*": (left, right) => left.times(right),

@@ -1,9 +1,10 @@
 import { type BinaryOperator, Optional } from "@marcbachmann/cel-js";
 import { UnsignedInt } from "@marcbachmann/cel-js/evaluator";
-import { type Arithmetic, checkedInt, isNumeric, ON_DECIMALS, ON_INTEGERS, toDecimal } from "./numbers.js";
+import { spend, spendOnText } from "./budget.js";
+import { type Arithmetic, checkedInt, isNumeric, ON_INTEGERS, onDecimals, toDecimal } from "./numbers.js";
 import { compareText } from "./text.js";
 import { Duration, Timestamp } from "./time.js";
-import { CelType, typeName } from "./values.js";
+import { CelType, isMap, keysOf, typeName, valueAt } from "./values.js";
 
 type Operator = (left: unknown, right: unknown) => unknown;
 
@@ -28,15 +29,19 @@ function mismatch(left: unknown, right: unknown, sign: string): never {
 
 /** Numbers are equal by value, whatever their types. Other values of different types are unequal. */
 export function equals(left: unknown, right: unknown): boolean {
+  spend(1 / 4);
+  if (typeof left === "string" && typeof right === "string" && left.length === right.length) spendOnText(left);
   if (left === right) return true;
   if (isNumeric(left)) return isNumeric(right) && order(left, right) === 0;
   if (typeof left !== "object" || typeName(left) !== typeName(right)) return false;
   if (Array.isArray(left) && Array.isArray(right)) {
     return left.length === right.length && left.every((item, index) => equals(item, right[index]));
   }
-  if (left instanceof Map && right instanceof Map) {
-    const isShared = (key: unknown): boolean => right.get(key) !== undefined && equals(left.get(key), right.get(key));
-    return left.size === right.size && [...left.keys()].every(isShared);
+  if (isMap(left) && isMap(right)) {
+    const keys = keysOf(left);
+    const isShared = (key: unknown): boolean =>
+      valueAt(right, key) !== undefined && equals(valueAt(left, key), valueAt(right, key));
+    return keys.length === keysOf(right).length && keys.every(isShared);
   }
   if (left instanceof Optional && right instanceof Optional) {
     return left.hasValue() === right.hasValue() && equals(left.orValue(null), right.orValue(null));
@@ -55,6 +60,8 @@ function order(left: unknown, right: unknown): number | undefined {
     const isDouble = typeof left === "number" || typeof right === "number";
     return isDouble ? sign(Number(left), Number(right)) : sign(left.valueOf(), right.valueOf());
   }
+  spendOnText(left);
+  spendOnText(right);
   if (typeof left === "string" && typeof right === "string") return compareText(left, right);
   if (typeof left === "boolean" && typeof right === "boolean") return Number(left) - Number(right);
   if (left instanceof Timestamp && right instanceof Timestamp) return sign(left.nanos, right.nanos);
@@ -68,19 +75,25 @@ function sign(left: number | bigint, right: number | bigint): number {
 
 function isIn(item: unknown, whole: unknown): boolean {
   if (Array.isArray(whole)) return whole.some((each) => equals(item, each));
-  return whole instanceof Map ? whole.get(item) !== undefined : mismatch(item, whole, "in");
+  return isMap(whole) ? valueAt(whole, item) !== undefined : mismatch(item, whole, "in");
 }
 
 function concatenate(left: unknown, right: unknown): unknown {
+  spendOnText(left);
+  spendOnText(right);
   if (typeof left === "string" && typeof right === "string") return left + right;
-  if (Array.isArray(left) && Array.isArray(right)) return [...left, ...right];
+  if (Array.isArray(left) && Array.isArray(right)) {
+    spend((left.length + right.length) / 2);
+    return left.concat(right);
+  }
   return left instanceof Uint8Array && right instanceof Uint8Array ? Buffer.concat([left, right]) : undefined;
 }
 
 function calculate(left: unknown, right: unknown, sign: Arithmetic): unknown {
   const onIntegers = ON_INTEGERS[sign];
   if (typeof left === "bigint" && typeof right === "bigint") return checkedInt(onIntegers(left, right));
-  if (isSigned(left) && isSigned(right)) return ON_DECIMALS[sign](toDecimal(left), toDecimal(right)).toNumber();
+  spend(2);
+  if (isSigned(left) && isSigned(right)) return onDecimals(toDecimal(left), sign, toDecimal(right)).toNumber();
   if (left instanceof UnsignedInt && right instanceof UnsignedInt) {
     return new UnsignedInt(onIntegers(left.value, right.value));
   }

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { DAY, HOUR, MINUTE, SECOND } from "../../util/duration.js";
 import { toMillis, typedTime } from "../../util/time.js";
+import { payOnce, spend } from "./budget.js";
 
 export const TIMESTAMP = "google.protobuf.Timestamp";
 export const DURATION = "google.protobuf.Duration";
@@ -30,6 +31,7 @@ export class Timestamp {
 
   /** RFC 3339 in UTC, with at least this many decimals. */
   toString(decimals = 0): string {
+    spend(12);
     const seconds = this.count(NANOS.s);
     const clock = new Date(Number(seconds) * SECOND).toISOString().slice(0, 19);
     return `${clock}${fraction(this.nanos - seconds * NANOS.s, decimals)}Z`;
@@ -71,6 +73,7 @@ export function parseDate(text: string): Timestamp {
 
 /** Reads the fraction of a second apart, since `read` keeps only milliseconds. */
 function precisely(text: string, read: (text: string) => number): Timestamp | undefined {
+  spend(4);
   const [decimals = "", digits = ""] = /(?<=:\d\d:\d\d)\.(\d+)(?=[Z+-]|$)/.exec(text) ?? [];
   const millis = read(text.replace(decimals, decimals && ".0"));
   if (Number.isNaN(millis)) return undefined;
@@ -80,6 +83,7 @@ function precisely(text: string, read: (text: string) => number): Timestamp | un
 const DURATION_PART = /(?=\.?\d)(\d{0,30})(?:\.(\d{0,30}))?(ns|[uµμ]s|ms|s|m|h)/gy;
 
 export function parseCelDuration(text: string): Duration {
+  spend(2 * text.length);
   const unsigned = text.replace(/^[+-]/, "");
   let total = 0n;
   const rest = unsigned.replace(DURATION_PART, (_, whole: string, decimals = "", unit: string) => {
@@ -110,7 +114,13 @@ export const CLOCK_FIELDS: Record<string, (clock: Date) => number> = {
 /** A date whose UTC fields show the clock in that zone. The host's own zone plays no part. */
 export function clockIn(timestamp: Timestamp, zone = "UTC"): Date {
   const millis = Number(timestamp.count(NANOS.ms));
-  return new Date(millis + zones.memo(zone)(millis));
+  const offsetAt = payOnce(
+    `zone ${zone}`,
+    () => 2000,
+    () => zones.memo(zone),
+  );
+  spend(2);
+  return new Date(millis + offsetAt(millis));
 }
 
 /** `Intl` also takes abbreviations that are no zones, and reads BST as Bangladesh. These few are real. */
@@ -127,7 +137,10 @@ export function zoneNamed(zone: string): (millis: number) => number {
   const isName = /^[a-z]{3}$/i.test(zone) ? SHORT_ZONES.test(zone) : /^[a-z]/i.test(zone);
   const format = isName ? offsetFormat(zone) : undefined;
   if (!format) throw new Error("a time zone is a name such as Europe/Paris, or an offset such as -05:00");
-  return (millis) => offsetIn(format.format(millis));
+  return (millis) => {
+    spend(20);
+    return offsetIn(format.format(millis));
+  };
 }
 
 function offsetFormat(timeZone: string): Intl.DateTimeFormat | undefined {

@@ -1,11 +1,15 @@
 import { Optional } from "@marcbachmann/cel-js";
 import { UnsignedInt } from "@marcbachmann/cel-js/evaluator";
 import type { Facts } from "../../core/rulebook.js";
-import { isObject, type Json } from "../../util/json.js";
+import { type Json, ownValue } from "../../util/json.js";
+import { spend, spendOnText } from "./budget.js";
 import { isNumeric } from "./numbers.js";
 import { DURATION, Duration, TIMESTAMP, Timestamp } from "./time.js";
 
-// An int is a bigint, a double is a number, and a map is a Map, of which only `get`, `keys` and `size` may be used.
+// An int is a bigint and a double is a number. JSON is used as it stands, so what a rule does not read costs nothing.
+
+/** Read it only through `valueAt` and `keysOf`. */
+export type CelMap = Map<unknown, unknown> | Record<string, unknown>;
 
 /** What `type()` gives. */
 export class CelType {
@@ -27,33 +31,43 @@ export function typeName(value: unknown): string {
   if (typeof value === "boolean") return "bool";
   if (value === null) return "null_type";
   if (Array.isArray(value)) return "list";
-  if (value instanceof Map) return "map";
   if (value instanceof Timestamp) return TIMESTAMP;
   if (value instanceof Duration) return DURATION;
   if (value instanceof Optional) return "optional";
   if (value instanceof UnsignedInt) return "uint";
   if (value instanceof Uint8Array) return "bytes";
   if (value instanceof CelType) return "type";
+  if (typeof value === "object") return "map";
   throw new Error("the value has no CEL type");
 }
 
-export function toCel(value: Json): unknown {
-  if (Array.isArray(value)) return value.map(toCel);
-  if (!isObject(value)) return value;
-  const map = new Map<string, unknown>();
-  for (const key of Object.keys(value)) map.set(key, toCel(value[key] as Json));
-  return map;
+export function isMap(value: unknown): value is CelMap {
+  return typeName(value) === "map";
+}
+
+export function valueAt(map: CelMap, key: unknown): unknown {
+  spendOnText(key);
+  if (map instanceof Map) return map.get(key);
+  return typeof key === "string" ? ownValue(map, key) : undefined;
+}
+
+export function keysOf(map: CelMap): unknown[] {
+  const keys = map instanceof Map ? [...map.keys()] : Object.keys(map);
+  spend(1 + 2 * keys.length);
+  return keys;
 }
 
 /** A timestamp becomes ISO 8601 text, an optional its value or null, and anything else that JSON lacks its own text. */
 export function fromCel(value: unknown): Json {
+  spend(1 / 2);
+  spendOnText(value);
   if (value === null || typeof value === "string" || typeof value === "boolean") return value;
   if (isNumeric(value)) return Number(value);
   if (Array.isArray(value)) return value.map(fromCel);
   if (value instanceof Timestamp) return value.toString(3);
   if (value instanceof Optional) return fromCel(value.orValue(null));
-  if (!(value instanceof Map)) return String(value);
-  return Object.fromEntries([...value.keys()].map((key) => [String(key), fromCel(value.get(key))]));
+  if (!isMap(value)) return String(value);
+  return Object.fromEntries(keysOf(value).map((key) => [String(key), fromCel(valueAt(value, key))]));
 }
 
 export function isFactKey(value: unknown): boolean {
@@ -64,6 +78,7 @@ export function isFactKey(value: unknown): boolean {
 export class FactMap extends Map<unknown, unknown> {
   readonly #facts: Facts;
   readonly #name: string;
+  #keys: string[] | undefined;
 
   constructor(facts: Facts, name: string) {
     super();
@@ -75,18 +90,15 @@ export class FactMap extends Map<unknown, unknown> {
     if (!isFactKey(given)) return undefined;
     const key = String(given);
     if (!super.has(key)) {
-      const fact = this.#facts.get(this.#name, key);
-      super.set(key, fact === undefined ? undefined : toCel(fact));
+      spend(20);
+      super.set(key, this.#facts.get(this.#name, key));
     }
     return super.get(key);
   }
 
   override keys(): MapIterator<string> {
-    return this.#facts.keys(this.#name).values();
-  }
-
-  override get size(): number {
-    return this.#facts.keys(this.#name).length;
+    this.#keys ??= this.#facts.keys(this.#name);
+    return this.#keys.values();
   }
 }
 
