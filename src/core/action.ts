@@ -83,6 +83,8 @@ export interface Hold {
 export interface Repair {
   path: string;
   repair: "unfenced" | "decoded" | "number" | "boolean" | "dropped_null";
+  /** How many later repairs of this kind are not listed. */
+  more?: number;
 }
 
 /** What the hash chain holds in the clear. Nothing here quotes arguments or results. */

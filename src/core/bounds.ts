@@ -14,7 +14,7 @@ export const DEFAULT_BOUNDS: Bounds = {
   argsBytes: 4 * MIB,
   argsDepth: 64,
   argsValues: 100_000,
-  previewBytes: MIB,
+  previewBytes: 2 * MIB,
   expressionSteps: 1_000_000,
   resultBytes: MIB,
 };

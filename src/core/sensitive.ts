@@ -69,9 +69,10 @@ export function createMasker(
   };
 }
 
-function leavesOf(value: Json): (string | number)[] {
-  if (typeof value === "string" || typeof value === "number") return [value];
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(leavesOf) : [];
+function leavesOf(value: Json, leaves: (string | number)[] = []): (string | number)[] {
+  if (typeof value === "string" || typeof value === "number") leaves.push(value);
+  else if (typeof value === "object" && value !== null) for (const item of Object.values(value)) leavesOf(item, leaves);
+  return leaves;
 }
 
 function isNumeric(value: string | number): boolean {
@@ -122,31 +123,39 @@ export function restoreMasked(
 /** Which shown item each edited one came from, or -1 where that is in doubt. */
 function originsOf(edited: Json[], shown: Json[]): number[] {
   const [editedTexts = [], shownTexts = []] = [edited, shown].map((list) => list.map(canonical));
+  const places = new Map<string, number>();
+  for (const [index, text] of shownTexts.entries()) places.set(text, places.has(text) ? -1 : index);
   const changed = editedTexts.filter((text, index) => text !== shownTexts[index]);
-  const isInPlace = edited.length === shown.length && changed.length <= 1 && !shownTexts.includes(changed[0] ?? "");
-  return editedTexts.map((text, index) => {
-    const first = shownTexts.indexOf(text);
-    return isInPlace ? index : first === shownTexts.lastIndexOf(text) ? first : -1;
-  });
+  const isInPlace = edited.length === shown.length && changed.length <= 1 && !places.has(changed[0] ?? "");
+  return editedTexts.map((text, index) => (isInPlace ? index : (places.get(text) ?? -1)));
 }
 
+/** One pass over the arguments, however many paths there are. */
 function replaceAt(args: JsonObject, paths: readonly string[], replace: (value: Json) => Json): JsonObject {
-  const visit = (value: Json, path: string): Json => {
-    if (Array.isArray(value)) return value.map((item) => visit(item, path));
-    if (!isObject(value)) return value;
-    const isDeep = path.startsWith("**.");
-    const entries = Object.entries(value).map(([key, item]) => [
-      key,
-      isDeep ? visit(enter(key, item, path.slice(3)), path) : enter(key, item, path),
-    ]);
+  const visit = (value: Json, open: readonly string[]): Json => {
+    if (open.length === 0 || typeof value !== "object" || value === null) return value;
+    if (Array.isArray(value)) return value.map((item) => visit(item, open));
+    const entries = Object.entries(value).map(([key, item]) => {
+      const inside = pathsInside(key, open);
+      return [key, inside ? visit(item, inside) : replace(item)];
+    });
     return Object.fromEntries(entries);
   };
-  const enter = (key: string, item: Json, path: string): Json => {
-    if (path === key || path === "*") return replace(item);
-    const step = [key, "*"].find((each) => path.startsWith(`${each}.`));
-    return step === undefined ? item : visit(item, path.slice(step.length + 1));
-  };
-  return paths.reduce((current, path) => visit(current, path) as JsonObject, args);
+  return visit(args, paths) as JsonObject;
+}
+
+/** What is left of the paths inside this key. Undefined if one of them ends at it. */
+function pathsInside(key: string, paths: readonly string[]): string[] | undefined {
+  const inside = new Set<string>();
+  for (const whole of paths) {
+    const isDeep = whole.startsWith("**.");
+    const path = isDeep ? whole.slice(3) : whole;
+    if (path === key || path === "*") return undefined;
+    if (isDeep) inside.add(whole);
+    if (path.startsWith(key) && path[key.length] === ".") inside.add(path.slice(key.length + 1));
+    else if (path.startsWith("*.")) inside.add(path.slice(2));
+  }
+  return [...inside];
 }
 
 export function maskPreview<T extends { summary: string }>(preview: T, mask: Pick<Masker, "quoted">): T {

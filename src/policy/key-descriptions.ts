@@ -160,7 +160,7 @@ export const KEY_DESCRIPTIONS: Descriptions = {
       argsBytes: "The largest arguments. Default: 4 MiB.",
       argsDepth: "The deepest nesting of arguments. Default: 64.",
       argsValues: "The most values in the arguments of one call. Default: 100,000.",
-      previewBytes: "The largest preview. Default: 1 MiB.",
+      previewBytes: "The largest preview. Default: 2 MiB.",
       expressionSteps: "The most work that one expression may do. Default: 1,000,000.",
       resultBytes: "The largest result of a read that is stored whole. Default: 1 MiB.",
       keptResultBytes: "The same for a write, and for a read that facts come from. Default: 32 MiB.",

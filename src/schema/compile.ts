@@ -4,12 +4,20 @@ import { z } from "zod";
 import { withDefaults } from "../tools/arguments/repairs.js";
 import { sameJson } from "../util/digest.js";
 import { messageOf } from "../util/errors.js";
-import { formatPath, isObject, type Json, type JsonObject, type Path } from "../util/json.js";
+import { isObject, type Json, type JsonObject, type Path } from "../util/json.js";
 import type { Problem } from "../util/problems.js";
+import { explain, type Fault, MOST_FAULTS } from "./choices.js";
 import { compileJsonSchema, UNDECLARED } from "./json-schema.js";
+import { meteredValidator } from "./metering.js";
 import { Shape } from "./shape.js";
 
-export type Validated = { value: unknown; problems?: undefined } | { problems: Problem[] };
+export type Validated =
+  | { value: unknown; problems?: undefined }
+  | {
+      problems: Problem[];
+      /** Every place that a Standard Schema faulted. `problems` holds only the first ones. */
+      places?: Path[];
+    };
 
 /** A Standard Schema or a JSON Schema, behind one face. */
 export interface Schema {
@@ -56,6 +64,7 @@ function fromStandard(schema: StandardSchemaV1, side: "input" | "output"): Schem
   const described = first && (withoutGeneratedDefaults(first, describe(schema, side)) as JsonObject);
   const json = described ?? { type: "object" };
   const hasInheritedName = side === "input" && INHERITED_NAME.test(JSON.stringify(json));
+  const validator = meteredValidator(schema, described);
   return {
     json,
     described: described !== undefined,
@@ -63,11 +72,9 @@ function fromStandard(schema: StandardSchemaV1, side: "input" | "output"): Schem
     shape: Shape.of(json),
     async validate(value) {
       try {
-        const result = await schema["~standard"].validate(hasInheritedName ? withoutPrototypes(value) : value);
+        const result = await validator.validate(hasInheritedName ? withoutPrototypes(value) : value);
         if (!result.issues) return { value: result.value };
-        return {
-          problems: Array.from(result.issues, (issue) => ({ path: pathOf(issue), message: wordingOf(issue) })),
-        };
+        return { problems: explain(faultsOf(result.issues, [])), places: Array.from(result.issues, pathOf) };
       } catch (error) {
         return { problems: [{ path: [], message: messageOf(error) }] };
       }
@@ -95,23 +102,41 @@ function withoutPrototypes(value: unknown): unknown {
 }
 
 interface Issue extends StandardSchemaV1.Issue {
-  /** Of a union that fails, zod says only "Invalid input", and keeps each branch's reasons here. */
+  /** What kind of issue it is, to zod and to valibot. */
+  code?: string;
+  type?: string;
+  /** Of a union that fails, zod keeps each branch's issues here. Their paths start at the union. */
   errors?: Issue[][];
   /** The value, as valibot quotes it in the message. */
   received?: unknown;
+  /** Of a union that fails, valibot keeps the issues of all branches in one list. */
+  issues?: Issue[];
 }
 
-function wordingOf({ message, errors, received }: Issue): string {
-  if (/received undefined$|\(was missing\)$/.test(message)) return "is required";
-  if (message.startsWith("Invalid key: Expected never")) return UNDECLARED;
-  if (message !== "Invalid input" || !errors?.length) {
-    // The model knows what it sent, and a secret that is quoted in part, or inside other text, would escape its mask.
-    const unquoted =
-      typeof received === "string" && received.startsWith('"') ? message.replace(received, "other text") : message;
-    return unquoted.replace(/^Invalid (input|type): /, "");
-  }
-  const reasons = errors.flatMap(([first]) => (first ? `${formatPath(pathOf(first))} ${wordingOf(first)}`.trim() : []));
-  return `fits none of its allowed forms: ${[...new Set(reasons)].join("; or ")}`;
+function faultsOf(issues: readonly Issue[], under: Path): Fault[] {
+  return Array.from({ length: Math.min(issues.length, MOST_FAULTS) }, (_, index) =>
+    faultOf(issues[index] as Issue, under),
+  );
+}
+
+function faultOf(issue: Issue, under: Path): Fault {
+  const { message, code, type, errors, issues, received } = issue;
+  const path = [...under, ...pathOf(issue)];
+  if (/received undefined$|\(was missing\)$/.test(message)) return { path, message: "is required", kind: "missing" };
+  if (message.startsWith("Invalid key: Expected never")) return { path, message: UNDECLARED };
+  // A union's own message is kept if its author wrote one.
+  const anyForm = { path, message: "fits none of its allowed forms" };
+  if (message === "Invalid input" && errors?.length)
+    return { ...anyForm, branches: () => errors.map((each) => faultsOf(each, path)) };
+  if (message.startsWith("Invalid type") && type === "union" && issues?.some((each) => each.path))
+    return { ...anyForm, branches: () => faultsOf(issues, path).map((fault) => [fault]) };
+  // The model knows what it sent, and a secret that is quoted in part, or inside other text, would escape its mask.
+  const unquoted =
+    typeof received === "string" && received.startsWith('"') ? message.replace(received, "other text") : message;
+  const isConstant = code === "invalid_value" || type === "literal" || type === "picklist";
+  const isType = code === "invalid_type" || message.startsWith("Invalid type");
+  const kind = isConstant ? "constant" : isType ? "type" : undefined;
+  return { path, message: unquoted.replace(/^Invalid (input|type): /, ""), kind };
 }
 
 function pathOf({ path = [] }: StandardSchemaV1.Issue): Path {

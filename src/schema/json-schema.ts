@@ -1,59 +1,49 @@
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import formats from "ajv-formats";
+import { LRUCache } from "lru-cache";
 import { messageOf } from "../util/errors.js";
 import { isObject, type Json, type JsonObject, type Path } from "../util/json.js";
 import type { Problem } from "../util/problems.js";
+import { explain, type Fault, MOST_FAULTS } from "./choices.js";
 import { replaceKeywords } from "./keywords.js";
+import { boundErrors, memoiseReferences } from "./linear-ajv.js";
 import { compilePattern } from "./pattern.js";
 
-type Draft = "draft-07" | "2020-12";
-
 const DRAFTS = { "draft-07": Ajv, "2020-12": Ajv2020 };
+type Draft = keyof typeof DRAFTS;
+
+/** It gives no problems for a valid value. */
+type Validator = (value: Json) => Problem[];
 
 const OPTIONS: Options = {
   strict: false,
   allErrors: true,
   ownProperties: true,
   addUsedSchema: false,
+  validateSchema: false,
+  passContext: true,
   logger: false,
   code: { regExp: Object.assign((source: string) => compilePattern(source), { code: "compilePattern" }) },
 };
 
-// An instance keeps every schema that it has compiled, so it is replaced before a long-lived process collects many.
-const COMPILES_PER_INSTANCE = 2000;
-const instances: Partial<Record<Draft, { ajv: Ajv; compiles: number }>> = {};
-
-function instanceFor(draft: Draft): Ajv {
-  let instance = instances[draft];
-  if (!instance || instance.compiles >= COMPILES_PER_INSTANCE) {
-    instance = { ajv: new DRAFTS[draft](OPTIONS), compiles: 0 };
-    formats.default(instance.ajv);
-    replaceKeywords(instance.ajv);
-    instances[draft] = instance;
-  }
-  instance.compiles += 1;
-  return instance.ajv;
+function createAjv(draft: Draft): Ajv {
+  const ajv = new DRAFTS[draft](OPTIONS);
+  formats.default(ajv);
+  replaceKeywords(ajv);
+  return ajv;
 }
 
-/** Of JSON text. A compiled schema takes many times as much. */
-const MOST_CACHED_LENGTH = 1024 * 1024;
-const cache = { validators: new Map<string, ValidateFunction>(), length: 0 };
+/** These only check schemas against their draft, so they keep none. */
+const schemaCheckers: Partial<Record<Draft, Ajv>> = {};
 
 // Tools that are added for each session bring the same schemas, and compiling one costs more than judging a call.
-function validatorFor(schema: JsonObject): ValidateFunction {
-  const text = JSON.stringify(schema);
-  const cached = cache.validators.get(text);
-  if (cached) return cached;
-  const validate = compile(withoutKeywords(JSON.parse(text), isNullNote) as JsonObject);
-  if (cache.length + text.length > MOST_CACHED_LENGTH) {
-    cache.validators.clear();
-    cache.length = 0;
-  }
-  cache.validators.set(text, validate);
-  cache.length += text.length;
-  return validate;
-}
+const validators = new LRUCache<string, Validator>({
+  maxSize: 32 * 1024 * 1024,
+  // An estimate of the bytes that an instance of Ajv and the schema's code take.
+  sizeCalculation: (_validator, text) => 64 * 1024 + 32 * text.length,
+  memoMethod: (text) => compile(withoutKeywords(JSON.parse(text), isNullNote) as JsonObject),
+});
 
 const NOTES = ["description", "title", "$comment", "examples"];
 const HOLDS_DATA = ["const", "enum", "default", "examples"];
@@ -85,63 +75,76 @@ function withoutKeywords(
 }
 
 /** Throws if the schema cannot compile. */
-export function compileJsonSchema(schema: JsonObject): (value: Json) => Problem[] {
-  const validate = validatorFor(schema);
-  return (value) => {
-    try {
-      if (validate(value)) return [];
-    } catch (error) {
-      // Such as a schema that refers to itself without end.
-      return [{ path: [], message: `The schema could not be applied: ${messageOf(error)}` }];
-    }
-    return explainChoices((validate.errors ?? []).slice(0, 100)).flatMap((error) => problemOf(error, value));
-  };
+export function compileJsonSchema(schema: JsonObject): Validator {
+  return validators.memo(JSON.stringify(schema));
 }
 
-function compile({ $schema, ...rest }: JsonObject): ValidateFunction {
+function compile({ $schema, ...rest }: JsonObject): Validator {
   // An asynchronous validator returns a promise, which would read as "valid".
   if (rest.$async) throw new Error("$async schemas are not supported");
   // Without an id, Ajv cannot resolve `"$ref": "#"` in a schema that it does not keep.
   const schema = { $id: "countersign:/schema", ...rest };
-  if (/draft-0[467]/.test(String($schema))) return instanceFor("draft-07").compile(schema);
+  if (/draft-0[467]/.test(String($schema))) return compileAs("draft-07", schema);
   try {
-    return instanceFor("2020-12").compile(schema);
+    return compileAs("2020-12", schema);
   } catch (error) {
     if (String($schema).includes("2020-12")) throw error;
-    return instanceFor("draft-07").compile(schema);
+    return compileAs("draft-07", schema);
   }
 }
 
-/** Ajv lists each failed branch of a choice as a demand of its own: "must be string. must be null". */
-function explainChoices(errors: ErrorObject[]): ErrorObject[] {
-  const isChoice = ({ keyword, params }: ErrorObject): boolean =>
-    keyword === "anyOf" || (keyword === "oneOf" && !params.passingSchemas);
-  return errors.filter(isChoice).reduce((rest, choice) => {
-    const within = rest.filter((e) => !isChoice(e) && `${e.instancePath}/`.startsWith(`${choice.instancePath}/`));
-    const kinds = within.filter((e) => e.instancePath === choice.instancePath && /^(type|const|enum)$/.test(e.keyword));
-    const others = rest.filter((error) => error !== choice && !kinds.includes(error));
-    const particulars = within.length - kinds.length;
-    if (particulars === 1 || within.length === 0) return others;
-    const wanted = [...new Set(kinds.map(({ message }) => message?.replace("must be ", "")))].join(" or ");
-    const message = particulars === 0 ? `must be ${wanted}` : "One of the allowed forms is enough, but none is met";
-    return [...others, { ...choice, keyword: "choice", message }];
-  }, errors);
+function compileAs(draft: Draft, schema: JsonObject): Validator {
+  schemaCheckers[draft] ??= createAjv(draft);
+  const checker = schemaCheckers[draft];
+  if (!checker.validateSchema(schema)) throw new Error(`schema is invalid: ${checker.errorsText()}`);
+  // An instance keeps all that it has compiled, so each schema has its own, which is freed with it.
+  const ajv = createAjv(draft);
+  boundErrors(ajv);
+  const validate: ValidateFunction = ajv.compile(schema);
+  const forget = memoiseReferences(ajv);
+  return (value) => {
+    try {
+      if (validate(value)) return [];
+      const problems = explain(faultsOf(validate.errors ?? [], value));
+      return problems.length > 0 ? problems : [{ path: [], message: "The value does not fit the schema" }];
+    } catch (error) {
+      // Such as a schema that refers to itself without end.
+      return [{ path: [], message: `The schema could not be applied: ${messageOf(error)}` }];
+    } finally {
+      forget();
+    }
+  };
 }
 
-function problemOf({ keyword, instancePath, params, message }: ErrorObject, root: Json): Problem[] {
+function faultsOf(errors: ErrorObject[], root: Json): Fault[] {
+  // A failed `if` only repeats the errors of its `then` or `else`.
+  return errors
+    .filter(({ keyword }) => keyword !== "if")
+    .slice(0, MOST_FAULTS)
+    .map((error) => faultOf(error, root));
+}
+
+function faultOf({ keyword, instancePath, params, message = "is invalid" }: ErrorObject, root: Json): Fault {
   const path = pathOf(instancePath, root);
   switch (keyword) {
     case "required":
-      return [{ path: [...path, params.missingProperty], message: "is required" }];
+      return { path: [...path, params.missingProperty], message: "is required", kind: "missing" };
     case "additionalProperties":
     case "unevaluatedProperties":
-      return [{ path: [...path, params.additionalProperty ?? params.unevaluatedProperty], message: UNDECLARED }];
+      return { path: [...path, params.additionalProperty ?? params.unevaluatedProperty], message: UNDECLARED };
     case "type":
-      return [{ path, message: `must be ${[params.type].flat().join(" or ")}` }];
-    case "if":
-      return [];
+      return { path, message: `must be ${[params.type].flat().join(" or ")}`, kind: "type" };
+    case "const":
+    case "enum":
+      return { path, message, kind: "constant" };
+    case "anyOf":
+    case "oneOf": {
+      if (params.passingSchemas) return { path, message };
+      const branches = (): Fault[][] => params.branches.map((errors: ErrorObject[]) => faultsOf(errors, root));
+      return { path, message: "fits none of its allowed forms", branches };
+    }
     default:
-      return [{ path, message: message?.replace("NOT", "not") ?? "is invalid" }];
+      return { path, message: message.replace("NOT", "not") };
   }
 }
 

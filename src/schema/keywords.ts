@@ -1,7 +1,7 @@
 import type { Ajv } from "ajv";
 import Big from "big.js";
-import { canonical } from "../util/digest.js";
-import type { Json } from "../util/json.js";
+import { sha256 } from "../util/digest.js";
+import { isObject, type Json } from "../util/json.js";
 import { clip } from "../util/text.js";
 
 /**
@@ -28,7 +28,7 @@ export function replaceKeywords(ajv: Ajv): void {
   replace(
     "uniqueItems",
     "array",
-    (wanted: boolean) => (items: Json[]) => !wanted || new Set(items.map(canonical)).size === items.length,
+    (wanted: boolean) => (items: Json[]) => !wanted || new Set(items.map(fingerprint)).size === items.length,
     () => "must not hold the same item twice",
   );
   replace(
@@ -43,8 +43,29 @@ export function replaceKeywords(ajv: Ajv): void {
 }
 
 function isAmong(values: Json[]): (data: Json) => boolean {
-  const texts = new Set(values.map(canonical));
-  return (data) => texts.has(canonical(data));
+  const isScalar = (value: Json): boolean => typeof value !== "object" || value === null;
+  const scalars = new Set(values.filter(isScalar));
+  const others = new Set(values.filter((value) => !isScalar(value)).map(fingerprint));
+  return (data) => (isScalar(data) ? scalars.has(data) : others.size > 0 && others.has(fingerprint(data)));
+}
+
+/** Validators are given copies, which nothing alters before their last validation. */
+const fingerprints = new WeakMap<object, string>();
+const LONGEST_FINGERPRINT = 100;
+
+/** Short text that equal values share. Each part is read once, however many of the lists around it are compared. */
+function fingerprint(value: Json): string {
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  const known = fingerprints.get(value);
+  if (known !== undefined) return known;
+  const text = isObject(value)
+    ? `{${Object.entries(value)
+        .map(([key, item]) => `${JSON.stringify(key)}:${fingerprint(item)}`)
+        .sort()}}`
+    : `[${value.map(fingerprint)}]`;
+  const short = text.length > LONGEST_FINGERPRINT ? `#${sha256(text)}` : text;
+  fingerprints.set(value, short);
+  return short;
 }
 
 function listed(values: Json[]): string {

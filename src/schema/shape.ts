@@ -5,30 +5,65 @@ import { compilePattern, type Pattern } from "./pattern.js";
 /** One way to satisfy a schema. Every schema in it applies. */
 type Branch = JsonObject[];
 
-// Past these, a schema is treated as saying nothing. That only switches off repairs: the validator still applies it.
+// Past this, a schema is treated as saying nothing. That only switches off repairs: the validator still applies it.
 const MOST_BRANCHES = 512;
-const DEEPEST_NESTING = 32;
 const DEEPEST_LIST = 4;
+/** How many shapes, their branches and the steps between them are remembered for one schema. */
+const MOST_REMEMBERED = 20_000;
+
+/** What the shapes of one schema share. Equal shapes are one object, so a recursive schema has only a few. */
+interface Family {
+  unfolder: Unfolder;
+  shapes: Map<string, Shape>;
+  remembered: number;
+}
 
 /**
  * What a JSON Schema says about one place in a value, with `$ref`, `allOf`, `anyOf` and `oneOf` unfolded. It guides
  * repairs, defaults and the check for undeclared keys. It never decides that a value is valid.
  */
 export class Shape {
-  readonly #root: JsonObject;
+  readonly #family: Family;
   readonly branches: readonly Branch[];
   readonly #longestTuple: number;
-  readonly #children = new Map<string | number, Shape>();
+  readonly #keys: Set<string>;
+  #patterns: Pattern[] | undefined;
+  /** The shapes that this one leads to, by the step that leads there. */
+  readonly #steps = new Map<string | number, Shape>();
+  #defaults: [string, Json][] | undefined;
 
-  private constructor(root: JsonObject, branches: readonly Branch[]) {
-    this.#root = root;
+  private constructor(family: Family, branches: readonly Branch[]) {
+    this.#family = family;
     this.branches = branches;
-    const tuples = branches.flat().map(({ prefixItems, items }) => listOf(prefixItems ?? items).length);
-    this.#longestTuple = Math.max(0, ...tuples);
+    const schemas = [...new Set(branches.flat())];
+    this.#longestTuple = Math.max(0, ...schemas.map(({ prefixItems, items }) => listOf(prefixItems ?? items).length));
+    this.#keys = new Set(schemas.flatMap(({ properties }) => (isObject(properties) ? Object.keys(properties) : [])));
   }
 
   static of(schema: JsonObject): Shape {
-    return new Shape(schema, unfold(schema, schema, 0));
+    const unfolder = new Unfolder(schema);
+    return new Shape({ unfolder, shapes: new Map(), remembered: 0 }, unfolder.unfold(schema));
+  }
+
+  #withBranches(branches: readonly Branch[]): Shape {
+    const family = this.#family;
+    const distinct = new Map(branches.map((branch) => [family.unfolder.nameOf(branch), branch]));
+    if (distinct.size > MOST_BRANCHES) return this.#withBranches([[]]);
+    const name = [...distinct.keys()].join("");
+    const known = family.shapes.get(name);
+    if (known) return known;
+    const shape = new Shape(family, [...distinct.values()]);
+    family.remembered += 1 + distinct.size + shape.#keys.size;
+    if (family.remembered <= MOST_REMEMBERED) family.shapes.set(name, shape);
+    return shape;
+  }
+
+  #step(step: string | number, branchesAfter: () => readonly Branch[]): Shape {
+    const known = this.#steps.get(step);
+    if (known) return known;
+    const shape = this.#withBranches(branchesAfter());
+    if (++this.#family.remembered <= MOST_REMEMBERED) this.#steps.set(step, shape);
+    return shape;
   }
 
   get saysNothing(): boolean {
@@ -49,25 +84,31 @@ export class Shape {
     };
     keep((branch) => admits(branch, value));
     if (isObject(value)) {
-      keep((branch) => Object.entries(value).every(([key, item]) => fitsConstants(declared(branch, key), item)));
+      const fields = Object.entries(value).filter(([key]) => this.declares(key));
+      keep((branch) => fields.every(([key, item]) => fitsConstants(declared(branch, key), item)));
       keep((branch) => requiredKeys(branch).every((key) => Object.hasOwn(value, key)));
     }
-    return new Shape(this.#root, branches);
+    return this.#step(`|${branches.map((branch) => this.branches.indexOf(branch))}`, () => branches);
   }
 
   child(place: string | number): Shape {
-    // Every item past the longest tuple has the same shape.
-    const key = typeof place === "number" ? Math.min(place, this.#longestTuple) : place;
-    const known = this.#children.get(key);
-    if (known) return known;
-    const branches = this.branches.flatMap((branch) => {
-      const schemas = branch.flatMap((schema) => (typeof key === "number" ? ofItem(schema, key) : ofKey(schema, key)));
-      return unfoldAll(schemas, this.#root, 0);
-    });
-    const shape = new Shape(this.#root, branches.length > MOST_BRANCHES ? [[]] : branches);
-    // A model chooses the keys, so only a bounded number is remembered.
-    if (this.#children.size < 200) this.#children.set(key, shape);
-    return shape;
+    const schemasAt = (schema: JsonObject): Json[] =>
+      typeof place === "number" ? ofItem(schema, place) : ofKey(schema, place);
+    return this.#step(this.#stepTo(place), () =>
+      this.branches.flatMap((branch) => this.#family.unfolder.unfoldAll(branch.flatMap(schemasAt))),
+    );
+  }
+
+  /** Items past the longest tuple share a step. So do undeclared keys that match the same patterns. */
+  #stepTo(place: string | number): string | number {
+    if (typeof place === "number") return Math.min(place, this.#longestTuple);
+    if (this.declares(place)) return `.${place}`;
+    this.#patterns ??= [...new Set(this.branches.flat())].flatMap(patternsIn).map(([pattern]) => pattern);
+    return `*${this.#patterns.map((pattern) => Number(pattern.test(place)))}`;
+  }
+
+  declares(key: string): boolean {
+    return this.#keys.has(key);
   }
 
   requires(key: string): boolean {
@@ -78,16 +119,12 @@ export class Shape {
   omits(key: string): boolean {
     const omitsKey = (branch: Branch): boolean =>
       branch.some((schema) => isObject(schema.properties)) &&
-      !branch.some((schema) => isOpen(schema) || mentions(schema, key, this.#root, 0));
+      !branch.some((schema) => isOpen(schema) || mentions(schema, key, this.#family.unfolder));
     return this.branches.length > 0 && this.branches.every(omitsKey);
   }
 
   keys(): string[] {
-    return [
-      ...new Set(
-        this.branches.flat().flatMap(({ properties }) => (isObject(properties) ? Object.keys(properties) : [])),
-      ),
-    ];
+    return [...this.#keys];
   }
 
   /**
@@ -98,7 +135,7 @@ export class Shape {
     return this.#objects().some((object) => {
       const has = (key: string): boolean =>
         object.branches.some((branch) => {
-          const one = new Shape(this.#root, [branch]);
+          const one = this.#withBranches([branch]);
           return one.child(key).branches.length > 0 && !(isClosed && one.omits(key));
         });
       const declaredKeys = object.keys();
@@ -124,7 +161,7 @@ export class Shape {
 
   /** The objects that can stand here, or in a list that stands here. */
   #objects(depth = DEEPEST_LIST): Shape[] {
-    const only = (test: (branch: Branch) => boolean): Shape => new Shape(this.#root, this.branches.filter(test));
+    const only = (test: (branch: Branch) => boolean): Shape => this.#withBranches(this.branches.filter(test));
     const objects = only((branch) => admits(branch, {}));
     // One that gives properties and no type is meant for an object.
     const lists = only(
@@ -132,7 +169,16 @@ export class Shape {
     );
     if (depth === 0 || lists.branches.length === 0) return [objects];
     const items = Array.from({ length: lists.#longestTuple + 1 }, (_, index) => lists.child(index));
-    return [objects, ...items.flatMap((item) => item.#objects(depth - 1))];
+    return [...new Set([objects, ...items.flatMap((item) => item.#objects(depth - 1))])];
+  }
+
+  /** The declared keys that have a default which their own schema admits. */
+  defaults(): [string, Json][] {
+    this.#defaults ??= this.keys().flatMap((key): [string, Json][] => {
+      const fallback = this.child(key).defaultValue();
+      return fallback !== undefined && this.child(key).admits(fallback) ? [[key, fallback]] : [];
+    });
+    return this.#defaults;
   }
 
   /** The default that every branch agrees on. */
@@ -142,29 +188,51 @@ export class Shape {
   }
 }
 
-function unfold(schema: Json | undefined, root: JsonObject, depth: number): Branch[] {
-  if (schema === false) return [];
-  if (!isObject(schema) || depth > DEEPEST_NESTING) return [[]];
-  const { $ref, allOf, anyOf, oneOf } = schema;
-  const parts = [...(typeof $ref === "string" ? [resolve($ref, root)] : []), ...listOf(allOf)];
-  let branches = combine([[schema]], unfoldAll(parts, root, depth + 1));
-  for (const choices of [listOf(anyOf), listOf(oneOf)]) {
-    if (choices.length > 0)
-      branches = combine(
-        branches,
-        choices.flatMap((choice) => unfold(choice, root, depth + 1)),
-      );
-  }
-  return branches;
-}
+/** Unfolds each part of one schema once, however many references lead to it. */
+class Unfolder {
+  readonly #root: JsonObject;
+  readonly #unfolded = new Map<JsonObject, Branch[]>();
+  readonly #numbers = new Map<JsonObject, number>();
 
-function unfoldAll(schemas: (Json | undefined)[], root: JsonObject, depth: number): Branch[] {
-  return schemas.reduce<Branch[]>((branches, schema) => combine(branches, unfold(schema, root, depth)), [[]]);
+  constructor(root: JsonObject) {
+    this.#root = root;
+  }
+
+  /** Text that only branches with the same schemas share. */
+  nameOf(branch: Branch): string {
+    for (const schema of branch) if (!this.#numbers.has(schema)) this.#numbers.set(schema, this.#numbers.size);
+    return `[${branch.map((schema) => this.#numbers.get(schema) ?? 0).sort()}]`;
+  }
+
+  unfold(schema: Json | undefined): Branch[] {
+    if (schema === false) return [];
+    if (!isObject(schema)) return [[]];
+    const known = this.#unfolded.get(schema);
+    if (known) return known;
+    // A reference back to a schema that is still being unfolded adds nothing.
+    this.#unfolded.set(schema, [[]]);
+    const { $ref, allOf, anyOf, oneOf } = schema;
+    const parts = [...(typeof $ref === "string" ? [resolve($ref, this.#root)] : []), ...listOf(allOf)];
+    let branches = combine([[schema]], this.unfoldAll(parts));
+    for (const choices of [listOf(anyOf), listOf(oneOf)]) {
+      if (choices.length > 0)
+        branches = combine(
+          branches,
+          choices.flatMap((choice) => this.unfold(choice)),
+        );
+    }
+    this.#unfolded.set(schema, branches);
+    return branches;
+  }
+
+  unfoldAll(schemas: (Json | undefined)[]): Branch[] {
+    return schemas.reduce<Branch[]>((branches, schema) => combine(branches, this.unfold(schema)), [[]]);
+  }
 }
 
 function combine(left: Branch[], right: Branch[]): Branch[] {
   if (left.length * right.length > MOST_BRANCHES) return [[]];
-  return left.flatMap((first) => right.map((second) => [...first, ...second]));
+  return left.flatMap((first) => right.map((second) => [...new Set([...first, ...second])]));
 }
 
 // A reference that is not a local pointer may declare anything.
@@ -182,9 +250,7 @@ function admits(branch: Branch, value: Json): boolean {
     const types = typeof schema.type === "string" ? [schema.type] : schema.type;
     const wanted = (type: Json): boolean => type === typeOf(value) || (type === "integer" && Number.isInteger(value));
     if (Array.isArray(types) && !types.some(wanted)) return false;
-    const isLike = (constant: Json): boolean =>
-      typeof value === "object" ? typeOf(constant) === typeOf(value) : constant === value;
-    return constantsOf(schema)?.some(isLike) ?? true;
+    return constantsOf(schema)?.has(constantKey(value)) ?? true;
   });
 }
 
@@ -193,13 +259,22 @@ function typeOf(value: Json): string {
   return Array.isArray(value) ? "array" : typeof value;
 }
 
-function constantsOf(schema: JsonObject): Json[] | undefined {
-  if (schema.const !== undefined) return [schema.const];
-  return Array.isArray(schema.enum) ? schema.enum : undefined;
+/** A list or an object is compared with constants by its type alone. */
+function constantKey(value: Json): unknown {
+  return Array.isArray(value) ? Array : isObject(value) ? Object : value;
+}
+
+const knownConstants = new WeakMap<JsonObject, Set<unknown>>();
+
+function constantsOf(schema: JsonObject): Set<unknown> | undefined {
+  const values = schema.const === undefined ? schema.enum : [schema.const];
+  if (!Array.isArray(values)) return undefined;
+  if (!knownConstants.has(schema)) knownConstants.set(schema, new Set(values.map(constantKey)));
+  return knownConstants.get(schema);
 }
 
 function fitsConstants(schemas: Json[], value: Json): boolean {
-  return typeof value === "object" || schemas.every((s) => !isObject(s) || (constantsOf(s)?.includes(value) ?? true));
+  return typeof value === "object" || schemas.every((s) => !isObject(s) || (constantsOf(s)?.has(value) ?? true));
 }
 
 function declared(branch: Branch, key: string): Json[] {
@@ -220,32 +295,37 @@ function ofItem({ prefixItems, items, additionalItems }: JsonObject, index: numb
   return schema === undefined ? [] : [schema];
 }
 
-const patternsOf = new WeakMap<JsonObject, [Pattern, Json][]>();
+const knownPatterns = new WeakMap<JsonObject, [Pattern, Json][]>();
 
-function byPattern({ patternProperties: schemas }: JsonObject, key: string): Json[] {
+function patternsIn({ patternProperties: schemas }: JsonObject): [Pattern, Json][] {
   if (!isObject(schemas)) return [];
   const patterns =
-    patternsOf.get(schemas) ?? Object.entries(schemas).map(([p, s]): [Pattern, Json] => [compilePattern(p), s]);
-  patternsOf.set(schemas, patterns);
-  return patterns.filter(([pattern]) => pattern.test(key)).map(([, schema]) => schema);
+    knownPatterns.get(schemas) ?? Object.entries(schemas).map(([p, s]): [Pattern, Json] => [compilePattern(p), s]);
+  knownPatterns.set(schemas, patterns);
+  return patterns;
+}
+
+function byPattern(schema: JsonObject, key: string): Json[] {
+  return patternsIn(schema).flatMap(([pattern, part]) => (pattern.test(key) ? [part] : []));
 }
 
 function isOpen({ additionalProperties, unevaluatedProperties }: JsonObject): boolean {
   return additionalProperties !== undefined || unevaluatedProperties !== undefined;
 }
 
-function mentions(schema: JsonObject, key: string, root: JsonObject, depth: number): boolean {
-  if (ofKey(schema, key).length > 0 || listOf(schema.required).includes(key)) return true;
-  const dependents = [schema.dependentSchemas, schema.dependencies].flatMap((map) =>
-    isObject(map) ? Object.values(map) : [],
-  );
-  const conditional = [schema.if, schema.then, schema.else, ...dependents].filter((part) => isObject(part));
-  if (depth > DEEPEST_NESTING) return false;
-  return conditional.some((part) =>
-    unfold(part, root, 0)
-      .flat()
-      .some((each) => mentions(each, key, root, depth + 1)),
-  );
+/** Whether the schema names the key, or one of its conditional parts does. */
+function mentions(start: JsonObject, key: string, unfolder: Unfolder): boolean {
+  const schemas = new Set([start]);
+  for (const schema of schemas) {
+    if (ofKey(schema, key).length > 0 || listOf(schema.required).includes(key)) return true;
+    const dependents = [schema.dependentSchemas, schema.dependencies].flatMap((map) =>
+      isObject(map) ? Object.values(map) : [],
+    );
+    for (const part of [schema.if, schema.then, schema.else, ...dependents]) {
+      if (isObject(part)) for (const each of unfolder.unfold(part).flat()) schemas.add(each);
+    }
+  }
+  return false;
 }
 
 function own(parent: Json | undefined, key: string): Json | undefined {

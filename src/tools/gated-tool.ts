@@ -1,10 +1,10 @@
 import { isWrite } from "../core/action.js";
+import type { Bounds } from "../core/bounds.js";
 import { compileSchema, type Schema } from "../schema/compile.js";
 import { withoutDefaults } from "../schema/json-schema.js";
 import { secretFieldsOf } from "../schema/secret-fields.js";
 import type { Shape } from "../schema/shape.js";
 import { messageOf } from "../util/errors.js";
-import type { ArgumentBounds } from "../util/strict-json.js";
 import { nearest } from "../util/text.js";
 import type { Confinement } from "./arguments/confine.js";
 import type { Reader } from "./arguments/read.js";
@@ -20,7 +20,7 @@ export class GatedTool {
   readonly definition: Tool;
   readonly settings: ResolvedSettings;
   readonly confinement: Confinement;
-  readonly #bounds: ArgumentBounds;
+  readonly bounds: Bounds;
   readonly #warn: (message: string) => void;
   #compiled: Compiled | undefined;
   #relayReader: Reader | undefined;
@@ -28,7 +28,7 @@ export class GatedTool {
   constructor(
     definition: Tool,
     settings: ResolvedSettings,
-    bounds: ArgumentBounds,
+    bounds: Bounds,
     warn: (message: string) => void,
     confinement: Confinement,
   ) {
@@ -41,7 +41,7 @@ export class GatedTool {
         return marked.length === 0 ? settings.sensitive : [...new Set([...(settings.sensitive ?? []), ...marked])];
       },
     });
-    this.#bounds = bounds;
+    this.bounds = bounds;
     this.#warn = warn;
   }
 
@@ -117,7 +117,7 @@ export class GatedTool {
         );
       }
       return {
-        reader: { schema, coerce, extraArgs, bounds: this.#bounds },
+        reader: { schema, coerce, extraArgs, bounds: this.bounds },
         output: output && compileSchema(output, "output"),
       };
     } catch (error) {

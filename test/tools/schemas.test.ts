@@ -157,7 +157,7 @@ describe("unions and references", () => {
 });
 
 describe("keywords", () => {
-  const distinct = Array.from({ length: 100_000 }, (_, index) => ({ index }));
+  const distinct = Array.from({ length: 49_000 }, (_, index) => ({ index }));
 
   test.each([
     ["a pattern that backtracks", { pattern: "^(a+)+$" }, "aaa", `${"a".repeat(5000)}!`],

@@ -32,7 +32,12 @@ export function describeAction(action: Action, now = Date.now()): Field[] {
     ["Model says", action.reason && `${toJson(action.reason)} (the model's own reason, unverified)`],
     ["Confidence", action.confidence === undefined ? undefined : `${action.confidence} (the model's own)`],
     ["Model's args", action.edited && !action.erased ? indented(action.proposedArgs) : undefined],
-    ["Repairs", action.repairs?.map(({ path, repair }) => `${path || "arguments"}: ${repair}`).join(", ")],
+    [
+      "Repairs",
+      action.repairs
+        ?.map(({ path, repair, more }) => `${path || "arguments"}${more ? ` and ${more} more` : ""}: ${repair}`)
+        .join(", "),
+    ],
     ["Preview", preview?.summary],
     ...describeDetails(preview?.details),
     ["Relies on", indented(preview?.basis)],

@@ -21,7 +21,9 @@ export async function revise(
 ): Promise<Revision | Obstacle> {
   const key = keyOf(tool, value);
   if (isObstacle(key)) return key;
-  const preview = freshPreview ? await previewOf(tool, state, value) : (content.preview ?? null);
+  const preview = freshPreview
+    ? await previewOf(tool, state, value, { shown: content.preview })
+    : (content.preview ?? null);
   if (isObstacle(preview)) return preview;
   const identity = identityOf({ ...state, args }, { key });
   return { candidate: candidateFor(state, identity, tool.settings.repeat), content: { args, input, preview } };

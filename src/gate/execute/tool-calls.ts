@@ -5,7 +5,7 @@ import { maskPreview } from "../../core/sensitive.js";
 import { ownFilesOf } from "../../tools/arguments/confine.js";
 import type { ToolContext } from "../../tools/define.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
-import { readPreview } from "../../tools/results/read.js";
+import { previewLimit, readPreview } from "../../tools/results/read.js";
 import { formatDuration } from "../../util/duration.js";
 import { environmentHider, maskedError, maskedMessageOf } from "../../util/environment.js";
 import { isPlainObject } from "../../util/strict-json.js";
@@ -82,17 +82,18 @@ export function describeError(error: unknown): string {
   return sentence(clip(maskedMessageOf(error), 2000));
 }
 
-/** Null if the tool gives none. */
+/** Null if the tool gives none. `shown` is the preview that a stored action has now. */
 export async function previewOf(
   tool: GatedTool,
   caller: Caller,
   value: unknown,
-  readable?: ToolContext["readable"],
+  { readable, shown }: { readable?: ToolContext["readable"]; shown?: Preview | null },
 ): Promise<Preview | null | Obstacle> {
   const { definition } = tool;
   if (!definition.preview) return null;
+  const mostBytes = previewLimit(tool.bounds.previewBytes, shown);
   const answer = await callTool(tool, caller, async (context) =>
-    readPreview(await definition.preview?.(copyOf(value), Object.assign(context, { readable }))),
+    readPreview(await definition.preview?.(copyOf(value), Object.assign(context, { readable })), mostBytes),
   );
   if (answer.kind === "returned") {
     const hider = environmentHider();

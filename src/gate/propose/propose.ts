@@ -74,7 +74,9 @@ async function decide(context: Context, proposal: Proposal): Promise<Answer> {
         break;
       case "needs_preview": {
         const caller = { ...draft, ...draft.state };
-        const given = await previewOf(tool, caller, value, (paths) => readablePaths(context, caller, paths));
+        const given = await previewOf(tool, caller, value, {
+          readable: (paths) => readablePaths(context, caller, paths),
+        });
         if (isObstacle(given)) return refuse(context, { draft, refusal: { status: "denied", ...given } });
         preview = given;
         break;

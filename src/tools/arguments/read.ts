@@ -6,7 +6,9 @@ import {
   type ArgumentBounds,
   checkTextSize,
   copyJson,
+  countValues,
   parseStrictly,
+  TooManyValues,
   UNBOUNDED,
   Unreadable,
 } from "../../util/strict-json.js";
@@ -48,6 +50,8 @@ export interface BadArguments {
 
 // One fault can hide others: a validator checks a union's fields only once its tag is right.
 const MOST_REPAIR_ROUNDS = 4;
+/** A schema's output may hold this many times the values that its input may. */
+const ROOM_FOR_DEFAULTS = 2;
 
 /** Reads a model's arguments, given as an object or as raw text. They are copied before anything is awaited. */
 export async function readArguments(raw: unknown, reader: Reader): Promise<Arguments | BadArguments> {
@@ -61,21 +65,30 @@ export async function applySchema(
   reader: Reader,
 ): Promise<Arguments | BadArguments> {
   const { schema, bounds } = reader;
-  let { args: input, repairs } = decoded;
-
-  let validated = await validate(input, reader);
+  let current = decoded;
+  let validated = await validate(current.args, reader);
   for (let round = 0; validated.problems && reader.coerce && round < MOST_REPAIR_ROUNDS; round += 1) {
-    const mended = repair(input, schema.shape, bounds, schema.standard ? validated.problems : undefined);
-    if (mended.repairs.length === 0) break;
-    input = mended.args;
-    repairs = [...repairs, ...mended.repairs];
-    validated = await validate(input, reader);
+    try {
+      const mended = repair(current.args, schema.shape, bounds, validated.places, current.repairs);
+      if (mended.args === current.args) break;
+      current = mended;
+    } catch (error) {
+      if (error instanceof TooManyValues) return { problems: [error.problem] };
+      throw error;
+    }
+    validated = await validate(current.args, reader);
   }
+  const { args: input, repairs } = current;
   const undeclared = reader.extraArgs === "reject" ? undeclaredKeys(input, schema.shape) : [];
   if (validated.problems || undeclared.length > 0) {
     return { problems: [...(validated.problems ?? []), ...undeclared], args: input };
   }
 
+  const { argsValues = Infinity } = bounds;
+  if (countValues(validated.value) > ROOM_FOR_DEFAULTS * argsValues) {
+    const message = `With their defaults, the arguments are over the limit of ${ROOM_FOR_DEFAULTS * argsValues} values. Send fewer in each call`;
+    return { problems: [{ path: [], message }] };
+  }
   const output = asJson(validated.value, input, bounds.argsDepth);
   const problems: Problem[] = [];
   const confine = reader.pathRules ? confiner(reader.pathRules, problems) : <T>(value: T): T => value;
@@ -134,8 +147,10 @@ export function isSame(left: Json, right: Json): boolean {
  */
 export async function rereadArguments(
   { args, input }: StoredArguments,
-  reader: Reader,
+  current: Reader,
 ): Promise<Arguments | BadArguments> {
+  // They were within the limit on values when they were stored, if there was one then.
+  const reader = { ...current, bounds: { ...current.bounds, argsValues: Infinity } };
   const fromInput = await readArguments(input ?? args, reader);
   if (!input || (!fromInput.problems && isSame(fromInput.args, args))) return fromInput;
   for (const form of [args, withGainedKeys(input, args)]) {

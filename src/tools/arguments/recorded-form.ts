@@ -7,30 +7,42 @@ import { copyJson, isPlainObject, UNBOUNDED } from "../../util/strict-json.js";
  * tells the container to bring its own input in.
  */
 export function asJson(value: unknown, given: Json | undefined, argsDepth: number): Json | undefined {
+  return plainCopy(value, argsDepth) ?? partAsJson(value, given, argsDepth);
+}
+
+function plainCopy(value: unknown, argsDepth: number): Json | undefined {
   try {
     return copyJson(value, { ...UNBOUNDED, argsDepth });
   } catch {
-    if (typeof value === "bigint" && given === undefined)
-      return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
-    if (value instanceof Uint8Array && given === undefined) return Buffer.from(value).toString("base64");
-    if (argsDepth <= 0 || typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return given;
-    if ("toJSON" in value && typeof value.toJSON === "function") return asJson(value.toJSON(), given, argsDepth - 1);
-    if (Array.isArray(value) || value instanceof Set) return listAsJson([...value], given, argsDepth);
-    return objectAsJson(value, given, argsDepth);
+    return undefined;
   }
+}
+
+function partAsJson(value: unknown, given: Json | undefined, argsDepth: number): Json | undefined {
+  if (value === null) return null;
+  if (typeof value === "bigint" && given === undefined)
+    return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (typeof value === "bigint") return given;
+  if (typeof value !== "object") return plainCopy(value, argsDepth) ?? given;
+  if (value instanceof Date && !Number.isNaN(value.getTime())) return value.toISOString();
+  if (value instanceof Uint8Array && given === undefined) return Buffer.from(value).toString("base64");
+  if (argsDepth <= 0 || ArrayBuffer.isView(value)) return given;
+  if ("toJSON" in value && typeof value.toJSON === "function") return partAsJson(value.toJSON(), given, argsDepth - 1);
+  if (Array.isArray(value) || value instanceof Set) return listAsJson([...value], given, argsDepth);
+  return objectAsJson(value, given, argsDepth);
 }
 
 function listAsJson(items: unknown[], given: Json | undefined, argsDepth: number): Json | undefined {
   // A list that changed its length may have been reordered too, so its items cannot be paired with those given.
   const sources = Array.isArray(given) && given.length === items.length ? given : [];
-  const list = items.map((item, index) => asJson(item, sources[index], argsDepth - 1));
+  const list = items.map((item, index) => partAsJson(item, sources[index], argsDepth - 1));
   return list.every((item) => item !== undefined) ? list : given;
 }
 
 function objectAsJson(object: object, given: Json | undefined, argsDepth: number): Json | undefined {
   const parts = (object instanceof Map ? [...object] : Object.entries(object)).filter(([, item]) => item !== undefined);
   const entries = parts.flatMap(([key, item]) => {
-    const json = asJson(item, isObject(given) ? ownValue(given, String(key)) : undefined, argsDepth - 1);
+    const json = partAsJson(item, isObject(given) ? ownValue(given, String(key)) : undefined, argsDepth - 1);
     return json === undefined ? [] : [[String(key), json] as const];
   });
   // An instance may keep some of its state in private fields.

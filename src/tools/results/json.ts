@@ -12,9 +12,14 @@ const CREDENTIAL_KEY = /^auth$|authorization|cookie|api.?key|password|secret|tok
 
 export class CycleError extends Error {}
 
-/** A value as `JSON.stringify` writes it, with a form for bytes, BigInts, Maps and Sets too. Throws on a cycle. */
-export function toJson(value: unknown): Json | undefined {
-  return convert(value, false);
+export class TooLargeError extends Error {}
+
+/**
+ * A value as `JSON.stringify` writes it, with a form for bytes, BigInts, Maps and Sets too. Throws on a cycle.
+ * It gives up with `TooLargeError` once it has met more than `mostValues` values.
+ */
+export function toJson(value: unknown, mostValues = Infinity): Json | undefined {
+  return convert(value, false, mostValues);
 }
 
 /**
@@ -22,12 +27,14 @@ export function toJson(value: unknown): Json | undefined {
  * response, so what looks like a credential is masked.
  */
 export function toJsonWithoutCycles(value: unknown): Json | undefined {
-  return convert(value, true);
+  return convert(value, true, Infinity);
 }
 
-function convert(root: unknown, cutsCycles: boolean): Json | undefined {
+function convert(root: unknown, cutsCycles: boolean, mostValues: number): Json | undefined {
   const seen = new Set<object>();
+  let values = 0;
   const visit = (given: unknown, depth: number): Json | undefined => {
+    if (++values > mostValues) throw new TooLargeError();
     const bytes = storedBytes(given);
     if (bytes) return bytes;
     const value = plainOf(given);
@@ -51,7 +58,7 @@ function convert(root: unknown, cutsCycles: boolean): Json | undefined {
     const isList = types.isMap(value)
       ? [...value.keys()].some((key) => typeof key !== "string")
       : Array.isArray(value) || types.isSet(value);
-    if (isList) return Array.from(value as Iterable<unknown>, (item) => visit(item, depth) ?? null);
+    if (isList) return [...(value as Iterable<unknown>)].map((item) => visit(item, depth) ?? null);
     const entries: [string, Json][] = [];
     for (const [key, item] of types.isMap(value) ? (value as Map<string, unknown>) : Object.entries(value)) {
       const json = cutsCycles && CREDENTIAL_KEY.test(key) ? "[masked]" : visit(item, depth);

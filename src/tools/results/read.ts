@@ -4,9 +4,10 @@ import type { Schema } from "../../schema/compile.js";
 import { sha256 } from "../../util/digest.js";
 import { messageOf } from "../../util/errors.js";
 import { formatPath, isObject, type Json } from "../../util/json.js";
+import { countValues } from "../../util/strict-json.js";
 import { clip } from "../../util/text.js";
 import { fromExactText, toExactText } from "./exact.js";
-import { CycleError, toJson, toJsonWithoutCycles, withBytes } from "./json.js";
+import { CycleError, TooLargeError, toJson, toJsonWithoutCycles, withBytes } from "./json.js";
 
 export interface Success {
   /** For the ledger. */
@@ -94,9 +95,34 @@ export function returnedValue({ result, exactResult }: ActionContent): unknown {
   return exactResult ? fromExactText(exactResult) : revivedResult(result);
 }
 
-/** Throws if the tool's preview is neither text nor `{ summary }`. */
-export function readPreview(returned: unknown): Preview {
-  const preview = toJson(typeof returned === "string" ? { summary: returned } : returned);
+/** A preview may hold one value for each so many bytes of its limit. Small values cost far more memory than their text. */
+const PREVIEW_BYTES_PER_VALUE = 8;
+
+/** Throws if the tool's preview is neither text nor `{ summary }`, or is over the limit. */
+export function readPreview(returned: unknown, mostBytes: number): Preview {
+  const mostValues = Math.ceil(mostBytes / PREVIEW_BYTES_PER_VALUE);
+  const overLimit = (limit: string): Error =>
+    new Error(`it is over the limit of ${limit}. Have the tool show less, or raise bounds.previewBytes`);
+  let preview: Preview;
+  try {
+    preview = previewIn(toJson(typeof returned === "string" ? { summary: returned } : returned, mostValues));
+  } catch (error) {
+    throw error instanceof TooLargeError ? overLimit(`${mostValues} values`) : error;
+  }
+  if (Buffer.byteLength(JSON.stringify(preview)) > mostBytes) throw overLimit(`${mostBytes} bytes`);
+  return preview;
+}
+
+/** The limit on the next preview of an action. One that was held with a preview past the limit must still be able to run. */
+export function previewLimit(previewBytes: number, shown: Preview | null | undefined): number {
+  const isPast =
+    shown &&
+    (Buffer.byteLength(JSON.stringify(shown)) > previewBytes ||
+      countValues(shown) > previewBytes / PREVIEW_BYTES_PER_VALUE);
+  return isPast ? Infinity : previewBytes;
+}
+
+function previewIn(preview: Json | undefined): Preview {
   if (!isObject(preview) || typeof preview.summary !== "string") {
     throw new Error("a preview must be text, or an object with a summary");
   }
