@@ -7,8 +7,6 @@ export type { Notice } from "./core/notices.js";
 export type { Outcome } from "./core/outcome.js";
 export type { Action, LedgerEvent } from "./core/views.js";
 export { fileTools } from "./file-tools/index.js";
-export { createGate } from "./gate/open.js";
-export type { LimitView } from "./gate/query/limits.js";
 export type {
   ActionFilter,
   ActionPage,
@@ -16,11 +14,13 @@ export type {
   EventFilter,
   Gate,
   GateOptions,
+  LimitView,
   PauseView,
   Proposal,
   Rejection,
   Rollback,
-} from "./gate/types.js";
+} from "./gate/index.js";
+export { createGate } from "./gate/index.js";
 export type { PolicyData } from "./policy/schema.js";
 export { defineTool, type Reconciliation, type Tool, type ToolContext } from "./tools/define.js";
 export { CountersignError, type ErrorCode, OutcomeUnknownError, ToolError } from "./util/errors.js";

@@ -2,18 +2,16 @@ import { isHeld, isLive, STATUSES } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
 import { completePrincipal } from "../core/principal.js";
 import type { Action } from "../core/views.js";
-import { insideOf } from "../gate/inside.js";
-import { emitWarning } from "../gate/open.js";
-import { everyAction } from "../gate/query/every-action.js";
+import { emitWarning, everyAction, isLocalGate, servicesOf } from "../gate/index.js";
 import { revivedResult } from "../tools/results/read.js";
 import { SECOND } from "../util/duration.js";
 import { messageOf } from "../util/errors.js";
-import type { Desk, Loan, Owner } from "./desk.js";
 import { Notes } from "./notes.js";
-import { type Door, type GateToolsOptions, isEmbedded, type OnHold, type WrapSettings } from "./options.js";
+import type { Door, GateToolsOptions, OnHold, WrapSettings } from "./options.js";
 import type { Answer } from "./report.js";
 import { holdForShortName } from "./short-name.js";
 import { Runner, type Wrapped } from "./wrapped.js";
+import type { BoundTool, Owner, WrappedTools } from "./wrapped-tools.js";
 
 /** How long an approved action gets to start. A paused gate leaves it approved, and then the model is told so. */
 const START_MS = 10 * SECOND;
@@ -35,9 +33,9 @@ export interface Call<Native> {
 /** `principal` is missing where a token decides it. */
 export type Caller = Pick<GateToolsOptions, "session" | "principal">;
 
-/** A wrapped tool, which the gate has only on loan. */
+/** A wrapped tool, which the gate does not have. Each call brings it along. */
 interface Own<Native> {
-  desk: Desk;
+  wrapped: WrappedTools;
   owner: Owner;
   tool: Wrapped<Native>;
   settings: WrapSettings;
@@ -74,12 +72,13 @@ export class Channel<Native> {
 
   /** For a framework's approval hook: holds the call if the gate would, and says whether it waits. It starts nothing. */
   pauses(call: Call<Native>): Promise<boolean> {
-    return this.#lending(call, async (loan) => {
-      let outcome = await this.#propose(call, { dryRun: true });
+    return this.#withTool(call, async (bound) => {
+      let outcome = await this.#propose(call, bound, { dryRun: true });
       // Should the verdict have changed since, the hold still keeps the tool from running inside the hook.
-      if (outcome.verdict === "ask") outcome = await this.#propose(call, { hold: "The agent is paused at this call." });
+      if (outcome.verdict === "ask")
+        outcome = await this.#propose(call, bound, { hold: "The agent is paused at this call." });
       if (outcome.status === "invalid" || outcome.status === "denied") this.#refused.set(keyOf(call), outcome);
-      if (outcome.status === "pending" && !this.#own?.tool.isGuarded) this.#keep(outcome, loan);
+      if (outcome.status === "pending" && !this.#own?.tool.isGuarded) this.#keep(outcome, bound);
       return outcome.status === "pending";
     });
   }
@@ -87,7 +86,9 @@ export class Channel<Native> {
   /** Cancels the held action of a call that was turned down in the framework's own way. Never rejects. */
   withdraw(call: Call<Native>): Promise<void> {
     return this.#cancel(async () => {
-      const { status, actionId, digest } = await this.#lending(call, () => this.#propose(call, { dryRun: true }));
+      const { status, actionId, digest } = await this.#withTool(call, (bound) =>
+        this.#propose(call, bound, { dryRun: true }),
+      );
       return isHeld(status) && digest !== undefined ? [actionId] : [];
     });
   }
@@ -117,63 +118,68 @@ export class Channel<Native> {
 
   /** Tells the programmer, through the gate's `onWarning` where there is one. */
   warn(message: string): void {
-    if (isEmbedded(this.#gate)) insideOf(this.#gate).warn(message);
+    if (isLocalGate(this.#gate)) servicesOf(this.#gate).warn(message);
     else emitWarning(message);
   }
 
   send(call: Call<Native>): Promise<Answer> {
-    return this.#lending(call, async (loan) => {
+    return this.#withTool(call, async (bound) => {
       const { signal } = call;
       signal?.throwIfAborted();
-      let outcome = this.#takeRefusal(call) ?? (await this.#propose(call));
-      if (isLive(outcome.status)) this.#keep(outcome, loan);
+      let outcome = this.#takeRefusal(call) ?? (await this.#propose(call, bound));
+      if (isLive(outcome.status)) this.#keep(outcome, bound);
       // Another principal's action comes without its digest, and waiting on it would give away its result.
       if (isLive(outcome.status) && outcome.digest !== undefined) outcome = await this.#follow(outcome, signal);
-      if (loan && !isLive(outcome.status)) this.#own?.desk.release(outcome.actionId, loan);
-      return this.#answer(outcome, loan?.runner);
+      if (bound && !isLive(outcome.status)) this.#own?.wrapped.release(outcome.actionId, bound);
+      return this.#answer(outcome, bound?.runner);
     });
   }
 
   /** Lets a standalone tool run an action that an earlier process left behind. */
   async adopt({ id, tool: name }: Action): Promise<void> {
     if (this.#own?.tool.name !== name) return;
-    const { desk, owner, tool, settings } = this.#own;
-    await desk.lend(owner, new Runner(tool, settings), async (loan) => {
-      if (!desk.isKept(id, loan)) desk.keep(id, loan);
-    });
+    const { wrapped, owner, tool, settings } = this.#own;
+    const bound = await wrapped.bind(owner, new Runner(tool, settings));
+    if (!wrapped.isKept(id, bound)) wrapped.keep(id, bound);
   }
 
-  async #lending<T>({ native, signal }: Call<Native>, job: (loan?: Loan) => Promise<T>): Promise<T> {
+  async #withTool<T>({ native, signal }: Call<Native>, job: (bound?: BoundTool) => Promise<T>): Promise<T> {
     if (!this.#own) return job();
     const runner = new Runner(this.#own.tool, this.#own.settings, native, signal);
     try {
-      return await this.#own.desk.lend(this.#own.owner, runner, job);
+      return await job(await this.#own.wrapped.bind(this.#own.owner, runner));
     } finally {
       runner.signal = undefined;
     }
   }
 
-  #keep({ actionId }: Outcome, loan: Loan | undefined): void {
-    if (loan) this.#own?.desk.keep(actionId, loan);
+  #keep({ actionId }: Outcome, bound: BoundTool | undefined): void {
+    if (bound) this.#own?.wrapped.keep(actionId, bound);
   }
 
-  async #propose(call: Call<Native>, more?: { dryRun: true } | { hold: string }): Promise<Outcome> {
+  async #propose(
+    call: Call<Native>,
+    bound: BoundTool | undefined,
+    more?: { dryRun: true } | { hold: string },
+  ): Promise<Outcome> {
     const proposal = { ...this.#caller, tool: this.#name, args: call.args, callId: call.callId };
-    const shortName = this.#own?.tool.shortName;
+    const { tool, wrapped } = this.#own ?? {};
+    const own = wrapped && bound && { services: wrapped.services, definition: bound.definition };
     const reasons = [
       call.needsPerson && "The tool's own needsApproval asks for a person.",
       call.hold,
-      shortName && isEmbedded(this.#gate) && (await holdForShortName(insideOf(this.#gate), proposal, shortName)),
+      own && tool?.shortName && (await holdForShortName(own.services, proposal, own.definition, tool.shortName)),
     ];
     const hold = reasons.filter(Boolean).join(" ");
     // Proposed afresh long after, a call whose action has ended would be a new one, and the agent would never hear.
     const resumed = call.isResumed || undefined;
-    return this.#gate.propose({ ...proposal, resumed, ...this.#presence(call.signal), ...more, ...(hold && { hold }) });
+    const whole = { ...proposal, resumed, ...this.#presence(call.signal), ...more, ...(hold && { hold }) };
+    return own ? own.services.proposeWithTool(whole, own.definition) : this.#gate.propose(whole);
   }
 
   /** An ending that an aborted call gets has reached nobody, so the identical call may still collect it. */
   #presence(signal: AbortSignal | undefined): { isConnected?(): boolean } {
-    return signal && isEmbedded(this.#gate) ? { isConnected: () => !signal.aborted } : {};
+    return signal && isLocalGate(this.#gate) ? { isConnected: () => !signal.aborted } : {};
   }
 
   #takeRefusal(call: Call<Native>): Outcome | undefined {

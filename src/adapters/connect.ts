@@ -1,18 +1,17 @@
 import type { Principal } from "../core/action.js";
 import { isLive, STATUSES } from "../core/lifecycle.js";
 import { completePrincipal } from "../core/principal.js";
-import { insideOf } from "../gate/inside.js";
-import { everyAction } from "../gate/query/every-action.js";
-import type { Gate } from "../gate/types.js";
+import type { Gate } from "../gate/index.js";
+import { everyAction, isLocalGate, servicesOf } from "../gate/index.js";
 import type { Declarations } from "../tools/declarations.js";
 import { checkTool } from "../tools/define.js";
 import { CountersignError, messageOf } from "../util/errors.js";
 import { ownValue } from "../util/json.js";
 import { didYouMean } from "../util/text.js";
 import { type Caller, Channel } from "./channel.js";
-import { Desk, type Owner } from "./desk.js";
-import { type AllOptions, checkOptions, type Door, isEmbedded } from "./options.js";
+import { type AllOptions, checkOptions, type Door } from "./options.js";
 import { cannotWrap, type Wrapped } from "./wrapped.js";
+import { type Owner, WrappedTools } from "./wrapped-tools.js";
 
 type Declaration = Declarations["anthropic"];
 
@@ -46,7 +45,7 @@ export function connect<Tool, Native, Tools>(
       declarations.map((each) => [each.name, framework.declare(each, new Channel(gate, each.name, caller, onHold))]),
     );
 
-  if (!isEmbedded(gate)) {
+  if (!isLocalGate(gate)) {
     if (tools !== undefined) throw misuse("a remote client serves the server's tools, and cannot wrap yours.");
     return declared(gate.declarations("anthropic"), { session, principal: options.principal });
   }
@@ -65,8 +64,8 @@ function wrapAll<Tool, Native, Tools>(
   const entries = framework.entriesOf(tools);
   const names = entries.map(([name]) => name);
   checkNames(names, Object.keys(settings));
-  insideOf(gate).tools.noteNames(names);
-  const owner = { tenant: caller.principal.tenant, session: caller.session, principal: caller.principal.id };
+  servicesOf(gate).tools.noteNames(names);
+  const owner = { ...caller, tenant: caller.principal.tenant };
   const channels: Channel<Native>[] = [];
   const wrapped = entries.map(([name, original]): [string, Tool] => {
     const tool = framework.read(name, original);
@@ -76,7 +75,12 @@ function wrapAll<Tool, Native, Tools>(
     const { standalone, ...rest } = own;
     checkTool({ ...rest, name, input: {}, execute: tool.run });
     if (standalone && tool.isGuarded) throw cannotWrap(name, "a standalone run would skip its input guardrails");
-    const channel = new Channel(gate, name, caller, onHold, { desk: Desk.of(gate), owner, tool, settings: own });
+    const channel = new Channel(gate, name, caller, onHold, {
+      wrapped: WrappedTools.of(gate),
+      owner,
+      tool,
+      settings: own,
+    });
     if (standalone) channels.push(channel);
     return [name, framework.wrap(original, channel)];
   });
@@ -85,13 +89,18 @@ function wrapAll<Tool, Native, Tools>(
 }
 
 async function adoptLeftovers<Native>(gate: Gate, owner: Owner, channels: Channel<Native>[]): Promise<void> {
-  const { work, warn } = insideOf(gate);
+  const services = servicesOf(gate);
   try {
-    for await (const action of everyAction(gate, { ...owner, status: STATUSES.filter(isLive) })) {
+    for await (const action of everyAction(gate, {
+      ...owner,
+      principal: owner.principal.id,
+      status: STATUSES.filter(isLive),
+    })) {
       for (const channel of channels) await channel.adopt(action);
     }
   } catch (error) {
-    if (!work.closing) warn(`The held actions of session ${owner.session} were not taken up: ${messageOf(error)}`);
+    if (!services.isClosing)
+      services.warn(`The held actions of session ${owner.session} were not taken up: ${messageOf(error)}`);
   }
 }
 

@@ -1,13 +1,12 @@
 import { z } from "zod";
 import type { Action } from "../core/views.js";
-import { inputs, name } from "../gate/inputs.js";
-import { INSIDE } from "../gate/inside.js";
-import type { Gate, Proposal } from "../gate/types.js";
+import type { Gate, Proposal } from "../gate/index.js";
+import { inputs } from "../gate/index.js";
 import type { Declarations } from "../tools/declarations.js";
 import type { Tool } from "../tools/define.js";
 import type { ToolScope } from "../tools/registry.js";
 import { settingsShape, type ToolSettings } from "../tools/settings.js";
-import { flag } from "../util/fields.js";
+import { flag, name } from "../util/fields.js";
 import { callback, oneOf, parseInput, strictObject } from "../util/problems.js";
 
 /** A gate from `createGate`, or a client from `countersign/client`. */
@@ -56,8 +55,4 @@ export interface AllOptions<Tools> extends GateToolsOptions {
 
 export function checkOptions(given: unknown): void {
   parseInput(options, given, "gateTools");
-}
-
-export function isEmbedded(gate: Door): gate is Gate {
-  return INSIDE in gate;
 }

@@ -1,16 +1,12 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { isWrite } from "../core/action.js";
 import { isHeld } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
 import { isOwnAction } from "../core/principal.js";
-import { followAction } from "../gate/run-actions.js";
-import { SECOND } from "../util/duration.js";
 import type { Driver } from "./driver.js";
 import { resultFor } from "./results.js";
 import { callIdOf, type TurnCall, type TurnRecord } from "./run.js";
 
 const MOST_READS_AT_ONCE = 16;
-const POLL_MS = SECOND / 4;
 
 interface Slot {
   call: TurnCall;
@@ -28,14 +24,14 @@ export async function answerCalls(driver: Driver, turn: TurnRecord): Promise<str
 }
 
 /** Reads that follow each other go together. Any other call goes alone. */
-function batchesOf({ context, run: { record } }: Driver, { step, calls }: TurnRecord): Slot[][] {
+function batchesOf({ services, run: { record } }: Driver, { step, calls }: TurnRecord): Slot[][] {
   const scope = { tenant: record.principal.tenant, session: record.session };
   const batches: Slot[][] = [];
   let reads: Slot[] | undefined;
   for (const [position, call] of calls.entries()) {
     if (call.result) continue;
     const slot = { call, callId: callIdOf(record.id, step, position) };
-    const isRead = !isWrite(context.tools.find(call.tool, scope)?.settings.tier ?? 4);
+    const isRead = !isWrite(services.tools.find(call.tool, scope)?.settings.tier ?? 4);
     if (isRead && reads && reads.length < MOST_READS_AT_ONCE) reads.push(slot);
     else {
       batches.push([slot]);
@@ -70,10 +66,7 @@ async function answerBatch(driver: Driver, turn: TurnRecord, batch: Slot[]): Pro
 async function seekDecision(driver: Driver, slot: Slot, held: Outcome): Promise<void> {
   const { onHold, signal } = driver;
   if (onHold === "wait") {
-    while (!slot.call.result) {
-      await sleep(POLL_MS, undefined, { signal });
-      await answer(driver, slot, held);
-    }
+    for (let seen = held; !slot.call.result; ) seen = await answer(driver, slot, seen);
     return;
   }
   // After a vote, a changed basis makes it pending again under a new digest. That is a new question.
@@ -88,7 +81,7 @@ async function seekDecision(driver: Driver, slot: Slot, held: Outcome): Promise<
 
 /** Proposes the call, or follows the action that it already has, and notes the result unless it is held. */
 async function answer(driver: Driver, { call, callId }: Slot, seen?: Outcome): Promise<Outcome> {
-  const { gate, context, run, signal } = driver;
+  const { gate, services, run, signal } = driver;
   const { session, principal } = run.record;
   let outcome: Outcome | undefined;
   if (call.actionId === undefined) {
@@ -96,10 +89,11 @@ async function answer(driver: Driver, { call, callId }: Slot, seen?: Outcome): P
     call.actionId = outcome.actionId;
   }
   if (!outcome || outcome.status === "approved" || outcome.status === "unknown") {
-    outcome = await followAction(context, run.record, { actionId: call.actionId, callId }, signal);
+    const heldAs = driver.onHold === "wait" ? seen?.status : undefined;
+    outcome = await services.followAction(call.actionId, { session, principal, callId }, { signal, heldAs });
   }
   const { status } = outcome;
-  if (!isHeld(status)) call.result = resultFor(outcome, context.policy.bounds.resultBytes);
+  if (!isHeld(status)) call.result = resultFor(outcome, services.policy.bounds.resultBytes);
   if (status !== seen?.status) await announce(driver, call, outcome);
   return outcome;
 }

@@ -1,5 +1,4 @@
-import type { Context } from "../gate/context.js";
-import type { Gate } from "../gate/types.js";
+import type { Gate, GateServices } from "../gate/index.js";
 import type { HeldRun } from "./lease.js";
 import type { Model } from "./model.js";
 import type { RunSetup } from "./run.js";
@@ -9,7 +8,7 @@ import type { RunEvent, RunOptions } from "./types.js";
 /** What the parts of the loop share while one process holds a run. */
 export interface Driver extends Pick<RunOptions, "onHold" | "maxRetries"> {
   gate: Gate;
-  context: Context;
+  services: GateServices;
   run: HeldRun;
   setup: RunSetup;
   model: Model;

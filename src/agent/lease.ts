@@ -1,23 +1,26 @@
-import { clearInterval, setInterval } from "node:timers";
-import type { Store } from "../store/store.js";
+import type { GateServices } from "../gate/index.js";
 import type { RunRecord } from "./run.js";
-import { type Advance, advanceRun, type Tenure } from "./run-store.js";
+import { type Advance, advanceRun, type RunLease } from "./run-store.js";
 
 /** A run that this process holds. Every write is fenced: once the run has passed to another, none is made. */
 export class HeldRun {
   /** As of the latest write. */
   record: RunRecord;
-  readonly #store: Store;
-  readonly #tenure: Tenure;
+  readonly stopRenewing: () => void;
+  readonly #services: GateServices;
+  readonly #lease: RunLease;
   readonly #lost = new AbortController();
-  readonly #timer: NodeJS.Timeout;
 
-  constructor(store: Store, tenure: Tenure, record: RunRecord) {
+  constructor(services: GateServices, lease: RunLease, record: RunRecord) {
     this.record = record;
-    this.#store = store;
-    this.#tenure = tenure;
-    // A renewal that fails is made again, and a lasting fault meets the next real write.
-    this.#timer = setInterval(() => this.advance({ lazy: true }).catch(() => {}), tenure.leaseMs / 4).unref();
+    this.#services = services;
+    this.#lease = lease;
+    this.stopRenewing = services.leases.hold({
+      durationMs: lease.leaseMs,
+      renewedAt: record.updatedAt,
+      // A renewal that fails is made again, and a lasting fault meets the next real write.
+      renew: () => this.advance({ lazy: true }).catch(() => {}),
+    });
   }
 
   get lost(): AbortSignal {
@@ -26,13 +29,9 @@ export class HeldRun {
 
   async advance(advance: Advance): Promise<void> {
     if (advance.stop) this.stopRenewing();
-    const record = await advanceRun(this.#store, this.#tenure, advance);
+    const record = await advanceRun(this.#services.entries, this.#lease, advance);
     if (record) this.record = record;
     else this.#lost.abort();
     this.lost.throwIfAborted();
-  }
-
-  stopRenewing(): void {
-    clearInterval(this.#timer);
   }
 }

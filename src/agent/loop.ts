@@ -1,4 +1,3 @@
-import { recallActions } from "../gate/run-actions.js";
 import { clip, count } from "../util/text.js";
 import { answerCalls } from "./calls.js";
 import type { Driver } from "./driver.js";
@@ -7,6 +6,7 @@ import { ModelFailure, withRetries } from "./retry.js";
 import { INTERRUPTED, isSound, type RunRecord, type RunStop, type TurnRecord } from "./run.js";
 import { turnsOf } from "./run-store.js";
 import { estimateTokens, Window } from "./run-window.js";
+import { recallActions } from "./runs.js";
 
 /** Takes the run on until it stops, and records why. It throws if the run passes to another process. */
 export async function drive(driver: Driver): Promise<void> {
@@ -54,12 +54,12 @@ async function loop(driver: Driver): Promise<void> {
 
 /** Fills the window from the ledger. Returns the turn that still lacks results, if there is one. */
 async function restore(driver: Driver, window: Window): Promise<TurnRecord | undefined> {
-  const { context, run, secrets } = driver;
-  for await (const turn of turnsOf(context.ledger.store, run.record.id)) {
+  const { services, run, secrets } = driver;
+  for await (const turn of turnsOf(services.entries, run.record.id)) {
     secrets.learn(turn.calls);
     if (!isSound(turn)) continue;
     if (turn.calls.some(({ result }) => !result)) {
-      await recallActions(driver.context, driver.run.record, turn);
+      await recallActions(driver.services, driver.run.record, turn);
       return turn;
     }
     window.add(turn);

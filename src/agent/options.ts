@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { inputs, name } from "../gate/inputs.js";
+import { inputs } from "../gate/index.js";
+import { name } from "../util/fields.js";
 import { isObject } from "../util/json.js";
 import { callback, parseInput, strictObject } from "../util/problems.js";
 import type { Model } from "./model.js";

@@ -1,13 +1,13 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { completePrincipal } from "../core/principal.js";
-import type { Context } from "../gate/context.js";
-import { randomHex } from "../gate/ids.js";
-import { insideOf } from "../gate/inside.js";
+import type { GateServices } from "../gate/index.js";
+import { servicesOf } from "../gate/index.js";
 import type { ToolScope } from "../tools/registry.js";
 import { canonical } from "../util/digest.js";
 import { SECOND } from "../util/duration.js";
-import { CountersignError, messageOf } from "../util/errors.js";
+import { CountersignError, gateClosed, messageOf } from "../util/errors.js";
+import { randomHex } from "../util/ids.js";
 import { type JsonObject, merge } from "../util/json.js";
 import { clip } from "../util/text.js";
 import { currentCaller, trackCallers } from "../watch/attempt-context.js";
@@ -19,7 +19,7 @@ import type { Model } from "./model.js";
 import { checkOptions } from "./options.js";
 import { openModel, providerOf } from "./providers/index.js";
 import { isFinal, type RunRecord, type RunSettings, type RunSetup } from "./run.js";
-import { createRun, newRunId, readRun, type Tenure, takeRun } from "./run-store.js";
+import { createRun, newRunId, type RunLease, readRun, takeRun } from "./run-store.js";
 import { Window } from "./run-window.js";
 import { cancelHeldActions, resultOf } from "./runs.js";
 import { hasSecrets, Secrets } from "./secrets.js";
@@ -40,15 +40,15 @@ interface Prepared {
 /** Starts a run, or resumes one, and takes it on until it is done, paused, at its limit or failed. */
 export async function runAgent(options: RunOptions): Promise<RunResult> {
   checkOptions(options);
-  const context = insideOf(options.gate);
-  context.work.requireOpen();
-  const prepared = await (options.resume === undefined ? start(context, options) : reopen(context, options));
-  return "setup" in prepared ? pursue(context, options, prepared) : resultOf(prepared);
+  const services = servicesOf(options.gate);
+  if (services.isClosing) throw gateClosed();
+  const prepared = await (options.resume === undefined ? start(services, options) : reopen(services, options));
+  return "setup" in prepared ? pursue(services, options, prepared) : resultOf(prepared);
 }
 
-async function start(context: Context, options: StartOptions): Promise<Prepared | RunRecord> {
-  const { ledger, policy, source } = context;
-  const now = ledger.store.now();
+async function start(services: GateServices, options: StartOptions): Promise<Prepared | RunRecord> {
+  const { entries, policy, source } = services;
+  const now = services.now();
   const id = newRunId(now);
   // A run that a tool starts must meet the facts, limits and duplicates of that tool's own session.
   const parent = currentCaller();
@@ -72,7 +72,7 @@ async function start(context: Context, options: StartOptions): Promise<Prepared 
   const reason = await refusalOf(task, options.input);
   if (reason !== undefined) {
     run.stop = { status: "failed", code: "input_refused", reason };
-    await createRun(ledger.store, run);
+    await createRun(entries, run);
     return run;
   }
 
@@ -81,16 +81,16 @@ async function start(context: Context, options: StartOptions): Promise<Prepared 
   const setup = { system: system || undefined, task, tools, params, hasPolicy: source.given, overrides };
   requireRoom(setup, settings);
   const model = await modelOf(settings, options);
-  if (!hasSecrets(context, scopeOf(run))) run.title = clip(task.trim(), 80);
-  await createRun(ledger.store, run, setup);
+  if (!hasSecrets(services, scopeOf(run))) run.title = clip(task.trim(), 80);
+  await createRun(entries, run, setup);
   return { run, setup, model };
 }
 
-async function reopen(context: Context, options: ResumeOptions): Promise<Prepared | RunRecord> {
-  const { run, setup } = await readRun(context.ledger.store, options.resume);
+async function reopen(services: GateServices, options: ResumeOptions): Promise<Prepared | RunRecord> {
+  const { run, setup } = await readRun(services.entries, options.resume);
   if (run.erased) throw unusable(`Run ${run.id} was pruned, so it cannot be resumed.`);
   if (isFinal(run) || !setup) return run;
-  requireSameGate(context, run, setup);
+  requireSameGate(services, run, setup);
   const settings = settingsOf(run.settings, options);
   if (providerOf(settings.model) !== providerOf(run.settings.model)) {
     throw unusable(`Run ${run.id} was begun with ${run.settings.model}, whose turns ${settings.model} cannot read.`);
@@ -100,25 +100,28 @@ async function reopen(context: Context, options: ResumeOptions): Promise<Prepare
 }
 
 /** Drives the run whenever it is free, until it has stopped here or in the process that had it. */
-async function pursue(context: Context, options: RunOptions, { run, setup, model }: Prepared): Promise<RunResult> {
-  const { store } = context.ledger;
+async function pursue(
+  services: GateServices,
+  options: RunOptions,
+  { run, setup, model }: Prepared,
+): Promise<RunResult> {
   const { gate, onHold, maxRetries, signal } = options;
-  const emit = emitterOf(context, options);
+  const emit = emitterOf(services, options);
   emit?.({ type: "start", runId: run.id });
   for (let waited = false; ; waited = true) {
-    const tenure: Tenure = { runId: run.id, holder: randomHex(), leaseMs: Math.min(context.leaseMs, LEASE_MS) };
+    const lease: RunLease = { runId: run.id, holder: randomHex(), leaseMs: Math.min(services.leaseMs, LEASE_MS) };
     // The failure of the process that this one waited for is this one's answer too.
-    const record = await takeRun(store, tenure, ({ stop, settings }) =>
+    const record = await takeRun(services.entries, lease, ({ stop, settings }) =>
       waited && stop?.status === "failed" ? undefined : settingsOf(settings, options),
     );
-    if (record.lease?.holder === tenure.holder) {
-      const held = new HeldRun(store, tenure, record);
-      const secrets = new Secrets(context, scopeOf(run));
+    if (record.lease?.holder === lease.holder) {
+      const held = new HeldRun(services, lease, record);
+      const secrets = new Secrets(services, scopeOf(run));
       const either = AbortSignal.any(signal ? [signal, held.lost] : [held.lost]);
       // Each of a turn's parallel reads may listen to it.
       setMaxListeners(0, either);
       try {
-        await drive({ gate, context, run: held, setup, model, secrets, signal: either, emit, onHold, maxRetries });
+        await drive({ gate, services, run: held, setup, model, secrets, signal: either, emit, onHold, maxRetries });
         return resultOf(held.record);
       } catch (error) {
         if (!held.lost.aborted) throw error;
@@ -156,7 +159,7 @@ function requireRoom(setup: RunSetup, settings: RunSettings): void {
 }
 
 /** A resume from the wrong place must not judge the run's calls by looser rules, or refuse them for want of tools. */
-function requireSameGate({ policy, source, tools, warn }: Context, run: RunRecord, setup: RunSetup): void {
+function requireSameGate({ policy, source, tools, warn }: GateServices, run: RunRecord, setup: RunSetup): void {
   const refuse = (why: string): CountersignError => unusable(`Run ${run.id} cannot be resumed here: ${why}.`);
   if (setup.hasPolicy && !source.given) throw refuse("it was begun under a policy, and none is loaded");
   if (run.gate !== policy.name) throw refuse(`it belongs to the policy "${run.gate}", and this is "${policy.name}"`);
@@ -171,7 +174,7 @@ function requireSameGate({ policy, source, tools, warn }: Context, run: RunRecor
   warn(`Run ${run.id} was begun with tools that the gate no longer has, and calls to them will be denied: ${names}.`);
 }
 
-function emitterOf({ warn }: Context, { onEvent }: RunOptions): Driver["emit"] {
+function emitterOf({ warn }: GateServices, { onEvent }: RunOptions): Driver["emit"] {
   if (!onEvent) return undefined;
   const report = (error: unknown): void => warn(`A run's onEvent failed: ${messageOf(error)}`);
   return (event) => void (async () => onEvent(event))().catch(report);

@@ -1,9 +1,8 @@
-import type { Decided, Writes } from "../core/step.js";
-import { newActionId } from "../gate/ids.js";
-import { pruneScope } from "../gate/maintain/prune-scope.js";
-import type { Pruned, PruneOptions } from "../gate/types.js";
-import { entriesUnder, type Store } from "../store/store.js";
+import { Collection } from "../core/collection.js";
+import type { EntryChange } from "../core/step.js";
+import type { Entries, EntryUpdate } from "../store/entries.js";
 import { CountersignError } from "../util/errors.js";
+import { newActionId } from "../util/ids.js";
 import { clip } from "../util/text.js";
 import {
   eraseRun,
@@ -17,15 +16,13 @@ import {
 } from "./run.js";
 
 // A run is one small entry, which is also its lock. Its text is under another prefix, so that a list never reads it.
-const RUNS = "run/";
-const runKey = (id: string): string => RUNS + id;
-const textPrefix = (id: string): string => `run-text/${id}/`;
-const setupKey = (id: string): string => `${textPrefix(id)}setup`;
-const turnPrefix = (id: string): string => `${textPrefix(id)}turn/`;
-const turnKey = (id: string, step: number): string => turnPrefix(id) + String(step).padStart(10, "0");
+const RUNS = new Collection<RunRecord>("run/");
+const TEXT = "run-text/";
+const SETUPS = new Collection<RunSetup>(TEXT, "/setup");
+const turnsIn = (runId: string): Collection<TurnRecord> => new Collection(`${TEXT}${runId}/turn/`);
 
-/** One process's right to advance a run. */
-export interface Tenure {
+/** One process's lease on a run. */
+export interface RunLease {
   runId: string;
   holder: string;
   leaseMs: number;
@@ -45,35 +42,36 @@ export function newRunId(now: number): string {
 }
 
 /** A run whose input was refused has no setup. */
-export function createRun(store: Store, run: RunRecord, setup?: RunSetup): Promise<void> {
-  const text = setup ? [{ key: setupKey(run.id), text: JSON.stringify(setup) }] : [];
-  return store.transact({ entries: [runKey(run.id)] }, () => ({ value: undefined, writes: saving(run, text) }));
+export function createRun(entries: Entries, run: RunRecord, setup?: RunSetup): Promise<void> {
+  const text = setup ? [SETUPS.put(run.id, setup)] : [];
+  return entries.write([RUNS.put(run.id, run), ...text]);
 }
 
-export async function readRun(store: Store, id: string): Promise<{ run: RunRecord; setup: RunSetup | undefined }> {
+export async function readRun(entries: Entries, id: string): Promise<{ run: RunRecord; setup: RunSetup | undefined }> {
   if (!/^run_[0-9a-z]{1,64}$/.test(id)) throw noSuchRun(id);
-  return store.transact({ entries: [runKey(id), setupKey(id)], lazy: true }, ({ entries }) => {
-    const setup = entries.get(setupKey(id));
-    return { value: { run: parseRun(id, entries.get(runKey(id))), setup: setup && JSON.parse(setup) } };
-  });
+  return entries.update(
+    [RUNS.key(id), SETUPS.key(id)],
+    (loaded) => ({ value: { run: checked(id, RUNS.read(loaded, id)), setup: SETUPS.read(loaded, id) } }),
+    true,
+  );
 }
 
 /** Oldest first. */
-export async function* runsIn(store: Store): AsyncGenerator<RunRecord> {
-  for await (const { key, text } of entriesUnder(store, RUNS)) yield parseRun(key.slice(RUNS.length), text);
+export async function* runsIn(entries: Entries): AsyncGenerator<RunRecord> {
+  for await (const [id, run] of entries.list(RUNS)) yield checked(id, run);
 }
 
-export async function* turnsOf(store: Store, id: string): AsyncGenerator<TurnRecord> {
-  for await (const { text } of entriesUnder(store, turnPrefix(id))) yield JSON.parse(text);
+export async function* turnsOf(entries: Entries, id: string): AsyncGenerator<TurnRecord> {
+  for await (const [, turn] of entries.list(turnsIn(id))) yield turn;
 }
 
 /** Takes the lease, unless someone holds it or `wanted` says no. Gives the run as it then stands. */
 export function takeRun(
-  store: Store,
-  { runId, holder, leaseMs }: Tenure,
+  entries: Entries,
+  { runId, holder, leaseMs }: RunLease,
   wanted: (run: RunRecord) => RunRecord["settings"] | undefined,
 ): Promise<RunRecord> {
-  return change(store, runId, (run, now) => {
+  return change(entries, runId, (run, now) => {
     const settings = isLeased(run, now) || isFinal(run) ? undefined : wanted(run);
     if (!settings) return { value: run };
     const taken = { ...run, settings, stop: undefined, updatedAt: now, lease: { holder, until: now + leaseMs } };
@@ -83,23 +81,23 @@ export function takeRun(
 
 /** Renews the lease as well. Undefined, with nothing written, if the run has passed to someone else. */
 export function advanceRun(
-  store: Store,
-  { runId, holder, leaseMs }: Tenure,
+  entries: Entries,
+  { runId, holder, leaseMs }: RunLease,
   { turn, tokens = 0, stop, lazy }: Advance,
 ): Promise<RunRecord | undefined> {
-  const text = turn ? [{ key: turnKey(runId, turn.step), text: JSON.stringify(turn) }] : [];
-  const step = (run: RunRecord, now: number): Decided<RunRecord | undefined> => {
+  const text = turn ? [turnsIn(runId).put(String(turn.step).padStart(10, "0"), turn)] : [];
+  const step = (run: RunRecord, now: number): EntryUpdate<RunRecord | undefined> => {
     if (run.lease?.holder !== holder) return { value: undefined };
     const lease = stop ? undefined : { holder, until: now + leaseMs };
     const next = { ...run, steps: turn?.step ?? run.steps, tokens: run.tokens + tokens, updatedAt: now, stop, lease };
     return { value: next, writes: saving(next, text) };
   };
-  return change(store, runId, step, lazy);
+  return change(entries, runId, step, lazy);
 }
 
 /** Ends a run for good, unless it has so ended. Whoever holds it can write no more. */
-export function endRun(store: Store, id: string, stop: RunStop): Promise<RunRecord> {
-  return change(store, id, (run, now) => {
+export function endRun(entries: Entries, id: string, stop: RunStop): Promise<RunRecord> {
+  return change(entries, id, (run, now) => {
     if (isFinal(run)) return { value: run };
     const ended = { ...run, stop, lease: undefined, updatedAt: now };
     return { value: ended, writes: saving(ended) };
@@ -107,45 +105,44 @@ export function endRun(store: Store, id: string, stop: RunStop): Promise<RunReco
 }
 
 /** Erases the prompt, turns and answer of runs that have ended. One that is running or paused is kept. */
-export async function pruneRuns(store: Store, options: Omit<PruneOptions, "by">): Promise<Pruned> {
-  const { session, tenant, cutOff } = pruneScope(options);
+export async function pruneRuns(
+  entries: Entries,
+  { session, tenant, cutOff, dryRun }: { session?: string; tenant?: string; cutOff: number; dryRun?: boolean },
+): Promise<{ erased: number; kept: number }> {
   const matches = (run: RunRecord): boolean =>
     !run.erased &&
     run.updatedAt < cutOff &&
     (session === undefined || run.session === session) &&
     (tenant === undefined || run.principal.tenant === tenant);
-  const erase = (run: RunRecord): Decided<boolean> =>
+  const erase = (run: RunRecord): EntryUpdate<boolean> =>
     matches(run) && hasEnded(run)
-      ? { value: true, writes: { ...saving(eraseRun(run)), dropEntries: [textPrefix(run.id)] } }
+      ? { value: true, writes: { ...saving(eraseRun(run)), dropEntries: [`${TEXT}${run.id}/`] } }
       : { value: false };
 
   const pruned = { erased: 0, kept: 0 };
-  for await (const run of runsIn(store)) {
+  for await (const run of runsIn(entries)) {
     if (!matches(run)) continue;
-    const erased = hasEnded(run) && (options.dryRun || (await change(store, run.id, erase)));
+    const erased = hasEnded(run) && (dryRun || (await change(entries, run.id, erase)));
     pruned[erased ? "erased" : "kept"] += 1;
   }
   return pruned;
 }
 
 function change<T>(
-  store: Store,
+  entries: Entries,
   id: string,
-  step: (run: RunRecord, now: number) => Decided<T>,
+  step: (run: RunRecord, now: number) => EntryUpdate<T>,
   lazy?: boolean,
 ): Promise<T> {
-  return store.transact({ entries: [runKey(id)], lazy }, ({ entries }, now) =>
-    step(parseRun(id, entries.get(runKey(id))), now),
-  );
+  return entries.update([RUNS.key(id)], (loaded, now) => step(checked(id, RUNS.read(loaded, id)), now), lazy);
 }
 
-function saving(run: RunRecord, text: NonNullable<Writes["entries"]> = []): Writes {
-  return { entries: [{ key: runKey(run.id), text: JSON.stringify(run) }, ...text] };
+function saving(run: RunRecord, text: EntryChange[] = []): { entries: EntryChange[] } {
+  return { entries: [RUNS.put(run.id, run), ...text] };
 }
 
-function parseRun(id: string, text: string | undefined): RunRecord {
-  if (text === undefined) throw noSuchRun(id);
-  const run: RunRecord = JSON.parse(text);
+function checked(id: string, run: RunRecord | undefined): RunRecord {
+  if (!run) throw noSuchRun(id);
   if (run.version === 1) return run;
   throw new CountersignError("ledger_too_new", `Run ${id} was written by a newer version of Countersign.`);
 }

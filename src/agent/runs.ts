@@ -1,12 +1,11 @@
 import { isHeld } from "../core/lifecycle.js";
 import { iso } from "../core/views.js";
-import { inputs, name } from "../gate/inputs.js";
-import { insideOf } from "../gate/inside.js";
-import { recallActions } from "../gate/run-actions.js";
-import type { Gate } from "../gate/types.js";
+import type { Gate, GateServices } from "../gate/index.js";
+import { inputs, servicesOf } from "../gate/index.js";
+import { name } from "../util/fields.js";
 import { merge } from "../util/json.js";
 import { parseInput, strictObject } from "../util/problems.js";
-import { INTERRUPTED, isLeased, type RunRecord, type TurnRecord } from "./run.js";
+import { callIdOf, INTERRUPTED, isLeased, type RunRecord, type TurnRecord } from "./run.js";
 import { endRun, readRun, runsIn, turnsOf } from "./run-store.js";
 import type { RunResult, RunSummary } from "./types.js";
 
@@ -19,11 +18,11 @@ export function resultOf({ id, stop = INTERRUPTED, steps, tokens }: RunRecord): 
 
 /** The ledger's runs, newest first. */
 export async function listRuns(gate: Gate, filter: { session?: string; tenant?: string } = {}): Promise<RunSummary[]> {
-  const { store } = insideOf(gate).ledger;
+  const { entries, now } = servicesOf(gate);
   const wanted = parseInput(filterInput, filter, "listRuns");
   const runs: RunSummary[] = [];
-  for await (const run of runsIn(store)) {
-    const summary = summaryOf(run, store.now());
+  for await (const run of runsIn(entries)) {
+    const summary = summaryOf(run, now());
     const { session = summary.session, tenant = summary.tenant } = wanted;
     if (session === summary.session && tenant === summary.tenant) runs.push(summary);
   }
@@ -32,10 +31,10 @@ export async function listRuns(gate: Gate, filter: { session?: string; tenant?: 
 
 /** Ends a run for good, and cancels its held actions. A run that is done stays so. */
 export async function cancelRun(gate: Gate, runId: string, options: { by: string }): Promise<RunResult> {
-  const context = insideOf(gate);
+  const services = servicesOf(gate);
   const { by } = parseInput(inputs.cancellation, options, "cancelRun");
-  const { id } = (await readRun(context.ledger.store, runId)).run;
-  const run = await endRun(context.ledger.store, id, {
+  const { id } = (await readRun(services.entries, runId)).run;
+  const run = await endRun(services.entries, id, {
     status: "failed",
     code: "cancelled",
     reason: `${by} cancelled it.`,
@@ -46,16 +45,29 @@ export async function cancelRun(gate: Gate, runId: string, options: { by: string
 
 /** Cancels what the run's last turn left held. */
 export async function cancelHeldActions(gate: Gate, run: RunRecord, by: string): Promise<void> {
-  const context = insideOf(gate);
+  const services = servicesOf(gate);
   const { id } = run;
   let last: TurnRecord | undefined;
-  for await (const turn of turnsOf(context.ledger.store, id)) last = turn;
-  if (last) await recallActions(context, run, last);
+  for await (const turn of turnsOf(services.entries, id)) last = turn;
+  if (last) await recallActions(services, run, last);
   for (const actionId of last?.calls.flatMap((call) => call.actionId ?? []) ?? []) {
     // A key may have matched an action that is not this run's to cancel.
     const { status, callId } = await gate.get(actionId);
     if (isHeld(status) && callId?.startsWith(`${id}:`)) await gate.cancel(actionId, { by });
   }
+}
+
+/** Notes the actions that a process made for the turn and did not live to note, so that none is proposed again. */
+export async function recallActions(
+  services: GateServices,
+  run: RunRecord,
+  { step, calls }: TurnRecord,
+): Promise<void> {
+  const { id, session, principal } = run;
+  const recalling = calls.map(async (call, position) => {
+    call.actionId ??= await services.findByCallId({ session, principal, callId: callIdOf(id, step, position) });
+  });
+  await Promise.all(recalling);
 }
 
 function summaryOf(run: RunRecord, now: number): RunSummary {

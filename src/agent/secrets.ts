@@ -1,32 +1,32 @@
 import { createMasker, type Masker } from "../core/sensitive.js";
-import type { Context } from "../gate/context.js";
+import type { GateServices } from "../gate/index.js";
 import { decodeArguments } from "../tools/arguments/read.js";
 import type { ToolScope } from "../tools/registry.js";
 import { isObject, type Json } from "../util/json.js";
 import { objectOf } from "./providers/provider.js";
 import type { ModelCall } from "./run.js";
 
-export function hasSecrets({ tools }: Context, scope: ToolScope): boolean {
+export function hasSecrets({ tools }: GateServices, scope: ToolScope): boolean {
   return tools.visibleIn(scope).some(({ settings }) => settings.sensitive?.length);
 }
 
 /** The `sensitive` arguments that a run's model has sent. It may quote them anywhere, at any later step. */
 export class Secrets {
-  readonly #context: Context;
+  readonly #services: GateServices;
   readonly #scope: ToolScope;
   readonly #maskers: Masker[] = [];
 
-  constructor(context: Context, scope: ToolScope) {
-    this.#context = context;
+  constructor(services: GateServices, scope: ToolScope) {
+    this.#services = services;
     this.#scope = scope;
   }
 
   get arePossible(): boolean {
-    return hasSecrets(this.#context, this.#scope);
+    return hasSecrets(this.#services, this.#scope);
   }
 
   learn(calls: readonly ModelCall[]): void {
-    const { tools, policy } = this.#context;
+    const { tools, policy } = this.#services;
     for (const call of calls) {
       const paths = tools.find(call.tool, this.#scope)?.settings.sensitive;
       if (!paths) continue;

@@ -1,5 +1,5 @@
 import type { Outcome } from "../core/outcome.js";
-import type { Gate, Proposal } from "../gate/types.js";
+import type { Gate, Proposal } from "../gate/index.js";
 import type { JsonObject } from "../util/json.js";
 import type { Model } from "./model.js";
 import type { RunCode, RunStatus } from "./run.js";

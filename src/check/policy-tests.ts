@@ -1,6 +1,6 @@
 import type { Outcome } from "../core/outcome.js";
 import type { Action } from "../core/views.js";
-import type { Proposal } from "../gate/types.js";
+import type { Proposal } from "../gate/index.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { ageOf, type EarlierCall, EXPECTATIONS, type PolicyTest } from "../policy/tests-schema.js";
 import { faultOf, permissiveTool, type ToolOutline } from "../replay/outlines.js";

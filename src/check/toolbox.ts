@@ -1,4 +1,4 @@
-import { equip } from "../gate/add-tools.js";
+import { equip } from "../gate/index.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { loadModuleTools } from "../policy/module.js";
 import { outlineOf, type ToolOutline } from "../replay/outlines.js";

@@ -1,7 +1,7 @@
 import { userInfo } from "node:os";
 import type { Command } from "commander";
 import type { Outcome } from "../core/outcome.js";
-import type { Gate, Rejection } from "../gate/types.js";
+import type { Gate, Rejection } from "../gate/index.js";
 import { CountersignError } from "../util/errors.js";
 import type { Context } from "./context.js";
 import { EXIT } from "./exit.js";

@@ -1,4 +1,4 @@
-import type { Gate } from "../gate/types.js";
+import type { Gate } from "../gate/index.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { maskUrls } from "../store/url.js";
 import type { Tool } from "../tools/define.js";

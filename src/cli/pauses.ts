@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { PauseScope } from "../core/pause.js";
-import type { Gate, PauseView } from "../gate/types.js";
+import type { Gate, PauseView } from "../gate/index.js";
 import { note } from "./output/print.js";
 
 export function addScopeOptions(command: Command): Command {

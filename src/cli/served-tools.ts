@@ -1,5 +1,5 @@
 import type { ServedTools } from "../check/toolbox.js";
-import { insideOf } from "../gate/inside.js";
+import { servicesOf } from "../gate/index.js";
 import { connectMcpServers, Servers } from "../mcp/servers.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { outlineOf } from "../replay/outlines.js";
@@ -18,7 +18,7 @@ export async function servedTools(
     // With the module's tools in place, a clash of names shows.
     scratch.addTools(inCode.map(outlineOf));
     const servers = await connectMcpServers(scratch.gate);
-    const offered = insideOf(scratch.gate).tools.visibleIn({});
+    const offered = servicesOf(scratch.gate).tools.visibleIn({});
     const tools = offered.flatMap(({ name, definition }) =>
       servers.tools.includes(name) ? outlineOf(definition) : [],
     );

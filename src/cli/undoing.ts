@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Gate } from "../gate/types.js";
+import type { Gate } from "../gate/index.js";
 import { sentence } from "../util/text.js";
 import { addByOption } from "./decision.js";
 import { note } from "./output/print.js";

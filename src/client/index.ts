@@ -1,14 +1,14 @@
 import { isUnderWay } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Action } from "../core/views.js";
-import type { ActionFilter, ActionPage, Gate } from "../gate/types.js";
+import type { ActionFilter, ActionPage, Gate } from "../gate/index.js";
 import type { DeclarationFormat, Declarations } from "../tools/declarations.js";
 import { SECOND } from "../util/duration.js";
 import { CountersignError } from "../util/errors.js";
 import { encode } from "./encode.js";
 import { type Connection, exchange, type Sending } from "./transport.js";
 
-export type { Proposal } from "../gate/types.js";
+export type { Proposal } from "../gate/index.js";
 export type { Action, ActionPage, Outcome };
 export { CountersignError };
 

@@ -1,7 +1,9 @@
 import type { ActionState, Contradiction } from "./action.js";
+import { Collection } from "./collection.js";
+import type { EntryChange } from "./step.js";
 
-/** The actions whose contradiction nobody has acknowledged are listed under this prefix, by id. */
-export const CONTRADICTED = "contradicted/";
+/** The actions whose contradiction nobody has acknowledged, by id. */
+export const CONTRADICTED = new Collection<{ tenant: string }>("contradicted/");
 
 const WORDS: Record<Contradiction, string> = {
   happened_after_all:
@@ -15,6 +17,6 @@ export function describeContradiction({ contradiction }: ActionState): string | 
 }
 
 /** Puts the action on the list, or takes it off. */
-export function contradictionEntry({ id, tenant, contradiction }: ActionState): { key: string; text: string | null } {
-  return { key: CONTRADICTED + id, text: contradiction ? JSON.stringify({ tenant }) : null };
+export function contradictionEntry({ id, tenant, contradiction }: ActionState): EntryChange {
+  return contradiction ? CONTRADICTED.put(id, { tenant }) : CONTRADICTED.remove(id);
 }

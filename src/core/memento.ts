@@ -1,16 +1,15 @@
 import type { Json } from "../util/json.js";
+import { Collection } from "./collection.js";
 import { type Step, subjectOf } from "./step.js";
 
 /** Where an action's memento waits, from before its effect until its success is recorded with it. */
-export function mementoKey(actionId: string): string {
-  return `memento/${actionId}/`;
-}
+export const MEMENTOS = new Collection<Json>("memento/", "/");
 
 /** Stores what the inverse will need. False if the attempt has been given up on, so that it must change nothing. */
 export function keepMemento(attempt: number, memento: Json): Step<boolean> {
   return (world) => {
     const { state } = subjectOf(world);
     if (state.status !== "running" || state.attempt !== attempt) return { value: false };
-    return { value: true, writes: { entries: [{ key: mementoKey(state.id), text: JSON.stringify(memento) }] } };
+    return { value: true, writes: { entries: [MEMENTOS.put(state.id, memento)] } };
   };
 }

@@ -1,4 +1,4 @@
-import type { Principal } from "./action.js";
+import type { ActionState, Principal } from "./action.js";
 
 export const DEFAULT_TENANT = "default";
 const DEFAULT_ID = "agent";
@@ -27,4 +27,11 @@ export function completePrincipal({
   roles = [],
 }: GivenPrincipal = {}): Principal {
   return { id, tenant, roles: [...roles] };
+}
+
+type ToolUse = Pick<ActionState, "tenant" | "session" | "tool" | "scope"> & { principal: { id: string } };
+
+/** A tool that came with a call may run only the actions that share this key with that call. */
+export function callerToolKey({ tenant, session, principal, tool, scope }: ToolUse): string {
+  return [tenant, session, principal.id, tool, scope].join("\n");
 }

@@ -7,7 +7,7 @@ import { afterWrite, owesDelivery } from "./delivery.js";
 import { type Change, evolve, seal } from "./events.js";
 import { changesResults, factsAreCurrent, factsFrom } from "./facts.js";
 import { hasHappened, isHeld, isLive, isLiveOrExecuted, mayBecome, type Status } from "./lifecycle.js";
-import { mementoKey } from "./memento.js";
+import { MEMENTOS } from "./memento.js";
 import type { Session, World, Writes } from "./step.js";
 
 export interface Recorded {
@@ -60,8 +60,7 @@ export function record(world: World, change: Change, { create, leaseMs }: Record
     session.learnt = { digest: world.factBook.digest, at: index };
     Object.assign(writes, factsFrom(world.factBook, after));
   }
-  if (change.content?.memento !== undefined)
-    writes.entries = [...(writes.entries ?? []), { key: mementoKey(actionId), text: null }];
+  if (change.content?.memento !== undefined) writes.entries = [...(writes.entries ?? []), MEMENTOS.remove(actionId)];
   if (change.state.contradiction !== undefined) writes.entries = [...(writes.entries ?? []), contradictionEntry(state)];
   return { value: action, writes };
 }

@@ -28,6 +28,12 @@ export interface Entry {
   text: string;
 }
 
+export interface EntryChange {
+  key: string;
+  /** Null deletes it. */
+  text: string | null;
+}
+
 export interface Session {
   tenant: string;
   id: string;
@@ -137,8 +143,7 @@ export interface Writes {
   documents?: Document[];
   /** The entries whose keys start with one of these are deleted, before `entries` is applied. */
   dropEntries?: string[];
-  /** Null deletes one. */
-  entries?: { key: string; text: string | null }[];
+  entries?: EntryChange[];
   meterTable?: MeterTable;
   pauses?: Pause[];
   /** The counters and entries whose ids start with one of these are deleted. */

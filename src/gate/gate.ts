@@ -1,43 +1,49 @@
 import { resolve as resolvePath } from "node:path";
 import { seal, verify } from "../audit/verify.js";
 import { isUnderWay } from "../core/lifecycle.js";
+import type { Outcome } from "../core/outcome.js";
 import { outcomeOf } from "../core/outcome.js";
 import { declare } from "../tools/declarations.js";
+import type { Tool } from "../tools/define.js";
 import { LONGEST_TIMER_MS, SECOND } from "../util/duration.js";
 import { callback, parseInput } from "../util/problems.js";
-import { addTools } from "./add-tools.js";
 import { acknowledge, approve, decline, resolve } from "./approve/decide.js";
-import { type Context, isOffered } from "./context.js";
-import { waitRecovering } from "./execute/recover.js";
+import type { Context } from "./context.js";
 import { rollback } from "./execute/rollback.js";
 import { undo } from "./execute/undo.js";
 import { inputs } from "./inputs.js";
-import { INSIDE } from "./inside.js";
+import { recoverAll } from "./maintain/background.js";
 import { changePause, viewPauses } from "./maintain/pause.js";
 import { prune } from "./maintain/prune.js";
 import { reload } from "./maintain/reload.js";
-import { recoverAll } from "./maintain/upkeep.js";
 import { propose } from "./propose/propose.js";
+import { listEvents } from "./query/events.js";
 import { viewLimits } from "./query/limits.js";
-import { listEvents } from "./query/log.js";
 import { getAction, listActions, listContradicted } from "./query/read.js";
+import { waitForAction } from "./query/wait.js";
+import { withServices } from "./services.js";
+import { addTools, isOffered } from "./tools.js";
 import type { Gate, Proposal, WaitOptions } from "./types.js";
 
 /** The public face: it checks what the programmer passed, and hands over to the part that does the job. */
-export function gateOver(context: Context, stopUpkeep: () => void): Gate {
-  const { ledger, work, listeners } = context;
+export function gateOver(context: Context): Gate {
+  const { ledger, work, jobs, backlog, listeners } = context;
   let closing: Promise<void> | undefined;
   const call = async <T>(job: () => Promise<T>): Promise<T> => {
     work.requireOpen();
     return work.track(listeners.starting ? () => Promise.resolve(listeners.starting).then(job) : job);
   };
   const idOf = (id: unknown, method: string): string => parseInput(inputs.actionId, id, `${method}: id`);
+  const proposeChecked = (proposal: Proposal, tool?: Tool): Promise<Outcome> =>
+    propose(context, parseInput(inputs.proposal, proposal, "propose") as Proposal, tool);
 
   const gate: Gate = {
-    propose: (proposal) => call(() => propose(context, parseInput(inputs.proposal, proposal, "propose") as Proposal)),
+    propose: (proposal) => call(() => proposeChecked(proposal)),
     addTools(tools, scope = {}) {
       work.requireOpen();
-      return addTools(context, tools, parseInput(inputs.scope, scope, "addTools"));
+      const remove = addTools(context, tools, parseInput(inputs.scope, scope, "addTools"));
+      backlog.retryTools(tools.map(({ name }) => name));
+      return remove;
     },
     approve: (id, approval) =>
       call(() => approve(context, idOf(id, "approve"), parseInput(inputs.approval, approval, "approve"))),
@@ -49,7 +55,9 @@ export function gateOver(context: Context, stopUpkeep: () => void): Gate {
     async wait(id, options = {}) {
       work.requireOpen();
       const { isConnected, ...patience } = parseInput(inputs.wait, options, "wait") as WaitOptions;
-      const action = await waitRecovering(context, await ledger.find(idOf(id, "wait")), isUnderWay, patience);
+      const seen = await ledger.find(idOf(id, "wait"));
+      if (seen.state.status === "approved") backlog.retryAction(id);
+      const action = await waitForAction(context, seen, isUnderWay, patience);
       if (isConnected?.() ?? true) ledger.deliveries.note(action.state);
       return outcomeOf(action);
     },
@@ -77,7 +85,7 @@ export function gateOver(context: Context, stopUpkeep: () => void): Gate {
     on(type, listener) {
       work.requireOpen();
       parseInput(callback, listener, "on: listener");
-      return listeners.add(parseInput(inputs.notice, type, "on"), listener);
+      return listeners.add(context, parseInput(inputs.notice, type, "on"), listener);
     },
     limits: (filter = {}) => call(() => viewLimits(context, parseInput(inputs.limits, filter, "limits"))),
     report: (options = {}) =>
@@ -97,15 +105,17 @@ export function gateOver(context: Context, stopUpkeep: () => void): Gate {
     async close(options = {}) {
       const { timeoutMs = 30 * SECOND } = parseInput(inputs.close, options, "close");
       closing ??= work.finish(Math.min(timeoutMs, LONGEST_TIMER_MS)).then(async () => {
-        stopUpkeep();
-        await Promise.all([listeners.catchUp(), ledger.deliveries.flush()]);
+        jobs.stopTimers();
+        await Promise.allSettled([jobs.run("notify-listeners"), ledger.deliveries.flush()]);
         work.closed = true;
-        const left = Array.from(work.leases, ({ state }) => state.id).join(", ");
+        const left = context.leases.runningActions.join(", ");
         if (left) context.warn(`The gate closed while these actions ran, so they will be in doubt: ${left}`);
         return ledger.store.close();
       });
+      // Those who follow the log stop at once.
+      ledger.changes.announce();
       return closing;
     },
   };
-  return Object.defineProperty(gate, INSIDE, { value: context });
+  return withServices(gate, context, (proposal, tool) => call(() => proposeChecked(proposal, tool)));
 }

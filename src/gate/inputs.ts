@@ -2,15 +2,11 @@ import { z } from "zod";
 import { STATUSES } from "../core/lifecycle.js";
 import { NOTICE_TYPES } from "../core/notices.js";
 import { LONGEST_TIMER_MS } from "../util/duration.js";
+import { name } from "../util/fields.js";
 import { isNameOrGlob } from "../util/globs.js";
 import { callback, oneOf, strictObject } from "../util/problems.js";
 import { toMillis } from "../util/time.js";
 import type { Time } from "./types.js";
-
-const NAME = "must be text of 1 to 512 characters, with no control characters";
-
-/** A session, tenant, person, role or key. */
-export const name = z.string(NAME).regex(/^[^\p{Cc}\p{Cs}]{1,512}$/u, NAME);
 
 const roles = z.array(name).max(100).optional();
 const note = z.string().max(10_000).optional();
@@ -36,6 +32,7 @@ export const inputs = {
     store: z.string().min(1, "must not be empty").optional(),
     leaseMs: z.int().min(10).max(LONGEST_TIMER_MS).optional(),
     clock: z.object({ now: callback }).optional(),
+    resolveTool: callback.optional(),
     watchPolicy: flag,
     onWarning: callback.optional(),
   }),
@@ -118,6 +115,7 @@ export const inputs = {
     tenant: name.optional(),
     tool: z.string().optional(),
     principal: name.optional(),
+    visibleTo: name.optional(),
     status: statuses,
     since: time,
     until: time,

@@ -1,4 +1,5 @@
 import { basename, dirname } from "node:path";
+import { viewAction } from "../core/views.js";
 import { type LoadedPolicy, loadPolicyOrDefault } from "../policy/load.js";
 import { DATA_FOLDER, ignoreInGit } from "../policy/project.js";
 import { openStore } from "../store/open.js";
@@ -6,18 +7,22 @@ import type { Store } from "../store/store.js";
 import { Registry } from "../tools/registry.js";
 import { SECOND } from "../util/duration.js";
 import { environmentHider } from "../util/environment.js";
+import { messageOf } from "../util/errors.js";
 import { isFileStore } from "../util/location.js";
 import { parseInput } from "../util/problems.js";
-import { addTools } from "./add-tools.js";
 import type { Context } from "./context.js";
 import { gateOver } from "./gate.js";
 import { inputs } from "./inputs.js";
-import { Ledger } from "./ledger.js";
-import { chooseLedgerToUse } from "./ledger-location.js";
+import { Ledger } from "./ledger/ledger.js";
+import { chooseLedgerToUse } from "./ledger/location.js";
+import { addJobs, type Upkeep } from "./maintain/background.js";
+import { Backlog } from "./maintain/backlog.js";
+import { Jobs } from "./maintain/jobs.js";
+import { Leases } from "./maintain/leases.js";
 import { watchPolicy } from "./maintain/reload.js";
-import { sweep } from "./maintain/sweep.js";
-import { startUpkeep } from "./maintain/upkeep.js";
+import { settleAllOverdue } from "./maintain/sweep.js";
 import { Listeners } from "./query/listeners.js";
+import { addTools } from "./tools.js";
 import type { Gate, GateOptions } from "./types.js";
 import { Work } from "./work.js";
 
@@ -32,20 +37,22 @@ export interface Seams {
   /** Stands between the gate and its store. */
   wrapStore?(store: Store): Store;
   /** False leaves all upkeep to `recover`, so that nothing happens on a timer. `leases` only renews its own. */
-  upkeep?: boolean | "leases";
+  upkeep?: Upkeep;
   /** False switches `spotCheck` off, so that the same calls always get the same verdicts. */
   spotChecks?: boolean;
+  /** For a scratch gate: the real ledger, which no path argument may reach there either. */
+  standsInFor?: string;
 }
 
 /** For the package's own doors. `store: ""` is a scratch ledger. */
 export async function openGate(
   loaded: LoadedPolicy,
   options: Omit<GateOptions, "policy">,
-  { wrapStore = (store) => store, upkeep = true, spotChecks = true }: Seams = {},
+  { wrapStore = (store) => store, upkeep = true, spotChecks = true, standsInFor }: Seams = {},
 ): Promise<Gate> {
   const { policy, ...source } = loaded;
   const location = await chooseLedgerToUse(loaded, options.store);
-  const { tools = [], clock, leaseMs = 30 * SECOND, onWarning = emitWarning } = options;
+  const { tools = [], clock, leaseMs = 30 * SECOND, resolveTool, onWarning = emitWarning } = options;
   const warn = (words: string): void => {
     const message = environmentHider().hide(words);
     try {
@@ -54,35 +61,41 @@ export async function openGate(
       emitWarning(message);
     }
   };
-  const equipped = { policy, source, location, tools: new Registry(), warn };
+  const equipped = { policy, source, location: standsInFor ?? location, tools: new Registry(), warn };
   addTools(equipped, tools, {});
 
   const ledger = new Ledger(wrapStore(await openStore(location, clock && (() => Math.floor(clock.now())), warn)));
   if (isFileStore(location) && basename(dirname(location)) === DATA_FOLDER) ignoreInGit(dirname(location));
+  const work = new Work();
+  let lastFault = "";
+  const jobs = new Jobs((error) => {
+    if (!work.closing && messageOf(error) !== lastFault) warn(messageOf(error));
+    lastFault = messageOf(error);
+  });
   const context: Context = {
     ...equipped,
     ledger,
-    listeners: new Listeners(ledger.store, warn),
-    work: new Work(),
+    resolvers: resolveTool ? [(action) => resolveTool(viewAction(action, false, environmentHider()))] : [],
+    work,
+    jobs,
+    leases: new Leases(),
+    backlog: new Backlog(),
+    listeners: new Listeners(),
     leaseMs,
     spotChecks,
-    reminders: new Map(),
   };
   try {
     if (tools.length > 0) {
-      await sweep(context);
-      await ledger.enrol(policy);
+      await settleAllOverdue(context);
+      await ledger.meters.ensure(policy);
     }
   } catch (error) {
     await ledger.store.close();
     throw error;
   }
-  const stopUpkeep = upkeep ? startUpkeep(context, upkeep === "leases") : undefined;
-  const stopWatching = options.watchPolicy ? watchPolicy(context) : undefined;
-  return gateOver(context, () => {
-    stopUpkeep?.();
-    stopWatching?.();
-  });
+  addJobs(context, upkeep);
+  if (options.watchPolicy) watchPolicy(context);
+  return gateOver(context);
 }
 
 /** Where a warning goes when there is no `onWarning`. */

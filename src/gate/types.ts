@@ -23,6 +23,8 @@ export interface GateOptions {
   leaseMs?: number | undefined;
   /** The time, for expiry, leases and windows. Replace it only in tests. */
   clock?: { now(): number } | undefined;
+  /** Asked for a tool that the gate lacks, when an action must run, be reconciled or be undone. */
+  resolveTool?(action: Action): Tool | undefined | PromiseLike<Tool | undefined>;
   /** Reloads the policy file when it changes. A broken file leaves the old policy in force, with a warning. */
   watchPolicy?: boolean | undefined;
   /** Told of faults that belong to no call, such as a disabled tool. The default is `process.emitWarning`. */
@@ -193,6 +195,8 @@ export interface EventFilter {
   tenant?: string | undefined;
   tool?: string | undefined;
   principal?: string | undefined;
+  /** @internal That tenant's events, and every pause and resume. */
+  visibleTo?: string | undefined;
   /** The status that the event left its action in. */
   status?: Status | readonly Status[] | undefined;
   /** Both are inclusive. */

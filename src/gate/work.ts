@@ -1,16 +1,8 @@
 import { clearTimeout, setTimeout } from "node:timers";
-import type { ActionState } from "../core/action.js";
 import { gateClosed } from "../util/errors.js";
 
-/** A claim that this gate holds. */
-export interface Lease {
-  state: ActionState;
-  renewedAt: number;
-}
-
-/** What a gate has under way, so that its leases are renewed and `close` can wait for it. */
+/** What a gate has under way, so that `close` can wait for it. */
 export class Work {
-  readonly leases = new Set<Lease>();
   /** From the start of `close`: no new call or background job begins. */
   closing = false;
   /** From the end of `close`: the ledger is gone. */
@@ -47,10 +39,6 @@ export class Work {
 
   has(actionId: string): boolean {
     return this.#byAction.has(actionId);
-  }
-
-  get sharedJobs(): number {
-    return this.#byAction.size;
   }
 
   /** Refuses new work, and resolves when the rest has ended or the time is up. */

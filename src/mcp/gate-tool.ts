@@ -1,7 +1,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import { errorText } from "../core/mcp-result.js";
 import { createMasker } from "../core/sensitive.js";
-import type { Context } from "../gate/context.js";
+import type { GateServices } from "../gate/index.js";
 import { isSame, withGainedKeys } from "../tools/arguments/read.js";
 import type { Tool, ToolContext } from "../tools/define.js";
 import type { Hints, ResolvedSettings } from "../tools/settings.js";
@@ -27,15 +27,15 @@ export interface Offer {
 }
 
 export function gateTool(
-  context: Context,
+  services: GateServices,
   { name, upstream, definition, hints }: Offer,
   requesterOf: (actionId: string) => Requester | undefined,
-  serves: () => boolean,
+  isAvailable: () => boolean,
 ): Tool<JsonObject, CallToolResult> {
   const { tool, digest } = definition;
   const current = (): Definition | undefined => upstream.definitions.get(tool.name);
   const settings = (): Pick<ResolvedSettings, "timeoutMs" | "sensitive"> =>
-    context.tools.find(name, {})?.settings ?? { timeoutMs: MINUTE, sensitive: undefined };
+    services.tools.find(name, {})?.settings ?? { timeoutMs: MINUTE, sensitive: undefined };
   // Judging the result is the client's job: by then the effect has happened.
   const toolDefinition = { name: tool.name, inputSchema: tool.inputSchema };
 
@@ -61,18 +61,18 @@ export function gateTool(
     input: tool.inputSchema,
     hints,
     isRelay: true,
-    hold: () => pinFault(context.policy, upstream.name, definition),
+    hold: () => pinFault(services.policy, upstream.name, definition),
     // An approval is not spent on a server that is known to be down.
-    serves: () => upstream.isUp && serves(),
+    isAvailable: () => upstream.isUp && isAvailable(),
     // With the definition as its basis, an approval does not outlast a change to the tool.
     async preview(args, { actionId }) {
-      await refuseFilledDefaults(context, actionId, args);
+      await refuseFilledDefaults(services, actionId, args);
       const { timeoutMs, sensitive } = settings();
       await within(upstream.ready(true), Math.min(timeoutMs / 2, 5 * SECOND)).catch(() => {});
       const shown = JSON.stringify(createMasker(sensitive, [args]).args(args));
       const basis = { server: upstream.name, definition: current()?.digest ?? null };
       // The listing above may be the first to show a change, after the reasons for the hold were settled.
-      const warning = pinFault(context.policy, upstream.name, current() ?? definition);
+      const warning = pinFault(services.policy, upstream.name, current() ?? definition);
       return { summary: `${warning ? `${warning} ` : ""}${upstream.name}: ${clip(shown, 500)}`, basis };
     },
     async execute(args, toolContext) {
@@ -94,8 +94,8 @@ export function gateTool(
  * Version 0.1.0 filled in defaults as it held an action. An approver cannot tell them from what the model sent, and an edit
  * made without the tool puts them back. So such an action does not run.
  */
-async function refuseFilledDefaults({ ledger }: Context, actionId: string, args: JsonObject): Promise<void> {
-  const { state, content } = (await ledger.store.action(actionId)) ?? {};
+async function refuseFilledDefaults({ ledger }: GateServices, actionId: string, args: JsonObject): Promise<void> {
+  const { state, content } = (await ledger.action(actionId)) ?? {};
   if (!content?.input || state?.attempt || !sameJson(content.args, args)) return;
   if (isSame(withGainedKeys(content.input, args), content.input)) return;
   throw new Error("it was held with defaults that its caller never sent. Make the call again: they are now left out");

@@ -1,10 +1,8 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { resolve } from "node:path";
 import type { Notification } from "@modelcontextprotocol/client";
-import { protectFiles } from "../gate/add-tools.js";
-import type { Context } from "../gate/context.js";
-import { insideOf } from "../gate/inside.js";
-import type { Gate } from "../gate/types.js";
+import type { Gate, GateServices } from "../gate/index.js";
+import { servicesOf } from "../gate/index.js";
 import type { Tool } from "../tools/define.js";
 import { sameJson } from "../util/digest.js";
 import { SECOND } from "../util/duration.js";
@@ -36,7 +34,7 @@ export interface McpServersOptions {
   /** Abandons the start. */
   signal?: AbortSignal;
   /** @internal While this is false, approved actions are left waiting. */
-  serves?(): boolean;
+  isAvailable?(): boolean;
 }
 
 export interface McpServers {
@@ -51,8 +49,8 @@ export interface McpServers {
  * configuration throws. A server that is merely down is a warning, and is tried again.
  */
 export async function connectMcpServers(gate: Gate, options: McpServersOptions = {}): Promise<McpServers> {
-  const context = insideOf(gate);
-  const { policy, source, warn } = context;
+  const services = servicesOf(gate);
+  const { policy, source, warn } = services;
   if (source.file !== undefined && process.env[STARTED_BY] === source.file) {
     refuseAll([
       `The mcpServers of ${source.file} start a gateway for the same policy. Name that entry "${OWN_ENTRY}".`,
@@ -72,7 +70,7 @@ export async function connectMcpServers(gate: Gate, options: McpServersOptions =
   // A server that is written back into the client's own file would be called past the gate.
   const { mcpServers } = policy.data;
   const clientFiles = typeof mcpServers === "string" ? [clientFileOf(resolve(source.folder, mcpServers))] : [];
-  protectFiles(context, [...envFiles, ...clientFiles]);
+  services.protectFiles([...envFiles, ...clientFiles]);
   const servers = new Servers(gate, usable, options);
 
   const abandon = (): void => void servers.close();
@@ -104,26 +102,27 @@ export class Servers implements McpServers {
   /** The client that waits for each held action, which a timer will run. */
   readonly waiting = new Map<string, Requester>();
   readonly #proposing = new AsyncLocalStorage<{ tool: string; requester?: Requester }>();
-  readonly #serves: () => boolean;
+  readonly #isAvailable: () => boolean;
   readonly #gate: Gate;
-  readonly #context: Context;
+  readonly #services: GateServices;
   readonly #offers = new Map<string, Offer & { remove(): void }>();
   #clashes: string[] = [];
-  #timer: NodeJS.Timeout | undefined;
+  /** Set once the start is over. */
+  #removeJob: (() => void) | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(gate: Gate, specs: ServerSpec[], options: McpServersOptions) {
-    this.#serves = options.serves ?? (() => true);
+    this.#isAvailable = options.isAvailable ?? (() => true);
     this.#gate = gate;
-    this.#context = insideOf(gate);
-    this.settings = settingsOf(this.#context.policy);
+    this.#services = servicesOf(gate);
+    this.settings = settingsOf(this.#services.policy);
     for (const { target } of specs) addSecretsOf("env" in target ? target.env : target.headers);
     this.upstreams = specs.map(
       (spec) =>
         new Upstream(spec, this.settings, {
           onLog: (line) => options.onLog?.(spec.name, environmentHider().hide(line)),
-          warn: this.#context.warn,
-          onListed: () => this.#timer && this.#follow(false),
+          warn: this.#services.warn,
+          onListed: () => this.#removeJob && this.#follow(false),
           onNotification: (notification) => this.#announce(notification),
         }),
     );
@@ -141,23 +140,24 @@ export class Servers implements McpServers {
     const faults: string[] = [];
     const starts = this.upstreams.map((upstream) => {
       const start = upstream.start().catch((error) => {
-        if (error instanceof CountersignError && !this.#timer) faults.push(error.message);
+        if (error instanceof CountersignError && !this.#removeJob) faults.push(error.message);
         else upstream.restart(messageOf(error));
       });
       const late = `${aboutServer(upstream.name)} is slow to start. Its tools will be added when it has.`;
-      return within(start, START_MS).catch(() => this.#context.warn(late));
+      return within(start, START_MS).catch(() => this.#services.warn(late));
     });
     await Promise.all(starts);
     if (this.#closing) return;
     refuseAll(faults);
     refuseAll(this.#sync().clashes);
 
-    let { policy } = this.#context;
-    this.#timer = setInterval(() => {
-      if (policy === this.#context.policy) return;
-      ({ policy } = this.#context);
+    let { policy } = this.#services;
+    const followPolicy = (): void => {
+      if (policy === this.#services.policy) return;
+      ({ policy } = this.#services);
       this.#follow(true);
-    }, POLICY_POLL_MS).unref();
+    };
+    this.#removeJob = this.#services.jobs.add("sync-mcp-tools", followPolicy, POLICY_POLL_MS);
   }
 
   /** Runs `propose`, so that the tool it leads to, and no other run, finds the requester. */
@@ -173,7 +173,7 @@ export class Servers implements McpServers {
 
   close(): Promise<void> {
     this.#closing ??= (async () => {
-      clearInterval(this.#timer);
+      this.#removeJob?.();
       for (const { remove } of this.#offers.values()) remove();
       this.#offers.clear();
       await Promise.all(this.upstreams.map((upstream) => upstream.close()));
@@ -182,9 +182,9 @@ export class Servers implements McpServers {
   }
 
   #follow(isNewPolicy: boolean): void {
-    if (this.#closing || this.#context.work.closing) return;
+    if (this.#closing || this.#services.isClosing) return;
     const { changed, clashes } = this.#sync();
-    for (const clash of clashes) if (!this.#clashes.includes(clash)) this.#context.warn(clash);
+    for (const clash of clashes) if (!this.#clashes.includes(clash)) this.#services.warn(clash);
     this.#clashes = clashes;
     if (changed || isNewPolicy) this.#announce(TOOLS_CHANGED);
   }
@@ -195,7 +195,7 @@ export class Servers implements McpServers {
 
   /** Brings the gate's tools into step with the servers and the policy. In a clash, the name's holder keeps it. */
   #sync(): { changed: boolean; clashes: string[] } {
-    const { policy, tools, warn } = this.#context;
+    const { policy, tools, warn } = this.#services;
     const wanted = this.upstreams.flatMap((upstream) => this.#offersFrom(upstream));
     const clashes: string[] = [];
     let changed = false;
@@ -217,7 +217,12 @@ export class Servers implements McpServers {
         continue;
       }
       try {
-        const tool = gateTool(this.#context, offer, (actionId) => this.#requesterOf(actionId, name), this.#serves);
+        const tool = gateTool(
+          this.#services,
+          offer,
+          (actionId) => this.#requesterOf(actionId, name),
+          this.#isAvailable,
+        );
         this.#offers.set(name, { ...offer, remove: this.#gate.addTools([tool as Tool]) });
         changed = true;
         const hold = pinFault(policy, upstream.name, definition);
@@ -230,14 +235,14 @@ export class Servers implements McpServers {
   }
 
   #offersFrom(upstream: Upstream): Offer[] {
-    const { policy } = this.#context;
+    const { policy } = this.#services;
     const { timeoutMs } = upstream.spec;
     return [...upstream.definitions.values()].map((definition) => {
       // A definition that nobody has reviewed does not get to call itself harmless.
       const isBelieved = settingsOf(policy).hints && !pinFault(policy, upstream.name, definition);
       const hints = {
         ...(isBelieved && hintsOf(definition.tool)),
-        ...pathHints(upstream.spec, definition.tool, () => this.#context.policy),
+        ...pathHints(upstream.spec, definition.tool, () => this.#services.policy),
         ...(timeoutMs && { timeout: `${Math.ceil(timeoutMs)}ms` }),
       };
       return {

@@ -1,6 +1,6 @@
 import type { ActionRecord } from "../core/action.js";
 import { type EventType, type Projection, rebuild } from "../core/events.js";
-import { pages, type Store } from "../store/store.js";
+import { type LedgerReader, pages } from "../store/store.js";
 
 const SEQUELS = ["started", "rejected", "cancelled", "expired", "denied", "undone"] as const satisfies EventType[];
 
@@ -17,7 +17,7 @@ interface HistoryObserver {
 
 /** Streams the proposals made under these policy names, and what became of them, oldest first. It only reads. */
 export async function* readHistory(
-  store: Store,
+  store: LedgerReader,
   names: readonly string[],
   { onSession, onSkipped }: HistoryObserver,
 ): AsyncGenerator<PastStep> {

@@ -1,9 +1,6 @@
-import type { ActionState } from "../core/action.js";
 import type { Outcome } from "../core/outcome.js";
-import { insideOf } from "../gate/inside.js";
-import { storeLocation } from "../gate/ledger-location.js";
-import { openGate } from "../gate/open.js";
-import type { Gate, Proposal } from "../gate/types.js";
+import type { Gate, Proposal } from "../gate/index.js";
+import { openGate, servicesOf, storeLocation } from "../gate/index.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { alternativesOf, namedTools } from "../policy/tool-names.js";
 import type { ToolScope } from "../tools/registry.js";
@@ -32,16 +29,18 @@ export class ScratchGate {
   private constructor(gate: Gate, clock: { time: number }) {
     this.gate = gate;
     this.#clock = clock;
-    this.#policyNames = namedTools(insideOf(gate).policy.data).flatMap(({ pattern }) => alternativesOf(pattern));
+    this.#policyNames = namedTools(servicesOf(gate).policy.data).flatMap(({ pattern }) => alternativesOf(pattern));
   }
 
   /** Its clock stands at `time` until it is set. */
   static async open(loaded: LoadedPolicy, time: number, onWarning: (message: string) => void): Promise<ScratchGate> {
     const clock = { time };
     const options = { store: SCRATCH_LEDGER, clock: { now: () => clock.time }, onWarning };
-    const gate = await openGate(loaded, options, { upkeep: false, spotChecks: false });
-    // A path argument that reaches the real ledger must be refused here too.
-    insideOf(gate).location = storeLocation(loaded);
+    const gate = await openGate(loaded, options, {
+      upkeep: false,
+      spotChecks: false,
+      standsInFor: storeLocation(loaded),
+    });
     return new ScratchGate(gate, clock);
   }
 
@@ -54,7 +53,7 @@ export class ScratchGate {
    * are not known, no name in the policy is taken for a misspelling.
    */
   addTools(outlines: readonly ToolOutline[], scope?: ToolScope, all?: readonly ToolOutline[]): () => void {
-    insideOf(this.gate).tools.noteNames(all?.map(({ name }) => name) ?? this.#policyNames);
+    servicesOf(this.gate).tools.noteNames(all?.map(({ name }) => name) ?? this.#policyNames);
     const tools = outlines.map((outline) => ({ ...outline, execute: () => this.#standIn(), undo: () => undefined }));
     return this.gate.addTools(tools, scope);
   }
@@ -72,7 +71,7 @@ export class ScratchGate {
     const rule = verdict === "duplicate" || outcome.status === "rejected" ? undefined : outcome.rule;
     const ruling: Ruling = rule === undefined ? { verdict } : { verdict, rule };
     if (outcome.status !== "pending") return { ruling, outcome };
-    const { approvers = [], self } = (await this.#stateOf(outcome.actionId)).hold ?? {};
+    const { approvers = [], self } = (await servicesOf(this.gate).ledger.action(outcome.actionId))?.state.hold ?? {};
     if (approvers.some(({ role, quorum }) => role !== undefined || quorum > 1)) ruling.approvers = approvers;
     if (self) ruling.self = true;
     return { ruling, outcome };
@@ -98,15 +97,11 @@ export class ScratchGate {
 
   /** Its proposer has heard how a held action ended, so an identical call is no longer a question about it. */
   async deliver(actionId: string): Promise<void> {
-    insideOf(this.gate).ledger.deliveries.note(await this.#stateOf(actionId));
+    await this.gate.wait(actionId, { timeoutMs: 0 });
   }
 
   close(): Promise<void> {
     return this.gate.close();
-  }
-
-  async #stateOf(actionId: string): Promise<ActionState> {
-    return (await insideOf(this.gate).ledger.find(actionId)).state;
   }
 
   /** Each stand-in approver has every role, so the largest quorum meets all the demands. */

@@ -81,6 +81,6 @@ export function rawArgs({ fields, sources }: JsonBody, field = "args"): string |
 }
 
 /** Room for the largest arguments, even as text with its quotes escaped. */
-export function largeBodyBytes({ inside }: Site): number {
-  return 2 * inside.policy.bounds.argsBytes + QUOTAS.smallBodyBytes;
+export function largeBodyBytes({ services }: Site): number {
+  return 2 * services.policy.bounds.argsBytes + QUOTAS.smallBodyBytes;
 }

@@ -107,7 +107,7 @@ async function respond(
   site.metrics.countRequest(route, status);
   site.log.info({ ...line, status, ms: Math.round(performance.now() - start) }, "request");
   const headers: Reply["headers"] = { ...HEADERS, "x-request-id": requestId, ...reply.headers };
-  if (line.token !== undefined) headers["countersign-policy"] = site.inside.policy.digest;
+  if (line.token !== undefined) headers["countersign-policy"] = site.services.policy.digest;
   if (site.draining) headers.connection = "close";
   return new Response(body, { status, headers });
 }

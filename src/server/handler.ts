@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { insideOf } from "../gate/inside.js";
-import type { Gate } from "../gate/types.js";
+import type { Gate } from "../gate/index.js";
+import { servicesOf } from "../gate/index.js";
 import { hostName, httpUrl } from "../policy/server-schema.js";
 import { callback, parseInput, strictObject } from "../util/problems.js";
 import { Rate, Seats } from "./auth/quotas.js";
@@ -41,12 +41,12 @@ export async function handlerOver(
   metrics: Metrics,
 ): Promise<{ handler: Handler; sendWebhooks(ownUrl?: string): void }> {
   parseInput(handlerOptions, options, "server");
-  const inside = insideOf(gate);
-  const warn: Log["warn"] = (fields, message) => inside.warn(`${message} ${JSON.stringify(fields)}`);
+  const services = servicesOf(gate);
+  const warn: Log["warn"] = (fields, message) => services.warn(`${message} ${JSON.stringify(fields)}`);
   let document: object | undefined;
   const site: Site = {
     gate,
-    inside,
+    services,
     options,
     log: options.log ?? { info() {}, warn, error: warn },
     metrics,
@@ -61,7 +61,7 @@ export async function handlerOver(
     routesFor: (token) => ROUTES.filter((route) => route.who !== "anyone" && mayCall(route, token)).map(({ id }) => id),
   };
   const app = appOf(site, ROUTES);
-  const sender = new Sender(inside, site.log);
+  const sender = new Sender(services, site.log);
   await sender.prepare();
   const handler: Handler = {
     fetch: async (request, from) => app.fetch(request, { address: from?.address }),

@@ -2,6 +2,7 @@ import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { CONTRADICTED } from "../core/contradiction.js";
 import { isLive, STATUSES } from "../core/lifecycle.js";
 import type { Writes } from "../core/step.js";
+import type { GateServices } from "../gate/index.js";
 import type { Store } from "../store/store.js";
 import { SECOND } from "../util/duration.js";
 import type { Reply } from "./problem.js";
@@ -58,12 +59,14 @@ export class Metrics {
     this.#requests.inc({ route, status });
   }
 
-  async render(store: Store): Promise<Reply> {
+  async render({ ledger, entries, now }: GateServices): Promise<Reply> {
     for (const status of STATUSES.filter(isLive))
-      this.#live.set({ status }, await store.countActions({ statuses: [status] }));
-    const [oldest] = await store.actions({ statuses: ["pending"], limit: 1 });
-    this.#oldestHeld.set(oldest ? (store.now() - oldest.action.state.createdAt) / SECOND : 0);
-    this.#contradicted.set((await store.entries({ prefix: CONTRADICTED, limit: 1000 })).length);
+      this.#live.set({ status }, await ledger.countActions({ statuses: [status] }));
+    const [oldest] = await ledger.actions({ statuses: ["pending"], limit: 1 });
+    this.#oldestHeld.set(oldest ? (now() - oldest.action.state.createdAt) / SECOND : 0);
+    let contradicted = 0;
+    for await (const _ of entries.list(CONTRADICTED, 1000)) contradicted += 1;
+    this.#contradicted.set(contradicted);
     return {
       status: 200,
       headers: { "content-type": this.#registry.contentType },

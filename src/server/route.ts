@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import type { Gate } from "../gate/types.js";
+import type { Gate } from "../gate/index.js";
 import type { Visit } from "./auth/callers.js";
-import type { TokenInfo, TokenKind } from "./auth/tokens.js";
+import type { TokenInfo, TokenKind } from "./auth/token-store.js";
 import type { JsonBody } from "./body.js";
 import type { Reply } from "./problem.js";
 

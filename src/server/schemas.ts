@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { STATUSES } from "../core/lifecycle.js";
-import { name } from "../gate/inputs.js";
+import { name } from "../util/fields.js";
+
 import { oneOf } from "../util/problems.js";
 import { toMillis } from "../util/time.js";
-import { TOKEN_KINDS } from "./auth/tokens.js";
+import { TOKEN_KINDS } from "./auth/token-store.js";
 
 /** Parameters that several routes take. */
 export const params = {

@@ -1,6 +1,5 @@
 import type { Principal } from "../core/action.js";
-import type { Context } from "../gate/context.js";
-import type { Gate } from "../gate/types.js";
+import type { Gate, GateServices } from "../gate/index.js";
 import type { Rate, Seats } from "./auth/quotas.js";
 import type { Metrics } from "./metrics.js";
 import type { Redeliveries } from "./redeliveries.js";
@@ -22,7 +21,7 @@ export interface HandlerOptions {
 /** What the routes of one server share. */
 export interface Site {
   gate: Gate;
-  inside: Context;
+  services: GateServices;
   options: HandlerOptions;
   log: Log;
   metrics: Metrics;
@@ -39,7 +38,7 @@ export interface Site {
   routesFor(token: { kind: string; tenant?: string }): string[];
 }
 
-export function publicUrl({ options, inside }: Pick<Site, "options" | "inside">): URL | undefined {
-  const url = options.url ?? inside.policy.data.server?.url;
+export function publicUrl({ options, services }: Pick<Site, "options" | "services">): URL | undefined {
+  const url = options.url ?? services.policy.data.server?.url;
   return url === undefined ? undefined : new URL(url);
 }

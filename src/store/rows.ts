@@ -1,9 +1,10 @@
 import type { ActionRecord } from "../core/action.js";
 import type { RawAction, RawEvent, RawHead } from "../core/integrity.js";
-import type { StoredEvent } from "./store.js";
+import type { Status } from "../core/lifecycle.js";
+import type { ActionHead, EventHead, StoredEvent } from "./store.js";
 
 /** A page ends with the row that takes its text past this size. */
-export const MOST_PAGE_SIZE = 8 * 1024 * 1024;
+export const MOST_PAGE_SIZE = 1024 * 1024;
 
 export const ACTION_COLUMNS = "a.state, a.content, a.charges, a.due_at";
 
@@ -23,6 +24,20 @@ export function toStoredEvent(row: EventRow): StoredEvent {
     event: { body: JSON.parse(bodyText), bodyText, contentText, hash },
     action: row[0] === null ? undefined : toAction(row),
   };
+}
+
+export const ACTION_HEAD_COLUMNS = "seq, id, tenant, session, tool, status, octet_length(content)";
+
+export type ActionHeadRow = [number, string, string, string, string, Status, number];
+
+export function toActionHead([seq, id, tenant, session, tool, status, bytes]: ActionHeadRow): ActionHead {
+  return { seq, id, tenant, session, tool, status, bytes };
+}
+
+export type HeadRow = [seq: number, tenant: string, actionId: string | null];
+
+export function toEventHead([seq, tenant, actionId]: HeadRow): EventHead {
+  return { seq, tenant, actionId };
 }
 
 export type ChainRow = [

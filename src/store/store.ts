@@ -31,10 +31,22 @@ export interface ActionQuery extends Page, ActionSelection {
   afterDueAt?: number;
 }
 
+/** An action without its text. `bytes` is the size of that text. */
+export type ActionHead = Numbered<
+  Record<"id" | "tenant" | "session" | "tool", string> & { status: Status; bytes: number }
+>;
+
 export interface EventQuery extends Page {
   actionId?: string;
   session?: string;
+  /** Its events, and those of pauses. No index finds them, so bound the scan with `upTo`. */
+  tenant?: string;
+  /** The last `seq` to look at. It must be no later than one that the store has given. */
+  upTo?: number;
 }
+
+/** What an event is about, without its text. A pause's has no action. */
+export type EventHead = Numbered<{ tenant: string; actionId: string | null }>;
 
 export interface EntryQuery {
   prefix: string;
@@ -65,9 +77,13 @@ export interface Store {
   action(id: string): Promise<ActionRecord | undefined>;
   /** A page may be cut short to bound its memory, so only an empty one is the last. */
   actions(query: ActionQuery): Promise<Numbered<{ action: ActionRecord }>[]>;
+  /** Oldest first. The status must not be `executed`, which no index finds. */
+  actionHeads(status: Status, page: Page): Promise<ActionHead[]>;
   countActions(selection: ActionSelection): Promise<number>;
   /** Oldest first, and paged like `actions`. A reader that goes on from the last `seq` it saw misses none. */
   events(query: EventQuery): Promise<StoredEvent[]>;
+  /** The same order and promise as `events`, for a reader that only wants to know what has changed. */
+  eventHeads(page: Required<Page>): Promise<EventHead[]>;
   /** A `seq` from which a reader sees every event that is committed from now on. */
   lastEventSeq(): Promise<number>;
   /** By key, and paged like `actions`. */
@@ -90,6 +106,9 @@ export interface Store {
   close(): Promise<void>;
 }
 
+/** The part of a store that changes nothing. */
+export type LedgerReader = Pick<Store, "action" | "actions" | "countActions" | "events" | "lastEventSeq">;
+
 /** Every row of a paged read, a page at a time. */
 export async function* pages<Row extends { seq: number }>(
   read: (page: Page) => Promise<Row[]>,
@@ -100,16 +119,6 @@ export async function* pages<Row extends { seq: number }>(
     if (rows.length === 0) return;
     yield rows;
     last = rows.at(-1)?.seq ?? last;
-  }
-}
-
-/** Every entry under a prefix, by key. */
-export async function* entriesUnder(store: Store, prefix: string): AsyncGenerator<Entry> {
-  for (let after: string | undefined; ; ) {
-    const entries = await store.entries({ prefix, after, limit: 500 });
-    if (entries.length === 0) return;
-    yield* entries;
-    after = entries.at(-1)?.key;
   }
 }
 

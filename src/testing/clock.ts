@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { inputs } from "../gate/inputs.js";
-import type { Time } from "../gate/types.js";
+import type { Time } from "../gate/index.js";
+import { inputs } from "../gate/index.js";
 import { parseDuration } from "../util/duration.js";
 import { duration, parseInput } from "../util/problems.js";
 import { toMillis } from "../util/time.js";

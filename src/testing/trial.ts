@@ -1,6 +1,6 @@
 import type { Outcome } from "../core/outcome.js";
-import { openGate } from "../gate/open.js";
-import type { Gate, Proposal } from "../gate/types.js";
+import type { Gate, Proposal } from "../gate/index.js";
+import { openGate } from "../gate/index.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import type { Store } from "../store/store.js";
 import type { Tool } from "../tools/define.js";

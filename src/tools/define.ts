@@ -53,11 +53,9 @@ export interface Tool<Args = unknown, Result = unknown> extends ToolSettings {
   /** @internal A path that ends in a link stands for the link, and not for its target. */
   actsOnLinks?: boolean;
   /** @internal Whether it can run stored actions now. If not, they wait as for a gate without the tool. */
-  serves?(): boolean;
+  isAvailable?(): boolean;
   /** @internal Its requests only carry the call to a server, so they are not watched. Its errors say what was sent. */
   isRelay?: boolean;
-  /** @internal It only holds a name. This gives the tool for a stored action, or else for the call being proposed. */
-  lent?(action?: { id: string; principal: Principal }): Tool | undefined;
   input: StandardSchemaV1<unknown, Args> | JsonSchema;
   /** A result that breaks it is withheld. The action has still executed. */
   output?: StandardSchemaV1 | JsonSchema;
@@ -107,8 +105,7 @@ const definition = strictObject({
   hold: toolFunction.optional(),
   caution: toolFunction.optional(),
   actsOnLinks: z.boolean().optional(),
-  serves: toolFunction.optional(),
-  lent: toolFunction.optional(),
+  isAvailable: toolFunction.optional(),
   isRelay: z.boolean().optional(),
   hints: strictObject(settingsShape).optional(),
   input: schema,

@@ -2,10 +2,10 @@ import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { cancelRun, listRuns, runAgent } from "../../src/agent/index.js";
 import { pruneRuns } from "../../src/agent/run-store.js";
-import { insideOf } from "../../src/gate/inside.js";
+import { servicesOf } from "../../src/gate/index.js";
 import { defineTool, OutcomeUnknownError, ToolError } from "../../src/index.js";
-import { entriesUnder } from "../../src/store/store.js";
 import { scriptedModel } from "../../src/testing/scripted-model.js";
+import { entriesUnder } from "../support/gates.js";
 import { deferred, HOUR } from "../support/time.js";
 import { bank, look, pay, resultsSeen, storedTurns } from "./support.js";
 
@@ -288,7 +288,7 @@ describe("what is kept and shown", () => {
 
   test("pruning erases the text of ended runs that match, and cancelling ends a paused one", async () => {
     const { gate } = await bank();
-    const { store } = insideOf(gate).ledger;
+    const { ledger: store, entries } = servicesOf(gate);
     const start = (word, script, more) =>
       runAgent({ gate, model: scriptedModel(script), task: word, session: "s", ...more });
     const done = await start("alpha", [{ text: "alpha", calls: [look()] }, "alpha"]);
@@ -300,17 +300,17 @@ describe("what is kept and shown", () => {
       return ["alpha", "beta", "gamma"].filter((word) => all.includes(word));
     };
 
-    expect(await pruneRuns(store, { before: Date.now() - HOUR })).toEqual({ erased: 0, kept: 0 });
+    expect(await pruneRuns(entries, { cutOff: Date.now() - HOUR })).toEqual({ erased: 0, kept: 0 });
     expect((await gate.prune({ by: "ops", session: "s", dryRun: true })).runs).toEqual({ erased: 1, kept: 1 });
     expect(await words()).toEqual(["alpha", "beta", "gamma"]);
-    expect(await pruneRuns(store, { session: "s" })).toEqual({ erased: 1, kept: 1 });
+    expect(await pruneRuns(entries, { session: "s", cutOff: Infinity })).toEqual({ erased: 1, kept: 1 });
     expect(await words()).toEqual(["beta", "gamma"]);
     await expect(runAgent({ gate, resume: done.runId })).rejects.toThrow("pruned");
 
     const cancelled = await cancelRun(gate, paused.runId, { by: "ops" });
     expect([cancelled.code, (await gate.get(paused.pending[0])).status]).toEqual(["cancelled", "cancelled"]);
     expect(await runAgent({ gate, resume: paused.runId })).toEqual(cancelled);
-    await pruneRuns(store, { before: Date.now() + HOUR });
+    await pruneRuns(entries, { cutOff: Date.now() + HOUR });
     expect(await words()).toEqual([]);
     expect(await listRuns(gate, { tenant: "default" })).toMatchObject([{ erased: true }, { erased: true }]);
   });

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { turnsOf } from "../../src/agent/run-store.js";
-import { insideOf } from "../../src/gate/inside.js";
+import { servicesOf } from "../../src/gate/index.js";
 import { defineTool } from "../../src/index.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
 
@@ -24,7 +24,7 @@ export async function bank({ tool: fields, tools: more = [], policy, ...options 
 
 export async function storedTurns(gate, runId) {
   const turns = [];
-  for await (const turn of turnsOf(insideOf(gate).ledger.store, runId)) turns.push(turn);
+  for await (const turn of turnsOf(servicesOf(gate).entries, runId)) turns.push(turn);
   return turns;
 }
 

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { erase } from "../../src/core/steps/erase.js";
-import { insideOf } from "../../src/gate/inside.js";
+import { servicesOf } from "../../src/gate/index.js";
+import { Ledger } from "../../src/gate/ledger/ledger.js";
 import { openGate as openWithSeams } from "../../src/gate/open.js";
 import { createGate, defineTool, ToolError } from "../../src/index.js";
 import { loadPolicy } from "../../src/policy/load.js";
@@ -300,7 +301,7 @@ describe("a fact that a later result replaces", () => {
     const gate = await openGate({ tools, policy: { facts: ORDERS, rules } });
     await call(gate, "look", open);
     const { actionId } = await call(gate, "look", shut, "s1", { principal: { id: "kim" } });
-    const { ledger } = insideOf(gate);
+    const ledger = new Ledger(servicesOf(gate).ledger);
     await ledger.run((await ledger.find(actionId)).state, erase("lead"));
     expect([await verdictOn(gate), await verdictOn(gate, "B2")]).toEqual(["rule_error", "executed"]);
   });

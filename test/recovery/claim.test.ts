@@ -13,7 +13,7 @@ describe("just before the claim", () => {
     ["a deny rule", {}, { rules: [{ when: "args.amount > 5", then: "deny" }] }],
     ["a rule that errors", {}, { rules: [{ when: "args.nothing > 5", then: "deny" }] }],
     ["the allowlist", {}, { allowlist: [] }],
-    ["the schema", { input: z.object({ to: z.string(), amount: z.number().max(5) }) }, {}],
+    ["a refinement", { input: z.object({ to: z.string(), amount: z.number().refine((amount) => amount <= 5) }) }, {}],
   ])("%s that has changed since the hold denies it", async (_, fields, policy) => {
     const { open } = site();
     const { gate: first } = await open({ tier: 4 });

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { Hono } from "hono";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/client/index.js";
-import { insideOf } from "../../src/gate/inside.js";
+import { servicesOf } from "../../src/gate/index.js";
 import { CountersignError } from "../../src/index.js";
 import { parseBody } from "../../src/server/body.js";
 import { createHandler, createToken, revokeToken } from "../../src/server/index.js";
@@ -242,7 +242,7 @@ test("the Host must be an address, localhost or a name that is set; every answer
 test("a faulty ledger is a 503 whose cause only the log sees", async () => {
   const warnings = [];
   const { gate, anyone } = await openServer({ onWarning: (message) => warnings.push(message) });
-  insideOf(gate).ledger.store.pauses = () =>
+  servicesOf(gate).ledger.pauses = () =>
     Promise.reject(new CountersignError("store_failed", "Cannot read db.internal."));
   const { status, text, body } = await anyone.get("/readyz");
   expect([status, text.includes("db.internal")]).toEqual([503, false]);

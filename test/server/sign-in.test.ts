@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { insideOf } from "../../src/gate/inside.js";
+import { servicesOf } from "../../src/gate/index.js";
 import { createFirstToken } from "../../src/server/auth/tokens.js";
 import { createToken, revokeToken } from "../../src/server/index.js";
 import { ledgerPath, openGate } from "../support/gates.js";
@@ -73,7 +73,7 @@ test("the ledger holds no token or cookie, and at most 20 sign-ins for a token",
   const { token } = await node.as("approver");
   const secrets = [token];
   for (let n = 0; n < 22; n++) secrets.push((await signIn(node, token)).cookie.split("=")[1]);
-  const { store } = insideOf(node.gate).ledger;
+  const store = servicesOf(node.gate).ledger;
   const [tokens, signIns] = await Promise.all(
     ["token/", "sign-in/"].map((prefix) => store.entries({ prefix, limit: 100 })),
   );

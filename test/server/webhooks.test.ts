@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { insideOf } from "../../src/gate/inside.js";
+import { servicesOf } from "../../src/gate/index.js";
 import { serve } from "../../src/server/index.js";
 import { ledgerPath, openGate } from "../support/gates.js";
 import { CARD, openServer, sampleTools, until } from "./support.js";
@@ -48,7 +48,7 @@ const hold = (gate, amount, more) =>
   gate.propose({ session: "s", tool: "pay", args: { to: "a", amount, card: CARD }, ...more });
 
 async function queued(gate) {
-  const entries = await insideOf(gate).ledger.store.entries({ prefix: "webhook/", limit: 500 });
+  const entries = await servicesOf(gate).ledger.entries({ prefix: "webhook/", limit: 500 });
   return entries.filter(({ key }) => key.includes("/due/")).map(({ text }) => JSON.parse(text));
 }
 

@@ -1,11 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { openStore } from "../../src/store/open.js";
-import { entriesUnder } from "../../src/store/store.js";
 import { maskUrl } from "../../src/store/url.js";
 import { seededRandom } from "../simulation/random.js";
 import { ALLOW, pay } from "../support/calls.js";
-import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
+import { entriesUnder, ledgerPath, openGate, recordingTool } from "../support/gates.js";
 
 async function newStore() {
   const store = await openStore(ledgerPath());
@@ -101,7 +100,7 @@ test("steps that wait together see each other's writes, and one that fails harms
 test("large rows are written, and paged a few at a time", async () => {
   const store = await newStore();
   const keys = [..."abcde"].map((letter) => `k/${letter}`);
-  await Promise.all(keys.map((key) => put(store, key, "x".repeat(3 * 1024 * 1024))));
+  await Promise.all(keys.map((key) => put(store, key, "x".repeat(400 * 1024))));
   expect(await store.entries({ prefix: "k/", limit: 500 })).toHaveLength(3);
   expect(await keysUnder(store, "k/")).toEqual(keys);
 });

@@ -44,3 +44,10 @@ export function recordingTool({ execute, ...fields } = {}) {
   });
   return { tool, effects };
 }
+
+/** A store's entries under a prefix, as they are stored. */
+export async function* entriesUnder(store, prefix, after) {
+  const page = await store.entries({ prefix, after, limit: 500 });
+  yield* page;
+  if (page.length > 0) yield* entriesUnder(store, prefix, page.at(-1).key);
+}

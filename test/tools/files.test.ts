@@ -15,7 +15,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { insideOf } from "../../src/gate/inside.js";
+import { servicesOf } from "../../src/gate/index.js";
 import { fileTools } from "../../src/index.js";
 import { ledgerPath, openGate, scratch } from "../support/gates.js";
 import { startProgram } from "../support/processes.js";
@@ -244,7 +244,7 @@ describe("nothing is lost", () => {
 
   test("the copy that is stored first goes with a recorded success, or else with a prune", async () => {
     const copiesIn = (gate) =>
-      insideOf(gate).ledger.store.transact({ prefixes: ["memento/"] }, ({ entries }) => ({ value: entries.size }));
+      servicesOf(gate).ledger.transact({ prefixes: ["memento/"] }, ({ entries }) => ({ value: entries.size }));
     const unharmed = await workspace({ a: "the only copy" });
     await unharmed.call("edit_file", edit);
     const { gate } = await afterKill("edit_file", edit);

@@ -7,7 +7,7 @@ import axios from "axios";
 import * as v from "valibot";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { insideOf } from "../../src/gate/inside.js";
+import { servicesOf } from "../../src/gate/index.js";
 import { revivedResult } from "../../src/tools/results/read.js";
 import { fields, gateWith } from "./support.js";
 
@@ -106,7 +106,7 @@ describe("a write's result", () => {
     deepStrictEqual(given, [returned]);
     expect((await gate.verify()).problems).toEqual([]);
 
-    const { store } = insideOf(gate).ledger;
+    const store = servicesOf(gate).ledger;
     await gate.prune({ session: (await gate.get(actionId)).session, ...by });
     expect(JSON.stringify([await store.action(actionId), await store.events({ after: 0, limit: 99 })])).not.toContain(
       "tx_1",

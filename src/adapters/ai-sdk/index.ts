@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { asSchema, type InferToolInput, jsonSchema, type Tool, type ToolSet } from "ai";
-import type { Gate } from "../../gate/types.js";
+import type { Gate } from "../../gate/index.js";
 import { isStandardSchema } from "../../schema/compile.js";
 import type { JsonSchema } from "../../tools/define.js";
 import { messageOf } from "../../util/errors.js";
@@ -15,7 +15,7 @@ import { onDenial } from "./denials.js";
 import { isWoken, sentInput, showsInput } from "./history.js";
 import { ToolInput } from "./input.js";
 
-export { createGate } from "../../gate/open.js";
+export { createGate } from "../../gate/index.js";
 export type { GateToolsOptions, WrapSettings } from "../options.js";
 export { OutcomeError } from "../report.js";
 export { currentAction } from "../wrapped.js";

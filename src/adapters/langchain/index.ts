@@ -14,7 +14,7 @@ import {
   type ToolRunnableConfig,
 } from "@langchain/core/tools";
 import { toJsonSchema } from "@langchain/core/utils/json_schema";
-import type { Gate } from "../../gate/types.js";
+import type { Gate } from "../../gate/index.js";
 import type { JsonSchema } from "../../tools/define.js";
 import { messageOf } from "../../util/errors.js";
 import { isObject, type Json } from "../../util/json.js";
@@ -26,7 +26,7 @@ import { type Answer, OutcomeError, reportOf, UNANSWERED } from "../report.js";
 import { cannotWrap, inputOf, type Wrapped } from "../wrapped.js";
 import { type CallableTool, type Native, runToItsEnd } from "./run.js";
 
-export { createGate } from "../../gate/open.js";
+export { createGate } from "../../gate/index.js";
 export type { GateToolsOptions, WrapSettings } from "../options.js";
 export { OutcomeError } from "../report.js";
 export { currentAction } from "../wrapped.js";

@@ -1,5 +1,5 @@
 import { type FunctionTool, getToolSearchRuntimeToolKey, RunContext, type Tool } from "@openai/agents";
-import type { Gate } from "../../gate/types.js";
+import type { Gate } from "../../gate/index.js";
 import type { JsonSchema } from "../../tools/define.js";
 import { isObject, type Json, ownValue } from "../../util/json.js";
 import type { Call, Channel } from "../channel.js";
@@ -9,7 +9,7 @@ import { cannotWrap, type Wrapped } from "../wrapped.js";
 import { type Details, invokeUnflattened, plainTool, requireVisibleErrors, whyErrorsAreHidden } from "./errors.js";
 import { approvalInput, checkChangedInput, guardrailsOf, outputOf } from "./guards.js";
 
-export { createGate } from "../../gate/open.js";
+export { createGate } from "../../gate/index.js";
 export type { GateToolsOptions, WrapSettings } from "../options.js";
 export { currentAction } from "../wrapped.js";
 

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { Action } from "../../core/views.js";
-import { everyAction } from "../../gate/query/every-action.js";
-import type { EventFilter, Gate } from "../../gate/types.js";
+import type { EventFilter, Gate } from "../../gate/index.js";
+import { everyAction } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import { type Context, contextOf } from "../context.js";
 import { withExistingLedger, withLedger } from "../ledger.js";

@@ -1,6 +1,7 @@
+import { addAbortListener } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
-import { stopClaimingOn } from "../../gate/inside.js";
+import { servicesOf } from "../../gate/index.js";
 import type { LoadedPolicy } from "../../policy/load.js";
 import type { Tool } from "../../tools/define.js";
 import { CountersignError } from "../../util/errors.js";
@@ -44,24 +45,26 @@ async function serve(context: Context, loaded: LoadedPolicy, streams: ProtocolSt
   for (const signal of STOP_SIGNALS) process.on(signal, () => stop.abort());
 
   const [{ openGate }, { loadModuleTools }, { connectMcpServers }, { serveOverStdio }] = await Promise.all([
-    import("../../gate/open.js"),
+    import("../../gate/index.js"),
     import("../../policy/module.js"),
     import("../../mcp/servers.js"),
     import("../../mcp/gateway/stdio.js"),
   ]);
   // An approved write must not begin in a gateway that the client is about to kill.
   let isUsed = false;
-  const serves = (): boolean => isUsed;
+  const isAvailable = (): boolean => isUsed;
   const onUsed = (): void => {
     isUsed = true;
   };
-  const tools = (await loadModuleTools(loaded)).map((tool): Tool => Object.create(tool, { serves: { value: serves } }));
+  const tools = (await loadModuleTools(loaded)).map(
+    (tool): Tool => Object.create(tool, { isAvailable: { value: isAvailable } }),
+  );
   const gate = await openGate(loaded, { tools, store: context.store, onWarning: note, watchPolicy: true });
   // Closing the connection may wait on a client that no longer reads, so the gate must stop before that.
   const gone = new AbortController();
-  for (const { signal } of [stop, gone]) stopClaimingOn(signal, gate);
+  for (const { signal } of [stop, gone]) addAbortListener(signal, servicesOf(gate).stopClaiming);
   const onLog = (server: string, line: string): void => note(`[${server}] ${line}`);
-  const servers = await connectMcpServers(gate, { onLog, serves, signal: stop.signal }).catch(async (error) => {
+  const servers = await connectMcpServers(gate, { onLog, isAvailable, signal: stop.signal }).catch(async (error) => {
     await gate.close();
     if (!stop.signal.aborted) throw error;
   });

@@ -19,7 +19,7 @@ async function migrate(context: Context, url: string): Promise<void> {
   if (!isPostgresUrl(url)) throw new CountersignError("invalid_usage", "--to must be a postgres:// URL.");
   const [loaded, { chooseLedger }, { isAbsent }, { moveLedger }] = await Promise.all([
     policyOf(context),
-    import("../../gate/ledger-location.js"),
+    import("../../gate/index.js"),
     import("../../store/open.js"),
     import("../../store/move.js"),
   ]);

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { needsPerson, STATUSES } from "../../core/lifecycle.js";
 import type { Action } from "../../core/views.js";
-import type { ActionFilter } from "../../gate/types.js";
+import type { ActionFilter } from "../../gate/index.js";
 import { type Context, contextOf } from "../context.js";
 import { withLedger } from "../ledger.js";
 import { addActionFilters, wholeNumber } from "../options.js";

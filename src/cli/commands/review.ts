@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { everyAction } from "../../gate/query/every-action.js";
-import type { ActionFilter, Gate } from "../../gate/types.js";
+import type { ActionFilter, Gate } from "../../gate/index.js";
+import { everyAction } from "../../gate/index.js";
 import { type Context, contextOf } from "../context.js";
 import { addVoterOptions, type VoterOptions, voterOf } from "../decision.js";
 import { withLedger, withLedgerOf } from "../ledger.js";

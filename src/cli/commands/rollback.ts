@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Gate, Rollback, RollbackOptions, RollbackStep } from "../../gate/types.js";
+import type { Gate, Rollback, RollbackOptions, RollbackStep } from "../../gate/index.js";
 import { count } from "../../util/text.js";
 import { type Context, contextOf } from "../context.js";
 import { osUser } from "../decision.js";

@@ -1,6 +1,6 @@
-import { once } from "node:events";
+import { addAbortListener, once } from "node:events";
 import { type Command, InvalidArgumentError } from "commander";
-import { insideOf, stopClaimingOn } from "../../gate/inside.js";
+import { servicesOf } from "../../gate/index.js";
 import type { McpServers } from "../../mcp/index.js";
 import type { Log } from "../../server/site.js";
 import { MINUTE, parseDuration } from "../../util/duration.js";
@@ -39,7 +39,7 @@ async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFl
     await Promise.all([
       policyOf(context),
       import("pino"),
-      import("../../gate/open.js"),
+      import("../../gate/index.js"),
       import("../../policy/module.js"),
       import("../../mcp/index.js"),
       import("../../server/listen.js"),
@@ -56,7 +56,8 @@ async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFl
   const signalled = once(signal, "abort");
   const options = { tools, store: context.store, watchPolicy: true, onWarning };
   const gate = await openGate(loaded, options, { wrapStore: (store) => metrics.wrapStore(store) });
-  stopClaimingOn(signal, gate);
+  const { stopClaiming, leases } = servicesOf(gate);
+  addAbortListener(signal, stopClaiming);
   let upstream: McpServers | undefined;
   let stoppingSince: number | undefined;
   try {
@@ -78,7 +79,7 @@ async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFl
     const spentMs = stoppingSince === undefined ? 0 : performance.now() - stoppingSince;
     await gate.close({ timeoutMs: Math.max(grace - spentMs, 0) });
     // The grace ran out with a tool at work, so its action will be in doubt.
-    if (insideOf(gate).work.leases.size > 0) process.exitCode = EXIT.failed;
+    if (leases.runningActions.length > 0) process.exitCode = EXIT.failed;
     await upstream?.close();
   }
   log.info({}, "stopped");

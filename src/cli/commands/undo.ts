@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Outcome } from "../../core/outcome.js";
-import type { UndoOptions } from "../../gate/types.js";
+import type { UndoOptions } from "../../gate/index.js";
 import { type Context, contextOf } from "../context.js";
 import { osUser } from "../decision.js";
 import { EXIT } from "../exit.js";

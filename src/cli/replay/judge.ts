@@ -1,5 +1,5 @@
-import { insideOf } from "../../gate/inside.js";
-import type { Gate } from "../../gate/types.js";
+import type { Gate } from "../../gate/index.js";
+import { servicesOf } from "../../gate/index.js";
 import type { LoadedPolicy } from "../../policy/load.js";
 import { CallsFile } from "../../replay/calls-file.js";
 import { type ChangedCall, changeOf, rulingOf } from "../../replay/changes.js";
@@ -75,7 +75,7 @@ export async function judgeLedger(policies: Policies, source: Gate, flags: Repla
     policies: [policies.current, policies.old].flatMap((loaded) => loaded?.policy ?? []),
   };
   const names = options.policies.map(({ name }) => name);
-  const steps = readHistory(insideOf(source).ledger.store, names, {
+  const steps = readHistory(servicesOf(source).ledger, names, {
     onSession: () => tally.addConversation(),
     onSkipped(why) {
       tally.skipped += 1;

@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
-import { storeLocation } from "../../gate/ledger-location.js";
+import { storeLocation } from "../../gate/index.js";
 import type { LoadedPolicy } from "../../policy/load.js";
 import { confinementOf } from "../../policy/workspace.js";
 import { withCompanions } from "../../tools/arguments/confine.js";

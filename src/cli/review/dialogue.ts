@@ -1,6 +1,6 @@
 import type { Outcome } from "../../core/outcome.js";
 import type { Action } from "../../core/views.js";
-import type { Gate } from "../../gate/types.js";
+import type { Gate } from "../../gate/index.js";
 import type { JsonObject } from "../../util/json.js";
 import type { Context } from "../context.js";
 import { reportDecision, type Voter } from "../decision.js";

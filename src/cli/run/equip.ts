@@ -1,7 +1,6 @@
 import { readRun } from "../../agent/run-store.js";
-import { insideOf } from "../../gate/inside.js";
-import { openGate } from "../../gate/open.js";
-import type { Gate } from "../../gate/types.js";
+import type { Gate } from "../../gate/index.js";
+import { openGate, servicesOf } from "../../gate/index.js";
 import type { McpServers } from "../../mcp/servers.js";
 import { withOverrides } from "../../policy/load.js";
 import { loadModuleTools } from "../../policy/module.js";
@@ -39,7 +38,7 @@ export async function withRunGate(
       servers = await connectMcpServers(gate, { signal, onLog: (server, line) => note(`[${server}] ${line}`) });
     }
     if (overrides?.workspace !== undefined) await addFileTools(gate);
-    if (insideOf(gate).tools.isEmpty)
+    if (servicesOf(gate).tools.isEmpty)
       note("The model has no tools. Add --workspace, or a module or mcpServers to the policy.");
     await use(gate);
   } finally {
@@ -52,7 +51,7 @@ async function overridesOf(context: Context, { resume, mode, workspace }: RunFla
   const given = merge<PolicyData>({}, { mode, workspace: workspaceOf(workspace) });
   if (resume === undefined) return Object.keys(given).length > 0 ? given : undefined;
 
-  const { setup } = await withRun(context, resume, (gate) => readRun(insideOf(gate).ledger.store, resume));
+  const { setup } = await withRun(context, resume, (gate) => readRun(servicesOf(gate).entries, resume));
   for (const [key, value] of Object.entries(given)) {
     if (setup && JSON.stringify(value) !== JSON.stringify(setup.overrides?.[key])) {
       throw new CountersignError("invalid_usage", `--${key} is fixed for the whole run, so --resume cannot change it.`);

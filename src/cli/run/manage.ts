@@ -1,6 +1,6 @@
 import { cancelRun, listRuns } from "../../agent/runs.js";
 import type { RunSummary } from "../../agent/types.js";
-import type { Gate } from "../../gate/types.js";
+import type { Gate } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import type { Context } from "../context.js";
 import { voterOf } from "../decision.js";

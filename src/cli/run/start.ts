@@ -1,7 +1,7 @@
 import { constants } from "node:os";
 import { runAgent } from "../../agent/run-agent.js";
 import type { RunOptions, RunResult } from "../../agent/types.js";
-import type { Gate } from "../../gate/types.js";
+import type { Gate } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import type { Context } from "../context.js";
 import { voterOf } from "../decision.js";

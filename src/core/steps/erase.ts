@@ -2,7 +2,7 @@ import type { ActionRecord } from "../action.js";
 import { amountsOf } from "../charges.js";
 import { factPrefix } from "../facts.js";
 import { isLive } from "../lifecycle.js";
-import { mementoKey } from "../memento.js";
+import { MEMENTOS } from "../memento.js";
 import { record } from "../record.js";
 import { type Step, subjectOf } from "../step.js";
 
@@ -19,7 +19,7 @@ export function erase(by: string): Step<boolean> {
     if (isLive(status) || !hasContent(action)) return { value: false };
     const amounts = action.state.erased ? undefined : amountsOf(world, action);
     const { writes } = record(world, { type: "erased", by, state: { status, erased: true, amounts } });
-    const dropEntries = [factPrefix({ tenant, id: session }), mementoKey(id)];
+    const dropEntries = [factPrefix({ tenant, id: session }), MEMENTOS.key(id)];
     return { value: true, writes: { ...writes, erase: id, dropEntries } };
   };
 }

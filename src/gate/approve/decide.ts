@@ -1,14 +1,15 @@
-import { isUnderWay } from "../../core/lifecycle.js";
+import { isRunning, isUnderWay, needsPerson } from "../../core/lifecycle.js";
 import { type Outcome, outcomeOf } from "../../core/outcome.js";
 import { acknowledge as acknowledgeStep, resolveByHand } from "../../core/steps/ruling.js";
 import { type Ballot, endHold, vote } from "../../core/steps/vote.js";
 import { readResult } from "../../tools/results/read.js";
 import { CountersignError } from "../../util/errors.js";
-import { type Context, toolFor } from "../context.js";
+import type { Context } from "../context.js";
 import { keptBytes, outcomeOfRun, type Run } from "../execute/execute.js";
 import { runApproved } from "../execute/recover.js";
 import { current } from "../maintain/sweep.js";
-import { waitWhile } from "../query/wait.js";
+import { waitForAction } from "../query/wait.js";
+import { toolFor } from "../tools.js";
 import type { Acknowledgement, Approval, Resolution } from "../types.js";
 import { applyEdit } from "./edit.js";
 
@@ -22,11 +23,11 @@ export async function approve(context: Context, id: string, approval: Approval):
     ? await applyEdit(context, held, ballot, form, approval[form])
     : await ledger.run(held.state, vote(ballot));
 
-  const tool = toolFor(context, voted.state);
-  if (!tool || !isUnderWay(voted.state.status)) return outcomeOf(voted);
+  const tool = isUnderWay(voted.state.status) && !needsPerson(voted.state.status) && (await toolFor(context, voted));
+  if (!tool) return outcomeOf(voted);
   const run: Run = voted.state.status === "approved" ? await runApproved(context, voted, tool) : { action: voted };
   // Another gate may have won the claim. Every approver gets the ending all the same.
-  return outcomeOfRun({ ...run, action: await waitWhile(context, run.action, (status) => status === "running") });
+  return outcomeOfRun({ ...run, action: await waitForAction(context, run.action, isRunning, { recover: false }) });
 }
 
 export async function decline(

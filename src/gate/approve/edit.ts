@@ -14,9 +14,10 @@ import {
   type Reader,
 } from "../../tools/arguments/read.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
-import { type Context, toolFor } from "../context.js";
+import type { Context } from "../context.js";
 import { isObstacle } from "../execute/tool-calls.js";
 import { readerFor } from "../propose/admit.js";
+import { toolFor } from "../tools.js";
 import { policyFor, storedContract } from "./contract.js";
 import { candidateFor, revise } from "./revise.js";
 
@@ -30,7 +31,7 @@ export async function applyEdit(
 ): Promise<ActionRecord> {
   const { state, content } = action;
   if (!state.hold) throw notPending(state);
-  const tool = toolFor(context, state);
+  const tool = await toolFor(context, action);
   const rulebook = await policyFor(context, state, tool !== undefined);
   const { reader, repeat } = await termsOf(context, action, tool, rulebook);
 

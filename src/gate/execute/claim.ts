@@ -5,6 +5,7 @@ import { ALTERED, type Claimed, type Claiming, type Examination } from "../../co
 import { rereadArguments } from "../../tools/arguments/read.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { sameJson } from "../../util/digest.js";
+import { heldSchema } from "../approve/contract.js";
 import { revise } from "../approve/revise.js";
 import type { Context } from "../context.js";
 import { readerFor, refusalOf } from "../propose/admit.js";
@@ -31,6 +32,7 @@ export async function claimAndRun(
   const { examination, value } =
     found === "altered" ? { examination: ALTERED, value: undefined } : await examine(context, seen, tool, plan);
   if (work.closed) return { action: seen, ran: false };
+  if (!examination) return { action: seen, ran: false, isForAnotherGate: true };
 
   // Read only now, since the policy may have been reloaded while the preview was made.
   const rulebook = context.policy;
@@ -51,18 +53,24 @@ export async function claimAndRun(
   return won ? { ...(await execute(context, action, tool, value)), ran: true } : { action, ran: false };
 }
 
+/** No examination means that this gate must leave the action alone. */
 async function examine(
   context: Context,
   action: ActionRecord,
   tool: GatedTool,
   { keepBasis }: ClaimPlan,
-): Promise<{ examination: Examination; value?: unknown }> {
+): Promise<{ examination?: Examination; value?: unknown }> {
   const { state, content } = action;
   const reader = readerFor(context, tool, state.tenant);
   if (isObstacle(reader)) return { examination: reader };
   const read = await rereadArguments(content, reader);
   if (read.problems) {
     const { code, detail } = refusalOf(read, state.sensitive);
+    // In a rolling deploy, this gate's schema may be the older one.
+    if (state.hold && !read.forbidden && !sameJson(await heldSchema(context, state.id), reader.schema.json)) {
+      context.warn(`Action ${state.id} is left for a gate with the schema that it was held under. Here: ${detail}`);
+      return {};
+    }
     return { examination: { code, detail: `Its arguments no longer pass. ${detail}` } };
   }
   const isChanged = state.unchecked === true || !sameJson(read.args, content.args);

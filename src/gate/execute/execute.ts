@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type ActionRecord, type ActionState, isWrite, RESULT_WITHHELD } from "../../core/action.js";
 import { judgeFailure, NO_TRAFFIC, type Stakes } from "../../core/doubt.js";
 import { type Outcome, outcomeOf } from "../../core/outcome.js";
-import { quietTime } from "../../core/steps/lapse.js";
+import { quietTime, renewLease } from "../../core/steps/lapse.js";
 import { type Ending, settle } from "../../core/steps/settle.js";
 import type { Policy } from "../../policy/compile.js";
 import type { ToolContext } from "../../tools/define.js";
@@ -33,6 +33,8 @@ export interface Run {
   action: ActionRecord;
   /** The whole result, where the ledger keeps only its start. */
   whole?: Json;
+  /** It was left as it is, for a gate that has the schema which it was held under. */
+  isForAnotherGate?: boolean;
 }
 
 export function outcomeOfRun({ action, whole }: Run): Outcome {
@@ -64,11 +66,16 @@ async function callAndRecord(
   call: (toolContext: ToolContext) => unknown,
 ): Promise<Run> {
   const { state } = claimed;
-  const lease = { state, renewedAt: state.updatedAt };
-  context.work.leases.add(lease);
+  const { ledger, leaseMs } = context;
+  const release = context.leases.hold({
+    actionId: state.id,
+    durationMs: leaseMs,
+    renewedAt: state.updatedAt,
+    renew: () => ledger.run(state, renewLease(state.attempt ?? 1, leaseMs)),
+  });
   try {
     // After a long freeze, another gate may have concluded that this attempt never happened. It must stay true.
-    const timeLeftMs = quietTime(claimed) - context.ledger.store.now();
+    const timeLeftMs = quietTime(claimed) - ledger.store.now();
     if (timeLeftMs <= 0 || context.work.closed) return { action: await recordEnding(context, claimed, NEVER_CALLED) };
     const watch = isWrite(state.tier) && !tool.definition.isRelay ? new RequestWatch() : undefined;
     let memento: Json | undefined;
@@ -77,7 +84,7 @@ async function callAndRecord(
       toolContext.isApproved = state.hold !== undefined;
       toolContext.readable = (paths) => readablePaths(context, state, paths);
       toolContext.keep = async (given) => {
-        await storeMemento(context.ledger, state, given);
+        await storeMemento(ledger, state, given);
         memento = given;
       };
       const run = (): unknown => runAsCaller(state, () => call(toolContext));
@@ -96,7 +103,7 @@ async function callAndRecord(
     const { ending, whole } = await read(answer);
     return { action: await recordEnding(context, claimed, ending), whole };
   } finally {
-    context.work.leases.delete(lease);
+    release();
   }
 }
 

@@ -1,8 +1,8 @@
 import type { ActionRecord, ActionState } from "../../core/action.js";
-import { keepMemento, mementoKey } from "../../core/memento.js";
+import { keepMemento, MEMENTOS } from "../../core/memento.js";
 import { messageOf, ToolError } from "../../util/errors.js";
 import type { Json } from "../../util/json.js";
-import type { Ledger } from "../ledger.js";
+import type { Ledger } from "../ledger/ledger.js";
 
 /** Resolves once the memento is durable. Otherwise it throws a refusal, since the tool has changed nothing yet. */
 export async function storeMemento(ledger: Ledger, state: ActionState, memento: Json): Promise<void> {
@@ -13,9 +13,7 @@ export async function storeMemento(ledger: Ledger, state: ActionState, memento: 
 }
 
 /** The one recorded with the action's success, or else the one stored before its process died. */
-export async function mementoOf({ store }: Ledger, { state, content }: ActionRecord): Promise<Json | undefined> {
+export async function mementoOf({ entries }: Ledger, { state, content }: ActionRecord): Promise<Json | undefined> {
   if (content.memento !== undefined) return content.memento;
-  const key = mementoKey(state.id);
-  const text = await store.transact({ entries: [key] }, ({ entries }) => ({ value: entries.get(key) }));
-  return text === undefined ? undefined : JSON.parse(text);
+  return entries.update([MEMENTOS.key(state.id)], (loaded) => ({ value: MEMENTOS.read(loaded, state.id) }));
 }

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ActionRecord } from "../../core/action.js";
-import type { Status } from "../../core/lifecycle.js";
 import { createMasker } from "../../core/sensitive.js";
 import { claimApproved } from "../../core/steps/claim.js";
 import { backoffMs, type Grounds, groundsHold, restart } from "../../core/steps/restart.js";
@@ -8,8 +7,8 @@ import { confirm } from "../../core/steps/settle.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { messageOf } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
-import { type Context, toolFor } from "../context.js";
-import { type Patience, waitWhile } from "../query/wait.js";
+import type { Context } from "../context.js";
+import { toolFor } from "../tools.js";
 import { claimAndRun } from "./claim.js";
 import { type Run, successOf } from "./execute.js";
 import { mementoOf } from "./memento.js";
@@ -20,50 +19,26 @@ type Progress = Run & { ran?: boolean };
 
 export function runApproved(context: Context, seen: ActionRecord, tool: GatedTool): Promise<Run> {
   return context.work.share(seen.state.id, async () =>
-    pursue(context, await claimAndRun(context, seen, tool, { step: claimApproved }), tool),
+    keepRecovering(context, await claimAndRun(context, seen, tool, { step: claimApproved }), tool),
   );
 }
 
-/** The tool that could settle an `unknown` action here, if any. */
-export function settlerOf(context: Context, { state }: ActionRecord): GatedTool | undefined {
-  const tool = state.status === "unknown" ? toolFor(context, state) : undefined;
-  return tool?.definition.reconcile || tool?.settings.retrySafe ? tool : undefined;
+/** Whether the action is in doubt, and its tool can reconcile or safely retry it. */
+export function canRecover({ state }: ActionRecord, tool: GatedTool): boolean {
+  return state.status === "unknown" && (tool.definition.reconcile !== undefined || tool.settings.retrySafe);
 }
 
 /** Does what this gate can to settle an `unknown` action. Never rejects: what cannot be settled stays as it is. */
 export async function recoverAction(context: Context, action: ActionRecord): Promise<Run> {
-  const tool = settlerOf(context, action);
-  if (!tool || context.work.closed) return { action };
-  return context.work.share(action.state.id, () => pursue(context, { action }, tool)).catch(() => ({ action }));
+  const tool = await toolFor(context, action);
+  if (!tool || !canRecover(action, tool) || context.work.closed) return { action };
+  return context.work.share(action.state.id, () => keepRecovering(context, { action }, tool)).catch(() => ({ action }));
 }
 
-/** Like `waitWhile`, but an action that this gate can still settle is not reported as `unknown`. */
-export async function waitRecovering(
-  context: Context,
-  seen: ActionRecord,
-  waiting: (status: Status) => boolean,
-  { timeoutMs = Infinity, signal }: Patience = {},
-): Promise<ActionRecord> {
-  const deadline = performance.now() + timeoutMs;
-  const wait = (action: ActionRecord, until: (status: Status) => boolean): Promise<ActionRecord> =>
-    waitWhile(context, action, until, { timeoutMs: deadline - performance.now(), signal });
-  for (let action = seen; ; ) {
-    action = await wait(action, waiting);
-    if (!settlerOf(context, action)) return action;
-    let recovering = true;
-    void recoverAction(context, action).then(() => {
-      recovering = false;
-      context.ledger.notify(seen.state.id);
-    });
-    action = await wait(action, (status) => recovering && (status === "unknown" || waiting(status)));
-    if (!waiting(action.state.status) || performance.now() >= deadline) return action;
-  }
-}
-
-async function pursue(context: Context, start: Run, tool: GatedTool): Promise<Run> {
+async function keepRecovering(context: Context, start: Run, tool: GatedTool): Promise<Run> {
   let run: Progress = { ...start, ran: true };
   try {
-    while (run.ran && settlerOf(context, run.action)) {
+    while (run.ran && canRecover(run.action, tool) && tool.definition.isAvailable?.() !== false) {
       run = await (tool.definition.reconcile ? reconcile : retry)(context, run.action, tool);
     }
   } catch (error) {

@@ -1,12 +1,12 @@
 import type { ActionState } from "../../core/action.js";
-import { isLive, mayHaveHappened } from "../../core/lifecycle.js";
+import { isLive, isRunning, mayHaveHappened } from "../../core/lifecycle.js";
 import type { Outcome } from "../../core/outcome.js";
 import { DEFAULT_TENANT } from "../../core/principal.js";
 import { CountersignError } from "../../util/errors.js";
 import { toMillis } from "../../util/time.js";
 import type { Context } from "../context.js";
+import { waitForAction } from "../query/wait.js";
 import type { Rollback, RollbackOptions, RollbackStep } from "../types.js";
-import { waitRecovering } from "./recover.js";
 import { SessionWrites } from "./session-writes.js";
 import { undo } from "./undo.js";
 
@@ -59,7 +59,7 @@ async function undoOne(
   seenLength: number,
 ): Promise<Fate | "outdated" | undefined> {
   const found = await context.ledger.find(id);
-  const { status } = (dryRun ? found : await waitRecovering(context, found, (each) => each === "running")).state;
+  const { status } = (dryRun ? found : await waitForAction(context, found, isRunning)).state;
   if (!mayHaveHappened(status)) return undefined;
   if (isLive(status)) return { status: "in_doubt", message: `Action ${id} is ${status}. It must be settled first.` };
   try {

@@ -1,5 +1,6 @@
 import type { ActionRecord } from "../../core/action.js";
 import { inverseIdentity } from "../../core/identity.js";
+import { isRunning } from "../../core/lifecycle.js";
 import { type Outcome, outcomeOf, outcomeOfRepeat } from "../../core/outcome.js";
 import { INVERSE_PREFIX } from "../../core/pause.js";
 import type { Draft } from "../../core/steps/propose.js";
@@ -7,10 +8,11 @@ import { claimInverse, hasUnprovenResult, whyNotUndoable } from "../../core/step
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { readResult, returnedValue, revivedResult } from "../../tools/results/read.js";
 import { CountersignError } from "../../util/errors.js";
-import { type Context, toolFor } from "../context.js";
-import { newActionId, randomHex } from "../ids.js";
+import { newActionId, randomHex } from "../../util/ids.js";
+import type { Context } from "../context.js";
 import { current } from "../maintain/sweep.js";
-import { waitWhile } from "../query/wait.js";
+import { waitForAction } from "../query/wait.js";
+import { toolFor } from "../tools.js";
 import type { UndoOptions } from "../types.js";
 import { attempt, outcomeOfRun } from "./execute.js";
 import { mementoOf } from "./memento.js";
@@ -52,8 +54,7 @@ export async function undo(
   if (dryRun && !isNew) return outcomeOfRepeat(action, original.state);
   if (dryRun && action.state.status !== "running") return { ...outcomeOf(action), actionId: id };
   if (dryRun) return { status: "previewed", actionId: id, message: `Action ${id} can be undone. Nothing ran.` };
-  if (!isNew)
-    return outcomeOfRepeat(await waitWhile(context, action, (status) => status === "running"), original.state);
+  if (!isNew) return outcomeOfRepeat(await waitForAction(context, action, isRunning), original.state);
   if (action.state.status !== "running") return outcomeOf(action);
   return outcomeOfRun(
     await attempt(context, action, tool, (ctx) =>
@@ -72,7 +73,7 @@ async function prepare(
     new CountersignError("not_undoable", `Action ${state.id} cannot be undone: ${why}.`);
   const obstacle = whyNotUndoable(original);
   if (obstacle) throw refuse(obstacle);
-  const tool = toolFor(context, state);
+  const tool = await toolFor(context, original);
   if (!tool) throw refuse(`that takes a gate named "${state.gate}" which has the tool ${state.tool}`);
   if (!tool.definition.undo) throw refuse(`${state.tool} has no inverse`);
   if (context.policy.mode === "read_only") throw refuse("the gate is read-only");

@@ -2,20 +2,22 @@ import { pruneRuns, runsIn } from "../../agent/run-store.js";
 import { isLive } from "../../core/lifecycle.js";
 import { DEFAULT_TENANT } from "../../core/principal.js";
 import { erase, hasContent } from "../../core/steps/erase.js";
-import { pages, type Store } from "../../store/store.js";
+import { pages } from "../../store/store.js";
 import { CountersignError } from "../../util/errors.js";
 import { isNearMiss } from "../../util/near-miss.js";
+import { toMillis } from "../../util/time.js";
 import type { Context } from "../context.js";
+import type { Ledger } from "../ledger/ledger.js";
 import type { Pruned, PruneOptions } from "../types.js";
-import { pruneScope } from "./prune-scope.js";
 import { sweep } from "./sweep.js";
 
 /** Each action is erased whole, so a prune that is cut short can simply be run again. */
 export async function prune(context: Context, options: PruneOptions): Promise<Pruned> {
   const { ledger } = context;
-  const { by, dryRun } = options;
-  const { session, tenant, cutOff } = pruneScope(options);
-  if (session !== undefined) await requireTenantOf(ledger.store, session, options.tenant);
+  const { by, dryRun, session, before } = options;
+  const tenant = options.tenant ?? (session === undefined ? undefined : DEFAULT_TENANT);
+  const cutOff = before === undefined ? Infinity : toMillis(before);
+  if (session !== undefined) await requireTenantOf(ledger, session, options.tenant);
   const pruned = { erased: 0, kept: 0 };
   await sweep(context);
   for await (const rows of pages((page) => ledger.store.actions({ ...page, tenant, session }))) {
@@ -27,7 +29,7 @@ export async function prune(context: Context, options: PruneOptions): Promise<Pr
     );
     for (const done of erased) pruned[done ? "erased" : "kept"] += 1;
   }
-  const runs = await pruneRuns(ledger.store, options);
+  const runs = await pruneRuns(ledger.entries, { session, tenant, cutOff, dryRun });
   if (!dryRun && !(await ledger.store.scrub())) {
     context.warn("A reader kept the write-ahead log in use, so erased content may linger there. Prune again later.");
   }
@@ -35,12 +37,12 @@ export async function prune(context: Context, options: PruneOptions): Promise<Pr
 }
 
 /** A prune of the wrong tenant's session would report success, and leave all that it was meant to erase. */
-async function requireTenantOf(store: Store, session: string, given: string | undefined): Promise<void> {
+async function requireTenantOf({ store, entries }: Ledger, session: string, given: string | undefined): Promise<void> {
   const owners = new Set<string>();
   for await (const rows of pages((page) => store.actions({ ...page, session }))) {
     for (const { action } of rows) owners.add(action.state.tenant);
   }
-  for await (const run of runsIn(store)) if (run.session === session) owners.add(run.principal.tenant);
+  for await (const run of runsIn(entries)) if (run.session === session) owners.add(run.principal.tenant);
   if (owners.has(given ?? DEFAULT_TENANT)) return;
   if (![...owners].some((owner) => given === undefined || isNearMiss(given, owner))) return;
   const names = [...owners].map((owner) => JSON.stringify(owner)).join(", ");

@@ -1,10 +1,9 @@
 import { stat } from "node:fs/promises";
-import { clearInterval, setInterval } from "node:timers";
 import { loadPolicy, withOverrides } from "../../policy/load.js";
 import { sameJson } from "../../util/digest.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
-import { equipAllAgain } from "../add-tools.js";
 import type { Context } from "../context.js";
+import { equipAllAgain } from "../tools.js";
 
 const POLL_MS = 500;
 
@@ -39,11 +38,11 @@ async function replacePolicy(context: Context, given: unknown): Promise<void> {
   Object.assign(context, { policy, source });
   equipAllAgain(context);
   // It is in force even if the ledger is away. No call is judged until its limits have been filled from history.
-  await context.ledger.metersOf(policy).catch(() => {});
+  await context.ledger.meters.ensure(policy).catch(() => {});
 }
 
-/** Reloads once the file has changed and then stayed still. It never keeps a process alive. */
-export function watchPolicy(context: Context): () => void {
+/** Reloads once the file has changed and then stayed still. */
+export function watchPolicy(context: Context): void {
   // Nothing counts as loaded at first, since the file may have changed after the gate read it.
   let loaded: string | undefined;
   let seen: string | undefined;
@@ -59,6 +58,5 @@ export function watchPolicy(context: Context): () => void {
       .track(() => reload(context, undefined))
       .catch((error) => warn(`The policy was not reloaded, and the old one stays in force. ${messageOf(error)}`));
   };
-  const timer = setInterval(() => void look(), POLL_MS).unref();
-  return () => clearInterval(timer);
+  context.jobs.add("watch-policy", look, POLL_MS);
 }

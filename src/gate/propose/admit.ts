@@ -16,12 +16,12 @@ import type { GatedTool } from "../../tools/gated-tool.js";
 import { resolveSettings } from "../../tools/settings.js";
 import { sha256 } from "../../util/digest.js";
 import { environmentHider } from "../../util/environment.js";
+import { newActionId, randomHex } from "../../util/ids.js";
 import { formatPath } from "../../util/json.js";
 import { clip, didYouMean } from "../../util/text.js";
-import { actualTool } from "../add-tools.js";
-import { type Context, isOffered } from "../context.js";
+import type { Context } from "../context.js";
 import { isObstacle, keyOf, type Obstacle } from "../execute/tool-calls.js";
-import { newActionId, randomHex } from "../ids.js";
+import { isOffered } from "../tools.js";
 import type { Proposal } from "../types.js";
 
 /** A proposal that is past the allowlist and the schema. */
@@ -42,13 +42,15 @@ export interface TurnedAway {
   candidate?: Candidate;
 }
 
-/** Everything that can be decided about a proposal without the ledger. */
-export async function admit(context: Context, proposal: Proposal): Promise<Admitted | TurnedAway> {
+/** Everything that can be decided about a proposal without the ledger. `ownTool` came with the call. */
+export async function admit(context: Context, proposal: Proposal, ownTool?: GatedTool): Promise<Admitted | TurnedAway> {
   const principal = completePrincipal(proposal.principal);
   const { tenant } = principal;
   const { requestKey } = proposal;
-  const tool = actualTool(context, context.tools.find(proposal.tool, { tenant, session: proposal.session }));
+  const tool = ownTool ?? context.tools.find(proposal.tool, { tenant, session: proposal.session });
   const draft = draftOf(context, proposal, principal, tool);
+  // No tool that is added for a tenant or the whole gate may run it in place of the caller's own.
+  if (ownTool) draft.state.scope = "session";
 
   const reader = tool ? readerFor(context, tool, tenant) : unknownTool(context, draft);
   const decoded = decodeArguments(

@@ -1,30 +1,53 @@
 import { type ActionRecord, isWrite, type Preview } from "../../core/action.js";
 import { keysToSearch } from "../../core/identity.js";
+import { isRunning } from "../../core/lifecycle.js";
 import { type Outcome, outcomeOf, outcomeOfRepeat } from "../../core/outcome.js";
-import { isOwnAction } from "../../core/principal.js";
+import { callerToolKey, completePrincipal, isOwnAction } from "../../core/principal.js";
 import type { Candidate } from "../../core/related.js";
-import { type Draft, judgeProposal, type Proposed, refuseProposal } from "../../core/steps/propose.js";
+import { type Answered, type Draft, judgeProposal, type Proposed, refuseProposal } from "../../core/steps/propose.js";
+import { checkTool, type Tool } from "../../tools/define.js";
+import type { GatedTool } from "../../tools/gated-tool.js";
+import { CountersignError } from "../../util/errors.js";
 import { sentence } from "../../util/text.js";
 import { contractOf } from "../approve/contract.js";
 import type { Context } from "../context.js";
 import { execute, outcomeOfRun } from "../execute/execute.js";
-import { recoverAction, waitRecovering } from "../execute/recover.js";
+import { recoverAction } from "../execute/recover.js";
 import { isObstacle, previewOf } from "../execute/tool-calls.js";
 import { traceProposal } from "../execute/tracing.js";
-import type { Subject } from "../ledger.js";
+import { type Subject, Transaction } from "../ledger/transaction.js";
 import { sweep } from "../maintain/sweep.js";
+import { waitForAction } from "../query/wait.js";
+import { equip } from "../tools.js";
 import type { Proposal } from "../types.js";
 import { type Admitted, admit, type TurnedAway } from "./admit.js";
 import { readablePaths } from "./readable.js";
 
-/** The one door. */
-export function propose(context: Context, proposal: Proposal): Promise<Outcome> {
-  // The copy keeps one policy for the whole proposal, whatever is reloaded meanwhile.
+/** Every door's call comes through here. `ownTool` serves this call alone, in place of any that the gate has. */
+export function propose(gate: Context, proposal: Proposal, ownTool?: Tool): Promise<Outcome> {
   return traceProposal(proposal, async () => {
-    const { outcome, ending } = await decide({ ...context }, proposal);
+    // The copy keeps one policy for the whole proposal, whatever is reloaded meanwhile.
+    const context = { ...gate };
+    const admitted = await admit(context, proposal, ownTool && adopt(context, proposal, ownTool));
+    const { outcome, ending } = await (admitted.refusal
+      ? refuse(context, admitted)
+      : decide(context, proposal, admitted));
     if (ending && !proposal.dryRun && (proposal.isConnected?.() ?? true)) context.ledger.deliveries.note(ending.state);
     return outcome;
   });
+}
+
+/** During this call, the caller's tool may also settle that caller's earlier actions. */
+function adopt(context: Context, { session, principal }: Proposal, tool: Tool): GatedTool {
+  checkTool(tool);
+  const { name } = tool;
+  const { id, tenant } = completePrincipal(principal);
+  if (context.tools.findAt("session", name, { session, tenant }))
+    throw new CountersignError("invalid_tool", `Two tools in one scope are named "${name}".`);
+  context.tools.noteNames([name]);
+  const key = callerToolKey({ tenant, session, principal: { id }, tool: name, scope: "session" });
+  context.resolvers = [({ state }) => (callerToolKey(state) === key ? tool : undefined), ...context.resolvers];
+  return equip(context, tool);
 }
 
 interface Answer {
@@ -33,20 +56,19 @@ interface Answer {
   ending?: ActionRecord;
 }
 
-async function decide(context: Context, proposal: Proposal): Promise<Answer> {
-  const admitted = await admit(context, proposal);
-  if (admitted.refusal) return refuse(context, admitted);
+/** One loop: each round loads, decides and appends, or else finds out what the next round needs. */
+async function decide(context: Context, proposal: Proposal, admitted: Admitted): Promise<Answer> {
   const { ledger, policy, leaseMs } = context;
   const { draft, candidate, tool, value } = admitted;
   const dryRun = proposal.dryRun ?? (policy.dryRun && isWrite(draft.state.tier));
   const asks = reasonsToAsk(admitted, proposal);
   const spotCheck = context.spotChecks && !dryRun ? tool.settings.spotCheck : undefined;
   const documents = () => ({ contract: contractOf(admitted.reader, tool), policy: policy.document });
-  const options = {
+  const transaction = new Transaction(ledger, subjectOf(draft), {
     identities: keysToSearch(candidate.keys),
     rulebook: policy,
     lazyIf: isWrite(draft.state.tier) ? undefined : isClaim,
-  };
+  });
 
   let preview: Preview | null | undefined = tool.definition.preview ? undefined : null;
   let swept = false;
@@ -66,8 +88,10 @@ async function decide(context: Context, proposal: Proposal): Promise<Answer> {
       documents,
       swept,
     });
-    const proposed = await ledger.run(subjectOf(draft), step, options);
-    switch (proposed.kind) {
+    const proposed = (await transaction.attempt(step))?.value;
+    switch (proposed?.kind) {
+      case undefined:
+        break;
       case "needs_sweep":
         await sweep(context);
         swept = true;
@@ -106,14 +130,14 @@ function isClaim(proposed: Proposed): boolean {
   return proposed.kind === "recorded" && proposed.action.state.status === "running";
 }
 
-/** What an earlier action says of the call. Undefined if it ended meanwhile in a way that frees the call: judge it afresh. */
+/** The outcome that an earlier action gives this call. Undefined if that one has just failed, so judge this one afresh. */
 async function answerBy(
   context: Context,
   seen: ActionRecord,
   draft: Draft,
   candidate?: Candidate,
 ): Promise<Answer | undefined> {
-  const earlier = await waitRecovering(context, seen, (status) => status === "running");
+  const earlier = await waitForAction(context, seen, isRunning);
   const { state } = earlier;
   const hasFailedSince = state.status === "failed" && seen.state.status !== "failed";
   if (state.undoes === undefined ? hasFailedSince : state.status !== "unknown") {
@@ -132,10 +156,11 @@ async function answerBy(
 async function refuse(context: Context, { draft, refusal, candidate }: TurnedAway): Promise<Answer> {
   const step = refuseProposal(draft, refusal, candidate);
   const identities = candidate && keysToSearch(candidate.keys);
+  const transaction = new Transaction<Answered>(context.ledger, subjectOf(draft), { identities });
   for (;;) {
-    const { kind, action } = await context.ledger.run(subjectOf(draft), step, { identities });
-    if (kind === "recorded") return { outcome: outcomeOf(action) };
-    const answer = await answerBy(context, action, draft, candidate);
+    const answered = (await transaction.attempt(step))?.value;
+    if (answered?.kind === "recorded") return { outcome: outcomeOf(answered.action) };
+    const answer = answered && (await answerBy(context, answered.action, draft, candidate));
     if (answer) return answer;
   }
 }

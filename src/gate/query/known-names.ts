@@ -2,12 +2,10 @@ import { STATUSES } from "../../core/lifecycle.js";
 import { INVERSE_PREFIX } from "../../core/pause.js";
 import { DEFAULT_TENANT } from "../../core/principal.js";
 import { alternativesOf, namedTools } from "../../policy/tool-names.js";
-import { entriesUnder, type Store } from "../../store/store.js";
+import { TOKENS } from "../../server/auth/token-store.js";
+import type { Store } from "../../store/store.js";
 import { isGlob } from "../../util/text.js";
 import type { Context } from "../context.js";
-
-/** The entries that hold the server's tokens. */
-export const TOKEN_PREFIX = "token/";
 
 /** The names are wanted in an emergency, so only this many pages of the newest actions are read. */
 const PAGES = 4;
@@ -26,9 +24,7 @@ export async function knownNames({ policy, tools, ledger }: Context, tenant?: st
     ...patterns.flatMap(alternativesOf),
   ]);
   const tenants = new Set([DEFAULT_TENANT, ...tools.tenants]);
-  for await (const { text } of entriesUnder(ledger.store, TOKEN_PREFIX)) {
-    tenants.add(JSON.parse(text).tenant ?? DEFAULT_TENANT);
-  }
+  for await (const [, token] of ledger.entries.list(TOKENS)) tenants.add(token.tenant ?? DEFAULT_TENANT);
   let after: number | undefined;
   for (let page = 0; page < PAGES; page++) {
     const rows = await ledger.store.actions({ order: "newest", tenant, after, limit: PAGE_SIZE });

@@ -36,7 +36,7 @@ const MOST_COUNTERS = 1000;
 
 export async function viewLimits(context: Context, filter: LimitFilter): Promise<LimitView[]> {
   const { policy, ledger } = context;
-  const meters = await ledger.metersOf(policy);
+  const meters = await ledger.meters.ensure(policy);
   const views = policy.limits.flatMap((limit) => {
     const meter = meters.find(({ key }) => key === limit.meterKey);
     return meter && (filter.tool === undefined || meter.covers(filter.tool))

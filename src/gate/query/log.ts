@@ -1,58 +1,40 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import { type LedgerEvent, viewEvent } from "../../core/views.js";
-import type { StoredEvent } from "../../store/store.js";
-import { environmentHider } from "../../util/environment.js";
-import { toMillis } from "../../util/time.js";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { EventQuery, StoredEvent } from "../../store/store.js";
 import type { Context } from "../context.js";
-import type { EventFilter, Events } from "../types.js";
 
 const PAGE_EVENTS = 500;
-const FOLLOW_POLL_MS = 100;
+/** One read looks through at most this many events for a tenant's. */
+const MOST_SCANNED = 5000;
 
-export function listEvents(context: Context, filter: EventFilter): Events {
-  const stream = (): AsyncGenerator<LedgerEvent> => streamEvents(context, filter);
-  async function collect(): Promise<LedgerEvent[]> {
-    const events: LedgerEvent[] = [];
-    for await (const event of stream()) events.push(event);
-    return events;
-  }
-  return { [Symbol.asyncIterator]: stream, then: (resolved, rejected) => collect().then(resolved, rejected) };
+export interface LogQuery extends Pick<EventQuery, "actionId" | "session" | "tenant" | "after"> {
+  /** Waits for new events, until `signal` aborts or the gate closes. */
+  follow?: boolean;
+  signal?: AbortSignal;
 }
 
-// The store applies only the filters that it has an index for. A rare match then never makes one read a long scan.
-async function* streamEvents({ ledger, work }: Context, filter: EventFilter): AsyncGenerator<LedgerEvent> {
-  const { actionId, session, follow, signal } = filter;
-  const matches = testFor(filter);
-  let { after = 0, limit: left = Infinity } = filter;
-  while (!signal?.aborted && !(follow && work.closing)) {
-    const rows = await ledger.store.events({ actionId, session, after, limit: PAGE_EVENTS });
-    if (rows.length === 0 && !follow) return;
-    const hider = environmentHider();
-    for (const row of rows) {
-      after = row.seq;
-      if (!matches(row)) continue;
-      yield viewEvent(row.seq, row.event, row.action, hider);
-      left -= 1;
-      if (left === 0) return;
+/** The one way to read the log, oldest first. Streams, listeners and webhooks all go through it. */
+export async function* readLog({ ledger, work }: Context, query: LogQuery): AsyncGenerator<StoredEvent> {
+  const { store, changes } = ledger;
+  const { actionId, session, tenant, follow, signal } = query;
+  let { after = 0 } = query;
+  const subscription = follow ? changes.subscribe(query) : undefined;
+  try {
+    const hasNoIndex = tenant !== undefined && (actionId ?? session) === undefined;
+    let end = hasNoIndex ? await store.lastEventSeq() : undefined;
+    for (let reads = 1; !signal?.aborted && !(follow && work.closing); reads++) {
+      const upTo = end && Math.min(end, after + MOST_SCANNED);
+      const rows = await store.events({ actionId, session, tenant, after, upTo, limit: PAGE_EVENTS });
+      yield* rows;
+      after = rows.at(-1)?.seq ?? Math.max(after, upTo ?? 0);
+      if (rows.length > 0 || upTo !== end) {
+        if (reads > 1) await nextTurn();
+        continue;
+      }
+      if (!subscription) return;
+      await subscription.next({ signal });
+      if (hasNoIndex) end = changes.position ?? end;
     }
-    if (rows.length === 0) await sleep(FOLLOW_POLL_MS);
-    else if (rows.length === PAGE_EVENTS) await nextTurn();
+  } finally {
+    subscription?.close();
   }
-}
-
-function testFor({ tenant, tool, principal, status, since, until }: EventFilter): (row: StoredEvent) => boolean {
-  const statuses: string[] | undefined = status && [status].flat();
-  const earliest = since === undefined ? -Infinity : toMillis(since);
-  const latest = until === undefined ? Infinity : toMillis(until);
-  return ({ event: { body }, action }) => {
-    const ofAction = body.actionId !== undefined;
-    return (
-      body.at >= earliest &&
-      body.at <= latest &&
-      (tenant === undefined || tenant === (ofAction ? body.tenant : body.scope.tenant)) &&
-      (tool === undefined || tool === (ofAction ? action?.state.tool : body.scope.tool)) &&
-      (principal === undefined || principal === action?.state.principal.id) &&
-      (statuses === undefined || (ofAction && statuses.includes(body.state.status)))
-    );
-  };
 }

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ActionRecord } from "../../core/action.js";
 import { CONTRADICTED } from "../../core/contradiction.js";
 import { type Action, iso, viewAction } from "../../core/views.js";
-import { entriesUnder, type Numbered } from "../../store/store.js";
+import type { Numbered } from "../../store/store.js";
 import { environmentHider } from "../../util/environment.js";
 import { CountersignError } from "../../util/errors.js";
 import type { Hider } from "../../util/hider.js";
@@ -29,9 +29,9 @@ const MOST_CONTRADICTED = 100;
 export async function listContradicted({ ledger }: Context, tenant: string | undefined): Promise<Action[]> {
   const hider = environmentHider();
   const actions: Action[] = [];
-  for await (const { key, text } of entriesUnder(ledger.store, CONTRADICTED)) {
-    if (tenant !== undefined && JSON.parse(text).tenant !== tenant) continue;
-    const action = await ledger.find(key.slice(CONTRADICTED.length));
+  for await (const [id, listed] of ledger.entries.list(CONTRADICTED)) {
+    if (tenant !== undefined && listed.tenant !== tenant) continue;
+    const action = await ledger.find(id);
     if (actions.push(viewAction(action, false, hider)) === MOST_CONTRADICTED) break;
   }
   return actions;

@@ -1,46 +1,48 @@
-import { clearTimeout, setTimeout } from "node:timers";
 import type { ActionRecord } from "../../core/action.js";
 import type { Status } from "../../core/lifecycle.js";
 import type { Context } from "../context.js";
+import { recoverAction } from "../execute/recover.js";
+import type { Patience } from "../ledger/change-feed.js";
 import { current } from "../maintain/sweep.js";
 
-/** How soon a change by another process is noticed. */
-const POLL_MS = 100;
-
-export interface Patience {
-  timeoutMs?: number;
-  signal?: AbortSignal;
-}
-
-/** The action once `waiting` no longer holds for its status, or as it stands when the time is up. */
-export async function waitWhile(
+/**
+ * The one way to wait: gives the action once `waiting` no longer holds for its status, or as it stands when the time is
+ * up. An action that this gate can still reconcile or retry is not given as `unknown`, unless `recover` is false.
+ */
+export async function waitForAction(
   context: Context,
   seen: ActionRecord,
   waiting: (status: Status) => boolean,
-  { timeoutMs = Infinity, signal }: Patience = {},
+  { timeoutMs = Infinity, signal, recover = true }: Patience & { recover?: boolean } = {},
 ): Promise<ActionRecord> {
-  if (!waiting(seen.state.status)) return seen;
+  const { id } = seen.state;
+  if (!waiting(seen.state.status) && !(recover && seen.state.status === "unknown")) return seen;
   const deadline = performance.now() + timeoutMs;
-  let wake = (): void => {};
-  const onChange = (): void => wake();
-  const unwatch = context.ledger.watch(seen.state.id, onChange);
-  signal?.addEventListener("abort", onChange);
+  const subscription = context.ledger.changes.subscribe({ actionId: id });
+  let recovery: { hasEnded: boolean } | undefined;
   try {
     for (;;) {
       signal?.throwIfAborted();
-      // Set up before the read, so that a change during the read is not missed.
-      const woken = new Promise<void>((resolve) => {
-        wake = resolve;
-      });
-      const action = await current(context, await context.ledger.find(seen.state.id));
+      // Noted before the read, so that the action is as the recovery left it.
+      const hadEnded = recovery?.hasEnded;
+      const action = await current(context, await context.ledger.find(id));
+      const { status } = action.state;
+      const isRecoverable = recover && status === "unknown" && !hadEnded;
+      if (hadEnded) recovery = undefined;
+      if (isRecoverable && !recovery) {
+        const begun = { hasEnded: false };
+        recovery = begun;
+        void recoverAction(context, action).then(() => {
+          begun.hasEnded = true;
+          subscription.wake();
+        });
+      }
       const left = deadline - performance.now();
-      if (!waiting(action.state.status) || left <= 0) return action;
-      const timer = setTimeout(onChange, Math.min(left, POLL_MS));
-      await woken;
-      clearTimeout(timer);
+      if (!(waiting(status) || isRecoverable) || left <= 0) return action;
+      subscription.dueAt = action.dueAt;
+      await subscription.next({ timeoutMs: left, signal });
     }
   } finally {
-    unwatch();
-    signal?.removeEventListener("abort", onChange);
+    subscription.close();
   }
 }

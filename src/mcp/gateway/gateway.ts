@@ -6,8 +6,8 @@ import {
   Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { insideOf } from "../../gate/inside.js";
-import type { Gate } from "../../gate/types.js";
+import type { Gate } from "../../gate/index.js";
+import { servicesOf } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
 import { type McpServers, Servers, TOOLS_CHANGED } from "../servers.js";
@@ -40,7 +40,7 @@ export class Gateway {
     this.servers = servers;
     this.#flights = new Flights(servers.waiting);
     this.#tools = new ToolCalls(gate, servers, this.#flights);
-    this.#relay = new Relay(servers, insideOf(gate).warn);
+    this.#relay = new Relay(servers, servicesOf(gate).warn);
   }
 
   /** An MCP server for one request, which hears of no changes. */

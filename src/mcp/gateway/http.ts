@@ -7,9 +7,8 @@ import {
   readRequestBody,
 } from "@modelcontextprotocol/server";
 import { completePrincipal } from "../../core/principal.js";
-import { inputs } from "../../gate/inputs.js";
-import { insideOf } from "../../gate/inside.js";
-import type { Gate, Proposal } from "../../gate/types.js";
+import type { Gate, Proposal } from "../../gate/index.js";
+import { inputs, servicesOf } from "../../gate/index.js";
 import { isObject } from "../../util/json.js";
 import { parseInput } from "../../util/problems.js";
 import type { McpServers } from "../servers.js";
@@ -29,7 +28,7 @@ export interface McpEndpoint {
 
 /** The gateway over Streamable HTTP, for clients of every revision. */
 export function createMcpEndpoint(gate: Gate, servers: McpServers): McpEndpoint {
-  const context = insideOf(gate);
+  const context = servicesOf(gate);
   const gateway = new Gateway(gate, servers);
   const sessions = new HttpSessions(gateway);
   const stateless = createMcpHandler(

@@ -1,8 +1,8 @@
 import type { Readable, Writable } from "node:stream";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { completePrincipal } from "../../core/principal.js";
-import { insideOf } from "../../gate/inside.js";
-import type { Gate } from "../../gate/types.js";
+import type { Gate } from "../../gate/index.js";
+import { servicesOf } from "../../gate/index.js";
 import type { McpServers } from "../servers.js";
 import { MOST_MESSAGE_BYTES } from "../upstream/transports.js";
 import { Gateway } from "./gateway.js";
@@ -26,7 +26,7 @@ export async function serveOverStdio(
   servers: McpServers,
   { input, output, signal, onUsed, onGone }: StdioDoor,
 ): Promise<void> {
-  const { policy, warn } = insideOf(gate);
+  const { policy, warn } = servicesOf(gate);
   const gateway = new Gateway(gate, servers);
   const seat = { session: policy.name, principal: completePrincipal() };
   const transport = new StdioServerTransport(input, output, { maxBufferSize: MOST_MESSAGE_BYTES });

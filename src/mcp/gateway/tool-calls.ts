@@ -3,9 +3,8 @@ import type { Principal } from "../../core/action.js";
 import { isUnderWay } from "../../core/lifecycle.js";
 import type { Outcome } from "../../core/outcome.js";
 import { isOwnAction } from "../../core/principal.js";
-import type { Context } from "../../gate/context.js";
-import { insideOf } from "../../gate/inside.js";
-import type { Gate } from "../../gate/types.js";
+import type { Gate, GateServices } from "../../gate/index.js";
+import { servicesOf } from "../../gate/index.js";
 import { SECOND } from "../../util/duration.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import type { Servers } from "../servers.js";
@@ -25,13 +24,13 @@ export interface Seat {
 /** The gate's tools, over MCP. */
 export class ToolCalls {
   readonly #gate: Gate;
-  readonly #context: Context;
+  readonly #services: GateServices;
   readonly #servers: Servers;
   readonly #flights: Flights;
 
   constructor(gate: Gate, servers: Servers, flights: Flights) {
     this.#gate = gate;
-    this.#context = insideOf(gate);
+    this.#services = servicesOf(gate);
     this.#servers = servers;
     this.#flights = flights;
   }
@@ -39,8 +38,8 @@ export class ToolCalls {
   list({ session, principal: { tenant } }: Seat): McpTool[] {
     const scope = { session, tenant };
     return this.#gate.declarations("mcp", scope).map((declared) => {
-      const own = this.#context.tools.find(declared.name, scope)?.name ?? "";
-      const tool = this.#context.tools.levelOf(own, scope) ? undefined : this.#servers.offerOf(own)?.definition.tool;
+      const own = this.#services.tools.find(declared.name, scope)?.name ?? "";
+      const tool = this.#services.tools.levelOf(own, scope) ? undefined : this.#servers.offerOf(own)?.definition.tool;
       if (!tool) return declared as McpTool;
       // A client may run read-only tools unasked, so the policy's word counts where it is the stricter.
       const isOverruled = tool.annotations?.readOnlyHint && !declared.annotations.readOnlyHint;
@@ -51,7 +50,7 @@ export class ToolCalls {
 
   async call(seat: Seat, { name, arguments: args }: CallToolRequestParams, flight: Flight): Promise<CallToolResult> {
     const scope = { session: seat.session, tenant: seat.principal.tenant };
-    const gated = this.#context.tools.find(name, scope);
+    const gated = this.#services.tools.find(name, scope);
     const tool = gated?.name ?? name;
     const proposal = { ...seat, tool, args, isConnected: () => flight.isConnected };
     const isRead = gated?.settings.tier === 1;
@@ -65,7 +64,7 @@ export class ToolCalls {
 
     return resultOf(outcome, {
       tool,
-      isRelayed: this.#servers.offerOf(tool) !== undefined && !this.#context.tools.levelOf(tool, scope),
+      isRelayed: this.#servers.offerOf(tool) !== undefined && !this.#services.tools.levelOf(tool, scope),
       isRead,
       hasOutputSchema: () => this.list(seat).some((each) => each.name === name && each.outputSchema),
       heard: flight.heard,
@@ -79,7 +78,7 @@ export class ToolCalls {
   }
 
   async #wait({ actionId }: Outcome, { principal }: Seat, flight: Flight): Promise<Outcome> {
-    const { holdMs } = settingsOf(this.#context.policy);
+    const { holdMs } = settingsOf(this.#services.policy);
     const { signal } = flight;
     const waiting = { signal, isConnected: () => flight.isConnected };
     const beat = (): void => flight.beat(`Waiting for approval of ${actionId}`);
@@ -102,7 +101,7 @@ export class ToolCalls {
       await this.#gate.cancel(actionId, { by: id });
     } catch (error) {
       if (error instanceof CountersignError && error.code === "not_pending") return;
-      this.#context.warn(
+      this.#services.warn(
         `The client cancelled action ${actionId}, but that could not be recorded: ${messageOf(error)}`,
       );
     }

@@ -6,7 +6,8 @@ import { publicUrl, type Site } from "../site.js";
 import { hostOf, requireOrigin } from "./origin.js";
 import { QUOTAS } from "./quotas.js";
 import { findSignedIn, SIGN_IN_MS } from "./sign-ins.js";
-import { findToken, type TokenInfo } from "./tokens.js";
+import type { TokenInfo } from "./token-store.js";
+import { findToken } from "./tokens.js";
 
 export interface Visit {
   site: Site;
@@ -17,13 +18,13 @@ export interface Visit {
 
 /** Whose token or cookie the request carries, if that is in force now. A token that is sent rules out the cookie. */
 export async function findCaller(visit: Visit): Promise<TokenInfo | undefined> {
-  const { store } = visit.site.inside.ledger;
+  const { services } = visit.site;
   const authorization = visit.request.headers.get("authorization");
-  if (authorization !== null) return findToken(store, sha256(/^bearer +(\S+)$/i.exec(authorization)?.[1] ?? ""));
+  if (authorization !== null) return findToken(services, sha256(/^bearer +(\S+)$/i.exec(authorization)?.[1] ?? ""));
   const cookie = cookieOf(visit);
   if (cookie === undefined) return undefined;
   requireOrigin(visit.request);
-  return findSignedIn(store, cookie);
+  return findSignedIn(services, cookie);
 }
 
 export async function requireCaller(visit: Visit): Promise<TokenInfo> {
@@ -35,13 +36,13 @@ export async function requireCaller(visit: Visit): Promise<TokenInfo> {
 
 /** A good token is never refused for others' failures, or anyone behind the same proxy could lock it out. */
 export function badCredentials({ site, address }: Visit): Refusal {
-  site.failures.count(address ?? "", QUOTAS.failuresPerMinute, site.inside.ledger.store.now());
+  site.failures.count(address ?? "", QUOTAS.failuresPerMinute, site.services.now());
   return unauthorized("The token or sign-in is unknown, has expired, or was revoked.");
 }
 
-export function countRequest({ requests, inside }: Site, { handle }: TokenInfo): void {
-  const most = inside.policy.data.server?.requestsPerMinute ?? QUOTAS.requestsPerMinute;
-  requests.count(handle, most, inside.ledger.store.now());
+export function countRequest({ requests, services }: Site, { handle }: TokenInfo): void {
+  const most = services.policy.data.server?.requestsPerMinute ?? QUOTAS.requestsPerMinute;
+  requests.count(handle, most, services.now());
 }
 
 function unauthorized(message: string): Refusal {

@@ -14,7 +14,7 @@ export function requireKnownHost(site: Site, request: Request): void {
   const known = [
     publicUrl(site)?.hostname,
     ...(site.options.hosts ?? []),
-    ...(site.inside.policy.data.server?.hosts ?? []),
+    ...(site.services.policy.data.server?.hosts ?? []),
   ];
   if (known.some((each) => each?.toLowerCase() === name)) return;
   throw new Refusal(403, "wrong_host", "The Host header names another server. Set server.url or server.hosts.");

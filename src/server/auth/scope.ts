@@ -1,13 +1,12 @@
 import { RESULT_WITHHELD } from "../../core/action.js";
 import { previewForModel } from "../../core/outcome.js";
 import type { Action, LedgerEvent } from "../../core/views.js";
-import type { LimitView } from "../../gate/query/limits.js";
-import type { PauseView } from "../../gate/types.js";
+import type { LimitView, PauseView } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import { clip } from "../../util/text.js";
 import { badFields } from "../problem.js";
 import type { Site } from "../site.js";
-import type { TokenInfo } from "./tokens.js";
+import type { TokenInfo } from "./token-store.js";
 
 /** A token sees its tenant's actions, and an agent's only those that it proposed. */
 function sees(caller: TokenInfo, tenant: string | undefined, principal: string | undefined): boolean {
@@ -15,8 +14,8 @@ function sees(caller: TokenInfo, tenant: string | undefined, principal: string |
 }
 
 /** An action that the caller may not see is answered exactly as one that does not exist. */
-export async function requireVisible({ inside }: Site, caller: TokenInfo, id: string): Promise<void> {
-  const action = /^\w{1,100}$/.test(id) ? await inside.ledger.store.action(id) : undefined;
+export async function requireVisible({ services }: Site, caller: TokenInfo, id: string): Promise<void> {
+  const action = /^\w{1,100}$/.test(id) ? await services.ledger.action(id) : undefined;
   if (action && sees(caller, action.state.tenant, action.state.principal.id)) return;
   throw new CountersignError("not_found", `There is no action ${clip(JSON.stringify(id), 100)}.`);
 }

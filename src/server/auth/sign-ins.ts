@@ -1,13 +1,13 @@
-import { readEntry, writeEntries } from "../../store/entries.js";
-import { entriesUnder, type Store } from "../../store/store.js";
+import { Collection } from "../../core/collection.js";
+import type { GateServices } from "../../gate/index.js";
 import { sha256 } from "../../util/digest.js";
 import { HOUR } from "../../util/duration.js";
-import { findToken, newSecret, type TokenInfo } from "./tokens.js";
+import type { TokenInfo } from "./token-store.js";
+import { findToken, newSecret } from "./tokens.js";
 
 export const SIGN_IN_MS = 12 * HOUR;
 
 const MOST_PER_TOKEN = 20;
-const PREFIX = "sign-in/";
 
 interface SignIn {
   /** The hash of the token that it stands for. */
@@ -15,30 +15,30 @@ interface SignIn {
   expiresAt: number;
 }
 
+/** By the hash of the cookie's secret. */
+const SIGN_INS = new Collection<SignIn>("sign-in/");
+
 /** The secret for a browser's cookie. Sign-ins that have expired, and the token's oldest, make way for it. */
-export async function startSignIn(store: Store, token: string): Promise<string> {
-  const now = store.now();
-  const all: (SignIn & { key: string })[] = [];
-  for await (const { key, text } of entriesUnder(store, PREFIX)) all.push({ key, ...JSON.parse(text) });
+export async function startSignIn(services: GateServices, token: string): Promise<string> {
+  const now = services.now();
+  const all: (SignIn & { id: string })[] = [];
+  for await (const [id, signIn] of services.entries.list(SIGN_INS)) all.push({ id, ...signIn });
   const own = all.filter((each) => each.token === token).sort((left, right) => right.expiresAt - left.expiresAt);
   const ended = new Set([...all.filter(({ expiresAt }) => expiresAt <= now), ...own.slice(MOST_PER_TOKEN - 1)]);
 
   const secret = newSecret();
-  const signIn: SignIn = { token, expiresAt: now + SIGN_IN_MS };
-  await writeEntries(store, [...[...ended].map(({ key }) => [key, null] as const), [keyOf(secret), signIn]]);
+  const started = SIGN_INS.put(sha256(secret), { token, expiresAt: now + SIGN_IN_MS });
+  await services.entries.write([...[...ended].map(({ id }) => SIGN_INS.remove(id)), started]);
   return secret;
 }
 
 /** The token is looked up each time, so revoking it ends the sign-in on every node. */
-export async function findSignedIn(store: Store, secret: string): Promise<TokenInfo | undefined> {
-  const signIn = await readEntry<SignIn>(store, keyOf(secret));
-  return signIn && signIn.expiresAt > store.now() ? findToken(store, signIn.token) : undefined;
+export async function findSignedIn(services: GateServices, secret: string): Promise<TokenInfo | undefined> {
+  const signIn = await services.entries.get(SIGN_INS, sha256(secret));
+  return signIn && signIn.expiresAt > services.now() ? findToken(services, signIn.token) : undefined;
 }
 
-export async function endSignIn(store: Store, secret: string): Promise<void> {
-  if (await readEntry(store, keyOf(secret))) await writeEntries(store, [[keyOf(secret), null]]);
-}
-
-function keyOf(secret: string): string {
-  return PREFIX + sha256(secret);
+export async function endSignIn({ entries }: GateServices, secret: string): Promise<void> {
+  const id = sha256(secret);
+  if (await entries.get(SIGN_INS, id)) await entries.write([SIGN_INS.remove(id)]);
 }

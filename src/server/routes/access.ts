@@ -4,7 +4,8 @@ import { strictObject } from "../../util/problems.js";
 import { badCredentials, cookieHeader, cookieOf, countRequest } from "../auth/callers.js";
 import { requireOrigin } from "../auth/origin.js";
 import { endSignIn, startSignIn } from "../auth/sign-ins.js";
-import { findToken, type TokenInfo } from "../auth/tokens.js";
+import type { TokenInfo } from "../auth/token-store.js";
+import { findToken } from "../auth/tokens.js";
 import { json, Refusal } from "../problem.js";
 import { ANY_TOKEN, route } from "../route.js";
 import { answers } from "../schemas.js";
@@ -34,13 +35,12 @@ export const access = [
     answer: answers.Me,
     async handle(call) {
       const { site, body } = call;
-      const { store } = site.inside.ledger;
       const hash = sha256(body.token.trim());
-      const caller = await findToken(store, hash);
+      const caller = await findToken(site.services, hash);
       if (!caller) throw badCredentials(call);
       countRequest(site, caller);
       if (caller.kind === "agent") throw new Refusal(403, "forbidden", "An agent's token cannot sign in.");
-      return json(describeCaller(site, caller), 200, cookieHeader(call, await startSignIn(store, hash)));
+      return json(describeCaller(site, caller), 200, cookieHeader(call, await startSignIn(site.services, hash)));
     },
   }),
   route({
@@ -54,7 +54,7 @@ export const access = [
       const cookie = cookieOf(call);
       if (cookie !== undefined) {
         requireOrigin(call.request);
-        await endSignIn(call.site.inside.ledger.store, cookie);
+        await endSignIn(call.site.services, cookie);
       }
       return json({ ok: true }, 200, cookieHeader(call));
     },

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { inputs } from "../../gate/inputs.js";
+import { inputs } from "../../gate/index.js";
 import type { Json } from "../../util/json.js";
 import { strictObject } from "../../util/problems.js";
 import { parseStrictly, Unreadable } from "../../util/strict-json.js";
@@ -17,10 +17,10 @@ const { dryRun, despitePause } = inputs.undo.shape;
 const digest = z.string("must be the digest of the version that you saw");
 
 /** A result goes into the record, so a number in it must not be rounded on the way. */
-function exactResult({ inside }: Site, { sources }: JsonBody): Json | undefined {
+function exactResult({ services }: Site, { sources }: JsonBody): Json | undefined {
   const source = sources.get("result");
   try {
-    return source === undefined ? undefined : parseStrictly(source, inside.policy.bounds);
+    return source === undefined ? undefined : parseStrictly(source, services.policy.bounds);
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
     throw badFields([{ ...error.problem, path: ["result", ...error.problem.path] }]);

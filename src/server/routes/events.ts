@@ -68,16 +68,22 @@ export const events = [
       const { site, gate, caller, query, request } = call;
       const { tenant, ...filter } = narrow(caller, query);
       const resumed = validate(resumeHeader, { "Last-Event-ID": request.headers.get("last-event-id") || undefined });
-      const after = Number(resumed["Last-Event-ID"] ?? filter.after ?? (await site.inside.ledger.store.lastEventSeq()));
+      const after = Number(resumed["Last-Event-ID"] ?? filter.after ?? (await site.services.ledger.lastEventSeq()));
       const headers = { "content-type": "text/event-stream", "x-accel-buffering": "no" };
       if (request.method === "HEAD") return { status: 200, headers, body: null };
 
-      const most = site.inside.policy.data.server?.streamsPerToken ?? QUOTAS.streamsPerToken;
+      const most = site.services.policy.data.server?.streamsPerToken ?? QUOTAS.streamsPerToken;
       const seat = site.streams.take(caller.handle, most, request);
       async function* messages(): AsyncGenerator<string> {
         // An id with no data tells a browser where to resume, even if no event comes before the connection drops.
         yield `retry: 1000\nid: ${after}\n\n`;
-        for await (const event of gate.events({ ...filter, after, follow: true, signal: seat.signal })) {
+        for await (const event of gate.events({
+          ...filter,
+          visibleTo: tenant,
+          after,
+          follow: true,
+          signal: seat.signal,
+        })) {
           if (!concerns(tenant, event)) continue;
           if (seat.signal.aborted || !(await findCaller(call))) return;
           yield `id: ${event.seq}\ndata: ${JSON.stringify(viewFor(caller, event))}\n\n`;

@@ -1,10 +1,9 @@
-import { inputs } from "../../gate/inputs.js";
-import { knownNames } from "../../gate/query/known-names.js";
-import type { PauseView } from "../../gate/types.js";
+import type { PauseView } from "../../gate/index.js";
+import { inputs } from "../../gate/index.js";
 import { strictObject } from "../../util/problems.js";
 import { QUOTAS } from "../auth/quotas.js";
 import { concerns, limitsFor, narrow, tenantFor } from "../auth/scope.js";
-import type { TokenInfo } from "../auth/tokens.js";
+import type { TokenInfo } from "../auth/token-store.js";
 import { json, type Reply, shuttingDown } from "../problem.js";
 import { PEOPLE, route } from "../route.js";
 import { answers, params } from "../schemas.js";
@@ -63,7 +62,7 @@ export const oversight = [
     summary: "The `tools` and `tenants` that are known, to choose a pause from. A tenant sees only its own.",
     who: PEOPLE,
     answer: answers.Names,
-    handle: async ({ site, caller }) => json(await knownNames(site.inside, caller.tenant)),
+    handle: async ({ site, caller }) => json(await site.services.knownNames(caller.tenant)),
   }),
   route({
     id: "pause",

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import type { Principal } from "../../core/action.js";
 import { completePrincipal } from "../../core/principal.js";
-import { inputs, name } from "../../gate/inputs.js";
-import type { Proposal } from "../../gate/types.js";
+import type { Proposal } from "../../gate/index.js";
+import { inputs } from "../../gate/index.js";
 import { sha256 } from "../../util/digest.js";
+import { name } from "../../util/fields.js";
 import { strictObject } from "../../util/problems.js";
 import { rawArgs } from "../body.js";
 import { badFields } from "../problem.js";

@@ -1,13 +1,12 @@
 import { z } from "zod";
 import { isLive, STATUSES } from "../../core/lifecycle.js";
-import { heldSchema } from "../../gate/approve/contract.js";
-import { inputs } from "../../gate/inputs.js";
+import { inputs } from "../../gate/index.js";
 import { SECOND } from "../../util/duration.js";
 import { strictObject } from "../../util/problems.js";
 import { requireCaller } from "../auth/callers.js";
 import { QUOTAS } from "../auth/quotas.js";
 import { narrow, tenantFor, viewFor } from "../auth/scope.js";
-import type { TokenInfo } from "../auth/tokens.js";
+import type { TokenInfo } from "../auth/token-store.js";
 import { json } from "../problem.js";
 import { ANY_TOKEN, type Call, PEOPLE, route } from "../route.js";
 import { answers, nameFilters, params } from "../schemas.js";
@@ -32,7 +31,7 @@ function reachesProposer({
 async function waitIfAsked(call: Call<{ wait?: number }, unknown, TokenInfo>): Promise<void> {
   const { site, gate, caller, id, query, request } = call;
   if (!query.wait) return;
-  const most = site.inside.policy.data.server?.waitsPerToken ?? QUOTAS.waitsPerToken;
+  const most = site.services.policy.data.server?.waitsPerToken ?? QUOTAS.waitsPerToken;
   const { signal, leave } = site.waits.take(caller.handle, most, request);
   try {
     await gate.wait(id, { timeoutMs: query.wait * SECOND, signal, isConnected: reachesProposer(call) });
@@ -92,7 +91,7 @@ export const reading = [
     summary: "The JSON Schema that an edit must fit. Null if the action was never held.",
     who: PEOPLE,
     answer: answers.InputSchema,
-    handle: async ({ site, id }) => json({ schema: (await heldSchema(site.inside, id)) ?? null }),
+    handle: async ({ site, id }) => json({ schema: (await site.services.heldSchema(id)) ?? null }),
   }),
   route({
     id: "countActions",
@@ -104,10 +103,9 @@ export const reading = [
     answer: answers.Counts,
     async handle({ site, caller, query }) {
       const { status = STATUSES.filter(isLive), ...filter } = narrow(caller, query);
-      const { store } = site.inside.ledger;
       const counts = [...new Set(status)].map(async (each) => [
         each,
-        await store.countActions({ ...filter, statuses: [each] }),
+        await site.services.ledger.countActions({ ...filter, statuses: [each] }),
       ]);
       return json({ counts: Object.fromEntries(await Promise.all(counts)) });
     },

@@ -64,7 +64,7 @@ export const service = [
     summary: "Figures for Prometheus, over all tenants.",
     who: ["operator"],
     answer: "text/plain",
-    handle: ({ site }) => site.metrics.render(site.inside.ledger.store),
+    handle: ({ site }) => site.metrics.render(site.services),
   }),
   route({
     id: "openapi",

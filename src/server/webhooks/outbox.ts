@@ -1,10 +1,12 @@
+import { Collection } from "../../core/collection.js";
 import { type Notice, noticeOf } from "../../core/notices.js";
+import type { EntryChange } from "../../core/step.js";
+import type { GateServices } from "../../gate/index.js";
 import type { WebhookData } from "../../policy/server-schema.js";
-import { readEntry } from "../../store/entries.js";
-import type { Store } from "../../store/store.js";
 import { digestOf } from "../../util/digest.js";
 
-const PAGE_EVENTS = 500;
+const EVENTS_PER_COMMIT = 500;
+const CURSOR = "cursor";
 
 /** A message that its receiver has not taken yet. */
 export interface Delivery {
@@ -20,66 +22,74 @@ export interface Delivery {
  * it to a later key, which only one node can do. Nothing here waits for the disk: a lost write is only done again.
  */
 export class Outbox {
-  readonly #store: Store;
-  readonly #gate: string;
-  readonly #cursor: string;
-  readonly #queue: string;
+  readonly #services: GateServices;
+  readonly #places: Collection<number>;
+  readonly #queue: Collection<Delivery>;
 
-  constructor(store: Store, gate: string, webhook: string) {
-    const prefix = `webhook/${digestOf([gate, webhook]).slice(0, 32)}`;
-    this.#store = store;
-    this.#gate = gate;
-    this.#cursor = `${prefix}/cursor`;
-    this.#queue = `${prefix}/due/`;
+  constructor(services: GateServices, webhook: string) {
+    const prefix = `webhook/${digestOf([services.policy.name, webhook]).slice(0, 32)}/`;
+    this.#services = services;
+    this.#places = new Collection(prefix);
+    this.#queue = new Collection(`${prefix}due/`);
   }
 
   /** How far the log has been read. A new receiver starts from now. */
   async place(): Promise<number> {
-    const key = this.#cursor;
-    const known = await readEntry<number>(this.#store, key);
+    const { entries, ledger } = this.#services;
+    const known = await entries.get(this.#places, CURSOR);
     if (known !== undefined) return known;
-    const text = String(await this.#store.lastEventSeq());
-    return this.#store.transact({ entries: [key] }, ({ entries }) =>
-      entries.has(key)
-        ? { value: Number(entries.get(key)) }
-        : { value: Number(text), writes: { entries: [{ key, text }] } },
-    );
+    const end = await ledger.lastEventSeq();
+    return entries.update([this.#places.key(CURSOR)], (loaded) => {
+      const value = this.#places.read(loaded, CURSOR) ?? end;
+      return { value, writes: { entries: [this.#places.put(CURSOR, value)] } };
+    });
   }
 
-  /** Queues what the next page of the log announces. False once there is no more. */
+  /** Queues what the next events of the log announce. False once there are no more. */
   async collect({ events, tenant }: WebhookData): Promise<boolean> {
+    const { policy, now, readLog } = this.#services;
     const after = await this.place();
-    const rows = await this.#store.events({ after, limit: PAGE_EVENTS });
-    const last = rows.at(-1);
-    if (!last) return false;
-    const queued = rows.flatMap(({ seq, event, action }) => {
-      const notice = action?.state.gate === this.#gate ? noticeOf(event, action) : undefined;
+    const queued: EntryChange[] = [];
+    let last = after;
+    let count = 0;
+    for await (const { seq, event, action } of readLog({ after })) {
+      const notice = action?.state.gate === policy.name ? noticeOf(event, action) : undefined;
       const isWanted = notice && (events?.includes(notice.type) ?? true) && (tenant ?? notice.tenant) === notice.tenant;
-      return isWanted ? [this.#entryOf({ dueAt: this.#store.now(), seq, attempts: 0, notice })] : [];
-    });
-    await this.#swap(this.#cursor, String(after), [{ key: this.#cursor, text: String(last.seq) }, ...queued]);
-    return rows.length === PAGE_EVENTS;
+      if (isWanted) queued.push(this.#put({ dueAt: now(), seq, attempts: 0, notice }));
+      last = seq;
+      if (++count === EVENTS_PER_COMMIT) break;
+    }
+    if (count > 0) await this.#swap(this.#places.put(CURSOR, after), [this.#places.put(CURSOR, last), ...queued]);
+    return count === EVENTS_PER_COMMIT;
   }
 
   async due(limit: number): Promise<Delivery[]> {
-    const entries = await this.#store.entries({ prefix: this.#queue, limit });
-    return entries.map(({ text }): Delivery => JSON.parse(text)).filter(({ dueAt }) => dueAt <= this.#store.now());
+    const due: Delivery[] = [];
+    for await (const [, delivery] of this.#services.entries.list(this.#queue, limit)) {
+      if (delivery.dueAt > this.#services.now()) break;
+      due.push(delivery);
+    }
+    return due;
   }
 
   /** Replaces a delivery, or removes it. False if another node has moved it meanwhile. */
   replace(old: Delivery, next?: Delivery): Promise<boolean> {
-    const { key, text } = this.#entryOf(old);
-    return this.#swap(key, text, [{ key, text: null }, ...(next ? [this.#entryOf(next)] : [])]);
+    return this.#swap(this.#put(old), [this.#queue.remove(idOf(old)), ...(next ? [this.#put(next)] : [])]);
   }
 
-  #swap(key: string, expected: string, entries: { key: string; text: string | null }[]): Promise<boolean> {
-    return this.#store.transact({ entries: [key], lazy: true }, (snapshot) =>
-      snapshot.entries.get(key) === expected ? { value: true, writes: { entries } } : { value: false },
+  #swap({ key, text }: EntryChange, entries: EntryChange[]): Promise<boolean> {
+    return this.#services.entries.update(
+      [key],
+      (loaded) => (loaded.get(key) === text ? { value: true, writes: { entries } } : { value: false }),
+      true,
     );
   }
 
-  #entryOf(delivery: Delivery): { key: string; text: string } {
-    const place = [delivery.dueAt, delivery.seq].map((number) => String(number).padStart(16, "0")).join("/");
-    return { key: this.#queue + place, text: JSON.stringify(delivery) };
+  #put(delivery: Delivery): EntryChange {
+    return this.#queue.put(idOf(delivery), delivery);
   }
+}
+
+function idOf({ dueAt, seq }: Delivery): string {
+  return [dueAt, seq].map((number) => String(number).padStart(16, "0")).join("/");
 }

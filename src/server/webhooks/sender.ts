@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { clearInterval, setInterval } from "node:timers";
-import type { Context } from "../../gate/context.js";
+import type { GateServices } from "../../gate/index.js";
 import type { WebhookData } from "../../policy/server-schema.js";
 import { DAY, HOUR, SECOND } from "../../util/duration.js";
 import { maskedMessageOf } from "../../util/environment.js";
@@ -15,22 +15,22 @@ const GIVE_UP_MS = 3 * DAY;
 
 /** Sends the policy's webhooks. Each receiver has a round of its own, so none waits for another. */
 export class Sender {
-  readonly #inside: Context;
+  readonly #services: GateServices;
   readonly #log: Log;
   readonly #stopping = new AbortController();
   readonly #rounds = new Map<string, Promise<void>>();
   readonly #faults = new Map<string, string>();
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(inside: Context, log: Log) {
-    this.#inside = inside;
+  constructor(services: GateServices, log: Log) {
+    this.#services = services;
     this.#log = log;
     setMaxListeners(0, this.#stopping.signal);
   }
 
   /** Throws if a webhook's variable is missing. Once it resolves, no later change can be missed. */
   async prepare(): Promise<void> {
-    const webhooks = this.#inside.policy.data.webhooks ?? [];
+    const webhooks = this.#services.policy.data.webhooks ?? [];
     for (const webhook of webhooks) receiverOf(webhook);
     await Promise.all(webhooks.map((webhook) => this.#outboxOf(webhook).place()));
   }
@@ -39,7 +39,7 @@ export class Sender {
   start(inbox: () => string | undefined): void {
     this.#timer = setInterval(() => {
       if (this.#isStopping) return clearInterval(this.#timer);
-      for (const webhook of this.#inside.policy.data.webhooks ?? []) {
+      for (const webhook of this.#services.policy.data.webhooks ?? []) {
         if (this.#rounds.has(webhook.name)) continue;
         const round = this.#round(webhook, inbox()).then(
           () => void this.#faults.delete(webhook.name),
@@ -61,14 +61,14 @@ export class Sender {
   }
 
   get #isStopping(): boolean {
-    return this.#stopping.signal.aborted || this.#inside.work.closing;
+    return this.#stopping.signal.aborted || this.#services.isClosing;
   }
 
   // A batch that all fails ends the round, so a dead receiver with a long queue costs little. So does a reload.
   async #round(webhook: WebhookData, inbox: string | undefined): Promise<void> {
-    const { policy } = this.#inside;
+    const { policy } = this.#services;
     const outbox = this.#outboxOf(webhook);
-    for (let goOn = true; goOn && !this.#isStopping && this.#inside.policy === policy; ) {
+    for (let goOn = true; goOn && !this.#isStopping && this.#services.policy === policy; ) {
       const hasMore = await outbox.collect(webhook);
       const receiver = receiverOf(webhook);
       const due = await outbox.due(AT_ONCE);
@@ -78,14 +78,14 @@ export class Sender {
   }
 
   async #deliver(webhook: WebhookData, receiver: Receiver, due: Delivery, inbox: string | undefined): Promise<boolean> {
-    const { store } = this.#inside.ledger;
+    const { now } = this.#services;
     const outbox = this.#outboxOf(webhook);
-    const leased = { ...due, dueAt: store.now() + LEASE_MS, attempts: due.attempts + 1 };
+    const leased = { ...due, dueAt: now() + LEASE_MS, attempts: due.attempts + 1 };
     if (!(await outbox.replace(due, leased))) return false;
     const { notice, attempts } = leased;
     const fault = await send(receiver, notice, inbox, this.#stopping.signal);
-    const goesOn = fault !== undefined && (this.#isStopping || store.now() - Date.parse(notice.at) < GIVE_UP_MS);
-    await outbox.replace(leased, goesOn ? { ...leased, dueAt: store.now() + backoffMs(attempts) } : undefined);
+    const goesOn = fault !== undefined && (this.#isStopping || now() - Date.parse(notice.at) < GIVE_UP_MS);
+    await outbox.replace(leased, goesOn ? { ...leased, dueAt: now() + backoffMs(attempts) } : undefined);
 
     const fields = { webhook: webhook.name, actionId: notice.actionId, type: notice.type, attempts };
     if (fault === undefined) this.#log.info(fields, "A webhook was delivered.");
@@ -95,7 +95,7 @@ export class Sender {
   }
 
   #outboxOf({ name }: WebhookData): Outbox {
-    return new Outbox(this.#inside.ledger.store, this.#inside.policy.name, name);
+    return new Outbox(this.#services, name);
   }
 
   #report({ name }: WebhookData, fault: string): void {

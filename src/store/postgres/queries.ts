@@ -1,13 +1,29 @@
 import type { ActionRecord } from "../../core/action.js";
+import type { Status } from "../../core/lifecycle.js";
 import type { Pause } from "../../core/pause.js";
 import type { Entry } from "../../core/step.js";
-import { ACTION_COLUMNS, type ActionRow, type EventRow, MOST_PAGE_SIZE, toAction, toStoredEvent } from "../rows.js";
 import {
+  ACTION_COLUMNS,
+  ACTION_HEAD_COLUMNS,
+  type ActionHeadRow,
+  type ActionRow,
+  type EventRow,
+  type HeadRow,
+  MOST_PAGE_SIZE,
+  toAction,
+  toActionHead,
+  toEventHead,
+  toStoredEvent,
+} from "../rows.js";
+import {
+  type ActionHead,
   type ActionQuery,
   type ActionSelection,
   type EntryQuery,
+  type EventHead,
   type EventQuery,
   type Numbered,
+  type Page,
   prefixRange,
   type StoredEvent,
 } from "../store.js";
@@ -60,6 +76,15 @@ export class Queries {
     return rows.map((row) => ({ seq: row[4], action: toAction(row) }));
   }
 
+  async actionHeads(status: Status, { after = 0, limit }: Page): Promise<ActionHead[]> {
+    const rows = await this.#select<ActionHeadRow>(
+      (bind) => `
+        SELECT ${ACTION_HEAD_COLUMNS} FROM ${this.#schema}.actions
+        WHERE status = ${bind(status)} AND seq + 0 > ${bind(after)} ORDER BY seq + 0 LIMIT ${bind(limit)}`,
+    );
+    return rows.map(toActionHead);
+  }
+
   async countActions(selection: ActionSelection): Promise<number> {
     const [row] = await this.#select<[number]>((bind) => {
       const counts = selecting(selection, bind).map(
@@ -70,15 +95,22 @@ export class Queries {
     return row?.[0] ?? 0;
   }
 
-  /**
-   * Events are numbered before they are committed, so a gap may yet be filled. Where there is one, the page is read
-   * again, up to a point behind which no writer is still at work. One action's events are committed in order.
-   */
+  /** One action's events are committed in order, so they have no gap to fill. */
   async events(query: EventQuery): Promise<StoredEvent[]> {
-    const rows = await this.#events(query);
-    const isWhole =
-      query.actionId !== undefined || rows.every((row, index) => row[4] === (query.after ?? 0) + index + 1);
-    return (isWhole ? rows : await this.#events(query, await this.lastEventSeq())).map(toStoredEvent);
+    const read = async (upTo = query.upTo): Promise<StoredEvent[]> =>
+      (await this.#events({ ...query, upTo })).map(toStoredEvent);
+    return (query.actionId ?? query.upTo) === undefined ? this.#withoutGaps(query, read) : read();
+  }
+
+  eventHeads(page: Required<Page>): Promise<EventHead[]> {
+    return this.#withoutGaps(page, async (upTo = Number.MAX_SAFE_INTEGER) => {
+      const rows = await this.#select<HeadRow>(
+        (bind) => `
+          SELECT seq, tenant, action FROM ${this.#schema}.events
+          WHERE seq > ${bind(page.after)} AND seq <= ${bind(upTo)} ORDER BY seq LIMIT ${bind(page.limit)}`,
+      );
+      return rows.map(toEventHead);
+    });
   }
 
   async lastEventSeq(): Promise<number> {
@@ -127,11 +159,24 @@ export class Queries {
     return JSON.parse((await this.pausesText()) ?? "[]");
   }
 
-  #events({ actionId, session, after = 0, limit }: EventQuery, upTo?: number): Promise<EventRow[]> {
+  /**
+   * Events are numbered before they are committed, so a gap may yet be filled. Where there is one, the page is read
+   * again, up to a point behind which no writer is still at work.
+   */
+  async #withoutGaps<Row extends { seq: number }>(
+    { after = 0 }: Page,
+    read: (upTo?: number) => Promise<Row[]>,
+  ): Promise<Row[]> {
+    const rows = await read();
+    return rows.every(({ seq }, index) => seq === after + index + 1) ? rows : read(await this.lastEventSeq());
+  }
+
+  #events({ actionId, session, tenant, after = 0, upTo, limit }: EventQuery): Promise<EventRow[]> {
     const seq = actionId === undefined && session === undefined ? "e.seq" : "e.seq + 0";
     return this.#page<EventRow>(`${ACTION_NAMES}, seq, hash, body, event_content`, "seq", limit, (bind) => {
       const conditions = [`${seq} > ${bind(after)}`];
       if (upTo !== undefined) conditions.push(`${seq} <= ${bind(upTo)}`);
+      if (tenant !== undefined) conditions.push(`(e.tenant = ${bind(tenant)} OR e.action IS NULL)`);
       if (actionId !== undefined) conditions.push(`e.action = ${bind(actionId)}`);
       if (session !== undefined) conditions.push(`e.session = ${bind(session)}`);
       return `

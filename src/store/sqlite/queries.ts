@@ -1,13 +1,29 @@
 import type { ActionRecord } from "../../core/action.js";
+import type { Status } from "../../core/lifecycle.js";
 import type { Pause } from "../../core/pause.js";
 import type { Entry } from "../../core/step.js";
-import { ACTION_COLUMNS, type ActionRow, type EventRow, MOST_PAGE_SIZE, toAction, toStoredEvent } from "../rows.js";
 import {
+  ACTION_COLUMNS,
+  ACTION_HEAD_COLUMNS,
+  type ActionHeadRow,
+  type ActionRow,
+  type EventRow,
+  type HeadRow,
+  MOST_PAGE_SIZE,
+  toAction,
+  toActionHead,
+  toEventHead,
+  toStoredEvent,
+} from "../rows.js";
+import {
+  type ActionHead,
   type ActionQuery,
   type ActionSelection,
   type EntryQuery,
+  type EventHead,
   type EventQuery,
   type Numbered,
+  type Page,
   prefixRange,
   type StoredEvent,
 } from "../store.js";
@@ -44,6 +60,12 @@ export class Queries {
     return rows.map((row) => ({ seq: row[4], action: toAction(row) }));
   }
 
+  actionHeads(status: Status, { after, limit }: Page): ActionHead[] {
+    const { source, conditions } = selecting({ statuses: [status] }, false);
+    const select = `SELECT ${ACTION_HEAD_COLUMNS} FROM ${source} WHERE`;
+    return this.#page<ActionHeadRow>(select, [...conditions, ["seq > ?", after]], "seq", limit).map(toActionHead);
+  }
+
   countActions(selection: ActionSelection): number {
     const { source, conditions } = selecting(selection, false);
     return this.#page<[number]>(`SELECT count(*) FROM ${source} WHERE`, conditions, "1", 1)[0]?.[0] ?? 0;
@@ -68,12 +90,19 @@ export class Queries {
   events(query: EventQuery): StoredEvent[] {
     const conditions: Condition[] = [
       ["e.seq > ?", query.after ?? 0],
+      ["e.seq <= ?", query.upTo],
+      ["(e.tenant = ? OR e.action IS NULL)", query.tenant],
       ["e.action = ?", query.actionId],
       // The plus keeps SQLite on the narrower index.
       [query.actionId === undefined ? "e.session = ?" : "+e.session = ?", query.session],
     ];
     const select = `SELECT ${ACTION_COLUMNS}, e.seq, e.hash, e.body, e.content FROM events e LEFT JOIN actions a ON a.id = e.action WHERE`;
     return this.#page<EventRow>(select, conditions, "e.seq", query.limit).map(toStoredEvent);
+  }
+
+  eventHeads({ after, limit }: Required<Page>): EventHead[] {
+    const select = "SELECT seq, tenant, action FROM events WHERE";
+    return this.#page<HeadRow>(select, [["seq > ?", after]], "seq", limit).map(toEventHead);
   }
 
   overdue(now: number, limit: number): ActionRecord[] {

@@ -1,14 +1,14 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { type LoadedPolicy, loadPolicy } from "../policy/load.js";
-import { DATA_FOLDER, findProject, holds, NO_PROJECT, PACKAGE_FILE, type Project } from "../policy/project.js";
-import { isAbsent } from "../store/open.js";
-import { connect, loadDriver } from "../store/sqlite/driver.js";
-import { readMove } from "../store/sqlite/moved.js";
-import { maskUrls } from "../store/url.js";
-import { CountersignError } from "../util/errors.js";
-import { fileIdentity, isWithin, resolveFrom } from "../util/files/paths.js";
-import { isFileStore, variableIn, withVariables } from "../util/location.js";
+import { type LoadedPolicy, loadPolicy } from "../../policy/load.js";
+import { DATA_FOLDER, findProject, holds, NO_PROJECT, PACKAGE_FILE, type Project } from "../../policy/project.js";
+import { isAbsent } from "../../store/open.js";
+import { connect, loadDriver } from "../../store/sqlite/driver.js";
+import { readMove } from "../../store/sqlite/moved.js";
+import { maskUrls } from "../../store/url.js";
+import { CountersignError } from "../../util/errors.js";
+import { fileIdentity, isWithin, resolveFrom } from "../../util/files/paths.js";
+import { isFileStore, variableIn, withVariables } from "../../util/location.js";
 
 const NAME_IT = "with the store option, or with --store on the command line";
 

@@ -1,7 +1,7 @@
 import { clearTimeout, setTimeout } from "node:timers";
-import type { ActionState } from "../core/action.js";
-import { type DeliveryMark, owesDelivery, withMarks } from "../core/delivery.js";
-import type { Store } from "../store/store.js";
+import type { ActionState } from "../../core/action.js";
+import { type DeliveryMark, owesDelivery, withMarks } from "../../core/delivery.js";
+import type { Store } from "../../store/store.js";
 
 type SessionKey = { tenant: string; id: string };
 

@@ -1,0 +1,104 @@
+import type { ActionRecord } from "../core/action.js";
+import { isLive } from "../core/lifecycle.js";
+import { callerToolKey } from "../core/principal.js";
+import { type Gate, type GateServices, servicesOf } from "../gate/index.js";
+import type { Tool } from "../tools/define.js";
+import { messageOf } from "../util/errors.js";
+import type { Runner } from "./wrapped.js";
+
+/** Bounds the memory that unanswered approvals can hold. */
+const MOST_KEPT = 10_000;
+const FEWEST_TO_SWEEP = 16;
+
+export interface Owner {
+  tenant: string;
+  session: string;
+  principal: { id: string };
+}
+
+/** One call of a wrapped tool, as a tool of the gate's: with that call's context, schema and settings. */
+export interface BoundTool {
+  key: string;
+  runner: Runner;
+  definition: Tool;
+}
+
+/**
+ * Answers a gate's `resolveTool` for the live actions of wrapped tools. It keeps a call's tool only for as long as an
+ * action of that call is live, so a session with nothing outstanding costs no memory.
+ */
+export class WrappedTools {
+  static readonly #byGate = new WeakMap<Gate, WrappedTools>();
+  readonly services: GateServices;
+  /** Oldest first. */
+  readonly #kept = new Map<string, { actionId: string; definition: Tool }>();
+  #sweepAt = FEWEST_TO_SWEEP;
+
+  static of(gate: Gate): WrappedTools {
+    const tools = WrappedTools.#byGate.get(gate) ?? new WrappedTools(gate);
+    WrappedTools.#byGate.set(gate, tools);
+    return tools;
+  }
+
+  private constructor(gate: Gate) {
+    this.services = servicesOf(gate);
+    this.services.addResolver(
+      ({ state }: ActionRecord) => this.#kept.get(keptKey(state.id, callerToolKey(state)))?.definition,
+    );
+  }
+
+  async bind(owner: Owner, runner: Runner): Promise<BoundTool> {
+    const { name, description } = runner.tool;
+    const { standalone: _standalone, ...settings } = runner.settings;
+    // The application's own guards have seen the arguments as they came, so the gate must not repair them.
+    const hints = { coerce: false, ...runner.tool.hints };
+    const execute: Tool["execute"] = async (args, context) => {
+      const result = await runner.run(args, context);
+      this.release(context.actionId, bound);
+      return result;
+    };
+    const definition = { ...settings, name, description, hints, input: await runner.tool.input(), execute };
+    const bound = { key: callerToolKey({ ...owner, tool: name, scope: "session" }), runner, definition };
+    return bound;
+  }
+
+  /** Keeps the tool for one action, until that action ends. It replaces an earlier call's. */
+  keep(actionId: string, bound: BoundTool): void {
+    this.release(actionId, bound);
+    this.#kept.set(keptKey(actionId, bound.key), { actionId, definition: bound.definition });
+    this.services.retryAction(actionId);
+    if (this.#kept.size >= this.#sweepAt) void this.#sweep();
+  }
+
+  isKept(actionId: string, { key }: BoundTool): boolean {
+    return this.#kept.has(keptKey(actionId, key));
+  }
+
+  release(actionId: string, { key }: BoundTool): void {
+    this.#kept.delete(keptKey(actionId, key));
+  }
+
+  /** Forgets the actions that have ended without running here. It waits until their number may have doubled. */
+  async #sweep(): Promise<void> {
+    const { ledger, warn } = this.services;
+    this.#sweepAt = Infinity;
+    try {
+      for (const [key, { actionId }] of [...this.#kept]) {
+        const action = await ledger.action(actionId);
+        if (!action || !isLive(action.state.status)) this.#kept.delete(key);
+      }
+    } catch (error) {
+      if (!this.services.isClosing) warn(`Ended actions of wrapped tools were not cleared: ${messageOf(error)}`);
+    }
+    const excess = [...this.#kept.keys()].slice(0, -MOST_KEPT);
+    for (const key of excess) this.#kept.delete(key);
+    if (excess.length > 0) {
+      warn(`Over ${MOST_KEPT} calls of wrapped tools are held. The oldest will run only when the agent calls again.`);
+    }
+    this.#sweepAt = Math.max(FEWEST_TO_SWEEP, 2 * this.#kept.size);
+  }
+}
+
+function keptKey(actionId: string, toolKey: string): string {
+  return `${actionId}\n${toolKey}`;
+}

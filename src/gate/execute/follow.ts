@@ -1,0 +1,60 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Principal } from "../../core/action.js";
+import { callIdKey } from "../../core/identity.js";
+import { isRunning, type Status } from "../../core/lifecycle.js";
+import { type Outcome, outcomeOf, outcomeOfRepeat } from "../../core/outcome.js";
+import { isOwnAction } from "../../core/principal.js";
+import { SECOND } from "../../util/duration.js";
+import type { Context } from "../context.js";
+import { current } from "../maintain/sweep.js";
+import { waitForAction } from "../query/wait.js";
+import { toolFor } from "../tools.js";
+import { runApproved } from "./recover.js";
+
+/** One tool call of a caller that keeps its own record of what it has proposed. */
+export interface KnownCall {
+  session: string;
+  principal: Principal;
+  callId: string;
+}
+
+/** The id of the session's latest action with this call id. */
+export function findByCallId(
+  { ledger }: Context,
+  { session, principal, callId }: KnownCall,
+): Promise<string | undefined> {
+  const identities = [callIdKey({ tenant: principal.tenant, session }, callId)];
+  return ledger.store.transact({ identities }, ({ matches }) => ({ value: matches[0]?.action.state.id }));
+}
+
+/**
+ * The outcome of a call, once this gate has taken its action as far as it can. It is still `pending` or `approved` if
+ * that needs a person, a tool that is not here, or the end of a pause. With `heldAs`, it first waits for another status.
+ */
+export async function followAction(
+  context: Context,
+  actionId: string,
+  call: KnownCall,
+  { signal, heldAs }: { signal: AbortSignal; heldAs?: Outcome["status"] },
+): Promise<Outcome> {
+  const { ledger } = context;
+  // No event says that a tool has become available, so an approved action is tried again after a while.
+  const patience = { signal, timeoutMs: heldAs === "approved" ? SECOND : Infinity, recover: false };
+  const isUnchanged = (status: Status): boolean => status === heldAs;
+  let action = await waitForAction(context, await current(context, await ledger.find(actionId)), isUnchanged, patience);
+  const tool = await toolFor(context, action);
+  if (action.state.status === "approved" && tool) ({ action } = await runApproved(context, action, tool));
+  action = await waitForAction(context, action, isRunning, { signal });
+
+  // `not_executed` is believed only later, and then the write runs again. The writes after it must not overtake that.
+  const deadline = performance.now() + (action.state.quietAt ?? 0) - ledger.store.now();
+  for (let isLast = false; !isLast && action.state.status === "unknown" && tool?.definition.reconcile; ) {
+    const left = deadline - performance.now();
+    isLast = left <= 0;
+    if (!isLast) await sleep(Math.min(left, 5 * SECOND), undefined, { signal });
+    action = await waitForAction(context, action, isRunning, { signal });
+  }
+  const isOwn = action.state.session === call.session && isOwnAction(action.state, call);
+  if (isOwn && !signal.aborted) ledger.deliveries.note(action.state);
+  return action.state.callId === call.callId ? outcomeOf(action) : outcomeOfRepeat(action, call);
+}

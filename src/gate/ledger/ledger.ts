@@ -1,0 +1,44 @@
+import type { ActionRecord } from "../../core/action.js";
+import type { Step } from "../../core/step.js";
+import { Entries } from "../../store/entries.js";
+import type { Store } from "../../store/store.js";
+import { CountersignError } from "../../util/errors.js";
+import { clip } from "../../util/text.js";
+import { ChangeFeed } from "./change-feed.js";
+import { Deliveries } from "./deliveries.js";
+import { Meters } from "./meters.js";
+import { type StepOptions, type Subject, Transaction } from "./transaction.js";
+
+/** A gate's store, with what this process remembers about it. */
+export class Ledger {
+  readonly store: Store;
+  readonly entries: Entries;
+  readonly changes: ChangeFeed;
+  readonly deliveries: Deliveries;
+  readonly meters: Meters;
+  /** Once it is false, a step that would start a tool throws `gate_closed`, and writes nothing. */
+  mayClaim = true;
+
+  constructor(store: Store) {
+    this.store = store;
+    this.entries = new Entries(store);
+    this.changes = new ChangeFeed(store);
+    this.deliveries = new Deliveries(store);
+    this.meters = new Meters(this);
+  }
+
+  /** Commits one step, for a caller that has no loop of its own. */
+  async run<T>(subject: Subject, step: Step<T>, options?: StepOptions<T>): Promise<T> {
+    const transaction = new Transaction(this, subject, options);
+    for (;;) {
+      const done = await transaction.attempt(step);
+      if (done) return done.value;
+    }
+  }
+
+  async find(id: string): Promise<ActionRecord> {
+    const action = await this.store.action(id);
+    if (!action) throw new CountersignError("not_found", `The ledger has no action ${clip(JSON.stringify(id), 100)}.`);
+    return action;
+  }
+}

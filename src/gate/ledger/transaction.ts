@@ -1,0 +1,115 @@
+import type { ActionState } from "../../core/action.js";
+import { counterId } from "../../core/charges.js";
+import { type DeliveryMark, withMarks } from "../../core/delivery.js";
+import type { SealedEvent } from "../../core/events.js";
+import { Recall } from "../../core/facts.js";
+import { pauseOver } from "../../core/pause.js";
+import type { FactBook, Rulebook } from "../../core/rulebook.js";
+import { inverseKeys } from "../../core/same-action.js";
+import type { Decided, Needs, Step } from "../../core/step.js";
+import { gateClosed } from "../../util/errors.js";
+import { matcher } from "../../util/globs.js";
+import { extend } from "../../util/json.js";
+import type { Ledger } from "./ledger.js";
+import { relearn } from "./relearn.js";
+
+/** Whose action a step is about. Without an id, it is about one that is not stored yet. */
+export type Subject = Pick<ActionState, "tenant" | "session" | "tool" | "principal" | "undoes" | "hold"> & {
+  id?: string;
+};
+
+export interface StepOptions<T> {
+  identities?: string[];
+  /** For a step that applies limits: their meters are first brought up to date. */
+  rulebook?: Rulebook;
+  /** For a step that records a result. The default is the rulebook's. */
+  factBook?: FactBook;
+  /** Whether the step's answer may be given before its writes reach the disk. Never where a limit counts the action. */
+  lazyIf?(value: T): boolean;
+}
+
+type Missing =
+  { missing: "meters" | "durability" } | { missing: "facts"; facts: Recall } | { missing: "matches"; keys: string[] };
+
+/** A rule that is still finding new keys after this many attempts is given those facts whole. */
+const ATTEMPTS_BY_KEY = 6;
+
+/** Load, decide, append. What must be loaded is only known once a step has run, so it grows from one attempt to the next. */
+export class Transaction<T> {
+  readonly #ledger: Ledger;
+  readonly #subject: Subject;
+  readonly #options: StepOptions<T>;
+  #wanted: Pick<Needs, "identities" | "entries" | "prefixes" | "lazy">;
+  #attempts = 0;
+
+  constructor(ledger: Ledger, subject: Subject, options: StepOptions<T> = {}) {
+    this.#ledger = ledger;
+    this.#subject = subject;
+    this.#options = options;
+    this.#wanted = { identities: options.identities, lazy: options.lazyIf !== undefined };
+  }
+
+  /** Undefined, with nothing written, if the step needed more than was loaded. The caller then attempts it again. */
+  async attempt(step: Step<T>): Promise<Decided<T> | undefined> {
+    const ledger = this.#ledger;
+    const subject = this.#subject;
+    const { rulebook, factBook = rulebook?.facts, lazyIf } = this.#options;
+    if (rulebook && !ledger.meters.areCurrent(rulebook)) await ledger.meters.ensure(rulebook);
+    const { version } = ledger.meters;
+    const meters = ledger.meters.covering(subject);
+    const session = { tenant: subject.tenant, id: subject.session };
+    const { identities, entries, prefixes, lazy } = this.#wanted;
+    const needs: Needs = {
+      entries,
+      prefixes,
+      action: subject.id,
+      linked: subject.undoes,
+      session,
+      identities,
+      counters: meters.map((meter) => ({ id: counterId(meter, subject), windowMs: meter.windowMs })),
+      lazy: lazy && meters.length === 0,
+    };
+
+    type Result = Missing | { decided: Decided<T>; marks: readonly DeliveryMark[] };
+    const result = await ledger.store.transact<Result>(needs, (snapshot, now) => {
+      if (snapshot.meterTable.version !== version) return { value: { missing: "meters" } };
+      const keys = inverseKeys(snapshot).filter((key) => !identities?.includes(key));
+      if (keys.length > 0) return { value: { missing: "matches", keys } };
+      const facts = new Recall(factBook, snapshot, needs);
+      const pause = pauseOver(snapshot.pauses, subject, matcher);
+      const world = extend(snapshot, { now, meters, pause, factBook, facts });
+      const marks = ledger.deliveries.of(session);
+      if (world.session && marks.length > 0) world.session = withMarks(world.session, marks, now);
+      try {
+        const decided = step(world);
+        if (!facts.isComplete) return { value: { missing: "facts", facts } };
+        if (!ledger.mayClaim && decided.writes?.events?.some(isClaim)) throw gateClosed();
+        if (needs.lazy && decided.writes && !lazyIf?.(decided.value)) return { value: { missing: "durability" } };
+        return { value: { decided, marks }, writes: decided.writes };
+      } catch (error) {
+        if (facts.isComplete) throw error;
+        return { value: { missing: "facts", facts } };
+      }
+    });
+
+    if ("missing" in result) return void (await this.#supply(result, factBook));
+    const events = result.decided.writes?.events;
+    if (events && result.marks.length > 0) ledger.deliveries.forget(session, result.marks);
+    for (const { body } of events ?? []) ledger.changes.announce(body.actionId);
+    return result.decided;
+  }
+
+  async #supply(lack: Missing, factBook: FactBook | undefined): Promise<void> {
+    const { tenant, session: id } = this.#subject;
+    this.#attempts += 1;
+    if (lack.missing === "meters") await this.#ledger.meters.refresh();
+    else if (lack.missing === "matches") this.#wanted.identities = [...(this.#wanted.identities ?? []), ...lack.keys];
+    else if (lack.missing !== "facts") this.#wanted.lazy = false;
+    else if (lack.facts.isStale && factBook) await relearn(this.#ledger.store, factBook, { tenant, id });
+    else Object.assign(this.#wanted, lack.facts.widenedNeeds(this.#attempts > ATTEMPTS_BY_KEY));
+  }
+}
+
+function isClaim({ body }: SealedEvent): boolean {
+  return body.actionId !== undefined && body.state.status === "running";
+}

@@ -1,0 +1,30 @@
+import type { Context } from "../context.js";
+import { settleAllOverdue, sweep } from "./sweep.js";
+
+const TICK_MS = 250;
+
+/** Which of the gate's jobs run on a timer. The others run only when asked. */
+export type Upkeep = boolean | "leases";
+
+export function addJobs(context: Context, upkeep: Upkeep): void {
+  const { jobs, leases, ledger, backlog, listeners, work } = context;
+  const tickMs = Math.min(TICK_MS, context.leaseMs / 4);
+  const everyMs = upkeep === true ? tickMs : undefined;
+  const renew = (): void => leases.renewDue(ledger.store.now(), jobs.report);
+  const settleOverdue = (): Promise<void> => {
+    // Renewals are queued first, so that a gate which has stalled does not give up on its own calls.
+    if (upkeep) renew();
+    return settleAllOverdue(context);
+  };
+  jobs.add("renew-leases", renew, upkeep ? tickMs : undefined);
+  jobs.add("settle-overdue", settleOverdue, everyMs);
+  jobs.add("notify-listeners", () => listeners.catchUp(context), everyMs);
+  jobs.add("start-actions", () => work.closing || backlog.startDue(context), everyMs);
+}
+
+/** One whole round, at once, and awaited. */
+export async function recoverAll(context: Context): Promise<void> {
+  await sweep(context);
+  await context.backlog.runAll(context);
+  await context.jobs.run("notify-listeners");
+}

@@ -1,0 +1,70 @@
+import { type ActionRecord, isWrite } from "../core/action.js";
+import { confinementOf } from "../policy/workspace.js";
+import { checkTool, type Tool } from "../tools/define.js";
+import { GatedTool } from "../tools/gated-tool.js";
+import type { Registry, ToolScope } from "../tools/registry.js";
+import { resolveSettings } from "../tools/settings.js";
+import { CountersignError, messageOf } from "../util/errors.js";
+import type { Context } from "./context.js";
+
+export type ToolResolver = (action: ActionRecord) => Tool | undefined | PromiseLike<Tool | undefined>;
+
+type Equipment = Pick<Context, "policy" | "source" | "location" | "moreOwnFiles" | "warn">;
+
+type Equipped = Equipment & { tools: Registry };
+
+export function addTools(context: Equipped, tools: readonly Tool[], scope: ToolScope): () => void {
+  if (!Array.isArray(tools)) throw new CountersignError("invalid_usage", "addTools takes a list of tools.");
+  const gated = tools.map((tool: unknown) => {
+    checkTool(tool);
+    return equip(context, tool);
+  });
+  return context.tools.add(gated, scope);
+}
+
+/** The tool under the policy in force. */
+export function equip({ policy, source, location, moreOwnFiles, warn }: Equipment, tool: Tool): GatedTool {
+  const settings = resolveSettings(tool, policy.settingsFor(tool.name));
+  return new GatedTool(tool, settings, policy.bounds, warn, confinementOf(policy, source, location, moreOwnFiles));
+}
+
+export function equipAllAgain(context: Equipped): void {
+  context.tools.replaceEach(({ definition }) => equip(context, definition));
+}
+
+/** From now on, no path argument of any tool may reach these files. */
+export function protectFiles(context: Equipped, files: string[]): void {
+  if (files.length === 0) return;
+  context.moreOwnFiles = [...(context.moreOwnFiles ?? []), ...files];
+  equipAllAgain(context);
+}
+
+/** The tool that may run a stored action here, if any. Gates run only their own name's actions. */
+export async function toolFor(context: Context, action: ActionRecord): Promise<GatedTool | undefined> {
+  const { state } = action;
+  if (state.gate !== context.policy.name || state.undoes !== undefined) return undefined;
+  const tool = context.tools.findAt(state.scope, state.tool, state) ?? (await resolveTool(context, action));
+  return tool?.definition.isAvailable?.() === false ? undefined : tool;
+}
+
+/** A resolver that fails gives no tool, so the action waits as it would for another gate. */
+async function resolveTool(context: Context, action: ActionRecord): Promise<GatedTool | undefined> {
+  const { id, tool: name } = action.state;
+  try {
+    for (const resolver of context.resolvers) {
+      const tool: unknown = await resolver(action);
+      if (!tool) continue;
+      checkTool(tool);
+      if (tool.name !== name) throw new Error(`it gave the tool "${tool.name}", and the action needs "${name}".`);
+      return equip(context, tool);
+    }
+  } catch (error) {
+    context.warn(`resolveTool failed for action ${id}: ${messageOf(error)}`);
+  }
+  return undefined;
+}
+
+/** Whether a model should be told of the tool. */
+export function isOffered({ policy }: Pick<Context, "policy">, { name, settings }: GatedTool): boolean {
+  return policy.allows(name) && !(policy.mode === "read_only" && isWrite(settings.tier));
+}
