@@ -1,15 +1,20 @@
 import type { Command } from "commander";
-import type { LoadedPolicy } from "../policy/load.js";
-import { findProject, POLICY_FILE } from "../policy/project.js";
+import { type LoadedPolicy, loadPolicyOrDefault } from "../policy/load.js";
+import { findProject } from "../policy/project.js";
 import { CountersignError } from "../util/errors.js";
-
-export const DEFAULT_CONFIG = POLICY_FILE;
 
 /** The options that every command takes, before or after its name. */
 export interface Context {
   config: string | undefined;
   store: string | undefined;
   json: boolean;
+}
+
+/** A command's action, which gets the context first, then the command's arguments and options. */
+export function withContext<Args extends unknown[]>(run: (context: Context, ...args: Args) => Promise<void>) {
+  return function (this: Command, ...args: Args): Promise<void> {
+    return run(contextOf(this), ...args);
+  };
 }
 
 export function contextOf(command: Command): Context {
@@ -27,7 +32,6 @@ export function policyFileOf({ config }: Context): string | undefined {
 }
 
 /** Without a policy file, the defaults apply. A file that is named but missing, or is bad, throws. */
-export async function policyOf(context: Context): Promise<LoadedPolicy> {
-  const { loadPolicyOrDefault } = await import("../policy/load.js");
+export function policyOf(context: Context): Promise<LoadedPolicy> {
   return loadPolicyOrDefault(context.config);
 }

@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import type { Gate } from "../gate/index.js";
-import { dataFolderOf } from "../gate/index.js";
+import { dataFolderOf, type Gate } from "../gate/index.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { ignoreInGit } from "../policy/project.js";
 import { createFirstToken, revokeToken } from "../server/auth/tokens.js";

@@ -2,10 +2,10 @@
 import { Command } from "commander";
 import { maskUrls } from "../store/url.js";
 import { version } from "../util/package.js";
+import { COMMANDS } from "./commands/index.js";
 import { reportFailure } from "./exit.js";
 import { escapeLines } from "./output/escape.js";
 import { flush, ignoreStreamErrors } from "./output/print.js";
-import { registerCommands } from "./registry.js";
 
 const program = new Command("countersign")
   .description("Decides whether an AI agent's tool call runs, runs it at most once, and keeps the record.")
@@ -16,10 +16,10 @@ const program = new Command("countersign")
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ outputError: (text, write) => write(escapeLines(maskUrls(text)).join("\n")) })
   .exitOverride();
+for (const addCommand of COMMANDS) addCommand(program);
 
 ignoreStreamErrors();
 try {
-  await registerCommands(program, process.argv.slice(2));
   await program.parseAsync();
 } catch (error) {
   reportFailure(error, program.opts().json === true);

@@ -1,5 +1,5 @@
 // Node cannot point file descriptor 1 elsewhere. So a command whose stdout is a protocol, and which runs users' code,
-// starts itself again with that descriptor on stderr, and passes the protocol to and fro.
+// starts itself again with that descriptor on stderr, and passes the protocol both ways.
 
 import { fork } from "node:child_process";
 import { once } from "node:events";
@@ -7,10 +7,10 @@ import { constants } from "node:os";
 import { PassThrough, type Readable, Writable } from "node:stream";
 import { STOP_SIGNALS } from "./exit.js";
 
-const MARK = "COUNTERSIGN_RELAYED";
+const RELAYED_VARIABLE = "COUNTERSIGN_RELAYED";
 
 /** Null ends the input. The key tells it from whatever users' code may send to its parent. */
-interface Parcel {
+interface Message {
   protocol?: string | Uint8Array | null;
 }
 
@@ -19,32 +19,32 @@ export interface ProtocolStreams {
   output: Writable;
 }
 
-/** Runs this very command in a second process, and resolves to its exit code. */
-export async function relayToTwin(): Promise<number> {
+/** Runs this command again in a second process, and resolves to its exit code. */
+export async function relayToChild(): Promise<number> {
   const [, program = "", ...args] = process.argv;
-  const twin = fork(program, args, {
+  const child = fork(program, args, {
     stdio: ["ignore", 2, 2, "ipc"],
     serialization: "advanced",
-    env: { ...process.env, [MARK]: "1" },
+    env: { ...process.env, [RELAYED_VARIABLE]: "1" },
   });
-  // A parcel for a twin that has ended is dropped.
-  const send = (protocol: Parcel["protocol"]): void => void twin.send({ protocol }, () => {});
+  // A message for a child that has ended is dropped.
+  const send = (protocol: Message["protocol"]): void => void child.send({ protocol }, () => {});
   const endInput = (): void => send(null);
   process.stdin.on("data", send).on("end", endInput).on("error", endInput);
   process.stdout.once("error", endInput);
-  twin.on("message", (parcel: Parcel | null) => void (parcel?.protocol && process.stdout.write(parcel.protocol)));
-  for (const signal of STOP_SIGNALS) process.on(signal, () => twin.kill(signal));
-  const [code, signal] = (await once(twin, "close")) as [number | null, NodeJS.Signals];
+  child.on("message", (message: Message | null) => void (message?.protocol && process.stdout.write(message.protocol)));
+  for (const signal of STOP_SIGNALS) process.on(signal, () => child.kill(signal));
+  const [code, signal] = (await once(child, "close")) as [number | null, NodeJS.Signals];
   return code ?? 128 + constants.signals[signal];
 }
 
-/** In the twin, its ends of the protocol. Undefined in any other process. */
+/** In the child, its ends of the protocol. Undefined in any other process. */
 export function relayedStreams(): ProtocolStreams | undefined {
   const send = process.send?.bind(process);
-  if (process.env[MARK] === undefined || !send) return undefined;
-  delete process.env[MARK];
+  if (process.env[RELAYED_VARIABLE] === undefined || !send) return undefined;
+  delete process.env[RELAYED_VARIABLE];
   const input = new PassThrough();
-  process.on("message", ({ protocol }: Parcel) => {
+  process.on("message", ({ protocol }: Message) => {
     if (protocol) input.write(protocol);
     else if (!input.writableEnded) input.end();
   });

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { Option } from "commander";
-import type { Gate } from "../gate/index.js";
+import { type Gate, servicesOf } from "../gate/index.js";
 import { CountersignError } from "../util/errors.js";
 import { repeatable } from "./options.js";
 
@@ -18,7 +18,6 @@ export function workspaceOf(folders: readonly string[] | undefined): string[] | 
 
 /** A tool of the user's keeps its name, and may well be one of these. */
 export async function addFileTools(gate: Gate): Promise<void> {
-  const { servicesOf } = await import("../gate/index.js");
   const { fileTools } = await import("../file-tools/index.js");
   gate.addTools(fileTools().filter(({ name }) => !servicesOf(gate).tools.find(name, {})));
 }

@@ -78,8 +78,8 @@ export function changing<Args extends { path: string }>({
       inTurn(args.path, async () => {
         const { path } = args;
         if (readsContent && context.isApproved === false && !(await isReadable(path, context))) {
-          const mend = "Let read_file read it, or have a rule ask a person about this call";
-          throw new ToolError(`${path} is unchanged: an edit reads it, which read_file may not do unasked. ${mend}.`);
+          const hint = "Let read_file read it, or have a rule ask a person about this call";
+          throw new ToolError(`${path} is unchanged: an edit reads it, which read_file may not do unasked. ${hint}.`);
         }
         const before = await read(path);
         const after = change(args, before);

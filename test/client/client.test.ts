@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -178,7 +178,10 @@ test("mistakes throw with a code, and name their cause", async () => {
 
 test("the client loads where no dependency, store or policy code exists", () => {
   const folder = scratch();
-  for (const path of ["client", "core/lifecycle.js", "util/errors.js", "util/duration.js"])
+  const chunks = readdirSync(join(ROOT, "dist/chunks")).filter((name) => /^(client|rolldown-runtime)-/.test(name));
+  // Whatever the client imports is bundled into its chunk, so more code would show in the size.
+  for (const name of chunks) expect(statSync(join(ROOT, "dist/chunks", name)).size).toBeLessThan(20_000);
+  for (const path of ["client", ...chunks.map((name) => `chunks/${name}`)])
     cpSync(join(ROOT, "dist", path), join(folder, path), { recursive: true });
   writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
   const { status, stderr } = spawnSync(process.execPath, [join(folder, "client/index.js")], { encoding: "utf8" });

@@ -1,7 +1,9 @@
-import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { ledgerPath, scratch } from "../support/gates.js";
 import { ROOT } from "../support/shared.js";
 import { APPROVED, CLOSED, LIMITED, LOGGED, ONCE, STUCK, UNCHECKED } from "./model.js";
@@ -119,11 +121,22 @@ const MUTATIONS = [
   },
 ];
 
-/** A copy of `dist/` with the mutation. It lies under `node_modules`, so that Node loads it and Vitest does not. */
+let compiled: string;
+
+// The package's own build is bundled, so the source is compiled again with a file for each module.
+beforeAll(() => {
+  compiled = mkdtempSync(join(tmpdir(), "countersign-"));
+  const tsc = [join(ROOT, "node_modules/typescript/bin/tsc"), "--noCheck", "--declaration", "false"];
+  execFileSync(process.execPath, [...tsc, "--outDir", compiled], { cwd: ROOT });
+  return () => rmSync(compiled, { recursive: true });
+});
+
+/** A copy of the build with the mutation. It lies under `node_modules`, so that Node loads it and Vitest does not. */
 function mutatedBuild({ target, code }) {
   const [file, name] = target.split(" ");
   const copy = join(scratch(), "node_modules/countersign");
-  for (const part of ["dist", "package.json"]) cpSync(join(ROOT, part), join(copy, part), { recursive: true });
+  cpSync(compiled, join(copy, "dist"), { recursive: true });
+  cpSync(join(ROOT, "package.json"), join(copy, "package.json"));
   symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"), "junction");
   const path = join(copy, "dist", file);
   const parts = readFileSync(path, "utf8").split(`export function ${name}(`);

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { type Context, contextOf } from "../context.js";
+import { type Context, withContext } from "../context.js";
 import { addByOption, osUser } from "../decision.js";
 import { withLedgerOf } from "../ledger.js";
 import { print, printJson } from "../output/print.js";
@@ -9,13 +9,11 @@ interface AcknowledgeOptions {
   note?: string;
 }
 
-export function register(program: Command): void {
+export function addAcknowledge(program: Command): void {
   addByOption(program.command("acknowledge <id>"))
     .description("record that you have seen an action's contradiction")
     .option("--note <text>", "a note for the record")
-    .action((id: string, options: AcknowledgeOptions, command: Command) =>
-      acknowledge(contextOf(command), id, options),
-    );
+    .action(withContext(acknowledge));
 }
 
 async function acknowledge(context: Context, id: string, { by = osUser(), note }: AcknowledgeOptions): Promise<void> {

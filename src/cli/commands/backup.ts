@@ -1,17 +1,17 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { CountersignError } from "../../util/errors.js";
-import { type Context, contextOf } from "../context.js";
+import { type Context, withContext } from "../context.js";
 import { withExistingLedger } from "../ledger.js";
 import { filePath } from "../options.js";
 import { print, printJson } from "../output/print.js";
 
-export function register(program: Command): void {
+export function addBackup(program: Command): void {
   program
     .command("backup")
     .description("copy the ledger as of one moment, even while it is in use")
     .argument("<file>", "a file that does not exist yet", filePath)
-    .action((file: string, _options: object, command: Command) => backup(contextOf(command), file));
+    .action(withContext(backup));
 }
 
 async function backup(context: Context, file: string): Promise<void> {

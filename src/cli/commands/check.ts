@@ -1,7 +1,8 @@
 import type { Command } from "commander";
+import { POLICY_FILE } from "../../policy/project.js";
 import { CountersignError } from "../../util/errors.js";
 import { count } from "../../util/text.js";
-import { type Context, contextOf, DEFAULT_CONFIG, policyFileOf, policyOf } from "../context.js";
+import { type Context, policyFileOf, policyOf, withContext } from "../context.js";
 import { EXIT } from "../exit.js";
 import { repeatable } from "../options.js";
 import { divertConsole, note, print, printJson } from "../output/print.js";
@@ -13,7 +14,7 @@ interface CheckFlags {
   servers: boolean;
 }
 
-export function register(program: Command): void {
+export function addCheck(program: Command): void {
   program
     .command("check")
     .description("validate the policy, run its tests, and check it against its tools, without running any tool")
@@ -21,14 +22,14 @@ export function register(program: Command): void {
     .option("--strict", "exit 1 on a warning too")
     .option("--no-lint", "leave out the advice on tools")
     .option("--no-servers", "do not start the policy's MCP servers to list their tools")
-    .action((flags: CheckFlags, command: Command) => check(contextOf(command), flags));
+    .action(withContext(check));
 }
 
 async function check(context: Context, { tools: files = [], strict, lint, servers }: CheckFlags): Promise<void> {
   const file = policyFileOf(context);
   if (file === undefined) {
-    const mend = "Write one with countersign init, or name one with --config.";
-    throw new CountersignError("invalid_usage", `There is no ${DEFAULT_CONFIG} in this folder or above it. ${mend}`);
+    const hint = "Write one with countersign init, or name one with --config.";
+    throw new CountersignError("invalid_usage", `There is no ${POLICY_FILE} in this folder or above it. ${hint}`);
   }
   const [loaded, { checkPolicy }] = await Promise.all([policyOf(context), import("../../check/check.js")]);
   divertConsole();

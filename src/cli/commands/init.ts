@@ -2,13 +2,13 @@ import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import type { Command } from "commander";
-import { findProject } from "../../policy/project.js";
+import { findProject, POLICY_FILE } from "../../policy/project.js";
 import { CountersignError } from "../../util/errors.js";
 import { unwritableFile } from "../../util/files/encoding.js";
 import { fileIdentity, resolveFrom } from "../../util/files/paths.js";
 import { isFileStore, variableIn } from "../../util/location.js";
 import { builtFile } from "../../util/package.js";
-import { type Context, contextOf, DEFAULT_CONFIG } from "../context.js";
+import { type Context, withContext } from "../context.js";
 import { print, printJson } from "../output/print.js";
 
 const STARTER = `# Countersign's policy. Every key is optional. After a change, run: countersign check
@@ -48,14 +48,14 @@ interface InitFlags {
   force?: boolean;
 }
 
-export function register(program: Command): void {
+export function addInit(program: Command): void {
   program
     .command("init")
     .description("write a commented policy to start from")
     .option("--from <file>", "an MCP client's configuration, whose servers go behind the gate")
     .option("--install", "with --from: put the gateway in the client's file, and move the servers to one beside it")
     .option("--force", "replace the policy if it exists")
-    .action((flags: InitFlags, command: Command) => init(contextOf(command), flags));
+    .action(withContext(init));
 }
 
 async function init(context: Context, { from, install = false, force = false }: InitFlags): Promise<void> {
@@ -89,10 +89,10 @@ function defaultFile(): string {
     throw new CountersignError(
       "invalid_file",
       `This folder belongs to the project whose policy is ${project.policyFile}. Edit that. To start another ` +
-        `project here, with a ledger of its own, add: --config ${DEFAULT_CONFIG}`,
+        `project here, with a ledger of its own, add: --config ${POLICY_FILE}`,
     );
   }
-  return relative("", resolve(project?.folder ?? "", DEFAULT_CONFIG));
+  return relative("", resolve(project?.folder ?? "", POLICY_FILE));
 }
 
 async function write(file: string, text: string, force: boolean): Promise<void> {

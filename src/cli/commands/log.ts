@@ -1,9 +1,8 @@
 import { type Command, Option } from "commander";
 import type { Action } from "../../core/views.js";
-import type { EventFilter, Gate } from "../../gate/index.js";
-import { everyAction } from "../../gate/index.js";
+import { type EventFilter, everyAction, type Gate } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
-import { type Context, contextOf } from "../context.js";
+import { type Context, withContext } from "../context.js";
 import { withExistingLedger, withLedger } from "../ledger.js";
 import { addActionFilters, pointInTime, requireSinceBeforeUntil, statusList, wholeNumber } from "../options.js";
 import { ACTIONS, EVENTS, type Format, formatListing } from "../output/listing.js";
@@ -19,7 +18,7 @@ interface LogOptions extends Omit<EventFilter, "actionId" | "since" | "until"> {
   csv?: boolean;
 }
 
-export function register(program: Command): void {
+export function addLog(program: Command): void {
   addActionFilters(program.command("log"))
     .description("print the ledger's events, oldest first")
     .option("--principal <id>", "only this principal's")
@@ -36,7 +35,7 @@ export function register(program: Command): void {
         .conflicts(["action", "since", "until", "after", "follow"]),
     )
     .option("--csv", "print CSV for a spreadsheet (--json prints JSON Lines)")
-    .action((options: LogOptions, command: Command) => log(contextOf(command), options));
+    .action(withContext(log));
 }
 
 async function log(context: Context, { action: actionId, at, csv, ...filter }: LogOptions): Promise<void> {

@@ -1,32 +1,34 @@
 import { addAbortListener } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
-import { servicesOf } from "../../gate/index.js";
+import { openGate, servicesOf } from "../../gate/index.js";
 import type { LoadedPolicy } from "../../policy/load.js";
+import { loadModuleTools } from "../../policy/module.js";
+import { POLICY_FILE } from "../../policy/project.js";
 import type { Tool } from "../../tools/define.js";
 import { CountersignError } from "../../util/errors.js";
 import { count } from "../../util/text.js";
-import { type Context, contextOf, DEFAULT_CONFIG, policyOf } from "../context.js";
+import { type Context, policyOf, withContext } from "../context.js";
 import { STOP_SIGNALS } from "../exit.js";
 import { divertConsole, note } from "../output/print.js";
-import { type ProtocolStreams, relayedStreams, relayToTwin } from "../relay.js";
+import { type ProtocolStreams, relayedStreams, relayToChild } from "../relay.js";
 
 /** How long running calls may go on once the client has gone. A client that sends a signal kills soon after it. */
 const GRACE_MS = { closed: 10_000, signalled: 500 };
 
-export function register(program: Command): void {
+export function addMcp(program: Command): void {
   program
     .command("mcp")
     .description("offer the policy's MCP servers and tools to a client, on stdio")
-    .action((_options: object, command: Command) => mcp(contextOf(command)));
+    .action(withContext(mcp));
 }
 
 async function mcp(context: Context): Promise<void> {
   const relayed = relayedStreams();
   const loaded = await policyOf(context);
   if (!loaded.given) {
-    const mend = "A client chooses the working folder, so give the whole path with --config.";
-    throw new CountersignError("invalid_usage", `There is no ${DEFAULT_CONFIG} in ${process.cwd()}. ${mend}`);
+    const hint = "A client chooses the working folder, so give the whole path with --config.";
+    throw new CountersignError("invalid_usage", `There is no ${POLICY_FILE} in ${process.cwd()}. ${hint}`);
   }
   if (relayed) {
     await serve(context, loaded, relayed);
@@ -34,7 +36,7 @@ async function mcp(context: Context): Promise<void> {
   } else if (loaded.policy.data.module === undefined) {
     await serve(context, loaded, { input: process.stdin, output: process.stdout });
   } else {
-    process.exitCode = await relayToTwin();
+    process.exitCode = await relayToChild();
   }
 }
 
@@ -44,12 +46,8 @@ async function serve(context: Context, loaded: LoadedPolicy, streams: ProtocolSt
   const signalled = new Promise((resolve) => stop.signal.addEventListener("abort", resolve));
   for (const signal of STOP_SIGNALS) process.on(signal, () => stop.abort());
 
-  const [{ openGate }, { loadModuleTools }, { connectMcpServers }, { serveOverStdio }] = await Promise.all([
-    import("../../gate/index.js"),
-    import("../../policy/module.js"),
-    import("../../mcp/servers.js"),
-    import("../../mcp/gateway/stdio.js"),
-  ]);
+  const { connectMcpServers } = await import("../../mcp/servers.js");
+  const { serveOverStdio } = await import("../../mcp/gateway/stdio.js");
   // An approved write must not begin in a gateway that the client is about to kill.
   let isUsed = false;
   const isAvailable = (): boolean => isUsed;

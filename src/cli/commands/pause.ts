@@ -1,19 +1,26 @@
 import type { Command } from "commander";
-import type { PauseScope } from "../../core/pause.js";
-import { type Context, contextOf } from "../context.js";
+import { type PauseScope, sameScope } from "../../core/pause.js";
+import { type Context, withContext } from "../context.js";
 import { addByOption, osUser } from "../decision.js";
-import { withExistingLedger } from "../ledger.js";
+import { EXIT } from "../exit.js";
+import { withExistingLedger, withLedger } from "../ledger.js";
+import { describePauses, describeScope } from "../output/describe.js";
 import { note, print, printJson } from "../output/print.js";
-import { addScopeOptions, describePauses, describeScope } from "../pauses.js";
 
 type PauseFlags = PauseScope & { by?: string; reason?: string; force?: boolean };
 
-export function register(program: Command): void {
-  addScopeOptions(addByOption(program.command("pause")))
+function addScopeOptions(command: Command): Command {
+  return addByOption(command)
+    .option("--tenant <id>", "only this tenant (default: every tenant)")
+    .option("--tool <name>", "only this tool, or those that match a glob (default: every tool)");
+}
+
+export function addPause(program: Command): void {
+  addScopeOptions(program.command("pause"))
     .description("stop every gate on the ledger from starting actions")
     .option("--reason <text>", "why, which the model is told")
-    .option("--force", "pause a name that looks like a slip for a known one")
-    .action((options: PauseFlags, command: Command) => pause(contextOf(command), options));
+    .option("--force", "pause a name that looks like a misspelling of a known one")
+    .action(withContext(pause));
 }
 
 function pause(context: Context, { by = osUser(), reason, force, ...scope }: PauseFlags): Promise<void> {
@@ -28,4 +35,35 @@ function pause(context: Context, { by = osUser(), reason, force, ...scope }: Pau
     if (actions.length === 0)
       note(`Warning: the ledger has no action for ${describeScope(named)}. Check the spelling.`);
   });
+}
+
+export function addResume(program: Command): void {
+  addScopeOptions(program.command("resume"))
+    .description("lift the pause that was made with the same --tenant and --tool")
+    .action(withContext(resume));
+}
+
+function resume(context: Context, { by = osUser(), ...scope }: PauseFlags): Promise<void> {
+  return withExistingLedger(context, async (gate) => {
+    const lifted = (await gate.pauses()).some((pause) => sameScope(pause, scope));
+    const pauses = await gate.resume({ by, ...scope });
+    if (!lifted && pauses.length === 0) note("Nothing was paused.");
+    else if (!lifted) {
+      process.exitCode = EXIT.failed;
+      note("Nothing was lifted. Give the same --tenant and --tool as the pause has.");
+    }
+    if (context.json) return printJson({ pauses });
+    await print([...(lifted ? [`Lifted the pause on ${describeScope(scope)}.`] : []), ...describePauses(pauses)]);
+  });
+}
+
+export function addPauses(program: Command): void {
+  program.command("pauses").description("list the pauses in force").action(withContext(listPauses));
+}
+
+async function listPauses(context: Context): Promise<void> {
+  const pauses = await withLedger(context, (gate) => gate.pauses());
+  if (context.json) return printJson({ pauses: pauses ?? [] });
+  if (pauses?.length === 0) note("Nothing is paused.");
+  else if (pauses) await print(describePauses(pauses));
 }

@@ -2,13 +2,12 @@ import type { Command } from "commander";
 import { needsPerson, STATUSES } from "../../core/lifecycle.js";
 import type { Action } from "../../core/views.js";
 import type { ActionFilter } from "../../gate/index.js";
-import { type Context, contextOf } from "../context.js";
+import { type Context, withContext } from "../context.js";
 import { withLedger } from "../ledger.js";
 import { addActionFilters, wholeNumber } from "../options.js";
-import { timeLeft } from "../output/describe.js";
+import { describePauses, timeLeft } from "../output/describe.js";
 import { note, print, printJson } from "../output/print.js";
 import { type Cell, type Column, fittedTable } from "../output/table.js";
-import { notePauses } from "../pauses.js";
 
 const COLUMNS: readonly Column[] = [
   { title: "ID", most: Infinity },
@@ -19,17 +18,17 @@ const COLUMNS: readonly Column[] = [
   { title: "PREVIEW", most: 60 },
 ];
 
-export function register(program: Command): void {
+export function addPending(program: Command): void {
   addActionFilters(program.command("pending"))
     .description("list the actions that wait for a person, held or unknown, oldest first")
     .option("--limit <count>", "the most to list (default: 100)", wholeNumber(1, 1000))
     .option("--cursor <cursor>", "go on from an earlier page")
-    .action((filter: ActionFilter, command: Command) => pending(contextOf(command), filter));
+    .action(withContext(pending));
 }
 
 async function pending(context: Context, filter: ActionFilter): Promise<void> {
   const page = await withLedger(context, async (gate) => {
-    await notePauses(gate);
+    for (const line of describePauses(await gate.pauses())) note(line);
     for (const { id, tool, contradiction } of await gate.contradictions({ tenant: filter.tenant })) {
       note(`Contradicted: ${id} (${tool}). ${contradiction} Look into it, then run: countersign acknowledge ${id}`);
     }

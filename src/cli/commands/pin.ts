@@ -1,28 +1,24 @@
 import type { Command } from "commander";
+import { replaceFile } from "../../mcp/setup/files.js";
 import type { PinChange } from "../../mcp/setup/repin.js";
 import { CountersignError } from "../../util/errors.js";
+import { readText } from "../../util/files/encoding.js";
 import { count } from "../../util/text.js";
-import { type Context, contextOf, policyOf } from "../context.js";
+import { type Context, policyOf, withContext } from "../context.js";
 import { EXIT } from "../exit.js";
 import { note, print, printJson } from "../output/print.js";
 
-export function register(program: Command): void {
+export function addPin(program: Command): void {
   program
     .command("pin [names...]")
     .description("accept the present definitions of MCP tools: all, or those of the named tools or servers")
     .option("--check", "only show what differs from the pins, and exit 1 if anything does")
-    .action((names: string[], { check = false }: { check?: boolean }, command: Command) =>
-      pin(contextOf(command), names, check),
-    );
+    .action(withContext(pin));
 }
 
-async function pin(context: Context, names: string[], check: boolean): Promise<void> {
-  const [loaded, { comparePins, withPins }, { replaceFile }, { readText }] = await Promise.all([
-    policyOf(context),
-    import("../../mcp/setup/repin.js"),
-    import("../../mcp/setup/files.js"),
-    import("../../util/files/encoding.js"),
-  ]);
+async function pin(context: Context, names: string[], { check }: { check?: boolean }): Promise<void> {
+  const { comparePins, withPins } = await import("../../mcp/setup/repin.js");
+  const loaded = await policyOf(context);
   const { file, policy } = loaded;
   if (file === undefined || !policy.data.mcpServers) {
     throw new CountersignError(

@@ -3,7 +3,7 @@ import { iso } from "../../core/views.js";
 import { DAY, parseDuration } from "../../util/duration.js";
 import { CountersignError } from "../../util/errors.js";
 import { count } from "../../util/text.js";
-import { type Context, contextOf } from "../context.js";
+import { type Context, withContext } from "../context.js";
 import { addByOption, osUser } from "../decision.js";
 import { withExistingLedger } from "../ledger.js";
 import { pointInTime } from "../options.js";
@@ -17,7 +17,7 @@ interface Selection {
 
 type PruneFlags = Selection & { by?: string; dryRun?: boolean; yes?: boolean };
 
-export function register(program: Command): void {
+export function addPrune(program: Command): void {
   addByOption(program.command("prune"))
     .description("erase the arguments and results of actions that have ended, for good")
     .option(
@@ -29,7 +29,7 @@ export function register(program: Command): void {
     .option("--tenant <id>", "only this tenant's (needed for a session outside the tenant default)")
     .option("--dry-run", "only count them")
     .option("--yes", "erase them")
-    .action((flags: PruneFlags, command: Command) => prune(contextOf(command), flags));
+    .action(withContext(prune));
 }
 
 // `6m` meant as months, or a mistyped year, would erase nearly everything.

@@ -1,8 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { LoadedPolicy } from "../../policy/load.js";
+import { POLICY_FILE } from "../../policy/project.js";
 import { refuseToOverwrite } from "../../replay/paths.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
-import { type Context, contextOf, DEFAULT_CONFIG, policyFileOf, policyOf } from "../context.js";
+import { type Context, policyFileOf, policyOf, withContext } from "../context.js";
 import { EXIT } from "../exit.js";
 import { withExistingLedger } from "../ledger.js";
 import { filePath, pointInTime, repeatable } from "../options.js";
@@ -11,7 +12,7 @@ import { compare, formatComparison } from "../replay/comparison.js";
 import type { ReplayFlags } from "../replay/judge.js";
 import { formatSummary } from "../replay/summary.js";
 
-export function register(program: Command): void {
+export function addReplay(program: Command): void {
   program
     .command("replay")
     .description("judge recorded conversations, or the ledger's history, under the policy, without running any tool")
@@ -31,7 +32,7 @@ export function register(program: Command): void {
     .option("--error-pattern <regex>", "a recorded result that matches is a failure", pattern)
     .option("--now <time>", "the time at which every conversation takes place (default: the present)", pointInTime)
     .option("--calls <out.jsonl>", "write the verdict on each call to this file")
-    .action((files: string[], flags: ReplayFlags, command: Command) => replay(contextOf(command), files, flags));
+    .action(withContext(replay));
 }
 
 function pattern(source: string): RegExp {
@@ -71,8 +72,8 @@ async function replay(context: Context, files: string[], flags: ReplayFlags): Pr
 /** The old policy, as if it stood in the new one's place: a copy from version control may have been saved anywhere. */
 async function baselineOf(context: Context, file: string, current: LoadedPolicy): Promise<LoadedPolicy> {
   if (!current.given) {
-    const mend = "Name the new policy with --config.";
-    throw new CountersignError("invalid_usage", `There is no ${DEFAULT_CONFIG} to compare with ${file}. ${mend}`);
+    const hint = "Name the new policy with --config.";
+    throw new CountersignError("invalid_usage", `There is no ${POLICY_FILE} to compare with ${file}. ${hint}`);
   }
   const { policy } = await policyOf({ ...context, config: file });
   if (policy.dryRun && !current.policy.dryRun) {

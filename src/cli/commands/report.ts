@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { type Context, contextOf } from "../context.js";
+import { type Context, withContext } from "../context.js";
 import { withExistingLedger } from "../ledger.js";
 import { pointInTime, requireSinceBeforeUntil, toolName } from "../options.js";
 import { note, print, printJson } from "../output/print.js";
@@ -12,7 +12,7 @@ interface Options {
   targetErrorRate?: number;
 }
 
-export function register(program: Command): void {
+export function addReport(program: Command): void {
   program
     .command("report")
     .description("show how people decided held actions, and suggest a minConfidence for each tool")
@@ -21,7 +21,7 @@ export function register(program: Command): void {
     .option("--since <time>", "calls from this time: a date, an ISO 8601 time, or an age such as 30d", pointInTime)
     .option("--until <time>", "calls up to this time", pointInTime)
     .option("--target-error-rate <rate>", "the share of wrong calls that may run unseen (default: 5%)", rate)
-    .action((options: Options, command: Command) => report(contextOf(command), options));
+    .action(withContext(report));
 }
 
 function rate(text: string): number {

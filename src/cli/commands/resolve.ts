@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { CountersignError } from "../../util/errors.js";
 import type { Json } from "../../util/json.js";
-import { type Context, contextOf } from "../context.js";
+import { type Context, withContext } from "../context.js";
 import { addVoterOptions, type VoterOptions, voterOf } from "../decision.js";
 import { withLedgerOf } from "../ledger.js";
 import { wholeNumber } from "../options.js";
@@ -18,7 +18,7 @@ interface ResolveOptions extends VoterOptions {
   note?: string;
 }
 
-export function register(program: Command): void {
+export function addResolve(program: Command): void {
   addVoterOptions(program.command("resolve <id>"))
     .description("record whether an unknown action took effect")
     .option("--executed", "it took effect")
@@ -33,7 +33,7 @@ export function register(program: Command): void {
     .option("--result <json>", "what the tool would have returned")
     .option("--attempt <number>", "refuse if it has been tried again since this attempt", wholeNumber(1))
     .option("--note <text>", "a note for the record")
-    .action((id: string, options: ResolveOptions, command: Command) => resolve(contextOf(command), id, options));
+    .action(withContext(resolve));
 }
 
 async function resolve(context: Context, id: string, options: ResolveOptions): Promise<void> {

@@ -1,7 +1,6 @@
 import type { Command } from "commander";
-import type { ActionFilter, Gate } from "../../gate/index.js";
-import { everyAction } from "../../gate/index.js";
-import { type Context, contextOf } from "../context.js";
+import { type ActionFilter, everyAction, type Gate } from "../../gate/index.js";
+import { type Context, withContext } from "../context.js";
 import { addVoterOptions, type VoterOptions, voterOf } from "../decision.js";
 import { withLedger, withLedgerOf } from "../ledger.js";
 import { addActionFilters } from "../options.js";
@@ -9,12 +8,10 @@ import { note } from "../output/print.js";
 
 type ReviewOptions = VoterOptions & Pick<ActionFilter, "session" | "tenant" | "tool">;
 
-export function register(program: Command): void {
+export function addReview(program: Command): void {
   addActionFilters(addVoterOptions(program.command("review [id]")))
     .description("go through pending actions, and answer yes, no or edit to each")
-    .action((id: string | undefined, options: ReviewOptions, command: Command) =>
-      review(contextOf(command), id, options),
-    );
+    .action(withContext(review));
 }
 
 async function review(context: Context, id: string | undefined, options: ReviewOptions): Promise<void> {

@@ -5,7 +5,7 @@ import { wholeNumber } from "../options.js";
 import type { RunFlags } from "../run/flags.js";
 import { workspaceOption } from "../workspace.js";
 
-export function register(program: Command): void {
+export function addRun(program: Command): void {
   const command = program
     .command("run [task]")
     .description("have a model work on a task through the gate, or resume a run")

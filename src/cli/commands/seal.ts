@@ -2,12 +2,13 @@ import { dirname, resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { CountersignError } from "../../util/errors.js";
 import { count } from "../../util/text.js";
-import { type Context, contextOf } from "../context.js";
+import { type Context, withContext } from "../context.js";
 import { withExistingLedger } from "../ledger.js";
 import { refuseExisting, writeNewFile } from "../new-file.js";
 import { filePath } from "../options.js";
 import { toJson } from "../output/escape.js";
 import { note, print, printJson } from "../output/print.js";
+import { createKeyFiles, readKeyFile } from "../seal-files.js";
 
 interface SealFlags {
   key?: string;
@@ -15,7 +16,7 @@ interface SealFlags {
   newKey?: string;
 }
 
-export function register(program: Command): void {
+export function addSeal(program: Command): void {
   program
     .command("seal")
     .description("sign the end of every chain, so that verify --seal notices a removal or a rewrite")
@@ -26,25 +27,22 @@ export function register(program: Command): void {
         .argParser(filePath)
         .conflicts(["key", "out"]),
     )
-    .action((flags: SealFlags, command: Command) =>
-      flags.newKey === undefined ? seal(contextOf(command), flags) : createKey(contextOf(command), flags.newKey),
-    );
+    .action(withContext(seal));
 }
 
 async function createKey({ json }: Context, path: string): Promise<void> {
-  const { createKeyFiles } = await import("../seal-files.js");
   const publicPath = await createKeyFiles(path);
   if (json) return printJson({ privateKeyFile: resolve(path), publicKeyFile: resolve(publicPath) });
   await print(`Wrote ${path} and ${publicPath}. Keep both away from whoever can write to the ledger.`);
 }
 
-async function seal(context: Context, { key, out }: SealFlags): Promise<void> {
+async function seal(context: Context, { key, out, newKey }: SealFlags): Promise<void> {
+  if (newKey !== undefined) return createKey(context, newKey);
   if (key === undefined) {
-    const mend = "To create one: countersign seal --new-key FILE";
-    throw new CountersignError("invalid_usage", `Name a private key with --key. ${mend}`);
+    const hint = "To create one: countersign seal --new-key FILE";
+    throw new CountersignError("invalid_usage", `Name a private key with --key. ${hint}`);
   }
   if (out !== undefined) refuseExisting(out);
-  const { readKeyFile } = await import("../seal-files.js");
   const privateKey = await readKeyFile(key, "private");
   const signed = await withExistingLedger(context, (gate, { location }) => {
     if (dirname(resolve(key)) === dirname(location)) {

@@ -1,10 +1,11 @@
 import { addAbortListener, once } from "node:events";
 import { type Command, InvalidArgumentError } from "commander";
-import { servicesOf } from "../../gate/index.js";
+import { openGate, servicesOf } from "../../gate/index.js";
 import type { McpServers } from "../../mcp/index.js";
+import { loadModuleTools } from "../../policy/module.js";
 import type { Log } from "../../server/site.js";
 import { MINUTE, parseDuration } from "../../util/duration.js";
-import { type Context, contextOf, policyOf } from "../context.js";
+import { type Context, policyOf, withContext } from "../context.js";
 import { EXIT } from "../exit.js";
 import type { FirstToken } from "../first-token.js";
 import { wholeNumber } from "../options.js";
@@ -17,7 +18,7 @@ interface ServeFlags {
   grace?: number;
 }
 
-export function register(program: Command): void {
+export function addServe(program: Command): void {
   program
     .command("serve")
     .description("serve the policy's tools over HTTP, with the inbox")
@@ -25,7 +26,7 @@ export function register(program: Command): void {
     .option("--host <address>", "the address to listen on (default: 127.0.0.1)")
     .option("--url <url>", "where people reach it, behind a proxy (default: the policy's server.url)")
     .option("--grace <duration>", "how long running actions may take after SIGTERM (default: 2m)", durationMs)
-    .action((flags: ServeFlags, command: Command) => serve(contextOf(command), flags));
+    .action(withContext(serve));
 }
 
 function durationMs(text: string): number {
@@ -35,17 +36,14 @@ function durationMs(text: string): number {
 }
 
 async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFlags): Promise<void> {
-  const [loaded, { pino }, { openGate }, { loadModuleTools }, mcp, { listen }, { Metrics }, { handOverFirstToken }] =
-    await Promise.all([
-      policyOf(context),
-      import("pino"),
-      import("../../gate/index.js"),
-      import("../../policy/module.js"),
-      import("../../mcp/index.js"),
-      import("../../server/listen.js"),
-      import("../../server/metrics.js"),
-      import("../first-token.js"),
-    ]);
+  const [loaded, { pino }, mcp, { listen }, { Metrics }, { handOverFirstToken }] = await Promise.all([
+    policyOf(context),
+    import("pino"),
+    import("../../mcp/index.js"),
+    import("../../server/listen.js"),
+    import("../../server/metrics.js"),
+    import("../first-token.js"),
+  ]);
   const log: Log = pino({ timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
   const onWarning = (message: string): void => log.warn({}, message);
   const metrics = new Metrics();
@@ -65,7 +63,7 @@ async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFl
     if (tools.length + upstream.tools.length === 0) onWarning("It has no tools, so it can only take decisions.");
     const endpoint = mcp.createMcpEndpoint(gate, upstream);
     const server = await listen(gate, { ...flags, log, mcp: endpoint.fetch }, { metrics, ownsProcess: true });
-    // Only now, so that a start which fails does not use up the one showing.
+    // Only now, so that a start which fails does not waste the token, which is shown only once.
     await announce(context, server.url, await handOverFirstToken(gate, loaded, onWarning));
     log.info({ url: server.url }, "listening");
 

@@ -1,8 +1,10 @@
 import { type Command, Option } from "commander";
+import { chooseLedger, openGate } from "../../gate/index.js";
 import type { TokenOptions } from "../../server/auth/tokens.js";
+import { isAbsent } from "../../store/open.js";
 import { maskUrls } from "../../store/url.js";
 import { CountersignError } from "../../util/errors.js";
-import { type Context, contextOf, policyOf } from "../context.js";
+import { type Context, policyOf, withContext } from "../context.js";
 import { withLedger } from "../ledger.js";
 import { repeatable } from "../options.js";
 import { note, print, printJson } from "../output/print.js";
@@ -12,7 +14,7 @@ const COLUMNS = ["HANDLE", "ID", "KIND", "TENANT", "ROLES", "EXPIRES", "STATE"].
 
 const tokens = () => import("../../server/auth/tokens.js");
 
-export function register(program: Command): void {
+export function addToken(program: Command): void {
   const token = program.command("token").description("create, list and revoke the server's tokens");
   token
     .command("create")
@@ -24,36 +26,26 @@ export function register(program: Command): void {
     .option("--tenant <id>", "its tenant (default: default, or every tenant for an admin)")
     .option("--role <role>", "a role that it holds; repeat it for more", repeatable)
     .option("--expires <duration>", "how long it lasts, such as 90d (default: for ever)")
-    .action(({ role, ...options }: TokenOptions & { role?: string[] }, command: Command) =>
-      create(contextOf(command), { ...options, roles: role }),
-    );
-  token
-    .command("list")
-    .description("list the tokens, without their secrets")
-    .action((_options: object, command: Command) => list(contextOf(command)));
+    .action(withContext(create));
+  token.command("list").description("list the tokens, without their secrets").action(withContext(list));
   token
     .command("revoke")
     .description("end a token and its sign-ins, at once and on every node")
     .argument("<handle-or-id>", "one token's handle, or an id to revoke all of its tokens")
     .option("--tenant <id>", "only this tenant's")
-    .action((which: string, options: { tenant?: string }, command: Command) =>
-      revoke(contextOf(command), which, options),
-    );
+    .action(withContext(revoke));
 }
 
-async function create(context: Context, options: TokenOptions): Promise<void> {
-  const [loaded, { chooseLedger, isAbsent, openGate }, { createToken }] = await Promise.all([
-    policyOf(context),
-    import("../opening.js"),
-    tokens(),
-  ]);
+async function create(context: Context, { role, ...options }: TokenOptions & { role?: string[] }): Promise<void> {
+  const { createToken } = await tokens();
+  const loaded = await policyOf(context);
   const location = await chooseLedger(loaded, context.store);
   const isNew = await isAbsent(location);
   // It runs no tool, so only a ledger that it would create needs the checks of a default one.
   const store = isNew ? context.store : location;
   const gate = await openGate(loaded, { store, onWarning: note }, { upkeep: false });
   if (isNew) note(`There was no ledger at ${maskUrls(location)}, so it was made. The token works on that one alone.`);
-  const created = await createToken(gate, options).finally(() => gate.close());
+  const created = await createToken(gate, { ...options, roles: role }).finally(() => gate.close());
   if (context.json) return printJson(created);
   const { token, handle, kind, id, tenant } = created;
   note(

@@ -3,10 +3,11 @@ import type { Seal } from "../../audit/seal.js";
 import { SEAL_NEEDS_KEY, type Verification } from "../../audit/verify.js";
 import { CountersignError } from "../../util/errors.js";
 import { count } from "../../util/text.js";
-import { type Context, contextOf } from "../context.js";
+import { type Context, withContext } from "../context.js";
 import { EXIT } from "../exit.js";
 import { withExistingLedger } from "../ledger.js";
 import { note, print, printJson } from "../output/print.js";
+import { readKeyFile, readSealFile } from "../seal-files.js";
 
 const NO_SEAL = "Without --seal, this cannot notice a removed tail, a removed session or a rewritten chain.";
 
@@ -15,13 +16,13 @@ interface VerifyFlags {
   key?: string;
 }
 
-export function register(program: Command): void {
+export function addVerify(program: Command): void {
   program
     .command("verify")
     .description("check the log's hash chains, and that each action is what its events make")
     .option("--seal <file>", "with --key: also check that the ledger still holds all that this seal covers")
     .option("--key <file>", "the public key that must have signed the seal")
-    .action((flags: VerifyFlags, command: Command) => verify(contextOf(command), flags));
+    .action(withContext(verify));
 }
 
 async function verify(context: Context, flags: VerifyFlags): Promise<void> {
@@ -34,7 +35,6 @@ async function verify(context: Context, flags: VerifyFlags): Promise<void> {
       `--seal needs --key, with your own copy of the public key. ${SEAL_NEEDS_KEY}`,
     );
   }
-  const { readKeyFile, readSealFile } = await import("../seal-files.js");
   const seal = flags.seal === undefined ? undefined : await readSealFile(flags.seal);
   const publicKey = flags.key === undefined ? undefined : await readKeyFile(flags.key, "public");
   const verification = await withExistingLedger(context, (gate) => gate.verify({ seal, publicKey }));

@@ -1,10 +1,11 @@
 import type { Explanation } from "../../core/action.js";
 import { describeApprovers, stillNeeded } from "../../core/approvers.js";
 import { isHeld } from "../../core/lifecycle.js";
+import type { PauseScope } from "../../core/pause.js";
 import type { Action, LedgerEvent } from "../../core/views.js";
+import type { PauseView } from "../../gate/index.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../util/duration.js";
 import { isObject, type Json } from "../../util/json.js";
-import { describeScope } from "../pauses.js";
 import { escapeText, toJson } from "./escape.js";
 import type { Field } from "./fields.js";
 import { formatCell, pad } from "./table.js";
@@ -88,6 +89,18 @@ function describeDetails(details: Json | undefined): Field[] {
     ["Details", Object.keys(rest).length > 0 ? indented(rest) : undefined],
     ["Diff", diff.replace(/\n$/, "")],
   ];
+}
+
+export function describeScope({ tenant, tool }: PauseScope): string {
+  if (tool === undefined) return tenant === undefined ? "everything" : `tenant ${tenant}`;
+  return tenant === undefined ? `tool ${tool}` : `tool ${tool} of tenant ${tenant}`;
+}
+
+export function describePauses(pauses: readonly PauseView[]): string[] {
+  return pauses.map(
+    ({ by, at, reason, ...scope }) =>
+      `Paused: ${describeScope(scope)}, by ${by} at ${at}${reason ? `: ${reason}` : ""}`,
+  );
 }
 
 /** Rounded down, in one unit. */

@@ -31,8 +31,8 @@ export function formatComparison(summary: ReplaySummary, comparison: Comparison)
       each.conversation,
       each.action ?? each.call,
       each.tool,
-      told(each.old),
-      told(each.new),
+      describeRuling(each.old),
+      describeRuling(each.new),
     ]);
   const totals = `${looser} looser, ${stricter} stricter${other > 0 ? `, ${other} other` : ""}`;
   return [
@@ -51,7 +51,7 @@ function byDirection(changes: readonly ChangedCall[]): ChangedCall[][] {
   return DIRECTIONS.map((direction) => changes.filter(({ change }) => change === direction));
 }
 
-function told({ verdict, rule, approvers, self }: Ruling): string {
+function describeRuling({ verdict, rule, approvers, self }: Ruling): string {
   const whom = `${approvers ? ` of ${describeApprovers(approvers)}` : ""}${self ? ", the proposer too" : ""}`;
   return `${verdict}${whom}${rule === undefined ? "" : ` (${rule})`}`;
 }

@@ -1,5 +1,4 @@
-import type { Gate } from "../../gate/index.js";
-import { servicesOf } from "../../gate/index.js";
+import { type Gate, servicesOf } from "../../gate/index.js";
 import type { LoadedPolicy } from "../../policy/load.js";
 import { CallsFile } from "../../replay/calls-file.js";
 import { type ChangedCall, changeOf, rulingOf } from "../../replay/changes.js";

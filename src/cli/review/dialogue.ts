@@ -61,8 +61,8 @@ async function reviewAction(id: string, review: Review): Promise<void> {
   } catch (error) {
     if (!isRefusal(error)) throw error;
     note(error.message);
-    const mendable = error.code === "edit_refused" || error.code === "stale_digest";
-    if (mendable && prompt.interactive) return reviewAction(id, review);
+    const canRetry = error.code === "edit_refused" || error.code === "stale_digest";
+    if (canRetry && prompt.interactive) return reviewAction(id, review);
     process.exitCode = EXIT.failed;
   }
 }

@@ -8,7 +8,7 @@ import { note } from "../output/print.js";
 import { formatCell } from "../output/table.js";
 import { InputEnded, type Prompt } from "./prompt.js";
 
-/** No policy's are wider. The gate applies the real ones. */
+/** As wide as any policy allows. The gate applies the policy's own. */
 const BOUNDS: ArgumentBounds = { argsBytes: Infinity, argsDepth: 500 };
 
 const REMOVE = "-";
@@ -20,7 +20,7 @@ export function isCorrection(answer: string): boolean {
   return CORRECTION.test(answer);
 }
 
-/** Applies `field=value`. The start of a field's name will do. A person's slip is told, and changes nothing. */
+/** Applies `field=value`. The start of a field's name will do. An answer that cannot be read is reported, and changes nothing. */
 export function correct(prompt: Prompt, args: JsonObject, answer: string): JsonObject {
   const [, name = "", text = ""] = CORRECTION.exec(answer) ?? [];
   const keys = Object.keys(args);
@@ -31,7 +31,7 @@ export function correct(prompt: Prompt, args: JsonObject, answer: string): JsonO
     const { [key]: _replaced, ...rest } = args;
     return value === undefined ? rest : { ...args, [key]: value };
   } catch (error) {
-    tellUnreadable(prompt, error);
+    reportUnreadable(prompt, error);
     return args;
   }
 }
@@ -91,13 +91,13 @@ async function untilReadable<T>(prompt: Prompt, ask: () => Promise<T>): Promise<
     try {
       return await ask();
     } catch (error) {
-      tellUnreadable(prompt, error);
+      reportUnreadable(prompt, error);
     }
   }
 }
 
 /** A person is asked again. A pipe is read no further: its next `y` was meant for an edit that never came about. */
-function tellUnreadable(prompt: Prompt, error: unknown): void {
+function reportUnreadable(prompt: Prompt, error: unknown): void {
   if (!(error instanceof Unreadable)) throw error;
   note(describeProblem(error.problem));
   if (prompt.interactive) return;

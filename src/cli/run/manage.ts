@@ -39,7 +39,7 @@ export async function cancel(context: Context, runId: string, flags: RunFlags): 
   await (context.json ? printJson(result) : print(cancelled ? `Cancelled ${runId}.` : `${runId} had already ended.`));
 }
 
-/** Lends a gate with no tools, on a ledger that must exist already. */
+/** Calls `use` with a gate that has no tools, on a ledger that must exist already. */
 export async function withRun<T extends object>(
   context: Context,
   runId: string,

@@ -10,7 +10,7 @@ const UNFINISHED = /(?:[\p{Extended_Pictographic}\p{Cs}\p{Emoji_Modifier}\u{e002
 /** Shows a run as it goes: the model's text on the given stream, and the rest on stderr. */
 export class Progress {
   /** Whether any of the model's text has been shown. */
-  hasSpoken = false;
+  hasShownText = false;
   readonly #stream: NodeJS.WriteStream;
   #withheld = "";
   #midLine = false;
@@ -40,7 +40,7 @@ export class Progress {
     if (text === "") return;
     this.#stream.write(text.replaceAll("\r\n", "\n").replace(/[^\n\t]+/g, escapeText));
     this.#midLine = !text.endsWith("\n");
-    this.hasSpoken = true;
+    this.hasShownText = true;
   }
 }
 

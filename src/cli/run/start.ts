@@ -8,8 +8,8 @@ import { voterOf } from "../decision.js";
 import { EXIT, STOP_SIGNALS } from "../exit.js";
 import { note, printJson } from "../output/print.js";
 import { reviewActions } from "../review/dialogue.js";
-import { withRunGate } from "./equip.js";
 import type { RunFlags } from "./flags.js";
+import { withRunGate } from "./gate.js";
 import { Progress } from "./progress.js";
 
 /** The flag that lets a stopped run go further. */
@@ -40,7 +40,7 @@ export async function run(context: Context, task: string | undefined, flags: Run
     if (result.status === "failed" || result.status === "step_limit") process.exitCode = EXIT.failed;
     if (result.code === "interrupted" && signal.aborted) process.exitCode = signal.reason;
     // Another process finished the run, so its answer was never streamed here.
-    if (!progress.hasSpoken && !context.json) progress.show({ type: "text", text: result.text });
+    if (!progress.hasShownText && !context.json) progress.show({ type: "text", text: result.text });
     progress.endLine();
     for (const line of adviceOn(result, context)) note(line);
     if (context.json) await printJson(result);

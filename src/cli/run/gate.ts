@@ -1,6 +1,5 @@
 import { readRun } from "../../agent/run-store.js";
-import type { Gate } from "../../gate/index.js";
-import { openGate, servicesOf } from "../../gate/index.js";
+import { type Gate, openGate, servicesOf } from "../../gate/index.js";
 import type { McpServers } from "../../mcp/servers.js";
 import { withOverrides } from "../../policy/load.js";
 import { loadModuleTools } from "../../policy/module.js";
@@ -14,10 +13,10 @@ import { addFileTools, workspaceOf } from "../workspace.js";
 import type { RunFlags } from "./flags.js";
 import { withRun } from "./manage.js";
 
-/** After a kill in the middle of a tool, a resume must wait this long before it can call the action's fate unknown. */
+/** After a kill in the middle of a tool, a resume must wait this long before it can mark the action unknown. */
 const LEASE_MS = 10 * SECOND;
 
-/** Lends `use` a gate with the run's policy and tools. */
+/** Calls `use` with a gate that has the run's policy and tools. */
 export async function withRunGate(
   context: Context,
   flags: RunFlags,
