@@ -32,7 +32,7 @@ export async function checkPolicy(
     ...tested,
     ...linted.findings,
   ];
-  const told = (wanted: Finding["level"]): string[] =>
+  const linesOf = (wanted: Finding["level"]): string[] =>
     findings
       .filter(({ level }) => level === wanted)
       .map(({ path, message }) => (path ? `${placeIn(policy, path)}: ${formatPath(path)}: ${message}` : message));
@@ -40,8 +40,8 @@ export async function checkPolicy(
   return {
     tools: toolbox.tools.length,
     tests: { passed: (policy.data.tests?.length ?? 0) - failed, failed },
-    problems: told("problem"),
-    warnings: told("warning"),
+    problems: linesOf("problem"),
+    warnings: linesOf("warning"),
     lint: linted.all,
   };
 }

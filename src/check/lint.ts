@@ -1,5 +1,6 @@
 import type { Shape } from "../schema/shape.js";
 import type { JsonObject } from "../util/json.js";
+import { wordsOf } from "../util/near-miss.js";
 import { count } from "../util/text.js";
 import { type Finding, someOf } from "./finding.js";
 import { constantsIn, itemsOf } from "./kinds.js";
@@ -61,19 +62,15 @@ export function lintTools(tools: readonly KnownTool[]): Linted {
   return linted;
 }
 
-const SWITCH = /(^|_)(mode|action|op|operation|method|command|cmd|verb)$/;
-const READS = /^(r|read|get|list|view|show|search|find|query|select|fetch|describe|head)(_|$)/;
+const SWITCH = /^(mode|action|op|operation|method|command|cmd|verb)$/;
+const READS = /^(r|read|get|list|view|show|search|find|query|select|fetch|describe|head)$/;
 const WRITES =
-  /^(w|write|append|create|add|insert|update|edit|replace|set|put|post|patch|delete|remove|drop|move|rename|send)(_|$)/;
+  /^(w|write|append|create|add|insert|update|edit|replace|set|put|post|patch|delete|remove|drop|move|rename|send)$/;
 
 function isSwitch(key: string, input: Shape | undefined): boolean {
-  if (!input || !SWITCH.test(snakeCase(key))) return false;
-  const values = constantsIn(input.child(key)).map((value) => snakeCase(String(value)));
+  if (!input || !SWITCH.test(wordsOf(key).at(-1) ?? "")) return false;
+  const values = constantsIn(input.child(key)).map((value) => wordsOf(String(value))[0] ?? "");
   return values.some((value) => READS.test(value)) && values.some((value) => WRITES.test(value));
-}
-
-function snakeCase(name: string): string {
-  return name.replace(/(?<=[a-z])(?=[A-Z])|[ .-]/g, "_").toLowerCase();
 }
 
 /** `seen` ends the walk in a schema that refers to itself. */

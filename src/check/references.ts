@@ -1,5 +1,6 @@
 import type { Policy } from "../policy/compile.js";
-import { describeMisspelling, type NamedTool, namedTools, placed } from "../policy/tool-names.js";
+import { placed } from "../policy/facts.js";
+import { describeMisspelling, type NamedTool, namedTools } from "../policy/tool-names.js";
 import { matcher } from "../util/globs.js";
 import { didYouMean, isGlob } from "../util/text.js";
 import { type Finding, someOf } from "./finding.js";

@@ -77,12 +77,12 @@ function situationOf({ now, session, action, facts }: World, call: Call & Owner)
  * The state of each limit that covers the call, and those that it would pass. An amount that cannot be measured denies.
  * Beside `claimed` actions alone, what is only reserved does not count.
  */
-export function applyLimits(
+function applyLimits(
   world: World,
   { limits }: Rulebook,
   call: Call & Owner,
-  beside: "reserved" | "claimed" = "reserved",
-  work: Work = { steps: 0 },
+  beside: "reserved" | "claimed",
+  work: Work,
 ): { findings: Finding[]; states: Explanation["limits"] } {
   const findings: Finding[] = [];
   const states: Explanation["limits"] = [];
@@ -158,10 +158,7 @@ export function judge({ tier }: Call, findings: readonly Finding[], limits: Expl
 export function judgeAtClaim(world: World, rulebook: Rulebook, call: Call & Owner): Judgement {
   // A second attempt that was never held has reserved nothing, so it gives way to those that have.
   const beside = world.action?.state.hold ? "claimed" : "reserved";
-  const work = { steps: 0 };
-  const byRules = applyRules(world, rulebook, call, work);
-  const { findings, states } = applyLimits(world, rulebook, call, beside, work);
-  return judge(call, [...byRules, ...findings], states);
+  return judgeCall(world, rulebook, call, [], undefined, beside);
 }
 
 /** A tool's own caution asks a person, as tier 3 does, unless a rule allows the call. */
@@ -177,9 +174,10 @@ export function judgeCall(
   call: Call & Owner,
   asks: Finding[],
   caution?: string,
+  beside: "reserved" | "claimed" = "reserved",
 ): Judgement {
   const work = { steps: 0 };
   const byRules = withCaution(applyRules(world, rulebook, call, work), caution);
-  const { findings, states } = applyLimits(world, rulebook, call, "reserved", work);
+  const { findings, states } = applyLimits(world, rulebook, call, beside, work);
   return judge(call, [...byRules, ...findings, ...asks], states);
 }

@@ -33,12 +33,16 @@ const EXPECTED: Record<"each" | "when" | "key" | "value", Expected | undefined> 
   value: undefined,
 };
 
+/** Each of the things that a key holds, with its place, whether the key holds one or a list. */
+export function placed<Item>(path: Path, given: Item | Item[] | undefined): [Path, Item][] {
+  if (given === undefined) return [];
+  return Array.isArray(given) ? given.map((item, index) => [[...path, index], item]) : [[path, given]];
+}
+
 /** Every source of every fact, with its place in the policy. */
 export function factSources(facts: PolicyData["facts"]): { name: string; source: FactSourceData; path: Path }[] {
   return Object.entries(facts ?? {}).flatMap(([name, given]) =>
-    [given]
-      .flat()
-      .map((source, i) => ({ name, source, path: Array.isArray(given) ? ["facts", name, i] : ["facts", name] })),
+    placed(["facts", name], given).map(([path, source]) => ({ name, source, path })),
   );
 }
 

@@ -3,7 +3,7 @@ import { matcher } from "../util/globs.js";
 import { ownValue, type Path } from "../util/json.js";
 import { isNearMiss, wordsOf } from "../util/near-miss.js";
 import { isGlob } from "../util/text.js";
-import { factSources } from "./facts.js";
+import { factSources, placed } from "./facts.js";
 import type { PolicyData } from "./schema.js";
 
 /** A tool's name or a glob, and where the policy has it. */
@@ -21,13 +21,7 @@ const NAMING = [
   /['"]([^'"\\]+)['"]\s*(?:[=!]=\s*tool\.name|in\s+session\.calls)\b(?!\.)/g,
 ];
 
-/** Each of the things that a key holds, with its place, whether the key holds one or a list. */
-export function placed<Item>(path: Path, given: Item | Item[] | undefined): [Path, Item][] {
-  if (given === undefined) return [];
-  return Array.isArray(given) ? given.map((item, index) => [[...path, index], item]) : [[path, given]];
-}
-
-/** Every name that would protect nothing if it were misspelt. The allowlist is left out: a slip there denies. */
+/** Every name that would protect nothing if it were misspelt. The allowlist is left out: a misspelling there denies. */
 export function namedTools(data: PolicyData): NamedTool[] {
   const facts = factSources(data.facts);
   const patterns = [

@@ -5,7 +5,7 @@ import { ownValue } from "../../util/json.js";
 import { find, LiteralMap, rangeOf, select, selectOptionally } from "./access.js";
 import { spend, spendOnText } from "./budget.js";
 import { functionNamed } from "./functions.js";
-import { type Body, MACROS, settle } from "./macros.js";
+import { type Body, MACROS, shortCircuit } from "./macros.js";
 import { checkedInt } from "./numbers.js";
 import { asBoolean, BINARY, negate } from "./operators.js";
 import { matches, regex } from "./patterns.js";
@@ -19,10 +19,9 @@ export type Expression = (variables: object) => unknown;
 type Locals = ReadonlyMap<string, Expression>;
 
 const TYPES = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
-const TIME_TYPES = new Map([TIMESTAMP, DURATION].map((name) => [name.split(".").at(-1), new CelType(name)]));
 const CONSTANTS = new Map<string, unknown>([
   ...TYPES.map((name) => [name, new CelType(name)] as const),
-  ["google", new Map([["protobuf", TIME_TYPES]])],
+  ["google", { protobuf: { Timestamp: new CelType(TIMESTAMP), Duration: new CelType(DURATION) } }],
 ]);
 
 /** Turns a node whose types have been checked into a function. Throws on a literal that could never work. */
@@ -51,7 +50,7 @@ export function evaluatorFor(node: ASTNode, locals: Locals = new Map()): Express
     case "!_":
       return unary((value) => !asBoolean(value), compile(node.args));
     case "-_": {
-      // The least integer has no positive twin, so its sign is part of the literal.
+      // The least integer overflows without its sign, so its sign is part of the literal.
       const { op, args } = node.args;
       return op === "value" && typeof args === "bigint"
         ? constant(checkedInt(-args))
@@ -60,7 +59,7 @@ export function evaluatorFor(node: ASTNode, locals: Locals = new Map()): Express
     case "&&":
     case "||": {
       const [sides, decisive] = [node.args.map(compile), node.op === "||"];
-      return (variables) => settle(sides, run, decisive, variables);
+      return (variables) => shortCircuit(sides, (side) => side(variables), decisive);
     }
     case "?:": {
       const [test, yes, no] = [compile(node.args[0]), compile(node.args[1]), compile(node.args[2])];
@@ -73,10 +72,6 @@ export function evaluatorFor(node: ASTNode, locals: Locals = new Map()): Express
     default:
       return binary(BINARY[node.op], compile(node.args[0]), compile(node.args[1]));
   }
-}
-
-function run(expression: Expression, variables: object): unknown {
-  return expression(variables);
 }
 
 function constant(value: unknown): Expression {

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { spend, spendOnText, stepsLeft } from "./budget.js";
 
 // CEL counts and orders text by code point, where JavaScript goes by UTF-16 unit.
@@ -101,7 +102,6 @@ export function recase(text: string, change: "toLowerCase" | "toUpperCase"): str
 }
 
 export function decode(bytes: Uint8Array): string {
-  const text = Buffer.from(bytes).toString();
-  if (!Buffer.from(text).equals(bytes)) throw new Error("the bytes are not UTF-8");
-  return text;
+  if (!isUtf8(bytes)) throw new Error("the bytes are not UTF-8");
+  return Buffer.from(bytes).toString();
 }

@@ -1,5 +1,4 @@
-import type { ASTNode, Environment } from "@marcbachmann/cel-js";
-import { isName } from "./syntax.js";
+import { type ASTNode, type Environment, serialize } from "@marcbachmann/cel-js";
 import { typeName } from "./values.js";
 
 /** A value of any type. */
@@ -17,43 +16,33 @@ export function typeOf(root: ASTNode, environment: Environment): string {
  * A double is dynamic there, so that it mixes with integers.
  */
 function standIn(node: ASTNode): string {
-  switch (node.op) {
-    case "value":
-      return literal(node.args);
-    case "id":
-      return node.args;
-    case ".":
-    case ".?":
-      return `${operand(node.args[0])}${node.op}${node.args[1]}`;
-    case "[]":
-    case "[?]":
-      return `${operand(node.args[0])}${node.op.slice(0, -1)}${standIn(node.args[1])}]`;
-    case "list":
-      return `[${listed(node.args) || ANY}]`;
-    case "map":
-      return `{${node.args.map((entry) => entry.map(standIn).join(": ")).join(", ") || `${ANY}: ${ANY}`}}`;
-    case "!_":
-    case "-_":
-      return `${node.op[0]}${operand(node.args)}`;
-    case "?:":
-      return `${operand(node.args[0])} ? ${operand(node.args[1])} : ${standIn(node.args[2])}`;
-    case "call":
-      return call(...node.args);
-    case "rcall": {
-      const [name, receiver, given] = node.args;
-      const isNone = name === "none" && isName(receiver, "optional") && given.length === 0;
-      return isNone ? `optional.of(${ANY})` : `${operand(receiver)}.${name}(${listed(given)})`;
-    }
-    default: {
-      const [left, right] = node.args;
-      // The library takes a duration plus a timestamp for a duration.
-      if (node.op === "+" && left.op === "call" && left.args[0] === "duration") {
-        return `${operand(right)} + ${standIn(left)}`;
-      }
-      // A long chain gets no parentheses, which would count against the parser's depth.
-      return `${left.op === node.op ? standIn(left) : operand(left)} ${node.op} ${operand(right)}`;
-    }
-  }
+  if (node.op === "value") return literal(node.args);
+  if (node.op === "list" && node.args.length === 0) return `[${ANY}]`;
+  if (node.op === "map" && node.args.length === 0) return `{${ANY}: ${ANY}}`;
+  const [name, given] = node.op === "call" ? node.args : [];
+  // The library's `has` takes only a chain of names.
+  if (name === "has" && given?.length === 1 && given[0]?.op === ".")
+    return `(dyn(${standIn(given[0].args[0])}) == null)`;
+  // The library takes a duration plus a timestamp for a duration.
+  const isSwapped = node.op === "+" && node.args[0].op === "call" && node.args[0].args[0] === "duration";
+  const source = serialize({
+    op: node.op,
+    args: asNames(isSwapped ? node.args.toReversed() : node.args, node),
+  } as ASTNode);
+  if (source === "optional.none()") return `optional.of(${ANY})`;
+  return name === "double" ? `dyn(${source})` : source;
+}
+
+const SELF_CONTAINED = ["value", "id", ".", ".?", "[]", "[?]", "list", "map", "call", "rcall"];
+
+/** `serialize` drops parentheses that matter, so it is given each operand as a name that holds its finished source. */
+function asNames(part: unknown, parent: ASTNode): unknown {
+  if (Array.isArray(part)) return part.map((each) => asNames(each, parent));
+  if (typeof part === "string") return part;
+  const node = part as ASTNode;
+  // A long chain gets no parentheses, which would count against the parser's depth.
+  const isChained = node.op === parent.op && node === (parent.args as ASTNode[])[node.op === "?:" ? 2 : 0];
+  return { op: "id", args: isChained || SELF_CONTAINED.includes(node.op) ? standIn(node) : `(${standIn(node)})` };
 }
 
 function literal(value: unknown): string {
@@ -63,20 +52,3 @@ function literal(value: unknown): string {
 
 const ESCAPES: Record<string, string> = { "\n": "n", "\r": "r" };
 const SAMPLES: Record<string, string> = { double: "dyn(0.0)", uint: "0u", bytes: "b''" };
-
-function call(name: string, given: ASTNode[]): string {
-  const [first] = given;
-  // The library's `has` takes only a chain of names.
-  if (name === "has" && given.length === 1 && first?.op === ".") return `(dyn(${standIn(first.args[0])}) == null)`;
-  return name === "double" ? `dyn(double(${listed(given)}))` : `${name}(${listed(given)})`;
-}
-
-const SELF_CONTAINED = ["value", "id", ".", ".?", "[]", "[?]", "list", "map", "call", "rcall"];
-
-function operand(node: ASTNode): string {
-  return SELF_CONTAINED.includes(node.op) ? standIn(node) : `(${standIn(node)})`;
-}
-
-function listed(nodes: readonly ASTNode[]): string {
-  return nodes.map(standIn).join(", ");
-}
