@@ -135,6 +135,14 @@ limits:
   ]);
 });
 
+test.each(["% + %", "[%, %]"])("a name that doubles as %s is read in linear time", async (form) => {
+  const define = { v0: form.startsWith("[") ? "1" : "args.amuont" };
+  for (let line = 1; line <= 40; line++) define[`v${line}`] = form.replaceAll("%", `v${line - 1}`);
+  const bound = Array.from({ length: 40 }, () => `cel.bind(v40, dyn(${form.replaceAll("%", "v40")}), `).join("");
+  const { problems } = await rule(`args.to == v40 || ${bound}v40 == 1${")".repeat(40)}`, "pay", { define });
+  expect(problems).toEqual([expect.stringMatching(/there is no args.amuont|never equals a list/)]);
+});
+
 test("rules see what a Standard Schema gives, and facts what its output does", async () => {
   const input = "z.object({ n: z.string().transform(Number), id: z.string().default(() => String(Math.random())) })";
   const output = "z.object({ rows: z.array(z.object({ id: z.string() })) })";

@@ -126,12 +126,12 @@ describe("a rule past the budget", () => {
   });
 
   test("is the last to be evaluated, and many rules and sums share a budget", async () => {
-    const bounds = { expressionSteps: 8000 };
+    const bounds = { expressionSteps: 10_000 };
     const rules = listOf(2, () => ({ when: "args.amounts.sum() < 0", then: "deny" }));
     const limits = [{ sum: "args.amounts.sum()", max: 1e9 }];
     const under = async (policy) => call(await openGate({ tools, policy: { ...policy, bounds } }), "pay", { amounts });
     expect((await under({ rules, limits })).status).toBe("executed");
-    expect((await under({ rules: [...rules, rules[0]], limits })).message).toContain("3 times the 8000 steps");
+    expect((await under({ rules: [...rules, rules[0]], limits })).message).toContain("3 times the 10000 steps");
     expect((await under({ rules: [rule, { ...rule, name: "next" }] })).message).not.toContain("next");
   });
 

@@ -62,7 +62,7 @@ export function onDecimals(left: Big, sign: Arithmetic, right: Big): Big {
   const width = Math.abs(left.e - right.e) + Math.max(left.c.length, right.c.length);
   const quotient = sign === "/" ? result.c.length : sign === "%" ? Math.max(0, left.e - right.e) : 0;
   const passesOverRight = sign === "*" ? left.c.length / 8 : quotient;
-  spend((width < 32 ? 2 : width / 2) + (passesOverRight * (2 + right.c.length)) / 4);
+  spend((width < 32 ? 1 + width / 8 : width / 2) + (passesOverRight * (2 + right.c.length)) / 4);
   return result;
 }
 
