@@ -1,5 +1,5 @@
-import { describe, expect, test, vi } from "vitest";
-import { insideOf } from "../../src/gate/inside.js";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { Recall } from "../../src/core/facts.js";
 import { defineTool } from "../../src/index.js";
 import { policyFromData } from "../../src/policy/load.js";
 import { check } from "../check/support.js";
@@ -153,9 +153,10 @@ describe("a rule past the budget", () => {
     const gate = await openGate({ tools, policy: { facts: { seen }, rules: [{ tool: "pay", when, then: "deny" }] } });
     const ids = listOf(10, String);
     await call(gate, "look", { gives: ids });
-    const matches = vi.spyOn(insideOf(gate).policy.rules[0], "matches");
+    const reruns = vi.spyOn(Recall.prototype, "widenedNeeds");
+    onTestFinished(() => reruns.mockRestore());
     expect((await call(gate, "pay", { amounts: listOf(60_000), ids })).status).toBe("executed");
-    expect(matches).toHaveBeenCalledTimes(2);
+    expect(reruns).toHaveBeenCalledTimes(1);
   });
 });
 
