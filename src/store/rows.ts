@@ -1,21 +1,37 @@
 import type { ActionRecord } from "../core/action.js";
 import type { RawAction, RawEvent, RawHead } from "../core/integrity.js";
 import type { Status } from "../core/lifecycle.js";
-import type { ActionHead, EventHead, StoredEvent } from "./store.js";
+import type { Pause } from "../core/pause.js";
+import type { Entry, MeterTable } from "../core/step.js";
+import type { ActionHead, EventHead, Numbered, StoredEvent } from "./store.js";
 
 /** A page ends with the row that takes its text past this size. */
 export const MOST_PAGE_SIZE = 1024 * 1024;
+
+/** The length of a row's text. */
+export function sizeOf(row: readonly unknown[]): number {
+  return row.reduce<number>((size, cell) => size + (typeof cell === "string" ? cell.length : 0), 0);
+}
+
+export const onlyCell = <Cell>([cell]: [Cell]): Cell => cell;
+export const toEntry = ([key, text]: [string, string]): Entry => ({ key, text });
+export const toPauses = (text = "[]"): Pause[] => JSON.parse(text);
+export const toMeterTable = (text = '{"version":0,"meters":[]}'): MeterTable => JSON.parse(text);
 
 export const ACTION_COLUMNS = "a.state, a.content, a.charges, a.due_at";
 
 export type ActionRow = [state: string, content: string, charges: string, dueAt: number | null];
 
-export function toAction([state, content, charges, dueAt]: readonly [...ActionRow, ...unknown[]]): ActionRecord {
+export function toAction([state, content, charges, dueAt]: [...ActionRow, ...unknown[]]): ActionRecord {
   return { state: JSON.parse(state), content: JSON.parse(content), charges: JSON.parse(charges), dueAt };
 }
 
+export function toNumberedAction(row: [...ActionRow, seq: number]): Numbered<{ action: ActionRecord }> {
+  return { seq: row[4], action: toAction(row) };
+}
+
 /** Its action's columns are null where it has none. */
-export type EventRow = [...ActionRow, seq: number, hash: string, body: string, content: string | null];
+type EventRow = [...ActionRow, seq: number, hash: string, body: string, content: string | null];
 
 export function toStoredEvent(row: EventRow): StoredEvent {
   const [, , , , seq, hash, bodyText, contentText] = row;
@@ -28,15 +44,13 @@ export function toStoredEvent(row: EventRow): StoredEvent {
 
 export const ACTION_HEAD_COLUMNS = "seq, id, tenant, session, tool, status, octet_length(content)";
 
-export type ActionHeadRow = [number, string, string, string, string, Status, number];
+type ActionHeadRow = [number, string, string, string, string, Status, number];
 
 export function toActionHead([seq, id, tenant, session, tool, status, bytes]: ActionHeadRow): ActionHead {
   return { seq, id, tenant, session, tool, status, bytes };
 }
 
-export type HeadRow = [seq: number, tenant: string, actionId: string | null];
-
-export function toEventHead([seq, tenant, actionId]: HeadRow): EventHead {
+export function toEventHead([seq, tenant, actionId]: [number, string, string | null]): EventHead {
   return { seq, tenant, actionId };
 }
 

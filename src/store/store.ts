@@ -68,12 +68,8 @@ export interface Frozen {
   close(): Promise<void>;
 }
 
-/** Locks, loads and writes. It holds no rule. Every fault is a `CountersignError`. */
-export interface Store {
-  /** Resolves once the step's writes are durable. The step may be run more than once, and only the last run counts. */
-  transact<T>(needs: Needs, step: StoreStep<T>): Promise<T>;
-  /** The clock that steps are given. */
-  now(): number;
+/** Reads take no lock, and see only what has been committed. */
+export interface Reads {
   action(id: string): Promise<ActionRecord | undefined>;
   /** A page may be cut short to bound its memory, so only an empty one is the last. */
   actions(query: ActionQuery): Promise<Numbered<{ action: ActionRecord }>[]>;
@@ -90,12 +86,20 @@ export interface Store {
   entries(query: EntryQuery): Promise<Entry[]>;
   /** The first ids that start with the prefix. */
   counterIds(prefix: string, limit: number): Promise<string[]>;
-  /** Where the store can tell: calls `listener` when another process has changed an action. It is only a hint. */
-  onChange?(listener: (actionId: string) => void): void;
   /** Actions whose `dueAt` has come, soonest first. */
   overdue(limit: number): Promise<ActionRecord[]>;
   document(digest: string): Promise<string | undefined>;
   pauses(): Promise<Pause[]>;
+}
+
+/** Locks, loads and writes. It holds no rule. Every error is a `CountersignError`. */
+export interface Store extends Reads {
+  /** Resolves once the step's writes are durable. The step may be run more than once, and only the last run counts. */
+  transact<T>(needs: Needs, step: StoreStep<T>): Promise<T>;
+  /** The clock that steps are given. */
+  now(): number;
+  /** Where the store can tell: calls `listener` when another process has changed an action. It is only a hint. */
+  onChange?(listener: (actionId: string) => void): void;
   /** Writers are not held up while it is open. */
   freeze(): Promise<Frozen>;
   /** Copies the ledger, as of one moment, to a file that does not exist yet. The copy is paused. */
@@ -106,8 +110,8 @@ export interface Store {
   close(): Promise<void>;
 }
 
-/** The part of a store that changes nothing. */
-export type LedgerReader = Pick<Store, "action" | "actions" | "countActions" | "events" | "lastEventSeq">;
+/** The reads that the doors may use. */
+export type LedgerReader = Pick<Reads, "action" | "actions" | "countActions" | "events" | "lastEventSeq">;
 
 /** Every row of a paged read, a page at a time. */
 export async function* pages<Row extends { seq: number }>(

@@ -1,6 +1,6 @@
 import type { ActionRecord } from "../../core/action.js";
 import type { Counter, Needs, Snapshot, WindowEntry, Writes } from "../../core/step.js";
-import { type ActionRow, toAction } from "../rows.js";
+import { type ActionRow, toAction, toMeterTable, toPauses } from "../rows.js";
 import { prefixRange } from "../store.js";
 
 /** A row of the `load` function. What its columns hold depends on its kind. */
@@ -133,14 +133,14 @@ export class Batch {
           return text === undefined ? [] : [[key, text]];
         }),
       ),
-      meterTable: JSON.parse(this.settings.get("meters") ?? '{"version":0,"meters":[]}'),
-      pauses: JSON.parse(this.settings.get("pauses") ?? "[]"),
+      meterTable: toMeterTable(this.settings.get("meters")),
+      pauses: toPauses(this.settings.get("pauses")),
       nextDueAt: nextDueAt === Infinity ? null : nextDueAt,
     };
   }
 
-  /** If this throws, the batch is spoilt. */
-  apply(writes: Writes, snapshot: Snapshot): void {
+  /** If this throws, the batch must not be saved. */
+  write(writes: Writes, snapshot: Snapshot): void {
     const { action, linked, session, meterTable, pauses } = writes;
     if (action) this.#saveAction(action, action.state.id !== snapshot.action?.state.id);
     if (linked) this.#saveAction(linked, false);

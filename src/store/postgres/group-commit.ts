@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Decided, Needs, Snapshot } from "../../core/step.js";
+import type { Needs, Snapshot } from "../../core/step.js";
 import { PAUSE_NEEDS, pauseCopy } from "../../core/steps/pause.js";
 import { DAY } from "../../util/duration.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
+import { type Answer, type QueuedStep, runStep } from "../group-commit.js";
 import type { StoreStep } from "../store.js";
 import { Batch, type LoadedRow, requestFor } from "./batch.js";
 import type { ServerClock } from "./clock.js";
@@ -27,18 +28,15 @@ const RECEIPT_KEPT_MS = 6 * DAY;
 const BEGIN: Statement = { sql: "BEGIN ISOLATION LEVEL READ COMMITTED", values: [] };
 const COMMIT: Statement = { sql: "COMMIT", values: [] };
 
-interface Waiting {
-  needs: Needs;
+interface Waiting extends QueuedStep {
+  /** What it locks. */
   names: string[];
-  step: StoreStep<unknown>;
-  resolve(value: unknown): void;
-  reject(error: unknown): void;
 }
 
 /** What one try at a transaction got as far as deciding. */
 interface Attempt {
-  /** One for each step that ran, in order. Calling it tells the step's caller. */
-  answers: (() => void)[];
+  /** One for each step that ran, in order. */
+  answers: Answer[];
   touched: Iterable<string>;
   /** Set once its commit may have been sent. */
   number?: number;
@@ -176,7 +174,7 @@ export class GroupCommit {
     const batch = await this.#load(run, [PAUSE_NEEDS], new Set());
     if (!this.#hasForgotten(batch)) return void (await run("COMMIT"));
     const snapshot = batch.snapshot(PAUSE_NEEDS);
-    batch.apply(pauseCopy(snapshot, batch.now).writes ?? {}, snapshot);
+    batch.write(pauseCopy(snapshot, batch.now).writes ?? {}, snapshot);
     const writes = storedJson({ ...batch.changes(), writer: this.#writer, number: ++this.#commits });
     // A restore applies its host's default privileges, and logical replication leaves the sequences behind.
     const notices = batch.isRestored ? await closeToOthers(this.#server, run, true) : [];
@@ -220,17 +218,14 @@ export class GroupCommit {
     return batch;
   }
 
-  #apply({ needs, step, resolve, reject }: Waiting, batch: Batch): () => void {
-    let snapshot: Snapshot | undefined;
-    let decided: Decided<unknown>;
+  #apply(waiting: Waiting, batch: Batch): Answer {
+    let snapshot: Snapshot;
     try {
-      snapshot = batch.snapshot(needs);
-      decided = step(snapshot, batch.now);
+      snapshot = batch.snapshot(waiting.needs);
     } catch (error) {
-      return () => reject(snapshot ? error : storeFault(this.#server.address.name, error));
+      return () => waiting.reject(storeFault(this.#server.address.name, error));
     }
-    if (decided.writes) batch.apply(decided.writes, snapshot);
-    return () => resolve(decided.value);
+    return runStep(waiting, snapshot, batch.now, batch);
   }
 
   /**

@@ -7,7 +7,7 @@ import { storeFault } from "./faults.js";
 import { GroupCommit } from "./group-commit.js";
 import { hasLedger, migrate, requireUsable } from "./migrations.js";
 import { isRestored } from "./origin.js";
-import { Queries } from "./queries.js";
+import { postgresReads } from "./queries.js";
 import { type Run, Server, type Timeouts } from "./server.js";
 import { freeze } from "./snapshot.js";
 
@@ -68,25 +68,14 @@ function postgresStore(server: Server, clock: ServerClock, now: (() => number) |
     server.persist(work).catch((error: unknown) => {
       throw server.closing ? gateClosed() : storeFault(address.name, error);
     });
-  const read = <T>(query: (queries: Queries, run: Run) => Promise<T>): Promise<T> =>
-    guard(() => server.use("reads", (run) => query(new Queries(run, schema), run)));
+  const read = <T>(query: (run: Run) => Promise<T>): Promise<T> => guard(() => server.use("reads", query));
+  // The search for overdue actions calls this several times a second, which keeps an idle node's clock right.
+  const readNow = async (): Promise<number> => now?.() ?? read((run) => readClock(run, clock));
 
   return {
     now: storeNow,
     transact: (needs, step) => (server.closing ? Promise.reject(gateClosed()) : commits.add(needs, step)),
-    action: (id) => read((queries) => queries.action(id)),
-    actions: (query) => read((queries) => queries.actions(query)),
-    actionHeads: (status, page) => read((queries) => queries.actionHeads(status, page)),
-    events: (query) => read((queries) => queries.events(query)),
-    eventHeads: (page) => read((queries) => queries.eventHeads(page)),
-    countActions: (selection) => read((queries) => queries.countActions(selection)),
-    lastEventSeq: () => read((queries) => queries.lastEventSeq()),
-    entries: (query) => read((queries) => queries.entries(query)),
-    counterIds: (prefix, limit) => read((queries) => queries.counterIds(prefix, limit)),
-    // Upkeep calls this several times a second, which keeps the clock true on a node that runs no steps.
-    overdue: (limit) => read(async (queries, run) => queries.overdue(now?.() ?? (await readClock(run, clock)), limit)),
-    document: (digest) => read((queries) => queries.document(digest)),
-    pauses: () => read((queries) => queries.pauses()),
+    ...postgresReads(schema, read, readNow),
     onChange: (listener) => changes.listen(listener),
     freeze: () => guard(() => freeze(server)),
     backup: (path) => guard(async () => (await import("./copy.js")).backUp(server, path, storeNow())),

@@ -1,9 +1,8 @@
 import { MINUTE } from "../../util/duration.js";
-
 import { type ChainRow, type HistoryRow, MOST_PAGE_SIZE, toChainItem, toHistoryItem } from "../rows.js";
 import type { Frozen } from "../store.js";
 import { storeFault } from "./faults.js";
-import { Queries } from "./queries.js";
+import { readPausesText } from "./queries.js";
 import type { Connection, Run, Server } from "./server.js";
 
 const BATCH_ROWS = 1000;
@@ -81,7 +80,7 @@ export async function freeze(server: Server): Promise<Frozen> {
   return {
     chains: () => items(stream<ChainRow>(run, CHAINS, ["state"]), toChainItem),
     histories: () => items(stream<HistoryRow>(run, HISTORIES, ["state", "content"]), toHistoryItem),
-    pauses: () => new Queries(run, server.schema).pausesText().catch(fail),
+    pauses: () => readPausesText(run, server.schema).catch(fail),
     close: async () => release(true),
   };
 }

@@ -2,12 +2,13 @@ import { closeSync, existsSync, mkdirSync, openSync, realpathSync } from "node:f
 import { dirname, resolve } from "node:path";
 import { awaitsRestore } from "../../core/pause.js";
 import { isFileStore } from "../../util/location.js";
+import { toPauses } from "../rows.js";
 import { needsUnmarking, refuseForeignLog, setMark } from "./backup-mark.js";
 import { connect, type Database, loadDriver } from "./driver.js";
 import { busy, whenUnlocked } from "./faults.js";
 import { useDurableLog } from "./log.js";
 import { migrate, readFormat } from "./migrations.js";
-import { Queries } from "./queries.js";
+import { readPausesText } from "./queries.js";
 
 /** Opens a ledger in the current format, creating or migrating it. One that cannot be read is left as it was. */
 export async function openLedgerFile(name: string): Promise<Database> {
@@ -33,7 +34,7 @@ export async function openLedgerFile(name: string): Promise<Database> {
 /** A backup that was only looked at, or pruned, is marked as one again by the last connection to close. */
 export function closeLedgerFile(database: Database): void {
   try {
-    const isBackup = !database.memory && awaitsRestore(new Queries(database).pauses());
+    const isBackup = !database.memory && awaitsRestore(toPauses(readPausesText(database)));
     database.close();
     if (isBackup) setMark(realpathSync(database.name), true);
   } catch {

@@ -1,8 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { toChainItem, toHistoryItem } from "../rows.js";
+import { sizeOf, toChainItem, toHistoryItem } from "../rows.js";
 import type { Frozen } from "../store.js";
 import { connect, type Database } from "./driver.js";
 import { storeFault } from "./faults.js";
+import { readPausesText } from "./queries.js";
 
 const BATCH_ROWS = 500;
 const BATCH_CHARACTERS = 4 * 1024 * 1024;
@@ -39,7 +40,7 @@ export function freeze(source: Database): Frozen {
     let characters = 0;
     try {
       for (const row of snapshot.prepare<[], Row>(sql).raw().iterate()) {
-        for (const cell of row) if (typeof cell === "string") characters += cell.length;
+        characters += sizeOf(row);
         if (batch.push(toItem(row)) < BATCH_ROWS && characters < BATCH_CHARACTERS) continue;
         yield batch;
         batch = [];
@@ -54,7 +55,7 @@ export function freeze(source: Database): Frozen {
   return {
     chains: () => stream(CHAINS, toChainItem),
     histories: () => stream(HISTORIES, toHistoryItem),
-    pauses: async () => snapshot.prepare<[], string>("SELECT value FROM settings WHERE name = 'pauses'").pluck().get(),
+    pauses: async () => readPausesText(snapshot),
     close: async () => void snapshot.close(),
   };
 }

@@ -1,6 +1,7 @@
 import { setImmediate, setTimeout } from "node:timers";
-import type { Decided, Needs } from "../../core/step.js";
+import type { Needs } from "../../core/step.js";
 import { CountersignError } from "../../util/errors.js";
+import { type QueuedStep, runStep } from "../group-commit.js";
 import type { StoreStep } from "../store.js";
 import type { Database, Statement } from "./driver.js";
 import { isBusy, LOCK_PATIENCE_MS, lockRetryDelay, storeFault } from "./faults.js";
@@ -9,13 +10,9 @@ import { Tables } from "./tables.js";
 /** Bounds how long one transaction holds the lock and the event loop. */
 const MOST_STEPS_PER_COMMIT = 256;
 
-interface Waiting {
-  needs: Needs;
-  step: StoreStep<unknown>;
+interface Waiting extends QueuedStep {
   /** When it first found the ledger locked. */
   blockedAt?: number;
-  resolve(value: unknown): void;
-  reject(error: unknown): void;
 }
 
 /** Runs every waiting step, in order, under one commit. No caller hears of its step before that commit is durable. */
@@ -85,7 +82,8 @@ export class GroupCommit {
       this.#tables.refresh();
       const answers = batch.map((waiting) => {
         writing = waiting;
-        return this.#apply(waiting);
+        const now = this.#now();
+        return runStep(waiting, this.#tables.load(waiting.needs, now), now, this.#tables);
       });
       writing = undefined;
       this.#checkFiles();
@@ -105,19 +103,6 @@ export class GroupCommit {
     if (lazy === this.#lazy) return;
     this.#database.exec(`PRAGMA synchronous = ${lazy ? "NORMAL" : "FULL"}`);
     this.#lazy = lazy;
-  }
-
-  #apply({ needs, step, resolve, reject }: Waiting): () => void {
-    const now = this.#now();
-    const snapshot = this.#tables.load(needs, now);
-    let decided: Decided<unknown>;
-    try {
-      decided = step(snapshot, now);
-    } catch (error) {
-      return () => reject(error);
-    }
-    if (decided.writes) this.#tables.write(decided.writes, snapshot);
-    return () => resolve(decided.value);
   }
 
   #rollBack(): void {

@@ -9,7 +9,7 @@ import { GroupCommit } from "./group-commit.js";
 import { HeldFiles } from "./held-files.js";
 import { truncateLog } from "./log.js";
 import { MIGRATIONS, readFormat } from "./migrations.js";
-import { Queries } from "./queries.js";
+import { type Guard, sqliteReads } from "./queries.js";
 
 export async function openSqlite(location: string, now: () => number): Promise<Store> {
   let database: Database | undefined;
@@ -28,9 +28,8 @@ function sqliteStore(database: Database, now: () => number): Store {
   const commits = new GroupCommit(database, now, () => files?.check());
   let isClosed = false;
   const whyClosed = (): Error => (!isClosed && files?.loss) || gateClosed();
-  const queries = new Queries(database);
   const format = database.prepare("PRAGMA user_version").pluck();
-  const read = <T>(query: () => T): Promise<T> =>
+  const read: Guard = (query) =>
     whenUnlocked(() => {
       if (database.open) files?.check();
       // The ledger may have been moved or migrated since it was opened, and its rows would then mislead.
@@ -43,18 +42,7 @@ function sqliteStore(database: Database, now: () => number): Store {
   return {
     now,
     transact: (needs, step) => (database.open ? commits.add(needs, step) : Promise.reject(whyClosed())),
-    action: (id) => read(() => queries.action(id)),
-    actions: (query) => read(() => queries.actions(query)),
-    actionHeads: (status, page) => read(() => queries.actionHeads(status, page)),
-    events: (query) => read(() => queries.events(query)),
-    eventHeads: (page) => read(() => queries.eventHeads(page)),
-    countActions: (selection) => read(() => queries.countActions(selection)),
-    lastEventSeq: () => read(() => queries.lastEventSeq()),
-    entries: (query) => read(() => queries.entries(query)),
-    counterIds: (prefix, limit) => read(() => queries.counterIds(prefix, limit)),
-    overdue: (limit) => read(() => queries.overdue(now(), limit)),
-    document: (digest) => read(() => queries.document(digest)),
-    pauses: () => read(() => queries.pauses()),
+    ...sqliteReads(database, read, now),
     freeze: () => read(() => freeze(database)),
     backup: async (path) => copyTo(await read(() => openSnapshot(database)), path, now()),
     scrub: () =>

@@ -1,7 +1,6 @@
 import type { ActionRecord } from "../../core/action.js";
-import type { Pause } from "../../core/pause.js";
-import type { Counter, MeterTable, Needs, Snapshot, Writes } from "../../core/step.js";
-import { ACTION_COLUMNS, type ActionRow, toAction } from "../rows.js";
+import type { Counter, Needs, Snapshot, Writes } from "../../core/step.js";
+import { ACTION_COLUMNS, type ActionRow, toAction, toMeterTable, toPauses } from "../rows.js";
 import { prefixRange } from "../store.js";
 import type { Database, Statement } from "./driver.js";
 import { MIGRATIONS, readFormat } from "./migrations.js";
@@ -11,8 +10,8 @@ export class Tables {
   readonly #database: Database;
   readonly #sql: ReturnType<typeof prepare>;
   #dataVersion: number | undefined;
-  #meterTable: MeterTable = { version: 0, meters: [] };
-  #pauses: Pause[] = [];
+  #meterTable = toMeterTable();
+  #pauses = toPauses();
 
   constructor(database: Database) {
     this.#database = database;
@@ -25,9 +24,8 @@ export class Tables {
     if (dataVersion === this.#dataVersion) return;
     // A newer version may have migrated the ledger while this one had it open.
     if (this.#sql.format.get() !== MIGRATIONS.length) readFormat(this.#database);
-    const meters = this.#sql.setting.get("meters");
-    this.#meterTable = meters === undefined ? { version: 0, meters: [] } : JSON.parse(meters);
-    this.#pauses = JSON.parse(this.#sql.setting.get("pauses") ?? "[]");
+    this.#meterTable = toMeterTable(this.#sql.setting.get("meters"));
+    this.#pauses = toPauses(this.#sql.setting.get("pauses"));
     this.#dataVersion = dataVersion;
   }
 

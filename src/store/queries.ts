@@ -1,0 +1,70 @@
+// The parts of a read's SQL that are the same in both stores.
+import type { ActionQuery, ActionSelection, EventQuery } from "./store.js";
+
+export type Value = string | number;
+
+/** Takes a value, and gives its placeholder. */
+export type Bind = (value: Value) => string;
+
+export type Sql = (bind: Bind) => string;
+
+/** SQL with a `?` for each value. It is left out of a query when one of its values is undefined. */
+export type Condition = [sql: string, ...values: (Value | undefined)[]];
+
+export function isGiven(condition: Condition): boolean {
+  return !condition.includes(undefined);
+}
+
+export function allOf(conditions: Condition[], bind: Bind): string {
+  const given = conditions.filter(isGiven);
+  return given.map(([sql, ...values]) => sql.replace(/\?/g, () => bind(values.shift() ?? ""))).join(" AND ") || "TRUE";
+}
+
+/** One pass over an index of the actions, or over the whole table. */
+export interface ActionScan {
+  index?: "session" | "status" | "tenant";
+  conditions: Record<"session" | "status" | "tenant" | "tool" | "principal", Condition>;
+}
+
+/** One scan for each status, so that each is in order. The indexes leave out `executed` and the default tenant. */
+export function scansOf({ statuses, tenant, session, tool, principal }: ActionSelection): ActionScan[] {
+  // No action has the empty status, so an empty list finds nothing.
+  const each = new Set<string | undefined>(statuses?.length === 0 ? [""] : (statuses ?? [undefined]));
+  return Array.from(each, (status): ActionScan => {
+    const conditions: ActionScan["conditions"] = {
+      session: ["a.session = ?", session],
+      status: ["a.status = ?", status],
+      tenant: ["a.tenant = ?", tenant],
+      tool: ["a.tool = ?", tool],
+      principal: ["a.principal = ?", principal],
+    };
+    if (session !== undefined) return { index: "session", conditions };
+    if (status !== undefined && status !== "executed") return { index: "status", conditions };
+    return { index: tenant === undefined || tenant === "default" ? undefined : "tenant", conditions };
+  });
+}
+
+/** The columns that a read is sorted by, and their values in the last row of the page before. */
+export interface Order {
+  columns: string[];
+  descending?: boolean;
+  after: (number | undefined)[];
+}
+
+export function actionOrder({ order, after, afterDueAt }: Partial<ActionQuery>, seq = "a.seq"): Order {
+  if (order === "expiry") return { columns: ["a.due_at", "a.seq"], after: [afterDueAt, after] };
+  return { columns: [seq], descending: order === "newest", after: [after] };
+}
+
+export function orderBy({ columns, descending }: Order): string {
+  return `${columns}${descending ? " DESC" : ""}`;
+}
+
+/** Holds for the rows that come after the order's `after`. */
+export function following({ columns, descending, after }: Order): Condition {
+  return [`(${columns}) ${descending ? "<" : ">"} (${columns.map(() => "?")})`, ...after];
+}
+
+export function ofTenant({ tenant }: EventQuery): Condition {
+  return ["(e.tenant = ? OR e.action IS NULL)", tenant];
+}
