@@ -4,7 +4,7 @@ import { count } from "../util/text.js";
 import { readAddress } from "./postgres/address.js";
 import { fillFrom, holdsAnything } from "./postgres/copy.js";
 import { storeFault as targetFault } from "./postgres/faults.js";
-import { beginAlone, migrate } from "./postgres/migrations.js";
+import { beginExclusive, migrate } from "./postgres/migrations.js";
 import { type Run, Server } from "./postgres/server.js";
 import { BULK_IDLE_MS } from "./postgres/snapshot.js";
 import { continueNumbering } from "./postgres/tables.js";
@@ -71,11 +71,11 @@ async function copyAndRetire(path: string, server: Server, run: Run, move: Move)
   const source = await onSource(path, () => openLedgerFile(path));
   try {
     await migrate(server, run);
-    await beginAlone(server, run, BULK_IDLE_MS);
-    await requireRoom(server, run, path);
+    await beginExclusive(server, run, BULK_IDLE_MS);
+    await requireEmptyTarget(server, run, path);
     // Held until the file is retired, so that nothing is written which the copy lacks.
     await onSource(path, () => source.exec("BEGIN IMMEDIATE"));
-    await onSource(path, () => requireQuiet(source));
+    await onSource(path, () => requireNoneRunning(source));
     const rows = await fillFrom(source, run);
     await run(continueNumbering(server.schema));
     await run("INSERT INTO settings VALUES ('incoming', $1) ON CONFLICT (name) DO UPDATE SET value = excluded.value", [
@@ -91,14 +91,14 @@ async function copyAndRetire(path: string, server: Server, run: Run, move: Move)
 }
 
 // An unfinished copy of this file is stale, since the file is not retired. That of another file may be its only usable one.
-async function requireRoom({ address }: Server, run: Run, path: string): Promise<void> {
+async function requireEmptyTarget({ address }: Server, run: Run, path: string): Promise<void> {
   const [incoming] = await run<[string]>("SELECT value FROM settings WHERE name = 'incoming'");
   if (incoming ? JSON.parse(incoming[0]).from === path : !(await holdsAnything(run))) return;
   const message = `The ledger ${address.name} is not empty. Name another database, or a new schema with ?schema=NAME.`;
   throw new CountersignError("store_unavailable", message);
 }
 
-function requireQuiet(source: Database): void {
+function requireNoneRunning(source: Database): void {
   readFormat(source);
   const sql = "SELECT count(*) FROM actions WHERE due_at > ? AND status = 'running'";
   const running = source.prepare<[number], number>(sql).pluck().get(Date.now()) ?? 0;
@@ -111,7 +111,7 @@ function requireQuiet(source: Database): void {
 
 /** False if the target is not the copy that this move made. Nothing is written to it then. */
 async function release(server: Server, run: Run, { id }: Move): Promise<boolean> {
-  await beginAlone(server, run, BULK_IDLE_MS);
+  await beginExclusive(server, run, BULK_IDLE_MS);
   const [[isLedger] = []] = await run<[boolean]>("SELECT to_regclass('receipts') IS NOT NULL");
   const sql = `
     UPDATE settings SET name = 'arrived'

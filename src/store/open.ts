@@ -17,20 +17,20 @@ export async function openStore(
   now?: () => number,
   warn?: (message: string) => void,
 ): Promise<Store> {
-  refuseMisreadable(location);
+  refuseMistypedUrl(location);
   if (isPostgresUrl(location))
     return (await import("./postgres/postgres-store.js")).openPostgres(location, now, undefined, warn);
   return openSqlite(location, now ?? (() => Date.now()));
 }
 
-/** Whether opening it would create a new ledger. One that cannot be looked at may well exist: opening it says why not. */
+/** Whether opening it would create a new ledger. False if that cannot be told, so that opening it reports the cause. */
 export async function isAbsent(location: string): Promise<boolean> {
-  refuseMisreadable(location);
+  refuseMistypedUrl(location);
   if (isPostgresUrl(location))
     return !(await (await import("./postgres/postgres-store.js")).postgresLedgerExists(location));
   if (!isFileStore(location)) return false;
   try {
-    // Such as a copy that failed. Opening would make it a ledger, and that would verify.
+    // An empty file may be a copy that failed. Opening it would make an empty ledger, which would pass `verify`.
     const stats = statSync(location);
     return stats.isFile() && stats.size === 0;
   } catch (error) {
@@ -39,7 +39,7 @@ export async function isAbsent(location: string): Promise<boolean> {
 }
 
 /** Throws for a location that would otherwise be taken for a file's name, and so give each machine its own ledger. */
-function refuseMisreadable(location: string): void {
+function refuseMistypedUrl(location: string): void {
   const name = variableIn(location);
   if (name !== undefined) {
     const message = `The store needs the environment variable ${name}. Set it, and write it as \${NAME}.`;

@@ -4,6 +4,7 @@ import type { RawAction, RawEvent, RawHead } from "../core/integrity.js";
 import type { Status } from "../core/lifecycle.js";
 import type { Pause } from "../core/pause.js";
 import type { Decided, Entry, Needs, Snapshot } from "../core/step.js";
+import { CountersignError } from "../util/errors.js";
 
 export type StoreStep<T> = (snapshot: Snapshot, now: number) => Decided<T>;
 
@@ -98,7 +99,7 @@ export interface Store extends Reads {
   transact<T>(needs: Needs, step: StoreStep<T>): Promise<T>;
   /** The clock that steps are given. */
   now(): number;
-  /** Where the store can tell: calls `listener` when another process has changed an action. It is only a hint. */
+  /** Calls `listener` when another process has changed an action. A notice may be lost, and SQLite gives none. */
   onChange?(listener: (actionId: string) => void): void;
   /** Writers are not held up while it is open. */
   freeze(): Promise<Frozen>;
@@ -129,4 +130,12 @@ export async function* pages<Row extends { seq: number }>(
 /** The keys that start with a prefix are those from the first bound up to the second. Its last character is ASCII. */
 export function prefixRange(prefix: string): [from: string, below: string] {
   return [prefix, prefix.slice(0, -1) + String.fromCharCode(prefix.charCodeAt(prefix.length - 1) + 1)];
+}
+
+export function tooNew(name: string, format: number, newestKnown: number): CountersignError {
+  return new CountersignError(
+    "ledger_too_new",
+    `The ledger ${name} is from a newer version of Countersign: it has format ${format}, and this version ` +
+      `reads up to ${newestKnown}. It was left untouched. Upgrade Countersign.`,
+  );
 }

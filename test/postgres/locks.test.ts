@@ -38,7 +38,7 @@ describe("a step waits for another node's", () => {
   });
 
   test("only if they need the same, and only for so long", async () => {
-    const { other, done, resume } = await holding({ session: { tenant: "t", id: "s" } }, { patienceMs: 1500 });
+    const { other, done, resume } = await holding({ session: { tenant: "t", id: "s" } }, { waitMs: 1500 });
     expect(await increment(other, "other", { session: { tenant: "u", id: "s" } })).toBe(1);
     await expect(increment(other, "held")).rejects.toMatchObject({ code: "store_busy" });
     resume();

@@ -89,7 +89,7 @@ test("a connection that goes silent is given up", async () => {
 test("a commit that stays in doubt is an error, and is not tried again", async () => {
   const url = ledgerPath();
   const [direct, relay] = await Promise.all([storeAt(url), relayTo(url)]);
-  const store = await storeAt(relay.url, { patienceMs: 1500 });
+  const store = await storeAt(relay.url, { waitMs: 1500 });
   void relay.catch(SAVE).then(async (held) => {
     await held.deliver();
     relay.refuse(true);

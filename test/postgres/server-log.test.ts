@@ -36,7 +36,7 @@ test.each([
   ["a load", (store) => increment(store, SECRET)],
 ])("%s that waits for a lock shows no value, and logs none when it gives up", async (_, step) => {
   const { url, store, sql, expectLogged } = await ledger();
-  const hasty = await storeAt(url, { patienceMs: 200 });
+  const hasty = await storeAt(url, { waitMs: 200 });
   await sql("BEGIN; LOCK entries");
   await expect(step(hasty)).rejects.toMatchObject({ code: "store_busy" });
   expectLogged("lock timeout");

@@ -113,7 +113,7 @@ test("a claim whose wait is cancelled twice goes on once the standby is back", a
 
 test("a commit that the node stops waiting for is in doubt, and no answer rests on it until it is replicated", async () => {
   const site = await cluster();
-  const [hasty, patient] = [await storeAt(site.url, { answerMs: 1500, patienceMs: 500 }), await storeAt(site.url)];
+  const [hasty, patient] = [await storeAt(site.url, { answerMs: 1500, waitMs: 500 }), await storeAt(site.url)];
   await site.standby.stop("immediate");
   await expect(increment(hasty)).rejects.toMatchObject({ code: "store_failed" });
   await site.untilCommitWaits();

@@ -7,7 +7,7 @@ import { openPostgres } from "../../src/store/postgres/postgres-store.js";
 import { deferred } from "../support/time.js";
 
 /** Long enough that a starved process never meets one. */
-const PATIENT = { idleMs: 100_000, patienceMs: 100_000, answerMs: 100_000, connectMs: 100_000 };
+const PATIENT = { idleMs: 100_000, waitMs: 100_000, answerMs: 100_000, connectMs: 100_000 };
 
 export async function storeAt(url, { now, warn, ...timeouts } = {}) {
   const store = await openPostgres(url, now, { ...PATIENT, ...timeouts }, warn);

@@ -9,7 +9,7 @@ export interface Address {
   /** The schema that holds the ledger. It needs no escaping, only quotes. */
   schema: string;
   /** Neither the URL nor the environment says whether to use TLS. */
-  leavesTlsOpen: boolean;
+  isTlsUnspecified: boolean;
 }
 
 export function readAddress(url: string): Address {
@@ -27,5 +27,5 @@ export function readAddress(url: string): Address {
     throw refuse("its schema must be up to 63 lower-case letters, digits and underscores, and not start with a digit");
   }
   const namesTls = [...parsed.searchParams.keys()].some((key) => key.startsWith("ssl"));
-  return { url, name, schema, leavesTlsOpen: !namesTls && !process.env.PGSSLMODE };
+  return { url, name, schema, isTlsUnspecified: !namesTls && !process.env.PGSSLMODE };
 }

@@ -69,10 +69,10 @@ export class Batch {
   readonly receipt: number | undefined;
   /** The actions that existed before and have been given an event. */
   readonly touched = new Set<string>();
-  /** No further step may join: it is large, or its view would no longer be right. */
+  /** No further step may join: the batch is large, or the loaded rows no longer give a correct snapshot. */
   isFull = false;
   #characters = 0;
-  /** Among the actions that no step named. */
+  /** The earliest deadline among the actions that no step named. */
   readonly #otherDueAt: number = Infinity;
   readonly #actions = new Map<string, { seq: number; row: ActionRow; storedContent?: string }>();
   readonly #links = new Map<string, Set<string>>();

@@ -4,7 +4,7 @@ import { copyTo } from "../sqlite/backup.js";
 import type { Database } from "../sqlite/driver.js";
 import { openLedgerFile } from "../sqlite/file.js";
 import { insertWithDerived } from "./derived.js";
-import { discreetly } from "./discreet.js";
+import { withRedactedErrors } from "./redaction.js";
 import type { Run, Server } from "./server.js";
 import { openSnapshot, stream } from "./snapshot.js";
 import { storedJson } from "./text.js";
@@ -77,7 +77,7 @@ async function insertRows(run: Run, { name, columns }: Table, rows: object[]): P
   const insert = insertWithDerived(name, columns, `SELECT ${columns} FROM ${source}`);
   await run([
     { sql: "SELECT FROM set_config('countersign.rows', $1, true)", values: [storedJson(rows)] },
-    { sql: `DO $$ ${discreetly(insert)} $$`, values: [] },
+    { sql: `DO $$ ${withRedactedErrors(insert)} $$`, values: [] },
   ]);
 }
 

@@ -1,7 +1,7 @@
 import { CountersignError, type ErrorCode, messageOf } from "../../util/errors.js";
 
 const NO_PASSWORD = "the server asks for a password. Put it in the URL, or set PGPASSWORD";
-const NOT_LET_IN =
+const HOW_TO_GRANT =
   " Open it as the role that owns it, or have that role GRANT this one its schema, tables and functions.";
 
 /** A fault of the connection itself. Whatever was under way on it may or may not have happened. */
@@ -26,13 +26,13 @@ export function stateOf(error: unknown): string | undefined {
   return severity === undefined ? undefined : code;
 }
 
-/** Connection faults, shutdowns, an idle transaction that was ended, and a primary that has become a standby. */
+/** Connection faults, shutdowns, an idle transaction that was ended, or a primary that has become a standby. */
 export function endsConnection(state: string): boolean {
   return /^(08|57P|25P0[34]|25006)/.test(state);
 }
 
 /** Worth another try: a lost connection, an unconfirmed commit, or a transaction that was chosen to end a deadlock. */
-export function isPassing(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   return error instanceof Disconnected || error instanceof Unreplicated || stateOf(error)?.startsWith("40") === true;
 }
 
@@ -54,7 +54,7 @@ export function storeFault(name: string, error: unknown, code: ErrorCode = "stor
   if (isLockTimeout(error)) {
     return new CountersignError("store_busy", `The ledger ${name} stayed locked by another process for too long.`);
   }
-  const mend = isForbidden(error) ? NOT_LET_IN : "";
+  const advice = isForbidden(error) ? HOW_TO_GRANT : "";
   // The cause is left out: the server's errors quote whole rows, and the driver's may hold its settings.
-  return new CountersignError(code, `The ledger ${name} cannot be used: ${messageOf(error)}.${mend}`);
+  return new CountersignError(code, `The ledger ${name} cannot be used: ${messageOf(error)}.${advice}`);
 }

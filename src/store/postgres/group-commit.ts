@@ -9,7 +9,7 @@ import type { StoreStep } from "../store.js";
 import { Batch, type LoadedRow, requestFor } from "./batch.js";
 import type { ServerClock } from "./clock.js";
 import { DURABLE } from "./durability.js";
-import { Disconnected, isLockTimeout, isPassing, storeFault } from "./faults.js";
+import { Disconnected, isLockTimeout, isTransient, storeFault } from "./faults.js";
 import { keysOf, namesOf } from "./locks.js";
 import { requireUsable } from "./migrations.js";
 import { recordOrigin } from "./origin.js";
@@ -33,7 +33,7 @@ interface Waiting extends QueuedStep {
   names: string[];
 }
 
-/** What one try at a transaction got as far as deciding. */
+/** How far one attempt at a transaction got. */
 interface Attempt {
   /** One for each step that ran, in order. */
   answers: Answer[];
@@ -44,7 +44,7 @@ interface Attempt {
   lazy?: boolean;
 }
 
-export interface Surroundings {
+export interface CommitOptions {
   clock: ServerClock;
   /** Replaces the server's clock. */
   now: (() => number) | undefined;
@@ -57,7 +57,7 @@ export interface Surroundings {
  */
 export class GroupCommit {
   readonly #server: Server;
-  readonly #surroundings: Surroundings;
+  readonly #options: CommitOptions;
   readonly #writer = randomUUID();
   readonly #writerKeys: number[];
   readonly #queue: Waiting[] = [];
@@ -66,9 +66,9 @@ export class GroupCommit {
   #durable: { number: number; at: number } | undefined;
   #draining: Promise<void> | undefined;
 
-  constructor(server: Server, surroundings: Surroundings) {
+  constructor(server: Server, options: CommitOptions) {
     this.#server = server;
-    this.#surroundings = surroundings;
+    this.#options = options;
     this.#writerKeys = keysOf(server.address.schema, [`writer ${this.#writer}`]);
   }
 
@@ -103,19 +103,19 @@ export class GroupCommit {
   async #settle(steps: Waiting[]): Promise<void> {
     try {
       for (let left = steps; left.length > 0; left = steps) {
-        const { answers, touched } = await this.#server.persist(() => this.#commit(left));
+        const { answers, touched } = await this.#server.retry(() => this.#commit(left));
         steps = left.slice(answers.length);
         for (const answer of answers) answer();
-        this.#surroundings.onCommit(touched);
+        this.#options.onCommit(touched);
       }
     } catch (error) {
-      if (steps.length === 1 || error instanceof CountersignError || isPassing(error) || isLockTimeout(error)) {
-        // While the server is away, the steps behind these would each wait as long again.
+      if (steps.length === 1 || error instanceof CountersignError || isTransient(error) || isLockTimeout(error)) {
+        // While the server is unreachable, each later batch would wait just as long, so they fail too.
         const failed = error instanceof Disconnected ? [...steps, ...this.#queue.splice(0)] : steps;
         for (const { reject } of failed) reject(storeFault(this.#server.address.name, error));
         return;
       }
-      // Nothing was committed. One step that cannot be written must not take its neighbours with it.
+      // Nothing was committed. One step that cannot be written must not fail the others, so the batch is split.
       const half = Math.ceil(steps.length / 2);
       await this.#settle(steps.slice(0, half));
       await this.#settle(steps.slice(half));
@@ -131,7 +131,7 @@ export class GroupCommit {
       if (attempt.number === undefined || !(await this.#wasCommitted(attempt.number))) throw error;
     }
     const { number, lazy } = attempt;
-    if (number !== undefined && !lazy) this.#durable = { number, at: this.#surroundings.clock.now() };
+    if (number !== undefined && !lazy) this.#durable = { number, at: this.#options.clock.now() };
     return attempt;
   }
 
@@ -139,20 +139,20 @@ export class GroupCommit {
     const needs = steps.map((waiting) => waiting.needs);
     const names = new Set(steps.flatMap((waiting) => waiting.names));
     let batch = await this.#load(run, needs, names);
-    if (this.#hasForgotten(batch)) {
+    if (this.#isBehind(batch)) {
       await run("ROLLBACK");
       await this.#pauseRestored(run);
       batch = await this.#load(run, needs, names);
-      if (this.#hasForgotten(batch)) throw new Error("it is being restored");
+      if (this.#isBehind(batch)) throw new Error("it is being restored");
     }
     for (const waiting of steps) {
       if (batch.isFull) break;
       attempt.answers.push(this.#apply(waiting, batch));
     }
     const changes = batch.changes();
-    // A node outlives a crash of the server. It must not be left holding an action, or a place in the log, that is gone.
+    // Events are never lazy: after a crash of the server, a node could still hold an action or a cursor that was lost.
     const lazy = (changes.events === undefined && needs.every((each) => each.lazy)) || undefined;
-    // The primary can show rows that its standby lacks. An answer that rests on them writes a receipt, so as to wait.
+    // The primary can show rows that its standby lacks. An answer based on them writes a receipt, to wait for it.
     if (Object.keys(changes).length === 0 && (lazy || !batch.hasStandby)) return void (await run("COMMIT"));
     const number = ++this.#commits;
     const writes = storedJson({ ...changes, lazy, writer: this.#writer, number, first: number === 1 || undefined });
@@ -162,17 +162,17 @@ export class GroupCommit {
   }
 
   /** The ledger is a restored dump, or lacks a commit of this node's, as after a failover to a replica that was behind. */
-  #hasForgotten({ isRestored, receipt }: Batch): boolean {
+  #isBehind({ isRestored, receipt }: Batch): boolean {
     if (isRestored || this.#durable === undefined) return isRestored;
     if (receipt !== undefined) return receipt < this.#durable.number;
-    return this.#surroundings.clock.now() - this.#durable.at < RECEIPT_KEPT_MS;
+    return this.#options.clock.now() - this.#durable.at < RECEIPT_KEPT_MS;
   }
 
   /** It is safe to repeat, since the pause, a new receipt and the new origin are committed together. */
   async #pauseRestored(run: Run): Promise<void> {
     const { address, schema } = this.#server;
     const batch = await this.#load(run, [PAUSE_NEEDS], new Set());
-    if (!this.#hasForgotten(batch)) return void (await run("COMMIT"));
+    if (!this.#isBehind(batch)) return void (await run("COMMIT"));
     const snapshot = batch.snapshot(PAUSE_NEEDS);
     batch.write(pauseCopy(snapshot, batch.now).writes ?? {}, snapshot);
     const writes = storedJson({ ...batch.changes(), writer: this.#writer, number: ++this.#commits });
@@ -194,7 +194,7 @@ export class GroupCommit {
   async #load(run: Run, needs: Needs[], names: Set<string>): Promise<Batch> {
     const { address, schema, timeouts } = this.#server;
     const exclusive = names.size > MOST_LOCKS || needs.some((each) => each.exclusive) || undefined;
-    const now = this.#surroundings.now?.();
+    const now = this.#options.now?.();
     const request = storedJson({
       ...requestFor(needs),
       // The writer's own lock is asked for by no other node, so its place in the order does not matter.
@@ -202,7 +202,7 @@ export class GroupCommit {
       node: this.#writer,
       exclusive,
       now,
-      lockMs: timeouts.patienceMs,
+      lockMs: timeouts.waitMs,
       idleMs: timeouts.idleMs,
     });
     const askedAt = Date.now();
@@ -213,7 +213,7 @@ export class GroupCommit {
         { sql: `SELECT ${schema}.save($1)` },
       ]),
     );
-    if (now === undefined) this.#surroundings.clock.observe(batch.now, askedAt);
+    if (now === undefined) this.#options.clock.observe(batch.now, askedAt);
     requireUsable(address.name, batch.settings);
     return batch;
   }
@@ -240,7 +240,7 @@ export class GroupCommit {
       // READ WRITE keeps the question from a standby, which may be behind.
       const receipts = await run(`
         BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE;
-        SET LOCAL lock_timeout = ${timeouts.patienceMs};
+        SET LOCAL lock_timeout = ${timeouts.waitMs};
         SET LOCAL idle_in_transaction_session_timeout = ${timeouts.idleMs};
         SELECT ${DURABLE}, pg_advisory_xact_lock(${this.#writerKeys[0]});
         UPDATE ${schema}.receipts SET at = now() WHERE writer = '${this.#writer}' AND number = ${number} RETURNING number`);
@@ -248,7 +248,7 @@ export class GroupCommit {
       return receipts.length > 0;
     };
     try {
-      return await this.#server.persist(() => this.#server.use("steps", check));
+      return await this.#server.retry(() => this.#server.use("steps", check));
     } catch (error) {
       const doubt = `The ledger ${address.name} did not say whether it recorded a change: ${messageOf(error)}.`;
       throw new CountersignError("store_failed", doubt);

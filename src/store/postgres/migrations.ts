@@ -1,12 +1,12 @@
 import { CountersignError } from "../../util/errors.js";
-import { tooNew } from "../format.js";
+import { tooNew } from "../store.js";
 import { STOP_GENERATING } from "./derived.js";
 import { DURABLE } from "./durability.js";
 import { isForbidden } from "./faults.js";
 import { ledgerLock } from "./locks.js";
 import { recordOrigin } from "./origin.js";
 import { closeToOthers } from "./privileges.js";
-import { routines, secondRoutines } from "./routines.js";
+import { format1Routines, format2Routines } from "./routines.js";
 import type { Run, Server } from "./server.js";
 import { inRange, TABLES } from "./tables.js";
 
@@ -14,13 +14,13 @@ export type Migration = (schema: string) => string;
 
 /** Entry N takes a ledger from format N to N + 1. A released entry never changes. */
 export const MIGRATIONS: readonly Migration[] = [
-  (schema) => TABLES + routines(schema),
+  (schema) => TABLES + format1Routines(schema),
   // The number also keeps out versions that would misread the newer actions and events. Under a publication, rows can
   // be deleted only once their key holds no generated column. Format 1's gateway listed its held calls in `mcp/held/`.
   (schema) => `
     ${STOP_GENERATING}
     DELETE FROM entries t WHERE ${inRange("t", "key", "'mcp/held/'", "'mcp/held0'")};
-    ${secondRoutines(schema)}
+    ${format2Routines(schema)}
     ${recordOrigin(schema)}`,
 ];
 
@@ -37,10 +37,10 @@ export function requireUsable(name: string, settings: ReadonlyMap<string, string
 }
 
 /** Opens a transaction that waits for every step under way, and keeps out all others. */
-export async function beginAlone({ address, schema, timeouts }: Server, run: Run, idleMs: number): Promise<void> {
+export async function beginExclusive({ address, schema, timeouts }: Server, run: Run, idleMs: number): Promise<void> {
   await run(`
     BEGIN ISOLATION LEVEL READ COMMITTED;
-    SET LOCAL lock_timeout = ${timeouts.patienceMs};
+    SET LOCAL lock_timeout = ${timeouts.waitMs};
     SET LOCAL idle_in_transaction_session_timeout = ${idleMs};
     SET LOCAL statement_timeout = 0;
     SET LOCAL search_path = ${schema}, pg_temp;
@@ -58,7 +58,7 @@ export async function migrate(
 ): Promise<Map<string, string>> {
   const first = await inspect(server, run, migrations);
   if (first.format === migrations.length) return first.settings;
-  await beginAlone(server, run, server.timeouts.patienceMs);
+  await beginExclusive(server, run, server.timeouts.waitMs);
   const { format, hasSchema, settings } = await inspect(server, run, migrations);
   // With IF NOT EXISTS, a role that was given a schema would still need the right to create one.
   if (!hasSchema) await createSchema(server, run);

@@ -8,7 +8,7 @@ function originOf(schema: string, transaction: string): string {
   return `concat_ws(' ', ${tables.join(", ")}, ${transaction})`;
 }
 
-/** A statement that makes these tables the ledger's own. */
+/** A statement that records these tables as the original, so that they no longer count as restored. */
 export function recordOrigin(schema: string): string {
   return `
     INSERT INTO "${schema}".settings VALUES ('origin', ${originOf(schema, "pg_current_xact_id()::xid")})

@@ -1,11 +1,11 @@
 import { gateClosed } from "../../util/errors.js";
 import type { Store } from "../store.js";
 import { readAddress } from "./address.js";
-import { Changes } from "./changes.js";
 import { SERVER_NOW, ServerClock } from "./clock.js";
 import { storeFault } from "./faults.js";
 import { GroupCommit } from "./group-commit.js";
 import { hasLedger, migrate, requireUsable } from "./migrations.js";
+import { Notifier } from "./notifier.js";
 import { isRestored } from "./origin.js";
 import { postgresReads } from "./queries.js";
 import { type Run, Server, type Timeouts } from "./server.js";
@@ -25,7 +25,7 @@ export async function openPostgres(
     const [[mustPause] = []] = await server.use("bulk", async (run) => {
       await readClock(run, clock);
       requireUsable(server.address.name, await migrate(server, run));
-      // One who may only read can run nothing, and may still verify a restored dump.
+      // A read-only role cannot pause a restored dump. It cannot run actions either, so it may open one to verify it.
       const mayWrite = `has_table_privilege('${server.schema}.settings', 'UPDATE')
         AND current_setting('transaction_read_only') = 'off'`;
       return run<[boolean]>(`SELECT ${isRestored(server.address.schema)} AND ${mayWrite}`);
@@ -62,10 +62,10 @@ async function readClock(run: Run, clock: ServerClock): Promise<number> {
 function postgresStore(server: Server, clock: ServerClock, now: (() => number) | undefined): Store {
   const { schema, address, timeouts } = server;
   const storeNow = now ?? (() => clock.now());
-  const changes = new Changes(server);
-  const commits = new GroupCommit(server, { clock, now, onCommit: (ids) => changes.announce(ids) });
+  const notifier = new Notifier(server);
+  const commits = new GroupCommit(server, { clock, now, onCommit: (ids) => notifier.announce(ids) });
   const guard = <T>(work: () => Promise<T>): Promise<T> =>
-    server.persist(work).catch((error: unknown) => {
+    server.retry(work).catch((error: unknown) => {
       throw server.closing ? gateClosed() : storeFault(address.name, error);
     });
   const read = <T>(query: (run: Run) => Promise<T>): Promise<T> => guard(() => server.use("reads", query));
@@ -76,7 +76,7 @@ function postgresStore(server: Server, clock: ServerClock, now: (() => number) |
     now: storeNow,
     transact: (needs, step) => (server.closing ? Promise.reject(gateClosed()) : commits.add(needs, step)),
     ...postgresReads(schema, read, readNow),
-    onChange: (listener) => changes.listen(listener),
+    onChange: (listener) => notifier.listen(listener),
     freeze: () => guard(() => freeze(server)),
     backup: (path) => guard(async () => (await import("./copy.js")).backUp(server, path, storeNow())),
     scrub: () =>
@@ -91,7 +91,7 @@ function postgresStore(server: Server, clock: ServerClock, now: (() => number) |
       server.closing = true;
       const cutOff = setTimeout(() => server.end(), timeouts.idleMs);
       await commits.idle();
-      await changes.close();
+      await notifier.close();
       clearTimeout(cutOff);
       server.end();
     },

@@ -30,10 +30,10 @@ const HOLDERS = `
         AND a.grantee = held.grantee AND a.privilege_type = held.privilege))
   FROM held GROUP BY grantee ORDER BY 1`;
 
-type Holder = [role: string, privileges: string, isByHand: boolean];
+type Holder = [role: string, privileges: string, isExplicit: boolean];
 
 /**
- * Takes the ledger from every role that has it by default alone. One that was given more keeps all it has, and may call
+ * Revokes the grants of every role that has only default privileges. One that was given more keeps all it has, and may call
  * the functions. Resolves to what an operator must be told once this is committed. Only the owner can change anything.
  *
  * A restored ledger's tables were created by whoever restored them, so there any role's defaults count.
@@ -49,7 +49,10 @@ export async function closeToOthers({ address, schema }: Server, run: Run, isRes
   await run(functions.map((name) => `ALTER FUNCTION ${name} OWNER TO ${owner}`).join(";"));
 
   const holders = await run<Holder>(HOLDERS, [relations, functions, isRestored]);
-  const [kept, closed] = [holders.filter(([, , isByHand]) => isByHand), holders.filter(([, , isByHand]) => !isByHand)];
+  const [kept, closed] = [
+    holders.filter(([, , isExplicit]) => isExplicit),
+    holders.filter(([, , isExplicit]) => !isExplicit),
+  ];
   const allData = await run<[string]>(`SELECT rolname::text FROM pg_roles WHERE rolname IN (${ALL_DATA})`);
   const statements = [
     ...closed.map(([role]) => `REVOKE ALL ON ${relations} FROM ${role} CASCADE`),
@@ -58,13 +61,13 @@ export async function closeToOthers({ address, schema }: Server, run: Run, isRes
   ];
   await run(statements.join(";"));
 
-  const losers = closed.filter(([, privileges]) => privileges !== "");
+  const revoked = closed.filter(([, privileges]) => privileges !== "");
   const writers = kept.filter(([, privileges]) => /INSERT|UPDATE|DELETE|TRUNCATE|TRIGGER/.test(privileges));
   const listed = (roles: Holder[]): string => roles.map(([role, privileges]) => `${role} (${privileges})`).join(", ");
   const notices: string[] = [];
-  if (losers.length > 0) {
+  if (revoked.length > 0) {
     notices.push(
-      `The ledger ${address.name} is now closed to the roles that default privileges had opened it to: ${listed(losers)}. ` +
+      `The ledger ${address.name} is now closed to the roles that default privileges had opened it to: ${listed(revoked)}. ` +
         `If one needs it, as for a gate, a backup or replication, run: SET search_path = ${schema}; ` +
         `GRANT <privileges> ON ${TABLES.join(", ")} TO <role>; GRANT SELECT ON ${SEQUENCES.join(", ")} TO <role>; ` +
         `GRANT EXECUTE ON FUNCTION ${FUNCTIONS.join(", ")} TO <role>;`,

@@ -1,9 +1,9 @@
 import { SERVER_NOW } from "./clock.js";
 import { type Insert, insertWithDerived } from "./derived.js";
-import { discreetly } from "./discreet.js";
 import { DURABLE, HAS_STANDBY } from "./durability.js";
 import { ledgerLock, logLock } from "./locks.js";
 import { isRestored } from "./origin.js";
+import { withRedactedErrors } from "./redaction.js";
 import { digest, head, inRange } from "./tables.js";
 
 const LOADED = "TABLE (kind text, name text, ref text, x float8, y float8, a text, b text, c text)";
@@ -11,10 +11,10 @@ const LOADED = "TABLE (kind text, name text, ref text, x float8, y float8, a tex
 const insertAsGiven: Insert = (table, columns, query) => `INSERT INTO ${table} (${columns}) ${query}`;
 
 /**
- * Format 1's functions. They only lock, load and write. As functions, their plans are kept by the server, which
- * prepared statements could not be behind a pooler. Each statement in one sees all that was committed before it.
+ * Format 1's functions. They only lock, load and write. The server caches the plans of a function, and unlike
+ * prepared statements that works behind a pooler. Each statement in one sees all that was committed before it.
  */
-export function routines(schema: string): string {
+export function format1Routines(schema: string): string {
   const planned = planning(schema);
   return `
     CREATE FUNCTION load(request jsonb)
@@ -32,10 +32,10 @@ export function routines(schema: string): string {
 
 /**
  * Format 2's `load` and `save`. They parse their own JSON, so that no error quotes it. `load` also makes its transaction
- * durable, and tells of a standby, of a restored dump and of the node's last commit.
+ * durable, and reports whether there is a standby, whether this is a restored dump, and the node's last commit.
  */
-export function secondRoutines(schema: string): string {
-  // The probes find a node whose network fails between two messages, when no limit on idling is running.
+export function format2Routines(schema: string): string {
+  // Keepalives detect a node whose network fails between two messages, when the idle timeout is not running.
   const more = `
       PERFORM ${DURABLE}, set_config('tcp_keepalives_idle', '2', true), set_config('tcp_keepalives_interval', '1', true);
       IF ${HAS_STANDBY} THEN kind := 'standby'; RETURN NEXT; END IF;
@@ -43,7 +43,7 @@ export function secondRoutines(schema: string): string {
       SELECT 'receipt', number INTO kind, x FROM receipts WHERE writer = request->>'node';
       IF FOUND THEN RETURN NEXT; END IF;`;
   const parsing = (name: string, block: string): string =>
-    `${planning(schema)} AS $$ DECLARE ${name} jsonb; ${discreetly(`${name} := message::jsonb; ${block}`)} $$`;
+    `${planning(schema)} AS $$ DECLARE ${name} jsonb; ${withRedactedErrors(`${name} := message::jsonb; ${block}`)} $$`;
   return `
     DROP FUNCTION load(jsonb), save(jsonb);
     CREATE FUNCTION load(message text) RETURNS ${LOADED} ${parsing("request", load(schema, more))};
@@ -205,7 +205,7 @@ function rowsOf(list: string, columns: string): string {
   return `SELECT * FROM ${listed("writes", list, columns)}`;
 }
 
-/** Opens a loop, up to `END`. As a join that was planned while its table was small, it would walk the whole table. */
+/** Opens a loop, up to `END`. As a join that was planned while its table was small, it would scan the whole table. */
 function forEach(list: string, columns: string): string {
   return `IF writes ? '${list}' THEN FOR one IN ${rowsOf(list, columns)} LOOP`;
 }

@@ -2,7 +2,7 @@ import pg from "pg";
 import { SECOND } from "../../util/duration.js";
 import { gateClosed } from "../../util/errors.js";
 import type { Address } from "./address.js";
-import { Disconnected, endsConnection, isPassing, refusesTls, stateOf, Unreplicated } from "./faults.js";
+import { Disconnected, endsConnection, isTransient, refusesTls, stateOf, Unreplicated } from "./faults.js";
 import { type Statement, sendTogether } from "./pipeline.js";
 import { fromStored } from "./text.js";
 
@@ -10,7 +10,7 @@ export interface Timeouts {
   /** The server ends a transaction whose node stays silent this long, so that a frozen one gives up its locks. */
   idleMs: number;
   /** How long to wait for a lock, and for a server that is away. */
-  patienceMs: number;
+  waitMs: number;
   /** A connection that gives no answer for this long counts as lost. */
   answerMs: number;
   connectMs: number;
@@ -18,7 +18,7 @@ export interface Timeouts {
 
 const TIMEOUTS: Timeouts = {
   idleMs: 5 * SECOND,
-  patienceMs: 10 * SECOND,
+  waitMs: 10 * SECOND,
   answerMs: 20 * SECOND,
   connectMs: 10 * SECOND,
 };
@@ -30,7 +30,7 @@ const TIMEOUTS: Timeouts = {
 export type Run = <Row extends unknown[]>(sql: string | Statement[], values?: unknown[]) => Promise<Row[]>;
 
 /** Steps have a connection to themselves, so that reads never hold them up. `bulk` work has no time limit. */
-export type Lane = "steps" | "reads" | "bulk";
+export type PoolName = "steps" | "reads" | "bulk";
 
 export interface Connection {
   run: Run;
@@ -68,11 +68,11 @@ export class Server {
   /** The ledger's schema, quoted. */
   readonly schema: string;
   readonly config: pg.ClientConfig;
-  /** Tells the operator of a change that no call asked for. */
+  /** Reports a change that the store made by itself, such as revoking a grant. */
   warn = (message: string): void => process.emitWarning(message, "CountersignWarning");
-  /** From then on, nothing is tried again. */
+  /** Once it is true, nothing is retried. */
   closing = false;
-  readonly #pools: Record<Lane, pg.Pool>;
+  readonly #pools: Record<PoolName, pg.Pool>;
   readonly #inUse = new Set<Connection>();
   #ended = false;
 
@@ -82,7 +82,7 @@ export class Server {
     this.schema = `"${address.schema}"`;
     this.config = {
       connectionString: address.url,
-      ssl: address.leavesTlsOpen ? UNCHECKED_TLS : undefined,
+      ssl: address.isTlsUnspecified ? UNCHECKED_TLS : undefined,
       fallback_application_name: "countersign",
       connectionTimeoutMillis: timeouts.connectMs,
       keepAlive: true,
@@ -97,13 +97,13 @@ export class Server {
     this.#pools = { steps: pool(1), reads: pool(4), bulk: pool(2) };
   }
 
-  async connect(lane: Lane): Promise<Connection> {
+  async connect(pool: PoolName): Promise<Connection> {
     if (this.#ended) throw gateClosed();
-    const client = await this.#takeClient(this.#pools[lane]).catch((error: unknown) => {
+    const client = await this.#takeClient(this.#pools[pool]).catch((error: unknown) => {
       throw new Disconnected(error);
     });
     const connection: Connection = {
-      run: (sql, values) => ask(client, sql, values, lane === "bulk" ? undefined : this.timeouts.answerMs),
+      run: (sql, values) => roundTrip(client, sql, values, pool === "bulk" ? undefined : this.timeouts.answerMs),
       release: (discarded) => {
         if (this.#inUse.delete(connection)) client.release(discarded);
       },
@@ -114,12 +114,12 @@ export class Server {
     throw gateClosed();
   }
 
-  /** Where TLS is left open, it goes without once the server has refused it and accepted a plain connection. */
+  /** With no TLS setting, it falls back to plain connections once the server has refused TLS and accepted one. */
   async #takeClient(pool: pg.Pool): Promise<pg.PoolClient> {
     try {
       return await pool.connect();
     } catch (error) {
-      if (!this.address.leavesTlsOpen || !refusesTls(error)) throw error;
+      if (!this.address.isTlsUnspecified || !refusesTls(error)) throw error;
     }
     this.config.ssl = false;
     return pool.connect().catch((error: unknown) => {
@@ -128,8 +128,8 @@ export class Server {
     });
   }
 
-  async use<T>(lane: Lane, work: (run: Run) => Promise<T>): Promise<T> {
-    const { run, release } = await this.connect(lane);
+  async use<T>(pool: PoolName, work: (run: Run) => Promise<T>): Promise<T> {
+    const { run, release } = await this.connect(pool);
     try {
       const value = await work(run);
       release(false);
@@ -139,22 +139,22 @@ export class Server {
     }
   }
 
-  /** Tries `work` again after each passing fault, until patience runs out. It must be safe to repeat. */
-  async persist<T>(work: () => Promise<T>): Promise<T> {
+  /** Tries `work` again after each transient error, for up to `waitMs`. It must be safe to repeat. */
+  async retry<T>(work: () => Promise<T>): Promise<T> {
     const start = performance.now();
     for (let tries = 0; ; tries += 1) {
       try {
         return await work();
       } catch (error) {
         // The first try may have used up all the time in waiting for an answer, or in a process that was frozen.
-        const isLate = tries > 0 && performance.now() - start > this.timeouts.patienceMs;
-        if (!isPassing(error) || isLate || this.closing) throw error;
+        const isLate = tries > 0 && performance.now() - start > this.timeouts.waitMs;
+        if (!isTransient(error) || isLate || this.closing) throw error;
         await new Promise((resolve) => setTimeout(resolve, Math.min(5 * 2 ** tries, 250) * (0.5 + Math.random())));
       }
     }
   }
 
-  /** Cuts off whatever is still under way. */
+  /** Closes every connection, even one that is in use. */
   end(): void {
     if (this.#ended) return;
     this.closing = this.#ended = true;
@@ -164,7 +164,7 @@ export class Server {
 }
 
 /** Throws the server's own refusal, `Disconnected` or `Unreplicated`. */
-export async function ask<Row extends unknown[]>(
+export async function roundTrip<Row extends unknown[]>(
   client: pg.Client,
   sql: string | Statement[],
   values: unknown[] | undefined,

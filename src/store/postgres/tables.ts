@@ -24,7 +24,7 @@ export function continueNumbering(schema: string): string {
 
 /**
  * Format 1. JSON is kept as text, since hashes are taken over it. The narrow indexes end in `seq + 0`, so that a query
- * ordered by that cannot be planned as a walk through the whole table in the order of `seq`.
+ * ordered by that cannot be planned as a scan of the whole table in the order of `seq`.
  */
 export const TABLES = `
   CREATE TABLE actions (

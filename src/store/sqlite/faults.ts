@@ -3,7 +3,7 @@ import { SECOND } from "../../util/duration.js";
 import { CountersignError, type ErrorCode, messageOf } from "../../util/errors.js";
 
 /** How long another process may keep the ledger locked before a call gives up. */
-export const LOCK_PATIENCE_MS = 10 * SECOND;
+export const LOCK_WAIT_MS = 10 * SECOND;
 
 export function isBusy(error: unknown): boolean {
   return /^SQLITE_(BUSY|LOCKED|PROTOCOL)/.test(String((error as { code?: unknown } | null)?.code));
@@ -22,7 +22,7 @@ export function lockRetryDelay(waitedMs: number): number {
 export function storeFault(location: string, error: unknown, code: ErrorCode = "store_failed"): CountersignError {
   if (error instanceof CountersignError) return error;
   if (isBusy(error)) {
-    const message = `The ledger ${location} stayed locked by another process for ${LOCK_PATIENCE_MS / SECOND} seconds.`;
+    const message = `The ledger ${location} stayed locked by another process for ${LOCK_WAIT_MS / SECOND} seconds.`;
     return new CountersignError("store_busy", message, { cause: error });
   }
   return new CountersignError(code, `The ledger ${location} cannot be used: ${messageOf(error)}.`, { cause: error });
@@ -36,7 +36,7 @@ export async function whenUnlocked<T>(work: () => T): Promise<T> {
       return work();
     } catch (error) {
       const waited = performance.now() - start;
-      if (!isBusy(error) || waited > LOCK_PATIENCE_MS) throw error;
+      if (!isBusy(error) || waited > LOCK_WAIT_MS) throw error;
       await sleep(lockRetryDelay(waited));
     }
   }

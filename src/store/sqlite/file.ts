@@ -21,8 +21,8 @@ export async function openLedgerFile(name: string): Promise<Database> {
   const path = realpathSync(location);
   return whenUnlocked(() => {
     refuseForeignLog(path);
-    // Closing a writable connection folds a leftover write-ahead log into the file, so look without one first.
-    if (existsSync(`${path}-wal`)) peek(location);
+    // Closing a writable connection checkpoints a leftover write-ahead log, so check the format read-only first.
+    if (existsSync(`${path}-wal`)) checkFormatReadOnly(location);
     if (needsUnmarking(path)) setMark(path, false);
     return connectCurrent(location, (database) => {
       useDurableLog(database);
@@ -64,7 +64,7 @@ function create(path: string): void {
   closeSync(openSync(path, "a", 0o600));
 }
 
-function peek(path: string): void {
+function checkFormatReadOnly(path: string): void {
   const database = connect(path, { readonly: true });
   try {
     readFormat(database);

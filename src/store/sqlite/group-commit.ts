@@ -4,7 +4,7 @@ import { CountersignError } from "../../util/errors.js";
 import { type QueuedStep, runStep } from "../group-commit.js";
 import type { StoreStep } from "../store.js";
 import type { Database, Statement } from "./driver.js";
-import { isBusy, LOCK_PATIENCE_MS, lockRetryDelay, storeFault } from "./faults.js";
+import { isBusy, LOCK_WAIT_MS, lockRetryDelay, storeFault } from "./faults.js";
 import { Tables } from "./tables.js";
 
 /** Bounds how long one transaction holds the lock and the event loop. */
@@ -46,7 +46,7 @@ export class GroupCommit {
     });
   }
 
-  /** One last try for the steps that are waiting. */
+  /** Commits the waiting steps if the ledger is not locked, and rejects them if it is. */
   flush(): void {
     while (this.#queue.length > 0 && this.#drain() === 0);
     const closed = new CountersignError("gate_closed", "The gate closed while the ledger was locked.");
@@ -91,14 +91,14 @@ export class GroupCommit {
       for (const answer of answers) answer();
     } catch (error) {
       this.#rollBack();
-      // One step that cannot be loaded or written must not take its neighbours with it.
+      // One step that cannot be loaded or written must not fail the others.
       this.#fail(writing ? [writing] : batch, error);
       if (writing) this.#queue.unshift(...batch.filter((waiting) => waiting !== writing));
     }
     return 0;
   }
 
-  // The next full commit takes a lazy one's writes to the disk with its own.
+  // The next durable commit also syncs the writes of earlier lazy ones.
   #setLazy(lazy: boolean): void {
     if (lazy === this.#lazy) return;
     this.#database.exec(`PRAGMA synchronous = ${lazy ? "NORMAL" : "FULL"}`);
@@ -106,7 +106,7 @@ export class GroupCommit {
   }
 
   #rollBack(): void {
-    this.#tables.forget();
+    this.#tables.clearCache();
     try {
       if (this.#database.inTransaction) this.#control.rollback.run();
     } catch {
@@ -118,8 +118,8 @@ export class GroupCommit {
     const now = performance.now();
     for (const waiting of this.#queue) waiting.blockedAt ??= now;
     const waited = ({ blockedAt = now }: Waiting): number => now - blockedAt;
-    const patient = this.#queue.findIndex((waiting) => waited(waiting) <= LOCK_PATIENCE_MS);
-    this.#fail(this.#queue.splice(0, patient === -1 ? this.#queue.length : patient), error);
+    const firstInTime = this.#queue.findIndex((waiting) => waited(waiting) <= LOCK_WAIT_MS);
+    this.#fail(this.#queue.splice(0, firstInTime === -1 ? this.#queue.length : firstInTime), error);
     return lockRetryDelay(this.#queue[0] ? waited(this.#queue[0]) : 0);
   }
 

@@ -14,7 +14,7 @@ export function useDurableLog(database: Database): void {
   database.pragma("wal_autocheckpoint = 4000");
 }
 
-/** Folds the write-ahead log into the file and empties it. Throws a busy error while a reader still needs it. */
+/** Checkpoints the write-ahead log and empties it. Throws a busy error while a reader still needs it. */
 export function truncateLog(database: Database): void {
   if (database.pragma("wal_checkpoint(TRUNCATE)", { simple: true }) === 1) throw busy("the log is in use");
 }

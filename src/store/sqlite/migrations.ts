@@ -1,5 +1,5 @@
 import { CountersignError } from "../../util/errors.js";
-import { tooNew } from "../format.js";
+import { tooNew } from "../store.js";
 import type { Database } from "./driver.js";
 import { readMove } from "./moved.js";
 

@@ -1,7 +1,7 @@
 import type { Database } from "./driver.js";
 
 export interface Move {
-  /** The copy bears the same one until it is put to use. */
+  /** The copy stores the same id, which shows that it is the result of this move. */
   id: string;
   /** The copy's URL, with its password masked. */
   to: string;

@@ -6,9 +6,9 @@ import { storeFault, whenUnlocked } from "./faults.js";
 import { closeLedgerFile, openLedgerFile } from "./file.js";
 import { freeze, openSnapshot } from "./frozen.js";
 import { GroupCommit } from "./group-commit.js";
-import { HeldFiles } from "./held-files.js";
 import { truncateLog } from "./log.js";
 import { MIGRATIONS, readFormat } from "./migrations.js";
+import { OpenFiles } from "./open-files.js";
 import { type Guard, sqliteReads } from "./queries.js";
 
 export async function openSqlite(location: string, now: () => number): Promise<Store> {
@@ -24,7 +24,7 @@ export async function openSqlite(location: string, now: () => number): Promise<S
 }
 
 function sqliteStore(database: Database, now: () => number): Store {
-  const files = database.memory ? undefined : new HeldFiles(database);
+  const files = database.memory ? undefined : new OpenFiles(database);
   const commits = new GroupCommit(database, now, () => files?.check());
   let isClosed = false;
   const whyClosed = (): Error => (!isClosed && files?.loss) || gateClosed();

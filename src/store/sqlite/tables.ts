@@ -30,7 +30,7 @@ export class Tables {
   }
 
   /** Call after a rollback. */
-  forget(): void {
+  clearCache(): void {
     this.#dataVersion = undefined;
   }
 

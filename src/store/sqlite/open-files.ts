@@ -10,8 +10,8 @@ type Found = BigIntStats | undefined;
  * The three files that a connection has open. SQLite goes on writing to them after they are deleted or replaced, where
  * no other process will look. An open file keeps its inode number, so a new file at its path has another.
  */
-export class HeldFiles {
-  /** Set for good once a check has failed. The connection is closed by then. */
+export class OpenFiles {
+  /** Set permanently once a check has failed. The connection is closed by then. */
   loss: CountersignError | undefined;
   readonly #database: Database;
   readonly #dataVersion: Statement<number>;
@@ -29,13 +29,13 @@ export class HeldFiles {
     this.#realPath = realpathSync(database.name);
     this.#paths = [database.name, `${this.#realPath}-wal`, `${this.#realPath}-shm`];
     this.#seenVersion = this.#dataVersion.get();
-    this.#seen = this.#paths.map(look);
+    this.#seen = this.#paths.map(statOf);
   }
 
   /** Throws unless a process that opened the ledger now would get these same files. */
   check(): void {
     if (this.loss) throw this.loss;
-    const found = this.#paths.map(look);
+    const found = this.#paths.map(statOf);
     const lost = isOverwritten(this.#seen[0], found[0])
       ? 0
       : found.findIndex((stats, index) => !stats || !isSame(stats, this.#seen[index]));
@@ -50,40 +50,40 @@ export class HeldFiles {
         `${found[lost] ? "replaced" : "deleted or moved"} while this gate had it open. Check that the right ledger ` +
         "is in place, then start the gate again.",
     );
-    // Not left until the gate closes: as a process exits, the driver closes its connections in the ordinary way.
-    this.#letGo();
+    // Closed now, because at exit the driver would close it in the ordinary way, which could damage the new files.
+    this.#closeSafely();
     throw this.loss;
   }
 
-  #letGo(): void {
+  #closeSafely(): void {
     const database = this.#database;
     let guard: Database | undefined;
-    attempt(() => database.inTransaction && database.exec("ROLLBACK"));
-    attempt(() => this.#isLogStranded() && truncateLog(database));
-    // The last connection to close folds its log into the file, and deletes the log at that path. SQLite skips that for
+    ignoringErrors(() => database.inTransaction && database.exec("ROLLBACK"));
+    ignoringErrors(() => this.#isLogOrphaned() && truncateLog(database));
+    // The last connection to close checkpoints its log, and deletes the log at that path. SQLite skips that for
     // a file that has moved. For one that has not, a reader stays open for longer, and a reader does neither.
-    attempt(() => {
-      if (!isSame(look(this.#realPath), this.#seen[0])) return;
+    ignoringErrors(() => {
+      if (!isSame(statOf(this.#realPath), this.#seen[0])) return;
       guard = connect(this.#realPath, { readonly: true });
       guard.exec("BEGIN").pragma("user_version");
     });
-    attempt(() => database.close());
+    ignoringErrors(() => database.close());
     guard?.close();
   }
 
   /**
-   * Whether the file and its log were parted, and nothing else has written to either since. Folding the log in then
+   * Whether the file and its log were separated, and nothing else has written to either since. A checkpoint then
    * saves its commits, and keeps it from being applied to another ledger.
    */
-  #isLogStranded(): boolean {
-    const [file, log] = [look(this.#realPath), look(this.#paths[1])];
+  #isLogOrphaned(): boolean {
+    const [file, log] = [statOf(this.#realPath), statOf(this.#paths[1])];
     const [ownFile, ownLog] = this.#seen;
     if (isSame(file, ownFile)) return !log && file?.mtimeNs === ownFile?.mtimeNs && file?.size === ownFile?.size;
     return isSame(log, ownLog) && this.#dataVersion.get() === this.#seenVersion;
   }
 }
 
-function look(path: string): Found {
+function statOf(path: string): Found {
   return statSync(path, { bigint: true, throwIfNoEntry: false });
 }
 
@@ -91,12 +91,12 @@ function isSame(left: Found, right: Found): boolean {
   return left?.ino === right?.ino && left?.dev === right?.dev;
 }
 
-/** `cp` keeps the inode. It empties the file first, and a backup's size then gives it away. */
+/** `cp` keeps the inode. It empties the file first, and a backup is then recognised by its size. */
 function isOverwritten(before: Found, now: Found): boolean {
   return now !== undefined && now.size !== before?.size && (now.size === 0n || isMarkedSize(Number(now.size)));
 }
 
-function attempt(work: () => unknown): void {
+function ignoringErrors(work: () => unknown): void {
   try {
     work();
   } catch {

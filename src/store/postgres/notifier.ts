@@ -1,8 +1,8 @@
 import pg from "pg";
 import { SECOND } from "../../util/duration.js";
-import { ask, type Server } from "./server.js";
+import { roundTrip, type Server } from "./server.js";
 
-/** A busy node sends one notice in this time. */
+/** A node sends at most one batch of notices in this time. */
 const NOTICE_GAP_MS = 25;
 /** A payload holds 8,000 bytes. */
 const IDS_PER_NOTICE = 100;
@@ -11,12 +11,12 @@ const IDS_PER_NOTICE = 100;
 type Client = pg.Client & { processID: number; unref(): void };
 
 /** Tells other nodes which actions have changed. Any notice may be lost, since waiters poll as well. */
-export class Changes {
+export class Notifier {
   readonly #server: Server;
   readonly #listeners: ((actionId: string) => void)[] = [];
   readonly #unsent = new Set<string>();
   #sending: Promise<void> | undefined;
-  #isResting = false;
+  #isThrottled = false;
   #client: Client | undefined;
   #retry: NodeJS.Timeout | undefined;
 
@@ -41,10 +41,10 @@ export class Changes {
   }
 
   #sendSoon(): void {
-    if (this.#isResting || this.#unsent.size === 0) return;
-    this.#isResting = true;
+    if (this.#isThrottled || this.#unsent.size === 0) return;
+    this.#isThrottled = true;
     const wake = (): void => {
-      this.#isResting = false;
+      this.#isThrottled = false;
       this.#sendSoon();
     };
     this.#sending = this.#send().then(() => void setTimeout(wake, NOTICE_GAP_MS).unref());
@@ -76,9 +76,9 @@ export class Changes {
       client.unref();
       await connected;
       // A pooler makes up its own process ids. Behind one, LISTEN would stay on a connection that others go on to use.
-      const [backend] = await ask<[number]>(client, "SELECT pg_backend_pid()", undefined, timeouts.answerMs);
+      const [backend] = await roundTrip<[number]>(client, "SELECT pg_backend_pid()", undefined, timeouts.answerMs);
       isPooled = backend?.[0] !== client.processID;
-      if (!isPooled) await ask(client, `LISTEN ${schema}`, undefined, timeouts.answerMs).then(() => ended);
+      if (!isPooled) await roundTrip(client, `LISTEN ${schema}`, undefined, timeouts.answerMs).then(() => ended);
     } catch {
       // Polling covers the time until the next try.
     }

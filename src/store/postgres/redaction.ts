@@ -2,7 +2,7 @@
  * A PL/pgSQL block whose errors quote no value, since the server logs every error. Those of bad data quote it in their
  * message or context, and those of a constraint quote the row in their detail. Each is raised again with its own code.
  */
-export function discreetly(statements: string): string {
+export function withRedactedErrors(statements: string): string {
   return `
     BEGIN
       ${statements};
