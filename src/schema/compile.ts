@@ -8,7 +8,7 @@ import { isObject, type Json, type JsonObject, type Path } from "../util/json.js
 import type { Problem } from "../util/problems.js";
 import { explain, type Fault, MOST_FAULTS } from "./choices.js";
 import { compileJsonSchema, UNDECLARED } from "./json-schema.js";
-import { meteredValidator } from "./metering.js";
+import { manyDeepProblems, meteredValidator } from "./metering.js";
 import { Shape } from "./shape.js";
 
 export type Validated =
@@ -64,7 +64,7 @@ function fromStandard(schema: StandardSchemaV1, side: "input" | "output"): Schem
   const described = first && (withoutGeneratedDefaults(first, describe(schema, side)) as JsonObject);
   const json = described ?? { type: "object" };
   const hasInheritedName = side === "input" && INHERITED_NAME.test(JSON.stringify(json));
-  const validator = meteredValidator(schema, described);
+  const validate = meteredValidator(schema, described);
   return {
     json,
     described: described !== undefined,
@@ -72,9 +72,13 @@ function fromStandard(schema: StandardSchemaV1, side: "input" | "output"): Schem
     shape: Shape.of(json),
     async validate(value) {
       try {
-        const result = await validator.validate(hasInheritedName ? withoutPrototypes(value) : value);
+        const problems = side === "input" && described && manyDeepProblems(described, value as Json);
+        if (problems) return { problems };
+        const result = await validate(hasInheritedName ? withoutPrototypes(value) : value);
         if (!result.issues) return { value: result.value };
-        return { problems: explain(faultsOf(result.issues, [])), places: Array.from(result.issues, pathOf) };
+        // The issues that were not listed are likely to lie in the same field as the first.
+        const places = Array.from(result.issues, (issue) => pathOf(issue).slice(0, result.isPartial ? 1 : undefined));
+        return { problems: explain(faultsOf(result.issues, [])), places };
       } catch (error) {
         return { problems: [{ path: [], message: messageOf(error) }] };
       }

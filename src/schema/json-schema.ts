@@ -27,8 +27,8 @@ const OPTIONS: Options = {
   code: { regExp: Object.assign((source: string) => compilePattern(source), { code: "compilePattern" }) },
 };
 
-function createAjv(draft: Draft): Ajv {
-  const ajv = new DRAFTS[draft](OPTIONS);
+function createAjv(draft: Draft, meta: boolean): Ajv {
+  const ajv = new DRAFTS[draft]({ ...OPTIONS, meta });
   formats.default(ajv);
   replaceKeywords(ajv);
   return ajv;
@@ -94,11 +94,12 @@ function compile({ $schema, ...rest }: JsonObject): Validator {
 }
 
 function compileAs(draft: Draft, schema: JsonObject): Validator {
-  schemaCheckers[draft] ??= createAjv(draft);
+  schemaCheckers[draft] ??= createAjv(draft, true);
   const checker = schemaCheckers[draft];
   if (!checker.validateSchema(schema)) throw new Error(`schema is invalid: ${checker.errorsText()}`);
   // An instance keeps all that it has compiled, so each schema has its own, which is freed with it.
-  const ajv = createAjv(draft);
+  // Adding the drafts' own schemas to it is slow, and few schemas refer to them.
+  const ajv = createAjv(draft, JSON.stringify(schema).includes("json-schema.org"));
   boundErrors(ajv);
   const validate: ValidateFunction = ajv.compile(schema);
   const forget = memoiseReferences(ajv);

@@ -18,12 +18,14 @@ const LOOPS = [
   "unevaluatedProperties",
   "propertyNames",
 ];
-const MOST_ERRORS_OF_A_LOOP = 20;
+export const MOST_ERRORS_OF_A_LOOP = 20;
 
 /** A loop keeps only its first errors, and a failed union becomes one error, with its own in `params.branches`. */
 export function boundErrors(ajv: Ajv): void {
   for (const keyword of LOOPS) {
     extendKeyword(ajv, keyword, (cxt) => {
+      // Otherwise the keys that lead here are escaped again for each item, and a key may be megabytes long.
+      Object.assign(cxt.it, { errorPath: cxt.gen.const("place", cxt.it.errorPath) });
       const most = cxt.gen.const("most", _`${errorCount} + ${MOST_ERRORS_OF_A_LOOP}`);
       afterEachSubschema(cxt, () =>
         cxt.gen.if(_`${errorCount} > ${most}`, () =>
@@ -62,8 +64,10 @@ function extendKeyword(
   if (typeof definition !== "object" || !("code" in definition)) return undefined;
   const { code } = definition;
   definition.code = (cxt, ruleType) => {
+    const { errorPath } = cxt.it;
     prepare(cxt);
     code(cxt, ruleType);
+    Object.assign(cxt.it, { errorPath });
   };
   return definition;
 }

@@ -57,7 +57,8 @@ export function appOf(site: Site, routes: readonly Route[]): Hono<Env> {
         }
         const query = readQuery?.(context.req.queries());
         const most = route.large ? largeBodyBytes(site) : QUOTAS.smallBodyBytes;
-        const sent = route.body ? parseBody(await readBytes(visit.request, most)) : NO_BODY;
+        const { argsValues } = site.services.policy.bounds;
+        const sent = route.body ? parseBody(await readBytes(visit.request, most), argsValues) : NO_BODY;
         const body = route.body && validate(route.body, sent.fields);
         return route.handle({ ...visit, gate: site.gate, caller, id, query, body, sent });
       }),

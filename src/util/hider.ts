@@ -8,6 +8,7 @@ export const MASK = "[masked]";
 const SHORTEST_SECRET = 3;
 // A longer secret is looked for in pieces, which bounds the work at each place in a text.
 const LONGEST_PIECE = 256;
+const LONG_START = 16;
 // Such as a URL, in JSON, in JSON.
 const DEEPEST_ESCAPING = 3;
 // A shorter secret's base64 turns up by chance, and a longer one is a document.
@@ -22,13 +23,19 @@ const [SHOWN, HIDDEN, IN_SHORT_NUMERAL] = [0, 1, 2];
 /** Masks secrets wherever they are quoted. Its time is linear in the text, however many secrets there are. */
 export class Hider {
   readonly #pieces: string[];
-  /** A quick test for the places where a piece may start. */
-  readonly #starts = new Uint8Array(4096);
+  /** A quick test for the places where a piece may start: by the hash of three characters, the shortest such piece. */
+  readonly #starts = new Uint16Array(4096);
+  /** A long secret has pieces that start in every way, so these hashes of longer starts are tested next. */
+  readonly #longStarts = new Set<number>();
 
   constructor(secrets: Iterable<string>) {
     const forms = new Set([...secrets].flatMap(formsOf).filter((form) => form.length >= SHORTEST_SECRET));
     this.#pieces = [...forms].flatMap(piecesOf).sort();
-    for (const piece of this.#pieces) this.#starts[startAt(piece, 0)] = 1;
+    for (const piece of this.#pieces) {
+      const start = startAt(piece, 0);
+      this.#starts[start] = Math.min(this.#starts[start] || piece.length, piece.length);
+      if (piece.length >= LONG_START) this.#longStarts.add(longStartAt(piece, 0));
+    }
   }
 
   /** Masks every text, key and number in the value. */
@@ -69,11 +76,17 @@ export class Hider {
     return marks;
   }
 
+  #mayStartAt(text: string, at: number): boolean {
+    const shortest = this.#starts[startAt(text, at)] ?? 0;
+    if (shortest < LONG_START) return shortest > 0;
+    return this.#longStarts.has(longStartAt(text, at)) || text.slice(at, at + LONG_START).includes("…");
+  }
+
   #literalMarksIn(text: string, isPublic: IsPublic): Uint8Array | undefined {
     let marks: Uint8Array | undefined;
     let hiddenTo = 0;
     for (let at = 0; at + SHORTEST_SECRET <= text.length; at += 1) {
-      if (!this.#starts[startAt(text, at)]) continue;
+      if (!this.#mayStartAt(text, at)) continue;
       const end = at + secretLength(this.#pieces, text.slice(at, at + LONGEST_PIECE));
       if (end === at || end <= hiddenTo) continue;
       marks ??= new Uint8Array(text.length + 1);
@@ -104,6 +117,12 @@ function spareAmounts(text: string, marks: Uint8Array, numeral: string, start: n
 
 function startAt(text: string, at: number): number {
   return (text.charCodeAt(at) * 961 + text.charCodeAt(at + 1) * 31 + text.charCodeAt(at + 2)) & 4095;
+}
+
+function longStartAt(text: string, at: number): number {
+  let hash = 0;
+  for (let next = at; next < at + LONG_START; next += 1) hash = (hash * 31 + text.charCodeAt(next)) & 0xfffffff;
+  return hash;
 }
 
 /** How a secret may look in a text once that is unescaped. A diff quotes it line by line. */

@@ -45,5 +45,5 @@ export function keeps(result: Json | undefined, given: Json): boolean {
     return Array.isArray(result) && result.length === given.length && given.every((item, i) => keeps(result[i], item));
   }
   if (!isObject(given)) return result === given;
-  return isObject(result) && Object.entries(given).every(([key, item]) => keeps(result[key], item));
+  return isObject(result) && Object.keys(given).every((key) => keeps(result[key], given[key] as Json));
 }

@@ -11,7 +11,7 @@ export interface Problem {
 }
 
 export function describeProblem({ path, message }: Problem): string {
-  return sentence(path.length === 0 ? message : `${formatPath(path)}: ${message}`);
+  return sentence(path.length === 0 ? message : `${clip(formatPath(path), 400)}: ${message}`);
 }
 
 const MOST_UNKNOWN_KEYS = 20;

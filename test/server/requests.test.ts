@@ -14,6 +14,16 @@ import { CARD, eventsOf, openServer, sampleTools, until } from "./support.js";
 
 const PAYMENT = { to: "a", amount: 1 };
 
+test("a body of very many values is refused before it is parsed", async () => {
+  const { as } = await openServer({ policy: { bounds: { argsValues: 100 } } });
+  const agent = await as("agent");
+  const send = (args) => agent.post("/v1/actions", { session: "s", tool: "jot", args });
+  expect((await send({ n: Array(100).fill([]) })).body.message).toContain("over the limit of 100 values");
+  const { status, body } = await send({ n: Array(50_000).fill([]) });
+  expect([status, body.detail]).toEqual([413, expect.stringContaining("over the limit of 100 values")]);
+  expect((await send({ n: '"[,'.repeat(100_000) })).status).toBeLessThan(400);
+});
+
 test("arguments reach the gate with their repeated keys and long numbers", async () => {
   const { as, jotted, paid } = await openServer({ policy: { bounds: { argsBytes: 500_000 } } });
   const [agent, approver] = [await as("agent"), await as("approver")];

@@ -10,6 +10,7 @@ import { fileTools } from "../../src/index.js";
 import { compileJsonSchema } from "../../src/schema/json-schema.js";
 import { Shape } from "../../src/schema/shape.js";
 import { ledgerPath, openGate, scratch } from "../support/gates.js";
+import { startProgram } from "../support/processes.js";
 import { fields, gateWith } from "./support.js";
 
 const OPS = ["and", "or", "not"];
@@ -247,6 +248,29 @@ describe("many values", () => {
     expect(problemsIn(Array.from({ length: 99_000 }, () => ({})))).toHaveLength(20);
   });
 
+  test.each([
+    ["zod", (check) => z.object({ rows: z.array(z.object(check(z.number()))) })],
+    ["valibot", (check) => v.object({ rows: v.array(v.object(check(v.number()))) })],
+  ])("%s is not left to list millions of issues", async (_name, inputOf) => {
+    const input = inputOf((number) => Object.fromEntries(Array.from({ length: 100 }, (_, n) => [`f${n}`, number])));
+    const { message } = await (await gateWith({ input })).call({ rows: Array(99_000).fill({}) });
+    expect(message).toContain("invalid. rows[0].f0: is required. Correct them");
+  });
+
+  test("zod is not left to copy each failed check at each level of a tree", async () => {
+    let checks = 0;
+    const name = z
+      .string()
+      .min(2)
+      .refine(() => ++checks);
+    const tree = z.object({ op: name, of: z.array(z.lazy(() => tree)).optional() });
+    const { message } = await (await gateWith({ input: tree })).call(
+      nest({ op: "or", of: Array(5000).fill({ op: "" }) }),
+    );
+    expect(message).toContain("op: must not have fewer than 2 characters.");
+    expect(checks).toBe(0);
+  });
+
   test("a long list that was reordered keeps its secrets", () => {
     const cards = Array.from({ length: 20_000 }, (_, id) => ({ id, pin: `pin-${id}` }));
     const edited = { cards: cards.map(({ id }) => ({ id, pin: "[masked]" })).reverse() };
@@ -281,6 +305,37 @@ describe("a preview", () => {
     expect(status).toBe("pending");
     expect((await gate.get(actionId)).preview.details.diff).toContain(args.content);
   });
+});
+
+test("the schemas of removed tools are freed", async () => {
+  const { ended } = startProgram(`
+    const { setFlagsFromString } = await import("node:v8");
+    setFlagsFromString("--expose-gc");
+    const collect = (await import("node:vm")).runInNewContext("gc");
+    const gate = await createGate({ store: ":memory:", policy: {} });
+    for (let n = 0; n < 100; n += 1) {
+      const choices = Array.from({ length: 500 }, (_, index) => (n + "-" + index).padEnd(1000));
+      const input = { type: "object", properties: { choice: { enum: choices } } };
+      const remove = gate.addTools([defineTool({ name: "pick", input, tier: 1, execute() {} })], { session: "s" });
+      if (gate.declarations("mcp", { session: "s" }).length !== 1) process.exit(1);
+      remove();
+    }
+    collect();
+    console.log(process.memoryUsage().heapUsed);
+    await gate.close();
+  `);
+  const { code, output } = await ended;
+  expect(code).toBe(0);
+  // Their text alone is 50 MB.
+  expect(Number(output)).toBeLessThan(50_000_000);
+});
+
+test("a schema may refer to its draft's own", () => {
+  const problemsIn = compileJsonSchema(fields({ schema: { $ref: "https://json-schema.org/draft/2020-12/schema" } }));
+  expect(problemsIn({ schema: { type: "string" } })).toEqual([]);
+  expect(problemsIn({ schema: { minimum: "1" } })).toEqual([
+    { path: ["schema", "minimum"], message: "must be number" },
+  ]);
 });
 
 test("an action that was held before the limits were lowered still runs", async () => {
