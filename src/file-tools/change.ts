@@ -150,7 +150,7 @@ function previewOf(path: string, state: FileState | undefined, after: Buffer | u
   const verb = after ? (before ? "Change" : "Create") : "Delete";
   const basis = hashOf(before);
   if (state?.isLink) return { summary: `${verb} the link ${path}, and not ${before}`, details: { path }, basis };
-  const [old, fresh] = [before, after].map((bytes) => (bytes ? asText(bytes)?.text : ""));
+  const [old, fresh] = [before, after].map((bytes) => (bytes ? asText(bytes) : ""));
   const maxEditLength = Math.min(MOST_DIFF_LINES, Math.ceil(MOST_DIFF_STEPS / (old ?? "").split("\n").length));
   const patch =
     old === undefined || fresh === undefined

@@ -4,9 +4,9 @@ import { z } from "zod";
 import { defineTool, type Tool, type ToolContext } from "../tools/define.js";
 import { messageOf, ToolError } from "../util/errors.js";
 import { clip } from "../util/text.js";
-import { readState, required } from "./disk.js";
+import { readState } from "./disk.js";
 import { reasonToHoldRead } from "./guarded.js";
-import { asText } from "./text.js";
+import { asText, requiredText } from "./text.js";
 import { walk } from "./walk.js";
 
 const MOST_CHARACTERS = 100_000;
@@ -39,9 +39,7 @@ export function readingTools(): Tool[] {
       lines: z.int().min(1).default(READ_DEFAULTS.lines),
     }),
     async execute({ path, line, lines }) {
-      const file = asText(required(path, await readState(path)).bytes);
-      if (!file) throw new ToolError(`${path} is not UTF-8 or UTF-16 text.`);
-      return { path, ...excerpt(file.text, line, lines) };
+      return { path, ...excerpt(requiredText(path, await readState(path)), line, lines) };
     },
   });
   const findFiles = defineTool({
@@ -81,7 +79,7 @@ export function readingTools(): Tool[] {
         if (file === undefined) return { ...result, truncated: true };
         context.signal.throwIfAborted();
         const state = await readState(file).catch(() => undefined);
-        for (const [index, text] of ((state && asText(state.bytes)?.text.split(/\r?\n/)) ?? []).entries()) {
+        for (const [index, text] of ((state && asText(state.bytes)?.split(/\r?\n/)) ?? []).entries()) {
           if (!isMatch(text)) continue;
           if (matches.length === MOST_MATCHES) return { ...result, truncated: true };
           matches.push({ file: relative(path, file) || file, line: index + 1, text: clip(text, 300) });
@@ -93,7 +91,7 @@ export function readingTools(): Tool[] {
   return [readFile, findFiles, search];
 }
 
-/** A walk without the files that `read_file` could not read unasked. Those are never opened, so nothing tells of them. */
+/** A walk without the files that `read_file` could not read unasked. Those are never opened, so the result says nothing of their content. */
 async function* readableOf(
   files: AsyncIterable<string | undefined>,
   { readable }: ToolContext,

@@ -1,24 +1,28 @@
-/** A text file's content, and the way back to bytes in the same encoding. */
-export interface Text {
-  text: string;
-  encode(text: string): Buffer;
-}
-
-const ENCODINGS = [
-  { name: "utf-16le", mark: [0xff, 0xfe], encode: (text: string) => Buffer.from(text, "utf16le") },
-  { name: "utf-16be", mark: [0xfe, 0xff], encode: (text: string) => Buffer.from(text, "utf16le").swap16() },
-  { name: "utf-8", mark: [0xef, 0xbb, 0xbf], encode: (text: string) => Buffer.from(text) },
-  { name: "utf-8", mark: [], encode: (text: string) => Buffer.from(text) },
-];
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { ToolError } from "../util/errors.js";
+import { decoderFor } from "../util/files/encoding.js";
+import { type FileState, required } from "./disk.js";
 
 /** Undefined for bytes that could not be written back unchanged. */
-export function asText(bytes: Buffer): Text | undefined {
-  const { name, mark, encode } = ENCODINGS.find((each) => each.mark.every((byte, i) => bytes[i] === byte)) ?? {};
+export function asText(bytes: Buffer): string | undefined {
   try {
-    const text = new TextDecoder(name, { fatal: true }).decode(bytes);
-    if (!mark || !encode || text.includes("\0")) return undefined;
-    return { text, encode: (changed) => Buffer.concat([Buffer.from(mark), encode(changed)]) };
+    const text = decoderFor(bytes).decode(bytes);
+    return text.includes("\0") ? undefined : text;
   } catch {
     return undefined;
   }
+}
+
+export function requiredText(path: string, state: FileState | undefined): string {
+  const text = asText(required(path, state).bytes);
+  if (text === undefined) throw new ToolError(`${path} is not UTF-8 or UTF-16 text.`);
+  return text;
+}
+
+/** Text in the encoding of `original`, with its byte-order mark if it has one. */
+export function encodeLike(original: Buffer, text: string): Buffer {
+  const marked = getBOMEncoding(original);
+  if (!marked) return Buffer.from(text);
+  const bytes = Buffer.from(`\ufeff${text}`, marked === "utf-8" ? "utf8" : "utf16le");
+  return marked === "utf-16be" ? bytes.swap16() : bytes;
 }

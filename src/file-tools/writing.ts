@@ -4,7 +4,7 @@ import { ToolError } from "../util/errors.js";
 import { changing } from "./change.js";
 import { type FileState, MOST_FILE_BYTES, required } from "./disk.js";
 import { pathField } from "./reading.js";
-import { asText } from "./text.js";
+import { encodeLike, requiredText } from "./text.js";
 
 interface Edit {
   path: string;
@@ -42,19 +42,18 @@ export function writingTools(): Tool[] {
 }
 
 function edited({ path, old_text, new_text, replace_all }: Edit, before: FileState | undefined): Buffer {
-  const file = asText(required(path, before).bytes);
-  if (!file) throw new ToolError(`${path} is not UTF-8 or UTF-16 text.`);
+  const text = requiredText(path, before);
   // Models write "\n", whatever the file has.
-  const isCrlf = file.text.includes("\r\n") && !/(?<!\r)\n/.test(file.text);
+  const isCrlf = text.includes("\r\n") && !/(?<!\r)\n/.test(text);
   const [from = "", to = ""] = [old_text, new_text].map((part) => (isCrlf ? part.replace(/\r?\n/g, "\r\n") : part));
-  const parts = file.text.split(from);
+  const parts = text.split(from);
   const found = parts.length - 1;
   if (found === 0) throw new ToolError(`old_text is not in ${path}. Read the file, and copy the text exactly.`);
   if (found > 1 && !replace_all) {
     throw new ToolError(`old_text is in ${path} ${found} times. Add the text around it, or set replace_all.`);
   }
-  const isTooLarge = file.text.length + found * (to.length - from.length) > MOST_FILE_BYTES;
-  const bytes = isTooLarge ? undefined : file.encode(parts.join(to));
+  const isTooLarge = text.length + found * (to.length - from.length) > MOST_FILE_BYTES;
+  const bytes = isTooLarge ? undefined : encodeLike(required(path, before).bytes, parts.join(to));
   if (!bytes || bytes.length > MOST_FILE_BYTES) throw new ToolError(`${path} would grow past 4 MiB.`);
   return bytes;
 }

@@ -1,11 +1,10 @@
 import { writeFileSync } from "node:fs";
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { readRecords, recordsIn } from "../../src/util/files/records.js";
+import { scratch } from "../support/gates.js";
 
 async function collect(records) {
   const all = [];
@@ -54,11 +53,12 @@ describe("any chunking", () => {
       layout: fc.constantFrom(...Object.keys(LAYOUTS)),
       encoding: fc.constantFrom(...Object.keys(ENCODINGS)),
       lineEnd: fc.constantFrom("\n", "\r\n", "\r"),
-      mark: fc.constantFrom("", "\ufeff"),
+      isMarked: fc.boolean(),
     });
     const property = fc.asyncProperty(fc.array(anyRow), form, anySizes, async (rows, saved, sizes) => {
       const text = LAYOUTS[saved.layout](rows);
-      const bytes = ENCODINGS[saved.encoding](saved.mark + text.replaceAll("\n", saved.lineEnd));
+      const mark = saved.isMarked || saved.encoding !== "utf8" ? "\ufeff" : "";
+      const bytes = ENCODINGS[saved.encoding](mark + text.replaceAll("\n", saved.lineEnd));
       const records = await collect(recordsIn(chunked(bytes, sizes)));
       expect(outline(records)).toEqual(rows);
       expect(records.map(({ line }) => line)).toEqual((await read(text)).map(({ line }) => line));
@@ -152,9 +152,19 @@ describe("limits", () => {
   });
 });
 
-it("says why a file cannot be read at all", async ({ onTestFinished }) => {
-  const folder = await mkdtemp(join(tmpdir(), "countersign-"));
-  onTestFinished(() => rm(folder, { recursive: true }));
+it.each([
+  ["UTF-16LE with no mark", ENCODINGS.utf16le('{"a":1}'), "UTF-16 with no byte-order mark"],
+  ["UTF-16BE with no mark", ENCODINGS.utf16be('{"a":1}'), "UTF-16 with no byte-order mark"],
+  ["UTF-16 with half a pair", ENCODINGS.utf16le('\ufeff{"a":"\ud83d"}'), "cut off or damaged"],
+  ["UTF-16 with half a character", ENCODINGS.utf16le('\ufeff{"a":1}\n').subarray(0, -1), "cut off or damaged"],
+])("refuses %s, and names the cause", async (_name, bytes, cause) => {
+  const path = join(scratch(), "log.jsonl");
+  writeFileSync(path, bytes);
+  await expect(collect(readRecords(path))).rejects.toThrow(cause);
+});
+
+it("says why a file cannot be read at all", async () => {
+  const folder = scratch();
   writeFileSync(join(folder, "log.gz"), gzipSync('{"a":1}'));
   await expect(collect(readRecords(join(folder, "log.gz")))).rejects.toThrow(/log\.gz: .* unpack it first/);
   await expect(collect(readRecords(join(folder, "absent")))).rejects.toThrow(/absent: there is no such file/);

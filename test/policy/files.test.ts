@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { createGate } from "../../src/index.js";
 import { loadPolicy } from "../../src/policy/load.js";
@@ -26,7 +27,6 @@ describe("a policy file reads like the clean one", () => {
     ["with CRLF", YAML.replaceAll("\n", "\r\n")],
     ["in UTF-16LE", utf16(`\ufeff${YAML.replaceAll("\n", "\r\n")}`)],
     ["in UTF-16BE", utf16(`\ufeff${YAML}`).swap16()],
-    ["in UTF-16 with no mark", utf16(YAML)],
     ["with comments and blank lines", `# Ours\n---\n\n${YAML.replace("big", "big # why")}\n\n# End`],
     ["as JSON", JSON_TEXT],
     [
@@ -98,6 +98,8 @@ describe("a bad policy opens no gate, and names its place", () => {
 
   test.each([
     ["a missing file", () => join(scratch(), "none.yaml"), /none\.yaml: there is no such file/],
+    ["UTF-16 with no mark", () => saved(Buffer.from("name: a", "utf16le")), /UTF-16 with no byte-order mark/],
+    ["a compressed file", () => saved(gzipSync("name: a")), /unpack it first/],
     ["a folder", scratch, /it is a folder/],
     ["a huge file", () => saved("#".repeat(1024 * 1024 + 1)), /over the limit/],
     ["endless nesting", () => saved("[".repeat(20_000)), /countersign\.yaml:1:/],

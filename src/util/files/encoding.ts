@@ -1,18 +1,20 @@
 import { readFile, stat } from "node:fs/promises";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { CountersignError, type ErrorCode, messageOf } from "../errors.js";
 
-/** By the byte-order mark; without one, by where ASCII text leaves its zero bytes. */
-export function detectEncoding(start: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
-  const [first, second] = start;
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return "utf-16be";
-  return "utf-8";
+/** Guessing any other encoding could change what a rule compares against. `start` is the first bytes of a file. */
+export function decoderFor(start: Uint8Array, fatal = true): InstanceType<typeof TextDecoder> {
+  return new TextDecoder(getBOMEncoding(start) ?? "utf-8", { fatal });
 }
+
+export const HOLDS_NUL =
+  "it holds NUL characters. If it is UTF-16 with no byte-order mark, save it as UTF-8. If it is compressed, unpack it first";
 
 const FILE_FAULTS: Record<string, string> = {
   ENOENT: "there is no such file",
   EISDIR: "it is a folder",
   EACCES: "permission is denied",
+  ERR_ENCODING_INVALID_ENCODED_DATA: "it starts as UTF-16, but is cut off or damaged. Save it as UTF-8",
 };
 
 export function unreadableFile(path: string, error: unknown, code: ErrorCode): CountersignError {
@@ -33,16 +35,13 @@ export async function readText(path: string, maxBytes: number, code: ErrorCode):
   } catch (error) {
     throw unreadableFile(path, error, code);
   }
-  const encoding = detectEncoding(bytes);
-  const decode = (fatal: boolean): string => new TextDecoder(encoding, { fatal }).decode(bytes).replace(/\r\n?/g, "\n");
+  const decode = (fatal: boolean): string => decoderFor(bytes, fatal).decode(bytes).replace(/\r\n?/g, "\n");
+  const text = decode(false);
+  if (text.includes("\0")) throw unreadableFile(path, new Error(HOLDS_NUL), code);
   try {
-    return decode(true);
+    return text.includes("\ufffd") ? decode(true) : text;
   } catch {
-    // Guessing a legacy code page could change what a rule compares against.
-    const line =
-      decode(false)
-        .split("\n")
-        .findIndex((text) => text.includes("\ufffd")) + 1;
+    const line = text.split("\n").findIndex((each) => each.includes("\ufffd")) + 1;
     throw new CountersignError(code, `${path}:${line}: this line is not UTF-8 or UTF-16. Save the file as UTF-8.`);
   }
 }
