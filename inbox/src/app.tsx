@@ -2,7 +2,6 @@ import type { VNode } from "preact";
 import { useEffect, useErrorBoundary, useLayoutEffect } from "preact/hooks";
 import { messageOf } from "../../src/util/errors.js";
 import { get, type Me, signedIn } from "./data/api.js";
-import { useCell } from "./data/cell.js";
 import { pressShortcut } from "./data/keys.js";
 import { followLog } from "./data/live.js";
 import { NO_EVENTS, useLoad } from "./data/load.js";
@@ -18,9 +17,14 @@ import { Absent, Empty } from "./parts/states.js";
 import { Text } from "./parts/text.js";
 
 export function App(): VNode {
-  const me = useCell(signedIn);
+  const me = signedIn.value;
   // It is asked again after each gap, since another tab may have signed in as someone else.
-  const asked = useLoad("v1/me", { ...NO_EVENTS, read: async (path) => signedIn.set(await get<Me>(path)) });
+  const asked = useLoad("v1/me", {
+    ...NO_EVENTS,
+    read: async (path) => {
+      signedIn.value = await get<Me>(path);
+    },
+  });
   if (me) return <Inbox key={me.handle} me={me} />;
   if (me === null) return <SignInPage />;
   return (
@@ -32,7 +36,7 @@ export function App(): VNode {
 }
 
 function Inbox({ me }: { me: Me }): VNode {
-  const here = useCell(place);
+  const here = place.value;
   useEffect(followLog, []);
   useLayoutEffect(() => {
     document.addEventListener("keydown", pressShortcut);

@@ -5,7 +5,6 @@ import { isHeld, isUnderWay } from "../../../src/core/lifecycle.js";
 import { isSamePerson } from "../../../src/core/people.js";
 import type { Action } from "../../../src/core/views.js";
 import { may, offline, signedIn } from "../data/api.js";
-import { useCell } from "../data/cell.js";
 import { linkTo } from "../data/place.js";
 import { EditDialog } from "../edit/dialog.js";
 import { Text } from "../parts/text.js";
@@ -39,7 +38,7 @@ interface BarProps {
 }
 
 export function DecisionBar({ action, lookAgain, next, send }: BarProps): VNode {
-  const isOffline = useCell(offline);
+  const isOffline = offline.value;
   // A dialog is about the version that it was opened on, whatever the page shows later.
   const [open, setOpen] = useState<{ choice: Choice; action: Action }>();
   const standing = useRef<HTMLParagraphElement>(null);

@@ -4,7 +4,6 @@ import { isHeld } from "../../../src/core/lifecycle.js";
 import type { Action } from "../../../src/core/views.js";
 import type { LimitView } from "../../../src/gate/query/limits.js";
 import { withQuery } from "../data/api.js";
-import { useCell } from "../data/cell.js";
 import { now } from "../data/clock.js";
 import { useLoad } from "../data/load.js";
 import { HIDDEN_USE } from "../pages/limits.js";
@@ -27,7 +26,7 @@ const HEADINGS: Partial<Record<Action["status"], string>> = {
 };
 
 export function Grounds({ action: { status, detail, explanation, quietAt } }: { action: Action }): VNode | null {
-  const isEarly = Date.parse(quietAt ?? "") > useCell(now);
+  const isEarly = Date.parse(quietAt ?? "") > now.value;
   const rules = explanation?.rules ?? [];
   if (!detail && rules.length === 0) return null;
   return (

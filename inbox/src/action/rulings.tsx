@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { useCell } from "../data/cell.js";
 import { now } from "../data/clock.js";
 import { readJson } from "../edit/draft.js";
 import { Dialog, NoteField } from "../parts/dialog.js";
@@ -18,7 +17,7 @@ export function ResolveDialog({ action, send, ...rest }: DecisionProps): VNode {
   const [executed, setExecuted] = useState<boolean>();
   const [result, setResult] = useState("");
   const [note, setNote] = useState("");
-  const waitMs = Date.parse(action.quietAt ?? "") - useCell(now);
+  const waitMs = Date.parse(action.quietAt ?? "") - now.value;
   const isEarly = waitMs > 0;
   async function run(): Promise<void> {
     if (executed === undefined) throw new Error("Choose whether it happened.");

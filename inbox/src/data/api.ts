@@ -1,6 +1,6 @@
+import { signal } from "@preact/signals";
 import type { TokenInfo } from "../../../src/server/auth/tokens.js";
 import { SECOND } from "../../../src/util/duration.js";
-import { Cell } from "./cell.js";
 import { setClock } from "./clock.js";
 
 /** `can` has the ids of the routes that the token may call. */
@@ -9,10 +9,10 @@ export type Me = TokenInfo & { can: string[] };
 export type Query = Record<string, string | number | undefined>;
 
 /** Undefined until the server has said, and null when nobody is signed in. */
-export const signedIn = new Cell<Me | null | undefined>(undefined);
+export const signedIn = signal<Me | null | undefined>(undefined);
 
 /** Whether the latest request went unanswered. */
-export const offline = new Cell(false);
+export const offline = signal(false);
 
 class ApiError extends Error {
   /** The server's own code, or `no_answer`. */
@@ -55,10 +55,10 @@ async function request<T>(path: string, init: RequestInit): Promise<T> {
   const response = await fetch(path, init).catch(() => undefined);
   // A body that is not JSON comes from a proxy that could not reach the server.
   const body = await response?.json().catch(() => undefined);
-  if (init.signal?.reason?.name !== "AbortError") offline.set(body === undefined);
+  if (init.signal?.reason?.name !== "AbortError") offline.value = body === undefined;
   if (!response || body === undefined) throw new ApiError("no_answer", "The server did not answer.");
   setClock(response.headers.get("date"));
   if (response.ok) return body;
-  if (response.status === 401) signedIn.set(null);
+  if (response.status === 401) signedIn.value = null;
   throw new ApiError(body?.code ?? "internal", body?.detail ?? `The server answered ${response.status}.`);
 }

@@ -1,12 +1,14 @@
+import { signal } from "@preact/signals";
 import { SECOND } from "../../../src/util/duration.js";
-import { Cell } from "./cell.js";
 
 let skewMs = 0;
 
 /** The server's time, since it decides expiry and this device's clock may be wrong. */
-export const now = new Cell(Date.now());
+export const now = signal(Date.now());
 
-setInterval(() => now.set(Date.now() + skewMs), SECOND);
+setInterval(() => {
+  now.value = Date.now() + skewMs;
+}, SECOND);
 
 export function setClock(dateHeader: string | null): void {
   const skew = Date.parse(dateHeader ?? "") - Date.now();

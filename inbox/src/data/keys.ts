@@ -1,11 +1,11 @@
-import { Cell } from "./cell.js";
+import { effect, signal } from "@preact/signals";
 
 const SETTING = "countersign.shortcuts";
 
 /** Single keys get in the way of speech input, so they can be turned off. */
-export const shortcutsOn = new Cell(withStorage((storage) => storage.getItem(SETTING)) !== "off");
+export const shortcutsOn = signal(withStorage((storage) => storage.getItem(SETTING)) !== "off");
 
-shortcutsOn.listen(() => withStorage((storage) => storage.setItem(SETTING, shortcutsOn.value ? "on" : "off")));
+effect(() => withStorage((storage) => storage.setItem(SETTING, shortcutsOn.value ? "on" : "off")));
 
 function withStorage<T>(use: (storage: Storage) => T): T | undefined {
   try {

@@ -1,4 +1,5 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { signal } from "@preact/signals";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { LedgerEvent } from "../../../src/core/views.js";
 import { get } from "./api.js";
 import { onChange } from "./live.js";
@@ -19,11 +20,11 @@ interface Options<T> {
   read?(path: string, unwanted: AbortSignal): Promise<T>;
 }
 
-const SHORTEST_REST_MS = 400;
+const SHORTEST_GAP_MS = 400;
 
-/** What a path answers, kept fresh. It rests between refreshes, longer after a slow one, however busy the log is. */
+/** What a path answers, kept fresh. It waits between refreshes, longer after a slow one, however busy the log is. */
 export function useLoad<T>(path: string, { on, isOnce, read = (path) => get(path) }: Options<T> = {}): Loaded<T> {
-  const [state, setState] = useState<{ path: string; data?: T; error?: unknown }>({ path });
+  const state = useMemo(() => signal<{ data?: T; error?: unknown }>({}), [path]);
   const reload = useRef(async () => {});
 
   useLayoutEffect(() => {
@@ -31,24 +32,24 @@ export function useLoad<T>(path: string, { on, isOnce, read = (path) => get(path
     let latest = 0;
     let isBusy = false;
     let isDue = false;
-    let rest: number | undefined;
+    let timer: number | undefined;
 
     async function load(): Promise<void> {
       const turn = ++latest;
       const start = performance.now();
-      clearTimeout(rest);
+      clearTimeout(timer);
       [isBusy, isDue] = [true, false];
       const answer = await read(path, unwanted.signal).then(
         (data) => ({ data, error: undefined }),
         (error: unknown) => ({ error }),
       );
       if (turn !== latest) return;
-      setState((before) => ({ ...(before.path === path && before), path, ...answer }));
-      const restMs = Math.min(Math.max(SHORTEST_REST_MS, 3 * (performance.now() - start)), 10 * SHORTEST_REST_MS);
-      rest = window.setTimeout(() => {
+      state.value = { ...state.value, ...answer };
+      const gapMs = Math.min(Math.max(SHORTEST_GAP_MS, 3 * (performance.now() - start)), 10 * SHORTEST_GAP_MS);
+      timer = window.setTimeout(() => {
         isBusy = false;
         if (isDue) void load();
-      }, restMs);
+      }, gapMs);
     }
 
     const stop = onChange((event) => {
@@ -61,12 +62,12 @@ export function useLoad<T>(path: string, { on, isOnce, read = (path) => get(path
     return () => {
       latest += 1;
       unwanted.abort();
-      clearTimeout(rest);
+      clearTimeout(timer);
       stop();
     };
   }, [path]);
 
-  return { ...(state.path === path && state), reload: () => reload.current() };
+  return { ...state.value, reload: () => reload.current() };
 }
 
 export const NO_EVENTS = { on: (): boolean => false };

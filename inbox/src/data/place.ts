@@ -1,6 +1,6 @@
+import { signal } from "@preact/signals";
 import type { Action } from "../../../src/core/views.js";
 import { type Query, withQuery } from "./api.js";
-import { Cell } from "./cell.js";
 
 /** The URL's hash: `#/section/id?query`. */
 export interface Place {
@@ -9,9 +9,11 @@ export interface Place {
   query: Record<string, string>;
 }
 
-export const place = new Cell(readPlace());
+export const place = signal(readPlace());
 
-window.addEventListener("hashchange", () => place.set(readPlace()));
+window.addEventListener("hashchange", () => {
+  place.value = readPlace();
+});
 
 function readPlace(): Place {
   const [path = "", ...search] = location.hash.slice(1).split("?");

@@ -12,7 +12,7 @@ async function signIn(token: string): Promise<void> {
   const me = await get<Me>("v1/me").catch((error: unknown) => {
     throw codeOf(error) === "unauthorized" ? new Error("Allow cookies for this site, then sign in again.") : error;
   });
-  signedIn.set(me);
+  signedIn.value = me;
 }
 
 export function SignInPage(): VNode {

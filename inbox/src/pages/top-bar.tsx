@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { needsPerson, STATUSES } from "../../../src/core/lifecycle.js";
 import { messageOf } from "../../../src/util/errors.js";
 import { type Me, offline, post, signedIn } from "../data/api.js";
-import { useCell } from "../data/cell.js";
 import { shortcutsOn } from "../data/keys.js";
 import { useLoad } from "../data/load.js";
 import { linkTo } from "../data/place.js";
@@ -24,9 +24,9 @@ export function Brand(): VNode {
 
 /** Its height never changes, so that nothing it has to say moves the page under a pointer. */
 export function TopBar({ me, section }: { me: Me; section: string }): VNode {
-  const { data } = useLoad<{ counts: Record<string, number> }>("v1/counts?status=pending,unknown");
+  const { data } = useLoad<{ counts: Record<string, number> }>(`v1/counts?status=${STATUSES.filter(needsPerson)}`);
   const contradicted = useContradicted();
-  const isOffline = useCell(offline);
+  const isOffline = offline.value;
   const [isAccountOpen, setAccountOpen] = useState(false);
   const tabs: [section: string, label: string, count?: number][] = [
     ["actions", "Queue", data?.counts.pending],
@@ -74,11 +74,13 @@ const KEYS: [keys: string[], does: string][] = [
 ];
 
 function Account({ me, onClose }: { me: Me; onClose(): void }): VNode {
-  const isOn = useCell(shortcutsOn);
+  const isOn = shortcutsOn.value;
   const [problem, setProblem] = useState<string>();
   const signOut = (): Promise<void> =>
     post("v1/sign-out").then(
-      () => signedIn.set(null),
+      () => {
+        signedIn.value = null;
+      },
       (error: unknown) => setProblem(`You are still signed in. ${messageOf(error)}`),
     );
   return (
@@ -111,7 +113,13 @@ function Account({ me, onClose }: { me: Me; onClose(): void }): VNode {
         ))}
       </dl>
       <label class="choice">
-        <input type="checkbox" checked={isOn} onChange={() => shortcutsOn.set(!isOn)} />
+        <input
+          type="checkbox"
+          checked={isOn}
+          onChange={() => {
+            shortcutsOn.value = !isOn;
+          }}
+        />
         Use single-key shortcuts
       </label>
     </Dialog>
