@@ -30,7 +30,7 @@ const BUNDLED = [
 ];
 
 /** Inner modules that tests and benchmarks import in a process of their own. */
-const INNER = ["gate/open", "policy/load", "store/sqlite/driver", "testing/scripted-model", "util/files/replace"];
+const INNER = ["gate/open", "policy/load", "store/sqlite/driver", "testing/scripted-model", "util/files/atomic"];
 
 /** Each is one chunk, with all that it imports and that no earlier one holds. */
 const GROUPS = ["client/index", "gate/index", "policy/yaml", "cli/commands/index"];

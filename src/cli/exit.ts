@@ -1,5 +1,6 @@
 import { CommanderError } from "commander";
 import { CountersignError, type ErrorCode, messageOf } from "../util/errors.js";
+import { abandonWrites } from "../util/files/atomic.js";
 import { toJson } from "./output/escape.js";
 import { note, OutputClosed } from "./output/print.js";
 
@@ -49,3 +50,13 @@ export function reportFailure(error: unknown, json: boolean): void {
 }
 
 export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** For a command that writes files and has no orderly way to stop. The signal still ends it, but leaves no partial file. */
+export function abandonWritesOnSignal(): void {
+  for (const signal of STOP_SIGNALS) {
+    process.once(signal, () => {
+      abandonWrites();
+      if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
+    });
+  }
+}

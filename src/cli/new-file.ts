@@ -1,7 +1,6 @@
 import { lstatSync } from "node:fs";
-import { mkdir, open, rm } from "node:fs/promises";
-import { dirname } from "node:path";
 import { CountersignError } from "../util/errors.js";
+import { createAtomically } from "../util/files/atomic.js";
 import { unwritableFile } from "../util/files/encoding.js";
 
 /** To find out before long work, or before the first of several files is written. */
@@ -16,20 +15,8 @@ export function refuseExisting(path: string): void {
 }
 
 /** Writes a file that does not exist yet, through to the disk. A failed write leaves none. */
-export async function writeNewFile(path: string, text: string, mode?: number): Promise<void> {
-  try {
-    await mkdir(dirname(path), { recursive: true });
-    const file = await open(path, "wx", mode);
-    try {
-      await file.writeFile(text);
-      await file.sync();
-    } catch (error) {
-      await rm(path, { force: true });
-      throw error;
-    } finally {
-      await file.close();
-    }
-  } catch (error) {
+export function writeNewFile(path: string, text: string, mode?: number): Promise<void> {
+  return createAtomically(path, mode, (file) => file.writeFile(text)).catch((error: unknown) => {
     throw unwritableFile(path, error);
-  }
+  });
 }

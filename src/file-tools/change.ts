@@ -5,6 +5,7 @@ import { formatPatch, structuredPatch } from "diff";
 import type { Preview } from "../core/action.js";
 import type { Tool, ToolContext } from "../tools/define.js";
 import { messageOf, ToolError } from "../util/errors.js";
+import { removeLeftovers } from "../util/files/atomic.js";
 import { isWithin } from "../util/files/paths.js";
 import {
   changeOrRefuse,
@@ -92,6 +93,7 @@ export function changing<Args extends { path: string }>({
       }),
     // It never says `not_executed`: running an old write again could undo a later one.
     async reconcile(args, context) {
+      await inTurn(args.path, () => removeLeftovers(args.path));
       const now = await read(args.path);
       const memento = context.memento as Memento | undefined;
       // With no memento, nothing was changed, or an earlier version ran it. The file may still be as the call asks.

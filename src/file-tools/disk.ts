@@ -2,7 +2,7 @@ import { constants } from "node:fs";
 import { lstat, mkdir, open, readlink } from "node:fs/promises";
 import { dirname } from "node:path";
 import { messageOf, ToolError } from "../util/errors.js";
-import { replaceAtomically } from "../util/files/replace.js";
+import { replaceAtomically } from "../util/files/atomic.js";
 
 /** A larger file is neither read nor changed: its old content must fit in the ledger, for undo. */
 export const MOST_FILE_BYTES = 4 * 1024 * 1024;

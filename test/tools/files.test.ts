@@ -242,6 +242,41 @@ describe("nothing is lost", () => {
     expect((await gate.verify()).problems).toEqual([]);
   });
 
+  test.each([
+    ["an exit", "process.exit()"],
+    ["a kill", "process.kill(process.pid, 'SIGKILL')"],
+  ])("%s in the middle of a write leaves no partial file, once it is recovered", async (_how, stop) => {
+    const { at, text } = await workspace({ a: "the only copy" });
+    const options = { policy: at("countersign.yaml"), store: ledgerPath() };
+    await startProgram(`
+      fs.promises.rename = () => ${stop};
+      (await import("node:module")).syncBuiltinESMExports();
+      const gate = await createGate({ tools: (await import("countersign")).fileTools(), ...${JSON.stringify(options)} });
+      await gate.propose(${JSON.stringify({ session: "s1", tool: "edit_file", args: edit })});
+    `).ended;
+    expect(readdirSync(at("."))).toHaveLength(stop.includes("exit") ? 2 : 3);
+    const gate = await openGate({ tools: fileTools(), ...options, clock: { now: () => Date.now() + 600_000 } });
+    await expect.poll(() => readdirSync(at(".")).sort(), { timeout: 10_000 }).toEqual(["a", "countersign.yaml"]);
+    expect([text("a"), (await gate.list()).actions[0].status]).toEqual(["the only copy", "unknown"]);
+  });
+
+  test("a write that the disk cuts short is refused", async () => {
+    const { at, text } = await workspace({ a: "the only copy" });
+    const program = `
+      const { replaceAtomically } = await import("./dist/util/files/atomic.js");
+      await replaceAtomically(process.argv[1], "x".repeat(100_000)).catch(({ code }) => console.log(code));`;
+    const limited = ["-c", 'ulimit -f 8; exec "$@"', "sh", process.execPath, "--input-type=module", "-e", program];
+    expect(execFileSync("sh", [...limited, at("a")], { encoding: "utf8" })).toBe("EFBIG\n");
+    expect([text("a"), readdirSync(at(".")).sort()]).toEqual(["the only copy", ["a", "countersign.yaml"]]);
+  });
+
+  test("a file with the longest name can be written", async () => {
+    const path = "é".repeat(127);
+    const { call, text } = await workspace({ [path]: "old" });
+    await call("write_file", { path, content: "new" });
+    expect(text(path)).toBe("new");
+  });
+
   test("the copy that is stored first goes with a recorded success, or else with a prune", async () => {
     const copiesIn = (gate) =>
       servicesOf(gate).ledger.transact({ prefixes: ["memento/"] }, ({ entries }) => ({ value: entries.size }));
@@ -291,7 +326,7 @@ describe("nothing is lost", () => {
       const { at, text } = await workspace({ a: "the only copy" });
       chmodSync(at("."), 0o777);
       const { ended } = startProgram(`
-        const { replaceAtomically } = await import("./dist/util/files/replace.js");
+        const { replaceAtomically } = await import("./dist/util/files/atomic.js");
         process.chdir(${JSON.stringify(at("."))});
         process.setuid(1234);
         await replaceAtomically("a", "new").catch(({ message }) => console.log(message));

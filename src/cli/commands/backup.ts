@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { Command } from "commander";
 import { CountersignError } from "../../util/errors.js";
 import { type Context, withContext } from "../context.js";
+import { abandonWritesOnSignal } from "../exit.js";
 import { withExistingLedger } from "../ledger.js";
 import { filePath } from "../options.js";
 import { print, printJson } from "../output/print.js";
@@ -11,6 +12,7 @@ export function addBackup(program: Command): void {
     .command("backup")
     .description("copy the ledger as of one moment, even while it is in use")
     .argument("<file>", "a file that does not exist yet", filePath)
+    .hook("preAction", abandonWritesOnSignal)
     .action(withContext(backup));
 }
 

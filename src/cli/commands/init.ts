@@ -9,6 +9,7 @@ import { fileIdentity, resolveFrom } from "../../util/files/paths.js";
 import { isFileStore, variableIn } from "../../util/location.js";
 import { builtFile } from "../../util/package.js";
 import { type Context, withContext } from "../context.js";
+import { abandonWritesOnSignal } from "../exit.js";
 import { print, printJson } from "../output/print.js";
 
 const STARTER = `# Countersign's policy. Every key is optional. After a change, run: countersign check
@@ -55,6 +56,7 @@ export function addInit(program: Command): void {
     .option("--from <file>", "an MCP client's configuration, whose servers go behind the gate")
     .option("--install", "with --from: put the gateway in the client's file, and move the servers to one beside it")
     .option("--force", "replace the policy if it exists")
+    .hook("preAction", abandonWritesOnSignal)
     .action(withContext(init));
 }
 

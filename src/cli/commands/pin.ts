@@ -5,7 +5,7 @@ import { CountersignError } from "../../util/errors.js";
 import { readText } from "../../util/files/encoding.js";
 import { count } from "../../util/text.js";
 import { type Context, policyOf, withContext } from "../context.js";
-import { EXIT } from "../exit.js";
+import { abandonWritesOnSignal, EXIT } from "../exit.js";
 import { note, print, printJson } from "../output/print.js";
 
 export function addPin(program: Command): void {
@@ -13,6 +13,7 @@ export function addPin(program: Command): void {
     .command("pin [names...]")
     .description("accept the present definitions of MCP tools: all, or those of the named tools or servers")
     .option("--check", "only show what differs from the pins, and exit 1 if anything does")
+    .hook("preAction", abandonWritesOnSignal)
     .action(withContext(pin));
 }
 

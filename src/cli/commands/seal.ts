@@ -3,6 +3,7 @@ import { type Command, Option } from "commander";
 import { CountersignError } from "../../util/errors.js";
 import { count } from "../../util/text.js";
 import { type Context, withContext } from "../context.js";
+import { abandonWritesOnSignal } from "../exit.js";
 import { withExistingLedger } from "../ledger.js";
 import { refuseExisting, writeNewFile } from "../new-file.js";
 import { filePath } from "../options.js";
@@ -27,6 +28,7 @@ export function addSeal(program: Command): void {
         .argParser(filePath)
         .conflicts(["key", "out"]),
     )
+    .hook("preAction", abandonWritesOnSignal)
     .action(withContext(seal));
 }
 

@@ -4,7 +4,7 @@ import type { Gate, Rollback, RollbackOptions, RollbackStep, UndoOptions } from 
 import { count, sentence } from "../../util/text.js";
 import { type Context, withContext } from "../context.js";
 import { addByOption, osUser } from "../decision.js";
-import { EXIT } from "../exit.js";
+import { abandonWritesOnSignal, EXIT } from "../exit.js";
 import { withModuleTools } from "../ledger.js";
 import { pointInTime } from "../options.js";
 import { note, print, printJson } from "../output/print.js";
@@ -106,6 +106,7 @@ function addUndoOptions(command: Command): Command {
   return addByOption(command)
     .option("--dry-run", "only say what would be undone")
     .option("--despite-pause", "run inverses even where the gate is paused")
+    .hook("preAction", abandonWritesOnSignal)
     .addOption(workspaceOption());
 }
 

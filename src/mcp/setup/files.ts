@@ -1,8 +1,8 @@
 import { appendFile, mkdir, readFile, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { applyEdits, modify } from "jsonc-parser";
+import { replaceAtomically } from "../../util/files/atomic.js";
 import { unwritableFile } from "../../util/files/encoding.js";
-import { replaceAtomically } from "../../util/files/replace.js";
 import type { Path } from "../../util/json.js";
 
 /** JSON text with one value set, or removed if it is undefined. The rest keeps its comments. */
