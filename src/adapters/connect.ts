@@ -8,9 +8,9 @@ import { checkTool } from "../tools/define.js";
 import { CountersignError, messageOf } from "../util/errors.js";
 import { ownValue } from "../util/json.js";
 import { didYouMean } from "../util/text.js";
-import { type Caller, Channel } from "./channel.js";
-import { type AllOptions, checkOptions, type Door } from "./options.js";
-import { cannotWrap, type Wrapped } from "./wrapped.js";
+import { type AllOptions, checkOptions, type GateOrClient } from "./options.js";
+import { type Caller, ToolProxy } from "./tool-proxy.js";
+import { cannotWrap, type FrameworkTool } from "./tool-runner.js";
 import { type Owner, WrappedTools } from "./wrapped-tools.js";
 
 type Declaration = Declarations["anthropic"];
@@ -21,17 +21,17 @@ export interface Framework<Tool, Native, Tools> {
   entriesOf(tools: unknown): [name: string, tool: Tool][];
   collect(entries: [name: string, tool: Tool][]): Tools;
   /** Throws if the tool cannot be gated. */
-  read(name: string, tool: Tool): Wrapped<Native>;
-  /** The tool with its execution sent through the channel. */
-  wrap(tool: Tool, channel: Channel<Native>): Tool;
+  read(name: string, tool: Tool): FrameworkTool<Native>;
+  /** The tool with its execution sent through the proxy. */
+  wrap(tool: Tool, proxy: ToolProxy<Native>): Tool;
   /** One of the gate's own tools. */
-  declare(declaration: Declaration, channel: Channel<Native>): Tool;
+  declare(declaration: Declaration, proxy: ToolProxy<Native>): Tool;
 }
 
 /** `gateTools`, for any framework. */
 export function connect<Tool, Native, Tools>(
   framework: Framework<Tool, Native, Tools>,
-  gate: Door,
+  gate: GateOrClient,
   options: AllOptions<unknown>,
 ): Tools {
   if (typeof gate?.propose !== "function") {
@@ -42,7 +42,7 @@ export function connect<Tool, Native, Tools>(
   if (settings && tools === undefined) throw misuse("settings are for wrapped tools, so they need tools.");
   const declared = (declarations: Declaration[], caller: Caller): Tools =>
     framework.collect(
-      declarations.map((each) => [each.name, framework.declare(each, new Channel(gate, each.name, caller, onHold))]),
+      declarations.map((each) => [each.name, framework.declare(each, new ToolProxy(gate, each.name, caller, onHold))]),
     );
 
   if (!isLocalGate(gate)) {
@@ -66,29 +66,29 @@ function wrapAll<Tool, Native, Tools>(
   checkNames(names, Object.keys(settings));
   servicesOf(gate).tools.noteNames(names);
   const owner = { ...caller, tenant: caller.principal.tenant };
-  const channels: Channel<Native>[] = [];
+  const proxies: ToolProxy<Native>[] = [];
   const wrapped = entries.map(([name, original]): [string, Tool] => {
     const tool = framework.read(name, original);
-    // The short name is another tool's own.
+    // Another tool has the short name as its full name.
     if (tool.shortName && names.includes(tool.shortName)) tool.shortName = undefined;
     const own = ownValue(settings, name) || {};
     const { standalone, ...rest } = own;
     checkTool({ ...rest, name, input: {}, execute: tool.run });
     if (standalone && tool.isGuarded) throw cannotWrap(name, "a standalone run would skip its input guardrails");
-    const channel = new Channel(gate, name, caller, onHold, {
+    const proxy = new ToolProxy(gate, name, caller, onHold, {
       wrapped: WrappedTools.of(gate),
       owner,
       tool,
       settings: own,
     });
-    if (standalone) channels.push(channel);
-    return [name, framework.wrap(original, channel)];
+    if (standalone) proxies.push(proxy);
+    return [name, framework.wrap(original, proxy)];
   });
-  if (channels.length > 0) void adoptLeftovers(gate, owner, channels);
+  if (proxies.length > 0) void adoptLeftovers(gate, owner, proxies);
   return framework.collect(wrapped);
 }
 
-async function adoptLeftovers<Native>(gate: Gate, owner: Owner, channels: Channel<Native>[]): Promise<void> {
+async function adoptLeftovers<Native>(gate: Gate, owner: Owner, proxies: ToolProxy<Native>[]): Promise<void> {
   const services = servicesOf(gate);
   try {
     for await (const action of everyAction(gate, {
@@ -96,7 +96,7 @@ async function adoptLeftovers<Native>(gate: Gate, owner: Owner, channels: Channe
       principal: owner.principal.id,
       status: STATUSES.filter(isLive),
     })) {
-      for (const channel of channels) await channel.adopt(action);
+      for (const proxy of proxies) await proxy.adopt(action);
     }
   } catch (error) {
     if (!services.isClosing)

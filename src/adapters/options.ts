@@ -10,7 +10,7 @@ import { flag, name } from "../util/fields.js";
 import { callback, oneOf, parseInput, strictObject } from "../util/problems.js";
 
 /** A gate from `createGate`, or a client from `countersign/client`. */
-export interface Door extends Pick<Gate, "propose" | "wait" | "list" | "cancel"> {
+export interface GateOrClient extends Pick<Gate, "propose" | "wait" | "list" | "cancel"> {
   get(id: string): Promise<Action>;
   declarations(format: "anthropic", scope?: ToolScope): Declarations["anthropic"][];
 }

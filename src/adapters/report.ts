@@ -3,11 +3,11 @@ import type { Outcome } from "../core/outcome.js";
 /** What the model is told when a call gives no result, or when the result alone would mislead. */
 type Report = { status: Outcome["status"]; actionId: string; message: string; result?: Outcome["result"] };
 
-export interface Answer {
+export interface GateAnswer {
   outcome: Outcome;
   /** Present if the action has executed and its result can be had. */
   output?: { value: unknown };
-  /** Whether that result says it all: it is this call's own, for the arguments that the model gave. */
+  /** Whether the result needs no report beside it: it is this call's own, for the arguments that the model gave. */
   isPlain: boolean;
 }
 
@@ -20,8 +20,8 @@ export function reportOf({ status, actionId, message, result }: Outcome): Report
   return { status, actionId, message, ...(result !== undefined && { result }) };
 }
 
-/** What the model gets: the result alone where that says it all, or else the report. */
-export function resultOrReport({ outcome, output, isPlain }: Answer): unknown {
+/** What the model gets: the result alone if it is plain, or else the report. */
+export function resultOrReport({ outcome, output, isPlain }: GateAnswer): unknown {
   return isPlain && output?.value !== undefined ? output.value : reportOf(outcome);
 }
 

@@ -4,7 +4,7 @@ import { callerToolKey } from "../core/principal.js";
 import { type Gate, type GateServices, servicesOf } from "../gate/index.js";
 import type { Tool } from "../tools/define.js";
 import { messageOf } from "../util/errors.js";
-import type { Runner } from "./wrapped.js";
+import type { ToolRunner } from "./tool-runner.js";
 
 /** Bounds the memory that unanswered approvals can hold. */
 const MOST_KEPT = 10_000;
@@ -19,7 +19,7 @@ export interface Owner {
 /** One call of a wrapped tool, as a tool of the gate's: with that call's context, schema and settings. */
 export interface BoundTool {
   key: string;
-  runner: Runner;
+  runner: ToolRunner;
   definition: Tool;
 }
 
@@ -47,7 +47,7 @@ export class WrappedTools {
     );
   }
 
-  async bind(owner: Owner, runner: Runner): Promise<BoundTool> {
+  async bind(owner: Owner, runner: ToolRunner): Promise<BoundTool> {
     const { name, description } = runner.tool;
     const { standalone: _standalone, ...settings } = runner.settings;
     // The application's own guards have seen the arguments as they came, so the gate must not repair them.

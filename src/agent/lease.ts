@@ -2,8 +2,8 @@ import type { GateServices } from "../gate/index.js";
 import type { RunRecord } from "./run.js";
 import { type Advance, advanceRun, type RunLease } from "./run-store.js";
 
-/** A run that this process holds. Every write is fenced: once the run has passed to another, none is made. */
-export class HeldRun {
+/** A run that this process has leased. Every write is fenced: once the run has passed to another, none is made. */
+export class LeasedRun {
   /** As of the latest write. */
   record: RunRecord;
   readonly stopRenewing: () => void;
@@ -18,7 +18,7 @@ export class HeldRun {
     this.stopRenewing = services.leases.hold({
       durationMs: lease.leaseMs,
       renewedAt: record.updatedAt,
-      // A renewal that fails is made again, and a lasting fault meets the next real write.
+      // A failed renewal is retried. A lasting fault is reported by the next real write.
       renew: () => this.advance({ lazy: true }).catch(() => {}),
     });
   }

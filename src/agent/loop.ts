@@ -1,18 +1,18 @@
 import { clip, count } from "../util/text.js";
 import { answerCalls } from "./calls.js";
-import type { Driver } from "./driver.js";
+import type { LoopContext } from "./loop-context.js";
 import { checkTurn, type ModelTurn } from "./model.js";
 import { ModelFailure, withRetries } from "./retry.js";
-import { INTERRUPTED, isSound, type RunRecord, type RunStop, type TurnRecord } from "./run.js";
+import { INTERRUPTED, isUsableTurn, type RunRecord, type RunStop, type TurnRecord } from "./run.js";
 import { turnsOf } from "./run-store.js";
-import { estimateTokens, Window } from "./run-window.js";
-import { recallActions } from "./runs.js";
+import { ContextWindow, estimateTokens } from "./run-window.js";
+import { findRecordedActions } from "./runs.js";
 
 /** Takes the run on until it stops, and records why. It throws if the run passes to another process. */
-export async function drive(driver: Driver): Promise<void> {
-  const { run, signal, secrets } = driver;
+export async function drive(context: LoopContext): Promise<void> {
+  const { run, signal, secrets } = context;
   try {
-    await loop(driver);
+    await loop(context);
   } catch (error) {
     run.lost.throwIfAborted();
     if (signal.aborted) {
@@ -29,13 +29,13 @@ export async function drive(driver: Driver): Promise<void> {
   }
 }
 
-async function loop(driver: Driver): Promise<void> {
-  const { run, setup, signal } = driver;
-  const window = new Window(setup, run.record.settings);
-  let turn = await restore(driver, window);
+async function loop(context: LoopContext): Promise<void> {
+  const { run, setup, signal } = context;
+  const window = new ContextWindow(setup, run.record.settings);
+  let turn = await restore(context, window);
   for (;;) {
     if (turn) {
-      const pending = await answerCalls(driver, turn);
+      const pending = await answerCalls(context, turn);
       if (pending.length > 0) return run.advance({ stop: { status: "paused", pending } });
       window.add(turn);
     }
@@ -44,7 +44,7 @@ async function loop(driver: Driver): Promise<void> {
     signal.throwIfAborted();
 
     const step = run.record.steps + 1;
-    const { native, ending, stopReason, calls, text, tokens } = await ask(driver, window, step);
+    const { native, ending, stopReason, calls, text, tokens } = await ask(context, window, step);
     turn = { step, view: window.view, native, ending, stopReason, calls: calls.map((call) => ({ ...call })) };
     const stop = stopAfter(turn, text);
     await run.advance({ turn, tokens: tokens || window.tokens + estimateTokens(native), stop });
@@ -53,13 +53,13 @@ async function loop(driver: Driver): Promise<void> {
 }
 
 /** Fills the window from the ledger. Returns the turn that still lacks results, if there is one. */
-async function restore(driver: Driver, window: Window): Promise<TurnRecord | undefined> {
-  const { services, run, secrets } = driver;
+async function restore(context: LoopContext, window: ContextWindow): Promise<TurnRecord | undefined> {
+  const { services, run, secrets } = context;
   for await (const turn of turnsOf(services.entries, run.record.id)) {
     secrets.learn(turn.calls);
-    if (!isSound(turn)) continue;
+    if (!isUsableTurn(turn)) continue;
     if (turn.calls.some(({ result }) => !result)) {
-      await recallActions(driver.services, driver.run.record, turn);
+      await findRecordedActions(context.services, context.run.record, turn);
       return turn;
     }
     window.add(turn);
@@ -67,8 +67,8 @@ async function restore(driver: Driver, window: Window): Promise<TurnRecord | und
   return undefined;
 }
 
-async function ask(driver: Driver, window: Window, step: number): Promise<ModelTurn> {
-  const { model, setup, run, secrets, signal, emit, maxRetries = 5 } = driver;
+async function ask(context: LoopContext, window: ContextWindow, step: number): Promise<ModelTurn> {
+  const { model, setup, run, secrets, signal, emit, maxRetries = 5 } = context;
   // Text may quote a secret before the call that marks it as one has arrived.
   const withholding = secrets.arePossible;
   const request = {
@@ -89,8 +89,8 @@ async function ask(driver: Driver, window: Window, step: number): Promise<ModelT
     signal.addEventListener("abort", abort);
     try {
       const turn = checkTurn(await model.respond({ ...request, signal: controller.signal }));
-      // An aborted stream just ends, and what came of it is no turn of the model's.
-      if (!isSound(turn)) signal.throwIfAborted();
+      // An aborted stream ends without an error, and its partial output must not count as a turn.
+      if (!isUsableTurn(turn)) signal.throwIfAborted();
       return turn;
     } finally {
       signal.removeEventListener("abort", abort);
@@ -104,7 +104,7 @@ async function ask(driver: Driver, window: Window, step: number): Promise<ModelT
   secrets.learn(turn.calls);
   const text = secrets.hide(turn.text);
   // The calls of a turn that was cut off may be unreadable, and then its secrets cannot be known.
-  if (withholding && (isSound(turn) || turn.calls.length === 0)) {
+  if (withholding && (isUsableTurn(turn) || turn.calls.length === 0)) {
     if (text) emit?.({ type: "text", text });
     for (const { tool } of turn.calls) emit?.({ type: "call", tool });
   }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Json, JsonObject } from "../util/json.js";
 import { parseInput } from "../util/problems.js";
-import type { DeclaredTool, Ending, ModelCall } from "./run.js";
+import type { DeclaredTool, ModelCall, TurnEnding } from "./run.js";
 import type { Exchange } from "./run-window.js";
 
 export interface ModelRequest {
@@ -25,7 +25,7 @@ export interface ModelTurn {
   native: Json;
   text: string;
   calls: ModelCall[];
-  ending: Ending;
+  ending: TurnEnding;
   /** The provider's own word for the ending. */
   stopReason: string;
   /** Input and output together. Without it, the run counts an estimate. */

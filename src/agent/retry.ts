@@ -4,11 +4,11 @@ import { messageOf } from "../util/errors.js";
 import { isObject } from "../util/json.js";
 import { clip, sentence } from "../util/text.js";
 
-/** A longer wait is better spent with the run at rest. */
+/** If a provider asks for a longer wait, the run stops and can be resumed later. */
 const LONGEST_WAIT_MS = 5 * MINUTE;
 
 /** An error in the middle of a stream has no status, only one of these as its type or code. */
-const PASSING = ["overloaded_error", "api_error", "rate_limit_error", "server_error", "rate_limit_exceeded"];
+const TRANSIENT = ["overloaded_error", "api_error", "rate_limit_error", "server_error", "rate_limit_exceeded"];
 const NETWORK = /^(?:E(?:CONN|HOST|NET)[A-Z]+|EAI_AGAIN|EPIPE|ETIMEDOUT|UND_ERR_(?:SOCKET|[A-Z]+_TIMEOUT))$/;
 
 export interface Retrying {
@@ -27,7 +27,7 @@ export async function withRetries<T>(ask: () => Promise<T>, { maxRetries, signal
     } catch (error) {
       signal.throwIfAborted();
       const reason = describe(error);
-      if (attempt > maxRetries || !isPassing(error)) throw new ModelFailure(reason, { cause: error });
+      if (attempt > maxRetries || !isTransient(error)) throw new ModelFailure(reason, { cause: error });
       const delayMs = Math.ceil(askedDelay(error) ?? backoffMs(attempt));
       if (delayMs > LONGEST_WAIT_MS) {
         const wait = `The provider asks for a wait of ${Math.ceil(delayMs / MINUTE)} minutes.`;
@@ -53,13 +53,13 @@ function describe(error: unknown): string {
   return sentence(clip(outer.includes(root) ? outer : `${sentence(outer)} ${root}`, 1000));
 }
 
-function isPassing(error: unknown): boolean {
+function isTransient(error: unknown): boolean {
   if (!isObject(error) || error.code === "insufficient_quota") return false;
   const advice = headerOf(error, "x-should-retry");
   if (advice === "true" || advice === "false") return advice === "true";
   const { status, type, code } = error;
   if (typeof status === "number") return [408, 409, 429].includes(status) || status >= 500;
-  if (PASSING.some((kind) => kind === type || kind === code)) return true;
+  if (TRANSIENT.some((kind) => kind === type || kind === code)) return true;
   if (error.constructor?.name === "APIConnectionTimeoutError") return true;
   return causesOf(error).some((cause) => typeof cause.code === "string" && NETWORK.test(cause.code));
 }

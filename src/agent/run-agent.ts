@@ -11,16 +11,16 @@ import { randomHex } from "../util/ids.js";
 import { type JsonObject, merge } from "../util/json.js";
 import { clip } from "../util/text.js";
 import { currentCaller, trackCallers } from "../watch/attempt-context.js";
-import type { Driver } from "./driver.js";
 import { refusalOf } from "./input.js";
-import { HeldRun } from "./lease.js";
+import { LeasedRun } from "./lease.js";
 import { drive } from "./loop.js";
+import type { LoopContext } from "./loop-context.js";
 import type { Model } from "./model.js";
 import { checkOptions } from "./options.js";
 import { openModel, providerOf } from "./providers/index.js";
 import { isFinal, type RunRecord, type RunSettings, type RunSetup } from "./run.js";
 import { createRun, newRunId, type RunLease, readRun, takeRun } from "./run-store.js";
-import { Window } from "./run-window.js";
+import { ContextWindow } from "./run-window.js";
 import { cancelHeldActions, resultOf } from "./runs.js";
 import { hasSecrets, Secrets } from "./secrets.js";
 import type { ResumeOptions, RunOptions, RunResult, StartOptions } from "./types.js";
@@ -43,7 +43,7 @@ export async function runAgent(options: RunOptions): Promise<RunResult> {
   const services = servicesOf(options.gate);
   if (services.isClosing) throw gateClosed();
   const prepared = await (options.resume === undefined ? start(services, options) : reopen(services, options));
-  return "setup" in prepared ? pursue(services, options, prepared) : resultOf(prepared);
+  return "setup" in prepared ? driveWhenFree(services, options, prepared) : resultOf(prepared);
 }
 
 async function start(services: GateServices, options: StartOptions): Promise<Prepared | RunRecord> {
@@ -100,7 +100,7 @@ async function reopen(services: GateServices, options: ResumeOptions): Promise<P
 }
 
 /** Drives the run whenever it is free, until it has stopped here or in the process that had it. */
-async function pursue(
+async function driveWhenFree(
   services: GateServices,
   options: RunOptions,
   { run, setup, model }: Prepared,
@@ -110,21 +110,21 @@ async function pursue(
   emit?.({ type: "start", runId: run.id });
   for (let waited = false; ; waited = true) {
     const lease: RunLease = { runId: run.id, holder: randomHex(), leaseMs: Math.min(services.leaseMs, LEASE_MS) };
-    // The failure of the process that this one waited for is this one's answer too.
+    // If the run failed in the process that this one waited for, that failure is returned and not retried.
     const record = await takeRun(services.entries, lease, ({ stop, settings }) =>
       waited && stop?.status === "failed" ? undefined : settingsOf(settings, options),
     );
     if (record.lease?.holder === lease.holder) {
-      const held = new HeldRun(services, lease, record);
+      const leased = new LeasedRun(services, lease, record);
       const secrets = new Secrets(services, scopeOf(run));
-      const either = AbortSignal.any(signal ? [signal, held.lost] : [held.lost]);
+      const either = AbortSignal.any(signal ? [signal, leased.lost] : [leased.lost]);
       // Each of a turn's parallel reads may listen to it.
       setMaxListeners(0, either);
       try {
-        await drive({ gate, services, run: held, setup, model, secrets, signal: either, emit, onHold, maxRetries });
-        return resultOf(held.record);
+        await drive({ gate, services, run: leased, setup, model, secrets, signal: either, emit, onHold, maxRetries });
+        return resultOf(leased.record);
       } catch (error) {
-        if (!held.lost.aborted) throw error;
+        if (!leased.lost.aborted) throw error;
       }
     } else if (record.stop?.code === "cancelled") {
       // `cancelRun` cannot see a proposal that was still on its way to the ledger.
@@ -151,7 +151,7 @@ function scopeOf({ principal, session }: RunRecord): ToolScope {
 }
 
 function requireRoom(setup: RunSetup, settings: RunSettings): void {
-  const { tokens } = new Window(setup, settings);
+  const { tokens } = new ContextWindow(setup, settings);
   if (tokens < settings.contextTokens) return;
   throw unusable(
     `The system prompt, task and tools alone take about ${tokens} tokens, so a context of ${settings.contextTokens} is too small.`,
@@ -174,7 +174,7 @@ function requireSameGate({ policy, source, tools, warn }: GateServices, run: Run
   warn(`Run ${run.id} was begun with tools that the gate no longer has, and calls to them will be denied: ${names}.`);
 }
 
-function emitterOf({ warn }: GateServices, { onEvent }: RunOptions): Driver["emit"] {
+function emitterOf({ warn }: GateServices, { onEvent }: RunOptions): LoopContext["emit"] {
   if (!onEvent) return undefined;
   const report = (error: unknown): void => warn(`A run's onEvent failed: ${messageOf(error)}`);
   return (event) => void (async () => onEvent(event))().catch(report);

@@ -21,7 +21,7 @@ export interface Exchange {
   native: Json;
   calls: readonly ModelCall[];
   results: readonly CallResult[];
-  /** What comes before it is no longer what the model saw, so reasoning that is bound to that is void. */
+  /** The history before it has changed since the model saw it, so its signed reasoning is no longer valid. */
   rebased: boolean;
 }
 
@@ -35,7 +35,7 @@ export function estimateTokens(value: unknown): number {
  * The part of a run's history that is sent. It drops whole turns, oldest first, and never the latest. The same turns
  * and settings always give the same window, so a resumed run sends what the first process would have.
  */
-export class Window {
+export class ContextWindow {
   readonly #prompt: Prompt;
   readonly #settings: Pick<RunSettings, "model" | "contextTokens">;
   readonly #fixedBytes: number;

@@ -16,7 +16,7 @@ export type RunCode =
   | "error";
 
 /** How a model's turn ended. `complete` is a final answer, or calls to make. `continue` asks to be sent back as it is. */
-export type Ending = "complete" | "continue" | "cut_off" | "refused" | "unknown";
+export type TurnEnding = "complete" | "continue" | "cut_off" | "refused" | "unknown";
 
 export interface ModelCall {
   /** The model's own id, which may be absent or reused. */
@@ -55,7 +55,7 @@ export interface RunStop {
   pending?: string[];
 }
 
-/** Also how a run stands when the process that had it never said. */
+/** Also the state of a run whose process died before it recorded a stop. */
 export const INTERRUPTED: RunStop = { status: "paused", code: "interrupted", reason: "It was interrupted." };
 
 /** It is written at every step, so it holds nothing that grows. */
@@ -99,17 +99,17 @@ export interface TurnCall extends ModelCall {
 export interface TurnRecord {
   /** From 1. */
   step: number;
-  /** Names the trimming of the request that it answered. */
+  /** The context window's `view` for the request that it answered. */
   view: string;
   /** As the provider gave it. */
   native: Json;
-  ending: Ending;
+  ending: TurnEnding;
   stopReason: string;
   calls: TurnCall[];
 }
 
 /** Only such a turn has its calls proposed, and is sent back to the model. */
-export function isSound({ ending }: Pick<TurnRecord, "ending">): boolean {
+export function isUsableTurn({ ending }: Pick<TurnRecord, "ending">): boolean {
   return ending === "complete" || ending === "continue";
 }
 
@@ -130,7 +130,7 @@ export function eraseRun({ title: _title, stop, ...run }: RunRecord): RunRecord 
   return { ...run, stop: stop && { status: stop.status, code: stop.code }, erased: true };
 }
 
-/** Models reuse their ids, so a call is known by its place. */
+/** Models reuse their ids, so a call is identified by its run, step and position. */
 export function callIdOf(runId: string, step: number, position: number): string {
   return `${runId}:${step}:${position}`;
 }

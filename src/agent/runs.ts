@@ -49,7 +49,7 @@ export async function cancelHeldActions(gate: Gate, run: RunRecord, by: string):
   const { id } = run;
   let last: TurnRecord | undefined;
   for await (const turn of turnsOf(services.entries, id)) last = turn;
-  if (last) await recallActions(services, run, last);
+  if (last) await findRecordedActions(services, run, last);
   for (const actionId of last?.calls.flatMap((call) => call.actionId ?? []) ?? []) {
     // A key may have matched an action that is not this run's to cancel.
     const { status, callId } = await gate.get(actionId);
@@ -57,8 +57,8 @@ export async function cancelHeldActions(gate: Gate, run: RunRecord, by: string):
   }
 }
 
-/** Notes the actions that a process made for the turn and did not live to note, so that none is proposed again. */
-export async function recallActions(
+/** Finds the actions that a process proposed for the turn before it crashed, so that none is proposed again. */
+export async function findRecordedActions(
   services: GateServices,
   run: RunRecord,
   { step, calls }: TurnRecord,

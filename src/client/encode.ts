@@ -1,6 +1,6 @@
 import { CountersignError, messageOf } from "../util/errors.js";
 
-/** JSON with nothing changed in silence. `JSON.stringify` alone would send NaN as null, and a Map as `{}`. */
+/** JSON that loses no value silently. `JSON.stringify` alone would send NaN as null, and a Map as `{}`. */
 export function encode(proposal: object): string {
   try {
     return JSON.stringify(proposal, function (this: Record<string, unknown>, key: string, value: unknown): unknown {

@@ -6,7 +6,7 @@ import type { DeclarationFormat, Declarations } from "../tools/declarations.js";
 import { SECOND } from "../util/duration.js";
 import { CountersignError } from "../util/errors.js";
 import { encode } from "./encode.js";
-import { type Connection, exchange, type Sending } from "./transport.js";
+import { type Connection, exchange, type RequestSpec } from "./transport.js";
 
 export type { Proposal } from "../gate/index.js";
 export type { Action, ActionPage, Outcome };
@@ -17,7 +17,7 @@ export interface ClientOptions {
   url: string | undefined;
   /** An agent's token. */
   token: string | undefined;
-  /** How often to send a request again after a lost connection, a 429 or a passing 5xx. The default is 6. */
+  /** How often to send a request again after a lost connection, a 429 or a transient 5xx. The default is 6. */
   retries?: number;
   fetch?: typeof fetch;
 }
@@ -59,9 +59,9 @@ export async function connect(options: ClientOptions): Promise<Client> {
   }
 
   let catchingUp: Promise<void> | undefined;
-  async function call<T>(sending: Omit<Sending, "retries">): Promise<T> {
+  async function call<T>(request: Omit<RequestSpec, "retries">): Promise<T> {
     if (isClosed) throw new CountersignError("gate_closed", "The client is closed.");
-    const { value, policy } = await exchange<T>(connection, { ...sending, retries });
+    const { value, policy } = await exchange<T>(connection, { ...request, retries });
     if (policy === listedPolicy) return value;
     // The answer must not be lost for the sake of the lists. The next call tries again.
     catchingUp ??= fetchLists(0)

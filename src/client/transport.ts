@@ -8,7 +8,7 @@ export interface Connection {
   fetch: typeof fetch;
 }
 
-export interface Sending {
+export interface RequestSpec {
   path: string;
   body?: string;
   /** The same on every attempt, so that the server can tell a retry from a new request. */
@@ -23,26 +23,26 @@ interface Answer<T> {
   policy: string | null;
 }
 
-type Failure = { error: Error; isPassing: boolean; afterMs?: number };
+type Failure = { error: Error; isTransient: boolean; afterMs?: number };
 
-const PASSING = new Set([408, 429, 502, 503, 504]);
+const TRANSIENT = new Set([408, 429, 502, 503, 504]);
 const LONGEST_DELAY_MS = 60 * SECOND;
 
-/** Sends a request again after a lost connection or a passing refusal, ever more slowly. */
-export async function exchange<T>(connection: Connection, sending: Sending): Promise<Answer<T>> {
+/** Sends a request again after a lost connection or a transient refusal, with exponential backoff. */
+export async function exchange<T>(connection: Connection, request: RequestSpec): Promise<Answer<T>> {
   for (let retry = 0; ; retry += 1) {
-    const result = await attempt<T>(connection, sending, retry);
+    const result = await attempt<T>(connection, request, retry);
     if ("value" in result) return result;
-    sending.signal?.throwIfAborted();
-    if (!result.isPassing || retry >= sending.retries) throw result.error;
+    request.signal?.throwIfAborted();
+    if (!result.isTransient || retry >= request.retries) throw result.error;
     const backoffMs = 250 * 2 ** retry * (1 - Math.random() / 2);
-    await sleep(Math.min(Math.max(backoffMs, result.afterMs ?? 0), LONGEST_DELAY_MS), sending.signal);
+    await sleep(Math.min(Math.max(backoffMs, result.afterMs ?? 0), LONGEST_DELAY_MS), request.signal);
   }
 }
 
-async function attempt<T>(connection: Connection, sending: Sending, retry: number): Promise<Answer<T> | Failure> {
+async function attempt<T>(connection: Connection, request: RequestSpec, retry: number): Promise<Answer<T> | Failure> {
   const { base, token, fetch } = connection;
-  const { path, body, delivery, signal } = sending;
+  const { path, body, delivery, signal } = request;
   const headers = {
     authorization: `Bearer ${token}`,
     ...(body !== undefined && { "content-type": "application/json" }),
@@ -60,7 +60,7 @@ async function attempt<T>(connection: Connection, sending: Sending, retry: numbe
     const why = messageOf((cause as Error | undefined)?.cause ?? cause);
     return {
       error: failure("unreachable", `No answer came from ${base.origin}: ${why}.${unsettled}`, cause),
-      isPassing: true,
+      isTransient: true,
     };
   }
 
@@ -71,7 +71,11 @@ async function attempt<T>(connection: Connection, sending: Sending, retry: numbe
     typeof value?.code === "string" && typeof value.detail === "string"
       ? failure(value.code as ErrorCode, value.detail)
       : failure("unreachable", `${base.origin} answered ${status}, and not as Countersign does.${unsettled}`);
-  return { error, isPassing: PASSING.has(status), afterMs: Number(response.headers.get("retry-after")) * SECOND || 0 };
+  return {
+    error,
+    isTransient: TRANSIENT.has(status),
+    afterMs: Number(response.headers.get("retry-after")) * SECOND || 0,
+  };
 }
 
 function failure(code: ErrorCode, message: string, cause?: unknown): CountersignError {

@@ -12,7 +12,7 @@ import { McpToolError, ToolError } from "../util/errors.js";
 import type { JsonObject } from "../util/json.js";
 import { clip } from "../util/text.js";
 import { pinFault } from "./pins.js";
-import type { Heard, Requester } from "./requester.js";
+import type { Requester, UpstreamResponse } from "./requester.js";
 import { aboutServer } from "./settings.js";
 import type { Definition } from "./upstream/definitions.js";
 import { exchange, within } from "./upstream/exchange.js";
@@ -62,7 +62,7 @@ export function gateTool(
     hints,
     isRelay: true,
     hold: () => pinFault(services.policy, upstream.name, definition),
-    // An approval is not spent on a server that is known to be down.
+    // An approved action waits while its server is known to be down.
     isAvailable: () => upstream.isUp && isAvailable(),
     // With the definition as its basis, an approval does not outlast a change to the tool.
     async preview(args, { actionId }) {
@@ -77,13 +77,13 @@ export function gateTool(
     },
     async execute(args, toolContext) {
       const requester = requesterOf(toolContext.actionId);
-      const heard: Heard = { actionId: toolContext.actionId };
-      if (requester) requester.heard = heard;
+      const response: UpstreamResponse = { actionId: toolContext.actionId };
+      if (requester) requester.response = response;
       const result = (await call(args, toolContext, requester).catch((error) => {
-        heard.error = error;
+        response.error = error;
         throw error;
       })) as CallToolResult;
-      heard.result = result.isError ? maskedDetail(result) : result;
+      response.result = result.isError ? maskedDetail(result) : result;
       if (!result.isError) return result;
       throw new McpToolError(errorText(result.content), result);
     },

@@ -8,7 +8,7 @@ import type {
 
 export type Answers = Record<string, unknown>;
 
-export interface Heard {
+export interface UpstreamResponse {
   actionId: string;
   result?: unknown;
   error?: unknown;
@@ -30,6 +30,6 @@ export interface Requester {
   log(message: LoggingMessageNotificationParams): void;
   /** Puts a server's questions to the client. Rejects if it cannot answer them, or when `signal` aborts. */
   ask(requests: InputRequests, signal: AbortSignal): Promise<Answers>;
-  /** How its latest action ended, whole. The ledger may keep less. */
-  heard?: Heard;
+  /** The server's whole response to its latest action. The ledger may keep less. */
+  response?: UpstreamResponse;
 }

@@ -193,7 +193,7 @@ export class Servers implements McpServers {
     for (const listener of this.listeners) listener(notification);
   }
 
-  /** Brings the gate's tools into step with the servers and the policy. In a clash, the name's holder keeps it. */
+  /** Brings the gate's tools into step with the servers and the policy. In a clash, the tool that had the name first keeps it. */
   #sync(): { changed: boolean; clashes: string[] } {
     const { policy, tools, warn } = this.#services;
     const wanted = this.upstreams.flatMap((upstream) => this.#offersFrom(upstream));
@@ -211,9 +211,9 @@ export class Servers implements McpServers {
       if (holder === upstream) continue;
       if (tools.find(name, {})) {
         const rival = holder ? aboutServer(holder.name) : "The gate itself";
-        const mend = "Set mcp: { prefix: true } in the policy, or leave the name off its allowlist.";
+        const advice = "Set mcp: { prefix: true } in the policy, or leave the name off its allowlist.";
         if (policy.allows(name))
-          clashes.push(`${rival} has a tool named "${name}", and so has the server "${upstream.name}". ${mend}`);
+          clashes.push(`${rival} has a tool named "${name}", and so has the server "${upstream.name}". ${advice}`);
         continue;
       }
       try {
@@ -238,10 +238,10 @@ export class Servers implements McpServers {
     const { policy } = this.#services;
     const { timeoutMs } = upstream.spec;
     return [...upstream.definitions.values()].map((definition) => {
-      // A definition that nobody has reviewed does not get to call itself harmless.
-      const isBelieved = settingsOf(policy).hints && !pinFault(policy, upstream.name, definition);
+      // The hints of a definition that nobody has reviewed are not trusted.
+      const trustsHints = settingsOf(policy).hints && !pinFault(policy, upstream.name, definition);
       const hints = {
-        ...(isBelieved && hintsOf(definition.tool)),
+        ...(trustsHints && hintsOf(definition.tool)),
         ...pathHints(upstream.spec, definition.tool, () => this.#services.policy),
         ...(timeoutMs && { timeout: `${Math.ceil(timeoutMs)}ms` }),
       };

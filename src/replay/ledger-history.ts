@@ -2,12 +2,12 @@ import type { ActionRecord } from "../core/action.js";
 import { type EventType, type Projection, rebuild } from "../core/events.js";
 import { type LedgerReader, pages } from "../store/store.js";
 
-const SEQUELS = ["started", "rejected", "cancelled", "expired", "denied", "undone"] as const satisfies EventType[];
+const LATER_EVENTS = ["started", "rejected", "cancelled", "expired", "denied", "undone"] as const satisfies EventType[];
 
 /** Something that happened to an action. `action` is as it stands today. `call` is its place in its session, from 0. */
 export type PastStep = { at: number; action: ActionRecord } & (
   | { type: "proposed"; proposed: Projection; call: number }
-  | { type: (typeof SEQUELS)[number] }
+  | { type: (typeof LATER_EVENTS)[number] }
 );
 
 interface HistoryObserver {
@@ -29,7 +29,7 @@ export async function* readHistory(
       const { type, at, tenant, session } = event.body;
       if (type === "proposed" && left-- === 0) return;
       if (!action || action.state.undoes !== undefined) continue;
-      const sequel = SEQUELS.find((each) => each === type);
+      const sequel = LATER_EVENTS.find((each) => each === type);
       if (sequel) yield { type: sequel, at, action };
       const proposed = type === "proposed" && rebuild([event]);
       if (!proposed) continue;

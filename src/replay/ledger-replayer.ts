@@ -6,7 +6,7 @@ import { CountersignError, OutcomeUnknownError, ToolError } from "../util/errors
 import type { Json } from "../util/json.js";
 import type { PastStep } from "./ledger-history.js";
 import { faultOf, permissiveTool, type ToolOutline } from "./outlines.js";
-import type { ScratchGate, StandIn } from "./scratch-gate.js";
+import type { ScratchGate, ToolStub } from "./scratch-gate.js";
 import type { Judge, JudgedCall, ReplayVerdict, Ruling } from "./tally.js";
 
 /** Refusals that no policy causes, and whose causes the ledger does not keep. They stand as they were recorded. */
@@ -56,13 +56,13 @@ export class LedgerReplayer implements Judge<PastStep> {
     const cannotBeReread = status === "invalid" && (sensitive !== undefined || !this.#described(tool));
     if (cannotBeReread || BEYOND_POLICY.includes(code ?? "")) return { verdict: recordedVerdict(proposed.state) };
 
-    const standIn = standInFor(action);
+    const stub = standInFor(action);
     const call = { session, tool, args: this.#argsOf(proposed), principal, callId, confidence };
     const proposal = { ...call, requestKey: identity?.request, dryRun: status === "previewed" };
-    const { ruling, outcome } = await this.#scratch.propose(proposal, standIn);
+    const { ruling, outcome } = await this.#scratch.propose(proposal, stub);
     if (proposal.dryRun) return ruling;
     const isWaiting = outcome.status === "pending" && status === "pending";
-    if (outcome.status === "pending" && !isWaiting) await this.#scratch.approve(outcome.actionId, standIn);
+    if (outcome.status === "pending" && !isWaiting) await this.#scratch.approve(outcome.actionId, stub);
     if (isWaiting || action.state.status === "undone") this.#awaited.set(id, outcome.actionId);
     return ruling;
   }
@@ -84,12 +84,12 @@ export class LedgerReplayer implements Judge<PastStep> {
       if (code === "edit_refused") await gate.cancel(id, { by });
       else if (code !== "not_undoable") throw error;
     } finally {
-      // A call that only collected an ending left no action, so each one in the history was meant anew.
+      // A call that only collected an outcome left no action, so each one in the history is a new call.
       await this.#scratch.deliver(id);
     }
   }
 
-  /** A schema must get what it got then. Without one, its output stands in for it. */
+  /** A tool with a schema gets the original input. One without gets the recorded arguments. */
   #argsOf({ state, content: { rawArgs, input, args } }: Projection): Json {
     return rawArgs ?? (this.#described(state.tool) && input ? input : args);
   }
@@ -117,7 +117,7 @@ export class LedgerReplayer implements Judge<PastStep> {
   }
 }
 
-function standInFor({ state: { status, code, tier, partlyDone }, content }: ActionRecord): StandIn {
+function standInFor({ state: { status, code, tier, partlyDone }, content }: ActionRecord): ToolStub {
   return () => {
     if (status === "failed" && partlyDone && tier === 2) throw new Error("It failed, and may be partly done.");
     if (status === "failed") throw new ToolError("It failed.");

@@ -2,7 +2,7 @@ import { ToolError } from "../util/errors.js";
 import { clip } from "../util/text.js";
 import type { ToolOutline } from "./outlines.js";
 import type { RecordedResult, Recording } from "./recording.js";
-import type { ScratchGate, StandIn } from "./scratch-gate.js";
+import type { ScratchGate, ToolStub } from "./scratch-gate.js";
 import type { Judge, JudgedCall } from "./tally.js";
 import { toolsCalledIn } from "./tool-choice.js";
 
@@ -36,9 +36,9 @@ export class Replayer implements Judge<Recording> {
     const removeTools = this.#scratch.addTools(outlines, { session }, recording.tools ?? this.#options.tools);
     try {
       for (const [index, { tool, args, callId, result }] of recording.calls.entries()) {
-        const standIn = this.#standInFor(result);
-        const { ruling, outcome } = await this.#scratch.propose({ session, tool, args, callId }, standIn);
-        if (outcome.status === "pending") await this.#scratch.approve(outcome.actionId, standIn);
+        const stub = this.#standInFor(result);
+        const { ruling, outcome } = await this.#scratch.propose({ session, tool, args, callId }, stub);
+        if (outcome.status === "pending") await this.#scratch.approve(outcome.actionId, stub);
         yield { conversation: recording.id, call: index, tool: clip(tool, LONGEST_NAME), ...ruling };
       }
     } finally {
@@ -46,7 +46,7 @@ export class Replayer implements Judge<Recording> {
     }
   }
 
-  #standInFor(result: RecordedResult | undefined): StandIn {
+  #standInFor(result: RecordedResult | undefined): ToolStub {
     return () => {
       if (result && (result.isError || this.#options.errorPattern?.test(result.text))) throw new ToolError(result.text);
       return result?.value;

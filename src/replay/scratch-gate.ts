@@ -12,19 +12,19 @@ import type { ReplayVerdict, Ruling } from "./tally.js";
 const SCRATCH_LEDGER = "";
 
 /** What a tool does in place of running: it gives a result, or throws. */
-export type StandIn = () => Json | undefined;
+export type ToolStub = () => Json | undefined;
 
 export interface Judged {
   ruling: Ruling;
   outcome: Outcome;
 }
 
-/** The real gate on a ledger of its own. Nothing in it is left to chance or to timers, and no real tool runs. */
+/** The real gate on a ledger of its own. It uses no randomness and no timers, and no real tool runs. */
 export class ScratchGate {
   readonly gate: Gate;
   readonly #clock: { time: number };
   readonly #policyNames: string[];
-  #standIn: StandIn = () => undefined;
+  #stub: ToolStub = () => undefined;
 
   private constructor(gate: Gate, clock: { time: number }) {
     this.gate = gate;
@@ -54,16 +54,16 @@ export class ScratchGate {
    */
   addTools(outlines: readonly ToolOutline[], scope?: ToolScope, all?: readonly ToolOutline[]): () => void {
     servicesOf(this.gate).tools.noteNames(all?.map(({ name }) => name) ?? this.#policyNames);
-    const tools = outlines.map((outline) => ({ ...outline, execute: () => this.#standIn(), undo: () => undefined }));
+    const tools = outlines.map((outline) => ({ ...outline, execute: () => this.#stub(), undo: () => undefined }));
     return this.gate.addTools(tools, scope);
   }
 
   /** The policy's `dryRun` is lifted, unless the proposal has that key. */
-  async propose(proposal: Proposal, standIn: StandIn): Promise<Judged> {
+  async propose(proposal: Proposal, stub: ToolStub): Promise<Judged> {
     let ran = false;
-    this.#standIn = () => {
+    this.#stub = () => {
       ran = true;
-      return standIn();
+      return stub();
     };
     const outcome = await this.gate.propose({ dryRun: false, ...proposal });
     const verdict = ran ? "allowed" : verdictWithoutRun(outcome);
@@ -78,8 +78,8 @@ export class ScratchGate {
   }
 
   /** Votes until a pending action has all that it needs. The first voter edits it, if there are `args`. */
-  async approve(actionId: string, standIn: StandIn, args?: Json): Promise<Outcome> {
-    this.#standIn = standIn;
+  async approve(actionId: string, stub: ToolStub, args?: Json): Promise<Outcome> {
+    this.#stub = stub;
     for (let vote = 1; ; vote++) {
       const { digest, roles, quorum } = await this.#demandsOn(actionId);
       const ballot = { by: `stand-in-approver-${vote}`, roles, digest, args: vote === 1 ? args : undefined };
@@ -95,7 +95,7 @@ export class ScratchGate {
     return this.gate.reject(actionId, { by: "stand-in-approver", roles: (await this.#demandsOn(actionId)).roles });
   }
 
-  /** Its proposer has heard how a held action ended, so an identical call is no longer a question about it. */
+  /** Marks a held action's outcome as delivered, so that an identical call does not collect it. */
   async deliver(actionId: string): Promise<void> {
     await this.gate.wait(actionId, { timeoutMs: 0 });
   }

@@ -2,7 +2,7 @@ import { createScanner } from "jsonc-parser";
 import { isObject } from "../util/json.js";
 import { QUOTAS } from "./auth/quotas.js";
 import { badFields, Refusal } from "./problem.js";
-import type { Site } from "./site.js";
+import type { ServerState } from "./state.js";
 
 /** A JSON object, and the text of each of its fields as it was sent. */
 export interface JsonBody {
@@ -97,6 +97,6 @@ export function rawArgs({ fields, sources }: JsonBody, field = "args"): string |
 }
 
 /** Room for the largest arguments, even as text with its quotes escaped. */
-export function largeBodyBytes({ services }: Site): number {
+export function largeBodyBytes({ services }: ServerState): number {
   return 2 * services.policy.bounds.argsBytes + QUOTAS.smallBodyBytes;
 }

@@ -3,15 +3,15 @@ import type { Gate } from "../gate/index.js";
 import { servicesOf } from "../gate/index.js";
 import { hostName, httpUrl } from "../policy/server-schema.js";
 import { callback, parseInput, strictObject } from "../util/problems.js";
-import { Rate, Seats } from "./auth/quotas.js";
+import { RateLimiter, RequestSlots } from "./auth/quotas.js";
 import { appOf } from "./dispatch.js";
 import { Metrics } from "./metrics.js";
 import { openApiOf } from "./openapi.js";
 import { Redeliveries } from "./redeliveries.js";
 import { mayCall } from "./route.js";
 import { ROUTES } from "./routes/index.js";
-import { type HandlerOptions, type Log, publicUrl, type Site } from "./site.js";
-import { Sender } from "./webhooks/sender.js";
+import { type HandlerOptions, type Log, publicUrl, type ServerState } from "./state.js";
+import { WebhookSender } from "./webhooks/sender.js";
 
 export interface Handler {
   /** `address` is the sender's, for the limit on failed sign-ins. Without it, all senders share one count. */
@@ -44,32 +44,32 @@ export async function handlerOver(
   const services = servicesOf(gate);
   const warn: Log["warn"] = (fields, message) => services.warn(`${message} ${JSON.stringify(fields)}`);
   let document: object | undefined;
-  const site: Site = {
+  const server: ServerState = {
     gate,
     services,
     options,
     log: options.log ?? { info() {}, warn, error: warn },
     metrics,
-    requests: new Rate("requests"),
-    failures: new Rate("failed sign-ins"),
-    waits: new Seats("long polls"),
-    streams: new Seats("streams"),
-    reports: new Seats("reports"),
+    requests: new RateLimiter("requests"),
+    failures: new RateLimiter("failed sign-ins"),
+    waits: new RequestSlots("long polls"),
+    streams: new RequestSlots("streams"),
+    reports: new RequestSlots("reports"),
     redeliveries: new Redeliveries(),
     draining: false,
     describe: () => (document ??= openApiOf(ROUTES)),
     routesFor: (token) => ROUTES.filter((route) => route.who !== "anyone" && mayCall(route, token)).map(({ id }) => id),
   };
-  const app = appOf(site, ROUTES);
-  const sender = new Sender(services, site.log);
+  const app = appOf(server, ROUTES);
+  const sender = new WebhookSender(services, server.log);
   await sender.prepare();
   const handler: Handler = {
     fetch: async (request, from) => app.fetch(request, { address: from?.address }),
     async close() {
-      site.draining = true;
-      for (const seats of [site.waits, site.streams, site.reports]) seats.close();
+      server.draining = true;
+      for (const slots of [server.waits, server.streams, server.reports]) slots.close();
       await sender.stop();
     },
   };
-  return { handler, sendWebhooks: (ownUrl) => sender.start(() => publicUrl(site)?.href ?? ownUrl) };
+  return { handler, sendWebhooks: (ownUrl) => sender.start(() => publicUrl(server)?.href ?? ownUrl) };
 }

@@ -11,7 +11,7 @@ import { CountersignError, messageOf } from "../util/errors.js";
 import { parseInput } from "../util/problems.js";
 import { handlerOver } from "./handler.js";
 import { Metrics } from "./metrics.js";
-import type { HandlerOptions } from "./site.js";
+import type { HandlerOptions } from "./state.js";
 
 export interface ServeOptions extends HandlerOptions {
   /** The default is 8787. 0 takes any free port. */

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Gate } from "../gate/index.js";
-import type { Visit } from "./auth/callers.js";
+import type { IncomingRequest } from "./auth/callers.js";
 import type { TokenInfo, TokenKind } from "./auth/token-store.js";
 import type { JsonBody } from "./body.js";
 import type { Reply } from "./problem.js";
@@ -11,7 +11,7 @@ type Holder = TokenKind | "operator";
 export const PEOPLE = ["approver", "admin"] as const;
 export const ANY_TOKEN = ["agent", ...PEOPLE] as const;
 
-export interface Call<Query, Body, Caller> extends Visit {
+export interface RouteCall<Query, Body, Caller> extends IncomingRequest {
   gate: Gate;
   caller: Caller;
   /** The action that the path names. The caller may see it. */
@@ -40,7 +40,7 @@ export interface Route<Query = unknown, Body = unknown, Who = readonly Holder[] 
   answer: z.ZodType | string;
   /** It still answers while the server stops. */
   whileDraining?: boolean;
-  handle(call: Call<Query, Body, Who extends "anyone" ? undefined : TokenInfo>): Reply | Promise<Reply>;
+  handle(call: RouteCall<Query, Body, Who extends "anyone" ? undefined : TokenInfo>): Reply | Promise<Reply>;
 }
 
 export function route<Query, Body, const Who extends readonly Holder[] | "anyone">(

@@ -1,5 +1,5 @@
 import type { Model, ModelRequest } from "../agent/model.js";
-import type { Ending } from "../agent/run.js";
+import type { TurnEnding } from "../agent/run.js";
 import type { Json } from "../util/json.js";
 
 /** Plain text is a final answer. */
@@ -10,7 +10,7 @@ export type ScriptedTurn =
       /** `args` is an object, or raw JSON text. */
       calls?: readonly { tool: string; args?: Json; id?: string }[];
       /** The default is `complete`. */
-      ending?: Ending;
+      ending?: TurnEnding;
       tokens?: number;
     };
 

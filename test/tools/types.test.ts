@@ -19,7 +19,7 @@ test("the published declarations have no error of their own", () => {
     " ",
   );
   const { stdout } = spawnSync(process.execPath, [TSC, ...flags, ...entries], { cwd: ROOT, encoding: "utf8" });
-  expect(stdout).toContain("dist/adapters/wrapped.d.ts");
+  expect(stdout).toContain("dist/adapters/tool-runner.d.ts");
   // The frameworks' own declarations may have some.
   expect(stdout.split("\n").filter((line) => /^dist.*error/.test(line))).toEqual([]);
 });

@@ -18,7 +18,7 @@ function requestsIn(message: ModelMessage): ToolApprovalRequest[] {
 }
 
 /** Whether the history ends with an approval response for this call, and no result for it. */
-export function isWoken(messages: readonly ModelMessage[], toolCallId: string): boolean {
+export function isResumedCall(messages: readonly ModelMessage[], toolCallId: string): boolean {
   const last = partsOf(messages.at(-1));
   if (!last.some((part) => part.type === "tool-approval-response")) return false;
   if (last.some((part) => part.type === "tool-result" && part.toolCallId === toolCallId)) return false;
@@ -52,7 +52,7 @@ export function sentInput(messages: readonly ModelMessage[], toolCallId: string)
 
 /**
  * The history as a model can take it, when the conversation went on past a paused call. That call gets a stand-in
- * result, and is stated again just before a wake-up that came later. Pass it the stored history on each request.
+ * result, and is stated again just before a later approval response. Pass it the stored history on each request.
  */
 export function answerHeldCalls(history: readonly ModelMessage[]): ModelMessage[] {
   const messages = [...history];

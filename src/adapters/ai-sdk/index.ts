@@ -5,20 +5,20 @@ import { isStandardSchema } from "../../schema/compile.js";
 import type { JsonSchema } from "../../tools/define.js";
 import { messageOf } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
-import type { Call, Channel } from "../channel.js";
 import { connect, type Framework, misuse } from "../connect.js";
 import { Notes } from "../notes.js";
-import type { AllOptions, Door, GateToolsOptions, WrapSettings } from "../options.js";
-import { type Answer, OutcomeError, reportOf, resultOrReport } from "../report.js";
-import { cannotWrap, describedSchema, drain, inputOf, type Wrapped } from "../wrapped.js";
+import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from "../options.js";
+import { type GateAnswer, OutcomeError, reportOf, resultOrReport } from "../report.js";
+import type { ToolCall, ToolProxy } from "../tool-proxy.js";
+import { cannotWrap, describedSchema, drain, type FrameworkTool, inputOf } from "../tool-runner.js";
 import { onDenial } from "./denials.js";
-import { isWoken, sentInput, showsInput } from "./history.js";
+import { isResumedCall, sentInput, showsInput } from "./history.js";
 import { ToolInput } from "./input.js";
 
 export { createGate } from "../../gate/index.js";
 export type { GateToolsOptions, WrapSettings } from "../options.js";
 export { OutcomeError } from "../report.js";
-export { currentAction } from "../wrapped.js";
+export { currentAction } from "../tool-runner.js";
 export { answerHeldCalls } from "./history.js";
 
 type Native = Parameters<NonNullable<Tool["execute"]>>[1];
@@ -33,8 +33,8 @@ export function gateTools<Tools extends ToolSet>(
   },
 ): Tools;
 /** The tools of a gate or of a client's server, as AI SDK tools. */
-export function gateTools(gate: Door, options: GateToolsOptions & { tools?: undefined }): ToolSet;
-export function gateTools(gate: Door, options: AllOptions<ToolSet>): ToolSet {
+export function gateTools(gate: GateOrClient, options: GateToolsOptions & { tools?: undefined }): ToolSet;
+export function gateTools(gate: GateOrClient, options: AllOptions<ToolSet>): ToolSet {
   return connect(aiSdk, gate, options);
 }
 
@@ -46,18 +46,18 @@ const aiSdk: Framework<Tool, Native, ToolSet> = {
   collect: (entries) => Object.fromEntries(entries) as ToolSet,
   read,
   wrap,
-  declare: ({ description, input_schema }, channel) => {
+  declare: ({ description, input_schema }, proxy) => {
     const execute = async (args: unknown, native: Native): Promise<unknown> => {
-      const answer = await channel.send(callOf(args, native));
+      const answer = await proxy.send(callOf(args, native));
       // It goes to the model as JSON, where bytes are better left as the ledger writes them.
       return resultOrReport({ ...answer, output: answer.output && { value: answer.outcome.result } });
     };
-    const call = async (args: unknown, native: Native): Promise<Call<Native>> => callOf(args, native);
-    return { description, inputSchema: jsonSchema(input_schema), ...approvalHook(channel, execute, call), execute };
+    const call = async (args: unknown, native: Native): Promise<ToolCall<Native>> => callOf(args, native);
+    return { description, inputSchema: jsonSchema(input_schema), ...approvalHook(proxy, execute, call), execute };
   },
 };
 
-function read(name: string, tool: Tool): Wrapped<Native> {
+function read(name: string, tool: Tool): FrameworkTool<Native> {
   const execute = tool?.execute;
   if (typeof execute !== "function") throw cannotWrap(name, "it has no execute function. Pass it beside the others");
   return {
@@ -79,12 +79,12 @@ function read(name: string, tool: Tool): Wrapped<Native> {
   };
 }
 
-function wrap(tool: Tool, channel: Channel<Native>): Tool {
+function wrap(tool: Tool, proxy: ToolProxy<Native>): Tool {
   const { needsApproval, onInputAvailable, toModelOutput, ...rest } = tool;
   const given = new ToolInput(tool.inputSchema);
-  const call = async (input: unknown, native: Native): Promise<Call<Native>> =>
+  const call = async (input: unknown, native: Native): Promise<ToolCall<Native>> =>
     callOf(await given.argumentsFor(input, sentInput(native.messages ?? [], native.toolCallId)), native);
-  const askingCall = async (input: unknown, native: Native): Promise<Call<Native>> => {
+  const askingCall = async (input: unknown, native: Native): Promise<ToolCall<Native>> => {
     const sent = await call(input, native);
     // The history shows the schema's output. A model that copies a call from it would have the transform applied twice.
     if (!isDeepStrictEqual(sent.args, input) && showsInput(native.messages ?? [], native.toolCallId, sent.args)) {
@@ -94,18 +94,18 @@ function wrap(tool: Tool, channel: Channel<Native>): Tool {
     // Where `coerce` is set, the gate may mend arguments that the schema refuses, and then nothing has asked the tool.
     return { ...sent, needsPerson: given.isRefused(input) || (await needsApproval(input, native)) };
   };
-  const remarks = new Notes<Answer>();
+  const reports = new Notes<GateAnswer>();
   const execute = async (input: unknown, native: Native): Promise<unknown> => {
-    const answer = await channel.send(await askingCall(input, native));
+    const answer = await proxy.send(await askingCall(input, native));
     if (!answer.output) throw new OutcomeError(answer.outcome);
-    if (answer.isPlain) remarks.take(native.toolCallId);
-    else remarks.set(native.toolCallId, answer);
+    if (answer.isPlain) reports.take(native.toolCallId);
+    else reports.set(native.toolCallId, answer);
     return answer.output.value;
   };
   return {
     ...rest,
     inputSchema: given.schema,
-    ...approvalHook(channel, execute, call, askingCall),
+    ...approvalHook(proxy, execute, call, askingCall),
     onInputAvailable:
       onInputAvailable &&
       (async (options) => {
@@ -119,14 +119,14 @@ function wrap(tool: Tool, channel: Channel<Native>): Tool {
         : typeof output === "string"
           ? { type: "text", value: output }
           : { type: "json", value: JSON.parse(JSON.stringify(output) ?? "null") };
-      const remark = remarks.get(toolCallId);
-      return remark ? withRemark(shown, remark) : shown;
+      const report = reports.get(toolCallId);
+      return report ? withReport(shown, report) : shown;
     },
   } as Tool;
 }
 
 /** The model sees only what the tool's own `toModelOutput` lets through, with the gate's message beside it. */
-function withRemark(shown: ModelOutput, { outcome }: Answer): ModelOutput {
+function withReport(shown: ModelOutput, { outcome }: GateAnswer): ModelOutput {
   const report = reportOf({ ...outcome, result: undefined });
   if (shown.type === "text" || shown.type === "json")
     return { type: "json", value: { ...report, result: shown.value } };
@@ -134,27 +134,27 @@ function withRemark(shown: ModelOutput, { outcome }: Answer): ModelOutput {
   return { ...shown, value: [{ type: "text", text: JSON.stringify(report) }, ...shown.value] };
 }
 
-function callOf(args: unknown, native: Native): Call<Native> {
+function callOf(args: unknown, native: Native): ToolCall<Native> {
   const { toolCallId: callId, abortSignal: signal, messages = [] } = native;
-  return { args, callId, native, signal, isResumed: isWoken(messages, callId) };
+  return { args, callId, native, signal, isResumed: isResumedCall(messages, callId) };
 }
 
 function approvalHook(
-  channel: Channel<Native>,
+  proxy: ToolProxy<Native>,
   execute: object,
-  call: (input: unknown, native: Native) => Promise<Call<Native>>,
+  call: (input: unknown, native: Native) => Promise<ToolCall<Native>>,
   askingCall = call,
 ): Pick<Tool, "needsApproval"> {
-  if (channel.onHold !== "interrupt") return {};
+  if (proxy.onHold !== "interrupt") return {};
   onDenial(execute, ({ toolName, toolCallId, input }, messages) => {
     call(input, { toolCallId, messages, context: undefined }).then(
-      (denied) => channel.withdraw(denied),
-      (error) => channel.warn(`A call of ${toolName} was turned down, and may still be held. ${messageOf(error)}`),
+      (denied) => proxy.withdraw(denied),
+      (error) => proxy.warn(`A call of ${toolName} was turned down, and may still be held. ${messageOf(error)}`),
     );
   });
-  // The hook runs again on a wake-up, where AI SDK may read `false` as a forged approval.
+  // The hook runs again when the run resumes, where AI SDK may read `false` as a forged approval.
   return {
     needsApproval: async (args, native) =>
-      isWoken(native.messages, native.toolCallId) || channel.pauses(await askingCall(args, native)),
+      isResumedCall(native.messages, native.toolCallId) || proxy.pauses(await askingCall(args, native)),
   };
 }

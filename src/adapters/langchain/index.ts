@@ -19,17 +19,17 @@ import type { JsonSchema } from "../../tools/define.js";
 import { messageOf } from "../../util/errors.js";
 import { isObject, type Json } from "../../util/json.js";
 import { sentence } from "../../util/text.js";
-import type { Channel } from "../channel.js";
 import { connect, type Framework, namedEntries } from "../connect.js";
-import type { AllOptions, Door, GateToolsOptions, WrapSettings } from "../options.js";
-import { type Answer, OutcomeError, reportOf, UNANSWERED } from "../report.js";
-import { cannotWrap, inputOf, type Wrapped } from "../wrapped.js";
-import { type CallableTool, type Native, runToItsEnd } from "./run.js";
+import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from "../options.js";
+import { type GateAnswer, OutcomeError, reportOf, UNANSWERED } from "../report.js";
+import type { ToolProxy } from "../tool-proxy.js";
+import { cannotWrap, type FrameworkTool, inputOf } from "../tool-runner.js";
+import { type CallableTool, type Native, runToCompletion } from "./run.js";
 
 export { createGate } from "../../gate/index.js";
 export type { GateToolsOptions, WrapSettings } from "../options.js";
 export { OutcomeError } from "../report.js";
-export { currentAction } from "../wrapped.js";
+export { currentAction } from "../tool-runner.js";
 
 type Fields = Pick<StructuredTool, "name" | "description" | "schema"> & Partial<StructuredTool>;
 
@@ -45,8 +45,11 @@ export function gateTools<const Tools extends readonly StructuredToolInterface[]
   options: GateToolsOptions & { tools: Tools; settings?: Record<string, WrapSettings<any>> },
 ): { -readonly [Index in keyof Tools]: Gated<Tools[Index]> };
 /** The tools of a gate or of a client's server, as LangChain tools. */
-export function gateTools(gate: Door, options: GateToolsOptions & { tools?: undefined }): DynamicStructuredTool[];
-export function gateTools(gate: Door, options: AllOptions<unknown>): unknown {
+export function gateTools(
+  gate: GateOrClient,
+  options: GateToolsOptions & { tools?: undefined },
+): DynamicStructuredTool[];
+export function gateTools(gate: GateOrClient, options: AllOptions<unknown>): unknown {
   return connect(langChain, gate, options);
 }
 
@@ -69,19 +72,19 @@ const langChain: Framework<StructuredTool, Native, StructuredTool[]> = {
   entriesOf: namedEntries,
   collect: (entries) => entries.map(([, tool]) => tool),
   read,
-  wrap: (tool, channel) => new GatedTool(tool, channel),
-  declare: ({ name, description, input_schema }, channel) =>
-    new GatedTool({ name, description, schema: input_schema } as Fields, channel),
+  wrap: (tool, proxy) => new GatedTool(tool, proxy),
+  declare: ({ name, description, input_schema }, proxy) =>
+    new GatedTool({ name, description, schema: input_schema } as Fields, proxy),
 };
 
-function read(name: string, tool: StructuredTool): Wrapped<Native> {
+function read(name: string, tool: StructuredTool): FrameworkTool<Native> {
   const callable = tool as unknown as CallableTool;
   if (typeof callable._call !== "function") throw cannotWrap(name, "it is not a tool from tool() or StructuredTool");
   return {
     name,
     description: tool.description,
     input: () => inputOf(tool.schema, () => toJsonSchema(tool.schema) as JsonSchema),
-    run: (value, native, signal) => runToItsEnd(callable, value, native ?? {}, signal),
+    run: (value, native, signal) => runToCompletion(callable, value, native ?? {}, signal),
     stored(result) {
       if (!ToolMessage.isInstance(result)) return result;
       return tool.responseFormat === "content_and_artifact" ? [result.content, result.artifact] : result.content;
@@ -92,10 +95,10 @@ function read(name: string, tool: StructuredTool): Wrapped<Native> {
 class GatedTool extends DynamicStructuredTool {
   readonly #unchecked: DynamicStructuredTool;
 
-  constructor(tool: Fields, channel: Channel<Native>) {
+  constructor(tool: Fields, proxy: ToolProxy<Native>) {
     const { name, description, schema, returnDirect, responseFormat, defaultConfig, metadata, extras } = tool;
     const func = async (args: unknown, runManager?: CallbackManagerForToolRun, config?: ToolRunnableConfig) =>
-      resultOf(await send(channel, args, { runManager, config }), tool, config?.toolCall?.id);
+      resultOf(await send(proxy, args, { runManager, config }), tool, config?.toolCall?.id);
     const { callbacks, tags, verbose } = tool;
     const fields = {
       name,
@@ -118,12 +121,12 @@ class GatedTool extends DynamicStructuredTool {
     this.#unchecked.call(typeof args === "string" ? { input: args } : args, ...rest);
 }
 
-async function send(channel: Channel<Native>, args: unknown, native: Native): Promise<Answer> {
+async function send(proxy: ToolProxy<Native>, args: unknown, native: Native): Promise<GateAnswer> {
   const { toolCall, signal, configurable } = native.config ?? {};
   const call = { args, callId: toolCall?.id, native, signal };
-  let answer = await channel.send({ ...call, isResumed: hasResumeValue(configurable) });
-  // Each resume value is only a wake-up, so the graph pauses again for as long as the ledger says so.
-  while (channel.onHold === "interrupt" && answer.outcome.status === "pending") {
+  let answer = await proxy.send({ ...call, isResumed: hasResumeValue(configurable) });
+  // A resume value decides nothing, so the graph pauses again while the action is pending.
+  while (proxy.onHold === "interrupt" && answer.outcome.status === "pending") {
     const { interrupt, isGraphInterrupt } = await import("@langchain/langgraph");
     const { actionId, digest, preview, message } = answer.outcome;
     try {
@@ -132,10 +135,10 @@ async function send(channel: Channel<Native>, args: unknown, native: Native): Pr
       if (isGraphInterrupt(error)) throw error;
       // The action is live, so the model must not be told that the call failed.
       const why = sentence(messageOf(error).split("\n")[0] ?? "");
-      channel.warn(`The run could not pause for ${actionId}, so the hold was reported. ${why}`);
+      proxy.warn(`The run could not pause for ${actionId}, so the hold was reported. ${why}`);
       break;
     }
-    answer = await channel.send({ ...call, isResumed: true });
+    answer = await proxy.send({ ...call, isResumed: true });
   }
   return answer;
 }
@@ -147,7 +150,7 @@ function hasResumeValue(configurable: Record<string, unknown> | undefined): bool
   return scratchpad.nullResume !== undefined || (Array.isArray(scratchpad.resume) && scratchpad.resume.length > 0);
 }
 
-function resultOf({ outcome, output, isPlain }: Answer, tool: Fields, callId: string | undefined): unknown {
+function resultOf({ outcome, output, isPlain }: GateAnswer, tool: Fields, callId: string | undefined): unknown {
   const hasArtifact = tool.responseFormat === "content_and_artifact";
   const value = output?.value;
   if (output && (callId === undefined || isDirectToolOutput(value) || (isPlain && value !== undefined))) return value;

@@ -2,7 +2,7 @@ import type { CallbackManagerForToolRun } from "@langchain/core/callbacks/manage
 import { ToolMessage } from "@langchain/core/messages";
 import type { StructuredTool, ToolRunnableConfig } from "@langchain/core/tools";
 import { McpToolError } from "../../util/errors.js";
-import { drain } from "../wrapped.js";
+import { drain } from "../tool-runner.js";
 
 export interface Native {
   runManager?: CallbackManagerForToolRun;
@@ -16,7 +16,7 @@ export type CallableTool = Pick<StructuredTool, "metadata" | "responseFormat"> &
 };
 
 /** Runs a LangChain tool to its own end, and rejects if it threw or reported an error. */
-export async function runToItsEnd(
+export async function runToCompletion(
   tool: CallableTool,
   value: unknown,
   { runManager, config }: Native,

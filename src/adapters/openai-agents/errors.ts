@@ -26,7 +26,7 @@ const SDK_ERROR_TEXT = "An error occurred while running the tool.";
  * text, which would read as a success. It does mark the current span, so that tells whether the tool threw. The error
  * itself is taken from the promise that the SDK caught it on. Where that cannot be known, a write is left in doubt.
  */
-export async function invokeUnflattened(
+export async function invokeAndRethrow(
   tool: FunctionTool<unknown, never>,
   runContext: RunContext,
   input: string,
@@ -94,7 +94,7 @@ function isFromMcpServer({ customDataExtractor }: FunctionTool<unknown, never>):
 
 let probe: Promise<void> | undefined;
 
-/** Rejects if this version of the SDK hides errors in a way that `invokeUnflattened` misreads. Nothing may then run. */
+/** Rejects if this version of the SDK hides errors in a way that `invokeAndRethrow` misreads. Nothing may then run. */
 export function requireVisibleErrors(): Promise<void> {
   probe ??= withTraceContext({ trace: new NoopTrace() }, async () => {
     const own = new Error("A probe.");
@@ -103,7 +103,7 @@ export function requireVisibleErrors(): Promise<void> {
       return Promise.reject(own);
     };
     const tool = plainTool(execute, () => "Hidden.");
-    const seen = await invokeUnflattened(tool, new RunContext(), "{}", {}).catch((error: unknown) => error);
+    const seen = await invokeAndRethrow(tool, new RunContext(), "{}", {}).catch((error: unknown) => error);
     if (seen === own || seen instanceof OutcomeUnknownError) return;
     throw new CountersignError("invalid_tool", "gateTools: this version of @openai/agents hides a tool's errors.");
   });

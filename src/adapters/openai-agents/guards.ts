@@ -11,7 +11,7 @@ import {
 } from "@openai/agents";
 import { messageOf, ToolError } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
-import { type Answer, reportOf } from "../report.js";
+import { type GateAnswer, reportOf } from "../report.js";
 import { type Details, plainTool } from "./errors.js";
 
 type AnyTool = FunctionTool<unknown, never>;
@@ -20,12 +20,12 @@ type InputData = Parameters<NonNullable<AnyTool["inputGuardrails"]>[number]["run
 
 const PLAIN = plainTool(() => {});
 /** The answer that each report stands for. */
-const answers = new WeakMap<object, Answer>();
+const answers = new WeakMap<object, GateAnswer>();
 /** The agent that a run's input guardrails were last given. A tool's `invoke` is not told. */
 const agents = new WeakMap<RunContext, InputData["agent"]>();
 
 /** What the model gets. A picture or a file stays one, with the gate's report beside it. */
-export function outputOf(answer: Answer, { outputGuardrails = [] }: Guardrails): unknown {
+export function outputOf(answer: GateAnswer, { outputGuardrails = [] }: Guardrails): unknown {
   const { outcome, output, isPlain } = answer;
   if (isPlain && output?.value !== undefined) return output.value;
   const bare = reportOf({ ...outcome, result: undefined });

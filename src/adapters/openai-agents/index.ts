@@ -2,16 +2,16 @@ import { type FunctionTool, getToolSearchRuntimeToolKey, RunContext, type Tool }
 import type { Gate } from "../../gate/index.js";
 import type { JsonSchema } from "../../tools/define.js";
 import { isObject, type Json, ownValue } from "../../util/json.js";
-import type { Call, Channel } from "../channel.js";
 import { connect, type Framework, namedEntries } from "../connect.js";
-import type { AllOptions, Door, GateToolsOptions, WrapSettings } from "../options.js";
-import { cannotWrap, type Wrapped } from "../wrapped.js";
-import { type Details, invokeUnflattened, plainTool, requireVisibleErrors, whyErrorsAreHidden } from "./errors.js";
+import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from "../options.js";
+import type { ToolCall, ToolProxy } from "../tool-proxy.js";
+import { cannotWrap, type FrameworkTool } from "../tool-runner.js";
+import { type Details, invokeAndRethrow, plainTool, requireVisibleErrors, whyErrorsAreHidden } from "./errors.js";
 import { approvalInput, checkChangedInput, guardrailsOf, outputOf } from "./guards.js";
 
 export { createGate } from "../../gate/index.js";
 export type { GateToolsOptions, WrapSettings } from "../options.js";
-export { currentAction } from "../wrapped.js";
+export { currentAction } from "../tool-runner.js";
 
 type AnyTool = FunctionTool<unknown, never>;
 
@@ -27,8 +27,8 @@ export function gateTools<const Tools extends readonly Pick<Tool, "type" | "name
   options: GateToolsOptions & { tools: Tools; settings?: Record<string, WrapSettings<any>> },
 ): { -readonly [Index in keyof Tools]: Tools[Index] };
 /** The tools of a gate or of a client's server, as function tools. */
-export function gateTools(gate: Door, options: GateToolsOptions & { tools?: undefined }): FunctionTool[];
-export function gateTools(gate: Door, options: AllOptions<unknown>): unknown {
+export function gateTools(gate: GateOrClient, options: GateToolsOptions & { tools?: undefined }): FunctionTool[];
+export function gateTools(gate: GateOrClient, options: AllOptions<unknown>): unknown {
   return connect(agents, gate, options);
 }
 
@@ -40,8 +40,8 @@ const agents: Framework<AnyTool, Native, AnyTool[]> = {
   collect: (entries) => entries.map(([, tool]) => tool),
   read,
   wrap,
-  declare: ({ name, description, input_schema }, channel) =>
-    wrap({ ...PLAIN, name, description, parameters: input_schema as unknown as AnyTool["parameters"] }, channel),
+  declare: ({ name, description, input_schema }, proxy) =>
+    wrap({ ...PLAIN, name, description, parameters: input_schema as unknown as AnyTool["parameters"] }, proxy),
 };
 
 /** With its namespace, such as `crm.save`. */
@@ -49,7 +49,7 @@ function fullNameOf(tool: AnyTool | undefined): string | undefined {
   return tool?.type === "function" ? getToolSearchRuntimeToolKey(tool as Tool) : undefined;
 }
 
-function read(name: string, tool: AnyTool): Wrapped<Native> {
+function read(name: string, tool: AnyTool): FrameworkTool<Native> {
   if (tool.type !== "function" || typeof tool.invoke !== "function") {
     throw cannotWrap(name, "it is not a function tool. Pass it beside the others");
   }
@@ -73,20 +73,20 @@ function read(name: string, tool: AnyTool): Wrapped<Native> {
       };
       const input = JSON.stringify(value);
       await checkChangedInput(tool, runContext, details, input);
-      return invokeUnflattened(tool, runContext, input, Object.create(Object.prototype, fields));
+      return invokeAndRethrow(tool, runContext, input, Object.create(Object.prototype, fields));
     },
   };
 }
 
-function wrap(tool: AnyTool, channel: Channel<Native>): AnyTool {
+function wrap(tool: AnyTool, proxy: ToolProxy<Native>): AnyTool {
   const { name } = tool;
   // `toolNamespace` copies a tool, so one that was wrapped first learns its namespace only as it is called.
   const nameWhenCalled = (called: AnyTool | undefined, namespace?: string): string =>
     namespace && namespace !== name ? `${namespace}.${name}` : (fullNameOf(called) ?? fullNameOf(tool) ?? name);
-  const call = async (toolName: string, args: unknown, native: Native): Promise<Call<Native>> => {
+  const call = async (toolName: string, args: unknown, native: Native): Promise<ToolCall<Native>> => {
     const { runContext, details } = native;
     const callId = details?.toolCall?.callId;
-    const isResumed = callId !== undefined && wasWoken(runContext, toolName, callId);
+    const isResumed = callId !== undefined && wasResumed(runContext, toolName, callId);
     return { args, callId, native, signal: details?.signal, isResumed, needsPerson: await asks(args, callId, native) };
   };
   const asks = async (args: unknown, callId: string | undefined, { runContext }: Native): Promise<boolean> => {
@@ -102,7 +102,7 @@ function wrap(tool: AnyTool, channel: Channel<Native>): AnyTool {
   async function pauses(this: AnyTool, runContext: RunContext, args: unknown, callId = ""): Promise<boolean> {
     const fullName = nameWhenCalled(this);
     const toolCall = { type: "function_call", name, callId, arguments: JSON.stringify(args) } as const;
-    return channel
+    return proxy
       .named(fullName)
       .pauses(await call(fullName, toolCall.arguments, { runContext, details: { toolCall } }));
   }
@@ -110,10 +110,10 @@ function wrap(tool: AnyTool, channel: Channel<Native>): AnyTool {
   async function isEnabled(...given: Parameters<AnyTool["isEnabled"]>): Promise<boolean> {
     const approvals = given[0].toJSON().approvals;
     for (const [fullName, { rejected }] of Object.entries(approvals)) {
-      const isTurnedDown = (callId: string): boolean =>
-        Array.isArray(rejected) ? rejected.includes(callId) : rejected && !wasWoken(given[0], fullName, callId);
+      const isRejected = (callId: string): boolean =>
+        Array.isArray(rejected) ? rejected.includes(callId) : rejected && !wasResumed(given[0], fullName, callId);
       const isThisTool = fullName === name || fullName.endsWith(`.${name}`);
-      if (isThisTool && [rejected].flat().some(Boolean)) await channel.named(fullName).withdrawById(isTurnedDown);
+      if (isThisTool && [rejected].flat().some(Boolean)) await proxy.named(fullName).withdrawById(isRejected);
     }
     return typeof tool.isEnabled === "function" ? tool.isEnabled(...given) : tool.isEnabled !== false;
   }
@@ -122,18 +122,18 @@ function wrap(tool: AnyTool, channel: Channel<Native>): AnyTool {
   return {
     ...rest,
     ...guardrailsOf(tool),
-    ...(channel.onHold === "interrupt" && { isEnabled }),
+    ...(proxy.onHold === "interrupt" && { isEnabled }),
     timeoutMs: undefined,
-    needsApproval: channel.onHold === "interrupt" ? pauses : PLAIN.needsApproval,
+    needsApproval: proxy.onHold === "interrupt" ? pauses : PLAIN.needsApproval,
     async invoke(runContext, input, details) {
       const fullName = nameWhenCalled(this, details?.toolCall?.namespace);
-      return outputOf(await channel.named(fullName).send(await call(fullName, input, { runContext, details })), tool);
+      return outputOf(await proxy.named(fullName).send(await call(fullName, input, { runContext, details })), tool);
     },
   };
 }
 
 // `isToolApproved` does not find a tool that is deferred or in a namespace.
-function wasWoken(runContext: RunContext, fullName: string, callId: string): boolean {
+function wasResumed(runContext: RunContext, fullName: string, callId: string): boolean {
   const approved = ownValue(runContext.toJSON().approvals, fullName)?.approved;
   return Array.isArray(approved) ? approved.includes(callId) : approved === true;
 }

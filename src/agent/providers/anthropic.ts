@@ -4,7 +4,7 @@ import type { ModelRequest, ModelTurn } from "../model.js";
 import type { Exchange } from "../run-window.js";
 import {
   type Connection,
-  type Endings,
+  type EndingsByStopReason,
   endingOf,
   loadSdk,
   objectOf,
@@ -20,7 +20,7 @@ import {
 /** The API has no default. */
 const MAX_OUTPUT_TOKENS = 16_000;
 
-const ENDINGS: Endings = {
+const ENDINGS: EndingsByStopReason = {
   end_turn: "complete",
   stop_sequence: "complete",
   tool_use: "calls",
@@ -52,7 +52,7 @@ export async function anthropic({ model, baseUrl, apiKey }: Connection): Promise
     } as MessageCreateParamsStreaming;
     const { data: events, response } = await client.messages.create(body, { signal }).withResponse();
 
-    const reading = new Reading(request);
+    const reading = new StreamedMessage(request);
     const whole = await wholeAnswer(response);
     if (whole) reading.takeWhole(whole);
     else for await (const event of events) reading.take(objectOf(event));
@@ -77,7 +77,7 @@ function messagesOf({ native, calls, results, rebased }: Exchange): JsonObject[]
 }
 
 /** The SDK's own accumulator completes arguments that were cut off, and rounds large numbers. This keeps their text. */
-class Reading {
+class StreamedMessage {
   readonly #request: ModelRequest;
   readonly #blocks = new Map<unknown, { block: JsonObject; input: string }>();
   #usage: JsonObject = {};

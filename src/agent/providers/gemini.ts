@@ -4,7 +4,7 @@ import type { ModelRequest, ModelTurn } from "../model.js";
 import type { Exchange } from "../run-window.js";
 import {
   type Connection,
-  type Endings,
+  type EndingsByStopReason,
   endingOf,
   loadSdk,
   objectOf,
@@ -15,8 +15,8 @@ import {
   wholeAnswer,
 } from "./provider.js";
 
-// No finish reason means "tool call": a turn of calls ends with STOP.
-const ENDINGS: Endings = {
+// Gemini has no finish reason for tool calls: a turn of calls ends with STOP.
+const ENDINGS: EndingsByStopReason = {
   STOP: "complete",
   MAX_TOKENS: "cut_off",
   CONTINUATION: "cut_off",

@@ -6,7 +6,7 @@ import { ChatMessage, nameOf } from "./chat-deltas.js";
 import { openaiClient } from "./openai-client.js";
 import {
   type Connection,
-  type Endings,
+  type EndingsByStopReason,
   endingOf,
   objectOf,
   objectsOf,
@@ -18,7 +18,7 @@ import {
 } from "./provider.js";
 
 // Some compatible servers end a turn of calls with `stop`.
-const ENDINGS: Endings = {
+const ENDINGS: EndingsByStopReason = {
   stop: "complete",
   tool_calls: "calls",
   function_call: "calls",

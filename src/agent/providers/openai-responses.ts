@@ -5,7 +5,7 @@ import type { Exchange } from "../run-window.js";
 import { openaiClient } from "./openai-client.js";
 import {
   type Connection,
-  type Endings,
+  type EndingsByStopReason,
   endingOf,
   faultOf,
   objectOf,
@@ -16,7 +16,7 @@ import {
   wholeAnswer,
 } from "./provider.js";
 
-const ENDINGS: Endings = {
+const ENDINGS: EndingsByStopReason = {
   completed: "complete",
   incomplete: "cut_off",
   max_output_tokens: "cut_off",

@@ -1,7 +1,7 @@
 import { CountersignError } from "../../util/errors.js";
 import { isObject, type Json, type JsonObject, ownValue } from "../../util/json.js";
 import type { Model } from "../model.js";
-import type { Ending, ModelCall } from "../run.js";
+import type { ModelCall, TurnEnding } from "../run.js";
 
 export interface Connection {
   /** The provider's own name for the model. */
@@ -26,9 +26,9 @@ export async function loadSdk<Sdk>(name: string, load: () => Promise<Sdk>): Prom
 }
 
 /** `calls` stands for the stop reason that promises calls. With none, something was lost. */
-export type Endings = Readonly<Record<string, Ending | "calls">>;
+export type EndingsByStopReason = Readonly<Record<string, TurnEnding | "calls">>;
 
-export function endingOf(endings: Endings, stopReason: string, calls: readonly ModelCall[]): Ending {
+export function endingOf(endings: EndingsByStopReason, stopReason: string, calls: readonly ModelCall[]): TurnEnding {
   const ending = ownValue(endings, stopReason);
   if (ending === "calls") return calls.length > 0 ? "complete" : "unknown";
   return ending ?? "unknown";

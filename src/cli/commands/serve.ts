@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { openGate, servicesOf } from "../../gate/index.js";
 import type { McpServers } from "../../mcp/index.js";
 import { loadModuleTools } from "../../policy/module.js";
-import type { Log } from "../../server/site.js";
+import type { Log } from "../../server/state.js";
 import { MINUTE, parseDuration } from "../../util/duration.js";
 import { type Context, policyOf, withContext } from "../context.js";
 import { EXIT } from "../exit.js";

@@ -12,24 +12,24 @@ import { CountersignError } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
 import { type McpServers, Servers, TOOLS_CHANGED } from "../servers.js";
 import { IDENTITY } from "../settings.js";
-import type { Flight, Visit } from "./flight.js";
-import { Flights } from "./flights.js";
+import type { IncomingRequest, PendingCall } from "./pending-call.js";
+import { PendingCalls } from "./pending-calls.js";
 import { Relay } from "./relay.js";
-import { type Seat, ToolCalls } from "./tool-calls.js";
+import { type Caller, ToolCalls } from "./tool-calls.js";
 
-export interface Door {
-  seat: Seat;
+export interface ClientConnection {
+  caller: Caller;
   isModern: boolean;
   /** True for one HTTP exchange of 2026-07-28, where closing the stream is how a client cancels. */
   cancelsByClosing?: boolean;
 }
 
-/** What the stdio and HTTP doors share. */
+/** What the stdio and HTTP transports share. */
 export class Gateway {
-  /** Set before a door closes its connections, so that this is not taken for the clients' wish. */
+  /** Set before a transport closes its connections, so that their calls do not count as cancelled by the client. */
   isClosing = false;
   readonly servers: Servers;
-  readonly #flights: Flights;
+  readonly #pendingCalls: PendingCalls;
   readonly #tools: ToolCalls;
   readonly #relay: Relay;
 
@@ -38,30 +38,30 @@ export class Gateway {
       throw new CountersignError("invalid_usage", "This takes the servers from connectMcpServers.");
     }
     this.servers = servers;
-    this.#flights = new Flights(servers.waiting);
-    this.#tools = new ToolCalls(gate, servers, this.#flights);
+    this.#pendingCalls = new PendingCalls(servers.waiting);
+    this.#tools = new ToolCalls(gate, servers, this.#pendingCalls);
     this.#relay = new Relay(servers, servicesOf(gate).warn);
   }
 
-  /** An MCP server for one request, which hears of no changes. */
-  forRequest(door: Door): Server {
-    return this.#serverFor(door, new Set());
+  /** An MCP server for one request. It sends no change notifications. */
+  forRequest(client: ClientConnection): Server {
+    return this.#serverFor(client, new Set());
   }
 
   /** An MCP server for one lasting connection. */
-  forConnection(door: Door): Server {
+  forConnection(client: ClientConnection): Server {
     const watched = new Set<string>();
-    const server = this.#serverFor(door, watched);
+    const server = this.#serverFor(client, watched);
     const forward = (notification: Notification): void => {
       // From 2026-07-28, the SDK matches updates to subscriptions.
-      const isUpdate = notification.method === "notifications/resources/updated" && !door.isModern;
+      const isUpdate = notification.method === "notifications/resources/updated" && !client.isModern;
       if (!isUpdate || watched.has(String(notification.params?.uri))) server.notification(notification).catch(() => {});
     };
     server.onclose = this.onChange(forward);
     return server;
   }
 
-  /** Calls `listener` with each announcement that clients may hear. Returns a function that stops it. */
+  /** Calls `listener` with each notification that clients may receive. Returns a function that stops it. */
   onChange(listener: (notification: Notification) => void): () => void {
     const { listeners, settings } = this.servers;
     const passed = [
@@ -76,7 +76,7 @@ export class Gateway {
     return () => void listeners.delete(filter);
   }
 
-  /** The SDK answers `subscriptions/listen` itself, so each door shows its messages here first. */
+  /** The SDK answers `subscriptions/listen` itself, so each transport passes its messages here first. */
   async noticeSubscriptions(message: unknown): Promise<void> {
     if (!isObject(message) || message.method !== "subscriptions/listen" || !isObject(message.params)) return;
     const { notifications } = message.params;
@@ -85,7 +85,7 @@ export class Gateway {
     for (const uri of uris.slice(0, 100)) await this.#relay.watch(String(uri)).catch(() => {});
   }
 
-  #serverFor(door: Door, watched: Set<string>): Server {
+  #serverFor(client: ClientConnection, watched: Set<string>): Server {
     const { settings, upstreams } = this.servers;
     const capabilities = {
       tools: { listChanged: true },
@@ -97,19 +97,29 @@ export class Gateway {
     const instructions = upstreams.flatMap((upstream) => upstream.instructions ?? []).join("\n\n");
     const server = new Server(IDENTITY, { capabilities, instructions, inputRequired: { maxRounds: 100 } });
     // The SDK checks each result against the method's own schema.
-    const fly = (context: ServerContext, call: unknown[], work: Parameters<Flights["serve"]>[2]): Promise<never> =>
-      this.#flights.serve(this.#visit(door, server, context), [context.mcpReq.method, ...call], work) as Promise<never>;
+    const serve = (
+      context: ServerContext,
+      call: unknown[],
+      work: Parameters<PendingCalls["serve"]>[2],
+    ): Promise<never> =>
+      this.#pendingCalls.serve(
+        this.#incoming(client, server, context),
+        [context.mcpReq.method, ...call],
+        work,
+      ) as Promise<never>;
 
-    const { seat } = door;
+    const { caller } = client;
     const relay = this.#relay;
-    server.setRequestHandler("tools/list", () => ({ tools: this.#tools.list(seat) }));
+    server.setRequestHandler("tools/list", () => ({ tools: this.#tools.list(caller) }));
     server.setRequestHandler("tools/call", ({ params }, context) =>
-      fly(context, [params.name, params.arguments ?? {}], (flight: Flight) => this.#tools.call(seat, params, flight)),
+      serve(context, [params.name, params.arguments ?? {}], (pending: PendingCall) =>
+        this.#tools.call(caller, params, pending),
+      ),
     );
     if (settings.prompts) {
       server.setRequestHandler("prompts/list", async () => ({ prompts: await relay.prompts() }));
       server.setRequestHandler("prompts/get", ({ params }, context) =>
-        fly(context, [params.name, params.arguments ?? {}], (flight) => relay.getPrompt(params, flight)),
+        serve(context, [params.name, params.arguments ?? {}], (pending) => relay.getPrompt(params, pending)),
       );
     }
     if (settings.resources) {
@@ -118,7 +128,7 @@ export class Gateway {
         resourceTemplates: await relay.templates(),
       }));
       server.setRequestHandler("resources/read", ({ params: { uri } }, context) =>
-        fly(context, [uri], (flight) => relay.read(uri, flight)),
+        serve(context, [uri], (pending) => relay.read(uri, pending)),
       );
       server.setRequestHandler("resources/subscribe", async ({ params: { uri } }) => {
         await relay.watch(uri);
@@ -132,22 +142,22 @@ export class Gateway {
     }
     if (capabilities.completions) {
       server.setRequestHandler("completion/complete", ({ params }, context) =>
-        fly(context, [params.ref, params.argument], (flight) => relay.complete(params, flight)),
+        serve(context, [params.ref, params.argument], (pending) => relay.complete(params, pending)),
       );
     }
     return server;
   }
 
-  #visit(
-    { seat, isModern, cancelsByClosing = false }: Door,
+  #incoming(
+    { caller, isModern, cancelsByClosing = false }: ClientConnection,
     server: Server,
     { mcpReq: request, http }: ServerContext,
-  ): Visit {
+  ): IncomingRequest {
     const envelope = request.envelope as Record<string, ClientCapabilities> | undefined;
     return {
       request,
       isModern,
-      owner: ownerOf(seat),
+      owner: ownerOf(caller),
       capabilities: (isModern ? envelope?.[CLIENT_CAPABILITIES_META_KEY] : server.getClientCapabilities()) ?? {},
       wasCancelled: () => !this.isClosing && (cancelsByClosing || !(request.signal.reason instanceof SdkError)),
       // In an HTTP session, a request outlives the stream that its answer would go to.
@@ -156,6 +166,6 @@ export class Gateway {
   }
 }
 
-export function ownerOf({ principal: { tenant, id, roles } }: Seat): string {
+export function ownerOf({ principal: { tenant, id, roles } }: Caller): string {
   return JSON.stringify([tenant, id, roles]);
 }

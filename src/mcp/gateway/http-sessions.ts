@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { WebStandardStreamableHTTPServerTransport as Transport } from "@modelcontextprotocol/server";
 import { type Gateway, ownerOf } from "./gateway.js";
-import type { Seat } from "./tool-calls.js";
+import type { Caller } from "./tool-calls.js";
 
 /** Clients rarely end a session. Past this many, a principal's least recently used one is ended for it. */
 export const MOST_PER_PRINCIPAL = 100;
@@ -19,8 +19,8 @@ export class HttpSessions {
     this.#gateway = gateway;
   }
 
-  async open(request: Request, parsedBody: unknown, seat: Seat): Promise<Response> {
-    const owner = ownerOf(seat);
+  async open(request: Request, parsedBody: unknown, caller: Caller): Promise<Response> {
+    const owner = ownerOf(caller);
     const transport: Transport = new Transport({
       sessionIdGenerator: randomUUID,
       onsessioninitialized: (id) => {
@@ -34,15 +34,15 @@ export class HttpSessions {
       const sessions = this.#byOwner.get(owner);
       if (sessions?.delete(transport.sessionId ?? "") && sessions.size === 0) this.#byOwner.delete(owner);
     };
-    await this.#gateway.forConnection({ seat, isModern: false }).connect(transport);
+    await this.#gateway.forConnection({ caller, isModern: false }).connect(transport);
     const response = await transport.handleRequest(request, { parsedBody });
     if (transport.sessionId === undefined) await transport.close();
     return response;
   }
 
   /** Another principal's session is as unknown as one that has ended. */
-  find(id: string, seat: Seat): Transport | undefined {
-    const sessions = this.#byOwner.get(ownerOf(seat));
+  find(id: string, caller: Caller): Transport | undefined {
+    const sessions = this.#byOwner.get(ownerOf(caller));
     const transport = sessions?.get(id);
     if (transport && sessions?.delete(id)) sessions.set(id, transport);
     return transport;

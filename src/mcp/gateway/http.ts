@@ -14,7 +14,7 @@ import { parseInput } from "../../util/problems.js";
 import type { McpServers } from "../servers.js";
 import { Gateway, ownerOf } from "./gateway.js";
 import { HttpSessions, MOST_PER_PRINCIPAL } from "./http-sessions.js";
-import type { Seat } from "./tool-calls.js";
+import type { Caller } from "./tool-calls.js";
 
 /** Room for what surrounds the largest arguments. */
 const ENVELOPE_BYTES = 1024 * 1024;
@@ -34,7 +34,7 @@ export function createMcpEndpoint(gate: Gate, servers: McpServers): McpEndpoint 
   const stateless = createMcpHandler(
     ({ era, authInfo }) => {
       const isModern = era === "modern";
-      return gateway.forRequest({ seat: authInfo?.extra?.seat as Seat, isModern, cancelsByClosing: isModern });
+      return gateway.forRequest({ caller: authInfo?.extra?.caller as Caller, isModern, cancelsByClosing: isModern });
     },
     { maxSubscriptions: Infinity },
   );
@@ -49,7 +49,7 @@ export function createMcpEndpoint(gate: Gate, servers: McpServers): McpEndpoint 
 
   return {
     async fetch(request, principal) {
-      const seat = seatOf(principal);
+      const caller = callerOf(principal);
       const { data, bounds } = context.policy;
       const own = data.server?.url ? [new URL(data.server.url).hostname] : [];
       const foreign = originValidationResponse(request, [...localhostAllowedOrigins(), ...own]);
@@ -61,18 +61,19 @@ export function createMcpEndpoint(gate: Gate, servers: McpServers): McpEndpoint 
 
       const id = request.headers.get("mcp-session-id");
       if (await isLegacyRequest(request, parsedBody)) {
-        if (isInitializeRequest(parsedBody)) return sessions.open(request, parsedBody, seat);
+        if (isInitializeRequest(parsedBody)) return sessions.open(request, parsedBody, caller);
         if (id !== null) {
           return (
-            sessions.find(id, seat)?.handleRequest(request, { parsedBody }) ?? refusal(404, -32001, "Session not found")
+            sessions.find(id, caller)?.handleRequest(request, { parsedBody }) ??
+            refusal(404, -32001, "Session not found")
           );
         }
       }
       await gateway.noticeSubscriptions(parsedBody);
-      const authInfo = { token: "", clientId: seat.principal.id, scopes: [], extra: { seat } };
+      const authInfo = { token: "", clientId: caller.principal.id, scopes: [], extra: { caller } };
       const answer = (): Promise<Response> => stateless.fetch(request, { parsedBody, authInfo });
       const isListen = isObject(parsedBody) && parsedBody.method === "subscriptions/listen";
-      return isListen ? countedStream(listening, ownerOf(seat), answer) : answer();
+      return isListen ? countedStream(listening, ownerOf(caller), answer) : answer();
     },
     async close() {
       gateway.isClosing = true;
@@ -107,7 +108,7 @@ async function countedStream(
   return new Response(body && readable, { status, headers });
 }
 
-function seatOf(given: unknown): Seat {
+function callerOf(given: unknown): Caller {
   const principal = parseInput(inputs.proposal.shape.principal.unwrap(), given, "fetch: principal");
   return { session: principal.id, principal: completePrincipal(principal) };
 }

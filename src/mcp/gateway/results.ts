@@ -3,9 +3,9 @@ import { isUnderWay } from "../../core/lifecycle.js";
 import type { Outcome } from "../../core/outcome.js";
 import { maskedDetail, maskedMessageOf } from "../../util/environment.js";
 import { isObject, type Json } from "../../util/json.js";
-import type { Heard } from "../requester.js";
+import type { UpstreamResponse } from "../requester.js";
 
-export interface Answering {
+export interface ResultContext {
   /** The name that the gate knows the tool by. */
   tool: string;
   /** Whether results are a server's own, rather than a function's return value. */
@@ -13,17 +13,17 @@ export interface Answering {
   isRead: boolean;
   /** Clients then refuse a success that has no structured content. */
   hasOutputSchema(): boolean;
-  heard: Heard | undefined;
+  response: UpstreamResponse | undefined;
   arePathsGuessed: boolean;
 }
 
 const COLLECT = "Make the same call later to collect the result.";
 
 /** An outcome as a client should see it. Throws what must be a JSON-RPC error. */
-export function resultOf(outcome: Outcome, answering: Answering): CallToolResult {
+export function resultOf(outcome: Outcome, context: ResultContext): CallToolResult {
   const { status, code, message, actionId } = outcome;
-  const { isRelayed } = answering;
-  const heard: Partial<Heard> = answering.heard?.actionId === actionId ? answering.heard : {};
+  const { isRelayed } = context;
+  const response: Partial<UpstreamResponse> = context.response?.actionId === actionId ? context.response : {};
   if (code === "unknown_tool") throw new ProtocolError(ProtocolErrorCode.InvalidParams, message);
   const _meta = { "countersign/outcome": { status, actionId, code } };
   const explain = (...more: string[]): CallToolResult => ({
@@ -41,36 +41,36 @@ export function resultOf(outcome: Outcome, answering: Answering): CallToolResult
   if (isUnderWay(status)) return explain(COLLECT);
   if (isRelayed && (status === "failed" || status === "unknown")) {
     // A server's error never says what became of a write, so the gate's message goes with it.
-    const isPlain = status === "failed" && answering.isRead;
-    const { cause } = (heard.error ?? {}) as Error;
+    const isPlain = status === "failed" && context.isRead;
+    const { cause } = (response.error ?? {}) as Error;
     // A client may answer a JSON-RPC error by sending the call again, which a call in doubt must not invite.
     if (cause instanceof ProtocolError && status === "failed") {
       throw new ProtocolError(cause.code, isPlain ? maskedMessageOf(cause) : message, maskedDetail(cause.data));
     }
-    const said = heard.result ?? outcome.result;
+    const said = response.result ?? outcome.result;
     if (isToolResult(said)) return isPlain ? said : withNote(said, explain().content);
   }
-  if (code === "path" && answering.arePathsGuessed) {
+  if (code === "path" && context.arePathsGuessed) {
     return explain(
       "The gate took this argument for a local file. If that is wrong, its owner can say so under the policy's tools, " +
-        `with "${answering.tool}: { paths: [] }". Other folders are opened under "workspace".`,
+        `with "${context.tool}: { paths: [] }". Other folders are opened under "workspace".`,
     );
   }
   if (status !== "executed" && status !== "duplicate") return explain();
 
-  const isCut = code === "result_truncated" && heard.result === undefined;
-  const result = isCut ? undefined : wholeResult(heard.result ?? outcome.result, answering);
+  const isCut = code === "result_truncated" && response.result === undefined;
+  const result = isCut ? undefined : wholeResult(response.result ?? outcome.result, context);
   if (!result) {
     const { bytes, start } = isCut && isObject(outcome.result) ? outcome.result : ({} as Record<string, Json>);
     const more = isCut ? [`Its result had ${bytes} bytes, and only the start was kept: ${start}`] : [];
-    return { ...explain(...more), isError: answering.hasOutputSchema() };
+    return { ...explain(...more), isError: context.hasOutputSchema() };
   }
-  // The model must hear that a write was not repeated, or that an approver changed it.
-  const isNews = status === "duplicate" ? !answering.isRead : message !== `${answering.tool} ran.`;
-  return isNews ? withNote(result, [text(message)]) : result;
+  // The model must be told that a write was not repeated, or that an approver changed it.
+  const needsNote = status === "duplicate" ? !context.isRead : message !== `${context.tool} ran.`;
+  return needsNote ? withNote(result, [text(message)]) : result;
 }
 
-function wholeResult(value: unknown, { isRelayed, hasOutputSchema }: Answering): CallToolResult | undefined {
+function wholeResult(value: unknown, { isRelayed, hasOutputSchema }: ResultContext): CallToolResult | undefined {
   if (value === undefined) return undefined;
   if (isRelayed && isToolResult(value)) return value;
   const content = [text(typeof value === "string" ? value : JSON.stringify(value))];

@@ -10,11 +10,11 @@ import { Gateway } from "./gateway.js";
 /** A client may start a gateway only to ask for its revision, and then kill it. That takes less time than this. */
 const PROBE_MS = 2000;
 
-export interface StdioDoor {
+export interface StdioOptions {
   input: Readable;
   output: Writable;
   signal: AbortSignal;
-  /** Called, perhaps often, once it is clear that the client means to stay. */
+  /** Called, perhaps more than once, when the client turns out to be more than a probe. */
   onUsed(): void;
   /** Called at the moment that the client's connection closes. */
   onGone(): void;
@@ -24,13 +24,13 @@ export interface StdioDoor {
 export async function serveOverStdio(
   gate: Gate,
   servers: McpServers,
-  { input, output, signal, onUsed, onGone }: StdioDoor,
+  { input, output, signal, onUsed, onGone }: StdioOptions,
 ): Promise<void> {
   const { policy, warn } = servicesOf(gate);
   const gateway = new Gateway(gate, servers);
-  const seat = { session: policy.name, principal: completePrincipal() };
+  const caller = { session: policy.name, principal: completePrincipal() };
   const transport = new StdioServerTransport(input, output, { maxBufferSize: MOST_MESSAGE_BYTES });
-  const handle = serveStdio(({ era }) => gateway.forConnection({ seat, isModern: era === "modern" }), {
+  const handle = serveStdio(({ era }) => gateway.forConnection({ caller, isModern: era === "modern" }), {
     transport,
     onerror: ({ name, message }) => warn(name === "ZodError" ? "A line from the client is not JSON-RPC." : message),
   });

@@ -1,6 +1,6 @@
 import type { CallToolRequestParams, CallToolResult, Tool as McpTool } from "@modelcontextprotocol/server";
 import type { Principal } from "../../core/action.js";
-import { isUnderWay } from "../../core/lifecycle.js";
+import { isRunning, isUnderWay } from "../../core/lifecycle.js";
 import type { Outcome } from "../../core/outcome.js";
 import { isOwnAction } from "../../core/principal.js";
 import type { Gate, GateServices } from "../../gate/index.js";
@@ -9,14 +9,14 @@ import { SECOND } from "../../util/duration.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import type { Servers } from "../servers.js";
 import { settingsOf } from "../settings.js";
-import type { Flight } from "./flight.js";
-import type { Flights } from "./flights.js";
+import type { PendingCall } from "./pending-call.js";
+import type { PendingCalls } from "./pending-calls.js";
 import { resultOf } from "./results.js";
 
-const BEAT_MS = 5 * SECOND;
+const HEARTBEAT_MS = 5 * SECOND;
 
-/** Whom a connection's calls count against. It is the same after reconnecting. */
-export interface Seat {
+/** The session and principal of a connection's calls. It is the same after reconnecting. */
+export interface Caller {
   session: string;
   principal: Principal;
 }
@@ -26,68 +26,72 @@ export class ToolCalls {
   readonly #gate: Gate;
   readonly #services: GateServices;
   readonly #servers: Servers;
-  readonly #flights: Flights;
+  readonly #pendingCalls: PendingCalls;
 
-  constructor(gate: Gate, servers: Servers, flights: Flights) {
+  constructor(gate: Gate, servers: Servers, pendingCalls: PendingCalls) {
     this.#gate = gate;
     this.#services = servicesOf(gate);
     this.#servers = servers;
-    this.#flights = flights;
+    this.#pendingCalls = pendingCalls;
   }
 
-  list({ session, principal: { tenant } }: Seat): McpTool[] {
+  list({ session, principal: { tenant } }: Caller): McpTool[] {
     const scope = { session, tenant };
     return this.#gate.declarations("mcp", scope).map((declared) => {
       const own = this.#services.tools.find(declared.name, scope)?.name ?? "";
       const tool = this.#services.tools.levelOf(own, scope) ? undefined : this.#servers.offerOf(own)?.definition.tool;
       if (!tool) return declared as McpTool;
-      // A client may run read-only tools unasked, so the policy's word counts where it is the stricter.
+      // A client may run read-only tools unasked, so the policy overrides the server's hint where it is stricter.
       const isOverruled = tool.annotations?.readOnlyHint && !declared.annotations.readOnlyHint;
       const annotations = isOverruled ? { ...tool.annotations, readOnlyHint: false } : tool.annotations;
       return { ...tool, name: declared.name, annotations };
     });
   }
 
-  async call(seat: Seat, { name, arguments: args }: CallToolRequestParams, flight: Flight): Promise<CallToolResult> {
-    const scope = { session: seat.session, tenant: seat.principal.tenant };
+  async call(
+    caller: Caller,
+    { name, arguments: args }: CallToolRequestParams,
+    pending: PendingCall,
+  ): Promise<CallToolResult> {
+    const scope = { session: caller.session, tenant: caller.principal.tenant };
     const gated = this.#services.tools.find(name, scope);
     const tool = gated?.name ?? name;
-    const proposal = { ...seat, tool, args, isConnected: () => flight.isConnected };
+    const proposal = { ...caller, tool, args, isConnected: () => pending.isConnected };
     const isRead = gated?.settings.tier === 1;
 
-    let outcome = await this.#servers.onBehalfOf(flight, tool, () => this.#gate.propose(proposal));
-    if (isUnderWay(outcome.status) && (await this.#isOwn(outcome, seat))) {
-      this.#flights.hold(flight, outcome.actionId);
-      outcome = await this.#wait(outcome, seat, flight);
+    let outcome = await this.#servers.onBehalfOf(pending, tool, () => this.#gate.propose(proposal));
+    if (isUnderWay(outcome.status) && (await this.#isOwn(outcome, caller))) {
+      this.#pendingCalls.hold(pending, outcome.actionId);
+      outcome = await this.#wait(outcome, caller, pending);
     }
-    if (!isUnderWay(outcome.status)) this.#flights.release(flight);
+    if (!isUnderWay(outcome.status)) this.#pendingCalls.release(pending);
 
     return resultOf(outcome, {
       tool,
       isRelayed: this.#servers.offerOf(tool) !== undefined && !this.#services.tools.levelOf(tool, scope),
       isRead,
-      hasOutputSchema: () => this.list(seat).some((each) => each.name === name && each.outputSchema),
-      heard: flight.heard,
+      hasOutputSchema: () => this.list(caller).some((each) => each.name === name && each.outputSchema),
+      response: pending.response,
       arePathsGuessed: gated?.settings.arePathsGuessed === true,
     });
   }
 
   // A tool's key can match someone else's action, whose result is not for this one.
-  async #isOwn({ actionId }: Outcome, seat: Seat): Promise<boolean> {
-    return isOwnAction(await this.#gate.get(actionId), seat);
+  async #isOwn({ actionId }: Outcome, caller: Caller): Promise<boolean> {
+    return isOwnAction(await this.#gate.get(actionId), caller);
   }
 
-  async #wait({ actionId }: Outcome, { principal }: Seat, flight: Flight): Promise<Outcome> {
+  async #wait({ actionId }: Outcome, { principal }: Caller, pending: PendingCall): Promise<Outcome> {
     const { holdMs } = settingsOf(this.#services.policy);
-    const { signal } = flight;
-    const waiting = { signal, isConnected: () => flight.isConnected };
-    const beat = (): void => flight.beat(`Waiting for approval of ${actionId}`);
-    const timer = setInterval(beat, Math.min(BEAT_MS, Math.max(holdMs / 4, 100))).unref();
-    beat();
+    const { signal } = pending;
+    const waiting = { signal, isConnected: () => pending.isConnected };
+    const heartbeat = (): void => pending.heartbeat(`Waiting for approval of ${actionId}`);
+    const timer = setInterval(heartbeat, Math.min(HEARTBEAT_MS, Math.max(holdMs / 4, 100))).unref();
+    heartbeat();
     try {
       const outcome = await this.#gate.wait(actionId, { ...waiting, timeoutMs: holdMs });
-      // A client that is answering the server's questions is past the hold.
-      return outcome.status === "running" && flight.wasAsked ? await this.#gate.wait(actionId, waiting) : outcome;
+      // The hold's time limit does not apply while the client answers the server's questions.
+      return isRunning(outcome.status) && pending.wasAsked ? await this.#gate.wait(actionId, waiting) : outcome;
     } catch (error) {
       if (signal.aborted) await this.#cancel(actionId, principal);
       throw error;

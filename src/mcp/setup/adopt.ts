@@ -88,8 +88,8 @@ export async function planAdoption(
       const mended = allows ? [...names, OWN_ENTRY] : names.filter((name) => !isSameName(name, OWN_ENTRY));
       move.client = withJsonValue(move.client, list, mended);
     } else {
-      const mend = `${allows ? "Add" : "Remove"} "${OWN_ENTRY}" ${allows ? "to" : "from"} ${list.join(".") || "that file"}`;
-      warn(`${file} keeps the client from starting the gateway. ${mend}.`);
+      const advice = `${allows ? "Add" : "Remove"} "${OWN_ENTRY}" ${allows ? "to" : "from"} ${list.join(".") || "that file"}`;
+      warn(`${file} keeps the client from starting the gateway. ${advice}.`);
     }
   }
   if (!adopted.some(isProjects)) {

@@ -21,7 +21,7 @@ import { AddressTransport, ProgramTransport } from "./transports.js";
 const CONNECT_MS = 2 * MINUTE;
 const MOST_PAGES = 1000;
 /** How long a server is taken to be still at work on a call that it was told to stop. */
-const LINGERS_MS = 10 * MINUTE;
+const ABANDONED_CALL_MS = 10 * MINUTE;
 
 const page = z.looseObject({ nextCursor: z.string().nullish() });
 
@@ -34,7 +34,7 @@ export interface ConnectionEvents {
 export interface OpenRequest {
   requester: Requester | undefined;
   /** Aborts when it is too late for an answer. */
-  patience(): AbortSignal;
+  answerSignal(): AbortSignal;
 }
 
 /** One connection to one server. Once it has closed, it stays closed. */
@@ -103,8 +103,8 @@ export class Connection {
   }
 
   /** How the program ended, if it is one and has. */
-  get ending(): string | undefined {
-    return this.transport instanceof ProgramTransport ? this.transport.ending : undefined;
+  get exitReason(): string | undefined {
+    return this.transport instanceof ProgramTransport ? this.transport.exitReason : undefined;
   }
 
   /** Call before a request is sent. */
@@ -148,7 +148,7 @@ export class Connection {
   #asker(): OpenRequest | undefined {
     const owners = new Set([...this.open].map(({ requester }) => requester?.owner));
     for (const [owner, at] of this.#abandonedAt) {
-      if (performance.now() - at < LINGERS_MS) owners.add(owner);
+      if (performance.now() - at < ABANDONED_CALL_MS) owners.add(owner);
       else this.#abandonedAt.delete(owner);
     }
     return owners.size === 1 ? [...this.open].at(-1) : undefined;
@@ -161,7 +161,7 @@ export class Connection {
     const asker = this.#asker();
     if (!asker?.requester) throw new Error("No single client is waiting that could answer.");
     const requests = { question: { method, params } } as InputRequests;
-    const { question: answer } = await asker.requester.ask(requests, AbortSignal.any([signal, asker.patience()]));
+    const { question: answer } = await asker.requester.ask(requests, AbortSignal.any([signal, asker.answerSignal()]));
     if (!isObject(answer)) throw new Error("The client gave no answer.");
     return answer;
   }
@@ -175,7 +175,7 @@ export function describeFault(error: unknown): string {
 }
 
 /** A `CountersignError` if no later try could do better. */
-function startFault({ name, target }: ServerSpec, { transport, ending }: Connection, error: unknown): Error {
+function startFault({ name, target }: ServerSpec, { transport, exitReason }: Connection, error: unknown): Error {
   const { code, syscall } = error as NodeJS.ErrnoException;
   if ("command" in target && syscall?.startsWith("spawn") && (code === "ENOENT" || code === "EACCES")) {
     const fault = code === "ENOENT" ? "was not found. Install it, or give its whole path" : "may not be run";
@@ -187,9 +187,9 @@ function startFault({ name, target }: ServerSpec, { transport, ending }: Connect
   if (error instanceof SdkHttpError && (error.status === 401 || error.status === 403)) {
     return new Error(`it answered HTTP ${error.status}. The gateway cannot sign in: put a token in its headers.`);
   }
-  if (!(transport instanceof ProgramTransport) || !ending || error instanceof ProtocolError) {
+  if (!(transport instanceof ProgramTransport) || !exitReason || error instanceof ProtocolError) {
     return new Error(describeFault(error));
   }
-  const last = transport.lastWords.find((line) => /error/i.test(line)) ?? transport.lastWords.at(-1);
-  return new Error(`it ${ending}.${last ? ` It said: ${sentence(clip(last, 300))}` : ""}`);
+  const last = transport.stderrTail.find((line) => /error/i.test(line)) ?? transport.stderrTail.at(-1);
+  return new Error(`it ${exitReason}.${last ? ` It said: ${sentence(clip(last, 300))}` : ""}`);
 }

@@ -22,7 +22,7 @@ import { type Connection, describeFault, type OpenRequest } from "./connection.j
 import { AddressTransport, CONNECTION_LOST } from "./transports.js";
 import type { Upstream } from "./upstream.js";
 
-/** The tool ran until it needed something from the client, as it does before it asks for input. */
+/** With these codes, the tool ran until it needed something from the client. */
 const NEEDS_CLIENT = new Set([
   ProtocolErrorCode.UrlElicitationRequired,
   ProtocolErrorCode.MissingRequiredClientCapability,
@@ -54,19 +54,22 @@ export async function exchange(upstream: Upstream, plan: Exchange): Promise<Resu
   const ended = new AbortController();
   const stop = (): void =>
     ended.abort(requester?.signal.aborted ? new Error("the client cancelled the call") : plan.signal.reason);
-  let patience: AbortController | undefined;
+  let answerSignal: AbortController | undefined;
   let timer: NodeJS.Timeout | undefined;
   const open: OpenRequest = {
     requester,
-    patience() {
-      patience ??= new AbortController();
-      timer ??= setTimeout(() => patience?.abort(new Error("the tool's timeout passed")), giveUpAt - performance.now());
-      return AbortSignal.any([ended.signal, patience.signal]);
+    answerSignal() {
+      answerSignal ??= new AbortController();
+      timer ??= setTimeout(
+        () => answerSignal?.abort(new Error("the tool's timeout passed")),
+        giveUpAt - performance.now(),
+      );
+      return AbortSignal.any([ended.signal, answerSignal.signal]);
     },
   };
-  const stoppers = [plan.signal, requester?.signal];
-  if (stoppers.some((signal) => signal?.aborted)) stop();
-  for (const signal of stoppers) signal?.addEventListener("abort", stop);
+  const abortSignals = [plan.signal, requester?.signal];
+  if (abortSignals.some((signal) => signal?.aborted)) stop();
+  for (const signal of abortSignals) signal?.addEventListener("abort", stop);
   let hasBegun = false;
   let mayBeAtWork = false;
   try {
@@ -79,24 +82,24 @@ export async function exchange(upstream: Upstream, plan: Exchange): Promise<Resu
       round = { inputResponses: await answer(upstream, result, open), requestState: result.requestState };
     }
   } catch (error) {
-    // That a later round was turned away says nothing of the work that an earlier one began.
+    // A refusal of a later round does not mean that an earlier round did nothing.
     if (!hasBegun || error instanceof OutcomeUnknownError) throw error;
     if (!mayBeAtWork) throw error instanceof ToolError ? stoppedPartWay(error.message, error.cause) : error;
     throw new OutcomeUnknownError(
       `${aboutServer(upstream.name)} had begun the work when a later round failed. ${describeFault(error)}`,
     );
   } finally {
-    for (const signal of stoppers) signal?.removeEventListener("abort", stop);
+    for (const signal of abortSignals) signal?.removeEventListener("abort", stop);
     clearTimeout(timer);
-    patience?.abort(new Error("the call has ended"));
+    answerSignal?.abort(new Error("the call has ended"));
   }
 }
 
 interface Round {
   inputResponses?: Answers;
   requestState?: string;
-  /** Set once a server that had forgotten the session has turned the round away. */
-  wasTurnedAway?: boolean;
+  /** Set when the round is sent again because the server no longer knew the session. */
+  isRetry?: boolean;
 }
 
 async function sendRound(
@@ -134,28 +137,28 @@ async function sendRound(
     if (signal.aborted) connection.abandon(open);
     if (!signal.aborted && isBroken(connection, error))
       upstream.replace(connection, `stopped answering: ${describeFault(error)}`);
-    if (round.wasTurnedAway || !isForgotten(connection, error)) throw faultOf(upstream, connection, error, signal);
+    if (round.isRetry || !isSessionExpired(connection, error)) throw faultOf(upstream, connection, error, signal);
   } finally {
     connection.open.delete(open);
     upstream.release(connection);
   }
-  return sendRound(upstream, plan, { ...round, wasTurnedAway: true }, open, signal, giveUpAt);
+  return sendRound(upstream, plan, { ...round, isRetry: true }, open, signal, giveUpAt);
 }
 
 async function answer(
   { name }: Upstream,
   { inputRequests = {} }: InputRequiredResult,
-  { requester, patience }: OpenRequest,
+  { requester, answerSignal }: OpenRequest,
 ): Promise<Answers | undefined> {
   if (Object.keys(inputRequests).length === 0) {
-    // It asks only to be asked again, and may be at work meanwhile.
-    return sleep(POLL_MS, undefined, { signal: patience() }).catch(() => {
+    // With no questions, the server asks to be polled, and may be working meanwhile.
+    return sleep(POLL_MS, undefined, { signal: answerSignal() }).catch(() => {
       throw new OutcomeUnknownError(`${aboutServer(name)} had not finished when the call ended.`);
     });
   }
   try {
     if (!requester) throw new Error("no client was waiting to give it");
-    return await requester.ask(inputRequests, patience());
+    return await requester.ask(inputRequests, answerSignal());
   } catch (cause) {
     throw new ToolError(`${aboutServer(name)} asked for input, and got none: ${describeFault(cause)}`, { cause });
   }
@@ -168,7 +171,7 @@ function envelope({ capabilities }: Connection, requester: Requester | undefined
 }
 
 /** MCP has a server answer 404, and do nothing, when it no longer knows the session. */
-function isForgotten({ transport }: Connection, error: unknown): boolean {
+function isSessionExpired({ transport }: Connection, error: unknown): boolean {
   const hasSession = transport instanceof AddressTransport && transport.sessionId !== undefined;
   return hasSession && error instanceof SdkHttpError && error.status === 404;
 }
@@ -191,7 +194,7 @@ function faultOf({ name }: Upstream, connection: Connection, cause: unknown, sig
     return NEEDS_CLIENT.has(cause.code) ? stoppedPartWay(message, cause) : new Error(message, { cause });
   }
   if (cause instanceof SdkError && cause.code === SdkErrorCode.ConnectionClosed) {
-    return new OutcomeUnknownError(`${server} ${connection.ending ?? "was disconnected"} before it answered.`);
+    return new OutcomeUnknownError(`${server} ${connection.exitReason ?? "was disconnected"} before it answered.`);
   }
   // Whatever the tool's tier, only a definite refusal rules out that the request arrived.
   return readError(cause).verdict === "refused"
@@ -199,7 +202,7 @@ function faultOf({ name }: Upstream, connection: Connection, cause: unknown, sig
     : new OutcomeUnknownError(`${server} gave no usable answer: ${describeFault(cause)}`);
 }
 
-/** The server's tool ran and has stopped, which says as little about its work as `isError` does. */
+/** The server's tool started and then stopped. As with `isError`, its work may be partly done. */
 function stoppedPartWay(message: string, cause: unknown): Error {
   return Object.assign(new McpToolError(message), { cause });
 }

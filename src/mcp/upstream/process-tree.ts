@@ -37,8 +37,8 @@ export function startTree({ command, args, env, cwd }: Program): ProcessTree {
     await (IS_WINDOWS ? endWindowsTree(child) : endGroup(pid));
     watchdog?.kill("SIGKILL");
   };
-  let ending: Promise<void> | undefined;
-  return { child, end: () => (ending ??= end()) };
+  let exitReason: Promise<void> | undefined;
+  return { child, end: () => (exitReason ??= end()) };
 }
 
 async function endGroup(pid: number): Promise<void> {

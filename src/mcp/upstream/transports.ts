@@ -28,9 +28,9 @@ export class ProgramTransport implements Transport {
   onerror?: (error: Error) => void;
   onmessage?: (message: JSONRPCMessage) => void;
   /** Such as "exited with code 1". */
-  ending: string | undefined;
+  exitReason: string | undefined;
   /** The last lines of its stderr. */
-  lastWords: string[] = [];
+  stderrTail: string[] = [];
   readonly #program: Program;
   readonly #onLog: (line: string) => void;
   #tree: ProcessTree | undefined;
@@ -49,7 +49,7 @@ export class ProgramTransport implements Transport {
     child.stderr?.setEncoding("utf8").on("data", (text: string) => this.#log(text));
     child.on("error", (error) => this.onerror?.(error));
     child.on("exit", (code, signal) => {
-      this.ending ??= signal ? `was ended by ${signal}` : `exited with code ${code}`;
+      this.exitReason ??= signal ? `was ended by ${signal}` : `exited with code ${code}`;
       void this.close();
     });
     child.on("close", () => this.onclose?.());
@@ -74,7 +74,7 @@ export class ProgramTransport implements Transport {
     try {
       buffer.append(chunk);
     } catch {
-      this.ending ??= `sent a message of over ${MOST_MESSAGE_BYTES} bytes`;
+      this.exitReason ??= `sent a message of over ${MOST_MESSAGE_BYTES} bytes`;
       void this.close();
     }
     for (;;) {
@@ -90,7 +90,7 @@ export class ProgramTransport implements Transport {
 
   #log(text: string): void {
     const lines = text.split(/\r?\n/).flatMap((line) => (line.trim() ? clip(line, 2000) : []));
-    this.lastWords = [...this.lastWords, ...lines].slice(-20);
+    this.stderrTail = [...this.stderrTail, ...lines].slice(-20);
     for (const line of lines) this.#onLog(line);
   }
 }

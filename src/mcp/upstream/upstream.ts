@@ -117,7 +117,7 @@ export class Upstream {
     void connection.close().then(() => this.#retired.delete(connection));
   }
 
-  /** Asks to hear of changes to a resource, now and after every restart. */
+  /** Subscribes to changes to a resource, now and after every restart. */
   async watch(uri: string): Promise<void> {
     if (this.#watched.has(uri)) return;
     if (this.#watched.size >= MOST_WATCHED) throw new Error(`At most ${MOST_WATCHED} resources can be watched.`);
@@ -169,12 +169,12 @@ export class Upstream {
       await this.#listen(connection, filter).catch(() => {});
     await Promise.allSettled([...this.#watched].map((uri) => this.#watchOn(connection, uri)));
     await this.#relist(connection);
-    if (!client.transport) throw new Error(`it ${connection.ending ?? "closed the connection"}`);
+    if (!client.transport) throw new Error(`it ${connection.exitReason ?? "closed the connection"}`);
 
     const startedAt = performance.now();
     client.onclose = () => {
       if (performance.now() - startedAt > LONGEST_DELAY_MS) this.#delayMs = FIRST_DELAY_MS;
-      this.replace(connection, `${connection.ending ?? "closed the connection"}.`);
+      this.replace(connection, `${connection.exitReason ?? "closed the connection"}.`);
     };
     if ("url" in this.spec.target) this.#delayMs = FIRST_DELAY_MS;
     this.#connection = connection;

@@ -1,36 +1,36 @@
 import { isIP } from "node:net";
 import { Refusal } from "../problem.js";
-import { publicUrl, type Site } from "../site.js";
+import { publicUrl, type ServerState } from "../state.js";
 
 /** The request's host and port, as its sender wrote them. */
 export function hostOf(request: Request): string {
   return (request.headers.get("host") ?? new URL(request.url).host).toLowerCase();
 }
 
-/** A page that has pointed its own name at this address sends that name. A bare address cannot be so pointed. */
-export function requireKnownHost(site: Site, request: Request): void {
+/** Stops DNS rebinding, where a page sends its own host name. An IP address cannot be rebound, so it always passes. */
+export function requireKnownHost(server: ServerState, request: Request): void {
   const name = hostOf(request).replace(/:\d+$/, "");
   if (name === "localhost" || isIP(name.replace(/^\[(.*)\]$/, "$1"))) return;
   const known = [
-    publicUrl(site)?.hostname,
-    ...(site.options.hosts ?? []),
-    ...(site.services.policy.data.server?.hosts ?? []),
+    publicUrl(server)?.hostname,
+    ...(server.options.hosts ?? []),
+    ...(server.services.policy.data.server?.hosts ?? []),
   ];
   if (known.some((each) => each?.toLowerCase() === name)) return;
   throw new Refusal(403, "wrong_host", "The Host header names another server. Set server.url or server.hosts.");
 }
 
-/** Browsers name the page behind every POST. Other programs send no `Origin`. */
-export function refuseOtherOrigins(site: Site, request: Request): void {
+/** Browsers send `Origin` with every POST. Other programs send none. */
+export function refuseOtherOrigins(server: ServerState, request: Request): void {
   const origin = request.headers.get("origin");
   if (origin === null) return;
-  const url = publicUrl(site);
+  const url = publicUrl(server);
   const host = hostOf(request);
   if (origin === url?.origin || (host !== url?.host && [`http://${host}`, `https://${host}`].includes(origin))) return;
   throw new Refusal(403, "wrong_origin", "The Origin header names another site. Behind a proxy, set server.url.");
 }
 
-/** A browser sends its cookie unasked, so a request that relies on it must show where it came from. */
+/** A browser sends its cookie automatically, so a write that relies on it needs an `Origin`, against CSRF. */
 export function requireOrigin(request: Request): void {
   if (request.method === "GET" || request.method === "HEAD" || request.headers.has("origin")) return;
   throw new Refusal(403, "wrong_origin", "A POST that is signed in by cookie needs an Origin header.");

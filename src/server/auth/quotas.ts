@@ -15,7 +15,7 @@ export const QUOTAS = {
 const MOST_KEYS = 100_000;
 
 /** Counts in fixed windows of a minute. */
-export class Rate {
+export class RateLimiter {
   readonly #what: string;
   readonly #counts = new Map<string, number>();
   #endsAt = 0;
@@ -40,41 +40,41 @@ export class Rate {
 }
 
 /** A request that stays open. `signal` aborts when its caller leaves, or the server stops. */
-export interface Seat {
+export interface RequestSlot {
   signal: AbortSignal;
-  leave(): void;
+  release(): void;
 }
 
 /** The requests that stay open, by token. */
-export class Seats {
+export class RequestSlots {
   readonly #what: string;
-  readonly #taken = new Map<string, Set<Seat>>();
+  readonly #taken = new Map<string, Set<RequestSlot>>();
   #closed = false;
 
   constructor(what: string) {
     this.#what = what;
   }
 
-  take(key: string, most: number, request: Request): Seat {
-    const seats = this.#taken.get(key) ?? new Set();
-    if (seats.size >= most) throw tryLater(429, "rate_limited", `A token may have ${most} ${this.#what} open at once.`);
+  acquire(key: string, most: number, request: Request): RequestSlot {
+    const slots = this.#taken.get(key) ?? new Set();
+    if (slots.size >= most) throw tryLater(429, "rate_limited", `A token may have ${most} ${this.#what} open at once.`);
     const controller = new AbortController();
-    const seat: Seat = {
+    const slot: RequestSlot = {
       signal: controller.signal,
-      leave: () => {
-        request.signal.removeEventListener("abort", seat.leave);
-        if (seats.delete(seat) && seats.size === 0) this.#taken.delete(key);
+      release: () => {
+        request.signal.removeEventListener("abort", slot.release);
+        if (slots.delete(slot) && slots.size === 0) this.#taken.delete(key);
         controller.abort();
       },
     };
-    this.#taken.set(key, seats.add(seat));
-    request.signal.addEventListener("abort", seat.leave);
-    if (this.#closed || request.signal.aborted) seat.leave();
-    return seat;
+    this.#taken.set(key, slots.add(slot));
+    request.signal.addEventListener("abort", slot.release);
+    if (this.#closed || request.signal.aborted) slot.release();
+    return slot;
   }
 
   close(): void {
     this.#closed = true;
-    for (const seats of [...this.#taken.values()]) for (const seat of [...seats]) seat.leave();
+    for (const slots of [...this.#taken.values()]) for (const slot of [...slots]) slot.release();
   }
 }

@@ -5,7 +5,7 @@ import type { LimitView, PauseView } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import { clip } from "../../util/text.js";
 import { badFields } from "../problem.js";
-import type { Site } from "../site.js";
+import type { ServerState } from "../state.js";
 import type { TokenInfo } from "./token-store.js";
 
 /** A token sees its tenant's actions, and an agent's only those that it proposed. */
@@ -14,7 +14,7 @@ function sees(caller: TokenInfo, tenant: string | undefined, principal: string |
 }
 
 /** An action that the caller may not see is answered exactly as one that does not exist. */
-export async function requireVisible({ services }: Site, caller: TokenInfo, id: string): Promise<void> {
+export async function requireVisible({ services }: ServerState, caller: TokenInfo, id: string): Promise<void> {
   const action = /^\w{1,100}$/.test(id) ? await services.ledger.action(id) : undefined;
   if (action && sees(caller, action.state.tenant, action.state.principal.id)) return;
   throw new CountersignError("not_found", `There is no action ${clip(JSON.stringify(id), 100)}.`);
@@ -39,7 +39,7 @@ function own(field: string, bound: string | undefined, asked: string | undefined
   throw badFields([{ path: [field], message: "must be the token's own, or be left out" }], 403, "forbidden");
 }
 
-/** A pause that names no tenant covers them all, so each hears of it. */
+/** A pause that names no tenant covers them all, so each may see it. */
 export function concerns(tenant: string | undefined, subject: LedgerEvent | PauseView): boolean {
   return tenant === undefined || subject.tenant === undefined || subject.tenant === tenant;
 }

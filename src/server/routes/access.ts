@@ -9,10 +9,10 @@ import { findToken } from "../auth/tokens.js";
 import { json, Refusal } from "../problem.js";
 import { ANY_TOKEN, route } from "../route.js";
 import { answers } from "../schemas.js";
-import type { Site } from "../site.js";
+import type { ServerState } from "../state.js";
 
-function describeCaller(site: Site, caller: TokenInfo): object {
-  return { ...caller, can: site.routesFor(caller) };
+function describeCaller(server: ServerState, caller: TokenInfo): object {
+  return { ...caller, can: server.routesFor(caller) };
 }
 
 export const access = [
@@ -23,7 +23,7 @@ export const access = [
     summary: "Whose token this is, and the ids of the routes that it may call.",
     who: ANY_TOKEN,
     answer: answers.Me,
-    handle: ({ site, caller }) => json(describeCaller(site, caller)),
+    handle: ({ server, caller }) => json(describeCaller(server, caller)),
   }),
   route({
     id: "signIn",
@@ -34,13 +34,13 @@ export const access = [
     body: strictObject({ token: z.string("must be a token") }),
     answer: answers.Me,
     async handle(call) {
-      const { site, body } = call;
+      const { server, body } = call;
       const hash = sha256(body.token.trim());
-      const caller = await findToken(site.services, hash);
+      const caller = await findToken(server.services, hash);
       if (!caller) throw badCredentials(call);
-      countRequest(site, caller);
+      countRequest(server, caller);
       if (caller.kind === "agent") throw new Refusal(403, "forbidden", "An agent's token cannot sign in.");
-      return json(describeCaller(site, caller), 200, cookieHeader(call, await startSignIn(site.services, hash)));
+      return json(describeCaller(server, caller), 200, cookieHeader(call, await startSignIn(server.services, hash)));
     },
   }),
   route({
@@ -54,7 +54,7 @@ export const access = [
       const cookie = cookieOf(call);
       if (cookie !== undefined) {
         requireOrigin(call.request);
-        await endSignIn(call.site.services, cookie);
+        await endSignIn(call.server.services, cookie);
       }
       return json({ ok: true }, 200, cookieHeader(call));
     },

@@ -7,7 +7,7 @@ import { type JsonBody, rawArgs } from "../body.js";
 import { badFields, json } from "../problem.js";
 import { PEOPLE, route } from "../route.js";
 import { answers } from "../schemas.js";
-import type { Site } from "../site.js";
+import type { ServerState } from "../state.js";
 import { ARGS } from "./propose.js";
 
 const { note } = inputs.approval.shape;
@@ -17,7 +17,7 @@ const { dryRun, despitePause } = inputs.undo.shape;
 const digest = z.string("must be the digest of the version that you saw");
 
 /** A result goes into the record, so a number in it must not be rounded on the way. */
-function exactResult({ services }: Site, { sources }: JsonBody): Json | undefined {
+function exactResult({ services }: ServerState, { sources }: JsonBody): Json | undefined {
   const source = sources.get("result");
   try {
     return source === undefined ? undefined : parseStrictly(source, services.policy.bounds);
@@ -78,8 +78,8 @@ export const deciding = [
     body: strictObject(resolution),
     large: true,
     answer: answers.Outcome,
-    handle: async ({ site, gate, caller, id, body, sent }) =>
-      json(await gate.resolve(id, { ...body, result: exactResult(site, sent), by: caller.id, roles: caller.roles })),
+    handle: async ({ server, gate, caller, id, body, sent }) =>
+      json(await gate.resolve(id, { ...body, result: exactResult(server, sent), by: caller.id, roles: caller.roles })),
   }),
   route({
     id: "acknowledge",

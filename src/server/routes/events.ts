@@ -4,8 +4,8 @@ import type { LedgerEvent } from "../../core/views.js";
 import { SECOND } from "../../util/duration.js";
 import { maskedMessageOf } from "../../util/environment.js";
 import { strictObject } from "../../util/problems.js";
-import { findCaller, type Visit } from "../auth/callers.js";
-import { QUOTAS, type Seat } from "../auth/quotas.js";
+import { findCaller, type IncomingRequest } from "../auth/callers.js";
+import { QUOTAS, type RequestSlot } from "../auth/quotas.js";
 import { concerns, narrow, viewFor } from "../auth/scope.js";
 import { json } from "../problem.js";
 import { ANY_TOKEN, route } from "../route.js";
@@ -65,15 +65,15 @@ export const events = [
     headers: { "Last-Event-ID": "Replaces after. A browser sends it when it reconnects." },
     answer: "text/event-stream",
     async handle(call) {
-      const { site, gate, caller, query, request } = call;
+      const { server, gate, caller, query, request } = call;
       const { tenant, ...filter } = narrow(caller, query);
       const resumed = validate(resumeHeader, { "Last-Event-ID": request.headers.get("last-event-id") || undefined });
-      const after = Number(resumed["Last-Event-ID"] ?? filter.after ?? (await site.services.ledger.lastEventSeq()));
+      const after = Number(resumed["Last-Event-ID"] ?? filter.after ?? (await server.services.ledger.lastEventSeq()));
       const headers = { "content-type": "text/event-stream", "x-accel-buffering": "no" };
       if (request.method === "HEAD") return { status: 200, headers, body: null };
 
-      const most = site.services.policy.data.server?.streamsPerToken ?? QUOTAS.streamsPerToken;
-      const seat = site.streams.take(caller.handle, most, request);
+      const most = server.services.policy.data.server?.streamsPerToken ?? QUOTAS.streamsPerToken;
+      const slot = server.streams.acquire(caller.handle, most, request);
       async function* messages(): AsyncGenerator<string> {
         // An id with no data tells a browser where to resume, even if no event comes before the connection drops.
         yield `retry: 1000\nid: ${after}\n\n`;
@@ -82,38 +82,43 @@ export const events = [
           visibleTo: tenant,
           after,
           follow: true,
-          signal: seat.signal,
+          signal: slot.signal,
         })) {
           if (!concerns(tenant, event)) continue;
-          if (seat.signal.aborted || !(await findCaller(call))) return;
+          if (slot.signal.aborted || !(await findCaller(call))) return;
           yield `id: ${event.seq}\ndata: ${JSON.stringify(viewFor(caller, event))}\n\n`;
         }
       }
-      return { status: 200, headers, body: streamOf(messages(), seat, call) };
+      return { status: 200, headers, body: streamOf(messages(), slot, call) };
     },
   }),
 ];
 
 /** It reads on only as fast as its caller does, and ends when their token does. */
-function streamOf(messages: AsyncGenerator<string>, seat: Seat, visit: Visit): ReadableStream<Uint8Array> {
+function streamOf(
+  messages: AsyncGenerator<string>,
+  slot: RequestSlot,
+  incoming: IncomingRequest,
+): ReadableStream<Uint8Array> {
   let isOpen = true;
   let heartbeat: NodeJS.Timeout | undefined;
   const end = (): void => {
     isOpen = false;
     clearInterval(heartbeat);
-    seat.leave();
+    slot.release();
   };
   return new ReadableStream({
     start(controller) {
       const beat = (caller: unknown): void => {
-        if (!caller || seat.signal.aborted) end();
+        if (!caller || slot.signal.aborted) end();
         else if (controller.desiredSize) controller.enqueue(Buffer.from(":\n\n"));
       };
-      heartbeat = setInterval(() => findCaller(visit).then(beat, end), HEARTBEAT_MS).unref();
+      heartbeat = setInterval(() => findCaller(incoming).then(beat, end), HEARTBEAT_MS).unref();
     },
     async pull(controller) {
       const next = await messages.next().catch((error: unknown) => {
-        if (!seat.signal.aborted) visit.site.log.error({ error: maskedMessageOf(error) }, "An event stream failed.");
+        if (!slot.signal.aborted)
+          incoming.server.log.error({ error: maskedMessageOf(error) }, "An event stream failed.");
       });
       if (isOpen && next && !next.done) return controller.enqueue(Buffer.from(next.value));
       end();

@@ -35,14 +35,14 @@ export const oversight = [
     who: PEOPLE,
     query: strictObject({ tenant, tool: params.name, since: params.time, until: params.time, targetErrorRate }),
     answer: answers.Report,
-    async handle({ site, gate, caller, query, request }) {
-      const { signal, leave } = site.reports.take(caller.handle, QUOTAS.reportsPerToken, request);
+    async handle({ server, gate, caller, query, request }) {
+      const { signal, release } = server.reports.acquire(caller.handle, QUOTAS.reportsPerToken, request);
       try {
         return json(await gate.report({ ...query, tenant: tenantFor(caller, query.tenant), signal }));
       } catch (error) {
         throw signal.aborted ? shuttingDown() : error;
       } finally {
-        leave();
+        release();
       }
     },
   }),
@@ -62,7 +62,7 @@ export const oversight = [
     summary: "The `tools` and `tenants` that are known, to choose a pause from. A tenant sees only its own.",
     who: PEOPLE,
     answer: answers.Names,
-    handle: async ({ site, caller }) => json(await site.services.knownNames(caller.tenant)),
+    handle: async ({ server, caller }) => json(await server.services.knownNames(caller.tenant)),
   }),
   route({
     id: "pause",

@@ -46,7 +46,7 @@ export const propose = route({
   body,
   large: true,
   answer: answers.Outcome,
-  async handle({ site, gate, request, caller, body, sent }) {
+  async handle({ server, gate, request, caller, body, sent }) {
     const delivery = request.headers.get("countersign-delivery");
     // A delivery's id is unique. Where it is the `callId` too, it finds the action that another node recorded.
     const isSentAgain = delivery === body.callId && request.headers.has("countersign-retry");
@@ -63,12 +63,12 @@ export const propose = route({
     const asSent = [caller.handle, delivery, proposal.requestKey, ...sent.sources];
     const text = await (delivery === null
       ? decide()
-      : site.redeliveries.answer(sha256(JSON.stringify(asSent)), decide));
+      : server.redeliveries.answer(sha256(JSON.stringify(asSent)), decide));
     return { status: 200, headers: { "content-type": "application/json" }, body: text };
   },
 });
 
-// Ignoring a principal that differs would run the call as someone whom its sender did not mean.
+// A principal that differs is refused. Ignoring it would run the call as someone else.
 function agreed(own: Principal, given: Proposal["principal"]): Principal {
   const { id = own.id, tenant = own.tenant, roles = own.roles } = given ?? {};
   const sameRoles = roles.every((role) => own.roles.includes(role)) && own.roles.every((role) => roles.includes(role));

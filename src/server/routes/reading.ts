@@ -8,7 +8,7 @@ import { QUOTAS } from "../auth/quotas.js";
 import { narrow, tenantFor, viewFor } from "../auth/scope.js";
 import type { TokenInfo } from "../auth/token-store.js";
 import { json } from "../problem.js";
-import { ANY_TOKEN, type Call, PEOPLE, route } from "../route.js";
+import { ANY_TOKEN, PEOPLE, type RouteCall, route } from "../route.js";
 import { answers, nameFilters, params } from "../schemas.js";
 
 const selection = { status: params.statuses, ...nameFilters };
@@ -19,26 +19,26 @@ const waiting = strictObject({
   wait: z.number(WAIT).min(0, WAIT).max(QUOTAS.waitSeconds, WAIT).optional().describe("Seconds to wait for it to end."),
 });
 
-/** A person who looks at an action does not collect its ending for the agent. */
-function reachesProposer({
+/** Only an answer to the agent marks an outcome as delivered. A person who looks at the action does not. */
+function isProposerConnected({
   caller,
   request,
-}: Pick<Call<unknown, unknown, TokenInfo>, "caller" | "request">): () => boolean {
+}: Pick<RouteCall<unknown, unknown, TokenInfo>, "caller" | "request">): () => boolean {
   return () => caller.kind === "agent" && !request.signal.aborted;
 }
 
 /** Returns early if the server stops. */
-async function waitIfAsked(call: Call<{ wait?: number }, unknown, TokenInfo>): Promise<void> {
-  const { site, gate, caller, id, query, request } = call;
+async function waitIfAsked(call: RouteCall<{ wait?: number }, unknown, TokenInfo>): Promise<void> {
+  const { server, gate, caller, id, query, request } = call;
   if (!query.wait) return;
-  const most = site.services.policy.data.server?.waitsPerToken ?? QUOTAS.waitsPerToken;
-  const { signal, leave } = site.waits.take(caller.handle, most, request);
+  const most = server.services.policy.data.server?.waitsPerToken ?? QUOTAS.waitsPerToken;
+  const { signal, release } = server.waits.acquire(caller.handle, most, request);
   try {
-    await gate.wait(id, { timeoutMs: query.wait * SECOND, signal, isConnected: reachesProposer(call) });
+    await gate.wait(id, { timeoutMs: query.wait * SECOND, signal, isConnected: isProposerConnected(call) });
   } catch (error) {
     if (!signal.aborted) throw error;
   } finally {
-    leave();
+    release();
   }
   await requireCaller(call);
 }
@@ -81,7 +81,7 @@ export const reading = [
     answer: answers.Outcome,
     async handle(call) {
       await waitIfAsked(call);
-      return json(await call.gate.wait(call.id, { timeoutMs: 0, isConnected: reachesProposer(call) }));
+      return json(await call.gate.wait(call.id, { timeoutMs: 0, isConnected: isProposerConnected(call) }));
     },
   }),
   route({
@@ -91,7 +91,7 @@ export const reading = [
     summary: "The JSON Schema that an edit must fit. Null if the action was never held.",
     who: PEOPLE,
     answer: answers.InputSchema,
-    handle: async ({ site, id }) => json({ schema: (await site.services.heldSchema(id)) ?? null }),
+    handle: async ({ server, id }) => json({ schema: (await server.services.heldSchema(id)) ?? null }),
   }),
   route({
     id: "countActions",
@@ -101,11 +101,11 @@ export const reading = [
     who: ANY_TOKEN,
     query: strictObject(selection),
     answer: answers.Counts,
-    async handle({ site, caller, query }) {
+    async handle({ server, caller, query }) {
       const { status = STATUSES.filter(isLive), ...filter } = narrow(caller, query);
       const counts = [...new Set(status)].map(async (each) => [
         each,
-        await site.services.ledger.countActions({ ...filter, statuses: [each] }),
+        await server.services.ledger.countActions({ ...filter, statuses: [each] }),
       ]);
       return json({ counts: Object.fromEntries(await Promise.all(counts)) });
     },

@@ -1,5 +1,5 @@
 import { completePrincipal } from "../../core/principal.js";
-import { findCaller, type Visit } from "../auth/callers.js";
+import { findCaller, type IncomingRequest } from "../auth/callers.js";
 import { json, Refusal } from "../problem.js";
 import { type Route, route } from "../route.js";
 import { answers } from "../schemas.js";
@@ -13,19 +13,19 @@ function mcp(id: string, method: Route["method"]): Route {
     who: ["agent"],
     answer: "*/*",
     async handle(call) {
-      const { site, caller, request } = call;
-      if (!site.options.mcp) throw new Refusal(404, "not_found", "This server has no MCP gateway.");
-      const response = await site.options.mcp(request, completePrincipal(caller));
-      const body = response.body?.pipeThrough(whileTokenHolds(call)) ?? null;
+      const { server, caller, request } = call;
+      if (!server.options.mcp) throw new Refusal(404, "not_found", "This server has no MCP gateway.");
+      const response = await server.options.mcp(request, completePrincipal(caller));
+      const body = response.body?.pipeThrough(whileTokenIsValid(call)) ?? null;
       return { status: response.status, headers: Object.fromEntries(response.headers), body };
     },
   });
 }
 
-function whileTokenHolds(visit: Visit): TransformStream<Uint8Array, Uint8Array> {
+function whileTokenIsValid(incoming: IncomingRequest): TransformStream<Uint8Array, Uint8Array> {
   return new TransformStream({
     async transform(chunk, controller) {
-      if (await findCaller(visit)) controller.enqueue(chunk);
+      if (await findCaller(incoming)) controller.enqueue(chunk);
       else controller.terminate();
     },
   });
@@ -64,7 +64,7 @@ export const service = [
     summary: "Figures for Prometheus, over all tenants.",
     who: ["operator"],
     answer: "text/plain",
-    handle: ({ site }) => site.metrics.render(site.services),
+    handle: ({ server }) => server.metrics.render(server.services),
   }),
   route({
     id: "openapi",
@@ -73,6 +73,6 @@ export const service = [
     summary: "This document.",
     who: "anyone",
     answer: answers.Document,
-    handle: ({ site }) => json(site.describe()),
+    handle: ({ server }) => json(server.describe()),
   }),
 ];

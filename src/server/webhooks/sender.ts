@@ -4,7 +4,7 @@ import type { GateServices } from "../../gate/index.js";
 import type { WebhookData } from "../../policy/server-schema.js";
 import { DAY, HOUR, SECOND } from "../../util/duration.js";
 import { maskedMessageOf } from "../../util/environment.js";
-import type { Log } from "../site.js";
+import type { Log } from "../state.js";
 import { type Delivery, Outbox } from "./outbox.js";
 import { type Receiver, receiverOf, SEND_TIMEOUT_MS, send } from "./receiver.js";
 
@@ -14,7 +14,7 @@ const LEASE_MS = 3 * SEND_TIMEOUT_MS;
 const GIVE_UP_MS = 3 * DAY;
 
 /** Sends the policy's webhooks. Each receiver has a round of its own, so none waits for another. */
-export class Sender {
+export class WebhookSender {
   readonly #services: GateServices;
   readonly #log: Log;
   readonly #stopping = new AbortController();

@@ -9,8 +9,8 @@ import { CountersignError, messageOf, OutcomeUnknownError, ToolError } from "../
 import { asMcpError } from "./mcp-errors.js";
 import type { WrapSettings } from "./options.js";
 
-/** A framework's own tool, as far as the gate cares. `Native` is what that framework passes beside the arguments. */
-export interface Wrapped<Native> {
+/** What the gate needs of a framework's own tool. `Native` is what that framework passes beside the arguments. */
+export interface FrameworkTool<Native> {
   name: string;
   /** For a tool in a namespace: its name without it. */
   shortName?: string;
@@ -35,9 +35,9 @@ export function currentAction(): ToolContext {
   throw new CountersignError("invalid_usage", "currentAction works only inside a tool that gateTools has wrapped.");
 }
 
-/** One call's power to run a wrapped tool: the tool, the framework's context and the caller's async context. */
-export class Runner<Native = unknown> {
-  readonly tool: Wrapped<Native>;
+/** What it takes to run one call of a wrapped tool: the tool, the framework's context and the caller's async context. */
+export class ToolRunner<Native = unknown> {
+  readonly tool: FrameworkTool<Native>;
   readonly settings: WrapSettings;
   /** The framework's signal, for as long as its call is waiting. An ended run's signal must not stop a later action. */
   signal: AbortSignal | undefined;
@@ -46,7 +46,7 @@ export class Runner<Native = unknown> {
   readonly #native: Native | undefined;
   readonly #scope = new AsyncResource("countersign.runner");
 
-  constructor(tool: Wrapped<Native>, settings: WrapSettings, native?: Native, signal?: AbortSignal) {
+  constructor(tool: FrameworkTool<Native>, settings: WrapSettings, native?: Native, signal?: AbortSignal) {
     this.tool = tool;
     this.settings = settings;
     this.#native = native;
@@ -72,7 +72,7 @@ export class Runner<Native = unknown> {
   }
 }
 
-/** A run may be aborted for any reason, so an error that only passes that reason on does not look like an abort. */
+/** An abort's reason can be any value, so an unclear error after an abort leaves the action in doubt. */
 function afterAbort(error: unknown): unknown {
   if (readError(error).verdict !== "unclear") return error;
   return new OutcomeUnknownError(`It was aborted: ${messageOf(error)}`, { cause: error });

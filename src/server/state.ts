@@ -1,6 +1,6 @@
 import type { Principal } from "../core/action.js";
 import type { Gate, GateServices } from "../gate/index.js";
-import type { Rate, Seats } from "./auth/quotas.js";
+import type { RateLimiter, RequestSlots } from "./auth/quotas.js";
 import type { Metrics } from "./metrics.js";
 import type { Redeliveries } from "./redeliveries.js";
 
@@ -19,17 +19,17 @@ export interface HandlerOptions {
 }
 
 /** What the routes of one server share. */
-export interface Site {
+export interface ServerState {
   gate: Gate;
   services: GateServices;
   options: HandlerOptions;
   log: Log;
   metrics: Metrics;
-  requests: Rate;
-  failures: Rate;
-  waits: Seats;
-  streams: Seats;
-  reports: Seats;
+  requests: RateLimiter;
+  failures: RateLimiter;
+  waits: RequestSlots;
+  streams: RequestSlots;
+  reports: RequestSlots;
   redeliveries: Redeliveries;
   draining: boolean;
   /** The API's own description. */
@@ -38,7 +38,7 @@ export interface Site {
   routesFor(token: { kind: string; tenant?: string }): string[];
 }
 
-export function publicUrl({ options, services }: Pick<Site, "options" | "services">): URL | undefined {
+export function publicUrl({ options, services }: Pick<ServerState, "options" | "services">): URL | undefined {
   const url = options.url ?? services.policy.data.server?.url;
   return url === undefined ? undefined : new URL(url);
 }

@@ -10,15 +10,15 @@ import {
   type Result,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import type { Answers, Heard, Requester } from "../requester.js";
+import type { Answers, Requester, UpstreamResponse } from "../requester.js";
 
 /** One request from a client, while it is being answered. */
-export interface Visit {
+export interface IncomingRequest {
   request: ServerContext["mcpReq"];
   owner: string;
   capabilities: ClientCapabilities;
   isModern: boolean;
-  /** Whether the abort of the request's signal was the client's wish, not a closed connection. */
+  /** Whether the request's signal aborted because the client cancelled, and not because the connection closed. */
   wasCancelled(): boolean;
   /** Whether an answer would still reach the client. */
   isOpen(): boolean;
@@ -32,48 +32,48 @@ interface Question {
 }
 
 /** One call from start to end. It outlasts a single request when it is held, or when the server asks for input. */
-export class Flight implements Requester {
-  heard: Heard | undefined;
+export class PendingCall implements Requester {
+  response: UpstreamResponse | undefined;
   firstAnswers: Answers | undefined;
   /** The held action that it stands for, if any. */
   actionId: string | undefined;
   wasAsked = false;
-  #visit: Visit;
-  #isAttended = false;
+  #incoming: IncomingRequest;
+  #isAttached = false;
   #unlisten = (): void => {};
   readonly #cancel = new AbortController();
   readonly #questions: Question[] = [];
   #onQuestion = new Set<() => void>();
   #work: Promise<Result> | undefined;
   #isWorking = false;
-  /** Beats sent while it was held. The server's own progress goes on from there, since the values must rise. */
-  #beats = 0;
+  /** Heartbeats sent while it was held. The server's own progress goes on from there, since the values must rise. */
+  #heartbeats = 0;
   #hasProgressed = false;
 
-  constructor(visit: Visit) {
-    this.#visit = visit;
+  constructor(incoming: IncomingRequest) {
+    this.#incoming = incoming;
   }
 
   get owner(): string {
-    return this.#visit.owner;
+    return this.#incoming.owner;
   }
 
   get capabilities(): ClientCapabilities {
-    return this.#visit.capabilities;
+    return this.#incoming.capabilities;
   }
 
   get traceContext(): Record<string, unknown> {
-    const { traceparent, tracestate } = this.#visit.request._meta ?? {};
+    const { traceparent, tracestate } = this.#incoming.request._meta ?? {};
     return { traceparent, tracestate };
   }
 
   get logLevel(): LoggingLevel | undefined {
-    const { isModern, request } = this.#visit;
+    const { isModern, request } = this.#incoming;
     return isModern ? (request.envelope as Record<string, LoggingLevel> | undefined)?.[LOG_LEVEL_META_KEY] : "debug";
   }
 
   get wantsProgress(): boolean {
-    return this.#visit.request._meta?.progressToken !== undefined;
+    return this.#incoming.request._meta?.progressToken !== undefined;
   }
 
   get signal(): AbortSignal {
@@ -82,7 +82,7 @@ export class Flight implements Requester {
 
   /** Whether an answer would still reach the latest request. */
   get isConnected(): boolean {
-    return this.#isAttended && this.#visit.isOpen();
+    return this.#isAttached && this.#incoming.isOpen();
   }
 
   get isWorking(): boolean {
@@ -94,7 +94,7 @@ export class Flight implements Requester {
   }
 
   start(work: () => Promise<Result>): void {
-    this.firstAnswers = this.#visit.request.inputResponses;
+    this.firstAnswers = this.#incoming.request.inputResponses;
     this.#hasProgressed = false;
     this.#isWorking = true;
     this.#work = work().finally(() => {
@@ -104,16 +104,16 @@ export class Flight implements Requester {
     this.#work.catch(() => {});
   }
 
-  /** From now on, this request hears its progress and can cancel it. */
-  attend(visit: Visit): void {
-    const { signal } = visit.request;
+  /** From now on, this request receives the call's progress and can cancel it. */
+  attach(incoming: IncomingRequest): void {
+    const { signal } = incoming.request;
     const onAbort = (): void => {
-      if (visit.wasCancelled() && (this.#isAttended || !visit.isModern)) this.#cancel.abort();
+      if (incoming.wasCancelled() && (this.#isAttached || !incoming.isModern)) this.#cancel.abort();
     };
     this.#unlisten();
-    this.#visit = visit;
-    this.#isAttended = true;
-    // It stays on between rounds, since an older client's rounds are all one request.
+    this.#incoming = incoming;
+    this.#isAttached = true;
+    // The listener stays between rounds, since an older client's rounds are all one request.
     signal.addEventListener("abort", onAbort);
     this.#unlisten = () => signal.removeEventListener("abort", onAbort);
     if (signal.aborted) onAbort();
@@ -121,7 +121,7 @@ export class Flight implements Requester {
 
   /** The result, or the next question as an `input_required` result. */
   async next(): Promise<Result> {
-    const visit = this.#visit;
+    const incoming = this.#incoming;
     let wake = (): void => {};
     const asked = new Promise<undefined>((resolve) => {
       wake = () => resolve(undefined);
@@ -134,7 +134,7 @@ export class Flight implements Requester {
       return { resultType: "input_required", inputRequests: this.question.requests, requestState: this.question.state };
     } finally {
       this.#onQuestion.delete(wake);
-      if (this.#visit === visit) this.#isAttended = false;
+      if (this.#incoming === incoming) this.#isAttached = false;
     }
   }
 
@@ -166,23 +166,23 @@ export class Flight implements Requester {
   }
 
   /** Tells a waiting client that the call is alive. */
-  beat(message: string): void {
-    if (!this.#hasProgressed) this.#sendProgress({ progress: ++this.#beats, message });
+  heartbeat(message: string): void {
+    if (!this.#hasProgressed) this.#sendProgress({ progress: ++this.#heartbeats, message });
   }
 
   progress({ progress, total, message }: Progress): void {
-    const offset = this.#beats && this.#beats + 1;
+    const offset = this.#heartbeats && this.#heartbeats + 1;
     this.#hasProgressed = true;
     this.#sendProgress({ progress: progress + offset, total: total === undefined ? total : total + offset, message });
   }
 
   log({ level, data, logger }: LoggingMessageNotificationParams): void {
-    if (this.#isAttended) this.#visit.request.log(level, data, logger).catch(() => {});
+    if (this.#isAttached) this.#incoming.request.log(level, data, logger).catch(() => {});
   }
 
   #sendProgress(progress: Progress): void {
-    const { notify, _meta: { progressToken } = {} } = this.#visit.request;
-    if (!this.#isAttended || progressToken === undefined) return;
+    const { notify, _meta: { progressToken } = {} } = this.#incoming.request;
+    if (!this.#isAttached || progressToken === undefined) return;
     notify({ method: "notifications/progress", params: { ...progress, progressToken } }).catch(() => {});
   }
 }

@@ -1,17 +1,17 @@
 import { ProtocolError, ProtocolErrorCode, type Result } from "@modelcontextprotocol/server";
 import { digestOf, sha256 } from "../../util/digest.js";
 import type { Requester } from "../requester.js";
-import { Flight, type Visit } from "./flight.js";
+import { type IncomingRequest, PendingCall } from "./pending-call.js";
 
 /** Past this many, the oldest is forgotten. Its action is still in the ledger, and still cannot run twice. */
 const MOST_KEPT = 1000;
 
 /** Finds the call that a request belongs to. */
-export class Flights {
-  /** Those that have answered "not yet" or asked for input, by caller and call. */
-  readonly #parked = new Map<string, Flight>();
+export class PendingCalls {
+  /** The calls that were answered as held, or with a question, by caller and call. */
+  readonly #parked = new Map<string, PendingCall>();
   /** Each question that has been put. It stays once answered, so that a resent answer gets the same result. */
-  readonly #byState = new Map<string, { key: string; flight: Flight }>();
+  readonly #byState = new Map<string, { key: string; pending: PendingCall }>();
   readonly #waiting: Map<string, Requester>;
 
   constructor(waiting: Map<string, Requester>) {
@@ -19,52 +19,56 @@ export class Flights {
   }
 
   /** Answers one request. `call` is what makes two requests the same call, and `work` does it. */
-  async serve(visit: Visit, call: unknown, work: (flight: Flight) => Promise<Result>): Promise<Result> {
-    const { inputResponses, requestState } = visit.request;
+  async serve(
+    incoming: IncomingRequest,
+    call: unknown,
+    work: (pending: PendingCall) => Promise<Result>,
+  ): Promise<Result> {
+    const { inputResponses, requestState } = incoming.request;
     const state = requestState();
     let known: string | undefined;
-    const key = (): string => (known ??= keyOf(visit.owner, call));
+    const key = (): string => (known ??= keyOf(incoming.owner, call));
 
     const parked = this.#parked.size > 0 ? this.#parked.get(key()) : undefined;
-    const flight = state === undefined ? (parked ?? new Flight(visit)) : this.#resume(String(state), key());
-    if (flight === parked) this.#parked.delete(key());
-    flight.attend(visit);
-    const { question } = flight;
-    if (state === undefined && !flight.isWorking) flight.start(() => work(flight));
+    const pending = state === undefined ? (parked ?? new PendingCall(incoming)) : this.#resume(String(state), key());
+    if (pending === parked) this.#parked.delete(key());
+    pending.attach(incoming);
+    const { question } = pending;
+    if (state === undefined && !pending.isWorking) pending.start(() => work(pending));
     if (state === undefined ? inputResponses : state === question?.state) question?.answer(inputResponses ?? {});
 
     try {
-      return await flight.next();
+      return await pending.next();
     } finally {
-      if (flight.question) this.#keep(this.#byState, flight.question.state, { key: key(), flight });
-      if (flight.signal.aborted) this.release(flight);
-      else if (flight.question || flight.actionId) this.#park(key(), flight);
+      if (pending.question) this.#keep(this.#byState, pending.question.state, { key: key(), pending });
+      if (pending.signal.aborted) this.release(pending);
+      else if (pending.question || pending.actionId) this.#park(key(), pending);
     }
   }
 
   /** Lets the run of a held action find its client. */
-  hold(flight: Flight, actionId: string): void {
-    this.release(flight);
-    flight.actionId = actionId;
-    this.#waiting.set(actionId, flight);
+  hold(pending: PendingCall, actionId: string): void {
+    this.release(pending);
+    pending.actionId = actionId;
+    this.#waiting.set(actionId, pending);
   }
 
-  release(flight: Flight): void {
-    if (flight.actionId && this.#waiting.get(flight.actionId) === flight) this.#waiting.delete(flight.actionId);
-    flight.actionId = undefined;
+  release(pending: PendingCall): void {
+    if (pending.actionId && this.#waiting.get(pending.actionId) === pending) this.#waiting.delete(pending.actionId);
+    pending.actionId = undefined;
   }
 
-  #resume(state: string, key: string): Flight {
+  #resume(state: string, key: string): PendingCall {
     const asked = this.#byState.get(state);
-    if (asked?.key === key) return asked.flight;
+    if (asked?.key === key) return asked.pending;
     const message = "Invalid or expired requestState. Send the call again without it: a write is not run twice.";
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, message, { reason: "invalid_request_state" });
   }
 
-  #park(key: string, flight: Flight): void {
+  #park(key: string, pending: PendingCall): void {
     const replaced = this.#parked.get(key);
-    const forgotten = this.#keep(this.#parked, key, flight);
-    for (const each of [replaced, forgotten]) if (each && each !== flight) this.release(each);
+    const forgotten = this.#keep(this.#parked, key, pending);
+    for (const each of [replaced, forgotten]) if (each && each !== pending) this.release(each);
   }
 
   /** Gives the entry that had to make room, if any. */

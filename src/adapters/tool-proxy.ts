@@ -1,4 +1,4 @@
-import { isHeld, isLive, STATUSES } from "../core/lifecycle.js";
+import { isHeld, isLive, isRunning, STATUSES } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
 import { completePrincipal } from "../core/principal.js";
 import type { Action } from "../core/views.js";
@@ -7,17 +7,17 @@ import { revivedResult } from "../tools/results/read.js";
 import { SECOND } from "../util/duration.js";
 import { messageOf } from "../util/errors.js";
 import { Notes } from "./notes.js";
-import type { Door, GateToolsOptions, OnHold, WrapSettings } from "./options.js";
-import type { Answer } from "./report.js";
+import type { GateOrClient, GateToolsOptions, OnHold, WrapSettings } from "./options.js";
+import type { GateAnswer } from "./report.js";
 import { holdForShortName } from "./short-name.js";
-import { Runner, type Wrapped } from "./wrapped.js";
+import { type FrameworkTool, ToolRunner } from "./tool-runner.js";
 import type { BoundTool, Owner, WrappedTools } from "./wrapped-tools.js";
 
 /** How long an approved action gets to start. A paused gate leaves it approved, and then the model is told so. */
 const START_MS = 10 * SECOND;
 
 /** One tool call, as a framework hands it over. */
-export interface Call<Native> {
+export interface ToolCall<Native> {
   args: unknown;
   callId: string | undefined;
   native: Native;
@@ -26,33 +26,33 @@ export interface Call<Native> {
   needsPerson?: boolean;
   /** Any other reason why a person must see it. */
   hold?: string;
-  /** The framework paused at this very call, and has been woken. */
+  /** The framework paused at this very call, and has been resumed. */
   isResumed?: boolean;
 }
 
 /** `principal` is missing where a token decides it. */
 export type Caller = Pick<GateToolsOptions, "session" | "principal">;
 
-/** A wrapped tool, which the gate does not have. Each call brings it along. */
-interface Own<Native> {
+/** A wrapped tool. It is not registered with the gate, so each proposal passes it. */
+interface WrappedToolInfo<Native> {
   wrapped: WrappedTools;
   owner: Owner;
-  tool: Wrapped<Native>;
+  tool: FrameworkTool<Native>;
   settings: WrapSettings;
 }
 
-/** One tool's way to the gate, for one session. */
-export class Channel<Native> {
+/** Sends one tool's calls through the gate, for one session. */
+export class ToolProxy<Native> {
   readonly onHold: OnHold;
-  readonly #gate: Door;
+  readonly #gate: GateOrClient;
   readonly #name: string;
   readonly #caller: Caller;
-  readonly #own: Own<Native> | undefined;
+  readonly #own: WrappedToolInfo<Native> | undefined;
   /** What `pauses` found refused, so that `send` does not record it a second time. */
   readonly #refused = new Notes<Outcome>();
-  readonly #renamed = new Map<string, Channel<Native>>();
+  readonly #renamed = new Map<string, ToolProxy<Native>>();
 
-  constructor(gate: Door, name: string, caller: Caller, onHold: OnHold, own?: Own<Native>) {
+  constructor(gate: GateOrClient, name: string, caller: Caller, onHold: OnHold, own?: WrappedToolInfo<Native>) {
     this.onHold = onHold;
     this.#gate = gate;
     this.#name = name;
@@ -61,17 +61,17 @@ export class Channel<Native> {
   }
 
   /** For a tool that was put in a namespace after it was wrapped. The gate's own tools keep their names. */
-  named(fullName: string): Channel<Native> {
+  named(fullName: string): ToolProxy<Native> {
     if (!this.#own || fullName === this.#name) return this;
     const { tool } = this.#own;
     const own = { ...this.#own, tool: { ...tool, name: fullName, shortName: tool.shortName ?? tool.name } };
-    const channel = this.#renamed.get(fullName) ?? new Channel(this.#gate, fullName, this.#caller, this.onHold, own);
-    this.#renamed.set(fullName, channel);
-    return channel;
+    const proxy = this.#renamed.get(fullName) ?? new ToolProxy(this.#gate, fullName, this.#caller, this.onHold, own);
+    this.#renamed.set(fullName, proxy);
+    return proxy;
   }
 
   /** For a framework's approval hook: holds the call if the gate would, and says whether it waits. It starts nothing. */
-  pauses(call: Call<Native>): Promise<boolean> {
+  pauses(call: ToolCall<Native>): Promise<boolean> {
     return this.#withTool(call, async (bound) => {
       let outcome = await this.#propose(call, bound, { dryRun: true });
       // Should the verdict have changed since, the hold still keeps the tool from running inside the hook.
@@ -84,7 +84,7 @@ export class Channel<Native> {
   }
 
   /** Cancels the held action of a call that was turned down in the framework's own way. Never rejects. */
-  withdraw(call: Call<Native>): Promise<void> {
+  withdraw(call: ToolCall<Native>): Promise<void> {
     return this.#cancel(async () => {
       const { status, actionId, digest } = await this.#withTool(call, (bound) =>
         this.#propose(call, bound, { dryRun: true }),
@@ -94,15 +94,15 @@ export class Channel<Native> {
   }
 
   /** The same, where the framework gives only the ids of such calls. */
-  withdrawById(isTurnedDown: (callId: string) => boolean): Promise<void> {
+  withdrawById(isRejected: (callId: string) => boolean): Promise<void> {
     return this.#cancel(async () => {
       const { session, principal } = this.#caller;
       const filter = { session, principal: principal?.id, tenant: principal?.tenant, status: STATUSES.filter(isHeld) };
       // A tool of the gate's own may be declared under another name than the ledger's.
-      const isThisTool = (tool: string): boolean => wordsOf(tool) === wordsOf(this.#name);
+      const isThisTool = (tool: string): boolean => normalizedName(tool) === normalizedName(this.#name);
       const ids: string[] = [];
       for await (const { id, tool, callId } of everyAction(this.#gate, filter)) {
-        if (callId && isTurnedDown(callId) && isThisTool(tool)) ids.push(id);
+        if (callId && isRejected(callId) && isThisTool(tool)) ids.push(id);
       }
       return ids;
     });
@@ -122,7 +122,7 @@ export class Channel<Native> {
     else emitWarning(message);
   }
 
-  send(call: Call<Native>): Promise<Answer> {
+  send(call: ToolCall<Native>): Promise<GateAnswer> {
     return this.#withTool(call, async (bound) => {
       const { signal } = call;
       signal?.throwIfAborted();
@@ -139,13 +139,13 @@ export class Channel<Native> {
   async adopt({ id, tool: name }: Action): Promise<void> {
     if (this.#own?.tool.name !== name) return;
     const { wrapped, owner, tool, settings } = this.#own;
-    const bound = await wrapped.bind(owner, new Runner(tool, settings));
+    const bound = await wrapped.bind(owner, new ToolRunner(tool, settings));
     if (!wrapped.isKept(id, bound)) wrapped.keep(id, bound);
   }
 
-  async #withTool<T>({ native, signal }: Call<Native>, job: (bound?: BoundTool) => Promise<T>): Promise<T> {
+  async #withTool<T>({ native, signal }: ToolCall<Native>, job: (bound?: BoundTool) => Promise<T>): Promise<T> {
     if (!this.#own) return job();
-    const runner = new Runner(this.#own.tool, this.#own.settings, native, signal);
+    const runner = new ToolRunner(this.#own.tool, this.#own.settings, native, signal);
     try {
       return await job(await this.#own.wrapped.bind(this.#own.owner, runner));
     } finally {
@@ -158,7 +158,7 @@ export class Channel<Native> {
   }
 
   async #propose(
-    call: Call<Native>,
+    call: ToolCall<Native>,
     bound: BoundTool | undefined,
     more?: { dryRun: true } | { hold: string },
   ): Promise<Outcome> {
@@ -171,18 +171,18 @@ export class Channel<Native> {
       own && tool?.shortName && (await holdForShortName(own.services, proposal, own.definition, tool.shortName)),
     ];
     const hold = reasons.filter(Boolean).join(" ");
-    // Proposed afresh long after, a call whose action has ended would be a new one, and the agent would never hear.
+    // Without `resumed`, a call whose action ended long ago would be a new action, and its outcome would be lost.
     const resumed = call.isResumed || undefined;
     const whole = { ...proposal, resumed, ...this.#presence(call.signal), ...more, ...(hold && { hold }) };
     return own ? own.services.proposeWithTool(whole, own.definition) : this.#gate.propose(whole);
   }
 
-  /** An ending that an aborted call gets has reached nobody, so the identical call may still collect it. */
+  /** The outcome of an aborted call is not marked as delivered, so the identical call may still collect it. */
   #presence(signal: AbortSignal | undefined): { isConnected?(): boolean } {
     return signal && isLocalGate(this.#gate) ? { isConnected: () => !signal.aborted } : {};
   }
 
-  #takeRefusal(call: Call<Native>): Outcome | undefined {
+  #takeRefusal(call: ToolCall<Native>): Outcome | undefined {
     return this.onHold === "interrupt" ? this.#refused.take(keyOf(call)) : undefined;
   }
 
@@ -191,15 +191,15 @@ export class Channel<Native> {
     let outcome = seen;
     try {
       do outcome = await this.#gate.wait(seen.actionId, { timeoutMs: START_MS, signal, ...this.#presence(signal) });
-      while (outcome.status === "running" || (this.onHold === "wait" && isHeld(outcome.status)));
+      while (isRunning(outcome.status) || (this.onHold === "wait" && isHeld(outcome.status)));
     } catch (error) {
-      // A framework's time limit ends only the wait. The action is live, so the model must not hear that it failed.
+      // A framework's time limit ends only the wait. The action is live, so the model must not be told that it failed.
       if (!signal?.aborted) throw error;
     }
     return outcome;
   }
 
-  async #answer(outcome: Outcome, runner: Runner | undefined): Promise<Answer> {
+  async #answer(outcome: Outcome, runner: ToolRunner | undefined): Promise<GateAnswer> {
     const { status, actionId, result, code, digest } = outcome;
     if (status !== "executed" && status !== "duplicate") return { outcome, isPlain: false };
     const held = digest === undefined ? undefined : await this.#gate.get(actionId);
@@ -212,10 +212,10 @@ export class Channel<Native> {
   }
 }
 
-function wordsOf(name: string): string {
+function normalizedName(name: string): string {
   return name.replace(/[^\w-]/g, "_");
 }
 
-function keyOf({ callId, args }: Call<unknown>): string {
+function keyOf({ callId, args }: ToolCall<unknown>): string {
   return JSON.stringify([callId, args]);
 }

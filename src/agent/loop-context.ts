@@ -1,15 +1,15 @@
 import type { Gate, GateServices } from "../gate/index.js";
-import type { HeldRun } from "./lease.js";
+import type { LeasedRun } from "./lease.js";
 import type { Model } from "./model.js";
 import type { RunSetup } from "./run.js";
 import type { Secrets } from "./secrets.js";
 import type { RunEvent, RunOptions } from "./types.js";
 
 /** What the parts of the loop share while one process holds a run. */
-export interface Driver extends Pick<RunOptions, "onHold" | "maxRetries"> {
+export interface LoopContext extends Pick<RunOptions, "onHold" | "maxRetries"> {
   gate: Gate;
   services: GateServices;
-  run: HeldRun;
+  run: LeasedRun;
   setup: RunSetup;
   model: Model;
   secrets: Secrets;
