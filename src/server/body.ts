@@ -1,5 +1,6 @@
 import { createScanner } from "jsonc-parser";
 import { isObject } from "../util/json.js";
+import { tooManyValuesIn } from "../util/strict-json.js";
 import { QUOTAS } from "./auth/quotas.js";
 import { badFields, Refusal } from "./problem.js";
 import type { ServerState } from "./state.js";
@@ -34,30 +35,17 @@ export async function readBytes(request: Request, most: number): Promise<Uint8Ar
   return Buffer.concat(chunks);
 }
 
-/** Parsing cannot be stopped halfway, and a body of small values takes thirty times its size in memory. */
-function checkValueCount(bytes: Uint8Array, argsValues: number): void {
-  // A value accounts for at most one comma and one bracket. Arguments that are only a little over get their own answer.
-  let marksLeft = 2 * argsValues + QUOTAS.smallBodyBytes;
-  let isInText = false;
-  for (let at = 0; at < bytes.length && marksLeft >= 0; at += 1) {
-    const mark = String.fromCharCode(bytes[at] ?? 0);
-    if (mark === '"') isInText = !isInText;
-    else if (isInText) at += Number(mark === "\\");
-    else if (mark === "," || mark === "[" || mark === "{") marksLeft -= 1;
-  }
-  if (marksLeft < 0)
-    throw new Refusal(413, "too_large", `The body is over the limit of ${argsValues} values. Send fewer in each call.`);
-}
-
 /** An empty body reads as `{}`. */
 export function parseBody(bytes: Uint8Array, argsValues = Infinity): JsonBody {
-  checkValueCount(bytes, argsValues);
   let text: string;
   let fields: unknown;
   try {
     text = UTF_8.decode(bytes).trim() || "{}";
+    const fault = tooManyValuesIn(text, argsValues);
+    if (fault) throw new Refusal(413, "too_large", fault);
     fields = JSON.parse(text);
   } catch (error) {
+    if (error instanceof Refusal) throw error;
     // The parser's message may quote the body, and so a secret.
     const place = error instanceof SyntaxError ? / at position \d+/.exec(error.message)?.[0] : undefined;
     throw new Refusal(400, "invalid_usage", `The body is not valid JSON in UTF-8${place ?? ""}.`);

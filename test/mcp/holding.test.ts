@@ -199,6 +199,7 @@ test("the endpoint refuses a foreign origin, a body that is not JSON, and one pa
   expect(await post(list, { origin: "https://example.com" })).toBe(403);
   expect(await post("{")).toBe(400);
   expect(await post(list.padEnd(1024 * 1024 + 11))).toBe(413);
+  expect(await post(JSON.stringify(Array(200_000).fill([])))).toBe(413);
 });
 
 test.each(EVERY_WAY)("$kind on $door: the list follows the server and the policy, and says so", async (way) => {

@@ -112,7 +112,7 @@ export class Gateway {
     const relay = this.#relay;
     server.setRequestHandler("tools/list", () => ({ tools: this.#tools.list(caller) }));
     server.setRequestHandler("tools/call", ({ params }, context) =>
-      serve(context, [params.name, params.arguments ?? {}], (pending: PendingCall) =>
+      serve(context, [params.name, this.#tools.boundedArguments(params)], (pending: PendingCall) =>
         this.#tools.call(caller, params, pending),
       ),
     );

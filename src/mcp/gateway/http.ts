@@ -6,11 +6,13 @@ import {
   originValidationResponse,
   readRequestBody,
 } from "@modelcontextprotocol/server";
+import type { Bounds } from "../../core/bounds.js";
 import { completePrincipal } from "../../core/principal.js";
 import type { Gate, Proposal } from "../../gate/index.js";
 import { inputs, servicesOf } from "../../gate/index.js";
 import { isObject } from "../../util/json.js";
 import { parseInput } from "../../util/problems.js";
+import { tooManyValuesIn } from "../../util/strict-json.js";
 import type { McpServers } from "../servers.js";
 import { Gateway, ownerOf } from "./gateway.js";
 import { HttpSessions, MOST_PER_PRINCIPAL } from "./http-sessions.js";
@@ -54,8 +56,7 @@ export function createMcpEndpoint(gate: Gate, servers: McpServers): McpEndpoint 
       const own = data.server?.url ? [new URL(data.server.url).hostname] : [];
       const foreign = originValidationResponse(request, [...localhostAllowedOrigins(), ...own]);
       if (foreign) return foreign;
-      const parsedBody =
-        request.method === "POST" ? await readJson(request, bounds.argsBytes + ENVELOPE_BYTES) : undefined;
+      const parsedBody = request.method === "POST" ? await readJson(request, bounds) : undefined;
       if (parsedBody instanceof Response) return parsedBody;
       if (gateway.isClosing) return refusal(503, -32000, "The gateway is closing.");
 
@@ -114,12 +115,13 @@ function callerOf(given: unknown): Caller {
 }
 
 /** The body's value, or the response that refuses it. */
-async function readJson(request: Request, mostBytes: number): Promise<unknown> {
+async function readJson(request: Request, { argsBytes, argsValues }: Bounds): Promise<unknown> {
+  const mostBytes = argsBytes + ENVELOPE_BYTES;
   try {
     const body = await readRequestBody(request, mostBytes);
-    return body.tooLarge
-      ? refusal(413, -32000, `The body is over the limit of ${mostBytes} bytes.`)
-      : JSON.parse(body.text);
+    if (body.tooLarge) return refusal(413, -32000, `The body is over the limit of ${mostBytes} bytes.`);
+    const fault = tooManyValuesIn(body.text, argsValues);
+    return fault ? refusal(413, -32000, fault) : JSON.parse(body.text);
   } catch {
     return refusal(400, -32700, "Parse error: the body is not JSON.");
   }

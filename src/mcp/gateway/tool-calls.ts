@@ -5,6 +5,7 @@ import type { Outcome } from "../../core/outcome.js";
 import { isOwnAction } from "../../core/principal.js";
 import type { Gate, GateServices } from "../../gate/index.js";
 import { servicesOf } from "../../gate/index.js";
+import { decodeArguments } from "../../tools/arguments/read.js";
 import { SECOND } from "../../util/duration.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import type { Servers } from "../servers.js";
@@ -46,6 +47,11 @@ export class ToolCalls {
       const annotations = isOverruled ? { ...tool.annotations, readOnlyHint: false } : tool.annotations;
       return { ...tool, name: declared.name, annotations };
     });
+  }
+
+  /** For comparing calls. Arguments past a limit are costly to digest, and the gate refuses them, so they count as null. */
+  boundedArguments({ arguments: args }: CallToolRequestParams): unknown {
+    return decodeArguments(args, { coerce: false, bounds: this.#services.policy.bounds }).args ?? null;
   }
 
   async call(
