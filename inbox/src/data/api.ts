@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import type { TokenInfo } from "../../../src/server/index.js";
+import type { TokenInfo } from "../../../src/server/auth/token-store.js";
 import { SECOND } from "../../../src/util/duration.js";
 import { setClock } from "./clock.js";
 
