@@ -1,11 +1,14 @@
-import { effect, signal } from "@preact/signals";
+import { signal } from "@preact/signals";
 
 const SETTING = "countersign.shortcuts";
 
 /** Single keys get in the way of speech input, so they can be turned off. */
 export const shortcutsOn = signal(withStorage((storage) => storage.getItem(SETTING)) !== "off");
 
-effect(() => withStorage((storage) => storage.setItem(SETTING, shortcutsOn.value ? "on" : "off")));
+export function setShortcuts(isOn: boolean): void {
+  shortcutsOn.value = isOn;
+  withStorage((storage) => storage.setItem(SETTING, isOn ? "on" : "off"));
+}
 
 function withStorage<T>(use: (storage: Storage) => T): T | undefined {
   try {

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { needsPerson, STATUSES } from "../../../src/core/lifecycle.js";
 import { messageOf } from "../../../src/util/errors.js";
 import { type Me, offline, post, signedIn } from "../data/api.js";
-import { shortcutsOn } from "../data/keys.js";
+import { setShortcuts, shortcutsOn } from "../data/keys.js";
 import { useLoad } from "../data/load.js";
 import { linkTo } from "../data/place.js";
 import { useContradicted } from "../list/contradictions.js";
@@ -113,13 +113,7 @@ function Account({ me, onClose }: { me: Me; onClose(): void }): VNode {
         ))}
       </dl>
       <label class="choice">
-        <input
-          type="checkbox"
-          checked={isOn}
-          onChange={() => {
-            shortcutsOn.value = !isOn;
-          }}
-        />
+        <input type="checkbox" checked={isOn} onChange={() => setShortcuts(!isOn)} />
         Use single-key shortcuts
       </label>
     </Dialog>
