@@ -1,4 +1,5 @@
 import type { Principal } from "../core/action.js";
+import { isAhead } from "../core/clock.js";
 import type { Json, JsonObject } from "../util/json.js";
 
 export type RunStatus = "done" | "paused" | "step_limit" | "failed";
@@ -113,8 +114,9 @@ export function isUsableTurn({ ending }: Pick<TurnRecord, "ending">): boolean {
   return ending === "complete" || ending === "continue";
 }
 
-export function isLeased({ lease }: RunRecord, now: number): boolean {
-  return lease !== undefined && lease.until > now;
+/** A lease from the future has ended, unless its holder renews it. Taking it over fences that holder out. */
+export function isLeased({ lease, updatedAt }: RunRecord, now: number): boolean {
+  return lease !== undefined && lease.until > now && !isAhead(updatedAt, now);
 }
 
 export function hasEnded({ stop }: RunRecord): boolean {

@@ -1,4 +1,5 @@
 import { digestOf } from "../util/digest.js";
+import { SECOND } from "../util/duration.js";
 import type { Json, JsonObject } from "../util/json.js";
 import type { Status } from "./lifecycle.js";
 
@@ -6,6 +7,8 @@ import type { Status } from "./lifecycle.js";
 export const RESULT_WITHHELD = ["invalid_output", "unstorable_result"];
 /** The codes of an executed action whose stored result is not whole, or not to be relied on. */
 export const RESULT_LOST = ["result_truncated", ...RESULT_WITHHELD];
+
+export const DEFAULT_LEASE_MS = 30 * SECOND;
 
 export type Tier = 1 | 2 | 3 | 4;
 export type Repeat = "allow" | "after_change" | "ask_after_change" | "ask" | "block";
@@ -143,6 +146,8 @@ export interface ActionState {
   firstStartedAt?: number;
   /** When the latest attempt's timeout passes. */
   timeoutAt?: number;
+  /** How long the latest attempt's lease lasts from each renewal. Absent in ledger format 1. */
+  leaseMs?: number;
   /** When the latest attempt that was in doubt can no longer be on its way: its lease and timeout have both passed. */
   quietAt?: number;
   /** The latest attempt began while an earlier one may have taken effect, so its failure settles nothing. */
@@ -213,6 +218,15 @@ export interface ActionRecord {
   charges: Charge[];
   /** When a held action expires, or a running one's lease lapses. */
   dueAt: number | null;
+}
+
+/** Where in its session's chain it was proposed. Ledger format 1 may not say. */
+export function proposedIndexOf({ hold, firstStartedIndex, startedIndex }: ActionState): number | undefined {
+  return hold ? hold.index : (firstStartedIndex ?? startedIndex);
+}
+
+export function leaseMsOf({ leaseMs }: ActionState): number {
+  return leaseMs ?? DEFAULT_LEASE_MS;
 }
 
 export function isWrite(tier: Tier): boolean {

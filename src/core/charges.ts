@@ -1,6 +1,7 @@
 import Big from "big.js";
 import { ownValue } from "../util/json.js";
 import type { ActionRecord, ActionState, Charge } from "./action.js";
+import { isAhead } from "./clock.js";
 import type { Projection } from "./events.js";
 import { isCounted, isHeld } from "./lifecycle.js";
 import { type Call, OverBudget } from "./rulebook.js";
@@ -20,6 +21,18 @@ export function counterId(meter: Meter, { session, principal: { tenant, id } }: 
 
 export function callOf({ state: { tool, tier, principal, confidence }, content: { args } }: Projection): Call {
   return { tool, tier, principal, confidence, args };
+}
+
+/**
+ * Whether a rolling limit was kept by a clock that has since gone back. Its window then rolled too far and holds charges
+ * from the future, so the meter must be replaced, and the new one filled from history.
+ */
+export function isMeterMisdated({ counters, now }: Pick<World, "counters" | "now">, meter: Meter): boolean {
+  const { windowMs, seenAt } = meter;
+  if (windowMs === undefined) return false;
+  const isCounterAhead = ({ id, since }: Counter): boolean =>
+    isAhead(since + windowMs, now) && since > 0 && id.startsWith(counterPrefix(meter));
+  return isAhead(seenAt, now) || counters.some(isCounterAhead);
 }
 
 /** The counter as of now, its window rolled, without the given action's own share. */
@@ -43,16 +56,21 @@ export function counterWithout(
  * The charge that an action owes a meter now, if any. It is reserved from the moment it is held or allowed, and dated
  * when it starts. A failure gives back a sum, but still counts as a call.
  */
-export function chargeOwed(meter: Meter, action: Projection, now: number, known?: string): Charge | undefined {
+export function chargeOwed(
+  meter: Meter,
+  action: Projection,
+  now: number,
+  known: Partial<Charge> = {},
+): Charge | undefined {
   const { status, startedAt } = action.state;
   const counts = isCounted(status, meter.measure ? "sums" : "calls");
   if (!(meter.onlyHeld ? isHeld(status) : counts) || action.state.undoes !== undefined) return undefined;
   let at: number | null = null;
   if (meter.windowMs !== undefined && startedAt !== undefined && !isHeld(status)) {
-    if (startedAt <= now - meter.windowMs) return undefined;
-    at = startedAt;
+    at = known.at ?? (isAhead(startedAt, now) ? now : startedAt);
+    if (at <= now - meter.windowMs) return undefined;
   }
-  return { counter: counterId(meter, action.state), amount: known ?? amountCharged(meter, action), at };
+  return { counter: counterId(meter, action.state), amount: known.amount ?? amountCharged(meter, action), at };
 }
 
 /** What each sum makes of an action, to keep when its arguments are erased. */
@@ -86,6 +104,7 @@ type Recharged = { charges: Charge[] } & Required<Pick<Writes, "counters" | "deq
 export function recharge(world: World, after: Projection): Recharged {
   const before = world.action;
   const sameCall = before?.state.identity?.call === after.state.identity?.call;
+  const sameAttempt = before?.state.startedAt === after.state.startedAt;
   const result: Recharged = { charges: [], counters: [], dequeue: [], enqueue: [] };
   const queue = (entries: WindowEntry[], charge: Charge | undefined): void => {
     if (charge && charge.at !== null)
@@ -95,8 +114,8 @@ export function recharge(world: World, after: Projection): Recharged {
   for (const meter of world.meters) {
     const id = counterId(meter, after.state);
     const paid = before?.charges.find((charge) => charge.counter === id);
-    const known = (sameCall ? paid?.amount : undefined) ?? (before && erasedAmount(world, meter, before));
-    const owed = chargeOwed(meter, after, world.now, known);
+    const amount = (sameCall ? paid?.amount : undefined) ?? (before && erasedAmount(world, meter, before));
+    const owed = chargeOwed(meter, after, world.now, { amount, at: sameAttempt ? paid?.at : null });
     if (owed) result.charges.push(owed);
     if (paid?.amount === owed?.amount && paid?.at === owed?.at) continue;
 

@@ -1,5 +1,5 @@
 import { DAY } from "../util/duration.js";
-import type { ActionRecord, ActionState } from "./action.js";
+import { type ActionRecord, type ActionState, proposedIndexOf } from "./action.js";
 import { isLive, type Status } from "./lifecycle.js";
 import type { Session, World } from "./step.js";
 
@@ -44,7 +44,7 @@ export function afterWrite(
   session: Session,
   write: ActionState,
 ): Pick<Session, "lastWriteProposedIndex" | "delivered"> {
-  const proposedIndex = write.hold ? write.hold.index : (write.firstStartedIndex ?? write.startedIndex);
+  const proposedIndex = proposedIndexOf(write);
   if (proposedIndex === undefined) return {};
   return {
     lastWriteProposedIndex: Math.max(session.lastWriteProposedIndex ?? 0, proposedIndex),

@@ -20,6 +20,7 @@ export type EventType =
   | "late_success"
   | "late_failure"
   | "acknowledged"
+  | "redated"
   | "undone"
   | "erased";
 

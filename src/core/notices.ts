@@ -46,6 +46,7 @@ export function noticeOf({ body, hash }: { body: EventBody; hash: string }, acti
 }
 
 function typeOf(event: EventBody["type"], status: Status, endedByPerson: boolean): Notice["type"] | undefined {
+  if (event === "redated") return undefined;
   if (event === "expired" || event === "unknown") return event;
   if (status === "approved" || endedByPerson) return "decided";
   return status === "pending" && event !== "voted" ? "held" : undefined;

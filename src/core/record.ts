@@ -1,6 +1,6 @@
 import { MINUTE } from "../util/duration.js";
 import { extend } from "../util/json.js";
-import { type ActionRecord, type ActionState, isWrite } from "./action.js";
+import { type ActionRecord, type ActionState, isWrite, leaseMsOf } from "./action.js";
 import { recharge } from "./charges.js";
 import { contradictionEntry } from "./contradiction.js";
 import { afterWrite, owesDelivery } from "./delivery.js";
@@ -15,15 +15,13 @@ export interface Recorded {
   writes: Writes;
 }
 
-export interface RecordOptions {
-  /** Names a new action. Without it, the change applies to `world.action`. */
-  create?: Pick<ActionState, "id" | "tenant" | "session"> & { salt: string };
-  /** For a change that starts a run. */
-  leaseMs?: number;
-}
+type NewAction = Pick<ActionState, "id" | "tenant" | "session"> & { salt: string };
 
-/** The one way that an action changes: its event, its row, its session's chain and its charges move together. */
-export function record(world: World, change: Change, { create, leaseMs }: RecordOptions = {}): Recorded {
+/**
+ * The one way that an action changes: its event, its row, its session's chain and its charges move together. Without
+ * `create`, the change applies to `world.action`.
+ */
+export function record(world: World, change: Change, create?: NewAction): Recorded {
   const before = world.action;
   const target = create ?? before?.state;
   const salt = create?.salt ?? before?.content.salt;
@@ -40,7 +38,7 @@ export function record(world: World, change: Change, { create, leaseMs }: Record
   const { state, content } = after;
 
   const { charges, counters, dequeue, enqueue } = recharge(world, after);
-  const action = { state, content, charges, dueAt: dueAt(state, world.now + (leaseMs ?? 0)) };
+  const action = { state, content, charges, dueAt: dueAt(state, world.now) };
   const wrote = change.type === "executed" && isWrite(state.tier);
   const calls =
     Number(isLiveOrExecuted(state.status)) - Number(before !== undefined && isLiveOrExecuted(before.state.status));
@@ -89,8 +87,9 @@ export function callsWith(session: Session | undefined, tool: string, adjustment
 /** A read whose runner vanished needs no person. If no gate runs it again within this time, it has failed. */
 const ORPHANED_READ_MS = 10 * MINUTE;
 
-function dueAt({ status, tier, hold, updatedAt }: ActionState, leaseEnd: number): number | null {
-  if (status === "running") return leaseEnd;
+function dueAt(state: ActionState, now: number): number | null {
+  const { status, tier, hold, updatedAt } = state;
+  if (status === "running") return now + leaseMsOf(state);
   if (status === "unknown" && !isWrite(tier)) return updatedAt + ORPHANED_READ_MS;
   return isHeld(status) && hold ? hold.expiresAt : null;
 }

@@ -1,5 +1,5 @@
 import { DAY, MINUTE } from "../util/duration.js";
-import { type ActionRecord, isWrite, type Repeat } from "./action.js";
+import { type ActionRecord, type ActionState, isWrite, proposedIndexOf, type Repeat } from "./action.js";
 import { awaitsCollection } from "./delivery.js";
 import { inverseIdentity, keysToFile } from "./identity.js";
 import { hasHappened, isLive, isLiveOrExecuted } from "./lifecycle.js";
@@ -145,10 +145,14 @@ function maySucceedLate({ state: { status, tier, quietAt } }: ActionRecord): boo
 
 /** The same action, written off before `world.action` was proposed, that has since turned out to have executed. */
 export function overtakenBy(world: World, candidate: Candidate): ActionRecord | undefined {
-  const { createdAt } = subjectOf(world).state;
+  const own = subjectOf(world).state;
+  const proposedIndex = proposedIndexOf(own);
+  // Without a key, both are in one session, whose chain orders them whatever the clock did.
+  const executedSince = ({ executedIndex = 0, updatedAt }: ActionState): boolean =>
+    proposedIndex === undefined ? updatedAt > own.createdAt : executedIndex > proposedIndex;
   return relatedActions(world, candidate).find(
     ({ action: { state }, keyed, leftKey }) =>
-      !leftKey && state.status === "executed" && state.quietAt !== undefined && (keyed || state.updatedAt > createdAt),
+      !leftKey && state.status === "executed" && state.quietAt !== undefined && (keyed || executedSince(state)),
   )?.action;
 }
 

@@ -158,6 +158,8 @@ export interface Decided<T> {
 /** A snapshot with the time, and the meters and the pause that cover the action. */
 export interface World extends Snapshot {
   now: number;
+  /** When this process last saw the clock jump, or -Infinity. */
+  jumpedAt: number;
   meters: Meter[];
   pause: Pause | undefined;
   factBook?: FactBook;

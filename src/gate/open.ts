@@ -1,11 +1,11 @@
 import { basename, dirname } from "node:path";
+import { DEFAULT_LEASE_MS } from "../core/action.js";
 import { viewAction } from "../core/views.js";
 import { type LoadedPolicy, loadPolicyOrDefault } from "../policy/load.js";
 import { DATA_FOLDER, ignoreInGit } from "../policy/project.js";
 import { openStore } from "../store/open.js";
 import type { Store } from "../store/store.js";
 import { Registry } from "../tools/registry.js";
-import { SECOND } from "../util/duration.js";
 import { environmentHider } from "../util/environment.js";
 import { messageOf } from "../util/errors.js";
 import { isFileStore } from "../util/location.js";
@@ -13,6 +13,7 @@ import { parseInput } from "../util/problems.js";
 import type { Context } from "./context.js";
 import { gateOver } from "./gate.js";
 import { inputs } from "./inputs.js";
+import { processUptime, type Uptime } from "./ledger/clock-watch.js";
 import { Ledger } from "./ledger/ledger.js";
 import { chooseLedgerToUse } from "./ledger/location.js";
 import { addJobs, type Upkeep } from "./maintain/background.js";
@@ -20,7 +21,7 @@ import { Backlog } from "./maintain/backlog.js";
 import { Jobs } from "./maintain/jobs.js";
 import { Leases } from "./maintain/leases.js";
 import { watchPolicy } from "./maintain/reload.js";
-import { settleAllOverdue } from "./maintain/sweep.js";
+import { redateAll, settleAllOverdue } from "./maintain/sweep.js";
 import { Listeners } from "./query/listeners.js";
 import { addTools } from "./tools.js";
 import type { Gate, GateOptions } from "./types.js";
@@ -42,17 +43,25 @@ export interface Seams {
   spotChecks?: boolean;
   /** For a scratch gate: the real ledger, which no path argument may reach there either. */
   standsInFor?: string;
+  /** What shows a jump of the clock. A gate with a `clock` of its own has none by default. */
+  uptime?: Uptime;
 }
 
 /** For the package's own doors. `store: ""` is a scratch ledger. */
 export async function openGate(
   loaded: LoadedPolicy,
   options: Omit<GateOptions, "policy">,
-  { wrapStore = (store) => store, upkeep = true, spotChecks = true, standsInFor }: Seams = {},
+  {
+    wrapStore = (store) => store,
+    upkeep = true,
+    spotChecks = true,
+    standsInFor,
+    uptime = options.clock ? undefined : processUptime,
+  }: Seams = {},
 ): Promise<Gate> {
   const { policy, ...source } = loaded;
   const location = await chooseLedgerToUse(loaded, options.store);
-  const { tools = [], clock, leaseMs = 30 * SECOND, resolveTool, onWarning = emitWarning } = options;
+  const { tools = [], clock, leaseMs = DEFAULT_LEASE_MS, resolveTool, onWarning = emitWarning } = options;
   const warn = (words: string): void => {
     const message = environmentHider().hide(words);
     try {
@@ -64,7 +73,10 @@ export async function openGate(
   const equipped = { policy, source, location: standsInFor ?? location, tools: new Registry(), warn };
   addTools(equipped, tools, {});
 
-  const ledger = new Ledger(wrapStore(await openStore(location, clock && (() => Math.floor(clock.now())), warn)));
+  const ledger = new Ledger(
+    wrapStore(await openStore(location, clock && (() => Math.floor(clock.now())), warn)),
+    uptime,
+  );
   if (isFileStore(location) && basename(dirname(location)) === DATA_FOLDER) ignoreInGit(dirname(location));
   const work = new Work();
   let lastFault = "";
@@ -86,6 +98,7 @@ export async function openGate(
   };
   try {
     if (tools.length > 0) {
+      await redateAll(context);
       await settleAllOverdue(context);
       await ledger.meters.ensure(policy);
     }

@@ -35,9 +35,13 @@ export class Entries {
     return entry?.key === key ? JSON.parse(entry.text) : undefined;
   }
 
-  /** In the order of their ids, up to `limit`. For a collection with no suffix. */
-  async *list<T>({ prefix }: Collection<T>, limit = Infinity): AsyncGenerator<[id: string, value: T]> {
-    let after: string | undefined;
+  /** In the order of their ids, up to `limit`, from just after `afterId`. For a collection with no suffix. */
+  async *list<T>(
+    { prefix }: Collection<T>,
+    limit = Infinity,
+    afterId?: string,
+  ): AsyncGenerator<[id: string, value: T]> {
+    let after = afterId && prefix + afterId;
     for (let left = limit; left > 0; ) {
       const entries = await this.#store.entries({ prefix, after, limit: Math.min(left, 500) });
       if (entries.length === 0) return;

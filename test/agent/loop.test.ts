@@ -193,6 +193,19 @@ describe("pausing and resuming", () => {
     expect((await storedTurns(gate, runId))[0].calls).toMatchObject([pay(1)]);
   });
 
+  test("a lease from a clock that was ahead does not keep a run from being resumed", async () => {
+    const { gate, reopen } = await bank();
+    const [asked, answer] = [deferred(), deferred()];
+    const model = scriptedModel([() => asked.resolve() ?? answer.promise]);
+    const stalled = runAgent({ gate: await reopen(aheadBy(9000 * HOUR)), task, model });
+    await asked.promise;
+    const [{ runId, status }] = await listRuns(gate);
+    expect(status).toBe("paused");
+    const done = await runAgent({ gate, resume: runId, model: scriptedModel(["Done."]) });
+    answer.resolve("Too late.");
+    expect([done.status, await stalled]).toEqual(["done", done]);
+  });
+
   test("an abort lets the running tool finish, and starts no other", async () => {
     const controller = new AbortController();
     const { gate, paid } = await bank({ tool: { execute: () => controller.abort() } });

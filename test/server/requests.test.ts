@@ -165,7 +165,11 @@ test("requests and failed sign-ins are limited by the minute, and one token's fl
     429,
   ]);
   expect((await anyone.post("/v1/sign-in", { token: calm.token })).status).toBe(200);
-  now += 60_000;
+  now -= 3000;
+  expect((await flood.get("/v1/me")).status).toBe(429);
+  now += 63_000;
+  expect(await statuses(3, () => flood.get("/v1/me"))).toEqual([200, 200, 429]);
+  now -= 3_600_000;
   expect((await flood.get("/v1/me")).status).toBe(200);
 });
 

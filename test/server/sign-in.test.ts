@@ -47,7 +47,7 @@ test("behind an https proxy the cookie is secure, and the public origin is accep
   expect((await browser.post("/v1/pause", {}, { origin: "http://gate.example" })).status).toBe(403);
 });
 
-test("a sign-in holds on every node, until sign-out, its expiry, or the token's revocation", async () => {
+test("a sign-in holds on every node, until sign-out, its expiry, a clock that goes back, or the token's revocation", async () => {
   let now = Date.now();
   const options = { store: ledgerPath(), clock: { now: () => now } };
   const [first, second] = [await openServer(options), await openServer(options)];
@@ -58,6 +58,7 @@ test("a sign-in holds on every node, until sign-out, its expiry, or the token's 
   const endings = [
     (browser) => browser.post("/v1/sign-out", {}, { origin: first.url }),
     () => (now += 12 * 3_600_000),
+    () => (now -= 3_600_000),
     () => revokeToken(first.gate, "approver"),
   ];
   for (const end of endings) {

@@ -162,6 +162,20 @@ test("two nodes send each message once between them", async () => {
   expect(receiver.got).toHaveLength(60);
 });
 
+test("a message that was put off while the clock was ahead is sent once the clock is right", async () => {
+  const receiver = await openReceiver("flaky", 500);
+  const clock = movableClock();
+  const log = recordingLog();
+  const webhooks = [{ ...receiver.hook, events: ["held"] }];
+  const { gate } = await openServer({ policy: { webhooks }, clock, server: { log } });
+  clock.skew = 9000 * HOUR;
+  await hold(gate, 1);
+  await until(() => expect(log.count("sent again")).toBeGreaterThan(0));
+  receiver.status = 204;
+  clock.skew = 0;
+  await until(() => expect(log.count("was delivered")).toBe(1));
+});
+
 test("a message is given up after three days, with an error", async () => {
   const receiver = await openReceiver("gone", 410);
   const clock = movableClock();

@@ -23,8 +23,8 @@ export function ledgerPath() {
 
 /** A gate that closes when the test ends. It has a ledger of its own unless `store` says otherwise. */
 export async function openGate(options = {}) {
-  // The server's clock cannot be frozen.
-  const clock = POSTGRES && vi.isFakeTimers() ? { now: () => Date.now() } : undefined;
+  // The server's clock cannot be frozen, and a move of the machine's would count as a jump.
+  const clock = vi.isFakeTimers() ? { now: () => Date.now() } : undefined;
   const gate = await createGate({ store: POSTGRES ? ledgerPath() : ":memory:", clock, ...options });
   onTestFinished(() => gate.close({ timeoutMs: 200 }));
   return gate;

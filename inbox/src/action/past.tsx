@@ -60,6 +60,7 @@ const EVENT_WORDS: Record<LedgerEvent["type"], string> = {
   executed: "Executed",
   failed: "Failed",
   unknown: "Its answer was lost",
+  redated: "The clock went back, so its waits began again",
   late_success: "A late answer said that it ran",
   late_failure: "A late answer said that it was refused",
   acknowledged: "The contradiction was acknowledged",

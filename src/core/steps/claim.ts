@@ -12,7 +12,7 @@ import { type Decided, type Step, subjectOf, type World } from "../step.js";
 import { type Judgement, judgeAtClaim } from "../verdict.js";
 import { judgeRevision, type Revision } from "./edit.js";
 import { lapse } from "./lapse.js";
-import { firstAttempt } from "./propose.js";
+import { type AttemptTimes, firstAttempt } from "./propose.js";
 import { setbackOf } from "./reopen.js";
 
 /** What the gate that has the tool found when it read the approved action afresh. */
@@ -20,13 +20,11 @@ export type Examination = Revision | { code: string; detail: string };
 
 export const ALTERED = { code: "digest_mismatch", detail: "The stored action is not what was recorded and approved." };
 
-export interface Claiming {
+export interface Claiming extends AttemptTimes {
   /** The action as it was examined. */
   seen: ActionRecord;
   examination: Examination;
   rulebook: Rulebook;
-  leaseMs: number;
-  timeoutMs: number;
   /** The tool's tier now. If it has risen, the action takes it. */
   tier: Tier;
 }
@@ -57,7 +55,7 @@ export function claimed(world: World, recorded: Recorded | undefined): Decided<C
 
 /** Claims `world.action` for its next attempt, or records why not. Undefined while it is paused. */
 export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean): Recorded | undefined {
-  const { examination, rulebook, leaseMs, timeoutMs } = claiming;
+  const { examination, rulebook } = claiming;
   const action = subjectOf(world);
   const { state, content } = action;
   if (state.hold && !isAsApproved(action)) return deny(world, ALTERED);
@@ -91,7 +89,7 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
   const setback = setbackOf(action, examination, judgement, rulebook);
   if (setback?.type === "denied") return record(world, setback);
   const attempt: Change["state"] = {
-    ...firstAttempt(world, timeoutMs),
+    ...firstAttempt(world, claiming),
     ...(tier !== state.tier && { tier }),
     ...(state.attempt && {
       attempt: state.attempt + 1,
@@ -106,7 +104,7 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
     state: attempt,
     content: state.unchecked ? { preview: fresh.preview } : undefined,
   };
-  const recorded = record(world, { ...change, state: { ...checked, ...change.state } }, { leaseMs });
+  const recorded = record(world, { ...change, state: { ...checked, ...change.state } });
   if (isChanged) Object.assign(recorded.writes, fileCandidate(world, candidate));
   return recorded;
 }

@@ -1,5 +1,6 @@
-import type { ActionRecord } from "../action.js";
-import { isHeld } from "../lifecycle.js";
+import { type ActionRecord, type ActionState, leaseMsOf } from "../action.js";
+import { isAhead } from "../clock.js";
+import { isHeld, isLive } from "../lifecycle.js";
 import { type Recorded, record } from "../record.js";
 import { type Step, subjectOf, type World } from "../step.js";
 
@@ -16,17 +17,57 @@ export function lapse(world: World): Recorded | undefined {
   if (state.status !== "running") return undefined;
   return record(world, {
     type: "unknown",
-    state: { status: "unknown", code: "lease_lapsed", quietAt: quietTime(action) },
+    state: { status: "unknown", code: "lease_lapsed", quietAt: quietTime(action, world.now) },
     content: { detail: "The process that was running it stopped answering." },
   });
 }
 
 /** When a running attempt's lease and timeout will both have passed. */
-export function quietTime({ state, dueAt }: ActionRecord): number {
-  return Math.max(dueAt ?? 0, state.timeoutAt ?? 0);
+export function quietTime({ state, dueAt }: ActionRecord, now: number): number {
+  return Math.min(Math.max(dueAt ?? 0, state.timeoutAt ?? 0), now + longestWaitMs(state));
 }
 
-export const settleOverdue: Step<ActionRecord> = (world) => lapse(world) ?? { value: subjectOf(world) };
+/** From when an attempt in doubt may be ruled out. A jump of the clock is not time that passed, so it restarts the wait. */
+export function ruleOutAt(state: ActionState, jumpedAt: number): number {
+  return Math.max(state.quietAt ?? Infinity, jumpedAt + longestWaitMs(state));
+}
+
+/** For how long an attempt can still take effect, after any moment at which it was running. */
+function longestWaitMs(state: ActionState): number {
+  const { startedAt = 0, timeoutAt = startedAt } = state;
+  return Math.max(leaseMsOf(state), timeoutAt - startedAt);
+}
+
+/** Whether any of its waits counts from a time that is still to come. */
+export function isMisdated(action: ActionRecord, now: number): boolean {
+  const { state, dueAt } = action;
+  return (
+    isAhead(state.updatedAt, now) ||
+    (state.status === "running" && isAhead((dueAt ?? 0) - leaseMsOf(state), now)) ||
+    Object.keys(correctedTimes(state, now)).length > 0
+  );
+}
+
+function correctedTimes(state: ActionState, now: number): Partial<ActionState> {
+  const { status, hold, createdAt, quietAt = 0 } = state;
+  const times: Partial<ActionState> = {};
+  if (status === "unknown" && isAhead(quietAt - longestWaitMs(state), now)) times.quietAt = now + longestWaitMs(state);
+  if (hold && isLive(status) && isAhead(createdAt, now)) {
+    times.createdAt = now;
+    times.hold = { ...hold, expiresAt: now + hold.expiresAt - createdAt };
+  }
+  return times;
+}
+
+/** Starts those waits again. Like any event, this one also restarts a lease, and the windows that count from an ending. */
+export function redate(world: World): Recorded | undefined {
+  const action = subjectOf(world);
+  const { state } = action;
+  if (!isMisdated(action, world.now)) return undefined;
+  return record(world, { type: "redated", state: { status: state.status, ...correctedTimes(state, world.now) } });
+}
+
+export const settleTimes: Step<ActionRecord> = (world) => lapse(world) ?? redate(world) ?? { value: subjectOf(world) };
 
 /** A lease is bookkeeping, so renewing one is no event. */
 export function renewLease(attempt: number, leaseMs: number): Step<undefined> {

@@ -8,14 +8,29 @@ const RENEW_AFTER_MS = DAY;
 const RETIRE_AFTER_MS = 30 * DAY;
 
 export function metersAreCurrent({ meters }: MeterTable, keys: readonly string[], now: number): boolean {
-  return keys.every((key) => meters.some((m) => m.key === key && m.ready && now - m.seenAt < RENEW_AFTER_MS));
+  return keys.every((key) => meters.some((m) => m.key === key && m.ready && unusedMs(m, now) < RENEW_AFTER_MS));
 }
 
-/** From this commit on, every process charges these meters. A new one is not `ready` until history is charged too. */
-export function enrolMeters(table: MeterTable, keys: readonly string[], now: number): Decided<MeterTable> {
-  if (metersAreCurrent(table, keys, now)) return { value: table };
+/** A time in the future counts like one in the past, or its meter would be neither renewed nor retired until then. */
+function unusedMs({ seenAt }: MeterRecord, now: number): number {
+  return Math.abs(now - seenAt);
+}
+
+/**
+ * From this commit on, every process charges these meters. A new one is not `ready` until history is charged too. Those
+ * whose ids are in `misdated` are replaced by new ones.
+ */
+export function enrolMeters(
+  table: MeterTable,
+  keys: readonly string[],
+  misdated: readonly number[],
+  now: number,
+): Decided<MeterTable> {
+  if (metersAreCurrent(table, keys, now) && !table.meters.some(({ id }) => misdated.includes(id)))
+    return { value: table };
   let version = table.version + 1;
-  const isRetired = ({ key, seenAt }: MeterRecord): boolean => !keys.includes(key) && now - seenAt > RETIRE_AFTER_MS;
+  const isRetired = (meter: MeterRecord): boolean =>
+    keys.includes(meter.key) ? misdated.includes(meter.id) : unusedMs(meter, now) > RETIRE_AFTER_MS;
   const meters = table.meters
     .filter((meter) => !isRetired(meter))
     .map((meter) => (keys.includes(meter.key) ? { ...meter, seenAt: now } : meter));

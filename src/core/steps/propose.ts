@@ -9,6 +9,7 @@ import type { Rulebook } from "../rulebook.js";
 import { fileCandidate, findPrecedent } from "../same-action.js";
 import type { Decided, Document, Step, World, Writes } from "../step.js";
 import { type Finding, type Judgement, judgeCall } from "../verdict.js";
+import { isMisdated } from "./lapse.js";
 
 /** A proposal as it will be recorded, whatever its verdict. */
 export interface Draft {
@@ -37,12 +38,15 @@ export interface Draft {
   by?: string;
 }
 
-export interface Proposing {
+export interface AttemptTimes {
+  leaseMs: number;
+  timeoutMs: number;
+}
+
+export interface Proposing extends AttemptTimes {
   draft: Draft;
   candidate: Candidate;
   rulebook: Rulebook;
-  leaseMs: number;
-  timeoutMs: number;
   dryRun: boolean;
   /** The caller's reasons for asking a person. */
   asks: string[];
@@ -64,7 +68,8 @@ export type Answered = { kind: "recorded" | "same"; action: ActionRecord };
 export type Proposed =
   | Answered
   /** Nothing was written: the caller must do this first, and try again. */
-  | { kind: "needs_preview" | "needs_sweep" };
+  | { kind: "needs_preview" | "needs_sweep" }
+  | { kind: "needs_redating"; action: ActionRecord };
 
 export interface Refusal {
   status: "invalid" | "denied";
@@ -94,6 +99,8 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
     if (!proposing.swept && world.nextDueAt !== null && world.nextDueAt <= world.now) {
       return { value: { kind: "needs_sweep" } };
     }
+    const misdated = world.matches.find(({ action }) => isMisdated(action, world.now));
+    if (misdated) return { value: { kind: "needs_redating", action: misdated.action } };
 
     const precedent = findPrecedent(world, candidate, proposing.rulebook);
     if (precedent.kind === "same") return { value: precedent, writes: taintBy(world, draft, precedent.action) };
@@ -168,23 +175,13 @@ function hold(world: World, proposing: Proposing, judgement: Judgement, repeats:
   return held;
 }
 
-function claim(
-  world: World,
-  { draft, candidate, leaseMs, timeoutMs }: Proposing,
-  { verdict, explanation }: Judgement,
-): Recorded {
-  const { identity } = candidate;
-  return openAction(
-    world,
-    draft,
-    extend(firstAttempt(world, timeoutMs), { verdict, identity }),
-    { explanation },
-    leaseMs,
-  );
+function claim(world: World, proposing: Proposing, { verdict, explanation }: Judgement): Recorded {
+  const state = extend(firstAttempt(world, proposing), { verdict, identity: proposing.candidate.identity });
+  return openAction(world, proposing.draft, state, { explanation });
 }
 
-export function firstAttempt({ now }: World, timeoutMs: number): Change["state"] {
-  return { status: "running", attempt: 1, startedAt: now, timeoutAt: now + timeoutMs };
+export function firstAttempt({ now }: World, { leaseMs, timeoutMs }: AttemptTimes): Change["state"] {
+  return { status: "running", attempt: 1, startedAt: now, timeoutAt: now + timeoutMs, leaseMs };
 }
 
 export function refusedBy(pause: Pause): [Change["state"], Partial<ActionContent>] {
@@ -197,13 +194,12 @@ export function openAction(
   draft: Draft,
   state: Change["state"],
   content: Partial<ActionContent>,
-  leaseMs?: number,
 ): Recorded {
   const { id, tenant, session } = draft;
   return record(
     world,
     { type: "proposed", by: draft.by, state: extend(draft.state, state), content: extend(draft.content, content) },
-    { create: { id, tenant, session, salt: draft.content.salt }, leaseMs },
+    { id, tenant, session, salt: draft.content.salt },
   );
 }
 

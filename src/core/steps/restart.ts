@@ -1,24 +1,33 @@
 import { MINUTE } from "../../util/duration.js";
 import { type ActionState, isWrite } from "../action.js";
+import { isAhead } from "../clock.js";
 import { sameAction } from "../integrity.js";
 import { type Recorded, record } from "../record.js";
 import type { Rulebook } from "../rulebook.js";
 import { type Step, subjectOf, type World } from "../step.js";
 import { type Claimed, type Claiming, checkAndClaim, claimed, unclaimed } from "./claim.js";
+import { ruleOutAt } from "./lapse.js";
 
 /** Why an action in doubt may run again. `askedAt` is when `reconcile` was called, not when it answered. */
 export type Grounds = { kind: "not_executed"; askedAt: number } | { kind: "retry_safe" };
 
 /** Whether these grounds settle anything, or allow another attempt. */
-export function groundsHold(state: ActionState, grounds: Grounds, rulebook: Rulebook, now: number): boolean {
+export function groundsHold(
+  state: ActionState,
+  grounds: Grounds,
+  rulebook: Rulebook,
+  { now, jumpedAt }: Pick<World, "now" | "jumpedAt">,
+): boolean {
   if (state.status !== "unknown" || state.undoes !== undefined) return false;
-  if (grounds.kind === "not_executed") return grounds.askedAt >= (state.quietAt ?? Infinity);
+  if (grounds.kind === "not_executed")
+    return grounds.askedAt >= ruleOutAt(state, jumpedAt) && !isAhead(grounds.askedAt, now);
   return !isWrite(state.tier) || hasAttemptLeft(state, rulebook, now);
 }
 
 function hasAttemptLeft(state: ActionState, { recovery }: Rulebook, now: number): boolean {
   const { attempt = 1, startedAt = now, firstStartedAt = startedAt } = state;
-  return attempt < recovery.attempts && now - firstStartedAt < recovery.withinMs;
+  // The outside system may have forgotten the idempotency key of an attempt whose age is unknown.
+  return attempt < recovery.attempts && now - firstStartedAt < recovery.withinMs && !isAhead(firstStartedAt, now);
 }
 
 /** The pause before a blind attempt. It grows fourfold, up to a minute. */
@@ -33,7 +42,7 @@ export function backoffMs({ attempt = 1 }: ActionState, { recovery }: Rulebook):
 export function restart(claiming: Claiming, grounds: Grounds): Step<Claimed> {
   return (world) => {
     const action = subjectOf(world);
-    if (!sameAction(action, claiming.seen) || !groundsHold(action.state, grounds, claiming.rulebook, world.now)) {
+    if (!sameAction(action, claiming.seen) || !groundsHold(action.state, grounds, claiming.rulebook, world)) {
       return unclaimed(action);
     }
     const blind = grounds.kind === "retry_safe" && isWrite(action.state.tier);

@@ -5,6 +5,7 @@ import { isSamePerson } from "../people.js";
 import { record } from "../record.js";
 import { type Step, subjectOf } from "../step.js";
 import { iso } from "../views.js";
+import { ruleOutAt } from "./lapse.js";
 import { type Ending, succeed, wasRuledOut } from "./settle.js";
 import { requireRole } from "./vote.js";
 
@@ -49,8 +50,9 @@ export function resolveByHand(ruling: Ruling): Step<ActionRecord> {
       const found = { ...ending, code: ending.code ?? "resolved" };
       return succeed(world, found, { by, note, state: { ...start, endedBy: by } });
     }
-    if (quietAt !== undefined && world.now < quietAt) {
-      const message = `Action ${id} may still take effect until ${iso(quietAt)}. Look again after that, and then rule.`;
+    const until = ruleOutAt(state, world.jumpedAt);
+    if (quietAt !== undefined && world.now < until) {
+      const message = `Action ${id} may still take effect until ${iso(until)}. Look again after that, and then rule.`;
       throw new CountersignError("too_early", message);
     }
     return record(world, {

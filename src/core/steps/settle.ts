@@ -68,7 +68,11 @@ function recordFailure(world: World, attempt: number, ending: Ending): Decided<A
   if (!isOpen || ending.isPastTimeout) return { value: action };
   return status === "failed"
     ? record(world, { type: status, state: { status, code, partlyDone }, content: { detail, result } })
-    : record(world, { type: status, state: { status, code, quietAt: quietTime(action) }, content: { detail } });
+    : record(world, {
+        type: status,
+        state: { status, code, quietAt: quietTime(action, world.now) },
+        content: { detail },
+      });
 }
 
 /** The tool's `reconcile` found that it happened. */

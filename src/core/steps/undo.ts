@@ -2,7 +2,7 @@ import { type ActionRecord, isWrite, RESULT_LOST } from "../action.js";
 import { inverseIdentity } from "../identity.js";
 import { isLiveOrExecuted } from "../lifecycle.js";
 import type { Snapshot, Step } from "../step.js";
-import { type Draft, firstAttempt, openAction, refusedBy } from "./propose.js";
+import { type AttemptTimes, type Draft, firstAttempt, openAction, refusedBy } from "./propose.js";
 
 /** Why the ledger's record of an action is not enough to undo it, if so. */
 export function whyNotUndoable({ state, content }: ActionRecord): string | undefined {
@@ -19,11 +19,9 @@ export function hasUnprovenResult({ state, content }: ActionRecord): boolean {
   return state.code === "resolved" || (state.code === "reconciled" && content.result === undefined);
 }
 
-export interface Undoing {
+export interface Undoing extends AttemptTimes {
   /** Its `state.undoes` names the original, which the snapshot holds as `linked`. */
   draft: Draft;
-  leaseMs: number;
-  timeoutMs: number;
   despitePause: boolean;
   /** For a rollback: how long the session's chain was when it last looked for writes. */
   seenLength?: number;
@@ -34,7 +32,7 @@ export type InverseClaim = { kind: "new" | "earlier"; action: ActionRecord } | {
 
 /** Claims the inverse, unless an earlier one has run, may have, or is running. That one then answers for it. */
 export function claimInverse(undoing: Undoing): Step<InverseClaim> {
-  const { draft, leaseMs, timeoutMs, despitePause, seenLength = Infinity } = undoing;
+  const { draft, despitePause, seenLength = Infinity } = undoing;
   return (world) => {
     const earlier = world.matches.find(({ action }) => isLiveOrExecuted(action.state.status));
     if (earlier) return { value: { kind: "earlier", action: earlier.action } };
@@ -42,7 +40,7 @@ export function claimInverse(undoing: Undoing): Step<InverseClaim> {
     const { value: action, writes } =
       world.pause && !despitePause
         ? openAction(world, draft, ...refusedBy(world.pause))
-        : openAction(world, draft, firstAttempt(world, timeoutMs), {}, leaseMs);
+        : openAction(world, draft, firstAttempt(world, undoing), {});
     writes.link = [{ identity: inverseIdentity(draft.state.undoes ?? ""), actionId: draft.id }];
     return { value: { kind: "new", action }, writes };
   };

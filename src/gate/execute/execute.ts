@@ -75,7 +75,11 @@ async function callAndRecord(
   });
   try {
     // After a long freeze, another gate may have concluded that this attempt never happened. It must stay true.
-    const timeLeftMs = quietTime(claimed) - ledger.store.now();
+    const elapsedMs = Math.max(
+      Math.abs(ledger.store.now() - state.updatedAt),
+      Math.floor(ledger.clock.msSinceClaim(claimed)),
+    );
+    const timeLeftMs = quietTime(claimed, state.updatedAt) - state.updatedAt - elapsedMs;
     if (timeLeftMs <= 0 || context.work.closed) return { action: await recordEnding(context, claimed, NEVER_CALLED) };
     const watch = isWrite(state.tier) && !tool.definition.isRelay ? new RequestWatch() : undefined;
     let memento: Json | undefined;

@@ -76,7 +76,8 @@ function retry(context: Context, action: ActionRecord, tool: GatedTool): Promise
 
 async function runAgain(context: Context, action: ActionRecord, tool: GatedTool, grounds: Grounds): Promise<Progress> {
   const { ledger, policy, work } = context;
-  if (!groundsHold(action.state, grounds, policy, ledger.store.now())) return { action };
+  const now = ledger.store.now();
+  if (!groundsHold(action.state, grounds, policy, { now, jumpedAt: ledger.clock.observe(now) })) return { action };
   const keepBasis = grounds.kind === "retry_safe";
   if (keepBasis && !work.closing) await sleep(backoffMs(action.state, policy));
   if (work.closing) return { action };

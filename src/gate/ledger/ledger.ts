@@ -5,6 +5,7 @@ import type { Store } from "../../store/store.js";
 import { CountersignError } from "../../util/errors.js";
 import { clip } from "../../util/text.js";
 import { ChangeFeed } from "./change-feed.js";
+import { ClockWatch, type Uptime } from "./clock-watch.js";
 import { Deliveries } from "./deliveries.js";
 import { Meters } from "./meters.js";
 import { type StepOptions, type Subject, Transaction } from "./transaction.js";
@@ -14,15 +15,18 @@ export class Ledger {
   readonly store: Store;
   readonly entries: Entries;
   readonly changes: ChangeFeed;
+  readonly clock: ClockWatch;
   readonly deliveries: Deliveries;
   readonly meters: Meters;
   /** Once it is false, a step that would start a tool throws `gate_closed`, and writes nothing. */
   mayClaim = true;
 
-  constructor(store: Store) {
+  constructor(store: Store, uptime?: Uptime) {
     this.store = store;
     this.entries = new Entries(store);
     this.changes = new ChangeFeed(store);
+    this.clock = new ClockWatch(uptime);
+    this.clock.observe(store.now());
     this.deliveries = new Deliveries(store);
     this.meters = new Meters(this);
   }

@@ -1,7 +1,7 @@
-import { chargeOwed } from "../../core/charges.js";
+import { chargeOwed, isMeterMisdated } from "../../core/charges.js";
 import { isHeld, STATUSES } from "../../core/lifecycle.js";
 import type { Rulebook } from "../../core/rulebook.js";
-import type { Decided, Meter, MeterTable } from "../../core/step.js";
+import type { Decided, Meter, MeterTable, World } from "../../core/step.js";
 import { chargeHistory, enrolMeters, markMetersReady, metersAreCurrent } from "../../core/steps/meters.js";
 import { compileMeter } from "../../policy/meters.js";
 import { pages } from "../../store/store.js";
@@ -13,6 +13,8 @@ export class Meters {
   readonly #ledger: Ledger;
   #table: MeterTable = { version: 0, meters: [] };
   #compiled: Meter[] = [];
+  /** The ids of meters that must be replaced, which are never used again. */
+  readonly #misdated = new Set<number>();
   #enrolling: Promise<void> | undefined;
 
   constructor(ledger: Ledger) {
@@ -29,7 +31,15 @@ export class Meters {
   }
 
   areCurrent(rulebook: Rulebook): boolean {
-    return metersAreCurrent(this.#table, keysOf(rulebook), this.#ledger.store.now());
+    const now = this.#ledger.store.now();
+    return !this.findMisdated(rulebook, { counters: [], now }) && metersAreCurrent(this.#table, keysOf(rulebook), now);
+  }
+
+  /** Whether these counters, or earlier ones, show that a meter of the rulebook is misdated. `ensure` then replaces it. */
+  findMisdated({ limits }: Rulebook, world: Pick<World, "counters" | "now">): boolean {
+    const own = this.#compiled.filter(({ key }) => limits.some(({ meterKey }) => meterKey === key));
+    for (const meter of own) if (isMeterMisdated(world, meter)) this.#misdated.add(meter.id);
+    return own.some(({ id }) => this.#misdated.has(id));
   }
 
   /** Makes the ledger keep the rulebook's meters, and fills new ones from its history. Gives all the meters. */
@@ -52,7 +62,7 @@ export class Meters {
     const keys = keysOf(rulebook);
     await this.refresh();
     if (this.areCurrent(rulebook)) return;
-    await this.#change((table, now) => enrolMeters(table, keys, now));
+    await this.#change((table, now) => enrolMeters(table, keys, [...this.#misdated], now));
     const fresh = this.#compiled.filter(({ key, ready }) => !ready && keys.includes(key));
     if (fresh.length === 0) return;
     const statuses = fresh.every(({ onlyHeld }) => onlyHeld) ? STATUSES.filter(isHeld) : undefined;

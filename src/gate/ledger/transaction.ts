@@ -54,7 +54,7 @@ export class Transaction<T> {
     const ledger = this.#ledger;
     const subject = this.#subject;
     const { rulebook, factBook = rulebook?.facts, lazyIf } = this.#options;
-    if (rulebook && !ledger.meters.areCurrent(rulebook)) await ledger.meters.ensure(rulebook);
+    while (rulebook && !ledger.meters.areCurrent(rulebook)) await ledger.meters.ensure(rulebook);
     const { version } = ledger.meters;
     const meters = ledger.meters.covering(subject);
     const session = { tenant: subject.tenant, id: subject.session };
@@ -73,17 +73,22 @@ export class Transaction<T> {
     type Result = Missing | { decided: Decided<T>; marks: readonly DeliveryMark[] };
     const result = await ledger.store.transact<Result>(needs, (snapshot, now) => {
       if (snapshot.meterTable.version !== version) return { value: { missing: "meters" } };
+      if (rulebook && ledger.meters.findMisdated(rulebook, { counters: snapshot.counters, now }))
+        return { value: { missing: "meters" } };
       const keys = inverseKeys(snapshot).filter((key) => !identities?.includes(key));
       if (keys.length > 0) return { value: { missing: "matches", keys } };
       const facts = new Recall(factBook, snapshot, needs);
       const pause = pauseOver(snapshot.pauses, subject, matcher);
-      const world = extend(snapshot, { now, meters, pause, factBook, facts });
+      const world = extend(snapshot, { now, jumpedAt: ledger.clock.observe(now), meters, pause, factBook, facts });
       const marks = ledger.deliveries.of(session);
       if (world.session && marks.length > 0) world.session = withMarks(world.session, marks, now);
       try {
         const decided = step(world);
         if (!facts.isComplete) return { value: { missing: "facts", facts } };
-        if (!ledger.mayClaim && decided.writes?.events?.some(isClaim)) throw gateClosed();
+        if (decided.writes?.action && decided.writes.events?.some(isClaim)) {
+          if (!ledger.mayClaim) throw gateClosed();
+          ledger.clock.noteClaim(decided.writes.action);
+        }
         if (needs.lazy && decided.writes && !lazyIf?.(decided.value)) return { value: { missing: "durability" } };
         return { value: { decided, marks }, writes: decided.writes };
       } catch (error) {
@@ -111,5 +116,5 @@ export class Transaction<T> {
 }
 
 function isClaim({ body }: SealedEvent): boolean {
-  return body.actionId !== undefined && body.state.status === "running";
+  return body.actionId !== undefined && body.state.status === "running" && body.type !== "redated";
 }

@@ -1,7 +1,8 @@
 import type { Context } from "../context.js";
-import { settleAllOverdue, sweep } from "./sweep.js";
+import { redateAll, settleAllOverdue, sweep } from "./sweep.js";
 
 const TICK_MS = 250;
+const REDATE_EVERY_MS = 10_000;
 
 /** Which of the gate's jobs run on a timer. The others run only when asked. */
 export type Upkeep = boolean | "leases";
@@ -18,12 +19,14 @@ export function addJobs(context: Context, upkeep: Upkeep): void {
   };
   jobs.add("renew-leases", renew, upkeep ? tickMs : undefined);
   jobs.add("settle-overdue", settleOverdue, everyMs);
+  jobs.add("redate-actions", () => redateAll(context), everyMs && REDATE_EVERY_MS);
   jobs.add("notify-listeners", () => listeners.catchUp(context), everyMs);
   jobs.add("start-actions", () => work.closing || backlog.startDue(context), everyMs);
 }
 
 /** One whole round, at once, and awaited. */
 export async function recoverAll(context: Context): Promise<void> {
+  await context.jobs.run("redate-actions");
   await sweep(context);
   await context.backlog.runAll(context);
   await context.jobs.run("notify-listeners");

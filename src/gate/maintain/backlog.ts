@@ -8,6 +8,7 @@ import { Pool } from "../../util/pool.js";
 import type { Context } from "../context.js";
 import { recoverAction, runApproved } from "../execute/recover.js";
 import { toolFor } from "../tools.js";
+import { current } from "./sweep.js";
 
 /** A parsed action takes many times its stored size, and a claim makes several copies. */
 const AT_ONCE = { jobs: 512, jobsPerLane: 64, bytes: 8 * 1024 * 1024 };
@@ -102,7 +103,7 @@ export class Backlog {
     return this.#pool.run([status, tenant, name].join("\n"), bytes, async () => {
       if (work.closing || !ledger.mayClaim) return;
       const triedAt = ledger.store.now();
-      const action = await ledger.find(id);
+      const action = await current(context, await ledger.find(id));
       if (action.state.status !== status) return;
       if (status === "unknown") return this.#putOff(context, (await recoverAction(context, action)).action, triedAt);
       const tool = await toolFor(context, action);

@@ -1,5 +1,7 @@
 import type { ActionRecord } from "../../core/action.js";
-import { settleOverdue } from "../../core/steps/lapse.js";
+import { CLOCK_TOLERANCE_MS } from "../../core/clock.js";
+import { isHeld, isLive, STATUSES } from "../../core/lifecycle.js";
+import { isMisdated, settleTimes } from "../../core/steps/lapse.js";
 import type { Context } from "../context.js";
 
 /** Resolves once all that is overdue now has been settled. Callers share the work. */
@@ -9,6 +11,8 @@ export function sweep({ jobs }: Context): Promise<void> {
 
 /** Settles every expiry and lapsed lease. It needs no tool, so any gate on the ledger may do it. */
 export async function settleAllOverdue(context: Context): Promise<void> {
+  // Each round reads the clock, so that the wait which a jump restarts begins soon after it.
+  context.ledger.clock.observe(context.ledger.store.now());
   for (;;) {
     const overdue = await context.ledger.store.overdue(256);
     const settled = await Promise.all(overdue.map((action) => current(context, action)));
@@ -16,8 +20,29 @@ export async function settleAllOverdue(context: Context): Promise<void> {
   }
 }
 
-/** The action, settled first if it is overdue. */
+/** Finds the holds and leases that a clock which was ahead has made too long. Only those longer than its own are read. */
+export async function redateAll(context: Context): Promise<void> {
+  const { ledger, policy, leaseMs } = context;
+  const kinds = [
+    { statuses: STATUSES.filter(isHeld), longestMs: policy.approval.expiresMs },
+    { statuses: STATUSES.filter((status) => isLive(status) && !isHeld(status)), longestMs: leaseMs },
+  ];
+  for (const { statuses, longestMs } of kinds) {
+    let place = { after: 0, afterDueAt: ledger.store.now() + longestMs + CLOCK_TOLERANCE_MS };
+    for (;;) {
+      const rows = await ledger.store.actions({ statuses, order: "expiry", limit: 256, ...place });
+      const last = rows.at(-1);
+      if (!last) break;
+      await Promise.all(rows.map(({ action }) => current(context, action)));
+      place = { after: last.seq, afterDueAt: last.action.dueAt ?? Infinity };
+    }
+  }
+}
+
+/** The action, settled first if it is overdue, or redated if it is live and misdated. */
 export async function current({ ledger }: Context, action: ActionRecord): Promise<ActionRecord> {
-  const isOverdue = action.dueAt !== null && action.dueAt <= ledger.store.now();
-  return isOverdue ? ledger.run(action.state, settleOverdue) : action;
+  const { state, dueAt } = action;
+  const now = ledger.store.now();
+  const isStale = (dueAt !== null && dueAt <= now) || (isLive(state.status) && isMisdated(action, now));
+  return isStale ? ledger.run(state, settleTimes) : action;
 }

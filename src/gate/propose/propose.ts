@@ -4,6 +4,7 @@ import { isRunning } from "../../core/lifecycle.js";
 import { type Outcome, outcomeOf, outcomeOfRepeat } from "../../core/outcome.js";
 import { callerToolKey, completePrincipal, isOwnAction } from "../../core/principal.js";
 import type { Candidate } from "../../core/related.js";
+import { settleTimes } from "../../core/steps/lapse.js";
 import { type Answered, type Draft, judgeProposal, type Proposed, refuseProposal } from "../../core/steps/propose.js";
 import { checkTool, type Tool } from "../../tools/define.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
@@ -95,6 +96,9 @@ async function decide(context: Context, proposal: Proposal, admitted: Admitted):
       case "needs_sweep":
         await sweep(context);
         swept = true;
+        break;
+      case "needs_redating":
+        await ledger.run(proposed.action.state, settleTimes);
         break;
       case "needs_preview": {
         const caller = { ...draft, ...draft.state };

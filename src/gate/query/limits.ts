@@ -43,7 +43,8 @@ export async function viewLimits(context: Context, filter: LimitFilter): Promise
       ? [viewLimit(context, limit, meter, filter)]
       : [];
   });
-  return Promise.all(views);
+  const found = await Promise.all(views);
+  return ledger.meters.areCurrent(policy) ? found : viewLimits(context, filter);
 }
 
 async function viewLimit(context: Context, limit: Limit, meter: Meter, filter: LimitFilter): Promise<LimitView> {
@@ -55,9 +56,11 @@ async function viewLimit(context: Context, limit: Limit, meter: Meter, filter: L
   } = limit;
   const ids = await counterIdsFor(context, meter, filter);
   const needs = { counters: ids.map((id) => ({ id, windowMs })) };
-  const counters = await context.ledger.store.transact(needs, (snapshot, now) => ({
-    value: ids.map((id) => counterWithout({ ...snapshot, now }, meter, id, undefined)),
-  }));
+  const counters = await context.ledger.store.transact(needs, (snapshot, now) => {
+    const world = { ...snapshot, now };
+    context.ledger.meters.findMisdated(context.policy, world);
+    return { value: ids.map((id) => counterWithout(world, meter, id, undefined)) };
+  });
   const usage = counters
     .sort((left, right) => new Big(right.total).cmp(left.total))
     .map(({ id, total: used }) => {

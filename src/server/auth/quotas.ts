@@ -1,3 +1,4 @@
+import { isAhead } from "../../core/clock.js";
 import { MINUTE, SECOND } from "../../util/duration.js";
 import { tryLater } from "../problem.js";
 
@@ -26,7 +27,7 @@ export class RateLimiter {
 
   /** Throws once the key is over its limit. */
   count(key: string, most: number, now: number): void {
-    if (now >= this.#endsAt || now < this.#endsAt - MINUTE) {
+    if (now >= this.#endsAt || isAhead(this.#endsAt - MINUTE, now)) {
       this.#counts.clear();
       this.#endsAt = now + MINUTE;
     }

@@ -1,3 +1,4 @@
+import { isAhead } from "../../core/clock.js";
 import { Collection } from "../../core/collection.js";
 import type { GateServices } from "../../gate/index.js";
 import { sha256 } from "../../util/digest.js";
@@ -24,7 +25,7 @@ export async function startSignIn(services: GateServices, token: string): Promis
   const all: (SignIn & { id: string })[] = [];
   for await (const [id, signIn] of services.entries.list(SIGN_INS)) all.push({ id, ...signIn });
   const own = all.filter((each) => each.token === token).sort((left, right) => right.expiresAt - left.expiresAt);
-  const ended = new Set([...all.filter(({ expiresAt }) => expiresAt <= now), ...own.slice(MOST_PER_TOKEN - 1)]);
+  const ended = new Set([...all.filter((each) => !isValid(each, now)), ...own.slice(MOST_PER_TOKEN - 1)]);
 
   const secret = newSecret();
   const started = SIGN_INS.put(sha256(secret), { token, expiresAt: now + SIGN_IN_MS });
@@ -35,7 +36,11 @@ export async function startSignIn(services: GateServices, token: string): Promis
 /** The token is looked up each time, so revoking it ends the sign-in on every node. */
 export async function findSignedIn(services: GateServices, secret: string): Promise<TokenInfo | undefined> {
   const signIn = await services.entries.get(SIGN_INS, sha256(secret));
-  return signIn && signIn.expiresAt > services.now() ? findToken(services, signIn.token) : undefined;
+  return signIn && isValid(signIn, services.now()) ? findToken(services, signIn.token) : undefined;
+}
+
+function isValid({ expiresAt }: SignIn, now: number): boolean {
+  return expiresAt > now && !isAhead(expiresAt - SIGN_IN_MS, now);
 }
 
 export async function endSignIn({ entries }: GateServices, secret: string): Promise<void> {

@@ -1,12 +1,16 @@
+import { CLOCK_TOLERANCE_MS } from "../../core/clock.js";
 import { Collection } from "../../core/collection.js";
 import { type Notice, noticeOf } from "../../core/notices.js";
 import type { EntryChange } from "../../core/step.js";
 import type { GateServices } from "../../gate/index.js";
 import type { WebhookData } from "../../policy/server-schema.js";
 import { digestOf } from "../../util/digest.js";
+import { HOUR } from "../../util/duration.js";
 
 const EVENTS_PER_COMMIT = 500;
 const CURSOR = "cursor";
+/** No delivery may be put off for longer. */
+export const LONGEST_WAIT_MS = HOUR;
 
 /** A message that its receiver has not taken yet. */
 export interface Delivery {
@@ -69,6 +73,10 @@ export class Outbox {
       if (delivery.dueAt > this.#services.now()) break;
       due.push(delivery);
     }
+    // Only a clock that was ahead can have put one off for longer than this.
+    const latest = idOf({ dueAt: this.#services.now() + LONGEST_WAIT_MS + CLOCK_TOLERANCE_MS, seq: 0 });
+    for await (const [, delivery] of this.#services.entries.list(this.#queue, limit - due.length, latest))
+      due.push(delivery);
     return due;
   }
 
@@ -90,6 +98,6 @@ export class Outbox {
   }
 }
 
-function idOf({ dueAt, seq }: Delivery): string {
+function idOf({ dueAt, seq }: Pick<Delivery, "dueAt" | "seq">): string {
   return [dueAt, seq].map((number) => String(number).padStart(16, "0")).join("/");
 }

@@ -2,10 +2,10 @@ import { setMaxListeners } from "node:events";
 import { clearInterval, setInterval } from "node:timers";
 import type { GateServices } from "../../gate/index.js";
 import type { WebhookData } from "../../policy/server-schema.js";
-import { DAY, HOUR, SECOND } from "../../util/duration.js";
+import { DAY, SECOND } from "../../util/duration.js";
 import { maskedMessageOf } from "../../util/environment.js";
 import type { Log } from "../state.js";
-import { type Delivery, Outbox } from "./outbox.js";
+import { type Delivery, LONGEST_WAIT_MS, Outbox } from "./outbox.js";
 import { type Receiver, receiverOf, SEND_TIMEOUT_MS, send } from "./receiver.js";
 
 const TICK_MS = 250;
@@ -106,5 +106,5 @@ export class WebhookSender {
 
 /** 5 seconds, then four times as long each time up to an hour, less up to a fifth so that retries spread out. */
 function backoffMs(attempts: number): number {
-  return Math.round(Math.min(5 * SECOND * 4 ** (attempts - 1), HOUR) * (1 - Math.random() / 5));
+  return Math.round(Math.min(5 * SECOND * 4 ** (attempts - 1), LONGEST_WAIT_MS) * (1 - Math.random() / 5));
 }
