@@ -20,13 +20,15 @@ export class Fleet {
   /** A `direct` gate reaches its store without the scheduler, as every gate does while it opens. */
   async start({ hasTools = true, strict = false, upkeep = false, direct = false, schema = this.schema }) {
     const { build, ledger, scheduler, note } = this.#world;
+    // A process that starts after a jump forward cannot tell it from time that has passed, so nothing is promised there.
+    this.setClock(0);
     const gate = { name: `gate${++this.#started}`, hasTools, strict, schema, direct: true, waiting: new Set() };
     note(`${gate.name} starts ${JSON.stringify({ hasTools, strict, upkeep, schema })}`);
     const options = {
       store: ledger,
       tools: hasTools ? this.#toolsFor(gate) : [],
       leaseMs: LEASE_MS,
-      clock: { now: () => scheduler.now },
+      clock: { now: () => scheduler.now + scheduler.aheadMs },
       onWarning: (message) => note(`${gate.name} warns: ${message}`),
     };
     const connected = scheduler.useRealTimers();
@@ -35,8 +37,20 @@ export class Fleet {
       return this.#connect(Object.assign(gate, { store }));
     };
     this.gates.push(gate);
-    gate.api = await build.openGate(await build.loadPolicy(policy(strict)), options, { wrapStore, upkeep });
+    gate.api = await build.openGate(await build.loadPolicy(policy(strict)), options, {
+      wrapStore,
+      upkeep,
+      uptime: () => scheduler.now,
+    });
     return Object.assign(gate, { direct });
+  }
+
+  setClock(aheadMs) {
+    const { scheduler, model, note } = this.#world;
+    if (aheadMs === scheduler.aheadMs) return;
+    note(`the clock is set ${aheadMs / 1000}s ahead`, aheadMs > 0 ? "clock ahead" : "clock back");
+    scheduler.aheadMs = aheadMs;
+    model.clockJumped();
   }
 
   /** Whatever it was waiting for never comes. */

@@ -54,6 +54,10 @@ export class Model {
   #clock;
   /** How many events there have been. It orders those of one millisecond. */
   #events = 0;
+  /** How many events there had been when the clock last jumped. */
+  #eventsAtJump = -1;
+  /** By limit and scope: when it first judged a call after that jump. */
+  #firstJudged = new Map();
 
   constructor(clock) {
     this.#clock = clock;
@@ -61,6 +65,15 @@ export class Model {
 
   require(holds, guarantee, what) {
     if (!holds) this.breach ??= { guarantee, what };
+  }
+
+  clockJumped() {
+    this.#eventsAtJump = this.#events;
+    this.#firstJudged.clear();
+  }
+
+  get hasClockJumped() {
+    return this.#eventsAtJump >= 0;
   }
 
   /** Returns a tag to send as the request's reason or note, which its event then carries. */
@@ -95,11 +108,13 @@ export class Model {
     if (body.type === "proposed") this.#open(body, undoes ? this.#inverseOf(undoes, body.by) : request);
     const action = this.actions.get(body.actionId);
     if (!action) return this.require(false, LOGGED, `${body.actionId} has no first event`);
+    if (body.type === "redated") return this.#redate(action, body);
     const isLateSuccess = status === "executed" && (action.misjudged || TOOLS[action.tool]?.tier === 1);
     const move = `${action.id} went from ${action.status} to ${status}`;
     this.require(NEXT[action.status]?.includes(status) || isLateSuccess, status === "running" ? ONCE : LOGGED, move);
 
     if (content.args) action.currency = content.args.currency;
+    if (body.state.verdict) this.#noteJudged(action, gate.strict);
     if (body.type === "proposed" && !undoes) this.#judge(gate, action, status, code);
     if (body.type === "edited") this.#edit(gate, action, request, content.preview);
     if (body.type === "voted") this.#vote(action, request);
@@ -109,12 +124,7 @@ export class Model {
     }
     if (status === "pending" && body.type !== "voted") action.shownAt = this.#events;
     if (body.type === "executed") action.executed = { event: this.#events, at: body.at };
-    if (body.type === "denied" && code === "limit")
-      this.require(
-        this.#fullLimit(action, gate.strict),
-        LIMITED,
-        `${action.id} was denied though every limit has room`,
-      );
+    if (body.type === "denied" && code === "limit") this.#requireFullLimit(gate, action);
     if (content.preview) action.basis = content.preview.basis;
     if (digest) action.digest = digest;
     if (status === "approved") action.basesSinceApproval = new Set([this.basis]);
@@ -128,10 +138,23 @@ export class Model {
     this.#checkTruth(action);
   }
 
-  #open({ actionId: id, at }, call) {
+  /** Only a jump of the clock may restart an action's waits, and only a hold from the future is extended. */
+  #redate(action, { at, state }) {
+    this.require(this.hasClockJumped, LOGGED, `${action.id} was redated, though the clock never jumped`);
+    this.require(state.status === action.status, LOGGED, `${action.id} became ${state.status} as it was redated`);
+    if (state.hold) {
+      this.require(action.heldAhead, APPROVED, `the hold of ${action.id} was extended`);
+      Object.assign(action, { heldAhead: false, createdAt: this.#clock.now });
+    }
+    if (action.executed) action.executed.at = Math.min(at, action.executed.at);
+    action.history.push({ at, status: action.status });
+  }
+
+  #open({ actionId: id }, call) {
     this.require(call, UNCHECKED, `nobody proposed ${id}`);
     const blank = { voters: new Map(), history: [], claims: 0, calls: 0, effects: 0, travelling: 0 };
-    this.actions.set(id, { ...call, ...blank, id, proposedArgs: call?.args, status: "new", createdAt: at });
+    const times = { createdAt: this.#clock.now, heldAhead: this.#clock.aheadMs > 0 };
+    this.actions.set(id, { ...call, ...blank, ...times, id, proposedArgs: call?.args, status: "new" });
   }
 
   #inverseOf(id, by) {
@@ -158,7 +181,7 @@ export class Model {
       this.require(!moved || status === "pending", APPROVED, `${action.id} ran unasked after the edit of ${moved?.id}`);
       action.wasHeld = status === "pending";
     } else if (code === "limit") {
-      this.require(full, LIMITED, `${action.id} was denied though every limit has room`);
+      this.#requireFullLimit(gate, action);
     } else if (status === "invalid" && SCHEMAS[gate.schema].demands) {
       const first = this.#startedWithSameWords(action);
       this.require(!first, ONCE, `${action.id} was told "not run", though ${first?.id} is ${first?.status}`);
@@ -230,6 +253,8 @@ export class Model {
     const { now } = this.#clock;
     Object.assign(action, {
       startedAt: now,
+      startedAhead: this.#clock.aheadMs > 0,
+      startedEvent: this.#events,
       quietAt: now + Math.max(LEASE_MS, TOOLS[tool].timeout),
       keyUnknown: false,
     });
@@ -243,7 +268,13 @@ export class Model {
       APPROVED,
       `${id} started with the votes of [${[...voters.keys()]}]`,
     );
-    this.require(this.#clock.now < createdAt + EXPIRY_MS, APPROVED, `${id} started after its approval expired`);
+    // A hold that was made while the clock was ahead has no known age until it is redated.
+    const isAgeUnknown = action.heldAhead && this.#clock.aheadMs === 0;
+    this.require(
+      isAgeUnknown || this.#clock.now < createdAt + EXPIRY_MS,
+      APPROVED,
+      `${id} started after its approval expired`,
+    );
     const basisHolds = basis === undefined || isBlind || basesSinceApproval?.has(basis);
     this.require(basisHolds, APPROVED, `${id} was approved on a basis that had changed`);
   }
@@ -276,7 +307,7 @@ export class Model {
       same([other.tenant, other.session], [tenant, session]) &&
       TOOLS[other.tool].tier > 1 &&
       other.executed?.event > executed.event;
-    return this.#clock.now - executed.at >= DAY || [...this.actions.values()].some(isLaterWrite);
+    return this.#clock.now + this.#clock.aheadMs - executed.at >= DAY || [...this.actions.values()].some(isLaterWrite);
   }
 
   #twin(action, statuses, isExcused) {
@@ -321,16 +352,40 @@ export class Model {
       : undefined;
   }
 
+  /** What started while the clock was ahead may count for one window from when the limit first sees the right time. */
+  #requireFullLimit(gate, action) {
+    const { now } = this.#clock;
+    const mayCount = (other, windowMs, firstJudged) =>
+      (other.startedAhead ? Math.max(other.startedAt, firstJudged) : other.startedAt) > now - windowMs;
+    const full = this.#fullLimit(action, gate.strict, STANDING, mayCount);
+    this.require(full, LIMITED, `${action.id} was denied though every limit has room`);
+  }
+
+  /** While the clock is ahead, a window forgets what started before the jump. It counts again once the clock is right. */
+  #mustCount = ({ startedAt, startedEvent }, windowMs) =>
+    startedAt > this.#clock.now - windowMs &&
+    (this.#clock.aheadMs === 0 || windowMs === Infinity || startedEvent > this.#eventsAtJump);
+
+  /** A limit that is asked about a call has seen the clock. */
+  #noteJudged(action, strict) {
+    for (const { name, tools, scope, strictOnly } of LIMITS) {
+      const key = `${name} ${scope(action)}`;
+      const isAsked = tools.includes(action.tool) && (strict || !strictOnly);
+      if (isAsked && !this.#firstJudged.has(key)) this.#firstJudged.set(key, this.#clock.now);
+    }
+  }
+
   /** The name of a limit that has no room for the action, counted from scratch. */
-  #fullLimit(action, strict, counted = STANDING) {
-    return LIMITS.find(({ tools, max, strictMax = max, sums, scope, windowMs = Infinity, strictOnly }) => {
+  #fullLimit(action, strict, counted = STANDING, isInWindow = this.#mustCount) {
+    return LIMITS.find(({ name, tools, max, strictMax = max, sums, scope, windowMs = Infinity, strictOnly }) => {
       if (!tools.includes(action.tool) || (strictOnly && !strict)) return false;
+      const firstJudged = this.#firstJudged.get(`${name} ${scope(action)}`) ?? this.#clock.now;
       const charged = this.#others(action).filter(
         (other) =>
           tools.includes(other.tool) &&
           scope(other) === scope(action) &&
           [...counted, "undone", ...(sums ? [] : ["failed"])].includes(other.status) &&
-          (HELD.includes(other.status) || other.startedAt > this.#clock.now - windowMs),
+          (HELD.includes(other.status) || isInWindow(other, windowMs, firstJudged)),
       );
       return (
         [action, ...charged].reduce((sum, { args }) => sum + (sums ? Math.round(args.amount * 10) : 1), 0) >
@@ -374,6 +429,11 @@ export class Model {
     const isLogged = action?.history.some((past) => past.status === recorded);
     this.require(isLogged, LOGGED, `a caller heard that ${actionId} is ${status}, which the log never says`);
     this.require(result === undefined || result === `receipt ${actionId}`, LOGGED, `${actionId} gave "${result}"`);
+  }
+
+  overdueHolds() {
+    const isOverdue = ({ status, createdAt }) => HELD.includes(status) && this.#clock.now >= createdAt + EXPIRY_MS;
+    return [...this.actions.values()].filter(isOverdue);
   }
 
   /** Actions that a healthy gate, given time, must move on without a person. */

@@ -1,5 +1,5 @@
 import { CLOSED, STUCK } from "./model.js";
-import { EXPIRY_MS, LEASE_MS, MINUTE, policy, SCHEMAS, SECOND } from "./terms.js";
+import { DAY, EXPIRY_MS, LEASE_MS, MINUTE, policy, SCHEMAS, SECOND } from "./terms.js";
 
 const PEOPLE = [
   { by: "lead", roles: ["finance"] },
@@ -36,6 +36,7 @@ export const WEIGHTS = {
   resume: 2,
   changeBasis: 1.5,
   passTime: 8,
+  jumpClock: 3,
   crash: 2,
   deploy: 0.7,
   changePolicy: 0.7,
@@ -64,6 +65,11 @@ export function send({ model, note }, gate, method, ...args) {
     .finally(() => gate.waiting.delete(request));
 }
 
+export function propose(world, gate, call) {
+  const { tenant, principal: id, ...rest } = call;
+  send(world, gate, "propose", { ...rest, principal: { id, tenant }, reason: world.model.expect(call) });
+}
+
 /** What agents, people and bad luck can do. */
 export function movesIn(world, fleet) {
   const { build, random, scheduler, model, note } = world;
@@ -79,6 +85,8 @@ export function movesIn(world, fleet) {
     [30.3, 40.4],
     [20.2, 30.3, 60.6],
   ]);
+  const jumpMs = pick([0, 0, 365 * DAY, 3 * DAY]);
+  let jumps = 0;
   const anyGate = () => pick(fleet.gates);
   const runner = () => pick(fleet.gates.filter(({ hasTools }) => hasTools));
   const someArgs = () => ({
@@ -91,11 +99,6 @@ export function movesIn(world, fleet) {
     const all = [...model.actions.values()];
     const action = pick(chance(0.1) ? all : all.filter(({ status }) => statuses.includes(status)));
     if (action) move(action);
-  }
-
-  function propose(call) {
-    const { tenant, principal: id, ...rest } = call;
-    send(world, runner(), "propose", { ...rest, principal: { id, tenant }, reason: model.expect(call) });
   }
 
   /** Some approvers decide from a page that they opened when the action was first held. */
@@ -122,9 +125,9 @@ export function movesIn(world, fleet) {
         ...(chance(0.03) && { dryRun: true }),
       };
       calls.push(call);
-      propose(call);
+      propose(world, runner(), call);
     },
-    retry: () => calls.length > 0 && propose(pick(calls.slice(-pick([4, 4, 12])))),
+    retry: () => calls.length > 0 && propose(world, runner(), pick(calls.slice(-pick([4, 4, 12])))),
     vote: () => onAction(["pending"], (action) => approve(action)),
     edit: () =>
       onAction(["pending"], (action) =>
@@ -160,6 +163,7 @@ export function movesIn(world, fleet) {
       const far = chance(0.15) ? EXPIRY_MS : 5 * MINUTE;
       scheduler.now += pick([250, SECOND, 10 * SECOND, LEASE_MS, LEASE_MS, MINUTE, MINUTE, far]);
     },
+    jumpClock: () => jumpMs > 0 && fleet.setClock(scheduler.aheadMs > 0 ? 0 : jumpMs + MINUTE * ++jumps),
     async crash() {
       const busy = fleet.gates.filter(({ waiting }) => waiting.size > 0);
       const gate = pick(busy) ?? anyGate();

@@ -93,6 +93,24 @@ const MUTATIONS = [
     code: `(meter, action, ...rest) => (action.state.status === "unknown" ? undefined : real(meter, action, ...rest))`,
   },
   {
+    guarantee: LIMITED,
+    flaw: "a window stays where a clock that was ahead has left it",
+    target: "core/charges.js isMeterMisdated",
+    code: "() => false",
+  },
+  {
+    guarantee: ONCE,
+    flaw: "a jump of the clock counts as time that has passed",
+    target: "core/steps/lapse.js ruleOutAt",
+    code: "(state) => real(state, -Infinity)",
+  },
+  {
+    guarantee: STUCK,
+    flaw: "leases and holds stay where a clock that was ahead has left them",
+    target: "core/steps/lapse.js isMisdated",
+    code: "() => false",
+  },
+  {
     guarantee: CLOSED,
     flaw: "a rule that errors is skipped",
     target: "core/verdict.js applyRules",

@@ -9,6 +9,8 @@ import timerPromises from "node:timers/promises";
  */
 export class Scheduler {
   now = Date.parse("2030-01-01T00:00:00Z");
+  /** How far the clock that the gates read is ahead of `now`, which is the true time. */
+  aheadMs = 0;
   #random;
   #tasks = new Set();
   #reads = [];

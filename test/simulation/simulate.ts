@@ -1,9 +1,9 @@
 import { Fleet } from "./fleet.js";
 import { LOGGED, Model, STUCK } from "./model.js";
-import { movesIn, send, WEIGHTS } from "./moves.js";
+import { movesIn, propose, send, WEIGHTS } from "./moves.js";
 import { seededRandom } from "./random.js";
 import { Scheduler } from "./scheduler.js";
-import { MINUTE } from "./terms.js";
+import { EXPIRY_MS, MINUTE, WINDOW_MS } from "./terms.js";
 
 const MOVES = 120;
 const CALM_MINUTES = 20;
@@ -32,7 +32,7 @@ export async function simulate(build, ledger, seed) {
   const fleet = new Fleet(world);
   const uninstall = scheduler.install();
   try {
-    for (const phase of [storm, calm, audit]) if (!model.breach) await phase(world, fleet);
+    for (const phase of [storm, calm, aftermath, audit]) if (!model.breach) await phase(world, fleet);
   } finally {
     for (const gate of fleet.gates) await fleet.kill(gate);
     uninstall();
@@ -74,6 +74,30 @@ async function calm(world, fleet) {
   model.require(leftOver().length === 0, STUCK, leftOver().join(", "));
 }
 
+/** Once the clock is right again, every limit and hold must recover from it within its own length of time. */
+async function aftermath(world, fleet) {
+  const { scheduler, model } = world;
+  if (!model.hasClockJumped) return;
+  const gate = await fleet.start({});
+  for (const scope of model.pauses) await ask("resume", { ...scope, by: "lead" });
+  await ask("recover");
+  // The first call after the holds have expired shows the limit its clock, and the second must find room.
+  for (const waitMs of [EXPIRY_MS, WINDOW_MS]) {
+    scheduler.now += waitMs;
+    await ask("recover");
+    const call = { tenant: "north", session: "three", principal: "agent", tool: "pay" };
+    propose(world, gate, { ...call, args: { item: `after ${waitMs}`, amount: 20.2 } });
+    await scheduler.run(MOST_TASKS_AT_ONE_TIME);
+  }
+  const held = model.overdueHolds();
+  model.require(held.length === 0, STUCK, `${held.map(({ id }) => id)} did not expire`);
+
+  async function ask(...request) {
+    send(world, gate, ...request);
+    await scheduler.run(MOST_TASKS_AT_ONE_TIME);
+  }
+}
+
 /** The log must verify, and must give back the past as the model saw it. */
 async function audit({ random, scheduler, model }, fleet) {
   const { api } = await fleet.start({ hasTools: false, direct: true });
@@ -88,7 +112,9 @@ async function audit({ random, scheduler, model }, fleet) {
   model.require(ok, LOGGED, `verify found ${JSON.stringify(problems)}`);
   for (const { id, history } of actions) {
     const replayed = past.actions.find((action) => action.id === id)?.status;
-    const status = history.findLast((change) => change.at <= at)?.status;
+    // A replay stops at an action's first event that is dated later.
+    const later = history.findIndex((change) => change.at > at);
+    const status = (later === -1 ? history.at(-1) : history[later - 1])?.status;
     model.require(replayed === status, LOGGED, `${id} was ${status} at ${at}, but replays as ${replayed}`);
   }
 }

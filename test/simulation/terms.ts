@@ -5,7 +5,7 @@ export const MINUTE = 60 * SECOND;
 export const DAY = 24 * 60 * MINUTE;
 export const LEASE_MS = 30 * SECOND;
 export const EXPIRY_MS = 30 * MINUTE;
-const WINDOW_MS = 5 * MINUTE;
+export const WINDOW_MS = 5 * MINUTE;
 
 /** One that `repeats` has the default `repeat` of its tier. Every other write is blocked for good. */
 export const TOOLS = {
