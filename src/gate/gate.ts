@@ -58,7 +58,8 @@ export function gateOver(context: Context): Gate {
       const seen = await ledger.find(idOf(id, "wait"));
       if (seen.state.status === "approved") backlog.retryAction(id);
       const action = await waitForAction(context, seen, isUnderWay, patience);
-      if (isConnected?.() ?? true) ledger.deliveries.note(action.state);
+      // A proposer that called over a connection hears only over one, so any other waiter is an onlooker.
+      if (isConnected?.() ?? !action.state.remote) ledger.deliveries.note(action.state);
       return outcomeOf(action);
     },
     recover: () => call(() => recoverAll(context)),

@@ -59,7 +59,7 @@ export interface Proposal {
 export interface WaitOptions {
   timeoutMs?: number;
   signal?: AbortSignal;
-  /** @internal Whether the outcome will reach the action's proposer. The default is that it will. */
+  /** @internal Whether the outcome will reach the action's proposer. The default is that it will, unless that is remote. */
   isConnected?(): boolean;
 }
 

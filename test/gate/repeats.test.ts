@@ -151,6 +151,12 @@ describe("an ending that was not delivered", () => {
     expect([await statusesOf(gate, pay(1), pay(2)), effects.length]).toEqual([["duplicate", "duplicate"], 2]);
   });
 
+  test("is not taken by an onlooker who waits for it in the library", async () => {
+    const { gate, effects } = await site().open({ tier: 2, repeat: "allow" });
+    await gate.wait((await gate.propose(pay(1, GONE))).actionId);
+    expect([await statusesOf(gate, pay(1, THERE)), effects.length]).toEqual([["duplicate"], 1]);
+  });
+
   test("waits for a caller whose connection is still there", async () => {
     const { gate, effects } = await site().open({ tier: 2, repeat: "allow" });
     expect(await statusesOf(gate, pay(1, GONE), pay(1, GONE), pay(1, THERE), pay(1, THERE), pay(1, THERE))).toEqual([

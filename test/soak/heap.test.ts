@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { defineTool } from "../../src/index.js";
 import { ledgerPath, openGate } from "../support/gates.js";
 import { ROOT } from "../support/shared.js";
@@ -13,7 +13,7 @@ const TOOL = { name: "import_rows", tier: 3, input: { type: "object", properties
 test("a backlog of large approved actions runs under a heap of 256 MB", async () => {
   const store = ledgerPath();
   const proposer = await openGate({ store, policy: {}, tools: [defineTool({ ...TOOL, execute() {} })] });
-  const rows = Array.from({ length: 20_000 }, (_, id) => ({ id, name: `Customer ${id}`.padEnd(54, ".") }));
+  const rows = Array.from({ length: 1500 }, (_, id) => ({ id, note: `${id} €`.padEnd(1000, ".") }));
   const ids = [];
   for (let index = 0; index < ACTIONS; index++)
     ids.push((await proposer.propose({ session: `s${index}`, tool: TOOL.name, args: { rows } })).actionId);
@@ -29,13 +29,10 @@ test("a backlog of large approved actions runs under a heap of 256 MB", async ()
     const gate = await createGate({ store: process.argv[1], policy: {}, tools: [tool] });
     while (calls < ${ACTIONS}) await sleep(50);
     await gate.close();`;
-  await promisify(execFile)(process.execPath, [
-    "--max-old-space-size=256",
-    "--input-type=module",
-    "-e",
-    program,
-    store,
-  ]);
+  const flags = ["--max-old-space-size=256", "--input-type=module"];
+  const running = promisify(execFile)(process.execPath, [...flags, "-e", program, store]);
+  onTestFinished(() => running.child.kill("SIGKILL"));
+  await running;
   const { actions } = await office.list({ status: ["approved", "running", "unknown", "failed", "denied"] });
   expect(actions.map(({ status }) => status)).toEqual([]);
 }, 300_000);
