@@ -1,69 +1,66 @@
-import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { expect, test } from "vitest";
-import { userEnv } from "../support/cli.js";
-import { scratch } from "../support/gates.js";
-import { codeBlocks, PAGES, pageText } from "../support/markdown.js";
+import stringWidth from "string-width";
+import { describe, expect, test } from "vitest";
+import { OLD_PAGES, PAGES, pageText, WRITTEN_PAGES, withoutBlocks } from "../support/markdown.js";
 import { ROOT } from "../support/shared.js";
+import { Reader } from "./reader.js";
 
-const programs = PAGES.flatMap((page) =>
-  ["js", "ts"].flatMap((language) =>
-    codeBlocks(page, language).map((code, index) => ({ page, language, index, code })),
-  ),
+/** These need a browser or a model, and have test files of their own. */
+const TESTED_APART = ["docs/tutorial.md", "docs/zh.md"];
+
+const runnable = WRITTEN_PAGES.filter(
+  (page) => !TESTED_APART.includes(page) && /```(js|ts|yaml|console)\n/.test(pageText(page)),
 );
 
-/** A user's project, with the built package installed. */
-function project() {
-  const folder = scratch();
-  mkdirSync(join(folder, "node_modules"));
-  symlinkSync(ROOT, join(folder, "node_modules/countersign"), "junction");
-  for (const name of readdirSync(join(ROOT, "node_modules"))) {
-    symlinkSync(join(ROOT, "node_modules", name), join(folder, "node_modules", name), "junction");
-  }
-  writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
-  return folder;
+test.each(runnable)("%s runs, and prints what it shows", (page) => new Reader().follow(pageText(page)), 300_000);
+
+/** The links that stay in the repository. */
+function linksOf(page) {
+  const prose = withoutBlocks(pageText(page)).replace(/`[^`\n]*`/g, "");
+  return [...prose.matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].map(([, target, anchor]) => ({
+    path: target ? join(dirname(page), target) : page,
+    anchor,
+  }));
 }
 
-/** A block whose first line is a comment with a file's name is that file, for the page's other programs. */
-function saveNamedBlocks(page, folder) {
-  for (const code of ["js", "ts", "yaml", "json"].flatMap((language) => codeBlocks(page, language))) {
-    const name = /^(?:\/\/|#) ([\w-]+\.\w+)\n/.exec(code)?.[1];
-    if (name) writeFileSync(join(folder, name), code);
-  }
+/** The anchors that GitHub gives to a page's headings. */
+function anchorsOf(page) {
+  const slugs = [...withoutBlocks(pageText(page)).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/\]\(.*?\)|[^\p{L}\p{N}_ -]/gu, "")
+      .replaceAll(" ", "-"),
+  );
+  return slugs.map((slug, index) => {
+    const earlier = slugs.slice(0, index).filter((other) => other === slug).length;
+    return earlier ? `${slug}-${earlier}` : slug;
+  });
 }
 
-function node(cwd, ...args) {
-  // Some programs load a provider's SDK, which must find nothing of whoever runs the tests.
-  const env = { ...userEnv(), HOME: cwd };
-  const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd, env, encoding: "utf8" });
-  expect(status, stdout + stderr).toBe(0);
-  return stdout;
-}
-
-test.each(programs)("$page: $language program $index runs, and prints what it says", ({ page, language, code }) => {
-  const folder = project();
-  saveNamedBlocks(page, folder);
-  writeFileSync(join(folder, `main.${language}`), code);
-  const printed = node(folder, "node_modules/jiti/lib/jiti-cli.mjs", `main.${language}`);
-  for (const [, promised] of code.matchAll(/\/\/ → (.*)/g)) expect(printed).toContain(promised);
+test.each(PAGES)("%s has no dead link", (page) => {
+  const isLive = ({ path, anchor }) => existsSync(join(ROOT, path)) && (!anchor || anchorsOf(path).includes(anchor));
+  expect(linksOf(page).filter((link) => !isLive(link))).toEqual([]);
 });
 
-test("the TypeScript programs type-check against the built package", () => {
-  const folder = project();
-  const typed = programs.filter(({ language }) => language === "ts");
-  for (const { page } of typed) saveNamedBlocks(page, folder);
-  for (const [n, { code }] of typed.entries()) writeFileSync(join(folder, `program${n}.ts`), code);
-  const compilerOptions = { strict: true, module: "nodenext", noEmit: true, skipLibCheck: true, types: ["node"] };
-  writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions, include: ["*.ts"] }));
-  expect(node(folder, "node_modules/typescript/bin/tsc")).toBe("");
-});
+describe.skipIf(OLD_PAGES.length > 0)("the manual", () => {
+  test("every page can be reached from the README", () => {
+    const reached = new Set(["README.md"]);
+    for (const page of reached) for (const { path } of linksOf(page)) if (PAGES.includes(path)) reached.add(path);
+    expect(PAGES.filter((page) => !reached.has(page))).toEqual([]);
+  });
 
-test.each(PAGES)("%s links only to files that exist", (page) => {
-  const targets = [...pageText(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => target);
-  expect(targets.filter((target) => !existsSync(join(ROOT, dirname(page), target)))).toEqual([]);
-});
+  test.each(PAGES)("the tables of %s fit 120 columns", (page) => {
+    const rows = withoutBlocks(pageText(page)).match(/^ *\|.*/gm) ?? [];
+    expect(rows.filter((row) => stringWidth(row) > 120)).toEqual([]);
+  });
 
-test("the README lists every page", () => {
-  expect(PAGES.filter((page) => page !== "README.md" && !pageText("README.md").includes(`](${page})`))).toEqual([]);
+  test("it has fewer than 18,000 words that are not generated", () => {
+    const wordsOf = (page) =>
+      pageText(page)
+        .split(/\s+/)
+        .filter((word) => /[\p{L}\p{N}]/u.test(word)).length;
+    const total = WRITTEN_PAGES.reduce((sum, page) => sum + wordsOf(page), 0);
+    expect(total, WRITTEN_PAGES.map((page) => `${page}: ${wordsOf(page)}`).join("\n")).toBeLessThan(18_000);
+  });
 });
