@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 
 /** Ids, tokens, digests and times, which differ from run to run. */
-const VARYING = [/\bact_[0-9a-z]{8,}/, /\bcs_[\w-]+/, /\b[0-9a-f]{64}\b/, /\b\d{4}-\d\d-\d\dT[\d:.]+Z/];
+const VARYING = [/\b(?:act|run)_[0-9a-z]{8,}/, /\bcs_[\w-]+/, /\b[0-9a-f]{64}\b/, /\b\d{4}-\d\d-\d\dT[\d:.]+Z/];
 const ANY_VARYING = new RegExp(VARYING.map(({ source }) => source).join("|"), "g");
 
 /** Compares what commands print with what a page shows. There, `...` stands for any lines, or any part of one line. */
