@@ -1,8 +1,7 @@
 import type { Principal } from "../core/action.js";
 import { isLive, STATUSES } from "../core/lifecycle.js";
 import { completePrincipal } from "../core/principal.js";
-import type { Gate } from "../gate/index.js";
-import { everyAction, isLocalGate, servicesOf } from "../gate/index.js";
+import { everyAction, type Gate, isLocalGate, servicesOf } from "../gate/index.js";
 import type { Declarations } from "../tools/declarations.js";
 import { checkTool } from "../tools/define.js";
 import { CountersignError, messageOf } from "../util/errors.js";

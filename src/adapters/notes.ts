@@ -1,23 +1,12 @@
-const MOST_NOTES = 1000;
+import { LRUCache } from "lru-cache";
 
-/** What one of a framework's hooks leaves for the next, which may never be called. The oldest notes give way. */
-export class Notes<Note> {
-  readonly #notes = new Map<string, Note>();
+const MOST_BYTES = 16 * 1024 * 1024;
+const ENTRY_BYTES = 4096;
 
-  set(key: string, note: Note): void {
-    this.#notes.delete(key);
-    this.#notes.set(key, note);
-    const [oldest = key] = this.#notes.keys();
-    if (this.#notes.size > MOST_NOTES) this.#notes.delete(oldest);
-  }
-
-  get(key: string): Note | undefined {
-    return this.#notes.get(key);
-  }
-
-  take(key: string): Note | undefined {
-    const note = this.#notes.get(key);
-    this.#notes.delete(key);
-    return note;
-  }
+/** What one of a framework's hooks leaves for the next, which may never be called. The newest note is always kept. */
+export function noteCache<Note extends object>(): LRUCache<string, Note> {
+  return new LRUCache({
+    maxSize: MOST_BYTES,
+    sizeCalculation: (note, key) => Math.min(ENTRY_BYTES + Buffer.byteLength(JSON.stringify([key, note])), MOST_BYTES),
+  });
 }

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Action } from "../core/views.js";
-import type { Gate, Proposal } from "../gate/index.js";
-import { inputs } from "../gate/index.js";
+import { type Gate, inputs, type Proposal } from "../gate/index.js";
 import type { Declarations } from "../tools/declarations.js";
 import type { Tool } from "../tools/define.js";
 import type { ToolScope } from "../tools/registry.js";

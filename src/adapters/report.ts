@@ -1,7 +1,7 @@
 import type { Outcome } from "../core/outcome.js";
 
 /** What the model is told when a call gives no result, or when the result alone would mislead. */
-type Report = { status: Outcome["status"]; actionId: string; message: string; result?: Outcome["result"] };
+export type Report = { status: Outcome["status"]; actionId: string; message: string; result?: Outcome["result"] };
 
 export interface GateAnswer {
   outcome: Outcome;

@@ -6,7 +6,7 @@ import { emitWarning, everyAction, isLocalGate, servicesOf } from "../gate/index
 import { revivedResult } from "../tools/results/read.js";
 import { SECOND } from "../util/duration.js";
 import { messageOf } from "../util/errors.js";
-import { Notes } from "./notes.js";
+import { noteCache } from "./notes.js";
 import type { GateOrClient, GateToolsOptions, OnHold, WrapSettings } from "./options.js";
 import type { GateAnswer } from "./report.js";
 import { holdForShortName } from "./short-name.js";
@@ -49,7 +49,7 @@ export class ToolProxy<Native> {
   readonly #caller: Caller;
   readonly #own: WrappedToolInfo<Native> | undefined;
   /** What `pauses` found refused, so that `send` does not record it a second time. */
-  readonly #refused = new Notes<Outcome>();
+  readonly #refused = noteCache<Outcome>();
   readonly #renamed = new Map<string, ToolProxy<Native>>();
 
   constructor(gate: GateOrClient, name: string, caller: Caller, onHold: OnHold, own?: WrappedToolInfo<Native>) {
@@ -183,7 +183,11 @@ export class ToolProxy<Native> {
   }
 
   #takeRefusal(call: ToolCall<Native>): Outcome | undefined {
-    return this.onHold === "interrupt" ? this.#refused.take(keyOf(call)) : undefined;
+    if (this.#refused.size === 0) return undefined;
+    const key = keyOf(call);
+    const refusal = this.#refused.get(key);
+    this.#refused.delete(key);
+    return refusal;
   }
 
   async #follow(seen: Outcome, signal: AbortSignal | undefined): Promise<Outcome> {

@@ -1,8 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { completePrincipal } from "../core/principal.js";
-import type { GateServices } from "../gate/index.js";
-import { servicesOf } from "../gate/index.js";
+import { type GateServices, servicesOf } from "../gate/index.js";
 import type { ToolScope } from "../tools/registry.js";
 import { canonical } from "../util/digest.js";
 import { SECOND } from "../util/duration.js";

@@ -1,7 +1,6 @@
 import { isHeld } from "../core/lifecycle.js";
 import { iso } from "../core/views.js";
-import type { Gate, GateServices } from "../gate/index.js";
-import { inputs, servicesOf } from "../gate/index.js";
+import { type Gate, type GateServices, inputs, servicesOf } from "../gate/index.js";
 import { name } from "../util/fields.js";
 import { merge } from "../util/json.js";
 import { parseInput, strictObject } from "../util/problems.js";

@@ -1,8 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { resolve } from "node:path";
 import type { Notification } from "@modelcontextprotocol/client";
-import type { Gate, GateServices } from "../gate/index.js";
-import { servicesOf } from "../gate/index.js";
+import { type Gate, type GateServices, servicesOf } from "../gate/index.js";
 import type { Tool } from "../tools/define.js";
 import { sameJson } from "../util/digest.js";
 import { SECOND } from "../util/duration.js";

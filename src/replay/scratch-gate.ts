@@ -1,6 +1,5 @@
 import type { Outcome } from "../core/outcome.js";
-import type { Gate, Proposal } from "../gate/index.js";
-import { openGate, servicesOf, storeLocation } from "../gate/index.js";
+import { type Gate, openGate, type Proposal, servicesOf, storeLocation } from "../gate/index.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { alternativesOf, namedTools } from "../policy/tool-names.js";
 import type { ToolScope } from "../tools/registry.js";

@@ -1,15 +1,14 @@
 import { z } from "zod";
-import type { Gate } from "../gate/index.js";
-import { servicesOf } from "../gate/index.js";
+import { type Gate, servicesOf } from "../gate/index.js";
 import { hostName, httpUrl } from "../policy/server-schema.js";
 import { callback, parseInput, strictObject } from "../util/problems.js";
 import { RateLimiter, RequestSlots } from "./auth/quotas.js";
 import { appOf } from "./dispatch.js";
 import { Metrics } from "./metrics.js";
 import { openApiOf } from "./openapi.js";
-import { Redeliveries } from "./redeliveries.js";
 import { mayCall } from "./route.js";
 import { ROUTES } from "./routes/index.js";
+import { answerCache } from "./routes/propose.js";
 import { type HandlerOptions, type Log, publicUrl, type ServerState } from "./state.js";
 import { WebhookSender } from "./webhooks/sender.js";
 
@@ -55,7 +54,7 @@ export async function handlerOver(
     waits: new RequestSlots("long polls"),
     streams: new RequestSlots("streams"),
     reports: new RequestSlots("reports"),
-    redeliveries: new Redeliveries(),
+    redeliveries: answerCache(),
     draining: false,
     describe: () => (document ??= openApiOf(ROUTES)),
     routesFor: (token) => ROUTES.filter((route) => route.who !== "anyone" && mayCall(route, token)).map(({ id }) => id),

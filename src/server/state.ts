@@ -1,8 +1,8 @@
+import type { LRUCache } from "lru-cache";
 import type { Principal } from "../core/action.js";
 import type { Gate, GateServices } from "../gate/index.js";
 import type { RateLimiter, RequestSlots } from "./auth/quotas.js";
 import type { Metrics } from "./metrics.js";
-import type { Redeliveries } from "./redeliveries.js";
 
 /** A pino logger fits, and so does `console`. */
 export type Log = Record<"info" | "warn" | "error", (fields: object, message: string) => void>;
@@ -30,7 +30,8 @@ export interface ServerState {
   waits: RequestSlots;
   streams: RequestSlots;
   reports: RequestSlots;
-  redeliveries: Redeliveries;
+  /** The latest answers to proposals. `fetch` takes the function that gives a missing one. */
+  redeliveries: LRUCache<string, string, () => Promise<string>>;
   draining: boolean;
   /** The API's own description. */
   describe(): object;

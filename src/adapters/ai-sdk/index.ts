@@ -6,9 +6,9 @@ import type { JsonSchema } from "../../tools/define.js";
 import { messageOf } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
 import { connect, type Framework, misuse } from "../connect.js";
-import { Notes } from "../notes.js";
+import { noteCache } from "../notes.js";
 import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from "../options.js";
-import { type GateAnswer, OutcomeError, reportOf, resultOrReport } from "../report.js";
+import { OutcomeError, type Report, reportOf, resultOrReport } from "../report.js";
 import type { ToolCall, ToolProxy } from "../tool-proxy.js";
 import { cannotWrap, describedSchema, drain, type FrameworkTool, inputOf } from "../tool-runner.js";
 import { onDenial } from "./denials.js";
@@ -94,12 +94,12 @@ function wrap(tool: Tool, proxy: ToolProxy<Native>): Tool {
     // Where `coerce` is set, the gate may mend arguments that the schema refuses, and then nothing has asked the tool.
     return { ...sent, needsPerson: given.isRefused(input) || (await needsApproval(input, native)) };
   };
-  const reports = new Notes<GateAnswer>();
+  const reports = noteCache<Report>();
   const execute = async (input: unknown, native: Native): Promise<unknown> => {
     const answer = await proxy.send(await askingCall(input, native));
     if (!answer.output) throw new OutcomeError(answer.outcome);
-    if (answer.isPlain) reports.take(native.toolCallId);
-    else reports.set(native.toolCallId, answer);
+    if (answer.isPlain) reports.delete(native.toolCallId);
+    else reports.set(native.toolCallId, reportOf({ ...answer.outcome, result: undefined }));
     return answer.output.value;
   };
   return {
@@ -126,8 +126,7 @@ function wrap(tool: Tool, proxy: ToolProxy<Native>): Tool {
 }
 
 /** The model sees only what the tool's own `toModelOutput` lets through, with the gate's message beside it. */
-function withReport(shown: ModelOutput, { outcome }: GateAnswer): ModelOutput {
-  const report = reportOf({ ...outcome, result: undefined });
+function withReport(shown: ModelOutput, report: Report): ModelOutput {
   if (shown.type === "text" || shown.type === "json")
     return { type: "json", value: { ...report, result: shown.value } };
   if (shown.type !== "content") return shown;

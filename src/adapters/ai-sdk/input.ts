@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { asSchema, jsonSchema, type Schema, type Tool } from "ai";
 import { toJson } from "../../tools/results/json.js";
 import type { Json } from "../../util/json.js";
-import { Notes } from "../notes.js";
+import { noteCache } from "../notes.js";
 
 /**
  * A wrapped tool's input, in its two forms. AI SDK and the application's guards get the schema's output, which is what
@@ -14,7 +14,7 @@ export class ToolInput {
   readonly #own: Schema;
   readonly #sources = new WeakMap<object, { sent: unknown; output: Json | undefined }>();
   /** The sources of outputs that are no objects, by their text. */
-  readonly #plain = new Notes<unknown>();
+  readonly #plain = noteCache<{ sent: unknown }>();
   readonly #refused = new WeakSet<object>();
 
   constructor(inputSchema: Tool["inputSchema"]) {
@@ -25,7 +25,7 @@ export class ToolInput {
         const value = parsed ? parsed.value : sent;
         if (isReference(value)) this.#sources.set(value, { sent, output: toJson(value) });
         if (isReference(value) && !parsed) this.#refused.add(value);
-        else if (parsed && !isReference(value)) this.#plain.set(JSON.stringify([toJson(value)]), sent);
+        else if (parsed && !isReference(value)) this.#plain.set(JSON.stringify([toJson(value)]), { sent });
         return { success: true, value };
       },
     });
@@ -41,7 +41,7 @@ export class ToolInput {
     const source = isReference(input) ? this.#sources.get(input) : undefined;
     if (source && isDeepStrictEqual(source.output, output)) return source.sent;
     // It has been through storage, or the application has changed it.
-    const earlier = isReference(input) ? undefined : this.#plain.get(JSON.stringify([output]));
+    const earlier = isReference(input) ? undefined : this.#plain.get(JSON.stringify([output]))?.sent;
     for (const sent of [recorded, earlier, output]) {
       const parsed = sent === undefined ? undefined : await this.#parse(sent);
       if (parsed && isDeepStrictEqual(toJson(parsed.value), output)) return sent;

@@ -6,8 +6,7 @@ import {
   Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import type { Gate } from "../../gate/index.js";
-import { servicesOf } from "../../gate/index.js";
+import { type Gate, servicesOf } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
 import { type McpServers, Servers, TOOLS_CHANGED } from "../servers.js";

@@ -8,8 +8,7 @@ import {
 } from "@modelcontextprotocol/server";
 import type { Bounds } from "../../core/bounds.js";
 import { completePrincipal } from "../../core/principal.js";
-import type { Gate, Proposal } from "../../gate/index.js";
-import { inputs, servicesOf } from "../../gate/index.js";
+import { type Gate, inputs, type Proposal, servicesOf } from "../../gate/index.js";
 import { isObject } from "../../util/json.js";
 import { parseInput } from "../../util/problems.js";
 import { tooManyValuesIn } from "../../util/strict-json.js";

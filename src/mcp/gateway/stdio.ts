@@ -1,8 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { completePrincipal } from "../../core/principal.js";
-import type { Gate } from "../../gate/index.js";
-import { servicesOf } from "../../gate/index.js";
+import { type Gate, servicesOf } from "../../gate/index.js";
 import type { McpServers } from "../servers.js";
 import { MOST_MESSAGE_BYTES } from "../upstream/transports.js";
 import { Gateway } from "./gateway.js";

@@ -3,9 +3,8 @@ import type { Principal } from "../../core/action.js";
 import { isRunning, isUnderWay } from "../../core/lifecycle.js";
 import type { Outcome } from "../../core/outcome.js";
 import { isOwnAction } from "../../core/principal.js";
-import type { Gate, GateServices } from "../../gate/index.js";
-import { servicesOf } from "../../gate/index.js";
 import { decodeArguments } from "../../tools/arguments/read.js";
+import { type Gate, type GateServices, servicesOf } from "../../gate/index.js";
 import { SECOND } from "../../util/duration.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import type { Servers } from "../servers.js";
@@ -92,7 +91,8 @@ export class ToolCalls {
     const { signal } = pending;
     const waiting = { signal, isConnected: () => pending.isConnected };
     const heartbeat = (): void => pending.heartbeat(`Waiting for approval of ${actionId}`);
-    const timer = setInterval(heartbeat, Math.min(HEARTBEAT_MS, Math.max(holdMs / 4, 100))).unref();
+    const everyMs = Math.min(HEARTBEAT_MS, Math.max(holdMs / 4, 100));
+    const stopHeartbeats = this.#services.jobs.add("send-mcp-heartbeats", heartbeat, everyMs);
     heartbeat();
     try {
       const outcome = await this.#gate.wait(actionId, { ...waiting, timeoutMs: holdMs });
@@ -102,7 +102,7 @@ export class ToolCalls {
       if (signal.aborted) await this.#cancel(actionId, principal);
       throw error;
     } finally {
-      clearInterval(timer);
+      stopHeartbeats();
     }
   }
 

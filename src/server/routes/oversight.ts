@@ -1,5 +1,4 @@
-import type { PauseView } from "../../gate/index.js";
-import { inputs } from "../../gate/index.js";
+import { inputs, type PauseView } from "../../gate/index.js";
 import { strictObject } from "../../util/problems.js";
 import { QUOTAS } from "../auth/quotas.js";
 import { concerns, limitsFor, narrow, tenantFor } from "../auth/scope.js";

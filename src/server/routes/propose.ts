@@ -1,15 +1,17 @@
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { Principal } from "../../core/action.js";
 import { completePrincipal } from "../../core/principal.js";
-import type { Proposal } from "../../gate/index.js";
-import { inputs } from "../../gate/index.js";
+import { inputs, type Proposal } from "../../gate/index.js";
 import { sha256 } from "../../util/digest.js";
+import { MINUTE } from "../../util/duration.js";
 import { name } from "../../util/fields.js";
 import { strictObject } from "../../util/problems.js";
 import { rawArgs } from "../body.js";
 import { badFields } from "../problem.js";
 import { route } from "../route.js";
 import { answers } from "../schemas.js";
+import type { ServerState } from "../state.js";
 import { validate } from "../validate.js";
 
 const { session, tool, principal, callId, requestKey, reason, hold, resumed } = inputs.proposal.shape;
@@ -31,6 +33,21 @@ const body = strictObject({
 });
 
 const keyHeader = z.object({ "Idempotency-Key": name });
+
+/**
+ * Gives a proposal that is sent again the answer that was lost. The gate alone would judge some afresh: a `duplicate`
+ * leaves no action to find, and a call that failed under the caller's own `callId` would run again.
+ */
+export function answerCache(): ServerState["redeliveries"] {
+  return new LRUCache({
+    ttl: 5 * MINUTE,
+    maxSize: 16 * 1024 * 1024,
+    sizeCalculation: (text) => Buffer.byteLength(text) + 200,
+    fetchMethod: (_key, _stale, { context: decide }) => decide(),
+    // A proposal that is evicted while it runs must still get its answer.
+    ignoreFetchAbort: true,
+  });
+}
 
 export const propose = route({
   id: "propose",
@@ -63,7 +80,7 @@ export const propose = route({
     const asSent = [caller.handle, delivery, proposal.requestKey, ...sent.sources];
     const text = await (delivery === null
       ? decide()
-      : server.redeliveries.answer(sha256(JSON.stringify(asSent)), decide));
+      : server.redeliveries.forceFetch(sha256(JSON.stringify(asSent)), { context: decide }));
     return { status: 200, headers: { "content-type": "application/json" }, body: text };
   },
 });
