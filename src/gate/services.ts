@@ -10,11 +10,14 @@ import { CountersignError } from "../util/errors.js";
 import { heldSchema } from "./approve/contract.js";
 import type { Context } from "./context.js";
 import { findByCallId, followAction } from "./execute/follow.js";
+import type { ChangeFeed } from "./ledger/change-feed.js";
 import type { Jobs } from "./maintain/jobs.js";
 import type { Leases } from "./maintain/leases.js";
 import { precedentUnderName } from "./propose/precedent.js";
+import { streamEvents } from "./query/events.js";
 import { knownNames } from "./query/known-names.js";
 import { readLog } from "./query/log.js";
+import { listActions } from "./query/read.js";
 import { protectFiles } from "./tools.js";
 import type { Gate, Proposal } from "./types.js";
 
@@ -38,6 +41,10 @@ export interface GateServices {
 
   readonly ledger: LedgerReader;
   readLog: Bound<typeof readLog>;
+  /** For a door that reads a bounded page at a time, and holds none while it waits. */
+  readEvents: Bound<typeof streamEvents>;
+  listActions: Bound<typeof listActions>;
+  readonly changes: Pick<ChangeFeed, "subscribe">;
   findByCallId: Bound<typeof findByCallId>;
   heldSchema: Bound<typeof heldSchema>;
   knownNames: Bound<typeof knownNames>;
@@ -81,6 +88,9 @@ export function withServices(gate: Gate, context: Context, proposeWithTool: Gate
     warn,
     ledger: ledger.store,
     readLog: readLog.bind(null, context),
+    readEvents: streamEvents.bind(null, context),
+    listActions: listActions.bind(null, context),
+    changes: ledger.changes,
     findByCallId: findByCallId.bind(null, context),
     heldSchema: heldSchema.bind(null, context),
     knownNames: knownNames.bind(null, context),

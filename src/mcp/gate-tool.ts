@@ -81,9 +81,11 @@ export function gateTool(
       if (requester) requester.response = response;
       const result = (await call(args, toolContext, requester).catch((error) => {
         response.error = error;
+        requester?.onResponse?.();
         throw error;
       })) as CallToolResult;
       response.result = result.isError ? maskedDetail(result) : result;
+      requester?.onResponse?.();
       if (!result.isError) return result;
       throw new McpToolError(errorText(result.content), result);
     },

@@ -32,4 +32,6 @@ export interface Requester {
   ask(requests: InputRequests, signal: AbortSignal): Promise<Answers>;
   /** The server's whole response to its latest action. The ledger may keep less. */
   response?: UpstreamResponse;
+  /** Called once `response` has its result or its error. Never throws. */
+  onResponse?(): void;
 }

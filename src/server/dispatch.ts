@@ -60,7 +60,7 @@ export function appOf(server: ServerState, routes: readonly Route[]): Hono<Env> 
         const { argsValues } = server.services.policy.bounds;
         const sent = route.body ? parseBody(await readBytes(incoming.request, most), argsValues) : NO_BODY;
         const body = route.body && validate(route.body, sent.fields);
-        return route.handle({ ...incoming, gate: server.gate, caller, id, query, body, sent });
+        return route.handle({ ...incoming, gate: server.gate, hono: context, caller, id, query, body, sent });
       }),
     );
   }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Gate, servicesOf } from "../gate/index.js";
 import { hostName, httpUrl } from "../policy/server-schema.js";
+import { Pool } from "../util/pool.js";
 import { callback, parseInput, strictObject } from "../util/problems.js";
 import { RateLimiter, RequestSlots } from "./auth/quotas.js";
 import { appOf } from "./dispatch.js";
@@ -54,6 +55,8 @@ export async function handlerOver(
     waits: new RequestSlots("long polls"),
     streams: new RequestSlots("streams"),
     reports: new RequestSlots("reports"),
+    largeReplies: new RequestSlots("large answers"),
+    reads: new Pool({ jobs: 6, jobsPerLane: 2 }),
     redeliveries: answerCache(),
     draining: false,
     describe: () => (document ??= openApiOf(ROUTES)),

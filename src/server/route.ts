@@ -1,3 +1,4 @@
+import type { Context } from "hono";
 import type { z } from "zod";
 import type { Gate } from "../gate/index.js";
 import type { IncomingRequest } from "./auth/callers.js";
@@ -13,6 +14,7 @@ export const ANY_TOKEN = ["agent", ...PEOPLE] as const;
 
 export interface RouteCall<Query, Body, Caller> extends IncomingRequest {
   gate: Gate;
+  hono: Context;
   caller: Caller;
   /** The action that the path names. The caller may see it. */
   id: string;

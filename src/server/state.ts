@@ -1,6 +1,7 @@
 import type { LRUCache } from "lru-cache";
 import type { Principal } from "../core/action.js";
 import type { Gate, GateServices } from "../gate/index.js";
+import type { Pool } from "../util/pool.js";
 import type { RateLimiter, RequestSlots } from "./auth/quotas.js";
 import type { Metrics } from "./metrics.js";
 
@@ -30,6 +31,9 @@ export interface ServerState {
   waits: RequestSlots;
   streams: RequestSlots;
   reports: RequestSlots;
+  largeReplies: RequestSlots;
+  /** Reads of pages, with a lane for each token. */
+  reads: Pool;
   /** The latest answers to proposals. `fetch` takes the function that gives a missing one. */
   redeliveries: LRUCache<string, string, () => Promise<string>>;
   draining: boolean;

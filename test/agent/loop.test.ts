@@ -316,7 +316,10 @@ describe("what is kept and shown", () => {
     expect(await pruneRuns(entries, { cutOff: Date.now() - HOUR })).toEqual({ erased: 0, kept: 0 });
     expect((await gate.prune({ by: "ops", session: "s", dryRun: true })).runs).toEqual({ erased: 1, kept: 1 });
     expect(await words()).toEqual(["alpha", "beta", "gamma"]);
-    expect(await pruneRuns(entries, { session: "s", cutOff: Infinity })).toEqual({ erased: 1, kept: 1 });
+    expect(await pruneRuns(entries, { session: "s", tenant: "default", cutOff: Infinity })).toEqual({
+      erased: 1,
+      kept: 1,
+    });
     expect(await words()).toEqual(["beta", "gamma"]);
     await expect(runAgent({ gate, resume: done.runId })).rejects.toThrow("pruned");
 

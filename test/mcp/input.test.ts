@@ -194,3 +194,17 @@ test("a library call has no client to ask, and the server is told so", async () 
     message: expect.stringContaining("capabilities"),
   });
 });
+
+test("open questions are bounded by their calls' bytes, and one principal cannot push out another's", async () => {
+  const { made } = await askingBank({ tools: { pay: { tier: 1 } } });
+  const { url } = await serveProject(made);
+  const [ann, bob] = [await roundsBy(url, "ann"), await roundsBy(url, "bob")];
+  const answer = (send, { requestState }, more) => send({ ...more, requestState, inputResponses: YES });
+  const large = (n) => ({ arguments: { n, text: "x".repeat(3_500_000) } });
+  const small = await bob();
+  const asked = [];
+  for (let n = 0; n < 5; n++) asked.push(await ann(large(n)));
+  await expect(answer(ann, asked[0], large(0))).rejects.toThrow("Invalid or expired requestState");
+  expect((await answer(ann, asked[4], large(4))).resultType).toBe("input_required");
+  expect((await answer(bob, small)).resultType).toBe("input_required");
+});

@@ -13,13 +13,13 @@ vi.stubEnv("HOOK_SECRET", SECRET);
 
 const HOUR = 3_600_000;
 
-/** It answers `receiver.status`, or never if that is 0. */
+/** It answers `receiver.status`, or never if that is 0 or `receiver.hangs` says so. */
 async function openReceiver(name, status = 204, headers = {}) {
   const receiver = { status, got: [] };
   const server = createServer(async (request, response) => {
     const text = Buffer.concat(await request.toArray()).toString();
     receiver.got.push({ text, headers: request.headers, id: request.headers["webhook-id"], ...JSON.parse(text) });
-    if (receiver.status) response.writeHead(receiver.status, headers).end();
+    if (receiver.status && !receiver.hangs?.()) response.writeHead(receiver.status, headers).end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
@@ -149,6 +149,27 @@ test("a receiver that hangs delays neither the gate nor another receiver, and a 
   await until(() => expect(log.count("it answered 307")).toBeGreaterThan(0));
   expect(hung.got.length).toBeLessThan(30);
   expect(elsewhere.got).toEqual([]);
+});
+
+test("a message that hangs keeps only its own slot, and its lease is renewed meanwhile", async () => {
+  const receiver = await openReceiver("partly-hung");
+  receiver.hangs = () => receiver.got.length % 8 === 1;
+  let now = Date.now();
+  const log = recordingLog();
+  const { gate } = await openServer({
+    policy: { webhooks: [receiver.hook] },
+    clock: { now: () => now },
+    server: { log },
+  });
+  await Promise.all(Array.from({ length: 32 }, (_, n) => hold(gate, n)));
+  await until(() => expect(log.count("delivered")).toBe(28));
+  expect(log.count("sent again")).toBe(0);
+
+  now += 20_000;
+  await until(async () => expect((await queued(gate)).map(({ dueAt }) => dueAt - now)).toEqual(Array(4).fill(30_000)));
+  now += 20_000;
+  await servicesOf(gate).jobs.run("send-webhooks");
+  expect((await queued(gate)).map(({ attempts }) => attempts)).toEqual([1, 1, 1, 1]);
 });
 
 test("two nodes send each message once between them", async () => {

@@ -18,7 +18,10 @@ export function listEvents(context: Context, filter: EventFilter): Events {
   return { [Symbol.asyncIterator]: stream, then: (resolved, rejected) => collect().then(resolved, rejected) };
 }
 
-async function* streamEvents(context: Context, filter: EventFilter): AsyncGenerator<LedgerEvent> {
+export async function* streamEvents(
+  context: Context,
+  filter: EventFilter & { upTo?: number },
+): AsyncGenerator<LedgerEvent> {
   const { tenant = filter.visibleTo } = filter;
   const matches = testFor(filter);
   let { limit: left = Infinity } = filter;

@@ -6,7 +6,7 @@ const PAGE_EVENTS = 500;
 /** One read looks through at most this many events for a tenant's. */
 const MOST_SCANNED = 5000;
 
-export interface LogQuery extends Pick<EventQuery, "actionId" | "session" | "tenant" | "after"> {
+export interface LogQuery extends Pick<EventQuery, "actionId" | "session" | "tenant" | "after" | "upTo"> {
   /** Waits for new events, until `signal` aborts or the gate closes. */
   follow?: boolean;
   signal?: AbortSignal;
@@ -20,9 +20,9 @@ export async function* readLog({ ledger, work }: Context, query: LogQuery): Asyn
   const subscription = follow ? changes.subscribe(query) : undefined;
   try {
     const hasNoIndex = tenant !== undefined && (actionId ?? session) === undefined;
-    let end = hasNoIndex ? await store.lastEventSeq() : undefined;
+    let end = query.upTo ?? (hasNoIndex ? await store.lastEventSeq() : undefined);
     for (let reads = 1; !signal?.aborted && !(follow && work.closing); reads++) {
-      const upTo = end && Math.min(end, after + MOST_SCANNED);
+      const upTo = hasNoIndex && end ? Math.min(end, after + MOST_SCANNED) : end;
       const rows = await store.events({ actionId, session, tenant, after, upTo, limit: PAGE_EVENTS });
       yield* rows;
       after = rows.at(-1)?.seq ?? Math.max(after, upTo ?? 0);

@@ -42,7 +42,11 @@ const MOST_SCANNED = 5000;
 /** A page ends early once its JSON is this long. A full page of large arguments would not fit in one string. */
 const MOST_PAGE_CHARACTERS = 32 * 1024 * 1024;
 
-export async function listActions(context: Context, filter: ActionFilter): Promise<ActionPage> {
+export async function listActions(
+  context: Context,
+  filter: ActionFilter,
+  mostCharacters = MOST_PAGE_CHARACTERS,
+): Promise<ActionPage> {
   await sweep(context);
   const { limit = 100, order, search } = filter;
   const hider = environmentHider();
@@ -54,7 +58,7 @@ export async function listActions(context: Context, filter: ActionFilter): Promi
   for await (const row of rowsOf(context, filter, limit + 1)) {
     const action = await viewIfMatching(context, row.action, filter, hider);
     if (action) {
-      if (actions.length === limit || characters >= MOST_PAGE_CHARACTERS) return { actions, cursor };
+      if (actions.length === limit || characters >= mostCharacters) return { actions, cursor };
       actions.push(action);
       characters += JSON.stringify(action).length;
     }

@@ -130,8 +130,7 @@ export class Gateway {
         serve(context, [uri], (pending) => relay.read(uri, pending)),
       );
       server.setRequestHandler("resources/subscribe", async ({ params: { uri } }) => {
-        await relay.watch(uri);
-        watched.add(uri);
+        if (await relay.watch(uri)) watched.add(uri);
         return {};
       });
       server.setRequestHandler("resources/unsubscribe", ({ params: { uri } }) => {

@@ -1,10 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { WebStandardStreamableHTTPServerTransport as Transport } from "@modelcontextprotocol/server";
+import { LRUCache } from "lru-cache";
 import { type Gateway, ownerOf } from "./gateway.js";
 import type { Caller } from "./tool-calls.js";
 
 /** Clients rarely end a session. Past this many, a principal's least recently used one is ended for it. */
 export const MOST_PER_PRINCIPAL = 100;
+/** A session keeps what its client said in `initialize`. */
+const MOST_BYTES_PER_PRINCIPAL = 8 * 1024 * 1024;
 
 /**
  * The HTTP sessions of revisions before 2026-07-28, which need one for cancelling, questions and announcements.
@@ -12,8 +15,7 @@ export const MOST_PER_PRINCIPAL = 100;
  */
 export class HttpSessions {
   readonly #gateway: Gateway;
-  /** Each principal's sessions, the least recently used first. */
-  readonly #byOwner = new Map<string, Map<string, Transport>>();
+  readonly #byOwner = new Map<string, LRUCache<string, Transport>>();
 
   constructor(gateway: Gateway) {
     this.#gateway = gateway;
@@ -21,13 +23,18 @@ export class HttpSessions {
 
   async open(request: Request, parsedBody: unknown, caller: Caller): Promise<Response> {
     const owner = ownerOf(caller);
+    const size = Math.min(Buffer.byteLength(JSON.stringify(parsedBody)), MOST_BYTES_PER_PRINCIPAL);
     const transport: Transport = new Transport({
       sessionIdGenerator: randomUUID,
       onsessioninitialized: (id) => {
-        const sessions = this.#byOwner.get(owner) ?? new Map<string, Transport>();
-        this.#byOwner.set(owner, sessions.set(id, transport));
-        const [oldest] = sessions.values();
-        if (sessions.size > MOST_PER_PRINCIPAL) void oldest?.close();
+        const sessions =
+          this.#byOwner.get(owner) ??
+          new LRUCache<string, Transport>({
+            max: MOST_PER_PRINCIPAL,
+            maxSize: MOST_BYTES_PER_PRINCIPAL,
+            disposeAfter: (oldest, _id, reason) => reason === "evict" && void oldest.close(),
+          });
+        this.#byOwner.set(owner, sessions.set(id, transport, { size }));
       },
     });
     transport.onclose = () => {
@@ -42,10 +49,7 @@ export class HttpSessions {
 
   /** Another principal's session is as unknown as one that has ended. */
   find(id: string, caller: Caller): Transport | undefined {
-    const sessions = this.#byOwner.get(ownerOf(caller));
-    const transport = sessions?.get(id);
-    if (transport && sessions?.delete(id)) sessions.set(id, transport);
-    return transport;
+    return this.#byOwner.get(ownerOf(caller))?.get(id);
   }
 
   async close(): Promise<void> {

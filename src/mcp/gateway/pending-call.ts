@@ -37,7 +37,11 @@ export class PendingCall implements Requester {
   firstAnswers: Answers | undefined;
   /** The held action that it stands for, if any. */
   actionId: string | undefined;
-  wasAsked = false;
+  /** What makes two requests the same call. It is set once the call is kept for a later request. */
+  key = "";
+  /** The `state` of each question so far. */
+  readonly askedStates: string[] = [];
+  onResponse: (() => void) | undefined;
   #incoming: IncomingRequest;
   #isAttached = false;
   #unlisten = (): void => {};
@@ -83,6 +87,10 @@ export class PendingCall implements Requester {
   /** Whether an answer would still reach the latest request. */
   get isConnected(): boolean {
     return this.#isAttached && this.#incoming.isOpen();
+  }
+
+  get wasAsked(): boolean {
+    return this.askedStates.length > 0;
   }
 
   get isWorking(): boolean {
@@ -141,7 +149,6 @@ export class PendingCall implements Requester {
   async ask(requests: InputRequests, signal: AbortSignal): Promise<Answers> {
     requireCapabilities(requests, this.capabilities);
     signal.throwIfAborted();
-    this.wasAsked = true;
     return new Promise((resolve, reject) => {
       const withdraw = (): void => {
         signal.removeEventListener("abort", giveUp);
@@ -161,6 +168,7 @@ export class PendingCall implements Requester {
       };
       signal.addEventListener("abort", giveUp);
       this.#questions.push(question);
+      this.askedStates.push(question.state);
       for (const wake of this.#onQuestion) wake();
     });
   }

@@ -1,17 +1,28 @@
 import { ProtocolError, ProtocolErrorCode, type Result } from "@modelcontextprotocol/server";
+import { LRUCache } from "lru-cache";
 import { digestOf, sha256 } from "../../util/digest.js";
 import type { Requester } from "../requester.js";
 import { type IncomingRequest, PendingCall } from "./pending-call.js";
 
-/** Past this many, the oldest is forgotten. Its action is still in the ledger, and still cannot run twice. */
-const MOST_KEPT = 1000;
+// Past these, the oldest call is forgotten. Its action is still in the ledger, and still cannot run twice.
+const MOST_BYTES = 64 * 1024 * 1024;
+const MOST_BYTES_PER_OWNER = MOST_BYTES / 4;
+/** Allows for the request that a call refers to. */
+const CALL_BYTES = 16 * 1024;
 
-/** Finds the call that a request belongs to. */
+/** Finds the call that a request belongs to. The gate says how a call ended; this keeps its questions and its client. */
 export class PendingCalls {
-  /** The calls that were answered as held, or with a question, by caller and call. */
+  /** The calls that were answered as held, or with a question, by key. */
   readonly #parked = new Map<string, PendingCall>();
-  /** Each question that has been put. It stays once answered, so that a resent answer gets the same result. */
-  readonly #byState = new Map<string, { key: string; pending: PendingCall }>();
+  /** By the state of each question. It stays once answered, so that a resent answer gets the same result. */
+  readonly #byState = new Map<string, PendingCall>();
+  /** Bounds both maps. Each owner has a share, so that one cannot push out the others' calls. */
+  readonly #byOwner = new LRUCache<string, { calls: LRUCache<PendingCall, object> }>({
+    maxSize: MOST_BYTES,
+    dispose: ({ calls }, _owner, reason) => {
+      if (reason === "evict") for (const pending of calls.keys()) this.#forget(pending);
+    },
+  });
   readonly #waiting: Map<string, Requester>;
 
   constructor(waiting: Map<string, Requester>) {
@@ -37,12 +48,14 @@ export class PendingCalls {
     if (state === undefined && !pending.isWorking) pending.start(() => work(pending));
     if (state === undefined ? inputResponses : state === question?.state) question?.answer(inputResponses ?? {});
 
+    let result: Result | undefined;
     try {
-      return await pending.next();
+      result = await pending.next();
+      return result;
     } finally {
-      if (pending.question) this.#keep(this.#byState, pending.question.state, { key: key(), pending });
       if (pending.signal.aborted) this.release(pending);
-      else if (pending.question || pending.actionId) this.#park(key(), pending);
+      if (pending.wasAsked || pending.actionId) this.#keep(pending, key(), CALL_BYTES + bytesOf([call, result]));
+      else this.#byOwner.peek(pending.owner)?.calls.delete(pending);
     }
   }
 
@@ -59,25 +72,53 @@ export class PendingCalls {
   }
 
   #resume(state: string, key: string): PendingCall {
-    const asked = this.#byState.get(state);
-    if (asked?.key === key) return asked.pending;
+    const pending = this.#byState.get(state);
+    if (pending?.key === key) return pending;
     const message = "Invalid or expired requestState. Send the call again without it: a write is not run twice.";
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, message, { reason: "invalid_request_state" });
   }
 
-  #park(key: string, pending: PendingCall): void {
-    const replaced = this.#parked.get(key);
-    const forgotten = this.#keep(this.#parked, key, pending);
-    for (const each of [replaced, forgotten]) if (each && each !== pending) this.release(each);
+  #keep(pending: PendingCall, key: string, bytes: number): void {
+    const { question, owner } = pending;
+    pending.key = key;
+    if (question) this.#byState.set(question.state, pending);
+    if (!pending.signal.aborted && (question || pending.actionId)) {
+      const replaced = this.#parked.get(key);
+      if (replaced && replaced !== pending) this.release(replaced);
+      this.#parked.set(key, pending);
+    }
+    // A held action may run, and its server respond, while no request waits for it.
+    pending.onResponse = () => {
+      const calls = this.#byOwner.get(owner)?.calls ?? this.#newShare();
+      // lru-cache takes a new size only with a new value.
+      calls.set(pending, {}, { size: Math.min(bytes + bytesOf(pending.response), MOST_BYTES_PER_OWNER) });
+      this.#byOwner.set(owner, { calls }, { size: calls.calculatedSize });
+    };
+    pending.onResponse();
   }
 
-  /** Gives the entry that had to make room, if any. */
-  #keep<Value>(map: Map<string, Value>, key: string, value: Value): Value | undefined {
-    map.set(key, value);
-    const [oldest] = map;
-    if (!oldest || map.size <= MOST_KEPT) return undefined;
-    map.delete(oldest[0]);
-    return oldest[1];
+  #newShare(): LRUCache<PendingCall, object> {
+    return new LRUCache({
+      maxSize: MOST_BYTES_PER_OWNER,
+      dispose: (_value, pending, reason) => reason === "set" || this.#forget(pending),
+    });
+  }
+
+  #forget(pending: PendingCall): void {
+    pending.onResponse = undefined;
+    for (const state of pending.askedStates) this.#byState.delete(state);
+    if (this.#parked.get(pending.key) !== pending) return;
+    this.#parked.delete(pending.key);
+    this.release(pending);
+  }
+}
+
+function bytesOf(value: unknown): number {
+  try {
+    return Buffer.byteLength(JSON.stringify([value]));
+  } catch {
+    // It is nested too deeply to measure.
+    return Infinity;
   }
 }
 

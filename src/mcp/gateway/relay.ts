@@ -69,10 +69,12 @@ export class Relay {
     throw fault;
   }
 
-  async watch(uri: string): Promise<void> {
+  /** False if no server can watch it. */
+  async watch(uri: string): Promise<boolean> {
     const able = (await this.#mayHave(uri)).filter(({ capabilities }) => capabilities?.resources?.subscribe);
-    if (able.length > 0)
-      await Promise.any(able.map((each) => each.watch(uri))).catch(({ errors }) => Promise.reject(errors[0]));
+    if (able.length === 0) return false;
+    await Promise.any(able.map((each) => each.watch(uri))).catch(({ errors }) => Promise.reject(errors[0]));
+    return true;
   }
 
   async complete({ ref, argument, context }: CompleteRequestParams, requester: Requester): Promise<Result> {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Notification, ServerCapabilities, SubscriptionFilter } from "@modelcontextprotocol/client";
+import { LRUCache } from "lru-cache";
 import { formatDuration, MINUTE, SECOND } from "../../util/duration.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
@@ -15,6 +16,7 @@ const WORTH_WAITING_MS = 5 * SECOND;
 /** Not every server announces a change, so a list older than this is read again before a call. */
 const LIST_LASTS_MS = MINUTE;
 const MOST_WATCHED = 1000;
+const MOST_URI_BYTES = 8192;
 
 export interface UpstreamEvents {
   onLog(line: string): void;
@@ -35,7 +37,7 @@ export class Upstream {
   readonly #settings: McpSettings;
   readonly #events: UpstreamEvents;
   readonly #closing = new AbortController();
-  readonly #warned = new Set<string>();
+  readonly #warned = new LRUCache<string, true>({ maxSize: 1024 * 1024, sizeCalculation: (_, fault) => fault.length });
   readonly #watched = new Set<string>();
   /** Connections that take no new request, and are still to be closed. */
   readonly #retired = new Set<Connection>();
@@ -120,6 +122,7 @@ export class Upstream {
   /** Subscribes to changes to a resource, now and after every restart. */
   async watch(uri: string): Promise<void> {
     if (this.#watched.has(uri)) return;
+    if (Buffer.byteLength(uri) > MOST_URI_BYTES) throw new Error(`A watched URI has at most ${MOST_URI_BYTES} bytes.`);
     if (this.#watched.size >= MOST_WATCHED) throw new Error(`At most ${MOST_WATCHED} resources can be watched.`);
     await this.#watchOn(await this.ready(), uri);
     this.#watched.add(uri);
@@ -223,7 +226,7 @@ export class Upstream {
 
   #warnOnce(fault: string): void {
     if (this.#warned.has(fault)) return;
-    this.#warned.add(fault);
+    this.#warned.set(fault, true);
     this.#events.warn(`${aboutServer(this.name)} ${fault}`);
   }
 }

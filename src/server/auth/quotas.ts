@@ -8,6 +8,7 @@ export const QUOTAS = {
   waitsPerToken: 256,
   streamsPerToken: 16,
   reportsPerToken: 4,
+  largeRepliesPerToken: 32,
   failuresPerMinute: 60,
   waitSeconds: 60,
   smallBodyBytes: 64 * 1024,

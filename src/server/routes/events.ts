@@ -1,19 +1,23 @@
-import { clearInterval, setInterval } from "node:timers";
+import { streamSSE } from "hono/streaming";
+import type { StreamingApi } from "hono/utils/stream";
 import { z } from "zod";
 import type { LedgerEvent } from "../../core/views.js";
+import type { EventFilter } from "../../gate/index.js";
 import { SECOND } from "../../util/duration.js";
 import { maskedMessageOf } from "../../util/environment.js";
 import { strictObject } from "../../util/problems.js";
-import { findCaller, type IncomingRequest } from "../auth/callers.js";
+import { findCaller } from "../auth/callers.js";
 import { QUOTAS, type RequestSlot } from "../auth/quotas.js";
 import { concerns, narrow, viewFor } from "../auth/scope.js";
-import { json } from "../problem.js";
+import { largeJson, readInTurn, slicesOf, type TokenRequest } from "../large-replies.js";
 import { ANY_TOKEN, route } from "../route.js";
 import { answers, nameFilters, params } from "../schemas.js";
 import { validate } from "../validate.js";
 
-const MOST_SCANNED = 10_000;
-const MOST_PAGE_CHARACTERS = 8 * 1024 * 1024;
+/** Where no index finds the events, one turn looks through this many. */
+const SCANNED_PER_TURN = 2000;
+const PAGE_BYTES = 8 * 1024 * 1024;
+const STREAM_PAGE_BYTES = 1024 * 1024;
 const HEARTBEAT_MS = 15 * SECOND;
 
 const selection = {
@@ -39,20 +43,12 @@ export const events = [
     who: ANY_TOKEN,
     query: strictObject({ ...selection, since: params.time, until: params.time, limit: params.limit }),
     answer: answers.EventPage,
-    async handle({ gate, caller, query, request }) {
-      const { tenant, limit = 100, ...filter } = narrow(caller, query);
-      const page = { events: [] as LedgerEvent[], after: filter.after ?? 0, more: false };
-      let scanned = 0;
-      let characters = 0;
-      for await (const event of gate.events({ ...filter, signal: request.signal })) {
-        page.more = page.events.length === limit || ++scanned > MOST_SCANNED || characters > MOST_PAGE_CHARACTERS;
-        if (page.more) break;
-        page.after = event.seq;
-        if (!concerns(tenant, event)) continue;
-        page.events.push(viewFor(caller, event));
-        characters += JSON.stringify(event).length;
-      }
-      return json(page);
+    async handle(call) {
+      const filter = { limit: 100, ...narrow(call.caller, call.query), signal: call.request.signal };
+      const encode = (event: LedgerEvent, index: number): string => `${index > 0 ? "," : ""}${JSON.stringify(event)}`;
+      const { bytes, after, more } = await readPage(call, filter, PAGE_BYTES, encode);
+      const parts = [Buffer.from('{"events":['), bytes, Buffer.from(`],"after":${after},"more":${more}}`)];
+      return largeJson(call, Buffer.concat(parts));
     },
   }),
   route({
@@ -65,8 +61,8 @@ export const events = [
     headers: { "Last-Event-ID": "Replaces after. A browser sends it when it reconnects." },
     answer: "text/event-stream",
     async handle(call) {
-      const { server, gate, caller, query, request } = call;
-      const { tenant, ...filter } = narrow(caller, query);
+      const { server, caller, query, request } = call;
+      const filter = narrow(caller, query);
       const resumed = validate(resumeHeader, { "Last-Event-ID": request.headers.get("last-event-id") || undefined });
       const after = Number(resumed["Last-Event-ID"] ?? filter.after ?? (await server.services.ledger.lastEventSeq()));
       const headers = { "content-type": "text/event-stream", "x-accel-buffering": "no" };
@@ -74,56 +70,91 @@ export const events = [
 
       const most = server.services.policy.data.server?.streamsPerToken ?? QUOTAS.streamsPerToken;
       const slot = server.streams.acquire(caller.handle, most, request);
-      async function* messages(): AsyncGenerator<string> {
-        // An id with no data tells a browser where to resume, even if no event comes before the connection drops.
-        yield `retry: 1000\nid: ${after}\n\n`;
-        for await (const event of gate.events({
-          ...filter,
-          visibleTo: tenant,
-          after,
-          follow: true,
-          signal: slot.signal,
-        })) {
-          if (!concerns(tenant, event)) continue;
-          if (slot.signal.aborted || !(await findCaller(call))) return;
-          yield `id: ${event.seq}\ndata: ${JSON.stringify(viewFor(caller, event))}\n\n`;
-        }
-      }
-      return { status: 200, headers, body: streamOf(messages(), slot, call) };
+      const { body } = streamSSE(call.hono, async (stream) => {
+        stream.onAbort(slot.release);
+        await sendEvents(call, { ...filter, after }, stream, slot).catch((error: unknown) => {
+          const isStopping = slot.signal.aborted || server.services.isClosing;
+          if (!isStopping) server.log.error({ error: maskedMessageOf(error) }, "An event stream failed.");
+        });
+        slot.release();
+      });
+      return { status: 200, headers, body };
     },
   }),
 ];
 
-/** It reads on only as fast as its caller does, and ends when their token does. */
-function streamOf(
-  messages: AsyncGenerator<string>,
-  slot: RequestSlot,
-  incoming: IncomingRequest,
-): ReadableStream<Uint8Array> {
-  let isOpen = true;
-  let heartbeat: NodeJS.Timeout | undefined;
-  const end = (): void => {
-    isOpen = false;
-    clearInterval(heartbeat);
-    slot.release();
+/** The next events that the caller may see, encoded. `after` moves past those that were passed over, too. */
+async function readPage(
+  call: TokenRequest,
+  { tenant, limit, after: start = 0, ...filter }: EventFilter,
+  mostBytes: number,
+  encode: (event: LedgerEvent, index: number) => string,
+): Promise<{ bytes: Buffer; after: number; more: boolean }> {
+  const { ledger, readEvents } = call.server.services;
+  const end = await ledger.lastEventSeq();
+  const parts: Buffer[] = [];
+  let size = 0;
+  let after = start;
+  /** True once the page is full. */
+  const readOn = async (): Promise<boolean> => {
+    const upTo = (filter.actionId ?? filter.session) ? end : Math.min(end, after + SCANNED_PER_TURN);
+    for await (const event of readEvents({ ...filter, visibleTo: tenant, after, upTo })) {
+      if (!concerns(tenant, event)) continue;
+      if (parts.length === limit) return true;
+      const part = Buffer.from(encode(viewFor(call.caller, event), parts.length));
+      parts.push(part);
+      size += part.length;
+      after = event.seq;
+      if (size > mostBytes) return true;
+    }
+    if (filter.signal?.aborted) return true;
+    after = upTo;
+    return false;
   };
-  return new ReadableStream({
-    start(controller) {
-      const beat = (caller: unknown): void => {
-        if (!caller || slot.signal.aborted) end();
-        else if (controller.desiredSize) controller.enqueue(Buffer.from(":\n\n"));
-      };
-      heartbeat = setInterval(() => findCaller(incoming).then(beat, end), HEARTBEAT_MS).unref();
-    },
-    async pull(controller) {
-      const next = await messages.next().catch((error: unknown) => {
-        if (!slot.signal.aborted)
-          incoming.server.log.error({ error: maskedMessageOf(error) }, "An event stream failed.");
-      });
-      if (isOpen && next && !next.done) return controller.enqueue(Buffer.from(next.value));
-      end();
-      controller.close();
-    },
-    cancel: end,
-  });
+  let isFull = false;
+  while (after < end && !isFull) isFull = await readInTurn(call, readOn);
+  return { bytes: Buffer.concat(parts), after, more: after < end };
+}
+
+/**
+ * Reads on only as fast as the caller does, and ends when their token does. While it waits, for them or for the log, it
+ * holds no more than one encoded page. That is why it does not use `writeSSE`, which would hold text on the heap.
+ */
+async function sendEvents(
+  call: TokenRequest,
+  filter: EventFilter,
+  stream: StreamingApi,
+  { signal, release }: RequestSlot,
+): Promise<void> {
+  const { services } = call.server;
+  const encode = (event: LedgerEvent): string => `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`;
+  let { after } = filter;
+  let isIdle = false;
+  const sendPage = async (): Promise<boolean> => {
+    const page = await readPage(call, { ...filter, after, signal }, STREAM_PAGE_BYTES, encode);
+    ({ after } = page);
+    if (page.bytes.length > 0 && !(await findCaller(call))) release();
+    for (const slice of slicesOf(page.bytes)) if (!signal.aborted) await stream.write(slice);
+    return page.more;
+  };
+  const heartbeat = async (): Promise<void> => {
+    if (!(await findCaller(call).catch(() => undefined))) release();
+    else if (isIdle) await stream.write(":\n\n");
+  };
+
+  const stopHeartbeats = services.jobs.add("send-stream-heartbeats", heartbeat, HEARTBEAT_MS);
+  const changes = services.changes.subscribe(filter);
+  signal.addEventListener("abort", () => stream.abort());
+  try {
+    // An id with no data tells a browser where to resume, even if no event comes before the connection drops.
+    await stream.write(`retry: 1000\nid: ${after}\n\n`);
+    while (!signal.aborted && !services.isClosing) {
+      isIdle = !(await sendPage());
+      if (isIdle) await changes.next({ signal });
+      isIdle = false;
+    }
+  } finally {
+    changes.close();
+    stopHeartbeats();
+  }
 }

@@ -7,9 +7,12 @@ import { requireCaller } from "../auth/callers.js";
 import { QUOTAS } from "../auth/quotas.js";
 import { narrow, tenantFor, viewFor } from "../auth/scope.js";
 import type { TokenInfo } from "../auth/token-store.js";
+import { jsonBytes, largeJson, readInTurn } from "../large-replies.js";
 import { json } from "../problem.js";
 import { ANY_TOKEN, PEOPLE, type RouteCall, route } from "../route.js";
 import { answers, nameFilters, params } from "../schemas.js";
+
+const MOST_PAGE_CHARACTERS = 4 * 1024 * 1024;
 
 const selection = { status: params.statuses, ...nameFilters };
 const { search, order, cursor } = inputs.list.shape;
@@ -52,9 +55,14 @@ export const reading = [
     who: ANY_TOKEN,
     query: strictObject({ ...selection, search, order, cursor, limit: params.limit }),
     answer: answers.ActionPage,
-    async handle({ gate, caller, query }) {
-      const page = await gate.list(narrow(caller, query));
-      return json({ ...page, actions: page.actions.map((action) => viewFor(caller, action)) });
+    async handle(call) {
+      const { server, caller } = call;
+      const filter = narrow(caller, call.query);
+      const bytes = await readInTurn(call, async () => {
+        const page = await server.services.listActions(filter, MOST_PAGE_CHARACTERS);
+        return jsonBytes({ ...page, actions: page.actions.map((action) => viewFor(caller, action)) });
+      });
+      return largeJson(call, bytes);
     },
   }),
   route({
@@ -68,7 +76,7 @@ export const reading = [
     async handle(call) {
       await waitIfAsked(call);
       const { gate, caller, id } = call;
-      return json(viewFor(caller, await gate.get(id, { reveal: caller.kind !== "agent" })));
+      return largeJson(call, jsonBytes(viewFor(caller, await gate.get(id, { reveal: caller.kind !== "agent" }))));
     },
   }),
   route({

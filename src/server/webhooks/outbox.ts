@@ -13,7 +13,7 @@ const CURSOR = "cursor";
 export const LONGEST_WAIT_MS = HOUR;
 
 /** A message that its receiver has not taken yet. */
-export interface Delivery {
+interface Delivery {
   /** When it is next due. No node sends it before then. */
   dueAt: number;
   seq: number;
@@ -21,38 +21,44 @@ export interface Delivery {
   notice: Notice;
 }
 
+/** Its changes are made in the order asked for. Once another node has taken the delivery over, they do nothing. */
+export interface LeasedDelivery extends Pick<Delivery, "seq" | "notice" | "attempts"> {
+  dueIn(delayMs: number): Promise<void>;
+  remove(): Promise<void>;
+}
+
 /**
- * One receiver's place in the log, and its deliveries, keyed by when they are due. A node leases a delivery by moving
+ * One receiver's cursor in the log, and its deliveries, keyed by when they are due. A node leases a delivery by moving
  * it to a later key, which only one node can do. Nothing here waits for the disk: a lost write is only done again.
  */
 export class Outbox {
   readonly #services: GateServices;
-  readonly #places: Collection<number>;
+  readonly #cursors: Collection<number>;
   readonly #queue: Collection<Delivery>;
 
   constructor(services: GateServices, webhook: string) {
     const prefix = `webhook/${digestOf([services.policy.name, webhook]).slice(0, 32)}/`;
     this.#services = services;
-    this.#places = new Collection(prefix);
+    this.#cursors = new Collection(prefix);
     this.#queue = new Collection(`${prefix}due/`);
   }
 
   /** How far the log has been read. A new receiver starts from now. */
-  async place(): Promise<number> {
+  async cursor(): Promise<number> {
     const { entries, ledger } = this.#services;
-    const known = await entries.get(this.#places, CURSOR);
+    const known = await entries.get(this.#cursors, CURSOR);
     if (known !== undefined) return known;
     const end = await ledger.lastEventSeq();
-    return entries.update([this.#places.key(CURSOR)], (loaded) => {
-      const value = this.#places.read(loaded, CURSOR) ?? end;
-      return { value, writes: { entries: [this.#places.put(CURSOR, value)] } };
+    return entries.update([this.#cursors.key(CURSOR)], (loaded) => {
+      const value = this.#cursors.read(loaded, CURSOR) ?? end;
+      return { value, writes: { entries: [this.#cursors.put(CURSOR, value)] } };
     });
   }
 
   /** Queues what the next events of the log announce. False once there are no more. */
   async collect({ events, tenant }: WebhookData): Promise<boolean> {
     const { policy, now, readLog } = this.#services;
-    const after = await this.place();
+    const after = await this.cursor();
     const queued: EntryChange[] = [];
     let last = after;
     let count = 0;
@@ -63,7 +69,7 @@ export class Outbox {
       last = seq;
       if (++count === EVENTS_PER_COMMIT) break;
     }
-    if (count > 0) await this.#swap(this.#places.put(CURSOR, after), [this.#places.put(CURSOR, last), ...queued]);
+    if (count > 0) await this.#swap(this.#cursors.put(CURSOR, after), [this.#cursors.put(CURSOR, last), ...queued]);
     return count === EVENTS_PER_COMMIT;
   }
 
@@ -80,8 +86,26 @@ export class Outbox {
     return due;
   }
 
+  /** Counts an attempt. Undefined if another node was first. */
+  async lease(due: Delivery, leaseMs: number): Promise<LeasedDelivery | undefined> {
+    const { now } = this.#services;
+    const leased = { ...due, dueAt: now() + leaseMs, attempts: due.attempts + 1 };
+    if (!(await this.#replace(due, leased))) return undefined;
+    let stored = leased;
+    let last: Promise<unknown> = Promise.resolve();
+    const move = (next?: Delivery): Promise<void> => {
+      const moved = last.then(async () => {
+        if (next?.dueAt === stored.dueAt) return;
+        if ((await this.#replace(stored, next)) && next) stored = next;
+      });
+      last = moved.catch(() => {});
+      return moved;
+    };
+    return { ...leased, dueIn: (delayMs) => move({ ...leased, dueAt: now() + delayMs }), remove: () => move() };
+  }
+
   /** Replaces a delivery, or removes it. False if another node has moved it meanwhile. */
-  replace(old: Delivery, next?: Delivery): Promise<boolean> {
+  #replace(old: Delivery, next?: Delivery): Promise<boolean> {
     return this.#swap(this.#put(old), [this.#queue.remove(idOf(old)), ...(next ? [this.#put(next)] : [])]);
   }
 

@@ -1,26 +1,28 @@
 import { setMaxListeners } from "node:events";
-import { clearInterval, setInterval } from "node:timers";
 import type { GateServices } from "../../gate/index.js";
 import type { WebhookData } from "../../policy/server-schema.js";
 import { DAY, SECOND } from "../../util/duration.js";
 import { maskedMessageOf } from "../../util/environment.js";
 import type { Log } from "../state.js";
-import { type Delivery, LONGEST_WAIT_MS, Outbox } from "./outbox.js";
+import { type LeasedDelivery, LONGEST_WAIT_MS, Outbox } from "./outbox.js";
 import { type Receiver, receiverOf, SEND_TIMEOUT_MS, send } from "./receiver.js";
 
+const JOB = "send-webhooks";
 const TICK_MS = 250;
 const AT_ONCE = 8;
+/** It outlasts a request, so a gate that runs no lease job still sends a message from one node at a time. */
 const LEASE_MS = 3 * SEND_TIMEOUT_MS;
 const GIVE_UP_MS = 3 * DAY;
 
-/** Sends the policy's webhooks. Each receiver has a round of its own, so none waits for another. */
+/** Sends the policy's webhooks. Its job only starts requests and waits for none, so no message waits for another. */
 export class WebhookSender {
   readonly #services: GateServices;
   readonly #log: Log;
   readonly #stopping = new AbortController();
-  readonly #rounds = new Map<string, Promise<void>>();
-  readonly #faults = new Map<string, string>();
-  #timer: NodeJS.Timeout | undefined;
+  /** By receiver: the deliveries under way by their `seq`, and the last fault that was logged. */
+  readonly #receivers = new Map<string, { sending: Map<number, Promise<void>>; fault?: string }>();
+  #round: Promise<unknown> | undefined;
+  #removeJob: (() => void) | undefined;
 
   constructor(services: GateServices, log: Log) {
     this.#services = services;
@@ -32,75 +34,82 @@ export class WebhookSender {
   async prepare(): Promise<void> {
     const webhooks = this.#services.policy.data.webhooks ?? [];
     for (const webhook of webhooks) receiverOf(webhook);
-    await Promise.all(webhooks.map((webhook) => this.#outboxOf(webhook).place()));
+    await Promise.all(webhooks.map(({ name }) => new Outbox(this.#services, name).cursor()));
   }
 
-  /** `inbox` gives the URL that links start with. The timer never keeps a process alive. */
+  /** `inbox` gives the URL that links start with. */
   start(inbox: () => string | undefined): void {
-    this.#timer = setInterval(() => {
-      if (this.#isStopping) return clearInterval(this.#timer);
-      for (const webhook of this.#services.policy.data.webhooks ?? []) {
-        if (this.#rounds.has(webhook.name)) continue;
-        const round = this.#round(webhook, inbox()).then(
-          () => void this.#faults.delete(webhook.name),
-          (error: unknown) => this.#report(webhook, maskedMessageOf(error)),
-        );
-        this.#rounds.set(
-          webhook.name,
-          round.finally(() => this.#rounds.delete(webhook.name)),
-        );
-      }
-    }, TICK_MS).unref();
+    const round = (): Promise<unknown> => {
+      const webhooks = this.#isStopping ? [] : (this.#services.policy.data.webhooks ?? []);
+      this.#round = Promise.all(webhooks.map((webhook) => this.#fillSlots(webhook, inbox())));
+      return this.#round;
+    };
+    this.#removeJob = this.#services.jobs.add(JOB, round, TICK_MS);
   }
 
   /** A message on its way is broken off, and stays in the queue. */
   async stop(): Promise<void> {
-    clearInterval(this.#timer);
+    this.#removeJob?.();
     this.#stopping.abort();
-    await Promise.all(this.#rounds.values());
+    await this.#round;
+    await Promise.all([...this.#receivers.values()].flatMap(({ sending }) => [...sending.values()]));
   }
 
   get #isStopping(): boolean {
     return this.#stopping.signal.aborted || this.#services.isClosing;
   }
 
-  // A batch that all fails ends the round, so a dead receiver with a long queue costs little. So does a reload.
-  async #round(webhook: WebhookData, inbox: string | undefined): Promise<void> {
-    const { policy } = this.#services;
-    const outbox = this.#outboxOf(webhook);
-    for (let goOn = true; goOn && !this.#isStopping && this.#services.policy === policy; ) {
-      const hasMore = await outbox.collect(webhook);
+  #runSoon(): void {
+    if (!this.#isStopping) void this.#services.jobs.run(JOB);
+  }
+
+  /** Queues the receiver's new messages, and starts a due one in each free slot. Never rejects. */
+  async #fillSlots(webhook: WebhookData, inbox: string | undefined): Promise<void> {
+    const { name } = webhook;
+    const state = this.#receivers.get(name) ?? { sending: new Map<number, Promise<void>>(), fault: undefined };
+    this.#receivers.set(name, state);
+    const report = (error: unknown): void => {
+      const fault = maskedMessageOf(error);
+      if (!this.#isStopping && state.fault !== fault) this.#log.error({ webhook: name }, fault);
+      state.fault = fault;
+    };
+    try {
+      const outbox = new Outbox(this.#services, name);
+      if (await outbox.collect(webhook)) this.#runSoon();
       const receiver = receiverOf(webhook);
-      const due = await outbox.due(AT_ONCE);
-      const taken = await Promise.all(due.map((delivery) => this.#deliver(webhook, receiver, delivery, inbox)));
-      goOn = hasMore || (due.length === AT_ONCE && taken.includes(true));
+      // When the clock jumps, a delivery that is under way here may seem due again.
+      const underWay = new Set(state.sending.keys());
+      const due = (await outbox.due(AT_ONCE)).filter(({ seq }) => !underWay.has(seq)).slice(0, AT_ONCE - underWay.size);
+      for (const leased of await Promise.all(due.map((delivery) => outbox.lease(delivery, LEASE_MS)))) {
+        if (!leased) continue;
+        const sending = this.#deliver(name, receiver, leased, inbox)
+          .catch(report)
+          .then((wasTaken) => {
+            state.sending.delete(leased.seq);
+            // After a failure the slot waits for the next tick, so a dead receiver with a long queue costs little.
+            if (wasTaken) this.#runSoon();
+          });
+        state.sending.set(leased.seq, sending);
+      }
+      state.fault = undefined;
+    } catch (error) {
+      report(error);
     }
   }
 
-  async #deliver(webhook: WebhookData, receiver: Receiver, due: Delivery, inbox: string | undefined): Promise<boolean> {
-    const { now } = this.#services;
-    const outbox = this.#outboxOf(webhook);
-    const leased = { ...due, dueAt: now() + LEASE_MS, attempts: due.attempts + 1 };
-    if (!(await outbox.replace(due, leased))) return false;
+  async #deliver(name: string, receiver: Receiver, leased: LeasedDelivery, inbox?: string): Promise<boolean> {
+    const { now, leases } = this.#services;
     const { notice, attempts } = leased;
-    const fault = await send(receiver, notice, inbox, this.#stopping.signal);
+    const stopRenewing = leases.hold({ durationMs: LEASE_MS, renewedAt: now(), renew: () => leased.dueIn(LEASE_MS) });
+    const fault = await send(receiver, notice, inbox, this.#stopping.signal).finally(stopRenewing);
     const goesOn = fault !== undefined && (this.#isStopping || now() - Date.parse(notice.at) < GIVE_UP_MS);
-    await outbox.replace(leased, goesOn ? { ...leased, dueAt: now() + backoffMs(attempts) } : undefined);
+    await (goesOn ? leased.dueIn(backoffMs(attempts)) : leased.remove());
 
-    const fields = { webhook: webhook.name, actionId: notice.actionId, type: notice.type, attempts };
+    const fields = { webhook: name, actionId: notice.actionId, type: notice.type, attempts };
     if (fault === undefined) this.#log.info(fields, "A webhook was delivered.");
     else if (!goesOn) this.#log.error(fields, `A webhook was given up: ${fault}.`);
     else if (!this.#isStopping) this.#log.warn(fields, `A webhook will be sent again: ${fault}.`);
     return fault === undefined;
-  }
-
-  #outboxOf({ name }: WebhookData): Outbox {
-    return new Outbox(this.#services, name);
-  }
-
-  #report({ name }: WebhookData, fault: string): void {
-    if (!this.#isStopping && this.#faults.get(name) !== fault) this.#log.error({ webhook: name }, fault);
-    this.#faults.set(name, fault);
   }
 }
 

@@ -1,0 +1,48 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { IncomingRequest } from "./auth/callers.js";
+import { QUOTAS } from "./auth/quotas.js";
+import type { TokenInfo } from "./auth/token-store.js";
+import { type Reply, shuttingDown } from "./problem.js";
+
+export type TokenRequest = IncomingRequest & { caller: TokenInfo };
+
+const SLICE_BYTES = 256 * 1024;
+
+/**
+ * Runs a read that may load megabytes, when its token's turn comes. It should return bytes, which are outside the heap,
+ * and must never wait for its caller.
+ */
+export function readInTurn<T>({ server, caller }: TokenRequest, read: () => Promise<T>): Promise<T> {
+  return server.reads.run(caller.handle, 0, async () => {
+    // SQLite answers at once, so a queue of reads would otherwise never let the event loop go on.
+    await nextTurn();
+    if (server.services.isClosing) throw shuttingDown();
+    return read();
+  });
+}
+
+export function* slicesOf(bytes: Buffer): Generator<Buffer> {
+  for (let start = 0; start < bytes.length; start += SLICE_BYTES) yield bytes.subarray(start, start + SLICE_BYTES);
+}
+
+export function jsonBytes(value: object): Buffer {
+  return Buffer.from(JSON.stringify(value));
+}
+
+/** JSON that may be large. It then takes one of its token's slots until the caller has read it. */
+export function largeJson({ server, caller, request }: TokenRequest, bytes: Buffer): Reply {
+  const headers = { "content-type": "application/json", "content-length": String(bytes.length) };
+  if (bytes.length <= SLICE_BYTES || request.method === "HEAD") return { status: 200, headers, body: bytes };
+  const { release } = server.largeReplies.acquire(caller.handle, QUOTAS.largeRepliesPerToken, request);
+  const slices = slicesOf(bytes);
+  const body = new ReadableStream<Uint8Array>({
+    pull(controller) {
+      const { done, value } = slices.next();
+      if (!done) return controller.enqueue(value);
+      release();
+      controller.close();
+    },
+    cancel: release,
+  });
+  return { status: 200, headers, body };
+}
