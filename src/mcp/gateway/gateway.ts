@@ -6,8 +6,7 @@ import {
   Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import type { Gate } from "../../gate/index.js";
-import { servicesOf } from "../../gate/index.js";
+import { type Gate, servicesOf } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
 import { type McpServers, Servers, TOOLS_CHANGED } from "../servers.js";
@@ -131,8 +130,7 @@ export class Gateway {
         serve(context, [uri], (pending) => relay.read(uri, pending)),
       );
       server.setRequestHandler("resources/subscribe", async ({ params: { uri } }) => {
-        await relay.watch(uri);
-        watched.add(uri);
+        if (await relay.watch(uri)) watched.add(uri);
         return {};
       });
       server.setRequestHandler("resources/unsubscribe", ({ params: { uri } }) => {
