@@ -2,6 +2,11 @@
 import type { Decided, Needs, Snapshot, Writes } from "../core/step.js";
 import type { StoreStep } from "./store.js";
 
+/** Bounds how long one commit holds its locks and the event loop. */
+export const MOST_STEPS_PER_COMMIT = 64;
+/** Bounds its memory: no step joins a commit whose steps have read and written more text than this. */
+export const MOST_COMMIT_SIZE = 4 * 1024 * 1024;
+
 export interface QueuedStep {
   needs: Needs;
   step: StoreStep<unknown>;
@@ -28,4 +33,14 @@ export function runStep(
   const { value, writes } = decided;
   if (writes) target.write(writes, snapshot);
   return () => resolve(value);
+}
+
+/** For bulk work with a step for each item. It leaves room in every commit, so other callers never queue behind it. */
+export async function inGroups<Item, T>(items: readonly Item[], run: (item: Item) => T | Promise<T>): Promise<T[]> {
+  const size = MOST_STEPS_PER_COMMIT / 2;
+  const results: T[] = [];
+  while (results.length < items.length) {
+    results.push(...(await Promise.all(items.slice(results.length, results.length + size).map(run))));
+  }
+  return results;
 }

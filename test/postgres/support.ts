@@ -60,6 +60,7 @@ export async function relayTo(url) {
   const sent = [];
   const sockets = new Set();
   let isOpen = true;
+  let received = 0;
   const relay = createServer({ noDelay: true }, (client) => {
     if (!isOpen) return void client.destroy();
     const server = connect({ host: "127.0.0.1", port: Number(new URL(url).port), noDelay: true });
@@ -70,7 +71,10 @@ export async function relayTo(url) {
     ]) {
       sockets.add(from.on("error", () => {}).on("close", () => isCaught || to.destroy()));
     }
-    server.on("data", (chunk) => isCaught || client.write(chunk));
+    server.on("data", (chunk) => {
+      received += chunk.length;
+      if (!isCaught) client.write(chunk);
+    });
     client.on("data", (chunk) => {
       if (isCaught) return;
       sent.push(String(chunk));
@@ -108,6 +112,7 @@ export async function relayTo(url) {
   return {
     url: changed(url, { port: relay.address().port }),
     sent,
+    bytesReceived: () => received,
     cutAll,
     refuse: (refusing) => {
       isOpen = !refusing;

@@ -120,7 +120,8 @@ describe("commits", () => {
       "SyntaxError",
       0,
       "store_failed",
-      0,
+      // The steps before the one that could not be written were committed without it.
+      2,
     ]);
     expect(visible.get()).toBe(3);
   });

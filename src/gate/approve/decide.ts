@@ -1,3 +1,4 @@
+import type { ActionRecord } from "../../core/action.js";
 import { isRunning, isUnderWay, needsPerson } from "../../core/lifecycle.js";
 import { type Outcome, outcomeOf } from "../../core/outcome.js";
 import { acknowledge as acknowledgeStep, resolveByHand } from "../../core/steps/ruling.js";
@@ -13,6 +14,8 @@ import { toolFor } from "../tools.js";
 import type { Acknowledgement, Approval, Resolution } from "../types.js";
 import { applyEdit } from "./edit.js";
 
+const LARGE_ACTION_BYTES = 64 * 1024;
+
 export async function approve(context: Context, id: string, approval: Approval): Promise<Outcome> {
   const { ledger } = context;
   const held = await ledger.find(id);
@@ -22,7 +25,13 @@ export async function approve(context: Context, id: string, approval: Approval):
   const voted = form
     ? await applyEdit(context, held, ballot, form, approval[form])
     : await ledger.run(held.state, vote(ballot));
+  const bytes = voted.state.status === "approved" ? JSON.stringify(voted.content).length : 0;
+  if (bytes < LARGE_ACTION_BYTES) return runVoted(context, voted);
+  // It is read again when there is room, so that it takes no memory while it waits.
+  return context.backlog.whenRoom(voted.state, bytes, async () => runVoted(context, await ledger.find(id)));
+}
 
+async function runVoted(context: Context, voted: ActionRecord): Promise<Outcome> {
   const tool = isUnderWay(voted.state.status) && !needsPerson(voted.state.status) && (await toolFor(context, voted));
   if (!tool) return outcomeOf(voted);
   const run: Run = voted.state.status === "approved" ? await runApproved(context, voted, tool) : { action: voted };

@@ -56,6 +56,15 @@ export class Backlog {
     await Promise.all(heads.map((head) => context.work.after(head.id).then(() => this.#advance(context, head))));
   }
 
+  /** Runs work on an action within the bounds on the number and the size of the actions in hand. */
+  whenRoom<T>(
+    action: Pick<ActionHead, "status" | "tenant" | "tool">,
+    bytes: number,
+    work: () => Promise<T>,
+  ): Promise<T> {
+    return this.#pool.run([action.status, action.tenant, action.tool].join("\n"), bytes, work);
+  }
+
   /** It may have a tool now, which it lacked at the last try. */
   retryAction(actionId: string): void {
     if (this.#retries.delete(actionId)) this.#lastScan.logEnd = -1;
@@ -99,8 +108,8 @@ export class Backlog {
 
   #advance(context: Context, head: ActionHead): Promise<void> {
     const { ledger, work } = context;
-    const { id, status, tenant, tool: name, bytes } = head;
-    return this.#pool.run([status, tenant, name].join("\n"), bytes, async () => {
+    const { id, status, bytes } = head;
+    return this.whenRoom(head, bytes, async () => {
       if (work.closing || !ledger.mayClaim) return;
       const triedAt = ledger.store.now();
       const action = await current(context, await ledger.find(id));

@@ -1,5 +1,6 @@
 import type { ActionRecord } from "../../core/action.js";
 import type { Counter, Needs, Snapshot, WindowEntry, Writes } from "../../core/step.js";
+import { MOST_COMMIT_SIZE } from "../group-commit.js";
 import { type ActionRow, toAction, toMeterTable, toPauses } from "../rows.js";
 import { prefixRange } from "../store.js";
 
@@ -28,7 +29,6 @@ export type LoadedRow = [
 
 type Lists = Record<string, unknown[]>;
 
-const MOST_BATCH_CHARACTERS = 4 * 1024 * 1024;
 /** Puts a new action, which has no `seq` yet, after every stored one. */
 const NEWEST = 2 ** 50;
 
@@ -121,7 +121,7 @@ export class Batch {
       session: sessionText === undefined ? undefined : JSON.parse(sessionText),
       matches: matches
         .sort((left, right) => right.seq - left.seq)
-        .map(({ identity, row }) => ({ identity, action: toAction(row) })),
+        .map(({ identity, row }) => ({ identity, action: this.#toAction(row) })),
       counters: counters.flatMap(({ id, windowMs = Infinity }) => {
         const counter = this.#counters.get(id);
         const lapsed = [...this.#window(id).values()].filter(({ at }) => at <= this.now - windowMs);
@@ -130,7 +130,7 @@ export class Batch {
       entries: new Map(
         [...entries, ...prefixes.flatMap((prefix) => this.#keysUnder(prefix))].flatMap((key) => {
           const text = this.#entries.get(key);
-          return text === undefined ? [] : [[key, text]];
+          return text === undefined ? [] : [[key, this.#counted(text)]];
         }),
       ),
       meterTable: toMeterTable(this.settings.get("meters")),
@@ -169,7 +169,12 @@ export class Batch {
 
   #action(id: string | undefined): ActionRecord | undefined {
     const found = id === undefined ? undefined : this.#actions.get(id);
-    return found && toAction(found.row);
+    return found && this.#toAction(found.row);
+  }
+
+  #toAction(row: ActionRow): ActionRecord {
+    this.#counted(row[1]);
+    return toAction(row);
   }
 
   #saveAction({ state, content, charges, dueAt }: ActionRecord, isNew: boolean): void {
@@ -278,7 +283,7 @@ export class Batch {
 
   #counted(text: string): string {
     this.#characters += text.length;
-    if (this.#characters > MOST_BATCH_CHARACTERS) this.isFull = true;
+    if (this.#characters > MOST_COMMIT_SIZE) this.isFull = true;
     return text;
   }
 

@@ -41,8 +41,12 @@ export function refusesTls(error: unknown): boolean {
   return stateOf(error) === "28000" || messageOf(error).includes("does not support SSL");
 }
 
-export function isLockTimeout(error: unknown): boolean {
-  return stateOf(error) === "55P03";
+/**
+ * The server is up, and gave up on the work or had no room for it: a lock, statement or transaction timeout, a cancel,
+ * too many connections, or a deadlock.
+ */
+export function isBusy(error: unknown): boolean {
+  return /^(55P03|57014|25P04|53300|40P01)/.test(stateOf(error instanceof Disconnected ? error.cause : error) ?? "");
 }
 
 export function isForbidden(error: unknown): boolean {
@@ -51,9 +55,10 @@ export function isForbidden(error: unknown): boolean {
 
 export function storeFault(name: string, error: unknown, code: ErrorCode = "store_failed"): CountersignError {
   if (error instanceof CountersignError) return error;
-  if (isLockTimeout(error)) {
+  if (stateOf(error) === "55P03") {
     return new CountersignError("store_busy", `The ledger ${name} stayed locked by another process for too long.`);
   }
+  if (isBusy(error)) return new CountersignError("store_busy", `The ledger ${name} is busy: ${messageOf(error)}.`);
   const advice = isForbidden(error) ? HOW_TO_GRANT : "";
   // The cause is left out: the server's errors quote whole rows, and the driver's may hold its settings.
   return new CountersignError(code, `The ledger ${name} cannot be used: ${messageOf(error)}.${advice}`);

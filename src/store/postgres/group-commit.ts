@@ -4,12 +4,12 @@ import type { Needs, Snapshot } from "../../core/step.js";
 import { PAUSE_NEEDS, pauseCopy } from "../../core/steps/pause.js";
 import { DAY } from "../../util/duration.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
-import { type Answer, type QueuedStep, runStep } from "../group-commit.js";
+import { type Answer, MOST_COMMIT_SIZE, MOST_STEPS_PER_COMMIT, type QueuedStep, runStep } from "../group-commit.js";
 import type { StoreStep } from "../store.js";
 import { Batch, type LoadedRow, requestFor } from "./batch.js";
 import type { ServerClock } from "./clock.js";
 import { DURABLE } from "./durability.js";
-import { Disconnected, isLockTimeout, isTransient, storeFault } from "./faults.js";
+import { Disconnected, isBusy, isTransient, storeFault } from "./faults.js";
 import { keysOf, namesOf } from "./locks.js";
 import { requireUsable } from "./migrations.js";
 import { recordOrigin } from "./origin.js";
@@ -19,7 +19,6 @@ import type { Run, Server } from "./server.js";
 import { continueNumbering } from "./tables.js";
 import { storedJson } from "./text.js";
 
-const MOST_STEPS_PER_COMMIT = 64;
 /** The server's lock table is shared and small. A step that needs more than this locks the whole ledger instead. */
 const MOST_LOCKS = 256;
 /** `save` may delete a receipt after 7 days. */
@@ -31,6 +30,8 @@ const COMMIT: Statement = { sql: "COMMIT", values: [] };
 interface Waiting extends QueuedStep {
   /** What it locks. */
   names: string[];
+  /** The most steps in a batch that it leads. It is halved each time that its batch is split. */
+  mostSteps?: number;
 }
 
 /** How far one attempt at a transaction got. */
@@ -94,32 +95,30 @@ export class GroupCommit {
     const names = new Set<string>();
     const overflow = this.#queue.findIndex((waiting, index) => {
       for (const name of waiting.names) names.add(name);
-      return index === MOST_STEPS_PER_COMMIT || names.size > MOST_LOCKS;
+      return index === (this.#queue[0]?.mostSteps ?? MOST_STEPS_PER_COMMIT) || names.size > MOST_LOCKS;
     });
     return this.#queue.splice(0, overflow === -1 ? this.#queue.length : Math.max(overflow, 1));
   }
 
-  /** Answers every one of these steps. Never rejects. */
+  /** Answers each of these steps, or puts it back at the front of the queue. Never rejects. */
   async #settle(steps: Waiting[]): Promise<void> {
+    let answered = 0;
     try {
-      for (let left = steps; left.length > 0; left = steps) {
-        const { answers, touched } = await this.#server.retry(() => this.#commit(left));
-        steps = left.slice(answers.length);
-        for (const answer of answers) answer();
-        this.#options.onCommit(touched);
-      }
+      const { answers, touched } = await this.#server.retry(() => this.#commit(steps));
+      answered = answers.length;
+      for (const answer of answers) answer();
+      this.#options.onCommit(touched);
     } catch (error) {
-      if (steps.length === 1 || error instanceof CountersignError || isTransient(error) || isLockTimeout(error)) {
+      if (steps.length === 1 || error instanceof CountersignError || isTransient(error) || isBusy(error)) {
         // While the server is unreachable, each later batch would wait just as long, so they fail too.
         const failed = error instanceof Disconnected ? [...steps, ...this.#queue.splice(0)] : steps;
         for (const { reject } of failed) reject(storeFault(this.#server.address.name, error));
         return;
       }
-      // Nothing was committed. One step that cannot be written must not fail the others, so the batch is split.
-      const half = Math.ceil(steps.length / 2);
-      await this.#settle(steps.slice(0, half));
-      await this.#settle(steps.slice(half));
     }
+    // Nothing was committed: the batch is too large, or has a step that cannot be written and must not fail the others.
+    if (answered === 0) for (const waiting of steps) waiting.mostSteps = Math.ceil(steps.length / 2);
+    this.#queue.unshift(...steps.slice(answered));
   }
 
   /** Unless it throws a `CountersignError`, a throw means that nothing was committed, nor ever will be. */
@@ -139,12 +138,13 @@ export class GroupCommit {
     const needs = steps.map((waiting) => waiting.needs);
     const names = new Set(steps.flatMap((waiting) => waiting.names));
     let batch = await this.#load(run, needs, names);
-    if (this.#isBehind(batch)) {
+    if (batch && this.#isBehind(batch)) {
       await run("ROLLBACK");
       await this.#pauseRestored(run);
       batch = await this.#load(run, needs, names);
-      if (this.#isBehind(batch)) throw new Error("it is being restored");
+      if (batch && this.#isBehind(batch)) throw new Error("it is being restored");
     }
+    if (!batch) return;
     for (const waiting of steps) {
       if (batch.isFull) break;
       attempt.answers.push(this.#apply(waiting, batch));
@@ -172,7 +172,7 @@ export class GroupCommit {
   async #pauseRestored(run: Run): Promise<void> {
     const { address, schema } = this.#server;
     const batch = await this.#load(run, [PAUSE_NEEDS], new Set());
-    if (!this.#isBehind(batch)) return void (await run("COMMIT"));
+    if (!batch || !this.#isBehind(batch)) return void (await run("COMMIT"));
     const snapshot = batch.snapshot(PAUSE_NEEDS);
     batch.write(pauseCopy(snapshot, batch.now).writes ?? {}, snapshot);
     const writes = storedJson({ ...batch.changes(), writer: this.#writer, number: ++this.#commits });
@@ -188,10 +188,12 @@ export class GroupCommit {
   }
 
   /**
+   * Undefined, with the transaction ended, if several steps together need too much text.
+   *
    * It also prepares `save`, so that the next round trip starts with its values. The server's limit on an idle
    * transaction runs until a first message has arrived whole, and must cover a node that freezes as it sends them.
    */
-  async #load(run: Run, needs: Needs[], names: Set<string>): Promise<Batch> {
+  async #load(run: Run, needs: Needs[], names: Set<string>): Promise<Batch | undefined> {
     const { address, schema, timeouts } = this.#server;
     const exclusive = names.size > MOST_LOCKS || needs.some((each) => each.exclusive) || undefined;
     const now = this.#options.now?.();
@@ -205,14 +207,15 @@ export class GroupCommit {
       lockMs: timeouts.waitMs,
       idleMs: timeouts.idleMs,
     });
+    const loaded = `SELECT * FROM ${schema}.load($1)`;
     const askedAt = Date.now();
-    const batch = new Batch(
-      await run<LoadedRow>([
-        BEGIN,
-        { sql: `SELECT * FROM ${schema}.load($1)`, values: [request] },
-        { sql: `SELECT ${schema}.save($1)` },
-      ]),
-    );
+    const rows = await run<LoadedRow>([
+      BEGIN,
+      { sql: needs.length === 1 ? loaded : unlessTooLarge(loaded), values: [request] },
+      { sql: `SELECT ${schema}.save($1)` },
+    ]);
+    if (rows.length === 0) return void (await run("ROLLBACK"));
+    const batch = new Batch(rows);
     if (now === undefined) this.#options.clock.observe(batch.now, askedAt);
     requireUsable(address.name, batch.settings);
     return batch;
@@ -240,6 +243,7 @@ export class GroupCommit {
       // READ WRITE keeps the question from a standby, which may be behind.
       const receipts = await run(`
         BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE;
+        SET LOCAL statement_timeout = 0;
         SET LOCAL lock_timeout = ${timeouts.waitMs};
         SET LOCAL idle_in_transaction_session_timeout = ${timeouts.idleMs};
         SELECT ${DURABLE}, pg_advisory_xact_lock(${this.#writerKeys[0]});
@@ -254,4 +258,15 @@ export class GroupCommit {
       throw new CountersignError("store_failed", doubt);
     }
   }
+}
+
+/**
+ * Gives no rows if they take more than half of a commit's size, which leaves the rest for writing them back. The server
+ * knows a text's size without fetching it.
+ */
+function unlessTooLarge(loaded: string): string {
+  return `
+    SELECT kind, name, ref, x, y, a, b, c FROM (
+      SELECT *, sum(coalesce(octet_length(a), 0) + coalesce(octet_length(b), 0)) OVER () AS size FROM (${loaded}) found
+    ) sized WHERE size <= ${MOST_COMMIT_SIZE / 2}`;
 }

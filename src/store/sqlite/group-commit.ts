@@ -1,18 +1,17 @@
 import { setImmediate, setTimeout } from "node:timers";
 import type { Needs } from "../../core/step.js";
 import { CountersignError } from "../../util/errors.js";
-import { type QueuedStep, runStep } from "../group-commit.js";
+import { type Answer, MOST_COMMIT_SIZE, MOST_STEPS_PER_COMMIT, type QueuedStep, runStep } from "../group-commit.js";
 import type { StoreStep } from "../store.js";
 import type { Database, Statement } from "./driver.js";
 import { isBusy, LOCK_WAIT_MS, lockRetryDelay, storeFault } from "./faults.js";
 import { Tables } from "./tables.js";
 
-/** Bounds how long one transaction holds the lock and the event loop. */
-const MOST_STEPS_PER_COMMIT = 256;
-
 interface Waiting extends QueuedStep {
   /** When it first found the ledger locked. */
   blockedAt?: number;
+  /** A step after it failed, so it ends its batch, and is not run again for a later failure. */
+  endsBatch?: boolean;
 }
 
 /** Runs every waiting step, in order, under one commit. No caller hears of its step before that commit is durable. */
@@ -76,24 +75,29 @@ export class GroupCommit {
       this.#fail(this.#queue.splice(0), error);
       return 0;
     }
-    const batch = this.#queue.splice(0, MOST_STEPS_PER_COMMIT);
-    let writing: Waiting | undefined;
+    const answers: Answer[] = [];
+    let running: Waiting | undefined;
     try {
       this.#tables.refresh();
-      const answers = batch.map((waiting) => {
-        writing = waiting;
+      for (running of this.#queue.slice(0, MOST_STEPS_PER_COMMIT)) {
         const now = this.#now();
-        return runStep(waiting, this.#tables.load(waiting.needs, now), now, this.#tables);
-      });
-      writing = undefined;
+        answers.push(runStep(running, this.#tables.load(running.needs, now), now, this.#tables));
+        if (running.endsBatch || this.#tables.size > MOST_COMMIT_SIZE) break;
+      }
+      running = undefined;
       this.#checkFiles();
       this.#control.commit.run();
+      this.#queue.splice(0, answers.length);
       for (const answer of answers) answer();
     } catch (error) {
       this.#rollBack();
+      const previous = this.#queue[answers.length - 1];
+      if (previous) previous.endsBatch = true;
       // One step that cannot be loaded or written must not fail the others.
-      this.#fail(writing ? [writing] : batch, error);
-      if (writing) this.#queue.unshift(...batch.filter((waiting) => waiting !== writing));
+      const failed = running
+        ? this.#queue.splice(answers.length, 1)
+        : this.#queue.splice(0, answers.length || MOST_STEPS_PER_COMMIT);
+      this.#fail(failed, error);
     }
     return 0;
   }

@@ -1,12 +1,14 @@
 import type { ActionRecord } from "../../core/action.js";
 import type { Counter, Needs, Snapshot, Writes } from "../../core/step.js";
-import { ACTION_COLUMNS, type ActionRow, toAction, toMeterTable, toPauses } from "../rows.js";
+import { ACTION_COLUMNS, type ActionRow, sizeOf, toAction, toMeterTable, toPauses } from "../rows.js";
 import { prefixRange } from "../store.js";
 import type { Database, Statement } from "./driver.js";
 import { MIGRATIONS, readFormat } from "./migrations.js";
 
 /** Loads snapshots and applies writes, inside a transaction that its caller holds. */
 export class Tables {
+  /** The length of the actions and entries that this transaction has read and written. */
+  size = 0;
   readonly #database: Database;
   readonly #sql: ReturnType<typeof prepare>;
   #dataVersion: number | undefined;
@@ -20,6 +22,7 @@ export class Tables {
 
   /** Call at the start of each transaction. What is cached holds until another connection commits. */
   refresh(): void {
+    this.size = 0;
     const dataVersion = this.#sql.dataVersion.get();
     if (dataVersion === this.#dataVersion) return;
     // A newer version may have migrated the ledger while this one had it open.
@@ -39,22 +42,24 @@ export class Tables {
     const sql = this.#sql;
     const sessionText = session && sql.session.get(session.id, session.tenant);
     const matches = identities.flatMap((identity) => sql.matches.all(identity).map((row) => ({ identity, row })));
+    const entryRows = [
+      ...entries.flatMap((key) => sql.entry.all(key)),
+      ...prefixes.flatMap((prefix) => sql.entriesIn.all(prefixRange(prefix))),
+    ];
+    for (const row of entryRows) this.size += sizeOf(row);
     return {
       action: this.#loadAction(action),
       linked: this.#loadAction(linked),
       session: sessionText === undefined ? undefined : JSON.parse(sessionText),
       matches: matches
         .sort((left, right) => right.row[4] - left.row[4])
-        .map(({ identity, row }) => ({ identity, action: toAction(row) })),
+        .map(({ identity, row }) => ({ identity, action: this.#toAction(row) })),
       counters: counters.flatMap(({ id, windowMs }) => {
         const counter = sql.counter.get(id);
         if (!counter) return [];
         return { ...counter, lapsed: windowMs === undefined ? [] : sql.lapsed.all(id, now - windowMs) };
       }),
-      entries: new Map([
-        ...entries.flatMap((key) => sql.entry.all(key)),
-        ...prefixes.flatMap((prefix) => sql.entriesIn.all(prefixRange(prefix))),
-      ]),
+      entries: new Map(entryRows),
       meterTable: this.#meterTable,
       pauses: this.#pauses,
       nextDueAt: sql.nextDueAt.get() ?? null,
@@ -87,6 +92,7 @@ export class Tables {
     }
     for (const prefix of writes.dropEntries ?? []) sql.dropEntries.run(prefixRange(prefix));
     for (const { key, text } of writes.entries ?? []) {
+      this.size += text?.length ?? 0;
       if (text === null) sql.dropEntry.run(key);
       else sql.saveEntry.run(key, text);
     }
@@ -102,11 +108,17 @@ export class Tables {
 
   #loadAction(id: string | undefined): ActionRecord | undefined {
     const row = id === undefined ? undefined : this.#sql.action.get(id);
-    return row && toAction(row);
+    return row && this.#toAction(row);
+  }
+
+  #toAction(row: [...ActionRow, ...unknown[]]): ActionRecord {
+    this.size += sizeOf(row);
+    return toAction(row);
   }
 
   #saveAction({ state, content, charges, dueAt }: ActionRecord, isNew: boolean): void {
     const changing = [state.status, dueAt, JSON.stringify(state), JSON.stringify(charges), JSON.stringify(content)];
+    this.size += sizeOf(changing);
     if (isNew) this.#sql.addAction.run(changing, state.id, state.tenant, state.session, state.tool, state.principal.id);
     else this.#sql.updateAction.run(changing, state.id);
   }
