@@ -1,8 +1,11 @@
 // A SQLite ledger of 1,000,000 actions beside one of 10,000, and the memory of the process that fills it. Needs 4 GB.
+// Before that, how long the work that reads a whole ledger holds up the event loop.
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import type { Gate } from "countersign";
+import { createGate, defineTool, type Gate } from "countersign";
+import { connect, loadDriver } from "../dist/store/sqlite/driver.js";
 import { inScratchFolder, median, spread } from "./measure.js";
 import { contenderOf, openRefunds, refundOf } from "./refunds.js";
 
@@ -48,8 +51,78 @@ const OPERATIONS: Record<string, (gate: Gate, store: string) => Promise<() => Pr
   "open and close": async (_gate, store) => async () => (await openRefunds(store)).close(),
 };
 
+const SEED_ACTIONS = 1000;
+/** These come first, and call the tool `rare`. */
+const RARE_ACTIONS = 25;
+const COPIES = 199;
+
+const TOOLS = ["common", "rare"].map((name) =>
+  defineTool({ name, tier: 2, input: { type: "object" }, execute: () => 1 }),
+);
+
+/** 200,000 actions: real ones, and copies of their rows under other ids. The copies' hashes do not verify. */
+export async function makeCopiedLedger(store: string): Promise<void> {
+  const gate = await createGate({ tools: TOOLS, policy: {}, store });
+  for (let id = 0; id < SEED_ACTIONS; id += 1) {
+    if (id === RARE_ACTIONS) await sleep(5);
+    await gate.propose({ ...refundOf(id), tool: id < RARE_ACTIONS ? "rare" : "common" });
+  }
+  await gate.close();
+  await loadDriver();
+  const renamed = (json: string, key = "session"): string =>
+    `replace(replace(${json}, '"act_', '"act_' || n), '"${key}":"', '"${key}":"' || n)`;
+  const copies = `(WITH RECURSIVE c(n) AS (SELECT 101 UNION ALL SELECT n + 1 FROM c LIMIT ${COPIES}) SELECT n FROM c)`;
+  connect(store)
+    .exec(`
+      PRAGMA journal_mode = OFF;
+      INSERT INTO actions SELECT NULL, 'act_' || n || substr(id, 5), tenant, n || session, tool, principal, status, due_at,
+        ${renamed("state")}, charges, content FROM ${copies} CROSS JOIN actions;
+      INSERT INTO events SELECT NULL, tenant, n || session, 'act_' || n || substr(action, 5), hash, ${renamed("body")}, content
+        FROM ${copies} CROSS JOIN events;
+      INSERT INTO sessions SELECT n || id, tenant, ${renamed("state", "id")} FROM ${copies} CROSS JOIN sessions`)
+    .close();
+}
+
+/** The longest gap between the ticks of a timer. The processor time in a gap leaves out the disk and other processes. */
+async function longestStall(work: () => Promise<unknown>): Promise<Record<string, number>> {
+  const start = performance.now();
+  let [wall, cpu, lastTick, lastUsage] = [0, 0, start, process.cpuUsage()];
+  const tick = (): void => {
+    const { user, system } = process.cpuUsage(lastUsage);
+    [wall, cpu] = [Math.max(wall, performance.now() - lastTick), Math.max(cpu, (user + system) / 1000)];
+    [lastTick, lastUsage] = [performance.now(), process.cpuUsage()];
+  };
+  const timer = setInterval(tick, 1);
+  await work().finally(() => clearInterval(timer));
+  tick();
+  const [total, stall, busy] = [lastTick - start, wall, cpu].map(Math.round);
+  return { "in all, ms": total, "longest stall, ms": stall, "longest on the processor, ms": busy };
+}
+
+export async function measureStalls(store: string): Promise<void> {
+  const gate = await createGate({ tools: TOOLS, policy: {}, store });
+  const [firstCommon] = (await gate.list({ tool: "common", limit: 1 })).actions;
+  const work: Record<string, () => Promise<unknown>> = {
+    "list an agent's actions": () => gate.list({ principal: "new-agent", tenant: "default" }),
+    "the same, for 8 agents at once": () => Promise.all([..."abcdefgh"].map((principal) => gate.list({ principal }))),
+    "list 1,000": () => gate.list({ limit: 1000 }),
+    search: () => gate.list({ search: "no such text" }),
+    "list as of a time": () => gate.list({ at: new Date(), limit: 1000 }),
+    "a new limit on 5,000": () => gate.reload({ limits: [{ tool: "rare", max: 1e6, per: "tenant", window: "24h" }] }),
+    "prune 5,000": () => gate.prune({ before: firstCommon.createdAt, by: "bench" }),
+    report: () => gate.report(),
+  };
+  const table: Record<string, object> = {};
+  for (const [name, each] of Object.entries(work)) table[name] = await longestStall(each);
+  await gate.close();
+  console.log("At 200,000 actions. The aim is no stall of 50 ms.");
+  console.table(table);
+}
+
 export function run(): Promise<void> {
   return inScratchFolder(async (folder) => {
+    await makeCopiedLedger(join(folder, "copied.db"));
+    await measureStalls(join(folder, "copied.db"));
     const stores = [join(folder, "small.db"), join(folder, "large.db")];
     await fill(stores[1], stores[0]);
     const gates = await Promise.all(stores.map(openRefunds));

@@ -100,7 +100,7 @@ export async function openGate(
     if (tools.length > 0) {
       await redateAll(context);
       await settleAllOverdue(context);
-      await ledger.meters.ensure(policy);
+      await ledger.meters.open(policy);
     }
   } catch (error) {
     await ledger.store.close();

@@ -54,7 +54,10 @@ export class Transaction<T> {
     const ledger = this.#ledger;
     const subject = this.#subject;
     const { rulebook, factBook = rulebook?.facts, lazyIf } = this.#options;
-    while (rulebook && !ledger.meters.areCurrent(rulebook)) await ledger.meters.ensure(rulebook);
+    if (rulebook && !ledger.meters.areCurrent(rulebook)) {
+      do await ledger.meters.ensure(rulebook, subject.tool);
+      while (!ledger.meters.areCurrent(rulebook, subject.tool));
+    }
     const { version } = ledger.meters;
     const meters = ledger.meters.covering(subject);
     const session = { tenant: subject.tenant, id: subject.session };

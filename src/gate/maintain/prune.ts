@@ -2,6 +2,7 @@ import { pruneRuns, runsIn } from "../../agent/run-store.js";
 import { isLive } from "../../core/lifecycle.js";
 import { DEFAULT_TENANT } from "../../core/principal.js";
 import { erase, hasContent } from "../../core/steps/erase.js";
+import { inGroups } from "../../store/group-commit.js";
 import { pages } from "../../store/store.js";
 import { CountersignError } from "../../util/errors.js";
 import { isNearMiss } from "../../util/near-miss.js";
@@ -24,8 +25,9 @@ export async function prune(context: Context, options: PruneOptions): Promise<Pr
     const matching = rows
       .map(({ action }) => action)
       .filter((action) => action.state.updatedAt < cutOff && hasContent(action));
-    const erased = await Promise.all(
-      matching.map(({ state }) => !isLive(state.status) && (dryRun || ledger.run(state, erase(by)))),
+    const erased = await inGroups(
+      matching,
+      ({ state }) => !isLive(state.status) && (dryRun || ledger.run(state, erase(by))),
     );
     for (const done of erased) pruned[done ? "erased" : "kept"] += 1;
   }
@@ -38,6 +40,7 @@ export async function prune(context: Context, options: PruneOptions): Promise<Pr
 
 /** A prune of the wrong tenant's session would report success, and leave all that it was meant to erase. */
 async function requireTenantOf({ store, entries }: Ledger, session: string, given: string | undefined): Promise<void> {
+  if ((await store.actions({ session, tenant: given ?? DEFAULT_TENANT, limit: 1 })).length > 0) return;
   const owners = new Set<string>();
   for await (const rows of pages((page) => store.actions({ ...page, session }))) {
     for (const { action } of rows) owners.add(action.state.tenant);

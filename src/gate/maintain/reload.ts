@@ -37,7 +37,7 @@ async function replacePolicy(context: Context, given: unknown): Promise<void> {
 
   Object.assign(context, { policy, source });
   equipAllAgain(context);
-  // It is in force even if the ledger is away. No call is judged until its limits have been filled from history.
+  // It is in force even if the ledger is away. A call waits until the limits that cover it are filled from history.
   await context.ledger.meters.ensure(policy).catch(() => {});
 }
 

@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ActionRecord } from "../../core/action.js";
 import { CONTRADICTED } from "../../core/contradiction.js";
 import { type Action, iso, viewAction } from "../../core/views.js";
@@ -37,6 +36,7 @@ export async function listContradicted({ ledger }: Context, tenant: string | und
   return actions;
 }
 
+const ROWS_PER_READ = 250;
 /** A search looks at no more than this many actions for one page. */
 const MOST_SCANNED = 5000;
 /** A page ends early once its JSON is this long. A full page of large arguments would not fit in one string. */
@@ -74,7 +74,7 @@ async function* rowsOf(
   wanted: number,
 ): AsyncGenerator<Numbered<{ action: ActionRecord }>> {
   const statuses = at === undefined ? status && [status].flat() : undefined;
-  const limit = at === undefined && search === undefined ? wanted : 250;
+  const limit = at === undefined && search === undefined ? Math.min(wanted, ROWS_PER_READ) : ROWS_PER_READ;
   let [after, afterDueAt] = cursor?.split(".").map(Number) ?? [];
   for (;;) {
     const rows = await ledger.store.actions({
@@ -92,7 +92,6 @@ async function* rowsOf(
     yield* rows;
     after = rows.at(-1)?.seq;
     afterDueAt = rows.at(-1)?.action.dueAt ?? undefined;
-    if (limit !== wanted) await nextTurn();
   }
 }
 

@@ -12,6 +12,8 @@ export function useDurableLog(database: Database): void {
   database.pragma("secure_delete = ON");
   // Most commits change the same few pages, and a checkpoint copies each once. This lets the log grow to 16 MiB.
   database.pragma("wal_autocheckpoint = 4000");
+  // A long reader makes the log grow further. This cuts it back when it is next reused, to just above its usual size.
+  database.pragma(`journal_size_limit = ${16 * 1024 * 1024}`);
 }
 
 /** Checkpoints the write-ahead log and empties it. Throws a busy error while a reader still needs it. */

@@ -1,10 +1,8 @@
-import { actionOrder, allOf, type Condition, following, ofTenant, orderBy, type Sql, scansOf } from "../queries.js";
+import { actionOrder, allOf, type Condition, ofTenant, type Sql, scansOf } from "../queries.js";
 import {
   ACTION_COLUMNS,
   ACTION_HEAD_COLUMNS,
-  MOST_PAGE_SIZE,
   onlyCell,
-  sizeOf,
   toAction,
   toActionHead,
   toEntry,
@@ -13,11 +11,9 @@ import {
   toPauses,
   toStoredEvent,
 } from "../rows.js";
-import { type ActionQuery, type ActionSelection, prefixRange, type Reads } from "../store.js";
-import type { Database, Statement } from "./driver.js";
-
-/** Runs a query once the ledger is known to be usable, and turns its errors into the store's. */
-export type Guard = <T>(query: () => T) => Promise<T>;
+import { type ActionSelection, type EventQuery, prefixRange, type Reads } from "../store.js";
+import type { Database } from "./driver.js";
+import { type Guard, type Scan, Scanner } from "./scan.js";
 
 /** SQLite uses a partial index only when the query repeats its condition. */
 const INDEX_CONDITIONS = {
@@ -27,111 +23,85 @@ const INDEX_CONDITIONS = {
   due: "a.due_at IS NOT NULL",
 };
 
+const PAUSES = "SELECT value FROM settings WHERE name = 'pauses'";
+
 export function readPausesText(database: Database): string | undefined {
-  return database.prepare<[], string>("SELECT value FROM settings WHERE name = 'pauses'").pluck().get();
+  return database.prepare<[], string>(PAUSES).pluck().get();
+}
+
+function actionScans(selection: ActionSelection, isByExpiry = false): Scan[] {
+  return scansOf(selection).map(({ index: chosen, conditions }) => {
+    const index = isByExpiry ? "due" : chosen;
+    const all = Object.values(conditions);
+    if (index === undefined) return { source: "actions a NOT INDEXED", seek: [], filters: all };
+    const indexed = index === "due" ? [] : [conditions[index]];
+    return {
+      source: `actions a INDEXED BY actions_by_${index}`,
+      seek: [[INDEX_CONDITIONS[index]], ...indexed],
+      filters: all.filter((condition) => !indexed.includes(condition)),
+    };
+  });
+}
+
+function eventScan(query: EventQuery): Scan {
+  const { actionId, session, upTo } = query;
+  const join = "LEFT JOIN actions a ON a.id = e.action";
+  const inSession: Condition = ["e.session = ?", session];
+  const bound: Condition = ["e.seq <= ?", upTo];
+  if (actionId === undefined) return { source: "events e", join, seek: [inSession, bound], filters: [ofTenant(query)] };
+  const source = "events e INDEXED BY events_by_action";
+  return { source, join, seek: [["e.action = ?", actionId], bound], filters: [inSession, ofTenant(query)] };
 }
 
 export function sqliteReads(database: Database, guard: Guard, now: () => number): Reads {
-  const statements = new Map<string, Statement>();
-
-  /** Ends with the row that takes the page past its size. */
-  function rowsOf<Row extends unknown[]>(build: Sql): Row[] {
-    const values: unknown[] = [];
-    const sql = build((value) => {
-      values.push(value);
-      return "?";
-    });
-    const statement = statements.get(sql) ?? database.prepare(sql).raw();
-    statements.set(sql, statement);
-    const rows: Row[] = [];
-    let size = 0;
-    for (const row of (statement as Statement<Row>).iterate(values)) {
-      rows.push(row);
-      size += sizeOf(row);
-      if (size > MOST_PAGE_SIZE) break;
-    }
-    return rows;
-  }
-
-  const first = <Row extends unknown[], Item>(build: Sql, toItem: (row: Row) => Item): Promise<Item | undefined> =>
-    guard(() => rowsOf<Row>(build).map(toItem)[0]);
-
-  const page = <Row extends unknown[], Item>(build: Sql, limit: number, toItem: (row: Row) => Item): Promise<Item[]> =>
-    guard(() => rowsOf<Row>((bind) => `${build(bind)} LIMIT ${bind(limit)}`).map(toItem));
-
-  const actionsOf =
-    (columns: string, selection: ActionSelection, query: Partial<ActionQuery> = {}): Sql =>
-    (bind) =>
-      scansOf(selection)
-        .map((scan) => {
-          const index = query.order === "expiry" ? "due" : scan.index;
-          const conditions: Condition[] = [[index ? INDEX_CONDITIONS[index] : "TRUE"], following(actionOrder(query))];
-          return `SELECT ${columns} FROM actions a ${index ? `INDEXED BY actions_by_${index}` : "NOT INDEXED"}
-            WHERE ${allOf([...conditions, ...Object.values(scan.conditions)], bind)}`;
-        })
-        .join(" UNION ALL ");
-
+  const scanner = new Scanner(database, guard);
   return {
-    action: (id) => first((bind) => `SELECT ${ACTION_COLUMNS} FROM actions a WHERE id = ${bind(id)}`, toAction),
-    actions: (query) =>
-      page(
-        (bind) =>
-          `${actionsOf(`${ACTION_COLUMNS}, a.seq`, query, query)(bind)} ORDER BY ${orderBy(actionOrder(query))}`,
-        query.limit,
-        toNumberedAction,
-      ),
-    actionHeads: (status, { after, limit }) =>
-      page(
-        (bind) => `${actionsOf(ACTION_HEAD_COLUMNS, { statuses: [status] }, { after })(bind)} ORDER BY seq`,
-        limit,
+    action: (id) => scanner.first((bind) => `SELECT ${ACTION_COLUMNS} FROM actions a WHERE id = ${bind(id)}`, toAction),
+    actions(query) {
+      const scans = actionScans(query, query.order === "expiry");
+      return scanner.find(`${ACTION_COLUMNS}, a.seq`, scans, actionOrder(query), query.limit, toNumberedAction);
+    },
+    actionHeads: (status, page) =>
+      scanner.find(
+        ACTION_HEAD_COLUMNS,
+        actionScans({ statuses: [status] }),
+        actionOrder(page),
+        page.limit,
         toActionHead,
       ),
-    countActions: (selection) =>
-      guard(() => rowsOf<[number]>(actionsOf("count(*)", selection)).reduce((sum, [count]) => sum + count, 0)),
+    countActions: (selection) => scanner.count(actionScans(selection), actionOrder({})),
     events(query) {
-      const { actionId, session, after, upTo, limit } = query;
-      const conditions: Condition[] = [
-        ["e.seq > ?", after],
-        ["e.seq <= ?", upTo],
-        ofTenant(query),
-        ["e.action = ?", actionId],
-        // The plus keeps SQLite on the narrower index.
-        [actionId === undefined ? "e.session = ?" : "+e.session = ?", session],
-      ];
-      const select: Sql = (bind) => `
-        SELECT ${ACTION_COLUMNS}, e.seq, e.hash, e.body, e.content FROM events e LEFT JOIN actions a ON a.id = e.action
-        WHERE ${allOf(conditions, bind)} ORDER BY e.seq`;
-      return page(select, limit, toStoredEvent);
+      const columns = `${ACTION_COLUMNS}, e.seq, e.hash, e.body, e.content`;
+      const order = { columns: ["e.seq"], after: [query.after] };
+      return scanner.find(columns, [eventScan(query)], order, query.limit, toStoredEvent);
     },
-    eventHeads: ({ after, limit }) =>
-      page(
-        (bind) => `SELECT seq, tenant, action FROM events WHERE seq > ${bind(after)} ORDER BY seq`,
-        limit,
-        toEventHead,
-      ),
-    lastEventSeq: () => guard(() => rowsOf<[number | null]>(() => "SELECT max(seq) FROM events")[0]?.[0] ?? 0),
+    eventHeads({ after, limit }) {
+      const heads: Sql = (bind) => `SELECT seq, tenant, action FROM events WHERE seq > ${bind(after)} ORDER BY seq`;
+      return scanner.page(heads, limit, toEventHead);
+    },
+    lastEventSeq: async () => (await scanner.first(() => "SELECT max(seq) FROM events", onlyCell<number | null>)) ?? 0,
     entries({ prefix, after, limit }) {
       const [from, below] = prefixRange(prefix);
       const range: Condition[] = [after === undefined ? ["key >= ?", from] : ["key > ?", after], ["key < ?", below]];
-      return page((bind) => `SELECT key, text FROM entries WHERE ${allOf(range, bind)} ORDER BY key`, limit, toEntry);
+      const entries: Sql = (bind) => `SELECT key, text FROM entries WHERE ${allOf(range, bind)} ORDER BY key`;
+      return scanner.page(entries, limit, toEntry);
     },
     counterIds(prefix, limit) {
       const range: Condition = ["id >= ? AND id < ?", ...prefixRange(prefix)];
-      return page(
-        (bind) => `SELECT id FROM counters WHERE ${allOf([range], bind)} ORDER BY id`,
-        limit,
-        onlyCell<string>,
-      );
+      const ids: Sql = (bind) => `SELECT id FROM counters WHERE ${allOf([range], bind)} ORDER BY id`;
+      return scanner.page(ids, limit, onlyCell<string>);
     },
-    overdue: (limit) =>
-      page(
-        (bind) => `SELECT ${ACTION_COLUMNS} FROM actions a WHERE due_at <= ${bind(now())} ORDER BY due_at`,
-        limit,
-        toAction,
-      ),
+    overdue(limit) {
+      const due: Sql = (bind) =>
+        `SELECT ${ACTION_COLUMNS} FROM actions a WHERE due_at <= ${bind(now())} ORDER BY due_at`;
+      return scanner.page(due, limit, toAction);
+    },
     document: (digest) =>
-      first((bind) => `SELECT text FROM documents WHERE digest = ${bind(digest)}`, onlyCell<string>),
-    pauses: () =>
-      guard(() => toPauses(rowsOf<[string]>(() => "SELECT value FROM settings WHERE name = 'pauses'")[0]?.[0])),
+      scanner.first((bind) => `SELECT text FROM documents WHERE digest = ${bind(digest)}`, onlyCell<string>),
+    pauses: async () =>
+      (await scanner.first(
+        () => PAUSES,
+        ([text]: [string]) => toPauses(text),
+      )) ?? [],
   };
 }

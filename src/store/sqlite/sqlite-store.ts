@@ -9,7 +9,8 @@ import { GroupCommit } from "./group-commit.js";
 import { truncateLog } from "./log.js";
 import { MIGRATIONS, readFormat } from "./migrations.js";
 import { OpenFiles } from "./open-files.js";
-import { type Guard, sqliteReads } from "./queries.js";
+import { sqliteReads } from "./queries.js";
+import type { Guard } from "./scan.js";
 
 export async function openSqlite(location: string, now: () => number): Promise<Store> {
   let database: Database | undefined;
