@@ -29,7 +29,7 @@ const SYNTAX_LEFT_OUT: [RegExp, string][] = [
   [/(^|[(,]\s*)\[\?|[{,]\s*\?|\.`/, EXTENSION],
 ];
 
-/** What docs/policy.md promises in place of the specification. Such a case must give just what is stated here. */
+/** What docs/guides/policy.md promises in place of the specification. Such a case must give just what is stated here. */
 const DEPARTURES = [
   { promise: "dividing by zero is an error", source: /\d\.\d+ ?\/ ?0\.0\b/, gives: "error" },
   { promise: "decimals have a remainder", source: /^47\.5 % 5\.5$/, gives: 'double("3.5")' },

@@ -140,8 +140,8 @@ describe("module", () => {
   });
 });
 
-test("every YAML block in the manual is a whole, valid policy", async () => {
-  const blocks = [...readFileSync(join(ROOT, "docs/policy.md"), "utf8").matchAll(/^```yaml\r?\n(.*?)^```/gms)];
+test("every YAML block in the policy guide is a whole, valid policy", async () => {
+  const blocks = [...readFileSync(join(ROOT, "docs/guides/policy.md"), "utf8").matchAll(/^```yaml\r?\n(.*?)^```/gms)];
   expect(blocks.length).toBeGreaterThan(2);
   for (const [, block] of blocks) await expect(loadPolicy(saved(block))).resolves.toMatchObject({ given: true });
 });
