@@ -39,6 +39,11 @@ export class Reader {
   #promises = new Map();
   #port;
 
+  /** Where `countersign serve` listens. */
+  get url() {
+    return `http://127.0.0.1:${this.#port}`;
+  }
+
   /** Follows a page, or the next part of one. */
   async follow(text) {
     this.#port ??= await freePort();
