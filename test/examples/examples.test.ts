@@ -1,33 +1,33 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
+import { readdirSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { signIn } from "../inbox/chromium.js";
 import { openPage, until } from "../inbox/support.js";
 import { userEnv } from "../support/cli.js";
+import { pageText } from "../support/markdown.js";
 import { ROOT } from "../support/shared.js";
 
 const commandFor = (name) => [join(ROOT, "node_modules/jiti/lib/jiti-cli.mjs"), `examples/${name}/main.ts`];
 
-function runExample(name, input = "", flags = []) {
+function runExample(name, flags = []) {
   const command = [...commandFor(name), ...flags];
   const { status, stdout, stderr } = spawnSync(process.execPath, command, {
     cwd: ROOT,
     env: userEnv(),
-    input,
     encoding: "utf8",
   });
   expect(status, stderr).toBe(0);
   return {
     stdout,
-    all: stdout + stderr,
     statuses: [...stdout.matchAll(/^(?:\[|gate +)(\w+)/gm)].map(([, each]) => each),
   };
 }
 
 test("support: calls run, one is refused, and a refund proposed twice is paid once", () => {
-  const { stdout, statuses } = runExample("support", "", ["--unattended", "--port", "0"]);
+  const { stdout, statuses } = runExample("support", ["--unattended", "--port", "0"]);
   expect(statuses).toEqual(["executed", "executed", "denied", "pending", "pending", "executed", "duplicate"]);
   expect(stdout).toContain("Payments for order A1: 1");
 });
@@ -69,17 +69,6 @@ test("support: it takes another port if its own is taken, and Ctrl-C ends it bef
   await interrupt();
 });
 
-test.each([
-  ["y\n", "executed"],
-  ["\n", "pending"],
-])("transfer: invalid, pending, executed, duplicate; then the terminal answers %j", (answer, ending) => {
-  const { all, statuses } = runExample("transfer", answer);
-  expect(statuses).toEqual(["invalid", "pending", "executed", "duplicate", "invalid", "pending", ending]);
-  for (const text of ["account: must be exactly ten digits", "500 CNY", "user_id:", "Erase all data of user 42"]) {
-    expect(all).toContain(text);
-  }
-});
-
 test("helpdesk: a limit across a restart, strict arguments, holds and a dry run", () => {
   expect(runExample("helpdesk").statuses).toEqual([
     ...["invalid", "invalid", "executed", "executed", "executed", "denied"],
@@ -95,4 +84,9 @@ test("race: four processes on one ledger", () => {
     "200 different ones, limit 50: 150 denied, 50 executed. Effects: 50",
     "4 approvals at once: 4 executed. Effects: 1",
   ]);
+});
+
+test("the index lists every example", () => {
+  const listed = [...pageText("examples/README.md").matchAll(/\[([\w-]+)\]\(/g)].map(([, name]) => name);
+  expect([...listed, "README.md"].sort()).toEqual(readdirSync(join(ROOT, "examples")).sort());
 });
