@@ -13,6 +13,8 @@ interface Lint {
   advice: string;
 }
 
+export type LintName = keyof typeof LINTS;
+
 const LINTS = {
   modeSwitch: {
     find: ({ name, input }) =>

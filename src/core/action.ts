@@ -3,6 +3,41 @@ import { SECOND } from "../util/duration.js";
 import type { Json, JsonObject } from "../util/json.js";
 import type { Status } from "./lifecycle.js";
 
+/** Why an action has its status, where the status alone does not say. */
+export type OutcomeCode =
+  | "invalid_arguments"
+  | "unknown_tool"
+  | "not_allowed"
+  | "read_only"
+  | "path"
+  | "paused"
+  | "tool_disabled"
+  | "rule"
+  | "rule_error"
+  | "limit"
+  | "invalid_amount"
+  | "key_conflict"
+  | "key_failed"
+  | "preview_failed"
+  | "digest_mismatch"
+  | "dry_run"
+  | "same_action"
+  | "preview_unsteady"
+  | "basis_changed"
+  | "edit_changed"
+  | "approvers_changed"
+  | "tool_error"
+  | "timeout"
+  | "lease_lapsed"
+  | "not_started"
+  | "not_executed"
+  | "resolved"
+  | "reconciled"
+  | "invalid_output"
+  | "unstorable_result"
+  | "result_truncated"
+  | "unrecorded";
+
 /** The codes of an executed action whose result is kept from the model. */
 export const RESULT_WITHHELD = ["invalid_output", "unstorable_result"];
 /** The codes of an executed action whose stored result is not whole, or not to be relied on. */

@@ -12,9 +12,12 @@ const globFault = (pattern: unknown): string =>
   String(pattern).startsWith("!")
     ? "a glob cannot be negated. Use a rule on tool.name instead"
     : `must be one tool's name, or a glob such as "get_*". Write several as a list`;
-const glob = z.string().refine(isNameOrGlob, { error: ({ input }) => globFault(input) });
+const glob = z
+  .string()
+  .refine(isNameOrGlob, { error: ({ input }) => globFault(input) })
+  .meta({ title: "glob" });
 const globs = z.union([glob, z.array(glob).min(1)], "must be a tool's name, a glob, or a list of them");
-const expression = z.union([text, z.boolean(), z.number()], "must be a CEL expression");
+const expression = z.union([text, z.boolean(), z.number()], "must be a CEL expression").meta({ title: "expression" });
 const AMOUNT = "must be a number, zero or more, with no separators";
 const TOO_LONG = "has more digits than a number keeps exactly. Put it in quotes";
 

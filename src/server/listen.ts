@@ -8,6 +8,7 @@ import { type Gate, inputs } from "../gate/index.js";
 import { LONGEST_TIMER_MS, MINUTE, SECOND } from "../util/duration.js";
 import { CountersignError, messageOf } from "../util/errors.js";
 import { parseInput } from "../util/problems.js";
+import { QUOTAS } from "./auth/quotas.js";
 import { handlerOver } from "./handler.js";
 import { Metrics } from "./metrics.js";
 import type { HandlerOptions } from "./state.js";
@@ -48,7 +49,11 @@ export async function listen(
   );
   // Idle connections outlast those of common proxies, which would otherwise send on one that is being closed.
   const server = createServer(
-    { headersTimeout: 20 * SECOND, requestTimeout: MINUTE, keepAliveTimeout: 65 * SECOND },
+    {
+      headersTimeout: QUOTAS.headerSeconds * SECOND,
+      requestTimeout: QUOTAS.requestSeconds * SECOND,
+      keepAliveTimeout: 65 * SECOND,
+    },
     listener,
   );
   const closeWhenIdle = idleCloser(server);

@@ -32,11 +32,11 @@ export interface CrashTestOptions<Args>
 
 /** From the worst to the best. */
 const VERDICTS = ["ran_twice", "false_success", "false_failure", "stuck", "not_reached", "once"] as const;
-type Verdict = (typeof VERDICTS)[number];
+type CrashVerdict = (typeof VERDICTS)[number];
 
 interface MomentReport {
   moment: Moment;
-  verdict: Verdict;
+  verdict: CrashVerdict;
   effects: number;
   /** The last status that the agent was given. */
   status: Outcome["status"] | undefined;

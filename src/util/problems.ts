@@ -56,7 +56,10 @@ export const callback = z.custom((value) => typeof value === "function", "must b
 
 const DURATION = "must be a duration with a unit, such as 500ms, 45s, 10m, 24h or 7d";
 
-export const duration = z.string(DURATION).refine((text) => parseDuration(text) !== undefined, DURATION);
+export const duration = z
+  .string(DURATION)
+  .refine((text) => parseDuration(text) !== undefined, DURATION)
+  .meta({ title: "duration" });
 
 export function problemsOf({ issues }: Pick<z.ZodError, "issues">, under: Path = []): Problem[] {
   return issues.flatMap((issue): Problem[] => {

@@ -39,7 +39,7 @@ const values = z.record(z.string(), word.nullable()).nullish();
 const names = z.array(z.string(), "must be a list of names").nullish();
 
 // Clients add keys of their own, so unknown ones pass.
-const entrySchema = z.object(
+export const entrySchema = z.object(
   {
     type: oneOf(["stdio", "http", "streamable-http", "streamableHttp", "streamable_http", "sse", "ws"]).nullish(),
     command: z.string().nullish(),

@@ -137,6 +137,7 @@ const UNDECLARED: Record<string, Implementation> = {
 };
 
 export const UNDECLARED_SIGNATURES = Object.keys(UNDECLARED);
+export const SIGNATURES = [...Object.keys(DECLARED), ...UNDECLARED_SIGNATURES];
 
 /** The function of that name, which chooses its overload by the values that it is given. */
 export function functionNamed(name: string, isMethod: boolean): (values: unknown[]) => unknown {

@@ -12,6 +12,8 @@ export const QUOTAS = {
   failuresPerMinute: 60,
   waitSeconds: 60,
   smallBodyBytes: 64 * 1024,
+  headerSeconds: 20,
+  requestSeconds: 60,
 };
 
 const MOST_KEYS = 100_000;
