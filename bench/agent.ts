@@ -74,7 +74,6 @@ export async function run(): Promise<void> {
       [`step ${EARLY}, ms`]: figure((times) => near(times, EARLY)),
       [`step ${LATE}, ms`]: figure((times) => near(times, LATE)),
       ratio: figure((times) => near(times, LATE) / near(times, EARLY)),
-      "aim, at most": 2,
     };
   }
   console.table(table);

@@ -67,6 +67,5 @@ async function measure(store: string): Promise<object> {
     "10th call, ms": Number(early.toFixed(3)),
     "1,000th call, ms": Number(late.toFixed(3)),
     ratio: Number((late / early).toFixed(2)),
-    "aim, at most": 2,
   };
 }

@@ -85,7 +85,6 @@ export async function run(): Promise<void> {
       ratio: Number(median(ratios).toFixed(2)),
       lowest: Number(Math.min(...ratios).toFixed(2)),
       highest: Number(Math.max(...ratios).toFixed(2)),
-      aim: 0.5,
     },
   });
 }

@@ -11,7 +11,6 @@ import { median } from "./measure.js";
 const WARM_UP = 1000;
 const ROUNDS = 9;
 const READS_PER_ROUND = 100;
-const AIM = 3;
 
 const inPackage = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
@@ -76,7 +75,6 @@ export async function run(): Promise<void> {
       ratio: Number(median(ratios).toFixed(2)),
       lowest: Number(Math.min(...ratios).toFixed(2)),
       highest: Number(Math.max(...ratios).toFixed(2)),
-      aim: AIM,
     };
   }
   console.table(table);

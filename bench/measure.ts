@@ -47,8 +47,6 @@ const WARM_UP_MS = 3000;
 
 export interface Rival extends Contender {
   name: string;
-  /** The gate's rate over this one's that is aimed for. */
-  aim?: number;
 }
 
 /** Prints the gate beside its rivals, and closes them all. Rounds are interleaved, so that load moves all alike. */
@@ -65,12 +63,11 @@ export async function compare(title: string, concurrency: number, gate: Contende
   for (const contender of contenders) await contender.close();
 
   const rateOf = (place: number): number => Math.round(median(rounds.map((rates) => rates[place])));
-  const rows = rivals.map(({ name, aim }, index) => [
+  const rows = rivals.map(({ name }, index) => [
     name,
     {
       "actions/s": rateOf(index + 1),
       "gate ÷ this": spread(rounds.map((rates) => rates[0] / rates[index + 1])),
-      ...(aim && { aim }),
     },
   ]);
   console.log(

@@ -5,10 +5,6 @@ import { type Contender, compare } from "./measure.js";
 import { installPeers } from "./peers/install.js";
 import { contenderOf, openRefunds } from "./refunds.js";
 
-const CASES = [
-  { concurrency: 1, overPeer: 3 },
-  { concurrency: 32, overPeer: 4 },
-];
 /** For the floor and for DBOS: one for each action under way. */
 const CONNECTIONS = 32;
 
@@ -30,10 +26,10 @@ export async function run(): Promise<void> {
   const { dbos } = await import("./peers/dbos.js");
   const server = await startPostgres();
   try {
-    for (const { concurrency, overPeer } of CASES) {
+    for (const concurrency of [1, CONNECTIONS]) {
       await compare("PostgreSQL", concurrency, contenderOf(await openRefunds(freshLedger(server.url))), [
         { name: "two bare commits", ...(await floor(server.url)) },
-        { name: "DBOS", aim: overPeer, ...(await dbos(server.url, CONNECTIONS)) },
+        { name: "DBOS", ...(await dbos(server.url, CONNECTIONS)) },
       ]);
     }
   } finally {

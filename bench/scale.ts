@@ -115,7 +115,7 @@ export async function measureStalls(store: string): Promise<void> {
   const table: Record<string, object> = {};
   for (const [name, each] of Object.entries(work)) table[name] = await longestStall(each);
   await gate.close();
-  console.log("At 200,000 actions. The aim is no stall of 50 ms.");
+  console.log("The longest stall of the event loop, at 200,000 actions.");
   console.table(table);
 }
 
@@ -152,7 +152,6 @@ export function run(): Promise<void> {
         "10,000, ms": small,
         "1,000,000, ms": large,
         ratio: spread(warm.map(([a, b]) => b / a)),
-        aim: 1.5,
       };
     }
     await Promise.all(gates.map((gate) => gate.close()));

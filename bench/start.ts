@@ -32,7 +32,6 @@ export function run(): Promise<void> {
         "node, ms": Math.round(median(rounds.map(({ bare }) => bare))),
         "pending, ms": Math.round(median(rounds.map(({ pending }) => pending))),
         ratio: spread(rounds.map(({ bare, pending }) => pending / bare)),
-        aim: 4,
       },
     ]);
   });

@@ -10,7 +10,7 @@ export const PAUSE_NEEDS: Needs = { session: PAUSE_CHAIN, exclusive: true };
 
 const RESTORED =
   "This ledger is a copy from a backup, and does not know what ran after it was made. An operator must compare " +
-  'its actions with the outside systems, then resume it. See "Restoring" in Countersign\'s docs/audit.md.';
+  'its actions with the outside systems, then resume it. See "Restore" in Countersign\'s docs/guides/operate.md.';
 
 /** Pausing what is paused, or resuming what is not, changes nothing. */
 export function switchPause(snapshot: Snapshot, now: number, change: PauseChange): Decided<Pause[]> {
