@@ -3,6 +3,7 @@ import type { Command } from "commander";
 import { CountersignError } from "../../util/errors.js";
 import { type Context, withContext } from "../context.js";
 import { abandonWritesOnSignal } from "../exit.js";
+import { notes } from "../help.js";
 import { withExistingLedger } from "../ledger.js";
 import { filePath } from "../options.js";
 import { print, printJson } from "../output/print.js";
@@ -12,6 +13,13 @@ export function addBackup(program: Command): void {
     .command("backup")
     .description("copy the ledger as of one moment, even while it is in use")
     .argument("<file>", "a file that does not exist yet", filePath)
+    .addHelpText(
+      "after",
+      notes(
+        "The copy is a SQLite file, from PostgreSQL too. It is paused, so that restoring it runs nothing until " +
+          "you resume it.",
+      ),
+    )
     .hook("preAction", abandonWritesOnSignal)
     .action(withContext(backup));
 }

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { CountersignError } from "../../util/errors.js";
 import { type Context, withContext } from "../context.js";
 import { addVoterOptions, reportDecision, type VoterOptions, voterOf } from "../decision.js";
+import { notes } from "../help.js";
 import { withLedgerOf } from "../ledger.js";
 
 interface RejectOptions extends VoterOptions {
@@ -17,8 +18,18 @@ export function addApprove(program: Command): void {
   addVoterOptions(program.command("approve <id>"))
     .description("vote for a held action")
     .option("--note <text>", "a note for the record")
-    .option("--digest <digest>", "approve only the version with this digest")
-    .option("--args <json>", "replace all the arguments with this JSON object")
+    .option("--digest <digest>", "approve only the version with this digest; needed after an edit")
+    .option(
+      "--args <json>",
+      "replace all the arguments with this JSON object, which must pass the schema and the policy",
+    )
+    .addHelpText(
+      "after",
+      notes(
+        "It loads no tool. The action is run by an open gate that has the tool, or by the next one to open before " +
+          "it expires. Names and roles are taken on trust. --json prints the outcome.",
+      ),
+    )
     .action(withContext(approve));
 }
 

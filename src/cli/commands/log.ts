@@ -3,6 +3,7 @@ import type { Action } from "../../core/views.js";
 import { type EventFilter, everyAction, type Gate } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import { type Context, withContext } from "../context.js";
+import { notes } from "../help.js";
 import { withExistingLedger, withLedger } from "../ledger.js";
 import { addActionFilters, pointInTime, requireSinceBeforeUntil, statusList, wholeNumber } from "../options.js";
 import { ACTIONS, EVENTS, type Format, formatListing } from "../output/listing.js";
@@ -35,6 +36,13 @@ export function addLog(program: Command): void {
         .conflicts(["action", "since", "until", "after", "follow"]),
     )
     .option("--csv", "print CSV for a spreadsheet (--json prints JSON Lines)")
+    .addHelpText(
+      "after",
+      notes(
+        "Sensitive arguments are masked. --since and --until are inclusive. JSON Lines have every field, exactly. " +
+          "CSV has the main ones, and puts a `'` before a cell that a spreadsheet would take for a formula.",
+      ),
+    )
     .action(withContext(log));
 }
 

@@ -10,6 +10,7 @@ import { CountersignError } from "../../util/errors.js";
 import { count } from "../../util/text.js";
 import { type Context, policyOf, withContext } from "../context.js";
 import { STOP_SIGNALS } from "../exit.js";
+import { notes } from "../help.js";
 import { divertConsole, note } from "../output/print.js";
 import { type ProtocolStreams, relayedStreams, relayToChild } from "../relay.js";
 
@@ -20,6 +21,13 @@ export function addMcp(program: Command): void {
   program
     .command("mcp")
     .description("offer the policy's MCP servers and tools to a client, on stdio")
+    .addHelpText(
+      "after",
+      notes(
+        "It offers the allowlisted tools of `mcpServers` and of `module`. A client chooses the working folder, so " +
+          "give --config a whole path.",
+      ),
+    )
     .action(withContext(mcp));
 }
 

@@ -3,6 +3,7 @@ import { type PauseScope, sameScope } from "../../core/pause.js";
 import { type Context, withContext } from "../context.js";
 import { addByOption, osUser } from "../decision.js";
 import { EXIT } from "../exit.js";
+import { notes } from "../help.js";
 import { withExistingLedger, withLedger } from "../ledger.js";
 import { describePauses, describeScope } from "../output/describe.js";
 import { note, print, printJson } from "../output/print.js";
@@ -20,6 +21,13 @@ export function addPause(program: Command): void {
     .description("stop every gate on the ledger from starting actions")
     .option("--reason <text>", "why, which the model is told")
     .option("--force", "pause a name that looks like a misspelling of a known one")
+    .addHelpText(
+      "after",
+      notes(
+        "New calls are denied, approved ones wait, and running ones finish. A near miss of a known name, such as " +
+          "Refund for refund, would stop nothing, so it is refused. --json prints `{ pauses }`, those in force.",
+      ),
+    )
     .action(withContext(pause));
 }
 
@@ -40,6 +48,10 @@ function pause(context: Context, { by = osUser(), reason, force, ...scope }: Pau
 export function addResume(program: Command): void {
   addScopeOptions(program.command("resume"))
     .description("lift the pause that was made with the same --tenant and --tool")
+    .addHelpText(
+      "after",
+      notes("It exits 1 if it lifts none while others remain. --json prints `{ pauses }`, those still in force."),
+    )
     .action(withContext(resume));
 }
 

@@ -5,6 +5,7 @@ import { CountersignError } from "../../util/errors.js";
 import { count } from "../../util/text.js";
 import { type Context, withContext } from "../context.js";
 import { addByOption, osUser } from "../decision.js";
+import { notes } from "../help.js";
 import { withExistingLedger } from "../ledger.js";
 import { pointInTime } from "../options.js";
 import { print, printJson } from "../output/print.js";
@@ -29,6 +30,14 @@ export function addPrune(program: Command): void {
     .option("--tenant <id>", "only this tenant's (needed for a session outside the tenant default)")
     .option("--dry-run", "only count them")
     .option("--yes", "erase them")
+    .addHelpText(
+      "after",
+      notes(
+        "It needs --before, --session or both, and erases nothing without --yes. --before refuses a time in the " +
+          "future, and an age under a day, since 6m is six minutes. --json prints `{ erased, kept, runs?, dryRun " +
+          "}`.",
+      ),
+    )
     .action(withContext(prune));
 }
 

@@ -5,6 +5,7 @@ import { refuseToOverwrite } from "../../replay/paths.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import { type Context, policyFileOf, policyOf, withContext } from "../context.js";
 import { EXIT } from "../exit.js";
+import { notes } from "../help.js";
 import { withExistingLedger } from "../ledger.js";
 import { filePath, pointInTime, repeatable } from "../options.js";
 import { divertConsole, note, print, printJson } from "../output/print.js";
@@ -32,6 +33,20 @@ export function addReplay(program: Command): void {
     .option("--error-pattern <regex>", "a recorded result that matches is a failure", pattern)
     .option("--now <time>", "the time at which every conversation takes place (default: the present)", pointInTime)
     .option("--calls <out.jsonl>", "write the verdict on each call to this file")
+    .addHelpText(
+      "after",
+      notes(
+        "A file's row is `{ id?, messages, tools? }`, of up to 32 MiB, and /dev/stdin reads a pipe. A " +
+          "conversation's tools are its own, else those of --tools, else those of the policy's module. With none of " +
+          "these, every tool exists and takes any object.",
+        "--json prints `{ conversations, calls, broken, verdicts, byTool, byRule }`. --ledger adds `differing`, " +
+          "the number of verdicts that are not the recorded ones, and `skipped`. --against adds `{ old, new, " +
+          "looser, stricter, other, changes }`.",
+        "A row of --calls is `{ conversation, call, tool, verdict, rule?, approvers?, self? }`, where `call` " +
+          "counts from 0. --ledger adds `action` and `recorded`, and --against adds `old`.",
+        "It exits 1 if a row was broken, or if --against finds a looser verdict.",
+      ),
+    )
     .action(withContext(replay));
 }
 

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { type Context, withContext } from "../context.js";
+import { notes } from "../help.js";
 import { withExistingLedger } from "../ledger.js";
 import { pointInTime, requireSinceBeforeUntil, toolName } from "../options.js";
 import { note, print, printJson } from "../output/print.js";
@@ -21,6 +22,7 @@ export function addReport(program: Command): void {
     .option("--since <time>", "calls from this time: a date, an ISO 8601 time, or an age such as 30d", pointInTime)
     .option("--until <time>", "calls up to this time", pointInTime)
     .option("--target-error-rate <rate>", "the share of wrong calls that may run unseen (default: 5%)", rate)
+    .addHelpText("after", notes("--json prints what `gate.report` returns."))
     .action(withContext(report));
 }
 

@@ -3,6 +3,7 @@ import { CountersignError } from "../../util/errors.js";
 import type { Json } from "../../util/json.js";
 import { type Context, withContext } from "../context.js";
 import { addVoterOptions, type VoterOptions, voterOf } from "../decision.js";
+import { notes } from "../help.js";
 import { withLedgerOf } from "../ledger.js";
 import { wholeNumber } from "../options.js";
 import { print, printJson } from "../output/print.js";
@@ -33,6 +34,14 @@ export function addResolve(program: Command): void {
     .option("--result <json>", "what the tool would have returned")
     .option("--attempt <number>", "refuse if it has been tried again since this attempt", wholeNumber(1))
     .option("--note <text>", "a note for the record")
+    .addHelpText(
+      "after",
+      notes(
+        "Ask the outside system first. --not-executed is refused until the attempt's lease and timeout have " +
+          "passed. Give --result if the model or the tool's undo needs one, and --role if approving the action took " +
+          "one.",
+      ),
+    )
     .action(withContext(resolve));
 }
 

@@ -4,6 +4,7 @@ import { CountersignError } from "../../util/errors.js";
 import { count } from "../../util/text.js";
 import { type Context, withContext } from "../context.js";
 import { abandonWritesOnSignal } from "../exit.js";
+import { notes } from "../help.js";
 import { withExistingLedger } from "../ledger.js";
 import { refuseExisting, writeNewFile } from "../new-file.js";
 import { filePath } from "../options.js";
@@ -27,6 +28,13 @@ export function addSeal(program: Command): void {
       new Option("--new-key <file>", "only create a private key in this new file, and its public key in FILE.pub")
         .argParser(filePath)
         .conflicts(["key", "out"]),
+    )
+    .addHelpText(
+      "after",
+      notes(
+        "A ledger that does not verify is not sealed. No key or seal file is ever replaced. Any unencrypted " +
+          "Ed25519 key in PEM form works.",
+      ),
     )
     .hook("preAction", abandonWritesOnSignal)
     .action(withContext(seal));

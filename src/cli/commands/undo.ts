@@ -5,6 +5,7 @@ import { count, sentence } from "../../util/text.js";
 import { type Context, withContext } from "../context.js";
 import { addByOption, osUser } from "../decision.js";
 import { abandonWritesOnSignal, EXIT } from "../exit.js";
+import { notes } from "../help.js";
 import { withModuleTools } from "../ledger.js";
 import { pointInTime } from "../options.js";
 import { note, print, printJson } from "../output/print.js";
@@ -18,6 +19,13 @@ type UndoFlags = Partial<UndoOptions> & { workspace?: string[] };
 export function addUndo(program: Command): void {
   addUndoOptions(program.command("undo <id>"))
     .description("run an executed action's inverse, from the policy's module")
+    .addHelpText(
+      "after",
+      notes(
+        "It loads the policy's module, runs inverses in its own process, and starts no approved action. --json " +
+          "prints the inverse's outcome.",
+      ),
+    )
     .action(withContext(undo));
 }
 
@@ -62,6 +70,13 @@ export function addRollback(program: Command): void {
     .requiredOption("--session <id>", "the session")
     .option("--tenant <id>", "its tenant (default: default)")
     .option("--to <id-or-time>", "undo only what started after this action or time", idOrTime)
+    .addHelpText(
+      "after",
+      notes(
+        "It stops, and exits 1, at the first write that cannot be undone; a dry run exits 1 if it would. Run it " +
+          "again to go on: nothing is undone twice. --json prints `{ ok, steps, stoppedAt? }`.",
+      ),
+    )
     .action(withContext(rollback));
 }
 
