@@ -8,7 +8,10 @@ import { PAGES } from "../../scripts/reference/pages.js";
 import { withinBudget } from "../../src/policy/cel/budget.js";
 import { environmentFor } from "../../src/policy/cel/environment.js";
 import { compileExpression } from "../../src/policy/expressions.js";
+import { loadPolicy } from "../../src/policy/load.js";
+import { QUOTAS } from "../../src/server/auth/quotas.js";
 import { refusalFor } from "../../src/server/problem.js";
+import { parseDuration } from "../../src/util/duration.js";
 import { CountersignError } from "../../src/util/errors.js";
 import { ROOT } from "../support/shared.js";
 
@@ -46,6 +49,27 @@ test("the library's page has inherited and unexported options, and nothing that 
 test.each(Object.entries(FUNCTIONS))("the example of %s is true", (_name, [, example]) => {
   const evaluate = compileExpression(example, environmentFor("condition"));
   expect(withinBudget(10_000, { steps: 0 }, () => evaluate({}))).toBe(true);
+});
+
+test("the defaults that the policy's page states are those in force", async () => {
+  const { bounds, approval, recovery } = (await loadPolicy({})).policy;
+  const { requestsPerMinute, waitsPerToken, streamsPerToken } = QUOTAS;
+  const inForce = {
+    ...bounds,
+    requestsPerMinute,
+    waitsPerToken,
+    streamsPerToken,
+    expires: approval.expiresMs,
+    attempts: recovery.attempts,
+    backoff: recovery.backoffMs,
+    within: recovery.withinMs,
+  };
+  const items = committed("policy.md").replaceAll("\n  ", " ").split("\n");
+  const stated = Object.keys(inForce).map((key) => {
+    const [, text] = /Default: ([\w,]+)/.exec(items.find((item) => item.startsWith(`- \`${key}\``)));
+    return [key, parseDuration(text) ?? Number(text.replaceAll(",", ""))];
+  });
+  expect(Object.fromEntries(stated)).toEqual(inForce);
 });
 
 test("each error code has the HTTP status that the server sends with it", () => {
