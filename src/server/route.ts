@@ -58,5 +58,6 @@ export function mayCall({ who }: Route, { kind, tenant }: { kind: string; tenant
 
 export function describeHolders({ who }: Route): string {
   if (who === "anyone") return "no token";
+  if (ANY_TOKEN.every((kind) => who.includes(kind))) return "any token";
   return who.includes("operator") ? "an admin token that has no tenant" : `an ${who.join(" or ")} token`;
 }

@@ -10,11 +10,12 @@ import { TOKEN_KINDS } from "./auth/token-store.js";
 export const params = {
   name: name.optional(),
   statuses: z.array(oneOf(STATUSES)).optional(),
-  limit: z.int().min(1).max(1000).optional(),
+  limit: z.int().min(1).max(1000).optional().describe("The most rows. The default is 100."),
   time: z
     .string()
     .refine((text) => !Number.isNaN(toMillis(text)), "must be ISO 8601 text, such as 2030-01-31T12:00:00Z")
-    .optional(),
+    .optional()
+    .describe("An ISO 8601 time, which is included."),
 };
 
 export const nameFilters = { tenant: params.name, session: params.name, tool: params.name, principal: params.name };
@@ -125,9 +126,12 @@ export const answers = {
     type: text,
     title: text,
     status: z.int(),
-    code: text,
+    code: text.describe("It is stable, and tells problems apart."),
     detail: text,
-    errors: z.array(z.object({ field: text, message: text })).optional(),
-    requestId: text,
+    errors: z
+      .array(z.object({ field: text, message: text }))
+      .optional()
+      .describe("Each bad field."),
+    requestId: text.describe("As in the server's log. It is the request's X-Request-Id, if that was sent."),
   }),
 };

@@ -29,7 +29,7 @@ export const access = [
     id: "signIn",
     method: "POST",
     path: "/v1/sign-in",
-    summary: "Exchange a person's token for a browser's cookie.",
+    summary: "Exchange a person's token for a browser's cookie, which lasts 12 hours.",
     who: "anyone",
     body: strictObject({ token: z.string("must be a token") }),
     answer: answers.Me,

@@ -32,7 +32,13 @@ export const oversight = [
     path: "/v1/report",
     summary: "How people decided held calls, by tool, rule and confidence.",
     who: PEOPLE,
-    query: strictObject({ tenant, tool: params.name, since: params.time, until: params.time, targetErrorRate }),
+    query: strictObject({
+      tenant,
+      tool: params.name,
+      since: params.time,
+      until: params.time,
+      targetErrorRate: targetErrorRate.describe("The share of wrong calls that may run unseen. The default is 0.05."),
+    }),
     answer: answers.Report,
     async handle({ server, gate, caller, query, request }) {
       const { signal, release } = server.reports.acquire(caller.handle, QUOTAS.reportsPerToken, request);
@@ -69,7 +75,12 @@ export const oversight = [
     path: "/v1/pause",
     summary: "Stop new runs. A token that has a tenant pauses only that tenant.",
     who: PEOPLE,
-    body: strictObject({ tenant, tool, reason, force }),
+    body: strictObject({
+      tenant,
+      tool: tool.describe("A name or a glob. The default is every tool."),
+      reason,
+      force: force.describe("Takes a name that is a near miss of a known one, which is otherwise a 400."),
+    }),
     answer: answers.Pauses,
     handle: async ({ gate, caller, body }) =>
       pausesFor(caller, await gate.pause({ ...body, tenant: tenantFor(caller, body.tenant), by: caller.id })),

@@ -19,16 +19,16 @@ const { session, tool, principal, callId, requestKey, reason, hold, resumed } = 
 export const ARGS = z.unknown().optional().describe("An object, or the model's raw JSON text.");
 
 const body = strictObject({
-  session,
+  session: session.describe("The conversation."),
   tool,
   args: ARGS,
   principal: principal.describe("The token decides. If given, it must agree with the token."),
-  callId,
-  requestKey,
+  callId: callId.describe("The model's id for the call. It marks a redelivery."),
+  requestKey: requestKey.describe("Replaces the match by arguments: two keys make two actions, and one key makes one."),
   confidence: z.unknown().optional().describe("From 0 to 1."),
-  reason,
+  reason: reason.describe("The model's own, shown to approvers."),
   dryRun: z.boolean().optional().describe("True previews the call. False does not lift the policy's dryRun."),
-  hold,
+  hold: hold.describe("Asks a person even where the policy would allow. Text is the reason that they are shown."),
   resumed: resumed.describe("This very call was sent before, under this callId. It gets that action's own outcome."),
 });
 

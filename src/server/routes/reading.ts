@@ -53,7 +53,15 @@ export const reading = [
     path: "/v1/actions",
     summary: "A page of actions, with sensitive arguments masked. An agent sees only its own.",
     who: ANY_TOKEN,
-    query: strictObject({ ...selection, search, order, cursor, limit: params.limit }),
+    query: strictObject({
+      ...selection,
+      search,
+      order: order.describe("The default is oldest."),
+      cursor: cursor.describe(
+        "From the page before. Follow it until it is null, since a page ends early at about 4 MB.",
+      ),
+      limit: params.limit,
+    }),
     answer: answers.ActionPage,
     async handle(call) {
       const { server, caller } = call;
