@@ -305,7 +305,8 @@ export const ERROR_CODES: Table<ErrorCode, number> = {
   },
   store_busy: {
     with: [503],
-    cause: "The ledger stayed locked for 10 seconds. No tool was called for that step.",
+    cause:
+      "The ledger stayed locked or overloaded for 10 seconds, or the database cancelled a statement. No tool was called for that step.",
     mend: "Try again, and look for a process that holds a transaction open.",
   },
   store_failed: {

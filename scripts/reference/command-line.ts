@@ -34,7 +34,7 @@ function describeCommand(command: Command, parents: string[]): Block[] {
     [
       ...command.registeredArguments
         .filter(({ description }) => description)
-        .map((argument) => entry(code(argument.name()), argument.description)),
+        .map((argument) => entry(code(argument.name()), `${argument.description}.`)),
       ...command.options.map((option) => describeOption(option, command)),
     ],
     ...notesOf(command),

@@ -126,6 +126,7 @@ export function conditionBlocks(): Block[] {
       `Work is counted in steps, up to [\`bounds.expressionSteps\`](#bounds), and never timed. One pass over 100,000
         values fits the default. A pass for each item, as in \`xs.exists(x, x > xs.sum() / 2)\`, stops at about 700
         items: name the inner part with \`define\` or \`cel.bind\`.`,
+      `A step is about four names, values or operators, one item of a list, or 16 characters of text. \`matches\` costs that times its pattern's size, unless the pattern is anchored and simple.`,
     ].map((text) => item(text)),
     "### Names",
     "In every expression:",

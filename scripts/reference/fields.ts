@@ -57,7 +57,7 @@ export function typeOf(schema: Schema): string {
 
 function collection(kind: string, member: unknown): string {
   const type = typeOf((member ?? {}) as Schema);
-  return type === "any" ? kind : `${kind} of ${type}`;
+  return type === "any" ? kind : `${kind} of ${type.replace(/^(object|glob|expression|map|list)\b/, "$1s")}`;
 }
 
 function rangeOf({ minimum, maximum = Infinity, exclusiveMinimum, type }: Schema): string {

@@ -12,7 +12,7 @@ const QUOTA_TEXTS: Record<keyof typeof QUOTAS, (most: number) => string> = {
   waitSeconds: (most) => `${most} seconds for one long poll.`,
   streamsPerToken: (most) => `${most} event streams open for one token, or \`server.streamsPerToken\`.`,
   reportsPerToken: (most) => `${most} reports under way for one token.`,
-  largeRepliesPerToken: (most) => `${most} large answers on their way to one token.`,
+  largeRepliesPerToken: (most) => `${most} unread answers of over 256 KiB for one token.`,
   failuresPerMinute: (most) =>
     `${most} bad tokens or cookies a minute from one address, and then 429 in place of 401. A good token still works.`,
   smallBodyBytes: (most) =>

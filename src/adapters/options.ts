@@ -17,6 +17,7 @@ export interface GateOrClient extends Pick<Gate, "propose" | "wait" | "list" | "
 export type OnHold = "report" | "wait" | "interrupt";
 
 export interface GateToolsOptions {
+  /** The conversation's id. */
   session: string;
   /** The default is `{ id: "agent", tenant: "default" }`. With a remote client, it is the token's. */
   principal?: Proposal["principal"];

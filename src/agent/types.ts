@@ -10,7 +10,9 @@ export type InputCheck = (task: string) => string | undefined | Promise<string |
 export interface InputOptions {
   /** In characters. The default is 100,000. */
   maxLength?: number;
+  /** Accepts `<script>`, `<iframe>`, and tags with an event handler or a `javascript:` URL. */
   allowMarkup?: boolean;
+  /** Your own checks. */
   checks?: readonly InputCheck[];
 }
 
@@ -28,19 +30,26 @@ export type RunEvent =
 
 interface CommonOptions {
   gate: Gate;
+  /** Another server that speaks the provider's protocol, with or without `/v1`. */
   baseUrl?: string;
-  /** The default is the provider's environment variable. It is never stored. */
+  /**
+   * The default is `ANTHROPIC_API_KEY`, `OPENAI_API_KEY`, or `GEMINI_API_KEY` or `GOOGLE_API_KEY`. It is never stored.
+   */
   apiKey?: string;
   /** The most turns in the whole run. The default is 20. */
   maxSteps?: number;
-  /** What a request is trimmed to. The default is 100,000. */
+  /** What a request is trimmed to, at three bytes a token. The default is 100,000. */
   contextTokens?: number;
-  /** No request is made once the run has used this many tokens. */
+  /** Input and output, over the whole run. It is checked before each request, so the last one may pass it. */
   tokenBudget?: number;
+  /** For one turn. The default is the provider's, or 16,000 for Anthropic. */
   maxOutputTokens?: number;
   /** For each request. The default is 5. */
   maxRetries?: number;
-  /** What a held call does. A function may decide the action; if it is still held afterwards, the run pauses. */
+  /**
+   * What a held call does. The default is `pause`. A function may decide the action; if it is still held afterwards,
+   * the run pauses.
+   */
   onHold?: "pause" | "wait" | ((held: Outcome) => unknown);
   onEvent?(event: RunEvent): void;
   /** Pauses the run. A tool that is running is let finish. */
@@ -48,22 +57,27 @@ interface CommonOptions {
 }
 
 export interface StartOptions extends CommonOptions {
+  /** The user's input. */
   task: string;
   /** `anthropic:NAME`, `openai:NAME`, `openai-responses:NAME`, `gemini:NAME`, or a model of your own. */
   model: string | Model;
+  /** The system prompt. */
   system?: string;
-  /** The default is the run's id. */
+  /** The default is the run's id. Runs in one session share its duplicates, facts and limits, but not their turns. */
   session?: string;
   principal?: Proposal["principal"];
+  /** The checks on the task. */
   input?: InputOptions;
-  /** More fields for each request, such as `temperature`. */
+  /** More fields for each request, such as `temperature`. For Gemini they go in `config`. They cannot add tools. */
   params?: JsonObject;
   resume?: undefined;
 }
 
 /** The model and limits are the run's own, unless they are given again. */
 export interface ResumeOptions extends CommonOptions {
+  /** A run's id. */
   resume: string;
+  /** It must be of the same provider. A model object must be passed again. */
   model?: string | Model;
 }
 
@@ -77,8 +91,11 @@ export interface RunResult {
   /** The ids of the actions that it waits for. */
   pending: string[];
   code?: RunCode;
+  /** Why it stopped, in words. */
   reason?: string;
+  /** The turns so far. */
   steps: number;
+  /** Input and output, over the whole run. */
   tokens: number;
 }
 

@@ -17,13 +17,20 @@ export interface ClientOptions {
   url: string | undefined;
   /** An agent's token. */
   token: string | undefined;
-  /** How often to send a request again after a lost connection, a 429 or a transient 5xx. The default is 6. */
+  /**
+   * How often to send a request again after a lost connection, or a 408, 429, 502, 503 or 504. The default is 6, which
+   * takes about 12 seconds.
+   */
   retries?: number;
   fetch?: typeof fetch;
 }
 
-/** The agent's side of a gate that runs elsewhere. */
+/**
+ * The agent's side of a gate that runs elsewhere. The token is the principal, and `dryRun: false` does not lift the
+ * policy's dry run.
+ */
 export interface Client extends Pick<Gate, "propose" | "wait"> {
+  /** One of the agent's own actions, with sensitive arguments masked. */
   get(id: string): Promise<Action>;
   /** An agent sees only its own actions. */
   list(filter?: Omit<ActionFilter, "at">): Promise<ActionPage>;

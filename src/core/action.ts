@@ -51,16 +51,22 @@ export type Scope = "session" | "principal" | "tenant" | "global";
 export type ScopeLevel = "tenant" | "session";
 export type Contradiction = "happened_after_all" | "happened_twice" | "refused_after_all";
 
+/** Who proposes a call. */
 export interface Principal {
   id: string;
   tenant: string;
   roles: string[];
 }
 
+/** What a call would do, as its tool describes it. */
 export interface Preview {
   summary: string;
+  /** Shown to approvers. A `diff` in it is shown as one. */
   details?: Json;
-  /** The outside state that the approver relies on. If it changes before the run, they are asked again. */
+  /**
+   * The outside state that the approver relies on. If it changes before the run, they are asked again. A preview with
+   * no `basis` is its own basis.
+   */
   basis?: Json;
   /** @internal Present where only people may see the rest: all that an outcome says of the preview. */
   forModel?: string;

@@ -8,17 +8,21 @@ import { type Asker, isOwnAction } from "./principal.js";
 import { type Masker, maskerFor, maskPreview } from "./sensitive.js";
 import { iso } from "./views.js";
 
+/** What became of a call. */
 export interface Outcome {
   status: Status | "duplicate";
   actionId: string;
   /** Written for the model: what happened, and what to do next. */
   message: string;
+  /** The tool's result as JSON, or a `ToolError`'s `result`. */
   result?: Json;
+  /** Why it has that status, where the status alone does not say. */
   code?: string;
   /** The rule or limit that decided. */
   rule?: string;
   /** For a dry run: whether the real call would run or be held. */
   verdict?: "allow" | "ask";
+  /** Names the version that is held. Pass it to `approve`. */
   digest?: string;
   preview?: Preview;
 }

@@ -11,25 +11,28 @@ interface ContentView {
   args?: JsonObject;
   /** The start of argument text that could not be read. */
   rawArgs?: string;
+  /** The lossless repairs that were made to the arguments. After the first 20, each kind has one entry. */
   repairs?: Repair[];
   /** The model's own stated reason. Nothing vouches for it. */
   reason?: string;
   preview?: Preview;
   /** Why it was held, refused or failed. */
   detail?: string;
+  /** The rules that matched, and the state of each limit. */
   explanation?: Explanation;
   /** The latest note from an approver. */
   note?: string;
   result?: Json;
 }
 
-/** Times are ISO 8601, in UTC. */
+/** One proposed call, and all that became of it. Times are ISO 8601, in UTC. */
 export interface Action extends ContentView {
   id: string;
   status: Status;
   code?: string;
   tool: string;
   tier: Tier;
+  /** What runs: the schema's output, after any edit. Sensitive ones are masked, unless `reveal` was given. */
   args: JsonObject;
   /** With `reveal`, where the schema changed a value: what it read. An edit form shows and takes this. */
   input?: JsonObject;
@@ -48,6 +51,7 @@ export interface Action extends ContentView {
   callId?: string;
   confidence?: number;
   verdict?: Verdict;
+  /** Who must approve it. Present once it has been held. */
   approvers?: Approvers[];
   votes: { by: string; roles: string[]; at: string }[];
   /** Who rejected, cancelled or resolved it. */
@@ -62,12 +66,14 @@ export interface Action extends ContentView {
   contradiction?: string;
   /** On an inverse: the action that it undoes. */
   undoes?: string;
+  /** Its inverse's id. */
   undoneBy?: string;
   /** Its arguments, result and other content were pruned. */
   erased?: boolean;
   createdAt: string;
   updatedAt: string;
   expiresAt?: string;
+  /** When the latest attempt was claimed. */
   startedAt?: string;
   /** While it is `unknown`: when its lease and timeout have both passed. Until then, nobody can rule that it did not happen. */
   quietAt?: string;
@@ -90,6 +96,7 @@ export interface LedgerEvent extends ContentView {
   principal?: string;
   /** Its place in its session's chain, from 1. */
   index: number;
+  /** The hash of the session's event before it. */
   prev: string;
   hash: string;
 }

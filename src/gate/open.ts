@@ -27,7 +27,7 @@ import { addTools } from "./tools.js";
 import type { Gate, GateOptions } from "./types.js";
 import { Work } from "./work.js";
 
-/** Opens a gate. A bad policy, tool or ledger throws, and no gate opens. */
+/** Opens a gate, which never keeps a process alive. A bad policy, tool or ledger throws, and no gate opens. */
 export async function createGate(options: GateOptions = {}): Promise<Gate> {
   parseInput(inputs.options, options, "createGate");
   return openGate(await loadPolicyOrDefault(options.policy), options);

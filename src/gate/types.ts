@@ -14,6 +14,7 @@ import type { LimitFilter, LimitView } from "./query/limits.js";
 // What callers pass says `| undefined`, so that it compiles under `exactOptionalPropertyTypes`.
 
 export interface GateOptions {
+  /** A gate with none can still list, approve and reject. */
   tools?: readonly Tool[] | undefined;
   /** A policy file's path or URL, or the same data as an object. The default is the project's `countersign.yaml`, and `{}` is none. */
   policy?: string | URL | PolicyData | undefined;
@@ -32,7 +33,9 @@ export interface GateOptions {
 }
 
 export interface Proposal {
+  /** The conversation. Repeats, facts and `per: session` limits are reckoned within it. */
   session: string;
+  /** The tool's name, or the one that `declarations` gave it. */
   tool: string;
   /** An object, or the model's raw JSON text. */
   args?: unknown;
@@ -42,7 +45,7 @@ export interface Proposal {
   callId?: string | undefined;
   /** Replaces the match by arguments: two keys make two actions, and one key makes one. */
   requestKey?: string | undefined;
-  /** From 0 to 1. */
+  /** The model's own, from 0 to 1. Rules and approvers see it. */
   confidence?: number | undefined;
   /** The model's own stated reason, shown to approvers. */
   reason?: string | undefined;
@@ -57,15 +60,19 @@ export interface Proposal {
 }
 
 export interface WaitOptions {
+  /** The default is no limit. */
   timeoutMs?: number;
+  /** Aborting it rejects the promise. */
   signal?: AbortSignal;
   /** @internal Whether the outcome will reach the action's proposer. The default is that it will, unless that is remote. */
   isConnected?(): boolean;
 }
 
 export interface Rejection {
+  /** Who decides. The name and `roles` are taken on trust. */
   by: string;
   roles?: readonly string[] | undefined;
+  /** Kept in the ledger. The model is told a rejection's note. */
   note?: string | undefined;
 }
 
@@ -84,6 +91,7 @@ export interface Resolution {
   roles?: readonly string[] | undefined;
   /** Whether the action took effect. */
   executed: boolean;
+  /** What the tool would have returned, for the model and for `undo`. */
   result?: unknown;
   /** The action's `attempts` when the person looked. If it has run again since, the ruling is refused. */
   attempt?: number | undefined;
@@ -133,7 +141,7 @@ export interface Rollback {
   stoppedAt?: RollbackStep;
 }
 
-/** With neither field, everything. */
+/** With neither `tenant` nor `tool`, it covers everything. */
 export interface PauseOptions {
   by: string;
   tenant?: string | undefined;
@@ -141,6 +149,7 @@ export interface PauseOptions {
   tool?: string | undefined;
 }
 
+/** A pause in force. */
 export interface PauseView extends PauseOptions {
   reason?: string;
   at: string;
@@ -154,6 +163,7 @@ export interface PruneOptions {
   session?: string | undefined;
   /** With `session`, the default is `default`, and it throws if only others have that session. Without it, every tenant. */
   tenant?: string | undefined;
+  /** Only counts them. */
   dryRun?: boolean | undefined;
 }
 
@@ -178,6 +188,7 @@ export interface ActionFilter {
   order?: "oldest" | "newest" | "expiry" | undefined;
   /** The default is 100, and the most is 1,000. */
   limit?: number | undefined;
+  /** From the page before. Follow it until it is null, since a page of large actions ends early. */
   cursor?: string | null | undefined;
   /** The actions as they stood at that time, rebuilt from the log. */
   at?: Time | undefined;
@@ -199,8 +210,9 @@ export interface EventFilter {
   visibleTo?: string | undefined;
   /** The status that the event left its action in. */
   status?: Status | readonly Status[] | undefined;
-  /** Both are inclusive. */
+  /** From this time on. */
   since?: Time | undefined;
+  /** Up to and including this time. */
   until?: Time | undefined;
   /** Waits for new events, until `signal` aborts or the gate closes. */
   follow?: boolean | undefined;
@@ -217,11 +229,16 @@ export type Events = PromiseLike<LedgerEvent[]> & AsyncIterable<LedgerEvent>;
 export interface Gate {
   /** Decides whether a model's call runs, and runs it if so. */
   propose(proposal: Proposal): Promise<Outcome>;
-  /** Given a scope, the tools serve only that scope's actions. Returns a function that removes them. */
+  /**
+   * Given a scope, the tools serve only that scope's actions, and the narrowest scope that has a name wins. Returns a
+   * function that removes them.
+   */
   addTools(tools: readonly Tool[], scope?: ToolScope): () => void;
   /** Records a vote. With the last one needed, a gate that has the tool runs it. Otherwise it is left `approved`. */
   approve(id: string, approval: Approval): Promise<Outcome>;
+  /** Ends a held action. The identical call gets the same answer for 24 hours. */
   reject(id: string, rejection: Rejection): Promise<Outcome>;
+  /** Withdraws a held action. The same call may be proposed again. */
   cancel(id: string, options: { by: string }): Promise<Outcome>;
   /** The outcome once it is neither `pending`, `approved` nor `running`. On timeout, the current one. */
   wait(id: string, options?: WaitOptions): Promise<Outcome>;
@@ -244,10 +261,13 @@ export interface Gate {
   pause(options: PauseOptions & { reason?: string; force?: boolean }): Promise<PauseView[]>;
   /** Lifts the pause with exactly this scope. */
   resume(options: PauseOptions): Promise<PauseView[]>;
+  /** The pauses in force. */
   pauses(): Promise<PauseView[]>;
   /** `reveal` unmasks sensitive arguments, for an approver's own view. `at` gives it as it stood at that time. */
   get(id: string, options?: { reveal?: boolean; at?: Time }): Promise<Action>;
+  /** A page of actions, with sensitive arguments masked. */
   list(filter?: ActionFilter): Promise<ActionPage>;
+  /** The log, oldest first. Await it for a list, or stream it with `for await`. */
   events(filter?: EventFilter): Events;
   /** Calls `listener` for each such change from now on, by any process on the ledger. Returns a function that stops it. */
   on(type: Notice["type"], listener: (notice: Notice) => unknown): () => void;
@@ -263,9 +283,9 @@ export interface Gate {
   seal(options: { privateKey: string }): Promise<Seal>;
   /** Erases the content of actions that have ended. The log still verifies, and they still block their duplicates. */
   prune(options: PruneOptions): Promise<Pruned>;
-  /** Copies the ledger, as of one moment, to a new file. */
+  /** Copies the ledger, as of one moment, to a new SQLite file. The copy is paused. */
   backup(path: string): Promise<void>;
-  /** The allowed tools, as a provider wants them listed. */
+  /** The allowed tools, as a provider wants them listed. A name that it would refuse gets a stable alias. */
   declarations<Format extends DeclarationFormat>(format: Format, scope?: ToolScope): Declarations[Format][];
   /** Refuses new calls, waits for running actions up to a bound (default 30 seconds), and closes the ledger. */
   close(options?: { timeoutMs?: number }): Promise<void>;

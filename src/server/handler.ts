@@ -27,7 +27,10 @@ const handlerOptions = strictObject({
   mcp: callback.optional(),
 });
 
-/** The whole server as a fetch handler, to mount in an application of your own. It sends the webhooks too. */
+/**
+ * The whole server as a fetch handler, to mount in an application of your own. Under a prefix, strip that from the
+ * request's URL. It sends the webhooks too.
+ */
 export async function createHandler(gate: Gate, options: HandlerOptions = {}): Promise<Handler> {
   const { handler, sendWebhooks } = await handlerOver(gate, options, new Metrics());
   sendWebhooks();

@@ -24,7 +24,7 @@ export interface CrashTestOptions<Args>
   args: Args | ((run: number) => Args | PromiseLike<Args>);
   /** How often the outside world has been changed by a call with these arguments. It must be 0 before each run. */
   countEffects(args: Args): number | PromiseLike<number>;
-  /** Called before each run. */
+  /** Called before each run. Use it to empty a fake when `args` is fixed. */
   reset?(): unknown;
   /** The relay that the tool's client connects to. It adds the moments that break real connections. */
   relay?: FaultRelay;
@@ -67,7 +67,10 @@ const optionsSchema = strictObject({
 
 let lastWithRelay: Promise<unknown> = Promise.resolve();
 
-/** Crashes a tool at each dangerous moment, recovers, retries, and reports what came of it. */
+/**
+ * Crashes a tool at each dangerous moment, recovers, retries, and reports what came of it. The first run has no fault,
+ * and throws `invalid_usage` unless it succeeds with one effect.
+ */
 export async function crashTest<Args extends object>(options: CrashTestOptions<Args>): Promise<CrashReport> {
   parseInput(optionsSchema, options, "crashTest");
   checkTool(options.tool);

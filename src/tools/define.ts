@@ -36,13 +36,19 @@ export interface ToolContext {
 
 export type PreviewResult = string | { summary: string; details?: unknown; basis?: unknown };
 
+/**
+ * What `reconcile` found. After `not_executed` the action runs again, once its lease and timeout have passed, so give
+ * that answer only when the outside system is certain. After `unknown`, or a throw, the gate asks again later.
+ */
 export type Reconciliation = { status: "executed"; result?: unknown } | { status: "not_executed" | "unknown" };
 
 type Awaitable<T> = T | PromiseLike<T>;
 
 // The functions are methods, whose parameters are bivariant, so that tools of any arguments fit in one `Tool[]`.
 export interface Tool<Args = unknown, Result = unknown> extends ToolSettings {
+  /** 1 to 128 letters, digits or any of `_ - . : /`. */
   name: string;
+  /** For the model. */
   description?: string;
   /** @internal Settings that are only guesses, which any entry in the policy overrides. */
   hints?: ToolSettings;
@@ -56,17 +62,25 @@ export interface Tool<Args = unknown, Result = unknown> extends ToolSettings {
   isAvailable?(): boolean;
   /** @internal Its requests only carry the call to a server, so they are not watched. Its errors say what was sent. */
   isRelay?: boolean;
+  /** An object schema: Standard Schema (zod 4, valibot, arktype), or JSON Schema. */
   input: StandardSchemaV1<unknown, Args> | JsonSchema;
-  /** A result that breaks it is withheld. The action has still executed. */
+  /** The caller gets this schema's output. A result that breaks it is withheld, and the action has still executed. */
   output?: StandardSchemaV1 | JsonSchema;
+  /** Does the work. Throw `ToolError` only if it certainly did not happen. */
   execute(args: Args, context: ToolContext): Awaitable<Result>;
-  /** Business identity: one action per key, tool and tenant, across sessions. `null` means that this call has none. */
+  /**
+   * Business identity: one action per key, tool and tenant, across sessions. `null` means that this call has none, and
+   * `undefined` denies the call.
+   */
   key?(args: Args): string | number | null;
   /** Says what would happen, for an approver or a dry run. It must have no side effects. */
   preview?(args: Args, context: ToolContext): Awaitable<PreviewResult>;
   /** Asks the outside system what became of an attempt whose answer was lost. It must have no side effects. */
   reconcile?(args: Args, context: ToolContext): Awaitable<Reconciliation>;
-  /** The inverse operation. It runs as an action of its own, with its own `idempotencyKey`. */
+  /**
+   * The inverse operation, given what `execute` returned. It runs as an action of its own, with its own
+   * `idempotencyKey`, and needs no approval.
+   */
   undo?(args: Args, result: Result, context: ToolContext): unknown;
 }
 
@@ -123,10 +137,14 @@ const definition = strictObject({
     .optional(),
 });
 
-/** Checks a tool's definition. With a Standard Schema, the type of its arguments is inferred. */
+/**
+ * Checks a tool's definition, and throws `invalid_tool` for a mistake. With a Standard Schema, the type of its
+ * arguments is inferred.
+ */
 export function defineTool<Args, Result>(
   tool: Tool<Args, Result> & { input: StandardSchemaV1<unknown, Args> },
 ): Tool<Args, Result>;
+/** With JSON Schema, give the type: `defineTool<{ id: string }>(…)`. */
 // biome-ignore lint/suspicious/noExplicitAny: a JSON Schema gives no static type, and the caller may supply one
 export function defineTool<Args = Record<string, any>, Result = unknown>(
   tool: Tool<Args, Result> & { input: JsonSchema & { "~standard"?: never } },

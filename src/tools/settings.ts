@@ -10,7 +10,7 @@ import { harmlessGlobs } from "./harmless.js";
 export interface ToolSettings {
   /** 1 reads. 2 writes locally and reversibly. 3 reaches the outside world. 4 (the default) is irreversible. */
   tier?: Tier;
-  /** What an identical proposal gets once the first has executed. */
+  /** What an identical proposal gets once the first has executed. The default depends on the tier. */
   repeat?: Repeat;
   /** Running it again with the same `idempotencyKey` is harmless. The default is true for tier 1 alone. */
   retrySafe?: boolean;

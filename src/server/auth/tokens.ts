@@ -37,6 +37,7 @@ const tokenOptions = strictObject({
   expires: duration.optional(),
 });
 
+/** Makes a token that every server on this ledger accepts. */
 export async function createToken(gate: Gate, options: TokenOptions): Promise<NewToken> {
   const { entries, now } = servicesOf(gate);
   const { token, hash, info } = mint(parseInput(tokenOptions, options, "token"), now());
