@@ -47,7 +47,7 @@ function describeOption(option: Option, command: Command): string {
   const { conflictsWith } = option as Option & { conflictsWith: string[] };
   const rivals = command.options.filter((other) => conflictsWith.includes(other.attributeName()));
   const sentences = [
-    option.description,
+    markFlags(option.description),
     option.argChoices && `One of ${series(option.argChoices.map(code), "or")}`,
     option.mandatory && "Required",
     rivals.length > 0 &&
@@ -66,5 +66,10 @@ function notesOf(command: Command): string[] {
     .configureHelp({ formatHelp: () => "" })
     .configureOutput({ writeOut: (text) => (printed += text) })
     .outputHelp();
-  return printed.split("\n\n").map(paragraph);
+  return markFlags(printed).split("\n\n").map(paragraph);
+}
+
+/** Help is plain text, so its flags are set as code here, unless they are already. */
+function markFlags(text: string): string {
+  return text.replace(/`[^`]*`|--[a-z-]+/g, (match) => (match.startsWith("`") ? match : code(match)));
 }

@@ -62,8 +62,9 @@ function describeRoute(route: Route): Block[] {
   const group = (title: string, items: string[]): string[] => (items.length > 0 ? [item(title), ...items] : []);
   return [
     `## ${headingOf(route)}`,
-    paragraph(`${summary} It takes ${describeHolders(route)}.`),
+    paragraph(summary),
     [
+      entry("Takes", describeHolders(route)),
       ...group(
         "Headers",
         Object.entries(headers).map(([name, meaning]) => entry(code(name), meaning, 1)),
