@@ -4,6 +4,8 @@ import { tryLater } from "../problem.js";
 
 /** What one node allows. The policy's `server` section replaces those that it names. */
 export const QUOTAS = {
+  headerSeconds: 20,
+  requestSeconds: 60,
   requestsPerMinute: 60_000,
   waitsPerToken: 256,
   streamsPerToken: 16,
@@ -12,8 +14,6 @@ export const QUOTAS = {
   failuresPerMinute: 60,
   waitSeconds: 60,
   smallBodyBytes: 64 * 1024,
-  headerSeconds: 20,
-  requestSeconds: 60,
 };
 
 const MOST_KEYS = 100_000;
