@@ -35,7 +35,7 @@ export function isMeterMisdated({ counters, now }: Pick<World, "counters" | "now
   return isAhead(seenAt, now) || counters.some(isCounterAhead);
 }
 
-/** The counter as of now, its window rolled, without the given action's own share. */
+/** The counter without the charges that have left its window, and without the given action's own. */
 export function counterWithout(
   world: Pick<World, "counters" | "now">,
   meter: Meter,
@@ -73,13 +73,13 @@ export function chargeOwed(
   return { counter: counterId(meter, action.state), amount: known.amount ?? amountCharged(meter, action), at };
 }
 
-/** What each sum makes of an action, to keep when its arguments are erased. */
+/** An action's amount under each sum, to keep when its arguments are erased. */
 export function amountsOf({ meters }: World, action: Projection): Record<string, string> | undefined {
   const sums = meters.flatMap((meter) => (meter.sum === undefined ? [] : [[meter.sum, amountCharged(meter, action)]]));
   return sums.length > 0 && action.state.startedAt !== undefined ? Object.fromEntries(sums) : undefined;
 }
 
-/** What a new meter's sum made of an action that has since been erased. In ledger format 1, only its charges say. */
+/** An erased action's amount under a new meter's sum. In ledger format 1, only its charges record that. */
 function erasedAmount({ meters }: World, { sum }: Meter, { state, charges }: ActionRecord): string | undefined {
   if (!state.erased || sum === undefined) return undefined;
   const counters = meters.filter((meter) => meter.sum === sum).map((meter) => counterId(meter, state));

@@ -20,7 +20,7 @@ export function owesDelivery({ status, hold, remote }: ActionState): boolean {
   return !isLive(status) && (hold !== undefined || remote === true);
 }
 
-/** Whether an identical call in its session is asking how it ended. Once the session has moved on, the call is meant anew. */
+/** Whether an identical call in its session should get its ending. After a later write, the call is a new action. */
 export function awaitsCollection({ session, now }: World, { state }: ActionRecord): "yes" | "no" | "unclear" {
   if (!owesDelivery(state) || state.session !== session?.id || now - state.updatedAt >= COLLECTABLE_MS) return "no";
   if (session.delivered?.some(({ id, status }) => id === state.id && status === state.status)) return "no";
@@ -31,7 +31,7 @@ export function awaitsCollection({ session, now }: World, { state }: ActionRecor
   return lastWriteProposedIndex <= endedIndex ? "yes" : "no";
 }
 
-/** The session with these marks, and without those that have outlived their use. */
+/** The session with these marks, and without those whose endings are too old to collect. */
 export function withMarks(session: Session, marks: readonly DeliveryMark[], now: number): Session {
   const kept = (session.delivered ?? []).filter(
     ({ id, at }) => now - at < COLLECTABLE_MS && !marks.some((mark) => mark.id === id),

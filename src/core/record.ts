@@ -63,7 +63,7 @@ export function record(world: World, change: Change, create?: NewAction): Record
   return { value: action, writes };
 }
 
-/** A success has its `executedIndex`. Any other ending notes its place where a later identical call will ask for it. */
+/** A success has its `executedIndex`. Another ending records its place only if a later identical call needs it. */
 function withEndedIndex(change: Change, before: ActionState, endedIndex: number): Change {
   const { status, partlyDone } = change.state;
   const isEnding = status !== before.status && !isLive(status) && !hasHappened(status);
@@ -71,7 +71,7 @@ function withEndedIndex(change: Change, before: ActionState, endedIndex: number)
   return isAskedFor ? { ...change, state: { ...change.state, endedIndex } } : change;
 }
 
-// An error's text and a preview reach the model as surely as a result does.
+// The model reads an error's text too, so that taints a session as a result does.
 const SHOWS_OUTPUT: Status[] = ["executed", "failed", "unknown"];
 
 export function emptySession(tenant: string, id: string): Session {

@@ -18,7 +18,7 @@ export interface Candidate {
   resumed?: boolean;
 }
 
-/** An earlier action that bears on a candidate, and how. */
+/** An earlier action that matches a candidate, and in what way. */
 export interface Related {
   action: ActionRecord;
   sameCall: boolean;
@@ -27,7 +27,7 @@ export interface Related {
   /** It is the same call, and the session's latest action with the candidate's call id. */
   redelivered: boolean;
   /** It was proposed under this key in another session, and an approver's edit has given it another. */
-  leftKey: boolean;
+  editedAway: boolean;
 }
 
 /** Newest first. The index may point at an action that an edit has since moved elsewhere, so its own identity decides. */
@@ -47,20 +47,20 @@ export function relatedActions(world: World, { id, identity, keys, sent, callId 
       state.callId === callId &&
       isInSession(world, action) &&
       (latestWithCallId ?? state.id) === state.id;
-    const sameWords =
+    const sameAsSent =
       (sent !== undefined && sent === sentDigest(state)) ||
       (identity.given !== undefined && identity.given === (proposedGiven ?? theirs?.given));
-    // A default such as today's date may give the same words another key, and so make them another action.
+    // A default such as today's date may give the same arguments another key, and so make them another action.
     const sameItem = !differ(identity.key, theirs?.key) || proposedCall !== undefined || hasCallId;
-    const sameCall = identity.call === theirs?.call || identity.call === proposedCall || (sameWords && sameItem);
+    const sameCall = identity.call === theirs?.call || identity.call === proposedCall || (sameAsSent && sameItem);
     // A request key replaces the match by arguments, unless the call is a redelivery.
     if (identity.request !== undefined && !keyed && !hasCallId) return [];
 
     const holdsKey = foundBy === theirs?.key || foundBy === theirs?.request;
     // Its own session is only trying again, and is told of the edit.
-    const leftKey = keyed && !holdsKey && proposedCall !== undefined && !isInSession(world, action);
-    if (!sameCall && !holdsKey && !leftKey) return [];
-    return [{ action, sameCall, keyed, redelivered: sameCall && hasCallId && !hasOtherRequest, leftKey }];
+    const editedAway = keyed && !holdsKey && proposedCall !== undefined && !isInSession(world, action);
+    if (!sameCall && !holdsKey && !editedAway) return [];
+    return [{ action, sameCall, keyed, redelivered: sameCall && hasCallId && !hasOtherRequest, editedAway }];
   });
 }
 

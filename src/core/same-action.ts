@@ -21,7 +21,7 @@ export interface Warning {
 }
 
 export type Precedent =
-  /** The earlier action answers for this one. It may be an inverse that is at work on the same call. */
+  /** The caller gets the earlier action's outcome. That may be an inverse which is undoing the same call. */
   | { kind: "same"; action: ActionRecord }
   | { kind: "conflict"; action: ActionRecord; detail: string }
   | { kind: "new"; warning?: Warning };
@@ -32,7 +32,7 @@ type Terms = Pick<Rulebook, "name" | "repeatWindowMs">;
 export function findPrecedent(world: World, candidate: Candidate, terms: Terms): Precedent {
   if (world.matches.length === 0) return { kind: "new" };
   const related = relatedActions(world, candidate);
-  const earlier = related.filter(({ leftKey }) => !leftKey);
+  const earlier = related.filter(({ editedAway }) => !editedAway);
 
   const conflict = earlier.find(({ action, sameCall }) => !sameCall && isLiveOrExecuted(action.state.status))?.action;
   if (conflict) return { kind: "conflict", action: conflict, detail: describeConflict(conflict, candidate) };
@@ -76,12 +76,13 @@ function warningOf(
   { repeat }: Candidate,
   repeated: ActionRecord | undefined,
 ): Warning | undefined {
-  const earlier = related.filter(({ leftKey }) => !leftKey);
+  const earlier = related.filter(({ editedAway }) => !editedAway);
   const lastRun = earlier.find(({ action: { state } }) => hasHappened(state.status));
   if (lastRun?.action.state.status === "undone") {
     return { detail: "The same action was undone before.", repeats: lastRun.action.state.id };
   }
-  const edited = related.find(({ action, leftKey }) => leftKey && isLiveOrExecuted(action.state.status))?.action.state;
+  const edited = related.find(({ action, editedAway }) => editedAway && isLiveOrExecuted(action.state.status))?.action
+    .state;
   if (edited) {
     return { detail: `Action ${edited.id} was proposed for the same item, and an approver changed it to another.` };
   }
@@ -91,8 +92,8 @@ function warningOf(
     return { detail, repeats: failed.id };
   }
   if (!repeated) return undefined;
-  const mayBeUnheard = isWrite(repeated.state.tier) && awaitsCollection(world, repeated) === "unclear";
-  if (repeat !== "ask" && repeat !== "ask_after_change" && !mayBeUnheard) return undefined;
+  const mayBeUndelivered = isWrite(repeated.state.tier) && awaitsCollection(world, repeated) === "unclear";
+  if (repeat !== "ask" && repeat !== "ask_after_change" && !mayBeUndelivered) return undefined;
   const { id, startedAt, createdAt } = repeated.state;
   return { detail: `The same action has already run, at ${iso(startedAt ?? createdAt)}, as ${id}.`, repeats: id };
 }
@@ -143,7 +144,7 @@ function maySucceedLate({ state: { status, tier, quietAt } }: ActionRecord): boo
   return quietAt !== undefined && isWrite(tier) && !hasHappened(status);
 }
 
-/** The same action, written off before `world.action` was proposed, that has since turned out to have executed. */
+/** The same action, ruled out before `world.action` was proposed, that has since turned out to have executed. */
 export function overtakenBy(world: World, candidate: Candidate): ActionRecord | undefined {
   const own = subjectOf(world).state;
   const proposedIndex = proposedIndexOf(own);
@@ -151,8 +152,8 @@ export function overtakenBy(world: World, candidate: Candidate): ActionRecord | 
   const executedSince = ({ executedIndex = 0, updatedAt }: ActionState): boolean =>
     proposedIndex === undefined ? updatedAt > own.createdAt : executedIndex > proposedIndex;
   return relatedActions(world, candidate).find(
-    ({ action: { state }, keyed, leftKey }) =>
-      !leftKey && state.status === "executed" && state.quietAt !== undefined && (keyed || executedSince(state)),
+    ({ action: { state }, keyed, editedAway }) =>
+      !editedAway && state.status === "executed" && state.quietAt !== undefined && (keyed || executedSince(state)),
   )?.action;
 }
 
@@ -161,7 +162,7 @@ function age(world: World, { state }: ActionRecord): number {
 }
 
 /**
- * Files the candidate in the index, and drops the links that `findPrecedent` can never need again, so that a call
+ * Adds the candidate to the index, and drops the links that `findPrecedent` can never need again, so that a call
  * repeated ten thousand times is as quick to look up as the first.
  */
 export function fileCandidate(world: World, { id, keys }: Candidate): Pick<Writes, "link" | "unlink"> {

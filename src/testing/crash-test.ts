@@ -151,7 +151,7 @@ async function totalEffects(calls: readonly Call[]): Promise<number> {
   return total;
 }
 
-// Every other verdict would be noise if the tool, its arguments, the count or the relay did not work at all.
+// The other verdicts would mean nothing if the tool, its arguments, the count or the relay did not work at all.
 async function checkSetup(run: () => Promise<Observed[]>, calls: Call[], relay?: Relay): Promise<Observed[]> {
   const before = relay?.received;
   await totalEffects(calls);

@@ -14,11 +14,11 @@ export type Point =
  * `crash` ends the process. `error` fails the commit or the connection, and the process lives. `freeze` stops it until
  * its lease and timeout have passed. The `late` kinds are the same, with a request that arrives after the lease lapses.
  */
-export type Mishap = "crash" | "error" | "freeze" | "late_crash" | "late_error";
+export type FaultKind = "crash" | "error" | "freeze" | "late_crash" | "late_error";
 
-export type Fault = readonly [Point, Mishap];
+export type Fault = readonly [Point, FaultKind];
 
-/** Each moment's faults strike in order, in whichever process reaches them. */
+/** Each moment's faults are injected in order, in whichever process reaches them. */
 export const MOMENTS = {
   no_crash: [],
   before_claim: [["before_claim", "crash"]],
@@ -53,7 +53,7 @@ export interface NetworkFault {
   calls?: number;
 }
 
-/** These strike the tool's own client, through a relay. One with a `later` status needs HTTP. */
+/** These are injected into the tool's own client, through a relay. One with a `later` status needs HTTP. */
 export const NETWORK_MOMENTS = {
   reset_after_effect: { answer: "reset" },
   service_dies: { answer: "die" },

@@ -3,8 +3,8 @@ import type { NetworkFault } from "./moments.js";
 import type { Handling, Interceptor, Relay } from "./relay.js";
 
 /**
- * Makes one network fault happen in a relay. It finds the answer to strike by counting effects before it passes each one
- * on, so it needs to know no protocol. It lasts until the attempts that it struck have ended.
+ * Makes one network fault happen in a relay. It finds the answer to break by counting effects before it passes each one
+ * on, so it needs to know no protocol. It lasts until the attempts that it affected have ended.
  */
 export class Outage implements Interceptor {
   readonly #relay: Relay;
@@ -14,7 +14,7 @@ export class Outage implements Interceptor {
   readonly #running = new Set<string>();
   readonly #tried = new Set<string>();
   readonly #waiting: (() => void)[] = [];
-  #hasStruck = false;
+  #hasBegun = false;
   #hasRefused = false;
   #failure: { error: unknown } | undefined;
 
@@ -28,12 +28,12 @@ export class Outage implements Interceptor {
   wasReached(): boolean {
     if (this.#failure) throw this.#failure.error;
     const { later, calls } = this.#fault;
-    return this.#hasStruck && (this.#hasRefused || later === undefined || calls !== undefined);
+    return this.#hasBegun && (this.#hasRefused || later === undefined || calls !== undefined);
   }
 
   onRequest(): Handling {
     const { later } = this.#fault;
-    if (!this.#hasStruck || later === undefined) return "pass";
+    if (!this.#hasBegun || later === undefined) return "pass";
     this.#hasRefused = true;
     return later;
   }
@@ -41,14 +41,14 @@ export class Outage implements Interceptor {
   async onAnswer(): Promise<Handling> {
     const { answer, later, calls = 1 } = this.#fault;
     // While new requests are refused, any answer is to one that was already under way.
-    if (this.#hasStruck) return later === undefined ? "pass" : answer;
+    if (this.#hasBegun) return later === undefined ? "pass" : answer;
     try {
       if ((await this.#countEffects()) < calls / 2 || this.#running.size === 0) return "pass";
     } catch (error) {
       this.#failure = { error };
       return "pass";
     }
-    this.#hasStruck = true;
+    this.#hasBegun = true;
     return answer;
   }
 
@@ -63,7 +63,7 @@ export class Outage implements Interceptor {
           return tool.execute(args, context);
         }
         this.#tried.add(actionId);
-        if (this.#hasStruck && this.#running.size === 0) return tool.execute(args, context);
+        if (this.#hasBegun && this.#running.size === 0) return tool.execute(args, context);
         this.#running.add(actionId);
         this.#relay.interceptor = this;
         signal.addEventListener("abort", () => void this.#leave(actionId));

@@ -7,8 +7,8 @@ import type { Tool } from "../tools/define.js";
 import { resolveSettings } from "../tools/settings.js";
 import { SECOND } from "../util/duration.js";
 import { fakeClock } from "./clock.js";
+import { FaultInjector, type Host } from "./fault-injector.js";
 import type { Fault } from "./moments.js";
-import { type Life, Saboteur } from "./saboteur.js";
 
 /** Enough for two crashes, each followed by a lease and a timeout, and for a fresh proposal after them. */
 const ROUNDS_OF_RECOVERY = 4;
@@ -48,20 +48,20 @@ export function isDone(outcome: Outcome | undefined): boolean {
 /** Calls, from their proposal through the faults to recovery, with an agent that retries until it hears "done". */
 export class Trial {
   readonly #setup: Setup;
-  readonly #saboteur: Saboteur;
+  readonly #injector: FaultInjector;
   readonly #timeoutMs: number;
   readonly #leaseMs: number;
   readonly #clock = fakeClock();
   readonly #stores: Store[] = [];
-  readonly #halted: { life: Life; work: Promise<void> }[] = [];
+  readonly #halted: { host: Host; work: Promise<void> }[] = [];
   readonly #calls: Progress[];
   #warning: string | undefined;
-  #process: { gate: Gate; life: Life } | undefined;
+  #process: { gate: Gate; host: Host } | undefined;
 
   constructor(setup: Setup, faults: readonly Fault[]) {
     this.#setup = setup;
     this.#calls = setup.calls.map((call) => ({ ...call, outcome: undefined, misled: false }));
-    this.#saboteur = new Saboteur(faults);
+    this.#injector = new FaultInjector(faults);
     this.#timeoutMs = resolveSettings(setup.tool, setup.loaded.policy.settingsFor(setup.tool.name)).timeoutMs;
     // A lease that lapses before the timeout leaves a gap in which a request can still arrive.
     this.#leaseMs = Math.ceil(Math.min(30 * SECOND, this.#timeoutMs / 2));
@@ -71,20 +71,20 @@ export class Trial {
     try {
       await this.#inProcess((gate) => this.#proposeUnfinished(gate));
       await this.#recoverAfter(this.#leaseMs);
-      await this.#saboteur.deliverLateRequest();
+      await this.#injector.deliverLateRequest();
       await this.#recoverAfter(this.#timeoutMs);
-      this.#saboteur.thaw();
-      for (const { life, work } of this.#halted) if (life.state === "frozen") await work;
+      this.#injector.thaw();
+      for (const { host, work } of this.#halted) if (host.state === "frozen") await work;
       for (let round = 0; round < ROUNDS_OF_RECOVERY; round++) await this.#recoverAfter(this.#timeoutMs);
-      const shared = { reached: this.#saboteur.hasStruckAll, warning: this.#warning };
+      const shared = { reached: this.#injector.hasInjectedAll, warning: this.#warning };
       const observed: Observed[] = [];
       for (const { outcome, misled, countEffects } of this.#calls) {
         observed.push({ ...shared, outcome, misled, effects: await countEffects() });
       }
       return observed;
     } finally {
-      for (const { life } of this.#halted) life.state = "crashed";
-      this.#saboteur.thaw();
+      for (const { host } of this.#halted) host.state = "crashed";
+      this.#injector.thaw();
       await Promise.all(this.#stores.map((store) => store.close()));
     }
   }
@@ -100,32 +100,32 @@ export class Trial {
   /** Resolves when the job ends or its process halts. The next job then gets a new process. */
   async #inProcess(job: (gate: Gate) => Promise<void>): Promise<void> {
     this.#process ??= await this.#start();
-    const { gate, life } = this.#process;
+    const { gate, host } = this.#process;
     const halted = new Promise<void>((resolve) => {
-      life.onHalt = resolve;
+      host.onHalt = resolve;
     });
     const work = job(gate).catch((error: unknown) => {
-      if (error !== this.#saboteur.storeFault) throw error;
+      if (error !== this.#injector.storeFault) throw error;
     });
     await Promise.race([work, halted]);
-    if (life.state === "alive") return;
-    this.#halted.push({ life, work });
+    if (host.state === "alive") return;
+    this.#halted.push({ host, work });
     this.#process = undefined;
   }
 
-  async #start(): Promise<{ gate: Gate; life: Life }> {
+  async #start(): Promise<{ gate: Gate; host: Host }> {
     const { tool, loaded, store } = this.#setup;
-    const life: Life = { state: "alive", onHalt() {} };
+    const host: Host = { state: "alive", onHalt() {} };
     const onWarning = (message: string): void => {
       this.#warning = message;
     };
     const wrapStore = (opened: Store): Store => {
       this.#stores.push(opened);
-      return this.#saboteur.wrapStore(opened, life);
+      return this.#injector.wrapStore(opened, host);
     };
-    const tools = [this.#saboteur.wrapTool(tool, life)];
+    const tools = [this.#injector.wrapTool(tool, host)];
     const options = { tools, store, leaseMs: this.#leaseMs, clock: this.#clock, onWarning };
-    return { gate: await openGate(loaded, options, { wrapStore, upkeep: false, spotChecks: false }), life };
+    return { gate: await openGate(loaded, options, { wrapStore, upkeep: false, spotChecks: false }), host };
   }
 
   async #proposeUnfinished(gate: Gate): Promise<void> {

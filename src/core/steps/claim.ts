@@ -13,7 +13,7 @@ import { type Judgement, judgeAtClaim } from "../verdict.js";
 import { judgeRevision, type Revision } from "./edit.js";
 import { lapse } from "./lapse.js";
 import { type AttemptTimes, firstAttempt } from "./propose.js";
-import { setbackOf } from "./reopen.js";
+import { denial, reopenOrDeny } from "./reopen.js";
 
 /** What the gate that has the tool found when it read the approved action afresh. */
 export type Examination = Revision | { code: string; detail: string };
@@ -58,25 +58,26 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
   const { examination, rulebook } = claiming;
   const action = subjectOf(world);
   const { state, content } = action;
-  if (state.hold && !isAsApproved(action)) return deny(world, ALTERED);
-  if ("code" in examination) return deny(world, examination);
+  const deny = (why: Partial<Judgement>): Recorded => record(world, denial(why));
+  if (state.hold && !isAsApproved(action)) return deny(ALTERED);
+  if ("code" in examination) return deny(examination);
 
   const tier = Math.max(state.tier, claiming.tier) as Tier;
   if (rulebook.dryRun && isWrite(tier) && !state.forReal) {
-    return deny(world, { code: "dry_run", detail: "The policy now only previews writes." });
+    return deny({ code: "dry_run", detail: "The policy now only previews writes." });
   }
 
   const call = { ...callOf(action), tier, session: state.session };
   const isChanged = state.unchecked === true || !sameJson(examination.content.args, content.args);
   const judgement = isChanged ? judgeRevision(world, examination, rulebook) : judgeAtClaim(world, rulebook, call);
-  if (judgement.verdict.decision === "deny") return deny(world, judgement);
+  if (judgement.verdict.decision === "deny") return deny(judgement);
 
   const { candidate, content: fresh } = examination;
   const first = overtakenBy(world, candidate)?.state.id;
-  if (first) return deny(world, { code: "same_action", detail: `Action ${first} turned out to have done the same.` });
+  if (first) return deny({ code: "same_action", detail: `Action ${first} turned out to have done the same.` });
   if (world.pause) return undefined;
 
-  // Arguments that were edited without the tool, or that its schema now reads differently, are filed anew.
+  // Arguments that were edited without the tool, or that its schema now reads differently, are indexed again.
   const checked: Partial<Change["state"]> =
     isChanged && state.hold
       ? {
@@ -86,8 +87,8 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
           hold: { ...state.hold, approvers: judgement.approvers },
         }
       : {};
-  const setback = setbackOf(action, examination, judgement, rulebook);
-  if (setback?.type === "denied") return record(world, setback);
+  const refusal = reopenOrDeny(action, examination, judgement, rulebook);
+  if (refusal?.type === "denied") return record(world, refusal);
   const attempt: Change["state"] = {
     ...firstAttempt(world, claiming),
     ...(tier !== state.tier && { tier }),
@@ -99,7 +100,7 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
       code: null,
     }),
   };
-  const change: Change = setback ?? {
+  const change: Change = refusal ?? {
     type: "started",
     state: attempt,
     content: state.unchecked ? { preview: fresh.preview } : undefined,
@@ -113,12 +114,4 @@ function isAsApproved({ state, content }: ActionRecord): boolean {
   const digest = approvalDigest(state, content);
   const votes = state.votes?.filter((each) => each.digest === digest) ?? [];
   return digest === state.digest && votes.length > 0 && stillNeeded(state.hold?.approvers ?? [], votes).length === 0;
-}
-
-export function deny(world: World, { code, detail, verdict, explanation }: Partial<Judgement>): Recorded {
-  return record(world, {
-    type: "denied",
-    state: { status: "denied", code, verdict },
-    content: { detail, explanation },
-  });
 }

@@ -10,7 +10,7 @@ import type { Rulebook } from "../rulebook.js";
 import { fileCandidate, findPrecedent, type Warning } from "../same-action.js";
 import { type Step, subjectOf, type World } from "../step.js";
 import { type Judgement, judge, judgeCall } from "../verdict.js";
-import { lapse } from "./lapse.js";
+import { unlessExpired } from "./lapse.js";
 import { type Ballot, hasVoted, notPending, requireDigest, requireVoter, staleDigest, vote, voteFor } from "./vote.js";
 
 /** New arguments for a held action, already past the schema. */
@@ -30,13 +30,8 @@ export interface Edit extends Revision {
 
 /** Replaces the arguments and voids earlier votes. It counts as the editor's vote, if they saw and may approve the result. */
 export function edit(ballot: Ballot, change: Edit, rulebook: Rulebook): Step<ActionRecord> {
-  return (world) => {
-    const expired = lapse(world);
-    if (expired) return expired;
-    const action = subjectOf(world);
+  return unlessExpired((world, action) => {
     const { state, content } = action;
-    if (state.status === "expired") return { value: action };
-
     const { identity } = change.candidate;
     if (identity.call === state.identity?.call) {
       if (!change.asGiven && state.status === "pending" && !hasVoted(state, ballot.by)) {
@@ -82,7 +77,7 @@ export function edit(ballot: Ballot, change: Edit, rulebook: Rulebook): Step<Act
     });
     Object.assign(edited.writes, fileCandidate(world, change.candidate));
     return edited;
-  };
+  });
 }
 
 /** Why the editor has not seen all that would run, if so. Without the tool, the basis is looked at only at the claim. */
@@ -98,7 +93,7 @@ export function lastShown({ state, content }: Projection): Pick<ActionContent, "
   return state.unchecked ? { preview: content.preview, args: content.proposedArgs ?? content.args } : content;
 }
 
-/** The same-action check, rules and limits, for `world.action` with other arguments. It stays held at the least. */
+/** The same-action check, rules and limits, for `world.action` with other arguments. The verdict is never `allow`. */
 export function judgeRevision(
   world: World,
   { candidate, content }: Revision,

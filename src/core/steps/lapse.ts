@@ -2,16 +2,13 @@ import { type ActionRecord, type ActionState, leaseMsOf } from "../action.js";
 import { isAhead } from "../clock.js";
 import { isHeld, isLive } from "../lifecycle.js";
 import { type Recorded, record } from "../record.js";
-import { type Step, subjectOf, type World } from "../step.js";
+import { type Decided, type Step, subjectOf, type World } from "../step.js";
 
 /** Expires a held action, or gives up on a run whose lease has lapsed. Undefined if the action is not overdue. */
 export function lapse(world: World): Recorded | undefined {
   const action = subjectOf(world);
   const { state, dueAt } = action;
-  if (isHeld(state.status)) {
-    if (world.now < (state.hold?.expiresAt ?? 0)) return undefined;
-    return record(world, { type: "expired", state: { status: "expired", code: null } });
-  }
+  if (isHeld(state.status)) return expire(world);
   if (dueAt === null || world.now < dueAt) return undefined;
   if (state.status === "unknown") return record(world, { type: "failed", state: { status: "failed" } });
   if (state.status !== "running") return undefined;
@@ -20,6 +17,22 @@ export function lapse(world: World): Recorded | undefined {
     state: { status: "unknown", code: "lease_lapsed", quietAt: quietTime(action, world.now) },
     content: { detail: "The process that was running it stopped answering." },
   });
+}
+
+/** Undefined while its hold lasts. */
+export function expire(world: World): Recorded | undefined {
+  if (world.now < (subjectOf(world).state.hold?.expiresAt ?? 0)) return undefined;
+  return record(world, { type: "expired", state: { status: "expired", code: null } });
+}
+
+/** A person's decision on an action. If that is overdue or has expired, it is given back instead. */
+export function unlessExpired(
+  decide: (world: World, action: ActionRecord) => Decided<ActionRecord>,
+): Step<ActionRecord> {
+  return (world) => {
+    const action = subjectOf(world);
+    return lapse(world) ?? (action.state.status === "expired" ? { value: action } : decide(world, action));
+  };
 }
 
 /** When a running attempt's lease and timeout will both have passed. */

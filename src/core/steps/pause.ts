@@ -19,7 +19,7 @@ export function switchPause(snapshot: Snapshot, now: number, change: PauseChange
   return recordChange(snapshot, now, change);
 }
 
-/** Pauses everything in a copy of a ledger. An operator's own pause of everything gives way to it, and is quoted. */
+/** Pauses everything in a copy of a ledger. It replaces an operator's own pause of everything, and quotes that. */
 export function pauseCopy(snapshot: Snapshot, now: number): Decided<Pause[]> {
   if (awaitsRestore(snapshot.pauses)) return { value: snapshot.pauses };
   const earlier = snapshot.pauses.find((pause) => sameScope(pause, {}));

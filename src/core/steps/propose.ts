@@ -62,7 +62,7 @@ export interface Proposing extends AttemptTimes {
   swept: boolean;
 }
 
-/** The proposal's own action, or an earlier one that answers for it. */
+/** The proposal's own action, or an earlier one whose outcome it gets. */
 export type Answered = { kind: "recorded" | "same"; action: ActionRecord };
 
 export type Proposed =
@@ -78,8 +78,8 @@ export interface Refusal {
 }
 
 /**
- * Records a proposal that failed before the ledger had a say. The same call may have started under an older schema or
- * policy, and "not run" would then invite a second try. With `candidate`, such an action answers for this one.
+ * Records a proposal that was refused before any rule was applied. The same call may have started under an older schema or
+ * policy, and "not run" would then invite a second try. With `candidate`, the caller gets such an action's outcome.
  */
 export function refuseProposal(draft: Draft, { status, code, detail }: Refusal, candidate?: Candidate): Step<Answered> {
   return (world) => {
@@ -91,7 +91,7 @@ export function refuseProposal(draft: Draft, { status, code, detail }: Refusal, 
   };
 }
 
-/** Same action? → rules → limits → dry run, hold or claim. */
+/** Looks for the same action, applies the rules and limits, and then previews, holds or claims it. */
 export function judgeProposal(proposing: Proposing): Step<Proposed> {
   const { draft, candidate } = proposing;
   return (world) => {
@@ -104,23 +104,18 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
 
     const precedent = findPrecedent(world, candidate, proposing.rulebook);
     if (precedent.kind === "same") return { value: precedent, writes: taintBy(world, draft, precedent.action) };
-    if (precedent.kind === "conflict") {
-      return recorded(
-        openAction(world, draft, { status: "denied", code: "key_conflict" }, { detail: precedent.detail }),
-      );
-    }
-
-    if (world.pause) return recorded(openAction(world, draft, ...refusedBy(world.pause)));
+    const endAs = (...first: FirstChange): Decided<Answered> => recorded(openAction(world, draft, ...first));
+    if (precedent.kind === "conflict")
+      return endAs({ status: "denied", code: "key_conflict" }, { detail: precedent.detail });
+    if (world.pause) return endAs(...refusedBy(world.pause));
 
     const judgement = judgeDraft(world, proposing, precedent.warning?.detail);
     const { verdict, code, detail, explanation } = judgement;
-    if (verdict.decision === "deny")
-      return recorded(openAction(world, draft, { status: "denied", code, verdict }, { detail, explanation }));
+    if (verdict.decision === "deny") return endAs({ status: "denied", code, verdict }, { detail, explanation });
 
     const { preview, dryRun } = proposing;
     if (preview === undefined && (dryRun || verdict.decision === "ask")) return { value: { kind: "needs_preview" } };
-    if (dryRun)
-      return recorded(openAction(world, draft, { status: "previewed", verdict }, { detail, explanation, preview }));
+    if (dryRun) return endAs({ status: "previewed", verdict }, { detail, explanation, preview });
 
     const admitted =
       verdict.decision === "ask"
@@ -141,7 +136,7 @@ function judgeDraft(world: World, proposing: Proposing, repeated: string | undef
     asks.push({ then: "ask", name: "minConfidence", detail });
   }
   const judgement = judgeCall(world, rulebook, call, asks, proposing.caution);
-  // The salt is random and hidden from the proposer, so it serves as the draw.
+  // The salt is random and hidden from the proposer, so it serves as the random number.
   const isDrawn = Number.parseInt(draft.content.salt.slice(0, 8), 16) < spotCheck * 2 ** 32;
   if (judgement.verdict.decision !== "allow" || !isDrawn) return judgement;
   return judgeCall(world, rulebook, call, [
@@ -184,17 +179,14 @@ export function firstAttempt({ now }: World, { leaseMs, timeoutMs }: AttemptTime
   return { status: "running", attempt: 1, startedAt: now, timeoutAt: now + timeoutMs, leaseMs };
 }
 
-export function refusedBy(pause: Pause): [Change["state"], Partial<ActionContent>] {
+type FirstChange = [state: Change["state"], content: Partial<ActionContent>];
+
+export function refusedBy(pause: Pause): FirstChange {
   return [{ status: "denied", code: "paused" }, { detail: describePause(pause) }];
 }
 
 /** Records a new action. */
-export function openAction(
-  world: World,
-  draft: Draft,
-  state: Change["state"],
-  content: Partial<ActionContent>,
-): Recorded {
+export function openAction(world: World, draft: Draft, ...[state, content]: FirstChange): Recorded {
   const { id, tenant, session } = draft;
   return record(
     world,

@@ -14,7 +14,7 @@ const UNSTEADY_PREVIEW =
   "only the state that an approver relies on.";
 
 /** What becomes of an action whose approval does not cover what would now run. Undefined if it does. */
-export function setbackOf(
+export function reopenOrDeny(
   action: ActionRecord,
   { content: fresh }: Revision,
   judgement: Judgement & Pick<Warning, "repeats">,
@@ -23,13 +23,8 @@ export function setbackOf(
   const { state, content } = action;
   const { hold, reopenings = 0 } = state;
   const newRepeat = judgement.repeats === state.repeats ? undefined : judgement.repeats;
-  const denied = (code: string, detail: string): Change => ({
-    type: "denied",
-    state: { status: "denied", code },
-    content: { detail },
-  });
   const askAfresh = (code: string, detail: string, more?: Partial<ActionState>): Change => {
-    if (!hold) return denied(code, detail);
+    if (!hold) return denial({ code, detail });
     const version = { ...more, repeats: newRepeat, reopenings: reopenings + 1 };
     const digest = approvalDigest({ ...state, ...version }, { ...content, ...fresh });
     return {
@@ -46,14 +41,14 @@ export function setbackOf(
     return askAfresh("basis_changed", "Its preview rests on something that the editor was not shown.");
   if (!state.unchecked && !hasSameBasis(content.preview, fresh.preview)) {
     const previewChanged = isOwnBasis(fresh.preview) || undefined;
-    if (previewChanged && state.previewChanged) return denied("preview_unsteady", UNSTEADY_PREVIEW);
+    if (previewChanged && state.previewChanged) return denial({ code: "preview_unsteady", detail: UNSTEADY_PREVIEW });
     return askAfresh("basis_changed", "What the approval relied on has changed since.", { previewChanged });
   }
 
   const { verdict, explanation } = judgement;
   if (!hold) {
     const detail = `The policy now asks a person about it. ${judgement.detail}`;
-    return verdict.decision === "ask" ? denied("approvers_changed", detail) : undefined;
+    return verdict.decision === "ask" ? denial({ code: "approvers_changed", detail }) : undefined;
   }
   const approvers = verdict.decision === "ask" ? judgement.approvers : hold.approvers;
   const votes = countedVotes(state, approval.self);
@@ -71,6 +66,10 @@ export function setbackOf(
     },
     content: { detail, explanation, preview: fresh.preview },
   };
+}
+
+export function denial({ code, detail, verdict, explanation }: Partial<Judgement>): Change {
+  return { type: "denied", state: { status: "denied", code, verdict }, content: { detail, explanation } };
 }
 
 /** One vote for each person, and none for the proposer unless the policy allows that. */

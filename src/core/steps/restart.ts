@@ -6,21 +6,21 @@ import { type Recorded, record } from "../record.js";
 import type { Rulebook } from "../rulebook.js";
 import { type Step, subjectOf, type World } from "../step.js";
 import { type Claimed, type Claiming, checkAndClaim, claimed, unclaimed } from "./claim.js";
-import { ruleOutAt } from "./lapse.js";
+import { expire, ruleOutAt } from "./lapse.js";
 
 /** Why an action in doubt may run again. `askedAt` is when `reconcile` was called, not when it answered. */
-export type Grounds = { kind: "not_executed"; askedAt: number } | { kind: "retry_safe" };
+export type RetryReason = { kind: "not_executed"; askedAt: number } | { kind: "retry_safe" };
 
-/** Whether these grounds settle anything, or allow another attempt. */
-export function groundsHold(
+/** Whether the reason allows another attempt, or shows that none took effect. */
+export function isJustified(
   state: ActionState,
-  grounds: Grounds,
+  reason: RetryReason,
   rulebook: Rulebook,
   { now, jumpedAt }: Pick<World, "now" | "jumpedAt">,
 ): boolean {
   if (state.status !== "unknown" || state.undoes !== undefined) return false;
-  if (grounds.kind === "not_executed")
-    return grounds.askedAt >= ruleOutAt(state, jumpedAt) && !isAhead(grounds.askedAt, now);
+  if (reason.kind === "not_executed")
+    return reason.askedAt >= ruleOutAt(state, jumpedAt) && !isAhead(reason.askedAt, now);
   return !isWrite(state.tier) || hasAttemptLeft(state, rulebook, now);
 }
 
@@ -30,7 +30,7 @@ function hasAttemptLeft(state: ActionState, { recovery }: Rulebook, now: number)
   return attempt < recovery.attempts && now - firstStartedAt < recovery.withinMs && !isAhead(firstStartedAt, now);
 }
 
-/** The pause before a blind attempt. It grows fourfold, up to a minute. */
+/** The pause before a `retrySafe` tool is tried again. It grows fourfold, up to a minute. */
 export function backoffMs({ attempt = 1 }: ActionState, { recovery }: Rulebook): number {
   return Math.min(recovery.backoffMs * 4 ** (attempt - 1), MINUTE);
 }
@@ -39,24 +39,23 @@ export function backoffMs({ attempt = 1 }: ActionState, { recovery }: Rulebook):
  * Claims an `unknown` action again, after every check that its first claim had. Where an earlier attempt may have
  * taken effect, a failed check leaves it `unknown`: any other status would say that it did not happen.
  */
-export function restart(claiming: Claiming, grounds: Grounds): Step<Claimed> {
+export function restart(claiming: Claiming, reason: RetryReason): Step<Claimed> {
   return (world) => {
     const action = subjectOf(world);
-    if (!sameAction(action, claiming.seen) || !groundsHold(action.state, grounds, claiming.rulebook, world)) {
+    if (!sameAction(action, claiming.seen) || !isJustified(action.state, reason, claiming.rulebook, world)) {
       return unclaimed(action);
     }
-    const blind = grounds.kind === "retry_safe" && isWrite(action.state.tier);
-    const next = writeOff(world, claiming.rulebook) ?? checkAndClaim(world, claiming, blind);
+    const blind = reason.kind === "retry_safe" && isWrite(action.state.tier);
+    const next = giveUp(world, claiming.rulebook) ?? checkAndClaim(world, claiming, blind);
     return claimed(world, blind && next?.value.state.status !== "running" ? undefined : next);
   };
 }
 
-function writeOff(world: World, rulebook: Rulebook): Recorded | undefined {
+function giveUp(world: World, rulebook: Rulebook): Recorded | undefined {
   const { state } = subjectOf(world);
   if (!hasAttemptLeft(state, rulebook, world.now)) {
     const content = { detail: "No attempt took effect, and it will not be tried again." };
     return record(world, { type: "failed", state: { status: "failed", code: "not_executed" }, content });
   }
-  const isExpired = state.hold && world.now >= state.hold.expiresAt;
-  return isExpired ? record(world, { type: "expired", state: { status: "expired", code: null } }) : undefined;
+  return state.hold && expire(world);
 }

@@ -6,7 +6,7 @@ import { record } from "../record.js";
 import { type Step, subjectOf } from "../step.js";
 import { iso } from "../views.js";
 import { ruleOutAt } from "./lapse.js";
-import { type Ending, succeed, wasRuledOut } from "./settle.js";
+import { type AttemptEnding, succeed, wasRuledOut } from "./settle.js";
 import { requireRole } from "./vote.js";
 
 export interface Ruling {
@@ -16,8 +16,8 @@ export interface Ruling {
   /** The attempt that the person looked into. */
   attempt?: number;
   /** Absent if the action did not happen. */
-  ending?: Ending;
-  /** It took effect by some other way, so it may be one that is still held here. */
+  ending?: AttemptEnding;
+  /** It was done outside the gate, so the action may still be held here. */
   elsewhere?: boolean;
   /** Whether the proposer may rule on its own action. */
   self: boolean;
@@ -42,7 +42,7 @@ export function resolveByHand(ruling: Ruling): Step<ActionRecord> {
       const why = "was edited where its tool is not loaded, so its duplicates cannot be told";
       throw new CountersignError("not_unknown", `Action ${id} ${why}. Reject it, and add a deny rule.`);
     }
-    requireStanding(state, ruling);
+    requireMayResolve(state, ruling);
 
     if (ending) {
       // Limits date it, and a rollback orders it, by its start.
@@ -64,7 +64,7 @@ export function resolveByHand(ruling: Ruling): Step<ActionRecord> {
   };
 }
 
-function requireStanding(state: ActionState, { by, roles, attempt, self }: Ruling): void {
+function requireMayResolve(state: ActionState, { by, roles, attempt, self }: Ruling): void {
   const { id, principal } = state;
   if (attempt !== undefined && attempt !== state.attempt) {
     throw new CountersignError("stale_attempt", `Action ${id} has been tried again since. Look into it again.`);

@@ -7,7 +7,7 @@ import { type Decided, type Step, subjectOf, type World } from "../step.js";
 import { quietTime } from "./lapse.js";
 
 /** How one attempt at an action ended. */
-export interface Ending {
+export interface AttemptEnding {
   status: "executed" | "failed" | "unknown";
   partlyDone?: boolean;
   /** It came after the tool's signal had aborted, so a failure may only be the tool giving up. */
@@ -20,12 +20,12 @@ export interface Ending {
 }
 
 /** A success is recorded however late it comes. Any other ending counts only for the attempt that is still open. */
-export function settle(attempt: number, ending: Ending): Step<ActionRecord> {
+export function settle(attempt: number, ending: AttemptEnding): Step<ActionRecord> {
   return (world) =>
     ending.status === "executed" ? recordSuccess(world, attempt, ending) : recordFailure(world, attempt, ending);
 }
 
-function recordSuccess(world: World, attempt: number, ending: Ending): Decided<ActionRecord> {
+function recordSuccess(world: World, attempt: number, ending: AttemptEnding): Decided<ActionRecord> {
   const action = subjectOf(world);
   const { state, content } = action;
   if (state.succeeded === attempt) return { value: action };
@@ -50,7 +50,7 @@ function contradictionBySuccess(state: ActionState, attempt: number): Contradict
   return attempt < (state.attempt ?? 1) ? "happened_after_all" : undefined;
 }
 
-function recordFailure(world: World, attempt: number, ending: Ending): Decided<ActionRecord> {
+function recordFailure(world: World, attempt: number, ending: AttemptEnding): Decided<ActionRecord> {
   const action = subjectOf(world);
   const { state } = action;
   if (state.attempt !== attempt) return { value: action };
@@ -76,7 +76,7 @@ function recordFailure(world: World, attempt: number, ending: Ending): Decided<A
 }
 
 /** The tool's `reconcile` found that it happened. */
-export function confirm(ending: Ending): Step<ActionRecord> {
+export function confirm(ending: AttemptEnding): Step<ActionRecord> {
   return (world) => {
     const action = subjectOf(world);
     return hasHappened(action.state.status)
@@ -93,7 +93,7 @@ export function wasRuledOut({ status, tier, startedAt }: ActionState): boolean {
 /** Makes `world.action` executed. An inverse and the action that it undoes change under one commit. */
 export function succeed(
   world: World,
-  { code, detail, result, exactResult, memento }: Ending,
+  { code, detail, result, exactResult, memento }: AttemptEnding,
   { by, note, state }: { by?: string; note?: string; state?: Partial<ActionState> } = {},
 ): Recorded {
   const contradiction = wasRuledOut(subjectOf(world).state) ? "happened_after_all" : state?.contradiction;

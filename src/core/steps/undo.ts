@@ -30,7 +30,7 @@ export interface Undoing extends AttemptTimes {
 /** `outdated` means that the session has written since the rollback looked, so nothing was claimed. */
 export type InverseClaim = { kind: "new" | "earlier"; action: ActionRecord } | { kind: "outdated" };
 
-/** Claims the inverse, unless an earlier one has run, may have, or is running. That one then answers for it. */
+/** Claims the inverse, unless an earlier one has run, may have, or is running. The caller then gets that one. */
 export function claimInverse(undoing: Undoing): Step<InverseClaim> {
   const { draft, despitePause, seenLength = Infinity } = undoing;
   return (world) => {

@@ -4,8 +4,8 @@ import { canVote, stillNeeded } from "../approvers.js";
 import { isHeld } from "../lifecycle.js";
 import { isSamePerson } from "../people.js";
 import { record } from "../record.js";
-import { type Step, subjectOf } from "../step.js";
-import { lapse } from "./lapse.js";
+import type { Step } from "../step.js";
+import { unlessExpired } from "./lapse.js";
 
 export interface Ballot {
   by: string;
@@ -17,12 +17,8 @@ export interface Ballot {
 
 /** A vote for the action as it stands. One that comes again, or after the last one needed, changes nothing. */
 export function vote(ballot: Ballot): Step<ActionRecord> {
-  return (world) => {
-    const expired = lapse(world);
-    if (expired) return expired;
-    const action = subjectOf(world);
+  return unlessExpired((world, action) => {
     const { state } = action;
-    if (state.status === "expired") return { value: action };
     if (state.status !== "pending" && !wasApproved(state)) throw notPending(state);
 
     requireVoter(state, ballot);
@@ -39,17 +35,14 @@ export function vote(ballot: Ballot): Step<ActionRecord> {
     const status = stillNeeded(state.hold?.approvers ?? [], votes).length === 0 ? "approved" : "pending";
     const content = ballot.note === undefined ? undefined : { note: ballot.note };
     return record(world, { type: "voted", by: ballot.by, state: { status, votes, code: null }, content });
-  };
+  });
 }
 
-/** Rejecting takes a role that could approve. Cancelling is the proposer's side withdrawing, and takes none. */
+/** Rejecting takes a role that could approve. Cancelling withdraws the proposal, and takes no role. */
 export function endHold(status: "rejected" | "cancelled", ballot: Ballot): Step<ActionRecord> {
-  return (world) => {
-    const expired = lapse(world);
-    if (expired) return expired;
-    const action = subjectOf(world);
+  return unlessExpired((world, action) => {
     const { state } = action;
-    if (state.status === status || state.status === "expired") return { value: action };
+    if (state.status === status) return { value: action };
     if (!isHeld(state.status)) throw notPending(state);
     if (status === "rejected") requireRole(state, ballot);
     return record(world, {
@@ -58,7 +51,7 @@ export function endHold(status: "rejected" | "cancelled", ballot: Ballot): Step<
       state: { status, endedBy: ballot.by, code: null },
       content: { note: ballot.note ?? "" },
     });
-  };
+  });
 }
 
 export function voteFor(digest: string, { by, roles }: Ballot, at: number): Vote {

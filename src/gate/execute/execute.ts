@@ -3,7 +3,7 @@ import { type ActionRecord, type ActionState, isWrite, RESULT_WITHHELD } from ".
 import { judgeFailure, NO_TRAFFIC, type Stakes } from "../../core/doubt.js";
 import { type Outcome, outcomeOf } from "../../core/outcome.js";
 import { quietTime, renewLease } from "../../core/steps/lapse.js";
-import { type Ending, settle } from "../../core/steps/settle.js";
+import { type AttemptEnding, settle } from "../../core/steps/settle.js";
 import type { Policy } from "../../policy/compile.js";
 import type { ToolContext } from "../../tools/define.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
@@ -22,7 +22,7 @@ import { traceAttempt } from "./tracing.js";
 
 const KEPT_RESULT_BYTES = 32 * 1024 * 1024;
 
-const NEVER_CALLED: Ending = {
+const NEVER_CALLED: AttemptEnding = {
   status: "failed",
   code: "not_started",
   detail: "The gate stalled before it called the tool.",
@@ -188,7 +188,7 @@ async function recordLateAnswer(
 async function recordEnding(
   { ledger, policy, work, warn }: Context,
   claimed: ActionRecord,
-  ending: Ending,
+  ending: AttemptEnding,
 ): Promise<ActionRecord> {
   const { state, content } = claimed;
   for (let delayMs = 10; ; delayMs = Math.min(delayMs * 2, 1000)) {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ActionRecord } from "../../core/action.js";
 import { createMasker } from "../../core/sensitive.js";
 import { claimApproved } from "../../core/steps/claim.js";
-import { backoffMs, type Grounds, groundsHold, restart } from "../../core/steps/restart.js";
+import { backoffMs, isJustified, type RetryReason, restart } from "../../core/steps/restart.js";
 import { confirm } from "../../core/steps/settle.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { messageOf } from "../../util/errors.js";
@@ -74,12 +74,17 @@ function retry(context: Context, action: ActionRecord, tool: GatedTool): Promise
   return runAgain(context, action, tool, { kind: "retry_safe" });
 }
 
-async function runAgain(context: Context, action: ActionRecord, tool: GatedTool, grounds: Grounds): Promise<Progress> {
+async function runAgain(
+  context: Context,
+  action: ActionRecord,
+  tool: GatedTool,
+  reason: RetryReason,
+): Promise<Progress> {
   const { ledger, policy, work } = context;
   const now = ledger.store.now();
-  if (!groundsHold(action.state, grounds, policy, { now, jumpedAt: ledger.clock.observe(now) })) return { action };
-  const keepBasis = grounds.kind === "retry_safe";
+  if (!isJustified(action.state, reason, policy, { now, jumpedAt: ledger.clock.observe(now) })) return { action };
+  const keepBasis = reason.kind === "retry_safe";
   if (keepBasis && !work.closing) await sleep(backoffMs(action.state, policy));
   if (work.closing) return { action };
-  return claimAndRun(context, action, tool, { step: (claiming) => restart(claiming, grounds), keepBasis });
+  return claimAndRun(context, action, tool, { step: (claiming) => restart(claiming, reason), keepBasis });
 }

@@ -1,5 +1,5 @@
 import type { ActionContent, Preview } from "../../core/action.js";
-import type { Ending } from "../../core/steps/settle.js";
+import type { AttemptEnding } from "../../core/steps/settle.js";
 import type { Schema } from "../../schema/compile.js";
 import { sha256 } from "../../util/digest.js";
 import { messageOf } from "../../util/errors.js";
@@ -11,7 +11,7 @@ import { CycleError, TooLargeError, toJson, toJsonWithoutCycles, withBytes } fro
 
 export interface Success {
   /** For the ledger. */
-  ending: Ending;
+  ending: AttemptEnding;
   /** For the caller, where the ledger keeps only its start. */
   whole?: Json;
 }
@@ -51,7 +51,7 @@ export async function readResult(returned: unknown, output: Schema | undefined, 
 /** The ending of an action whose result the model must not get. */
 export function withheld(code: string, why: string, returned: unknown, keeping: Keeping): Success {
   const detail = `Its result is withheld, because ${why}. Do not run it again.`;
-  const ending: Ending = { status: "executed", code, detail };
+  const ending: AttemptEnding = { status: "executed", code, detail };
   if (!keeping.isWrite || returned === undefined) return { ending };
   return { ending: { ...ending, result: forPeople(returned, keeping), exactResult: exactOf(returned, keeping) } };
 }

@@ -2,10 +2,10 @@ import type { Needs } from "../core/step.js";
 import type { Store, StoreStep } from "../store/store.js";
 import type { Tool } from "../tools/define.js";
 import { CountersignError } from "../util/errors.js";
-import type { Fault, Mishap, Point } from "./moments.js";
+import type { Fault, FaultKind, Point } from "./moments.js";
 
-/** One stand-in for a process. Once it has crashed, it reaches neither its ledger nor the outside world. */
-export interface Life {
+/** A simulated process. Once it has crashed, it reaches neither its ledger nor the outside world. */
+export interface Host {
   state: "alive" | "frozen" | "crashed";
   /** Called when it crashes or freezes. */
   onHalt(): void;
@@ -19,7 +19,7 @@ const COMMIT_POINTS: Record<string, [before: Point, after: Point] | undefined> =
 const never = (): Promise<never> => new Promise(() => {});
 
 /** Stands between gates and their store and tool, and makes one moment's faults happen. */
-export class Saboteur {
+export class FaultInjector {
   /** What a failed commit throws. */
   readonly storeFault = new CountersignError("store_failed", "The crash test failed this commit.");
   readonly #faults: Fault[];
@@ -30,11 +30,11 @@ export class Saboteur {
     this.#faults = [...faults];
   }
 
-  get hasStruckAll(): boolean {
+  get hasInjectedAll(): boolean {
     return this.#faults.length === 0;
   }
 
-  /** Its sender is gone, so nobody hears how it ends. */
+  /** The process that sent it has crashed or given up, so its result is ignored. */
   async deliverLateRequest(): Promise<void> {
     const request = this.#lateRequest;
     this.#lateRequest = undefined;
@@ -45,16 +45,16 @@ export class Saboteur {
     this.#thaw?.();
   }
 
-  wrapTool(tool: Tool, life: Life): Tool {
+  wrapTool(tool: Tool, host: Host): Tool {
     // A dead process throws here instead of hanging, which would leave the timer of the tool's timeout running.
     const connectionLost = Object.assign(new Error("The crash test cut the connection."), { code: "ECONNRESET" });
-    const pass = (point: Point): Promise<void> => this.#suffer(this.#take(point), life, connectionLost);
+    const pass = (point: Point): Promise<void> => this.#inject(this.#take(point), host, connectionLost);
     const wrapped: Tool = {
       ...tool,
       execute: async (args, context) => {
-        const mishap = this.#take("before_call");
-        if (mishap?.startsWith("late")) this.#lateRequest = () => tool.execute(args, context);
-        await this.#suffer(mishap, life, connectionLost);
+        const kind = this.#take("before_call");
+        if (kind?.startsWith("late")) this.#lateRequest = () => tool.execute(args, context);
+        await this.#inject(kind, host, connectionLost);
         const result = await tool.execute(args, context);
         await pass("after_effect");
         return result;
@@ -72,50 +72,50 @@ export class Saboteur {
     };
   }
 
-  wrapStore(store: Store, life: Life): Store {
+  wrapStore(store: Store, host: Host): Store {
     const transact = <T>(needs: Needs, step: StoreStep<T>): Promise<T> =>
-      this.#transact(store, life, needs, step).catch((error: unknown) =>
-        life.state === "crashed" ? never() : Promise.reject(error),
+      this.#transact(store, host, needs, step).catch((error: unknown) =>
+        host.state === "crashed" ? never() : Promise.reject(error),
       );
     return new Proxy(store, {
       get(_, name: keyof Store) {
-        if (life.state === "crashed" && name !== "now") return never;
+        if (host.state === "crashed" && name !== "now") return never;
         return name === "transact" ? transact : store[name]?.bind(store);
       },
     });
   }
 
-  async #transact<T>(store: Store, life: Life, needs: Needs, step: StoreStep<T>): Promise<T> {
+  async #transact<T>(store: Store, host: Host, needs: Needs, step: StoreStep<T>): Promise<T> {
     let points: [before: Point, after: Point] | undefined;
     const value = await store.transact(needs, (snapshot, now) => {
       const decided = step(snapshot, now);
       points = decided.writes?.events && COMMIT_POINTS[decided.writes.action?.state.status ?? ""];
-      this.#strike(points && this.#take(points[0]), life, this.storeFault);
+      this.#throwIfFaulty(points && this.#take(points[0]), host, this.storeFault);
       return decided;
     });
-    await this.#suffer(points && this.#take(points[1]), life, this.storeFault);
+    await this.#inject(points && this.#take(points[1]), host, this.storeFault);
     return value;
   }
 
-  #take(point: Point): Mishap | undefined {
+  #take(point: Point): FaultKind | undefined {
     return this.#faults[0]?.[0] === point ? this.#faults.shift()?.[1] : undefined;
   }
 
-  async #suffer(mishap: Mishap | undefined, life: Life, error: Error): Promise<void> {
-    if (mishap !== "freeze") return this.#strike(mishap, life, error);
+  async #inject(kind: FaultKind | undefined, host: Host, error: Error): Promise<void> {
+    if (kind !== "freeze") return this.#throwIfFaulty(kind, host, error);
     await new Promise<void>((resolve) => {
       this.#thaw = resolve;
-      halt(life, "frozen");
+      halt(host, "frozen");
     });
   }
 
-  #strike(mishap: Mishap | undefined, life: Life, error: Error): void {
-    if (mishap?.endsWith("crash")) halt(life, "crashed");
-    if (mishap || life.state === "crashed") throw error;
+  #throwIfFaulty(kind: FaultKind | undefined, host: Host, error: Error): void {
+    if (kind?.endsWith("crash")) halt(host, "crashed");
+    if (kind || host.state === "crashed") throw error;
   }
 }
 
-function halt(life: Life, state: Life["state"]): void {
-  life.state = state;
-  life.onHalt();
+function halt(host: Host, state: Host["state"]): void {
+  host.state = state;
+  host.onHalt();
 }
