@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { ScopeLevel } from "../core/action.js";
 import { DEFAULT_TENANT } from "../core/principal.js";
 import { CountersignError } from "../util/errors.js";
@@ -19,8 +20,8 @@ const MOST_NAMES = 10_000;
 export class Registry {
   /** Each scope's tools, under their own names and their provider names. */
   readonly #scopes = new Map<string, Map<string, GatedTool>>();
-  /** Names and globs that are known to be real, least recently noted first. A tool's name outlasts its removal. */
-  readonly #names = new Set<string>();
+  /** Names and globs that are known to be real. A tool's name outlasts its removal. */
+  readonly #names = new LRUCache<string, true>({ maxSize: MOST_NAMES });
 
   /** Adds all of them or none. Returns a function that removes them. */
   add(tools: GatedTool[], scope: ToolScope): () => void {
@@ -43,14 +44,7 @@ export class Registry {
 
   /** For tools that exist and may be added later, so that their names are not taken for misspellings meanwhile. */
   noteNames(names: readonly string[]): void {
-    for (const name of names) {
-      this.#names.delete(name);
-      this.#names.add(name);
-    }
-    for (const oldest of this.#names) {
-      if (this.#names.size <= MOST_NAMES) break;
-      this.#names.delete(oldest);
-    }
+    for (const name of names) this.#names.set(name, true, { size: 1 });
   }
 
   /** Whether the name or glob matches a tool that this gate has or has had, in any scope. */
@@ -65,7 +59,7 @@ export class Registry {
   }
 
   get names(): string[] {
-    return [...this.#names];
+    return [...this.#names.keys()];
   }
 
   /** Those that have tools of their own. */

@@ -17,6 +17,7 @@ test("all who ask for a job during one round share the next, even if that round 
   const jobs = new Jobs(() => {});
   jobs.add("sweep", () => rounds[rounds.push(deferred()) - 1].promise);
   const first = jobs.run("sweep");
+  await nextTurn();
   const later = [jobs.run("sweep"), jobs.run("sweep")];
   rounds[0].reject(new Error("The ledger is away."));
   await expect(first).rejects.toThrow("away");

@@ -1,41 +1,17 @@
 import { clearInterval, setInterval } from "node:timers";
 
 /** A named piece of background work. Its rounds never overlap. */
-export class Job {
-  readonly name: string;
-  readonly #work: () => unknown;
-  #current: Promise<void> | undefined;
-  #next: Promise<void> | undefined;
-
-  constructor(name: string, work: () => unknown) {
-    this.name = name;
-    this.#work = work;
-  }
-
-  get isRunning(): boolean {
-    return (this.#current ?? this.#next) !== undefined;
-  }
-
-  /** Resolves once a round that began after this call has ended. All who ask during one round share the next. */
-  run(): Promise<void> {
-    if (!this.isRunning) return this.#begin();
-    const begin = (): Promise<void> => this.#begin();
-    this.#next ??= Promise.resolve(this.#current).then(begin, begin);
-    return this.#next;
-  }
-
-  #begin(): Promise<void> {
-    this.#next = undefined;
-    this.#current = (async () => void (await this.#work()))().finally(() => {
-      this.#current = undefined;
-    });
-    return this.#current;
-  }
+interface Job {
+  name: string;
+  work(): unknown;
+  timer?: NodeJS.Timeout;
+  /** The latest round that has been asked for and has not ended. */
+  round?: { hasBegun: boolean; done: Promise<void> };
 }
 
 /** A gate's background work, and its doors'. No timer here keeps a process alive. */
 export class Jobs {
-  readonly #timers = new Map<Job, NodeJS.Timeout | undefined>();
+  readonly #jobs = new Set<Job>();
   /** Told of a fault that no caller is waiting for. */
   readonly report: (error: unknown) => void;
 
@@ -45,23 +21,39 @@ export class Jobs {
 
   /** Without `everyMs`, it runs only when asked. Returns a function that removes it. */
   add(name: string, work: () => unknown, everyMs?: number): () => void {
-    const job = new Job(name, work);
-    const tick = (): void => void (job.isRunning || job.run().catch(this.report));
-    this.#timers.set(job, everyMs === undefined ? undefined : setInterval(tick, everyMs).unref());
+    const job: Job = { name, work };
+    if (everyMs) job.timer = setInterval(() => job.round ?? nextRound(job).catch(this.report), everyMs).unref();
+    this.#jobs.add(job);
     return () => {
-      clearInterval(this.#timers.get(job));
-      this.#timers.delete(job);
+      clearInterval(job.timer);
+      this.#jobs.delete(job);
     };
   }
 
-  /** Runs a round of the jobs with this name now, and waits for it. */
+  /** Resolves once a round that began after this call has ended, for each job with this name. */
   async run(name: string): Promise<void> {
-    const named = [...this.#timers.keys()].filter((job) => job.name === name);
+    const named = [...this.#jobs].filter((job) => job.name === name);
     if (named.length === 0) throw new Error(`There is no job "${name}".`);
-    await Promise.all(named.map((job) => job.run()));
+    await Promise.all(named.map(nextRound));
   }
 
   stopTimers(): void {
-    for (const timer of this.#timers.values()) clearInterval(timer);
+    for (const { timer } of this.#jobs) clearInterval(timer);
   }
+}
+
+/** All who ask during one round share the next. */
+function nextRound(job: Job): Promise<void> {
+  if (job.round?.hasBegun === false) return job.round.done;
+  const begin = async (): Promise<void> => {
+    round.hasBegun = true;
+    try {
+      await job.work();
+    } finally {
+      if (job.round === round) job.round = undefined;
+    }
+  };
+  const round = { hasBegun: false, done: Promise.resolve(job.round?.done).then(begin, begin) };
+  job.round = round;
+  return round.done;
 }
