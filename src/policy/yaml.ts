@@ -17,6 +17,14 @@ const HINTS: Record<string, string> = {
   BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put quotes around a value that holds ": ".',
 };
 
+/** Slips of copying and typing. The parser stumbles over them with words that do not name the cause. */
+const SLIPS: [RegExp, string][] = [
+  [/^```/m, "Remove the ``` lines. They belong to the page that this was copied from."],
+  [/^ *\t[ \t]*(- |\w+:)/m, "This line is indented with a tab. Indent with spaces."],
+  [/^[ -]*(\w+:)?[\u00a0\u3000]/m, "This line has a no-break or full-width space. Type an ordinary space."],
+  [/^[ -]*\w+：/m, 'This line has a full-width colon. Type ": " after the key.'],
+];
+
 const places = new WeakMap<Policy, (path: Path) => string>();
 
 /** `file:line:column` of one part of a policy that was read from a file. */
@@ -33,7 +41,8 @@ export function parsePolicyText(text: string, file: string): Policy {
     return `${file}:${line}:${col}`;
   };
   const refuse = (faults: { offset: number; message: string }[]): CountersignError => {
-    const lines = faults
+    const slips = SLIPS.map(([slip, message]) => ({ offset: text.search(slip), message }));
+    const lines = [...slips.filter(({ offset }) => offset >= 0), ...faults]
       .toSorted((left, right) => left.offset - right.offset)
       .map(({ offset, message }) => `${placeAt(offset)}: ${message}`);
     return new CountersignError("invalid_policy", lines.slice(0, 20).join("\n"));
