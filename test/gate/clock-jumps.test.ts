@@ -1,10 +1,10 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { openGate } from "../../src/gate/index.js";
+import { createGate, openGate } from "../../src/gate/index.js";
 import { loadPolicy } from "../../src/policy/load.js";
 import { historyOf, LEASE, loseAnswer, site, TIMEOUT } from "../recovery/support.js";
 import { ALLOW, pay, statusesOf } from "../support/calls.js";
 import { ledgerPath, recordingTool } from "../support/gates.js";
-import { deferred, HOUR, MINUTE } from "../support/time.js";
+import { deferred, frozenTime, HOUR, MINUTE } from "../support/time.js";
 
 const DAY = 24 * HOUR;
 const YEAR = 365 * DAY;
@@ -189,6 +189,16 @@ describe("a gate that sees the clock jump", () => {
     expect([(await gate.propose(pay())).status, effects.length]).toEqual(["unknown", 1]);
     time.uptime += 1;
     expect((await gate.resolve(actionId, RULED_OUT)).status).toBe("failed");
+  });
+
+  test("on the machine's own clock does not take that for time that has passed", async () => {
+    const jump = frozenTime();
+    const { tool } = recordingTool({ tier: 3, execute: loseAnswer });
+    const gate = await createGate({ tools: [tool], policy: ALLOW, store: ledgerPath() });
+    onTestFinished(() => gate.close());
+    const { actionId } = await gate.propose(pay());
+    jump(YEAR);
+    await expect(gate.resolve(actionId, RULED_OUT)).rejects.toMatchObject({ code: "too_early" });
   });
 
   test("back while it is frozen after a claim does not call the tool late", async () => {

@@ -129,6 +129,12 @@ export class Model {
     if (digest) action.digest = digest;
     if (status === "approved") action.basesSinceApproval = new Set([this.basis]);
     if (status === "running") this.#claim(gate, action);
+    if (code === "not_executed")
+      this.require(
+        action.foundAbsentAt >= action.quietAt,
+        ONCE,
+        `${action.id} was given up while it could still arrive`,
+      );
     if (code === "resolved") this.#rule(action, status, body);
     const wasRuledOut = action.claims > 0 && !STARTED.includes(action.status) && action.status !== "undone";
     const isSilent = status === "executed" && wasRuledOut && TOOLS[action.tool].tier > 1 && !body.state.contradiction;
