@@ -14,8 +14,12 @@ test("rejecting large actions at once reads each a fixed number of times", async
   const propose = (_, n) => gate.propose({ session: `s${n}`, tool: "pay", args: { text: "x".repeat(500_000) } });
   const held = await Promise.all(Array.from({ length: 32 }, propose));
   const before = relay.bytesReceived();
-  const ended = await Promise.all(held.map(({ actionId }) => gate.reject(actionId, { by: "lead" })));
-  expect(new Set(ended.map(({ status }) => status))).toEqual(new Set(["rejected"]));
+  // The first commit is held back until every action has been found, so that the other steps queue behind it.
+  const caught = relay.catch(".load(");
+  const ended = Promise.all(held.map(({ actionId }) => gate.reject(actionId, { by: "lead" })));
+  await expect.poll(relay.bytesReceived, { timeout: 60_000 }).toBeGreaterThan(before + 32 * 500_000);
+  (await caught).resume();
+  expect(new Set((await ended).map(({ status }) => status))).toEqual(new Set(["rejected"]));
   // Once to find it, and once under its lock.
   expect((relay.bytesReceived() - before) / (32 * 500_000)).toBeLessThan(2.3);
 });
