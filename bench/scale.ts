@@ -108,6 +108,8 @@ export async function measureStalls(store: string): Promise<void> {
     "list 1,000": () => gate.list({ limit: 1000 }),
     search: () => gate.list({ search: "no such text" }),
     "list as of a time": () => gate.list({ at: new Date(), limit: 1000 }),
+    "a new limit on none": () => gate.reload({ limits: [{ tool: "unused", max: 1, per: "tenant" }] }),
+    "prune none": () => gate.prune({ before: new Date(0), by: "bench" }),
     "a new limit on 5,000": () => gate.reload({ limits: [{ tool: "rare", max: 1e6, per: "tenant", window: "24h" }] }),
     "prune 5,000": () => gate.prune({ before: firstCommon.createdAt, by: "bench" }),
     report: () => gate.report(),

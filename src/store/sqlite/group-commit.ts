@@ -5,6 +5,7 @@ import { type Answer, MOST_COMMIT_SIZE, MOST_STEPS_PER_COMMIT, type QueuedStep, 
 import type { StoreStep } from "../store.js";
 import type { Database, Statement } from "./driver.js";
 import { isBusy, LOCK_WAIT_MS, lockRetryDelay, storeFault } from "./faults.js";
+import { tryCheckpoint } from "./log.js";
 import { Tables } from "./tables.js";
 
 interface Waiting extends QueuedStep {
@@ -89,6 +90,8 @@ export class GroupCommit {
       this.#control.commit.run();
       this.#queue.splice(0, answers.length);
       for (const answer of answers) answer();
+      // Erasures change pages all over the file. Left to pile up, they would make one checkpoint slow.
+      if (this.#tables.hasErased) tryCheckpoint(this.#database);
     } catch (error) {
       this.#rollBack();
       const previous = this.#queue[answers.length - 1];

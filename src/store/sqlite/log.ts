@@ -20,3 +20,12 @@ export function useDurableLog(database: Database): void {
 export function truncateLog(database: Database): void {
   if (database.pragma("wal_checkpoint(TRUNCATE)", { simple: true }) === 1) throw busy("the log is in use");
 }
+
+/** Copies what it can of the write-ahead log into the file. Never throws, since the commits are safe in the log. */
+export function tryCheckpoint(database: Database): void {
+  try {
+    database.pragma("wal_checkpoint(PASSIVE)");
+  } catch {
+    // SQLite's automatic checkpoints ignore their errors too, and the next one tries again.
+  }
+}

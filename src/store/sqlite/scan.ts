@@ -18,9 +18,9 @@ export interface Scan {
 }
 
 /** Work is counted in characters read. Once there has been this much, further pages wait for a turn of the event loop. */
-const WORK_PER_TURN = 256 * 1024;
-const WORK_PER_QUERY = 4096;
-const WORK_PER_ROW_SCANNED = 128;
+const WORK_PER_TURN = 128 * 1024;
+const WORK_PER_QUERY = 2048;
+const WORK_PER_ROW_SCANNED = 64;
 /** The first range is short, since most reads fill their page from it. */
 const FIRST_RANGE_ROWS = 256;
 const MOST_RANGE_ROWS = WORK_PER_TURN / WORK_PER_ROW_SCANNED;

@@ -9,6 +9,7 @@ import { MIGRATIONS, readFormat } from "./migrations.js";
 export class Tables {
   /** The length of the actions and entries that this transaction has read and written. */
   size = 0;
+  hasErased = false;
   readonly #database: Database;
   readonly #sql: ReturnType<typeof prepare>;
   #dataVersion: number | undefined;
@@ -23,6 +24,7 @@ export class Tables {
   /** Call at the start of each transaction. What is cached holds until another connection commits. */
   refresh(): void {
     this.size = 0;
+    this.hasErased = false;
     const dataVersion = this.#sql.dataVersion.get();
     if (dataVersion === this.#dataVersion) return;
     // A newer version may have migrated the ledger while this one had it open.
@@ -72,6 +74,7 @@ export class Tables {
     if (action) this.#saveAction(action, action.state.id !== snapshot.action?.state.id);
     if (linked) this.#saveAction(linked, false);
     if (erase !== undefined) sql.eraseEvents.run(erase);
+    this.hasErased ||= erase !== undefined;
     if (session) sql.saveSession.run(session.id, session.tenant, JSON.stringify(session));
     for (const { body, hash, bodyText, contentText } of writes.events ?? []) {
       sql.addEvent.run(body.tenant, body.session, body.actionId ?? null, hash, bodyText, contentText);
