@@ -13,7 +13,10 @@ export interface JsonBody {
 
 const UTF_8 = new TextDecoder("utf-8", { fatal: true });
 
-/** Stops reading at the limit. */
+/**
+ * Stops reading at the limit. Hono's `bodyLimit` cannot be used: it fails on a chunked body unless the global `Request`
+ * is replaced, and it makes every body take the slower way through a stream.
+ */
 export async function readBytes(request: Request, most: number): Promise<Uint8Array> {
   const tooLarge = (): Refusal => new Refusal(413, "too_large", `The body is over the limit of ${most} bytes.`);
   const length = request.headers.has("transfer-encoding") ? null : request.headers.get("content-length");

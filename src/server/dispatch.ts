@@ -57,10 +57,15 @@ export function appOf(server: ServerState, routes: readonly Route[]): Hono<Env> 
         }
         const query = readQuery?.(context.req.queries());
         const most = route.large ? largeBodyBytes(server) : QUOTAS.smallBodyBytes;
-        const { argsValues } = server.services.policy.bounds;
-        const sent = route.body ? parseBody(await readBytes(incoming.request, most), argsValues) : NO_BODY;
-        const body = route.body && validate(route.body, sent.fields);
-        return route.handle({ ...incoming, gate: server.gate, hono: context, caller, id, query, body, sent });
+        const bytes = route.body && (await readBytes(incoming.request, most));
+        const handle = async (): Promise<Reply> => {
+          const sent = bytes ? parseBody(bytes, server.services.policy.bounds.argsValues) : NO_BODY;
+          const body = route.body && validate(route.body, sent.fields);
+          return route.handle({ ...incoming, gate: server.gate, hono: context, caller, id, query, body, sent });
+        };
+        if (!caller || !bytes || bytes.length <= QUOTAS.smallBodyBytes) return handle();
+        // Once parsed, a body takes several times its size on the heap until it has been answered.
+        return server.largeBodies.run(caller.handle, bytes.length, handle);
       }),
     );
   }

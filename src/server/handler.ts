@@ -3,7 +3,7 @@ import { type Gate, servicesOf } from "../gate/index.js";
 import { hostName, httpUrl } from "../policy/server-schema.js";
 import { Pool } from "../util/pool.js";
 import { callback, parseInput, strictObject } from "../util/problems.js";
-import { RateLimiter, RequestSlots } from "./auth/quotas.js";
+import { QUOTAS, RateLimiter, RequestSlots } from "./auth/quotas.js";
 import { appOf } from "./dispatch.js";
 import { Metrics } from "./metrics.js";
 import { openApiOf } from "./openapi.js";
@@ -57,6 +57,7 @@ export async function handlerOver(
     reports: new RequestSlots("reports"),
     largeReplies: new RequestSlots("large answers"),
     reads: new Pool({ jobs: 6, jobsPerLane: 2 }),
+    largeBodies: new Pool({ jobs: Infinity, jobsPerLane: Infinity, bytes: QUOTAS.largeBodiesBytes }),
     redeliveries: answerCache(),
     draining: false,
     describe: () => (document ??= openApiOf(ROUTES)),

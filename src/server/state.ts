@@ -34,6 +34,8 @@ export interface ServerState {
   largeReplies: RequestSlots;
   /** Reads of pages, with a lane for each token. */
   reads: Pool;
+  /** The requests with a large body that are being handled, with a lane for each token. */
+  largeBodies: Pool;
   /** The latest answers to proposals. `fetch` takes the function that gives a missing one. */
   redeliveries: LRUCache<string, string, () => Promise<string>>;
   draining: boolean;

@@ -3,7 +3,8 @@ import { openGate, servicesOf } from "../../src/gate/index.js";
 import { loadPolicyOrDefault } from "../../src/policy/load.js";
 import { createHandler, createToken, revokeToken } from "../../src/server/index.js";
 import { ledgerPath } from "../support/gates.js";
-import { eventsOf, until } from "./support.js";
+import { deferred } from "../support/time.js";
+import { eventsOf, openServer, until } from "./support.js";
 
 /** A mounted handler, so that no socket buffers what a caller has not read. `reads` counts the store's reads. */
 async function openHandler() {
@@ -113,4 +114,19 @@ test("a quiet stream gets heartbeats, and ends at the first one after its token 
   await revokeToken(gate, "ann");
   await heartbeat();
   expect((await reader.read()).done).toBe(true);
+});
+
+test("a token's large proposals take turns by their size, and delay neither its small ones nor another token's", async () => {
+  const finish = deferred();
+  const started = [];
+  const execute = ({ n, text = "" }) => started.push(n) && (text.length > 3_000_000 ? finish.promise : undefined);
+  const { as } = await openServer({ tools: [{ name: "keep", tier: 1, input: { type: "object" }, execute }] });
+  const [heavy, other] = [await as("agent"), await as("agent", { id: "other" })];
+  const outcomes = times(3, (n) => heavy.propose("keep", { n, text: "x".repeat(3_100_000) }));
+  await until(() => expect(started.length).toBeGreaterThanOrEqual(2));
+  expect((await other.propose("keep", { n: 3, text: "x".repeat(3_000_000) })).status).toBe("executed");
+  expect((await heavy.propose("keep", { n: 4 })).status).toBe("executed");
+  expect(started.slice(2)).toEqual([3, 4]);
+  finish.resolve();
+  expect((await outcomes).map(({ status }) => status)).toEqual(Array(3).fill("executed"));
 });

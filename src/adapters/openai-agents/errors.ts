@@ -24,7 +24,8 @@ const SDK_ERROR_TEXT = "An error occurred while running the tool.";
 /**
  * Runs a function tool, and rejects if its `execute` threw. The SDK's `tool()` hides `execute` and turns its error into
  * text, which would read as a success. It does mark the current span, so that tells whether the tool threw. The error
- * itself is taken from the promise that the SDK caught it on. Where that cannot be known, a write is left in doubt.
+ * itself is taken from the promise that the SDK caught it on, since the SDK passes it only to the `errorFunction` that
+ * `tool()` closed over. Where the error cannot be known, a write is left in doubt.
  */
 export async function invokeAndRethrow(
   tool: FunctionTool<unknown, never>,

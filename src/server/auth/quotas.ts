@@ -12,6 +12,7 @@ export const QUOTAS = {
   failuresPerMinute: 60,
   waitSeconds: 60,
   smallBodyBytes: 64 * 1024,
+  largeBodiesBytes: 16 * 1024 * 1024,
 };
 
 const MOST_KEYS = 100_000;
