@@ -129,7 +129,7 @@ test("a gateway that a client starts only to ask for its revision begins no appr
   const made = banking("10m");
   const gate = await made.observer();
   let isUsed = false;
-  const servers = await connectMcpServers(gate, { serves: () => isUsed });
+  const servers = await connectMcpServers(gate, { isAvailable: () => isUsed });
   onTestFinished(() => servers.close());
   const input = new PassThrough();
   const output = new PassThrough();

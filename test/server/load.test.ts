@@ -1,13 +1,13 @@
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { openGate, servicesOf } from "../../src/gate/index.js";
 import { loadPolicyOrDefault } from "../../src/policy/load.js";
 import { createHandler, createToken, revokeToken } from "../../src/server/index.js";
 import { ledgerPath } from "../support/gates.js";
 import { deferred } from "../support/time.js";
-import { eventsOf, openServer, until } from "./support.js";
+import { eventsOf, until } from "./support.js";
 
 /** A mounted handler, so that no socket buffers what a caller has not read. `reads` counts the store's reads. */
-async function openHandler() {
+async function openHandler(execute = () => {}) {
   const reads = { events: 0, rows: 0, eventHeads: 0, atOnce: 0, mostAtOnce: 0 };
   const wrapStore = (store) => ({
     ...store,
@@ -24,13 +24,13 @@ async function openHandler() {
       return store.eventHeads(page);
     },
   });
-  const tools = [{ name: "keep", tier: 1, input: { type: "object" }, execute() {} }];
+  const tools = [{ name: "keep", tier: 1, input: { type: "object" }, execute }];
   const gate = await openGate(await loadPolicyOrDefault({}), { store: ledgerPath(), tools }, { wrapStore });
   const handler = await createHandler(gate);
   onTestFinished(() => handler.close().then(() => gate.close()));
-  async function as(id, tenant) {
-    const headers = { authorization: `Bearer ${(await createToken(gate, { id, kind: "approver", tenant })).token}` };
-    return (path) => handler.fetch(new Request(`http://localhost${path}`, { headers }));
+  async function as(id, tenant, kind = "approver") {
+    const headers = { authorization: `Bearer ${(await createToken(gate, { id, kind, tenant })).token}` };
+    return (path, init) => handler.fetch(new Request(`http://localhost${path}`, { headers, ...init }));
   }
   let n = 0;
   const keep = (bytes = 0, tenant = "default") =>
@@ -76,7 +76,10 @@ test("streams read a few pages at once, and one whose caller is slow reads no fu
     while (seen.length < seqs.length) seen.push((await stream.next()).seq);
     return seen;
   };
-  await until(() => expect(reads.rows).toBeGreaterThan(seqs.length + 16));
+  await times(15, (n) => {
+    const reader = stalled[n + 1].body.getReader();
+    return reader.read().then(() => reader.read());
+  });
   expect(await readAll(eventsOf(await quick("/v1/events/stream?after=0")))).toEqual(seqs);
   // Each stalled stream has read one page, which is three of these events.
   expect(reads.rows).toBeLessThanOrEqual(2 * seqs.length + 16 * 3);
@@ -118,15 +121,16 @@ test("a quiet stream gets heartbeats, and ends at the first one after its token 
 
 test("a token's large proposals take turns by their size, and delay neither its small ones nor another token's", async () => {
   const finish = deferred();
-  const started = [];
-  const execute = ({ n, text = "" }) => started.push(n) && (text.length > 3_000_000 ? finish.promise : undefined);
-  const { as } = await openServer({ tools: [{ name: "keep", tier: 1, input: { type: "object" }, execute }] });
-  const [heavy, other] = [await as("agent"), await as("agent", { id: "other" })];
-  const outcomes = times(3, (n) => heavy.propose("keep", { n, text: "x".repeat(3_100_000) }));
-  await until(() => expect(started.length).toBeGreaterThanOrEqual(2));
-  expect((await other.propose("keep", { n: 3, text: "x".repeat(3_000_000) })).status).toBe("executed");
-  expect((await heavy.propose("keep", { n: 4 })).status).toBe("executed");
-  expect(started.slice(2)).toEqual([3, 4]);
+  const { gate, as } = await openHandler(({ n }) => (n < 3 ? finish.promise : undefined));
+  const reachedGate = vi.spyOn(gate, "propose");
+  const [heavy, other] = [await as("heavy", "default", "agent"), await as("other", "default", "agent")];
+  const propose = async (caller, n, bytes) => {
+    const body = JSON.stringify({ session: `s${n}`, tool: "keep", args: { n, text: "x".repeat(bytes) } });
+    return (await (await caller("/v1/actions", { method: "POST", body })).json()).status;
+  };
+  const statuses = times(3, (n) => propose(heavy, n, 3_000_000));
+  expect([await propose(other, 3, 100_000), await propose(heavy, 4, 10)]).toEqual(["executed", "executed"]);
+  expect(reachedGate).toHaveBeenCalledTimes(4);
   finish.resolve();
-  expect((await outcomes).map(({ status }) => status)).toEqual(Array(3).fill("executed"));
+  expect(await statuses).toEqual(Array(3).fill("executed"));
 });
