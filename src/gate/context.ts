@@ -32,4 +32,6 @@ export interface Context {
   spotChecks: boolean;
   /** Never throws. */
   warn(message: string): void;
+  /** For a fault that background work meets in every round. It is told again only after it has stayed away a while. */
+  warnOnce(fault: unknown): void;
 }

@@ -42,7 +42,7 @@ export function gateOver(context: Context): Gate {
     addTools(tools, scope = {}) {
       work.requireOpen();
       const remove = addTools(context, tools, parseInput(inputs.scope, scope, "addTools"));
-      backlog.retryTools(tools.map(({ name }) => name));
+      backlog.scanSoon();
       return remove;
     },
     approve: (id, approval) =>
@@ -106,12 +106,14 @@ export function gateOver(context: Context): Gate {
     async close(options = {}) {
       const { timeoutMs = 30 * SECOND } = parseInput(inputs.close, options, "close");
       closing ??= work.finish(Math.min(timeoutMs, LONGEST_TIMER_MS)).then(async () => {
+        // A tool that started from here on would outlive the ledger.
+        ledger.mayClaim = false;
         jobs.stopTimers();
         await Promise.allSettled([jobs.run("notify-listeners"), ledger.deliveries.flush()]);
         work.closed = true;
         const left = context.leases.runningActions.join(", ");
         if (left) context.warn(`The gate closed while these actions ran, so they will be in doubt: ${left}`);
-        return ledger.store.close();
+        return ledger.store.close().finally(() => ledger.changes.close());
       });
       // Those who follow the log stop at once.
       ledger.changes.announce();

@@ -1,4 +1,5 @@
 import { basename, dirname } from "node:path";
+import { LRUCache } from "lru-cache";
 import { DEFAULT_LEASE_MS } from "../core/action.js";
 import { viewAction } from "../core/views.js";
 import { type LoadedPolicy, loadPolicyOrDefault } from "../policy/load.js";
@@ -6,6 +7,7 @@ import { DATA_FOLDER, ignoreInGit } from "../policy/project.js";
 import { openStore } from "../store/open.js";
 import type { Store } from "../store/store.js";
 import { Registry } from "../tools/registry.js";
+import { MINUTE } from "../util/duration.js";
 import { environmentHider } from "../util/environment.js";
 import { messageOf } from "../util/errors.js";
 import { isFileStore } from "../util/location.js";
@@ -79,17 +81,19 @@ export async function openGate(
   );
   if (isFileStore(location) && basename(dirname(location)) === DATA_FOLDER) ignoreInGit(dirname(location));
   const work = new Work();
-  let lastFault = "";
-  const jobs = new Jobs((error) => {
-    if (!work.closing && messageOf(error) !== lastFault) warn(messageOf(error));
-    lastFault = messageOf(error);
-  });
+  const told = new LRUCache<string, true>({ maxSize: 1024 * 1024, ttl: 10 * MINUTE });
+  const warnOnce = (fault: unknown): void => {
+    const message = messageOf(fault);
+    if (!work.closing && !told.has(message)) warn(message);
+    told.set(message, true, { size: message.length + 1 });
+  };
   const context: Context = {
     ...equipped,
     ledger,
     resolvers: resolveTool ? [(action) => resolveTool(viewAction(action, false, environmentHider()))] : [],
     work,
-    jobs,
+    warnOnce,
+    jobs: new Jobs(warnOnce),
     leases: new Leases(),
     backlog: new Backlog(),
     listeners: new Listeners(),

@@ -59,7 +59,7 @@ async function resolveTool(context: Context, action: ActionRecord): Promise<Gate
       return equip(context, tool);
     }
   } catch (error) {
-    context.warn(`resolveTool failed for action ${id}: ${messageOf(error)}`);
+    context.warnOnce(`resolveTool failed for action ${id}: ${messageOf(error)}`);
   }
   return undefined;
 }

@@ -68,7 +68,7 @@ async function examine(
     const { code, detail } = refusalOf(read, state.sensitive);
     // In a rolling deploy, this gate's schema may be the older one.
     if (state.hold && !read.forbidden && !sameJson(await heldSchema(context, state.id), reader.schema.json)) {
-      context.warn(`Action ${state.id} is left for a gate with the schema that it was held under. Here: ${detail}`);
+      context.warnOnce(`Action ${state.id} is left for a gate with the schema that it was held under. Here: ${detail}`);
       return {};
     }
     return { examination: { code, detail: `Its arguments no longer pass. ${detail}` } };

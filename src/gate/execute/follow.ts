@@ -42,13 +42,14 @@ export async function followAction(
   const patience = { signal, timeoutMs: heldAs === "approved" ? SECOND : Infinity, recover: false };
   const isUnchanged = (status: Status): boolean => status === heldAs;
   let action = await waitForAction(context, await current(context, await ledger.find(actionId)), isUnchanged, patience);
-  const tool = await toolFor(context, action);
-  if (action.state.status === "approved" && tool) ({ action } = await runApproved(context, action, tool));
+  const tool = action.state.status === "approved" && (await toolFor(context, action));
+  if (tool) ({ action } = await runApproved(context, action, tool));
   action = await waitForAction(context, action, isRunning, { signal });
 
   // `not_executed` is believed only later, and then the write runs again. The writes after it must not overtake that.
   const deadline = performance.now() + (action.state.quietAt ?? 0) - ledger.store.now();
-  for (let isLast = false; !isLast && action.state.status === "unknown" && tool?.definition.reconcile; ) {
+  for (let isLast = false; !isLast && action.state.status === "unknown"; ) {
+    if (!(await toolFor(context, action))?.definition.reconcile) break;
     const left = deadline - performance.now();
     isLast = left <= 0;
     if (!isLast) await sleep(Math.min(left, 5 * SECOND), undefined, { signal });

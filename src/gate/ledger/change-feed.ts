@@ -34,10 +34,10 @@ export class Subscription {
     this.#resolve?.();
   };
 
-  /** Resolves at the first change since the last call, at the timeout, or when the signal aborts. */
+  /** Resolves at the first change since the last call, the timeout or an abort. Until then the process stays alive. */
   async next({ timeoutMs = Infinity, signal }: Patience): Promise<void> {
     if (!this.#hasNews && !signal?.aborted) {
-      const timer = timeoutMs > LONGEST_TIMER_MS ? undefined : setTimeout(this.wake, timeoutMs);
+      const timer = setTimeout(this.wake, Math.min(timeoutMs, LONGEST_TIMER_MS));
       signal?.addEventListener("abort", this.wake);
       await new Promise<void>((resolve) => {
         this.#resolve = resolve;
@@ -63,7 +63,6 @@ export class ChangeFeed {
     store.onChange?.((id) => this.announce(id));
   }
 
-  /** It keeps the process alive until it is closed. */
   subscribe({ actionId, tenant = "" }: Topic): Subscription {
     const topic = actionId ?? tenantTopic(tenant);
     const subscribers = this.#topics.get(topic) ?? new Set();
@@ -82,6 +81,12 @@ export class ChangeFeed {
     for (const { wake } of woken) wake();
   }
 
+  /** For when the store has closed. A stream that nobody reads any more would never end its own subscription. */
+  close(): void {
+    this.announce();
+    this.#topics.clear();
+  }
+
   #everyone(): Subscription[] {
     return [...this.#topics.values()].flatMap((subscribers) => [...subscribers]);
   }
@@ -89,7 +94,7 @@ export class ChangeFeed {
   #schedule(): void {
     if (this.#isPolling) return;
     if (this.#topics.size > 0) {
-      this.#timer ??= setTimeout(() => void this.#poll(), POLL_MS);
+      this.#timer ??= setTimeout(() => void this.#poll(), POLL_MS).unref();
       return;
     }
     clearTimeout(this.#timer);

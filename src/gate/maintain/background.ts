@@ -11,7 +11,7 @@ export function addJobs(context: Context, upkeep: Upkeep): void {
   const { jobs, leases, ledger, backlog, listeners, work } = context;
   const tickMs = Math.min(TICK_MS, context.leaseMs / 4);
   const everyMs = upkeep === true ? tickMs : undefined;
-  const renew = (): void => leases.renewDue(ledger.store.now(), jobs.report);
+  const renew = (): void => leases.renewDue(ledger.store.now(), context.warnOnce);
   const settleOverdue = (): Promise<void> => {
     // Renewals are queued first, so that a gate which has stalled does not give up on its own calls.
     if (upkeep) renew();

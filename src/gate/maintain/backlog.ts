@@ -1,7 +1,8 @@
 import type { ActionRecord } from "../../core/action.js";
-import type { Status } from "../../core/lifecycle.js";
-import { type Pause, pauseOver } from "../../core/pause.js";
+import { pauseOver } from "../../core/pause.js";
+import type { Policy } from "../../policy/compile.js";
 import { type ActionHead, pages } from "../../store/store.js";
+import type { GatedTool } from "../../tools/gated-tool.js";
 import { MINUTE, SECOND } from "../../util/duration.js";
 import { matcher } from "../../util/globs.js";
 import { Pool } from "../../util/pool.js";
@@ -16,9 +17,11 @@ const AT_ONCE = { jobs: 512, jobsPerLane: 64, bytes: 8 * 1024 * 1024 };
 /** After a scan, one round is skipped for each of this many actions that it found. `idle` is while nothing has changed. */
 const ACTIONS_PER_REST = { busy: 5000, idle: 500 };
 
+/** An action that a scan found, with the available tool of its name and the policy that the gate had then. */
+type Found = ActionHead & { ownTool: GatedTool | undefined; policy: Policy };
+
 interface Retry {
-  status: Status;
-  tool: string;
+  head: Found;
   triedAt: number;
   at: number;
   delayMs: number;
@@ -28,7 +31,7 @@ interface Retry {
 export class Backlog {
   readonly #pool = new Pool(AT_ONCE);
   readonly #queued = new Set<string>();
-  /** When to try again each action that this gate could not move on. */
+  /** When to try again each action that this gate could not move on. A new status, tool or policy ends the wait. */
   readonly #retries = new Map<string, Retry>();
   #lastScan = { found: 0, logEnd: 0, roundsAgo: 0 };
 
@@ -36,21 +39,21 @@ export class Backlog {
   async startDue(context: Context): Promise<void> {
     if (await this.#mayRest(context)) return;
     for await (const head of this.#scan(context)) {
-      const { id, status } = head;
+      const { id } = head;
       const retry = this.#retries.get(id);
       const now = context.ledger.store.now();
-      const isTooSoon = retry?.status === status && retry.triedAt <= now && now < retry.at;
+      const isTooSoon = retry && retry.triedAt <= now && now < retry.at;
       if (isTooSoon || this.#queued.has(id) || context.work.has(id)) continue;
       this.#queued.add(id);
       void this.#advance(context, head)
-        .catch(context.jobs.report)
+        .catch(context.warnOnce)
         .finally(() => this.#queued.delete(id));
     }
   }
 
   /** Tries every action now, and waits for all of them. */
   async runAll(context: Context): Promise<void> {
-    const heads: ActionHead[] = [];
+    const heads: Found[] = [];
     for await (const head of this.#scan(context)) heads.push(head);
     // A job that began earlier may have asked `reconcile` too soon, so this one starts afresh after it.
     await Promise.all(heads.map((head) => context.work.after(head.id).then(() => this.#advance(context, head))));
@@ -67,13 +70,12 @@ export class Backlog {
 
   /** It may have a tool now, which it lacked at the last try. */
   retryAction(actionId: string): void {
-    if (this.#retries.delete(actionId)) this.#lastScan.logEnd = -1;
+    if (this.#retries.delete(actionId)) this.scanSoon();
   }
 
-  /** These tools have been added. */
-  retryTools(names: string[]): void {
+  /** For a change that the log does not show, such as a new tool. */
+  scanSoon(): void {
     this.#lastScan.logEnd = -1;
-    for (const [id, { tool }] of this.#retries) if (names.includes(tool)) this.#retries.delete(id);
   }
 
   /** A long backlog that cannot move, as under a pause, must not cost a scan in every round. */
@@ -87,9 +89,9 @@ export class Backlog {
   }
 
   /** The actions that this gate may be able to move on, as far as can be told without reading them. */
-  async *#scan(context: Context): AsyncGenerator<ActionHead> {
-    const { ledger, tools, resolvers } = context;
-    if (tools.isEmpty && resolvers.length === 0) return;
+  async *#scan(context: Context): AsyncGenerator<Found> {
+    const { ledger, tools, resolvers, policy } = context;
+    if (tools.isEmpty && resolvers.length === 0) return this.#retries.clear();
     let found = 0;
     const gone = new Set(this.#retries.keys());
     for (const status of ["approved", "unknown"] as const) {
@@ -98,7 +100,13 @@ export class Backlog {
         found += heads.length;
         for (const head of heads) {
           gone.delete(head.id);
-          if (!isPaused(pauses, head) && mayHaveTool(context, head)) yield head;
+          const tool = tools.find(head.tool, head);
+          const ownTool = tool?.definition.isAvailable?.() === false ? undefined : tool;
+          const tried = this.#retries.get(head.id)?.head;
+          if (tried?.status !== status || tried.ownTool !== ownTool || tried.policy !== policy)
+            this.#retries.delete(head.id);
+          if ((ownTool || resolvers.length > 0) && !pauseOver(pauses, head, matcher))
+            yield { ...head, ownTool, policy };
         }
       }
     }
@@ -106,7 +114,7 @@ export class Backlog {
     Object.assign(this.#lastScan, { found, roundsAgo: 0 });
   }
 
-  #advance(context: Context, head: ActionHead): Promise<void> {
+  #advance(context: Context, head: Found): Promise<void> {
     const { ledger, work } = context;
     const { id, status, bytes } = head;
     return this.whenRoom(head, bytes, async () => {
@@ -114,29 +122,21 @@ export class Backlog {
       const triedAt = ledger.store.now();
       const action = await current(context, await ledger.find(id));
       if (action.state.status !== status) return;
-      if (status === "unknown") return this.#putOff(context, (await recoverAction(context, action)).action, triedAt);
+      const putOff = (left: ActionRecord): void => this.#putOff(head, left, triedAt, ledger.store.now());
+      if (status === "unknown") return putOff((await recoverAction(context, action)).action);
       const tool = await toolFor(context, action);
-      // It may have waited for its slot since before a pause.
-      if (tool && isPaused(await ledger.store.pauses(), head)) return;
-      if (!tool || (await runApproved(context, action, tool)).isForAnotherGate) this.#putOff(context, action, triedAt);
+      if (!tool) return putOff(action);
+      // A pause or the gate's close may have begun while it waited for its slot or its tool.
+      if (pauseOver(await ledger.store.pauses(), head, matcher) || work.closing) return;
+      if ((await runApproved(context, action, tool)).isForAnotherGate) putOff(action);
     });
   }
 
   /** Ever more rarely, but once more at the moment when `not_executed` can first be believed. */
-  #putOff({ ledger }: Context, { state }: ActionRecord, triedAt: number): void {
-    const { id, status, tool, quietAt = 0 } = state;
-    const longestMs = status === "approved" ? MINUTE / 2 : 5 * MINUTE;
-    const delayMs = Math.min((this.#retries.get(id)?.delayMs ?? SECOND / 4) * 2, longestMs);
-    const at = Math.min(ledger.store.now() + delayMs, quietAt > triedAt ? quietAt : Infinity);
-    this.#retries.set(id, { status, tool, triedAt, at, delayMs });
+  #putOff(head: Found, { state: { quietAt = 0 } }: ActionRecord, triedAt: number, now: number): void {
+    const longestMs = head.status === "approved" ? MINUTE / 2 : 5 * MINUTE;
+    const delayMs = Math.min((this.#retries.get(head.id)?.delayMs ?? SECOND / 4) * 2, longestMs);
+    const at = Math.min(now + delayMs, quietAt > triedAt ? quietAt : Infinity);
+    this.#retries.set(head.id, { head, triedAt, at, delayMs });
   }
-}
-
-function isPaused(pauses: Pause[], head: ActionHead): boolean {
-  return pauseOver(pauses, head, matcher) !== undefined;
-}
-
-function mayHaveTool({ tools, resolvers }: Context, head: ActionHead): boolean {
-  const tool = tools.find(head.tool, head);
-  return tool ? tool.definition.isAvailable?.() !== false : resolvers.length > 0;
 }

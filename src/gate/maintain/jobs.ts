@@ -13,16 +13,16 @@ interface Job {
 export class Jobs {
   readonly #jobs = new Set<Job>();
   /** Told of a fault that no caller is waiting for. */
-  readonly report: (error: unknown) => void;
+  readonly #report: (error: unknown) => void;
 
   constructor(report: (error: unknown) => void) {
-    this.report = report;
+    this.#report = report;
   }
 
   /** Without `everyMs`, it runs only when asked. Returns a function that removes it. */
   add(name: string, work: () => unknown, everyMs?: number): () => void {
     const job: Job = { name, work };
-    if (everyMs) job.timer = setInterval(() => job.round ?? nextRound(job).catch(this.report), everyMs).unref();
+    if (everyMs) job.timer = setInterval(() => job.round ?? nextRound(job).catch(this.#report), everyMs).unref();
     this.#jobs.add(job);
     return () => {
       clearInterval(job.timer);

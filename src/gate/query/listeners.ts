@@ -29,19 +29,20 @@ export class Listeners {
 
   /** Hands out what has happened since the last time. It never waits for a listener. */
   async catchUp(context: Context): Promise<void> {
-    if (this.#listeners.size === 0) return;
+    // One that is added from here on has not found its place yet, so it waits for the next round.
+    const listeners = [...this.#listeners];
+    if (listeners.length === 0) return;
     await this.starting;
-    const places = new Map<Listener, number>();
-    for (const listener of this.#listeners) {
+    let after = Infinity;
+    for (const listener of listeners) {
       // One that could not find its place starts from now.
       listener.seen ??= await context.ledger.store.lastEventSeq();
-      places.set(listener, listener.seen);
+      after = Math.min(after, listener.seen);
     }
-    if (places.size === 0) return;
-    for await (const { seq, event, action } of readLog(context, { after: Math.min(...places.values()) })) {
+    for await (const { seq, event, action } of readLog(context, { after })) {
       const notice = noticeOf(event, action);
-      for (const [listener, place] of places) {
-        if (seq <= place || !this.#listeners.has(listener)) continue;
+      for (const listener of listeners) {
+        if (seq <= (listener.seen ?? 0) || !this.#listeners.has(listener)) continue;
         listener.seen = seq;
         if (notice?.type === listener.type) void tell(context, listener, { ...notice });
       }
