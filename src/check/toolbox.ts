@@ -1,4 +1,4 @@
-import { equip } from "../gate/index.js";
+import { applyPolicy } from "../gate/index.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { loadModuleTools } from "../policy/module.js";
 import { outlineOf, type ToolOutline } from "../replay/outlines.js";
@@ -60,7 +60,7 @@ export async function loadToolbox(loaded: LoadedPolicy, { files, listServed }: T
     const code = inCode[index];
     const said: string[] = [];
     const equipment = { policy, source: loaded, location: "", warn: (message: string) => said.push(message) };
-    const tool = equip(equipment, code ?? { ...outline, execute() {} });
+    const tool = applyPolicy(equipment, code ?? { ...outline, execute() {} });
     const compiled = tool.compile();
     for (const message of said) findings.push({ level: message === compiled.fault ? "problem" : "warning", message });
     try {

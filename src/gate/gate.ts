@@ -1,4 +1,5 @@
 import { resolve as resolvePath } from "node:path";
+import type { ZodType } from "zod";
 import { seal, verify } from "../audit/verify.js";
 import { isUnderWay } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
@@ -21,12 +22,12 @@ import { listEvents } from "./query/events.js";
 import { viewLimits } from "./query/limits.js";
 import { getAction, listActions, listContradicted } from "./query/read.js";
 import { waitForAction } from "./query/wait.js";
-import { withServices } from "./services.js";
+import { createServices, SERVICES } from "./services.js";
 import { addTools, isOffered } from "./tools.js";
 import type { Gate, Proposal, WaitOptions } from "./types.js";
 
-/** The public face: it checks what the programmer passed, and hands over to the part that does the job. */
-export function gateOver(context: Context): Gate {
+/** The public methods. Each checks what the programmer passed, and hands over to the part that does the job. */
+export function buildGate(context: Context): Gate {
   const { ledger, work, jobs, backlog, listeners } = context;
   let closing: Promise<void> | undefined;
   const call = async <T>(job: () => Promise<T>): Promise<T> => {
@@ -34,43 +35,45 @@ export function gateOver(context: Context): Gate {
     return work.track(listeners.starting ? () => Promise.resolve(listeners.starting).then(job) : job);
   };
   const idOf = (id: unknown, method: string): string => parseInput(inputs.actionId, id, `${method}: id`);
-  const proposeChecked = (proposal: Proposal, tool?: Tool): Promise<Outcome> =>
-    propose(context, parseInput(inputs.proposal, proposal, "propose") as Proposal, tool);
+  const checkAndPropose = (proposal: Proposal, tool?: Tool): Promise<Outcome> =>
+    call(() => propose(context, parseInput(inputs.proposal, proposal, "propose") as Proposal, tool));
+  /** A method that takes an action's id and options. */
+  const onAction =
+    <Options, T>(
+      method: string,
+      schema: ZodType<Options>,
+      job: (context: Context, id: string, options: Options) => Promise<T>,
+    ) =>
+    (id: string, options: unknown) =>
+      call(() => job(context, idOf(id, method), parseInput(schema, options, method)));
 
   const gate: Gate = {
-    propose: (proposal) => call(() => proposeChecked(proposal)),
+    propose: (proposal) => checkAndPropose(proposal),
     addTools(tools, scope = {}) {
       work.requireOpen();
       const remove = addTools(context, tools, parseInput(inputs.scope, scope, "addTools"));
       backlog.scanSoon();
       return remove;
     },
-    approve: (id, approval) =>
-      call(() => approve(context, idOf(id, "approve"), parseInput(inputs.approval, approval, "approve"))),
-    reject: (id, rejection) =>
-      call(() => decline(context, idOf(id, "reject"), "rejected", parseInput(inputs.rejection, rejection, "reject"))),
-    cancel: (id, options) =>
-      call(() => decline(context, idOf(id, "cancel"), "cancelled", parseInput(inputs.cancellation, options, "cancel"))),
+    approve: onAction("approve", inputs.approval, approve),
+    reject: onAction("reject", inputs.rejection, decline.bind(null, "rejected")),
+    cancel: onAction("cancel", inputs.cancellation, decline.bind(null, "cancelled")),
     // Not tracked: `close` does not wait for someone who is only waiting.
     async wait(id, options = {}) {
       work.requireOpen();
-      const { isConnected, ...patience } = parseInput(inputs.wait, options, "wait") as WaitOptions;
+      const { isConnected, ...limits } = parseInput(inputs.wait, options, "wait") as WaitOptions;
       const seen = await ledger.find(idOf(id, "wait"));
       if (seen.state.status === "approved") backlog.retryAction(id);
-      const action = await waitForAction(context, seen, isUnderWay, patience);
+      const action = await waitForAction(context, seen, isUnderWay, limits);
       // A proposer that called over a connection hears only over one, so any other waiter is an onlooker.
       if (isConnected?.() ?? !action.state.remote) ledger.deliveries.note(action.state);
       return outcomeOf(action);
     },
     recover: () => call(() => recoverAll(context)),
-    resolve: (id, resolution) =>
-      call(() => resolve(context, idOf(id, "resolve"), parseInput(inputs.resolution, resolution, "resolve"))),
+    resolve: onAction("resolve", inputs.resolution, resolve),
     contradictions: (filter = {}) =>
       call(() => listContradicted(context, parseInput(inputs.contradictions, filter, "contradictions").tenant)),
-    acknowledge: (id, options) =>
-      call(() =>
-        acknowledge(context, idOf(id, "acknowledge"), parseInput(inputs.acknowledgement, options, "acknowledge")),
-      ),
+    acknowledge: onAction("acknowledge", inputs.acknowledgement, acknowledge),
     undo: (id, options) => call(() => undo(context, idOf(id, "undo"), parseInput(inputs.undo, options, "undo"))),
     rollback: (options) => call(() => rollback(context, parseInput(inputs.rollback, options, "rollback"))),
     pause: (options) => call(() => changePause(context, "paused", parseInput(inputs.pause, options, "pause"))),
@@ -120,5 +123,5 @@ export function gateOver(context: Context): Gate {
       return closing;
     },
   };
-  return withServices(gate, context, (proposal, tool) => call(() => proposeChecked(proposal, tool)));
+  return Object.defineProperty(gate, SERVICES, { value: createServices(context, checkAndPropose) });
 }

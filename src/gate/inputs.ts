@@ -115,7 +115,6 @@ export const inputs = {
     tenant: name.optional(),
     tool: z.string().optional(),
     principal: name.optional(),
-    visibleTo: name.optional(),
     status: statuses,
     since: time,
     until: time,

@@ -13,12 +13,12 @@ import { messageOf } from "../util/errors.js";
 import { isFileStore } from "../util/location.js";
 import { parseInput } from "../util/problems.js";
 import type { Context } from "./context.js";
-import { gateOver } from "./gate.js";
+import { buildGate } from "./gate.js";
 import { inputs } from "./inputs.js";
 import { processUptime, type Uptime } from "./ledger/clock-watch.js";
 import { Ledger } from "./ledger/ledger.js";
 import { chooseLedgerToUse } from "./ledger/location.js";
-import { addJobs, type Upkeep } from "./maintain/background.js";
+import { addJobs } from "./maintain/background.js";
 import { Backlog } from "./maintain/backlog.js";
 import { Jobs } from "./maintain/jobs.js";
 import { Leases } from "./maintain/leases.js";
@@ -40,7 +40,7 @@ export interface Seams {
   /** Stands between the gate and its store. */
   wrapStore?(store: Store): Store;
   /** False leaves all upkeep to `recover`, so that nothing happens on a timer. `leases` only renews its own. */
-  upkeep?: Upkeep;
+  upkeep?: boolean | "leases";
   /** False switches `spotCheck` off, so that the same calls always get the same verdicts. */
   spotChecks?: boolean;
   /** For a scratch gate: the real ledger, which no path argument may reach there either. */
@@ -72,8 +72,8 @@ export async function openGate(
       emitWarning(message);
     }
   };
-  const equipped = { policy, source, location: standsInFor ?? location, tools: new Registry(), warn };
-  addTools(equipped, tools, {});
+  const setup = { policy, source, location: standsInFor ?? location, tools: new Registry(), warn };
+  addTools(setup, tools, {});
 
   const ledger = new Ledger(
     wrapStore(await openStore(location, clock && (() => Math.floor(clock.now())), warn)),
@@ -88,7 +88,7 @@ export async function openGate(
     told.set(message, true, { size: message.length + 1 });
   };
   const context: Context = {
-    ...equipped,
+    ...setup,
     ledger,
     resolvers: resolveTool ? [(action) => resolveTool(viewAction(action, false, environmentHider()))] : [],
     work,
@@ -112,7 +112,7 @@ export async function openGate(
   }
   addJobs(context, upkeep);
   if (options.watchPolicy) watchPolicy(context);
-  return gateOver(context);
+  return buildGate(context);
 }
 
 /** Where a warning goes when there is no `onWarning`. */

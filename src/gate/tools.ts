@@ -9,34 +9,34 @@ import type { Context } from "./context.js";
 
 export type ToolResolver = (action: ActionRecord) => Tool | undefined | PromiseLike<Tool | undefined>;
 
-type Equipment = Pick<Context, "policy" | "source" | "location" | "moreOwnFiles" | "warn">;
+type PolicySetup = Pick<Context, "policy" | "source" | "location" | "moreOwnFiles" | "warn">;
 
-type Equipped = Equipment & { tools: Registry };
+type ToolSetup = PolicySetup & { tools: Registry };
 
-export function addTools(context: Equipped, tools: readonly Tool[], scope: ToolScope): () => void {
+export function addTools(context: ToolSetup, tools: readonly Tool[], scope: ToolScope): () => void {
   if (!Array.isArray(tools)) throw new CountersignError("invalid_usage", "addTools takes a list of tools.");
   const gated = tools.map((tool: unknown) => {
     checkTool(tool);
-    return equip(context, tool);
+    return applyPolicy(context, tool);
   });
   return context.tools.add(gated, scope);
 }
 
 /** The tool under the policy in force. */
-export function equip({ policy, source, location, moreOwnFiles, warn }: Equipment, tool: Tool): GatedTool {
+export function applyPolicy({ policy, source, location, moreOwnFiles, warn }: PolicySetup, tool: Tool): GatedTool {
   const settings = resolveSettings(tool, policy.settingsFor(tool.name));
   return new GatedTool(tool, settings, policy.bounds, warn, confinementOf(policy, source, location, moreOwnFiles));
 }
 
-export function equipAllAgain(context: Equipped): void {
-  context.tools.replaceEach(({ definition }) => equip(context, definition));
+export function reapplyPolicy(context: ToolSetup): void {
+  context.tools.replaceEach(({ definition }) => applyPolicy(context, definition));
 }
 
 /** From now on, no path argument of any tool may reach these files. */
-export function protectFiles(context: Equipped, files: string[]): void {
+export function protectFiles(context: ToolSetup, files: string[]): void {
   if (files.length === 0) return;
   context.moreOwnFiles = [...(context.moreOwnFiles ?? []), ...files];
-  equipAllAgain(context);
+  reapplyPolicy(context);
 }
 
 /** The tool that may run a stored action here, if any. Gates run only their own name's actions. */
@@ -56,7 +56,7 @@ async function resolveTool(context: Context, action: ActionRecord): Promise<Gate
       if (!tool) continue;
       checkTool(tool);
       if (tool.name !== name) throw new Error(`it gave the tool "${tool.name}", and the action needs "${name}".`);
-      return equip(context, tool);
+      return applyPolicy(context, tool);
     }
   } catch (error) {
     context.warnOnce(`resolveTool failed for action ${id}: ${messageOf(error)}`);

@@ -195,8 +195,6 @@ export interface EventFilter {
   tenant?: string | undefined;
   tool?: string | undefined;
   principal?: string | undefined;
-  /** @internal That tenant's events, and every pause and resume. */
-  visibleTo?: string | undefined;
   /** The status that the event left its action in. */
   status?: Status | readonly Status[] | undefined;
   /** Both are inclusive. */

@@ -32,13 +32,8 @@ export class Work {
     return shared as Promise<T>;
   }
 
-  /** Resolves once the job that this gate has for that action, if any, has ended. */
-  async after(actionId: string): Promise<void> {
-    await this.#byAction.get(actionId)?.catch(() => {});
-  }
-
-  has(actionId: string): boolean {
-    return this.#byAction.has(actionId);
+  jobFor(actionId: string): Promise<unknown> | undefined {
+    return this.#byAction.get(actionId);
   }
 
   /** Refuses new work, and resolves when the rest has ended or the time is up. */

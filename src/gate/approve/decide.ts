@@ -40,9 +40,9 @@ async function runVoted(context: Context, voted: ActionRecord): Promise<Outcome>
 }
 
 export async function decline(
+  status: "rejected" | "cancelled",
   { ledger }: Context,
   id: string,
-  status: "rejected" | "cancelled",
   decision: Approval,
 ): Promise<Outcome> {
   const { state } = await ledger.find(id);

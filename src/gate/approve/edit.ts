@@ -4,16 +4,8 @@ import { identityOf, keysToSearch } from "../../core/identity.js";
 import { createMasker, restoreMasked } from "../../core/sensitive.js";
 import { edit, editRefused, type Revision } from "../../core/steps/edit.js";
 import { type Ballot, notPending } from "../../core/steps/vote.js";
-import type { Policy } from "../../policy/compile.js";
 import { EDIT_READERS } from "../../tools/arguments/edits.js";
-import {
-  type Arguments,
-  type BadArguments,
-  decodeArguments,
-  describeProblems,
-  type Reader,
-} from "../../tools/arguments/read.js";
-import type { GatedTool } from "../../tools/gated-tool.js";
+import { type Arguments, type BadArguments, decodeArguments, describeProblems } from "../../tools/arguments/read.js";
 import type { Context } from "../context.js";
 import { isObstacle } from "../execute/tool-calls.js";
 import { readerFor } from "../propose/admit.js";
@@ -33,7 +25,10 @@ export async function applyEdit(
   if (!state.hold) throw notPending(state);
   const tool = await toolFor(context, action);
   const rulebook = await policyFor(context, state, tool !== undefined);
-  const { reader, repeat } = await termsOf(context, action, tool, rulebook);
+  const { reader, repeat } = tool
+    ? { reader: readerFor(context, tool, state.tenant), repeat: tool.settings.repeat }
+    : await storedContract(context, state, rulebook);
+  if (isObstacle(reader)) throw editRefused(reader.detail);
 
   const refuse = ({ problems, args }: BadArguments): Error =>
     editRefused(createMasker(state.sensitive, [args, content.args]).quoted(describeProblems(problems)));
@@ -45,27 +40,15 @@ export async function applyEdit(
   const read = await EDIT_READERS[form][tool ? "withTool" : "blindly"](given, content, reader);
   if (read.problems) throw refuse(read);
 
-  const revision = tool ? await revise(action, tool, read, true) : reviseBlindly(action, read, repeat);
+  const revision = tool ? await revise(action, tool, read, true) : reviseWithoutTool(action, read, repeat);
   if (isObstacle(revision)) throw editRefused(revision.detail);
   const { asGiven } = read;
   const step = edit(ballot, { ...revision, basedOn: state.digest, checked: tool !== undefined, asGiven }, rulebook);
   return context.ledger.run(state, step, { identities: keysToSearch(revision.candidate.keys), rulebook });
 }
 
-async function termsOf(
-  context: Context,
-  { state }: ActionRecord,
-  tool: GatedTool | undefined,
-  policy: Policy,
-): Promise<{ reader: Reader; repeat: Repeat }> {
-  if (!tool) return storedContract(context, state, policy);
-  const reader = readerFor(context, tool, state.tenant);
-  if (isObstacle(reader)) throw editRefused(reader.detail);
-  return { reader, repeat: tool.settings.repeat };
-}
-
 // Without the tool, the key and the preview cannot be worked out. The old key and basis stand until a gate can.
-function reviseBlindly({ state, content }: ActionRecord, { args, input }: Arguments, repeat: Repeat): Revision {
+function reviseWithoutTool({ state, content }: ActionRecord, { args, input }: Arguments, repeat: Repeat): Revision {
   const identity = { ...identityOf({ ...state, args }, {}), key: state.identity?.key };
   const preview = content.preview ? standInPreview(content.preview) : null;
   return { candidate: candidateFor(state, identity, repeat), content: { args, input, preview } };

@@ -1,7 +1,7 @@
 import type { ActionRecord } from "../../core/action.js";
 import { keysToSearch } from "../../core/identity.js";
-import type { Step } from "../../core/step.js";
-import { ALTERED, type Claimed, type Claiming, type Examination } from "../../core/steps/claim.js";
+import { ALTERED, claimApproved, type Examination } from "../../core/steps/claim.js";
+import { type RetryReason, restart } from "../../core/steps/restart.js";
 import { rereadArguments } from "../../tools/arguments/read.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { sameJson } from "../../util/digest.js";
@@ -13,38 +13,30 @@ import { authenticity } from "../query/history.js";
 import { execute, type Run } from "./execute.js";
 import { isObstacle } from "./tool-calls.js";
 
-export interface ClaimPlan {
-  step(claiming: Claiming): Step<Claimed>;
-  /** An earlier attempt may itself have changed the preview's basis, so it is not looked at again. */
-  keepBasis?: boolean;
-}
-
-/** Checks a stored action afresh, claims it and runs it. `ran` is false if it was refused or claimed elsewhere. */
+/**
+ * Checks a stored action afresh, claims it and runs it: an `approved` one, or with `reason` an `unknown` one. `ran` is
+ * false if it was refused or claimed elsewhere.
+ */
 export async function claimAndRun(
   context: Context,
   seen: ActionRecord,
   tool: GatedTool,
-  plan: ClaimPlan,
+  reason?: RetryReason,
 ): Promise<Run & { ran: boolean }> {
   const { ledger, leaseMs, work } = context;
   const found = await authenticity(context, seen);
   if (found === "stale") return { action: await ledger.find(seen.state.id), ran: false };
   const { examination, value } =
-    found === "altered" ? { examination: ALTERED, value: undefined } : await examine(context, seen, tool, plan);
+    found === "altered" ? { examination: ALTERED, value: undefined } : await examine(context, seen, tool, reason);
   if (work.closed) return { action: seen, ran: false };
   if (!examination) return { action: seen, ran: false, isForAnotherGate: true };
 
   // Read only now, since the policy may have been reloaded while the preview was made.
   const rulebook = context.policy;
   const identities = isObstacle(examination) ? [] : keysToSearch(examination.candidate.keys);
-  const step = plan.step({
-    seen,
-    examination,
-    rulebook,
-    leaseMs,
-    timeoutMs: tool.settings.timeoutMs,
-    tier: tool.settings.tier,
-  });
+  const { timeoutMs, tier } = tool.settings;
+  const claiming = { seen, examination, rulebook, leaseMs, timeoutMs, tier };
+  const step = reason ? restart(claiming, reason) : claimApproved(claiming);
   // A gate that is stopping leaves the action for another.
   const { action, won } = await ledger.run(seen.state, step, { identities, rulebook }).catch((error: unknown) => {
     if (ledger.mayClaim) throw error;
@@ -58,7 +50,7 @@ async function examine(
   context: Context,
   action: ActionRecord,
   tool: GatedTool,
-  { keepBasis }: ClaimPlan,
+  reason: RetryReason | undefined,
 ): Promise<{ examination?: Examination; value?: unknown }> {
   const { state, content } = action;
   const reader = readerFor(context, tool, state.tenant);
@@ -74,6 +66,7 @@ async function examine(
     return { examination: { code, detail: `Its arguments no longer pass. ${detail}` } };
   }
   const isChanged = state.unchecked === true || !sameJson(read.args, content.args);
-  const freshPreview = isChanged || (Boolean(content.preview) && !keepBasis);
+  // An attempt that may have taken effect may itself have changed the preview's basis, so that is not read again.
+  const freshPreview = isChanged || (Boolean(content.preview) && reason?.kind !== "retry_safe");
   return { examination: await revise(action, tool, read, freshPreview), value: read.value };
 }

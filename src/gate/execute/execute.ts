@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ActionRecord, type ActionState, isWrite, RESULT_WITHHELD } from "../../core/action.js";
 import { judgeFailure, NO_TRAFFIC, type Stakes } from "../../core/doubt.js";
+import { keepMemento } from "../../core/memento.js";
 import { type Outcome, outcomeOf } from "../../core/outcome.js";
 import { quietTime, renewLease } from "../../core/steps/lapse.js";
 import { type AttemptEnding, settle } from "../../core/steps/settle.js";
@@ -16,7 +17,6 @@ import { carryWatch, runAsCaller } from "../../watch/attempt-context.js";
 import { RequestWatch } from "../../watch/request-watch.js";
 import type { Context } from "../context.js";
 import { readablePaths } from "../propose/readable.js";
-import { storeMemento } from "./memento.js";
 import { type Answer, callTool, describeError } from "./tool-calls.js";
 import { traceAttempt } from "./tracing.js";
 
@@ -88,7 +88,7 @@ async function callAndRecord(
       toolContext.isApproved = state.hold !== undefined;
       toolContext.readable = (paths) => readablePaths(context, state, paths);
       toolContext.keep = async (given) => {
-        await storeMemento(ledger, state, given);
+        await storeMemento(context, state, given);
         memento = given;
       };
       const run = (): unknown => runAsCaller(state, () => call(toolContext));
@@ -109,6 +109,14 @@ async function callAndRecord(
   } finally {
     release();
   }
+}
+
+/** Resolves once the memento is durable. Otherwise it throws a refusal, since the tool has changed nothing yet. */
+async function storeMemento({ ledger }: Context, state: ActionState, memento: Json): Promise<void> {
+  const isKept = await ledger.run(state, keepMemento(state.attempt ?? 1, memento)).catch((error: unknown) => {
+    throw new ToolError(`Nothing was changed, because the ledger could not keep a copy for undo: ${messageOf(error)}`);
+  });
+  if (!isKept) throw new ToolError("Nothing was changed, because this attempt had been given up on.");
 }
 
 async function endingOf(
@@ -179,8 +187,8 @@ async function recordLateAnswer(
   const answer = await late;
   await context.work.track(async () => {
     const { ending } = await read(answer);
-    const isNews = ending.status === "executed" || (ending.status === "failed" && !context.work.closed);
-    if (isNews) await recordEnding(context, claimed, { ...ending, isPastTimeout: true });
+    const mustRecord = ending.status === "executed" || (ending.status === "failed" && !context.work.closed);
+    if (mustRecord) await recordEnding(context, claimed, { ...ending, isPastTimeout: true });
   });
 }
 

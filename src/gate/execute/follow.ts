@@ -39,9 +39,9 @@ export async function followAction(
 ): Promise<Outcome> {
   const { ledger } = context;
   // No event says that a tool has become available, so an approved action is tried again after a while.
-  const patience = { signal, timeoutMs: heldAs === "approved" ? SECOND : Infinity, recover: false };
+  const limits = { signal, timeoutMs: heldAs === "approved" ? SECOND : Infinity, recover: false };
   const isUnchanged = (status: Status): boolean => status === heldAs;
-  let action = await waitForAction(context, await current(context, await ledger.find(actionId)), isUnchanged, patience);
+  let action = await waitForAction(context, await current(context, await ledger.find(actionId)), isUnchanged, limits);
   const tool = action.state.status === "approved" && (await toolFor(context, action));
   if (tool) ({ action } = await runApproved(context, action, tool));
   action = await waitForAction(context, action, isRunning, { signal });

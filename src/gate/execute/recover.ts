@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ActionRecord } from "../../core/action.js";
 import { createMasker } from "../../core/sensitive.js";
-import { claimApproved } from "../../core/steps/claim.js";
-import { backoffMs, isJustified, type RetryReason, restart } from "../../core/steps/restart.js";
+import { backoffMs, isJustified, type RetryReason } from "../../core/steps/restart.js";
 import { confirm } from "../../core/steps/settle.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { messageOf } from "../../util/errors.js";
@@ -11,20 +10,19 @@ import type { Context } from "../context.js";
 import { toolFor } from "../tools.js";
 import { claimAndRun } from "./claim.js";
 import { type Run, successOf } from "./execute.js";
-import { mementoOf } from "./memento.js";
-import { storedValue } from "./stored-value.js";
+import { mementoOf, storedValue } from "./stored-value.js";
 import { callTool } from "./tool-calls.js";
 
 type Progress = Run & { ran?: boolean };
 
 export function runApproved(context: Context, seen: ActionRecord, tool: GatedTool): Promise<Run> {
   return context.work.share(seen.state.id, async () =>
-    keepRecovering(context, await claimAndRun(context, seen, tool, { step: claimApproved }), tool),
+    keepRecovering(context, await claimAndRun(context, seen, tool), tool),
   );
 }
 
 /** Whether the action is in doubt, and its tool can reconcile or safely retry it. */
-export function canRecover({ state }: ActionRecord, tool: GatedTool): boolean {
+function canRecover({ state }: ActionRecord, tool: GatedTool): boolean {
   return state.status === "unknown" && (tool.definition.reconcile !== undefined || tool.settings.retrySafe);
 }
 
@@ -39,7 +37,8 @@ async function keepRecovering(context: Context, start: Run, tool: GatedTool): Pr
   let run: Progress = { ...start, ran: true };
   try {
     while (run.ran && canRecover(run.action, tool) && tool.definition.isAvailable?.() !== false) {
-      run = await (tool.definition.reconcile ? reconcile : retry)(context, run.action, tool);
+      if (tool.definition.reconcile) run = await reconcile(context, run.action, tool);
+      else run = await runAgain(context, run.action, tool, { kind: "retry_safe" });
     }
   } catch (error) {
     // The effect may have happened, so the caller must hear `unknown`, not an error that invites another try.
@@ -52,7 +51,7 @@ async function reconcile(context: Context, action: ActionRecord, tool: GatedTool
   const { state, content } = action;
   const stored = await storedValue(context, action, tool);
   if (stored.fault !== undefined) throw new Error(stored.fault);
-  const memento = await mementoOf(context.ledger, action);
+  const memento = await mementoOf(context, action);
   const askedAt = context.ledger.store.now();
   const answer = await callTool(tool, state, (toolContext) =>
     tool.definition.reconcile?.(stored.value, Object.assign(toolContext, { memento })),
@@ -70,10 +69,6 @@ async function reconcile(context: Context, action: ActionRecord, tool: GatedTool
   return { action: await context.ledger.run(state, confirm(ending)), whole };
 }
 
-function retry(context: Context, action: ActionRecord, tool: GatedTool): Promise<Progress> {
-  return runAgain(context, action, tool, { kind: "retry_safe" });
-}
-
 async function runAgain(
   context: Context,
   action: ActionRecord,
@@ -83,8 +78,7 @@ async function runAgain(
   const { ledger, policy, work } = context;
   const now = ledger.store.now();
   if (!isJustified(action.state, reason, policy, { now, jumpedAt: ledger.clock.observe(now) })) return { action };
-  const keepBasis = reason.kind === "retry_safe";
-  if (keepBasis && !work.closing) await sleep(backoffMs(action.state, policy));
+  if (reason.kind === "retry_safe" && !work.closing) await sleep(backoffMs(action.state, policy));
   if (work.closing) return { action };
-  return claimAndRun(context, action, tool, { step: (claiming) => restart(claiming, reason), keepBasis });
+  return claimAndRun(context, action, tool, reason);
 }

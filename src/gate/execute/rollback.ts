@@ -1,13 +1,13 @@
-import type { ActionState } from "../../core/action.js";
-import { isLive, isRunning, mayHaveHappened } from "../../core/lifecycle.js";
+import { type ActionState, isWrite } from "../../core/action.js";
+import { isLive, isRunning, mayBeInEffect, mayHaveHappened } from "../../core/lifecycle.js";
 import type { Outcome } from "../../core/outcome.js";
 import { DEFAULT_TENANT } from "../../core/principal.js";
+import { pages } from "../../store/store.js";
 import { CountersignError } from "../../util/errors.js";
 import { toMillis } from "../../util/time.js";
 import type { Context } from "../context.js";
 import { waitForAction } from "../query/wait.js";
 import type { Rollback, RollbackOptions, RollbackStep } from "../types.js";
-import { SessionWrites } from "./session-writes.js";
 import { undo } from "./undo.js";
 
 const STEP_STATUS: Partial<Record<Outcome["status"], RollbackStep["status"]>> = {
@@ -18,37 +18,58 @@ const STEP_STATUS: Partial<Record<Outcome["status"], RollbackStep["status"]>> = 
   running: "in_doubt",
 };
 
-type Fate = Omit<RollbackStep, "actionId" | "tool">;
+type StepResult = Omit<RollbackStep, "actionId" | "tool">;
 
 /** Each inverse is claimed and awaited before the next, so two rollbacks at once still go in order. */
 export async function rollback(context: Context, given: RollbackOptions): Promise<Rollback> {
   const options = { ...given, tenant: given.tenant ?? DEFAULT_TENANT, dryRun: given.dryRun ?? context.policy.dryRun };
-  const session = new SessionWrites(context, options);
-  const writes = await session.list(await boundary(context, options));
+  const isWanted = await boundary(context, options);
+  let seen = await readWrites(context, options);
+  if (seen.chainLength === 0)
+    throw new CountersignError("not_found", `The tenant "${options.tenant}" has no session "${options.session}".`);
+  const firstStarts = new Map(seen.writes.map(({ id, startedIndex }) => [id, startedIndex]));
   const steps: RollbackStep[] = [];
   let stoppedAt: RollbackStep | undefined;
   const stopAtNewerWrite = async (current?: string): Promise<void> => {
-    const newer = await session.findNewer(current);
+    seen = await readWrites(context, options);
+    // It has started, started again or turned out to have happened since the first read.
+    const newer = seen.writes.find(({ id, startedIndex }) => id !== current && firstStarts.get(id) !== startedIndex);
     if (!newer) return;
     const message = `The session wrote again during the rollback, in action ${newer.id}. Stop its agent, and roll back again.`;
     stoppedAt = { actionId: newer.id, tool: newer.tool, status: "newer_write", message };
     steps.push(stoppedAt);
   };
 
-  for (const { id: actionId, tool } of writes) {
-    let fate: Fate | "outdated" | undefined = "outdated";
-    while (fate === "outdated") {
-      if (stoppedAt && !options.dryRun) fate = { status: "not_reached" };
-      else fate = await undoOne(context, actionId, options, options.dryRun ? Infinity : session.seenLength);
-      if (fate === "outdated") await stopAtNewerWrite(actionId);
+  for (const { id: actionId, tool } of seen.writes.filter(isWanted)) {
+    let result: StepResult | "outdated" | undefined = "outdated";
+    while (result === "outdated") {
+      if (stoppedAt && !options.dryRun) result = { status: "not_reached" };
+      else result = await undoOne(context, actionId, options, options.dryRun ? Infinity : seen.chainLength);
+      if (result === "outdated") await stopAtNewerWrite(actionId);
     }
-    if (!fate) continue;
-    const step = { actionId, tool, ...fate };
+    if (!result) continue;
+    const step = { actionId, tool, ...result };
     steps.push(step);
     if (step.status !== "undone" && step.status !== "would_undo") stoppedAt ??= step;
   }
   if (!stoppedAt && !options.dryRun) await stopAtNewerWrite();
   return { ok: stoppedAt === undefined, steps, ...(stoppedAt && { stoppedAt }) };
+}
+
+/** The session's writes that are or may be in effect, the latest to start first, and its chain's length just before. */
+async function readWrites(
+  { ledger: { store } }: Context,
+  { tenant, session }: { tenant: string; session: string },
+): Promise<{ writes: ActionState[]; chainLength: number }> {
+  const needs = { session: { tenant, id: session } };
+  const chainLength = await store.transact(needs, (snapshot) => ({ value: snapshot.session?.length ?? 0 }));
+  const writes: ActionState[] = [];
+  for await (const rows of pages((page) => store.actions({ ...page, tenant, session }))) {
+    for (const { state } of rows.map(({ action }) => action)) {
+      if (mayBeInEffect(state.status) && isWrite(state.tier) && state.undoes === undefined) writes.push(state);
+    }
+  }
+  return { writes: writes.sort((left, right) => (right.startedIndex ?? 0) - (left.startedIndex ?? 0)), chainLength };
 }
 
 /** Undefined for a write that turns out not to have happened. `outdated` if the session has written since it was seen. */
@@ -57,7 +78,7 @@ async function undoOne(
   id: string,
   { by, dryRun, despitePause }: RollbackOptions,
   seenLength: number,
-): Promise<Fate | "outdated" | undefined> {
+): Promise<StepResult | "outdated" | undefined> {
   const found = await context.ledger.find(id);
   const { status } = (dryRun ? found : await waitForAction(context, found, isRunning)).state;
   if (!mayHaveHappened(status)) return undefined;

@@ -1,8 +1,10 @@
 import type { ActionRecord } from "../../core/action.js";
+import { MEMENTOS } from "../../core/memento.js";
 import { rereadArguments } from "../../tools/arguments/read.js";
 import { asFormat1Json } from "../../tools/arguments/recorded-form.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { sameJson } from "../../util/digest.js";
+import type { Json } from "../../util/json.js";
 import type { Context } from "../context.js";
 import { authenticity } from "../query/history.js";
 
@@ -22,4 +24,10 @@ export async function storedValue(
     return { fault: "its tool's schema no longer reads its arguments as it did" };
   }
   return { value: read.value };
+}
+
+/** The memento recorded with the action's success, or else the one stored before its process died. */
+export async function mementoOf({ ledger }: Context, { state, content }: ActionRecord): Promise<Json | undefined> {
+  if (content.memento !== undefined) return content.memento;
+  return ledger.entries.update([MEMENTOS.key(state.id)], (loaded) => ({ value: MEMENTOS.read(loaded, state.id) }));
 }

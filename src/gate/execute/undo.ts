@@ -15,8 +15,7 @@ import { waitForAction } from "../query/wait.js";
 import { toolFor } from "../tools.js";
 import type { UndoOptions } from "../types.js";
 import { attempt, outcomeOfRun } from "./execute.js";
-import { mementoOf } from "./memento.js";
-import { storedValue } from "./stored-value.js";
+import { mementoOf, storedValue } from "./stored-value.js";
 
 /** The inverse's outcome. Throws `not_undoable` if there can be none. */
 export function undo(context: Context, id: string, options: UndoOptions): Promise<Outcome>;
@@ -38,7 +37,7 @@ export async function undo(
   const { undoneBy } = original.state;
   if (undoneBy !== undefined) return outcomeOfRepeat(await ledger.find(undoneBy), original.state);
 
-  const memento = await mementoOf(ledger, original);
+  const memento = await mementoOf(context, original);
   const { tool, value, result } = await prepare(context, original, memento !== undefined);
   const draft = inverseOf(context, original, options.by);
   const { timeoutMs } = tool.settings;

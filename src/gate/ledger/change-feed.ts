@@ -12,7 +12,7 @@ export interface Topic {
   tenant?: string;
 }
 
-export interface Patience {
+export interface WaitLimits {
   timeoutMs?: number;
   signal?: AbortSignal;
 }
@@ -35,7 +35,7 @@ export class Subscription {
   };
 
   /** Resolves at the first change since the last call, the timeout or an abort. Until then the process stays alive. */
-  async next({ timeoutMs = Infinity, signal }: Patience): Promise<void> {
+  async next({ timeoutMs = Infinity, signal }: WaitLimits): Promise<void> {
     if (!this.#hasNews && !signal?.aborted) {
       const timer = setTimeout(this.wake, Math.min(timeoutMs, LONGEST_TIMER_MS));
       signal?.addEventListener("abort", this.wake);

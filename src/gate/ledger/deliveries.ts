@@ -5,8 +5,8 @@ import type { Store } from "../../store/store.js";
 
 type SessionKey = { tenant: string; id: string };
 
-/** How long a mark waits for a commit of its session to ride on. */
-const RIDE_WAIT_MS = 50;
+/** How long a mark waits to be included in another commit of its session. */
+const FLUSH_AFTER_MS = 50;
 
 /** The delivery marks that are not in the ledger yet. A lost one only lets the ending be collected once more. */
 export class Deliveries {
@@ -24,7 +24,7 @@ export class Deliveries {
     const session = { tenant: state.tenant, id: state.session };
     const marks = [...this.of(session), { id: state.id, status: state.status, at: this.#store.now() }];
     this.#waiting.set(keyOf(session), { session, marks });
-    this.#timer ??= setTimeout(() => void this.flush(), RIDE_WAIT_MS);
+    this.#timer ??= setTimeout(() => void this.flush(), FLUSH_AFTER_MS);
   }
 
   of(session: SessionKey): readonly DeliveryMark[] {

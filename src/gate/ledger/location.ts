@@ -34,8 +34,8 @@ export async function chooseLedger(loaded: LoadedPolicy, store?: string): Promis
   // A policy that is given as data replaces the project's rules, and still shares its ledger.
   const deciding = loaded.file === undefined && project.policyFile ? await loadPolicy(project.policyFile) : loaded;
   const location = storeLocation(deciding);
-  refuseLedgerOfHome(project, location);
-  await refusePassedOver(project, location);
+  refuseHomeLedger(project, location);
+  await refuseOtherLedger(project, location);
   return location;
 }
 
@@ -69,7 +69,7 @@ function setsTestLedger({ file, policy: { data } }: LoadedPolicy): boolean {
 }
 
 /** A data folder at home would otherwise give all of a person's packages one ledger, and each other's actions. */
-function refuseLedgerOfHome({ folder, policyFile, way }: Project, location: string): void {
+function refuseHomeLedger({ folder, policyFile, way }: Project, location: string): void {
   const nearest = way.find((each) => holds(each, PACKAGE_FILE));
   if (policyFile || !nearest || holds(folder, PACKAGE_FILE) || fileIdentity(folder) !== fileIdentity(homedir())) return;
   throw refusal(
@@ -78,8 +78,8 @@ function refuseLedgerOfHome({ folder, policyFile, way }: Project, location: stri
   );
 }
 
-/** Another ledger on the way knows of payments, limits and pauses that the project's does not. */
-async function refusePassedOver({ way }: Project, location: string): Promise<void> {
+/** A ledger in a folder that the search for the project passed knows of payments, limits and pauses that the project's does not. */
+async function refuseOtherLedger({ way }: Project, location: string): Promise<void> {
   for (const folder of way) {
     const other = join(folder, DATA_FOLDER, "ledger.db");
     if (other === location || (await isAbsent(other))) continue;

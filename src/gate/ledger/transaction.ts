@@ -107,14 +107,15 @@ export class Transaction<T> {
     return result.decided;
   }
 
-  async #supply(lack: Missing, factBook: FactBook | undefined): Promise<void> {
+  async #supply(result: Missing, factBook: FactBook | undefined): Promise<void> {
     const { tenant, session: id } = this.#subject;
     this.#attempts += 1;
-    if (lack.missing === "meters") await this.#ledger.meters.refresh();
-    else if (lack.missing === "matches") this.#wanted.identities = [...(this.#wanted.identities ?? []), ...lack.keys];
-    else if (lack.missing !== "facts") this.#wanted.lazy = false;
-    else if (lack.facts.isStale && factBook) await relearn(this.#ledger.store, factBook, { tenant, id });
-    else Object.assign(this.#wanted, lack.facts.widenedNeeds(this.#attempts > ATTEMPTS_BY_KEY));
+    if (result.missing === "meters") await this.#ledger.meters.refresh();
+    else if (result.missing === "matches")
+      this.#wanted.identities = [...(this.#wanted.identities ?? []), ...result.keys];
+    else if (result.missing !== "facts") this.#wanted.lazy = false;
+    else if (result.facts.isStale && factBook) await relearn(this.#ledger.store, factBook, { tenant, id });
+    else Object.assign(this.#wanted, result.facts.widenedNeeds(this.#attempts > ATTEMPTS_BY_KEY));
   }
 }
 

@@ -4,10 +4,8 @@ import { redateAll, settleAllOverdue, sweep } from "./sweep.js";
 const TICK_MS = 250;
 const REDATE_EVERY_MS = 10_000;
 
-/** Which of the gate's jobs run on a timer. The others run only when asked. */
-export type Upkeep = boolean | "leases";
-
-export function addJobs(context: Context, upkeep: Upkeep): void {
+/** With `upkeep` false, each job runs only when asked. With `leases`, only the renewal of leases runs on a timer. */
+export function addJobs(context: Context, upkeep: boolean | "leases"): void {
   const { jobs, leases, ledger, backlog, listeners, work } = context;
   const tickMs = Math.min(TICK_MS, context.leaseMs / 4);
   const everyMs = upkeep === true ? tickMs : undefined;

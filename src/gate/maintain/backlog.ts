@@ -15,7 +15,7 @@ import { current } from "./sweep.js";
 const AT_ONCE = { jobs: 512, jobsPerLane: 64, bytes: 8 * 1024 * 1024 };
 
 /** After a scan, one round is skipped for each of this many actions that it found. `idle` is while nothing has changed. */
-const ACTIONS_PER_REST = { busy: 5000, idle: 500 };
+const ACTIONS_PER_SKIP = { busy: 5000, idle: 500 };
 
 /** An action that a scan found, with the available tool of its name and the policy that the gate had then. */
 type Found = ActionHead & { ownTool: GatedTool | undefined; policy: Policy };
@@ -37,13 +37,13 @@ export class Backlog {
 
   /** One round of the timer's. It starts what is due, and does not wait for that. */
   async startDue(context: Context): Promise<void> {
-    if (await this.#mayRest(context)) return;
+    if (await this.#maySkipScan(context)) return;
     for await (const head of this.#scan(context)) {
       const { id } = head;
       const retry = this.#retries.get(id);
       const now = context.ledger.store.now();
       const isTooSoon = retry && retry.triedAt <= now && now < retry.at;
-      if (isTooSoon || this.#queued.has(id) || context.work.has(id)) continue;
+      if (isTooSoon || this.#queued.has(id) || context.work.jobFor(id)) continue;
       this.#queued.add(id);
       void this.#advance(context, head)
         .catch(context.warnOnce)
@@ -56,7 +56,9 @@ export class Backlog {
     const heads: Found[] = [];
     for await (const head of this.#scan(context)) heads.push(head);
     // A job that began earlier may have asked `reconcile` too soon, so this one starts afresh after it.
-    await Promise.all(heads.map((head) => context.work.after(head.id).then(() => this.#advance(context, head))));
+    await Promise.all(
+      heads.map((head) => Promise.allSettled([context.work.jobFor(head.id)]).then(() => this.#advance(context, head))),
+    );
   }
 
   /** Runs work on an action within the bounds on the number and the size of the actions in hand. */
@@ -79,11 +81,11 @@ export class Backlog {
   }
 
   /** A long backlog that cannot move, as under a pause, must not cost a scan in every round. */
-  async #mayRest({ ledger }: Context): Promise<boolean> {
+  async #maySkipScan({ ledger }: Context): Promise<boolean> {
     const last = this.#lastScan;
-    if (last.found < ACTIONS_PER_REST.idle) return false;
+    if (last.found < ACTIONS_PER_SKIP.idle) return false;
     const logEnd = await ledger.store.lastEventSeq();
-    if (++last.roundsAgo <= last.found / ACTIONS_PER_REST[logEnd === last.logEnd ? "idle" : "busy"]) return true;
+    if (++last.roundsAgo <= last.found / ACTIONS_PER_SKIP[logEnd === last.logEnd ? "idle" : "busy"]) return true;
     last.logEnd = logEnd;
     return false;
   }
@@ -122,18 +124,18 @@ export class Backlog {
       const triedAt = ledger.store.now();
       const action = await current(context, await ledger.find(id));
       if (action.state.status !== status) return;
-      const putOff = (left: ActionRecord): void => this.#putOff(head, left, triedAt, ledger.store.now());
-      if (status === "unknown") return putOff((await recoverAction(context, action)).action);
+      const postpone = (left: ActionRecord): void => this.#postpone(head, left, triedAt, ledger.store.now());
+      if (status === "unknown") return postpone((await recoverAction(context, action)).action);
       const tool = await toolFor(context, action);
-      if (!tool) return putOff(action);
+      if (!tool) return postpone(action);
       // A pause or the gate's close may have begun while it waited for its slot or its tool.
       if (pauseOver(await ledger.store.pauses(), head, matcher) || work.closing) return;
-      if ((await runApproved(context, action, tool)).isForAnotherGate) putOff(action);
+      if ((await runApproved(context, action, tool)).isForAnotherGate) postpone(action);
     });
   }
 
   /** Ever more rarely, but once more at the moment when `not_executed` can first be believed. */
-  #putOff(head: Found, { state: { quietAt = 0 } }: ActionRecord, triedAt: number, now: number): void {
+  #postpone(head: Found, { state: { quietAt = 0 } }: ActionRecord, triedAt: number, now: number): void {
     const longestMs = head.status === "approved" ? MINUTE / 2 : 5 * MINUTE;
     const delayMs = Math.min((this.#retries.get(head.id)?.delayMs ?? SECOND / 4) * 2, longestMs);
     const at = Math.min(now + delayMs, quietAt > triedAt ? quietAt : Infinity);

@@ -20,10 +20,10 @@ export async function changePause(
   const change = { type, by, scope: { tenant, tool }, reason: reason?.toWellFormed() };
   if (type === "paused" && !force) {
     // A fault in looking up names must not stand in the way of an emergency stop.
-    const slip = await findSlip(context, change.scope).catch(() => undefined);
-    if (slip) {
-      const mend = "If the name is right, pause it with force (--force).";
-      throw new CountersignError("invalid_usage", `Nothing was paused. ${slip} ${mend}`);
+    const typo = await findTypo(context, change.scope).catch(() => undefined);
+    if (typo) {
+      const hint = "If the name is right, pause it with force (--force).";
+      throw new CountersignError("invalid_usage", `Nothing was paused. ${typo} ${hint}`);
     }
   }
   return viewPauses(
@@ -36,36 +36,36 @@ export function viewPauses(pauses: Pause[]): PauseView[] {
 }
 
 /** A pause on a misspelt name stops nothing, and looks just like one that works. */
-async function findSlip(context: Context, { tenant, tool }: PauseScope): Promise<string | undefined> {
+async function findTypo(context: Context, { tenant, tool }: PauseScope): Promise<string | undefined> {
   return (
-    (tenant === undefined ? undefined : await tenantSlip(context, tenant)) ??
-    (tool === undefined ? undefined : await toolSlip(context, tool, tenant))
+    (tenant === undefined ? undefined : await tenantTypo(context, tenant)) ??
+    (tool === undefined ? undefined : await toolTypo(context, tool, tenant))
   );
 }
 
-async function tenantSlip(context: Context, tenant: string): Promise<string | undefined> {
+async function tenantTypo(context: Context, tenant: string): Promise<string | undefined> {
   if (await isInLedger(context.ledger.store, { tenant })) return undefined;
   const { tenants } = await knownNames(context);
   if (tenants.includes(tenant)) return undefined;
   if (!MEANS_ALL.test(tenant) && isGlob(tenant)) return `"${tenant}" is a glob, and a pause takes one tenant's name.`;
   const meant = tenants.find((known) => isNearMiss(tenant, known));
-  return describeSlip("tenant", tenant, meant);
+  return describeTypo("tenant", tenant, meant);
 }
 
-async function toolSlip(context: Context, tool: string, tenant: string | undefined): Promise<string | undefined> {
+async function toolTypo(context: Context, tool: string, tenant: string | undefined): Promise<string | undefined> {
   const unknown = alternativesOf(tool).filter((pattern) => !/^\*+$/.test(pattern) && !context.tools.knows(pattern));
   if (unknown.length === 0) return undefined;
   const { tools } = await knownNames(context, tenant);
   for (const pattern of unknown) {
     if (tools.some(matcher([pattern]))) continue;
     const meant = tools.find((known) => narrowlyMisses(pattern, known) && !matcher([tool])(known));
-    const slip = describeSlip("tool", pattern, meant);
-    if (slip && !(await isInLedger(context.ledger.store, { tool: pattern }))) return slip;
+    const typo = describeTypo("tool", pattern, meant);
+    if (typo && !(await isInLedger(context.ledger.store, { tool: pattern }))) return typo;
   }
   return undefined;
 }
 
-function describeSlip(kind: keyof PauseScope, name: string, meant: string | undefined): string | undefined {
+function describeTypo(kind: keyof PauseScope, name: string, meant: string | undefined): string | undefined {
   const unknown = `No ${kind} is known as "${name}".`;
   if (MEANS_ALL.test(name)) return `${unknown} To pause every ${kind}, name none.`;
   return meant === undefined ? undefined : `${unknown} Did you mean "${meant}"?`;

@@ -3,7 +3,7 @@ import { loadPolicy, withOverrides } from "../../policy/load.js";
 import { sameJson } from "../../util/digest.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import type { Context } from "../context.js";
-import { equipAllAgain } from "../tools.js";
+import { reapplyPolicy } from "../tools.js";
 
 const POLL_MS = 500;
 
@@ -36,7 +36,7 @@ async function replacePolicy(context: Context, given: unknown): Promise<void> {
   if (fixed) throw refuse(`${fixed} cannot change while the gate is open.`);
 
   Object.assign(context, { policy, source });
-  equipAllAgain(context);
+  reapplyPolicy(context);
   // It is in force even if the ledger is away. A call waits until the limits that cover it are filled from history.
   await context.ledger.meters.ensure(policy).catch(() => {});
 }

@@ -35,7 +35,7 @@ export interface Admitted {
   refusal?: undefined;
 }
 
-export interface TurnedAway {
+export interface Refused {
   draft: Draft;
   refusal: Refusal;
   /** For a write whose arguments are JSON: what finds the same call, if it was taken before. */
@@ -43,7 +43,7 @@ export interface TurnedAway {
 }
 
 /** Everything that can be decided about a proposal without the ledger. `ownTool` came with the call. */
-export async function admit(context: Context, proposal: Proposal, ownTool?: GatedTool): Promise<Admitted | TurnedAway> {
+export async function admit(context: Context, proposal: Proposal, ownTool?: GatedTool): Promise<Admitted | Refused> {
   const principal = completePrincipal(proposal.principal);
   const { tenant } = principal;
   const { requestKey } = proposal;
@@ -57,7 +57,7 @@ export async function admit(context: Context, proposal: Proposal, ownTool?: Gate
     proposal.args,
     isObstacle(reader) ? { coerce: true, bounds: context.policy.bounds } : reader,
   );
-  const turnAway = (refusal: Refusal): TurnedAway => {
+  const refuse = (refusal: Refusal): Refused => {
     if (decoded.problems || !isWrite(draft.state.tier)) return { draft, refusal };
     const identity = identityOf({ tenant, tool: draft.state.tool, args: decoded.args }, { requestKey });
     return {
@@ -71,24 +71,24 @@ export async function admit(context: Context, proposal: Proposal, ownTool?: Gate
     if (!tool && context.tools.visibleIn(draft).some(({ settings }) => settings.sensitive))
       draft.content.reason = undefined;
     else keepAsGiven(draft, proposal.args, decoded);
-    return turnAway({ status: "denied", ...(reader as Obstacle) });
+    return refuse({ status: "denied", ...(reader as Obstacle) });
   }
 
   const read = decoded.problems ? decoded : await applySchema(decoded, reader);
   if (read.problems) {
     keepAsGiven(draft, proposal.args, read);
-    return turnAway(refusalOf(read, draft.state.sensitive));
+    return refuse(refusalOf(read, draft.state.sensitive));
   }
   const { args, input, repairs, value } = read;
   Object.assign(draft.content, { args, input: input ?? undefined, repairs: repairs.length > 0 ? repairs : undefined });
   if (draft.state.confidence === undefined && (proposal.confidence ?? undefined) !== undefined) {
     const detail = "confidence: must be a number from 0 to 1.";
-    return turnAway({ status: "invalid", code: "invalid_arguments", detail });
+    return refuse({ status: "invalid", code: "invalid_arguments", detail });
   }
   draft.state.confidence ??= asConfidence(args.confidence);
 
   const key = keyOf(tool, value);
-  if (isObstacle(key)) return turnAway({ status: "denied", ...key });
+  if (isObstacle(key)) return refuse({ status: "denied", ...key });
   const identity = identityOf({ tenant, tool: tool.name, args, input }, { key, requestKey });
   if (repairs.length > 0 && decoded.args) draft.state.sent = callDigest(tool.name, decoded.args);
   const sent = isWrite(draft.state.tier) ? (draft.state.sent ?? identity.given ?? identity.call) : undefined;

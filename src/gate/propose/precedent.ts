@@ -4,7 +4,7 @@ import { findPrecedent, type Precedent } from "../../core/same-action.js";
 import type { Tool } from "../../tools/define.js";
 import type { Context } from "../context.js";
 import { isObstacle, keyOf } from "../execute/tool-calls.js";
-import { equip } from "../tools.js";
+import { applyPolicy } from "../tools.js";
 import type { Proposal } from "../types.js";
 import { admit } from "./admit.js";
 
@@ -15,7 +15,7 @@ export async function precedentUnderName(
   ownTool: Tool,
   name: string,
 ): Promise<Precedent | undefined> {
-  const admitted = await admit(context, proposal, equip(context, ownTool));
+  const admitted = await admit(context, proposal, applyPolicy(context, ownTool));
   if (admitted.refusal || !isWrite(admitted.draft.state.tier)) return undefined;
   const { draft, tool, value } = admitted;
   const { id, tenant, session, state, content } = draft;

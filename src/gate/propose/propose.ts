@@ -5,7 +5,7 @@ import { type Outcome, outcomeOf, outcomeOfRepeat } from "../../core/outcome.js"
 import { callerToolKey, completePrincipal, isOwnAction } from "../../core/principal.js";
 import type { Candidate } from "../../core/related.js";
 import { settleTimes } from "../../core/steps/lapse.js";
-import { type Answered, type Draft, judgeProposal, type Proposed, refuseProposal } from "../../core/steps/propose.js";
+import { type Draft, judgeProposal, type Proposed, refuseProposal } from "../../core/steps/propose.js";
 import { checkTool, type Tool } from "../../tools/define.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { CountersignError } from "../../util/errors.js";
@@ -19,9 +19,9 @@ import { traceProposal } from "../execute/tracing.js";
 import { type Subject, Transaction } from "../ledger/transaction.js";
 import { sweep } from "../maintain/sweep.js";
 import { waitForAction } from "../query/wait.js";
-import { equip } from "../tools.js";
+import { applyPolicy } from "../tools.js";
 import type { Proposal } from "../types.js";
-import { type Admitted, admit, type TurnedAway } from "./admit.js";
+import { type Admitted, admit, type Refused } from "./admit.js";
 import { readablePaths } from "./readable.js";
 
 /** Every door's call comes through here. `ownTool` serves this call alone, in place of any that the gate has. */
@@ -29,7 +29,7 @@ export function propose(gate: Context, proposal: Proposal, ownTool?: Tool): Prom
   return traceProposal(proposal, async () => {
     // The copy keeps one policy for the whole proposal, whatever is reloaded meanwhile.
     const context = { ...gate };
-    const admitted = await admit(context, proposal, ownTool && adopt(context, proposal, ownTool));
+    const admitted = await admit(context, proposal, ownTool && useCallerTool(context, proposal, ownTool));
     const { outcome, ending } = await (admitted.refusal
       ? refuse(context, admitted)
       : decide(context, proposal, admitted));
@@ -39,7 +39,7 @@ export function propose(gate: Context, proposal: Proposal, ownTool?: Tool): Prom
 }
 
 /** During this call, the caller's tool may also settle that caller's earlier actions. */
-function adopt(context: Context, { session, principal }: Proposal, tool: Tool): GatedTool {
+function useCallerTool(context: Context, { session, principal }: Proposal, tool: Tool): GatedTool {
   checkTool(tool);
   const { name } = tool;
   const { id, tenant } = completePrincipal(principal);
@@ -48,17 +48,17 @@ function adopt(context: Context, { session, principal }: Proposal, tool: Tool): 
   context.tools.noteNames([name]);
   const key = callerToolKey({ tenant, session, principal: { id }, tool: name, scope: "session" });
   context.resolvers = [({ state }) => (callerToolKey(state) === key ? tool : undefined), ...context.resolvers];
-  return equip(context, tool);
+  return applyPolicy(context, tool);
 }
 
-interface Answer {
+interface Reply {
   outcome: Outcome;
   /** The action that the outcome tells of, if it is the caller's own. */
   ending?: ActionRecord;
 }
 
 /** One loop: each round loads, decides and appends, or else finds out what the next round needs. */
-async function decide(context: Context, proposal: Proposal, admitted: Admitted): Promise<Answer> {
+async function decide(context: Context, proposal: Proposal, admitted: Admitted): Promise<Reply> {
   const { ledger, policy, leaseMs } = context;
   const { draft, candidate, tool, value } = admitted;
   const dryRun = proposal.dryRun ?? (policy.dryRun && isWrite(draft.state.tier));
@@ -110,8 +110,8 @@ async function decide(context: Context, proposal: Proposal, admitted: Admitted):
         break;
       }
       case "same": {
-        const answer = await answerBy(context, proposed.action, draft, candidate);
-        if (answer) return answer;
+        const reply = await replyFrom(context, proposed.action, draft, candidate);
+        if (reply) return reply;
         break;
       }
       case "recorded": {
@@ -135,12 +135,12 @@ function isClaim(proposed: Proposed): boolean {
 }
 
 /** The outcome that an earlier action gives this call. Undefined if that one has just failed, so judge this one afresh. */
-async function answerBy(
+async function replyFrom(
   context: Context,
   seen: ActionRecord,
   draft: Draft,
   candidate?: Candidate,
-): Promise<Answer | undefined> {
+): Promise<Reply | undefined> {
   const earlier = await waitForAction(context, seen, isRunning);
   const { state } = earlier;
   const hasFailedSince = state.status === "failed" && seen.state.status !== "failed";
@@ -157,15 +157,14 @@ async function answerBy(
   };
 }
 
-async function refuse(context: Context, { draft, refusal, candidate }: TurnedAway): Promise<Answer> {
+async function refuse(context: Context, { draft, refusal, candidate }: Refused): Promise<Reply> {
   const step = refuseProposal(draft, refusal, candidate);
   const identities = candidate && keysToSearch(candidate.keys);
-  const transaction = new Transaction<Answered>(context.ledger, subjectOf(draft), { identities });
   for (;;) {
-    const answered = (await transaction.attempt(step))?.value;
-    if (answered?.kind === "recorded") return { outcome: outcomeOf(answered.action) };
-    const answer = answered && (await answerBy(context, answered.action, draft, candidate));
-    if (answer) return answer;
+    const answered = await context.ledger.run(subjectOf(draft), step, { identities });
+    if (answered.kind === "recorded") return { outcome: outcomeOf(answered.action) };
+    const reply = await replyFrom(context, answered.action, draft, candidate);
+    if (reply) return reply;
   }
 }
 

@@ -18,9 +18,10 @@ export function listEvents(context: Context, filter: EventFilter): Events {
   return { [Symbol.asyncIterator]: stream, then: (resolved, rejected) => collect().then(resolved, rejected) };
 }
 
+/** `visibleTo` gives that tenant's events, and every pause and resume. */
 export async function* streamEvents(
   context: Context,
-  filter: EventFilter & { upTo?: number },
+  filter: EventFilter & { upTo?: number; visibleTo?: string },
 ): AsyncGenerator<LedgerEvent> {
   const { tenant = filter.visibleTo } = filter;
   const matches = testFor(filter);

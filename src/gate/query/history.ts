@@ -10,7 +10,7 @@ async function historyOf({ ledger }: Context, actionId: string): Promise<StoredE
   return history;
 }
 
-/** Whether the row is what the log says. `stale` means that it has honestly changed since it was read. */
+/** Whether the row is what the log says. `stale` means that a recorded event has changed it since it was read. */
 export async function authenticity(context: Context, seen: ActionRecord): Promise<"authentic" | "stale" | "altered"> {
   const history = await historyOf(context, seen.state.id);
   const events = history.map(({ event }) => event);

@@ -32,7 +32,7 @@ export async function knownNames({ policy, tools, ledger }: Context, tenant?: st
     after = rows.at(-1)?.seq;
     for (const { state } of rows.map(({ action }) => action)) {
       tenants.add(state.tenant);
-      // A name that a model made up is no tool's.
+      // Names that a model made up are left out.
       if (state.code !== "unknown_tool" && !state.tool.startsWith(INVERSE_PREFIX)) toolNames.add(state.tool);
     }
   }

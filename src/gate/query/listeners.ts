@@ -44,13 +44,13 @@ export class Listeners {
       for (const listener of listeners) {
         if (seq <= (listener.seen ?? 0) || !this.#listeners.has(listener)) continue;
         listener.seen = seq;
-        if (notice?.type === listener.type) void tell(context, listener, { ...notice });
+        if (notice?.type === listener.type) void notify(context, listener, { ...notice });
       }
     }
   }
 }
 
-async function tell({ warn }: Context, { call }: Listener, notice: Notice): Promise<void> {
+async function notify({ warn }: Context, { call }: Listener, notice: Notice): Promise<void> {
   try {
     await call(notice);
   } catch (error) {

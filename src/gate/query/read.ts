@@ -8,7 +8,7 @@ import type { Hider } from "../../util/hider.js";
 import { toMillis } from "../../util/time.js";
 import type { Context } from "../context.js";
 import { current, sweep } from "../maintain/sweep.js";
-import type { ActionFilter, ActionPage, Time } from "../types.js";
+import type { ActionFilter, ActionPage, Gate, Time } from "../types.js";
 import { actionAt } from "./history.js";
 
 export async function getAction(
@@ -66,6 +66,16 @@ export async function listActions(
     if (search !== undefined && ++scanned === MOST_SCANNED) return { actions, cursor };
   }
   return { actions, cursor: null };
+}
+
+/** Every action that matches, a page at a time. */
+export async function* everyAction(gate: Pick<Gate, "list">, filter: ActionFilter): AsyncGenerator<Action> {
+  let cursor: string | null = null;
+  do {
+    const page: ActionPage = await gate.list({ ...filter, cursor });
+    yield* page.actions;
+    cursor = page.cursor;
+  } while (cursor !== null);
 }
 
 async function* rowsOf(

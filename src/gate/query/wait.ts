@@ -2,7 +2,7 @@ import type { ActionRecord } from "../../core/action.js";
 import type { Status } from "../../core/lifecycle.js";
 import type { Context } from "../context.js";
 import { recoverAction } from "../execute/recover.js";
-import type { Patience } from "../ledger/change-feed.js";
+import type { WaitLimits } from "../ledger/change-feed.js";
 import { current } from "../maintain/sweep.js";
 
 /**
@@ -13,7 +13,7 @@ export async function waitForAction(
   context: Context,
   seen: ActionRecord,
   waiting: (status: Status) => boolean,
-  { timeoutMs = Infinity, signal, recover = true }: Patience & { recover?: boolean } = {},
+  { timeoutMs = Infinity, signal, recover = true }: WaitLimits & { recover?: boolean } = {},
 ): Promise<ActionRecord> {
   const { id } = seen.state;
   if (!waiting(seen.state.status) && !(recover && seen.state.status === "unknown")) return seen;
