@@ -130,3 +130,24 @@ test("a listener that is added during a round misses nothing", async () => {
   await run("notify-listeners");
   expect(heard).toEqual([actionId]);
 });
+
+test("a waiter still hears of its action after a failover to a replica with a shorter log", async () => {
+  const { store, office, ids } = await approved(1);
+  let lostEvents = 1000;
+  const failedOver = deferred();
+  const { gate } = await manualGate({ store }, (real) => ({
+    lastEventSeq: async () => (await real.lastEventSeq()) + lostEvents,
+    async eventHeads(page) {
+      if (lostEvents === 0) {
+        failedOver.resolve();
+        return real.eventHeads(page);
+      }
+      lostEvents = 0;
+      throw new Error("The connection was lost.");
+    },
+  }));
+  const waiting = gate.wait(ids[0], { signal: AbortSignal.timeout(10_000) });
+  await failedOver.promise;
+  await office.reject(ids[0], lead);
+  expect((await waiting).status).toBe("rejected");
+});

@@ -51,7 +51,7 @@ export class Subscription {
 
 /** Tells those who wait when the log has grown. One cheap poll serves them all, and runs only while there are any. */
 export class ChangeFeed {
-  /** Every event up to this `seq` has been announced. Undefined until the first poll. */
+  /** Every event up to this `seq` has been announced. Undefined until a poll has found the end of the log. */
   position: number | undefined;
   readonly #store: Store;
   readonly #topics = new Map<string, Set<Subscription>>();
@@ -105,8 +105,11 @@ export class ChangeFeed {
   async #poll(): Promise<void> {
     this.#isPolling = true;
     this.#timer = undefined;
-    // After a fault each subscriber reads for itself, and so meets the fault.
-    await this.#announceNewEvents().catch(() => this.announce());
+    await this.#announceNewEvents().catch(() => {
+      // After a failover the log may be shorter. Each subscriber reads for itself, and so meets a fault that lasts.
+      this.position = undefined;
+      this.announce();
+    });
     const now = this.#store.now();
     for (const { dueAt, wake } of this.#everyone()) if (dueAt !== null && dueAt <= now) wake();
     this.#isPolling = false;
