@@ -84,8 +84,8 @@ export class WrappedTools {
     this.#sweepAt = Infinity;
     try {
       for (const [key, { actionId }] of [...this.#kept]) {
-        const action = await ledger.action(actionId);
-        if (!action || !isLive(action.state.status)) this.#kept.delete(key);
+        const action = await ledger.actionHead(actionId);
+        if (!action || !isLive(action.status)) this.#kept.delete(key);
       }
     } catch (error) {
       if (!this.services.isClosing) warn(`Ended actions of wrapped tools were not cleared: ${messageOf(error)}`);

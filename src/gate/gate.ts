@@ -62,9 +62,8 @@ export function buildGate(context: Context): Gate {
     async wait(id, options = {}) {
       work.requireOpen();
       const { isConnected, ...limits } = parseInput(inputs.wait, options, "wait") as WaitOptions;
-      const seen = await ledger.find(idOf(id, "wait"));
-      if (seen.state.status === "approved") backlog.retryAction(id);
-      const action = await waitForAction(context, seen, isUnderWay, limits);
+      backlog.retryAction(idOf(id, "wait"));
+      const action = await waitForAction(context, id, isUnderWay, limits);
       // A proposer that called over a connection hears only over one, so any other waiter is an onlooker.
       if (isConnected?.() ?? !action.state.remote) ledger.deliveries.note(action.state);
       return outcomeOf(action);

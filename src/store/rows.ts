@@ -42,12 +42,12 @@ export function toStoredEvent(row: EventRow): StoredEvent {
   };
 }
 
-export const ACTION_HEAD_COLUMNS = "seq, id, tenant, session, tool, status, octet_length(content)";
+export const ACTION_HEAD_COLUMNS = "seq, id, tenant, session, tool, principal, status, octet_length(content)";
 
-type ActionHeadRow = [number, string, string, string, string, Status, number];
+type ActionHeadRow = [number, string, string, string, string, string, Status, number];
 
-export function toActionHead([seq, id, tenant, session, tool, status, bytes]: ActionHeadRow): ActionHead {
-  return { seq, id, tenant, session, tool, status, bytes };
+export function toActionHead([seq, id, tenant, session, tool, principal, status, bytes]: ActionHeadRow): ActionHead {
+  return { seq, id, tenant, session, tool, principal, status, bytes };
 }
 
 export function toEventHead([seq, tenant, actionId]: [number, string, string | null]): EventHead {

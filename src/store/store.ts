@@ -34,7 +34,7 @@ export interface ActionQuery extends Page, ActionSelection {
 
 /** An action without its text. `bytes` is the size of that text. */
 export type ActionHead = Numbered<
-  Record<"id" | "tenant" | "session" | "tool", string> & { status: Status; bytes: number }
+  Record<"id" | "tenant" | "session" | "tool" | "principal", string> & { status: Status; bytes: number }
 >;
 
 export interface EventQuery extends Page {
@@ -74,6 +74,7 @@ export interface Reads {
   action(id: string): Promise<ActionRecord | undefined>;
   /** A page may be cut short to bound its memory, so only an empty one is the last. */
   actions(query: ActionQuery): Promise<Numbered<{ action: ActionRecord }>[]>;
+  actionHead(id: string): Promise<ActionHead | undefined>;
   /** Oldest first. The status must not be `executed`, which no index finds. */
   actionHeads(status: Status, page: Page): Promise<ActionHead[]>;
   countActions(selection: ActionSelection): Promise<number>;
@@ -112,7 +113,10 @@ export interface Store extends Reads {
 }
 
 /** The reads that the doors may use. */
-export type LedgerReader = Pick<Reads, "action" | "actions" | "countActions" | "events" | "lastEventSeq">;
+export type LedgerReader = Pick<
+  Reads,
+  "action" | "actionHead" | "actions" | "countActions" | "events" | "lastEventSeq"
+>;
 
 /** Every row of a paged read, a page at a time. */
 export async function* pages<Row extends { seq: number }>(

@@ -10,6 +10,27 @@ import { ROOT } from "../support/shared.js";
 const ACTIONS = 64;
 const TOOL = { name: "import_rows", tier: 3, input: { type: "object", properties: { rows: { type: "array" } } } };
 
+async function runCapped(program, store) {
+  const flags = ["--max-old-space-size=256", "--input-type=module"];
+  const prelude = `import { createGate } from ${JSON.stringify(pathToFileURL(join(ROOT, "dist/index.js")))};`;
+  const running = promisify(execFile)(process.execPath, [...flags, "-e", prelude + program, store]);
+  onTestFinished(() => running.child.kill("SIGKILL"));
+  return (await running).stdout;
+}
+
+test("200 waiters for a large action fit a heap of 256 MB", async () => {
+  const program = `
+    const tools = [{ name: "save", input: { type: "object" }, execute() {} }];
+    const gate = await createGate({ store: process.argv[1], policy: {}, tools });
+    const { actionId } = await gate.propose({ session: "s", tool: "save", args: { text: "€".padEnd(1.5e6, ".") } });
+    const waits = Array.from({ length: 200 }, () => gate.wait(actionId));
+    await gate.wait(actionId, { timeoutMs: 300 });
+    await gate.reject(actionId, { by: "lead" });
+    console.log((await Promise.all(waits)).filter(({ status }) => status === "rejected").length);
+    await gate.close();`;
+  expect(await runCapped(program, ledgerPath())).toBe("200\n");
+});
+
 test("a backlog of large approved actions runs under a heap of 256 MB", async () => {
   const store = ledgerPath();
   const proposer = await openGate({ store, policy: {}, tools: [defineTool({ ...TOOL, execute() {} })] });
@@ -23,16 +44,12 @@ test("a backlog of large approved actions runs under a heap of 256 MB", async ()
 
   const program = `
     import { setTimeout as sleep } from "node:timers/promises";
-    import { createGate } from ${JSON.stringify(pathToFileURL(join(ROOT, "dist/index.js")))};
     let calls = 0;
     const tool = { ...${JSON.stringify(TOOL)}, execute: () => sleep(50, ++calls) };
     const gate = await createGate({ store: process.argv[1], policy: {}, tools: [tool] });
     while (calls < ${ACTIONS}) await sleep(50);
     await gate.close();`;
-  const flags = ["--max-old-space-size=256", "--input-type=module"];
-  const running = promisify(execFile)(process.execPath, [...flags, "-e", program, store]);
-  onTestFinished(() => running.child.kill("SIGKILL"));
-  await running;
+  await runCapped(program, store);
   const { actions } = await office.list({ status: ["approved", "running", "unknown", "failed", "denied"] });
   expect(actions.map(({ status }) => status)).toEqual([]);
 }, 300_000);

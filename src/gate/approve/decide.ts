@@ -9,7 +9,7 @@ import type { Context } from "../context.js";
 import { keptBytes, outcomeOfRun, type Run } from "../execute/execute.js";
 import { runApproved } from "../execute/recover.js";
 import { current } from "../maintain/sweep.js";
-import { waitForAction } from "../query/wait.js";
+import { waitFrom } from "../query/wait.js";
 import { toolFor } from "../tools.js";
 import type { Acknowledgement, Approval, Resolution } from "../types.js";
 import { applyEdit } from "./edit.js";
@@ -36,7 +36,7 @@ async function runVoted(context: Context, voted: ActionRecord): Promise<Outcome>
   if (!tool) return outcomeOf(voted);
   const run: Run = voted.state.status === "approved" ? await runApproved(context, voted, tool) : { action: voted };
   // Another gate may have won the claim. Every approver gets the ending all the same.
-  return outcomeOfRun({ ...run, action: await waitForAction(context, run.action, isRunning, { recover: false }) });
+  return outcomeOfRun({ ...run, action: await waitFrom(context, run.action, isRunning, { recover: false }) });
 }
 
 export async function decline(

@@ -7,7 +7,7 @@ import { isOwnAction } from "../../core/principal.js";
 import { SECOND } from "../../util/duration.js";
 import type { Context } from "../context.js";
 import { current } from "../maintain/sweep.js";
-import { waitForAction } from "../query/wait.js";
+import { waitFrom } from "../query/wait.js";
 import { toolFor } from "../tools.js";
 import { runApproved } from "./recover.js";
 
@@ -41,10 +41,10 @@ export async function followAction(
   // No event says that a tool has become available, so an approved action is tried again after a while.
   const limits = { signal, timeoutMs: heldAs === "approved" ? SECOND : Infinity, recover: false };
   const isUnchanged = (status: Status): boolean => status === heldAs;
-  let action = await waitForAction(context, await current(context, await ledger.find(actionId)), isUnchanged, limits);
+  let action = await waitFrom(context, await current(context, await ledger.find(actionId)), isUnchanged, limits);
   const tool = action.state.status === "approved" && (await toolFor(context, action));
   if (tool) ({ action } = await runApproved(context, action, tool));
-  action = await waitForAction(context, action, isRunning, { signal });
+  action = await waitFrom(context, action, isRunning, { signal });
 
   // `not_executed` is believed only later, and then the write runs again. The writes after it must not overtake that.
   const deadline = performance.now() + (action.state.quietAt ?? 0) - ledger.store.now();
@@ -53,7 +53,7 @@ export async function followAction(
     const left = deadline - performance.now();
     isLast = left <= 0;
     if (!isLast) await sleep(Math.min(left, 5 * SECOND), undefined, { signal });
-    action = await waitForAction(context, action, isRunning, { signal });
+    action = await waitFrom(context, action, isRunning, { signal });
   }
   const isOwn = action.state.session === call.session && isOwnAction(action.state, call);
   if (isOwn && !signal.aborted) ledger.deliveries.note(action.state);

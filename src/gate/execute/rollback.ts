@@ -6,7 +6,7 @@ import { pages } from "../../store/store.js";
 import { CountersignError } from "../../util/errors.js";
 import { toMillis } from "../../util/time.js";
 import type { Context } from "../context.js";
-import { waitForAction } from "../query/wait.js";
+import { waitFrom } from "../query/wait.js";
 import type { Rollback, RollbackOptions, RollbackStep } from "../types.js";
 import { undo } from "./undo.js";
 
@@ -80,7 +80,7 @@ async function undoOne(
   seenLength: number,
 ): Promise<StepResult | "outdated" | undefined> {
   const found = await context.ledger.find(id);
-  const { status } = (dryRun ? found : await waitForAction(context, found, isRunning)).state;
+  const { status } = (dryRun ? found : await waitFrom(context, found, isRunning)).state;
   if (!mayHaveHappened(status)) return undefined;
   if (isLive(status)) return { status: "in_doubt", message: `Action ${id} is ${status}. It must be settled first.` };
   try {

@@ -11,7 +11,7 @@ import { CountersignError } from "../../util/errors.js";
 import { newActionId, randomHex } from "../../util/ids.js";
 import type { Context } from "../context.js";
 import { current } from "../maintain/sweep.js";
-import { waitForAction } from "../query/wait.js";
+import { waitFrom } from "../query/wait.js";
 import { toolFor } from "../tools.js";
 import type { UndoOptions } from "../types.js";
 import { attempt, outcomeOfRun } from "./execute.js";
@@ -53,7 +53,7 @@ export async function undo(
   if (dryRun && !isNew) return outcomeOfRepeat(action, original.state);
   if (dryRun && action.state.status !== "running") return { ...outcomeOf(action), actionId: id };
   if (dryRun) return { status: "previewed", actionId: id, message: `Action ${id} can be undone. Nothing ran.` };
-  if (!isNew) return outcomeOfRepeat(await waitForAction(context, action, isRunning), original.state);
+  if (!isNew) return outcomeOfRepeat(await waitFrom(context, action, isRunning), original.state);
   if (action.state.status !== "running") return outcomeOf(action);
   return outcomeOfRun(
     await attempt(context, action, tool, (ctx) =>

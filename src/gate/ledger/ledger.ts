@@ -3,6 +3,7 @@ import type { Step } from "../../core/step.js";
 import { Entries } from "../../store/entries.js";
 import type { Store } from "../../store/store.js";
 import { CountersignError } from "../../util/errors.js";
+import { Pool } from "../../util/pool.js";
 import { clip } from "../../util/text.js";
 import { ChangeFeed } from "./change-feed.js";
 import { ClockWatch, type Uptime } from "./clock-watch.js";
@@ -20,6 +21,7 @@ export class Ledger {
   readonly meters: Meters;
   /** Once it is false, a step that would start a tool throws `gate_closed`, and writes nothing. */
   mayClaim = true;
+  readonly #reads = new Pool({ jobs: Infinity, jobsPerLane: Infinity, bytes: 8 * 1024 * 1024 });
 
   constructor(store: Store, uptime?: Uptime) {
     this.store = store;
@@ -38,6 +40,12 @@ export class Ledger {
       const done = await transaction.attempt(step);
       if (done) return done.value;
     }
+  }
+
+  /** For reads that many callers may make at one moment, as when waiters wake. Large actions take turns. */
+  async findInTurn(id: string): Promise<ActionRecord> {
+    const { tenant = "", bytes = 0 } = (await this.store.actionHead(id)) ?? {};
+    return this.#reads.run(tenant, bytes, () => this.find(id));
   }
 
   async find(id: string): Promise<ActionRecord> {

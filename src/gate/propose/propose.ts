@@ -18,7 +18,7 @@ import { isObstacle, previewOf } from "../execute/tool-calls.js";
 import { traceProposal } from "../execute/tracing.js";
 import { type Subject, Transaction } from "../ledger/transaction.js";
 import { sweep } from "../maintain/sweep.js";
-import { waitForAction } from "../query/wait.js";
+import { waitFrom } from "../query/wait.js";
 import { applyPolicy } from "../tools.js";
 import type { Proposal } from "../types.js";
 import { type Admitted, admit, type Refused } from "./admit.js";
@@ -141,7 +141,7 @@ async function replyFrom(
   draft: Draft,
   candidate?: Candidate,
 ): Promise<Reply | undefined> {
-  const earlier = await waitForAction(context, seen, isRunning);
+  const earlier = await waitFrom(context, seen, isRunning);
   const { state } = earlier;
   const hasFailedSince = state.status === "failed" && seen.state.status !== "failed";
   if (state.undoes === undefined ? hasFailedSince : state.status !== "unknown") {

@@ -16,7 +16,7 @@ export async function getAction(
   id: string,
   { reveal, at }: { reveal?: boolean; at?: Time },
 ): Promise<Action> {
-  const action = await current(context, await context.ledger.find(id));
+  const action = await current(context, await context.ledger.findInTurn(id));
   if (at === undefined) return viewAction(action, reveal, environmentHider());
   const past = await actionAt(context, id, toMillis(at));
   if (!past) throw new CountersignError("not_found", `Action ${id} did not exist yet at ${iso(toMillis(at))}.`);

@@ -5,42 +5,62 @@ import { recoverAction } from "../execute/recover.js";
 import type { WaitLimits } from "../ledger/change-feed.js";
 import { current } from "../maintain/sweep.js";
 
+type WaitOptions = WaitLimits & { recover?: boolean };
+
+/** For a caller that has just read the action: it is not read again unless there is something to wait for. */
+export function waitFrom(
+  context: Context,
+  seen: ActionRecord,
+  waiting: (status: Status) => boolean,
+  options: WaitOptions = {},
+): Promise<ActionRecord> {
+  const { id, status } = seen.state;
+  const mustWait = waiting(status) || (status === "unknown" && options.recover !== false);
+  return mustWait ? waitForAction(context, id, waiting, options) : Promise.resolve(seen);
+}
+
 /**
  * The one way to wait: gives the action once `waiting` no longer holds for its status, or as it stands when the time is
  * up. An action that this gate can still reconcile or retry is not given as `unknown`, unless `recover` is false.
  */
 export async function waitForAction(
   context: Context,
-  seen: ActionRecord,
+  id: string,
   waiting: (status: Status) => boolean,
-  { timeoutMs = Infinity, signal, recover = true }: WaitLimits & { recover?: boolean } = {},
+  { timeoutMs = Infinity, signal, recover = true }: WaitOptions,
 ): Promise<ActionRecord> {
-  const { id } = seen.state;
-  if (!waiting(seen.state.status) && !(recover && seen.state.status === "unknown")) return seen;
   const deadline = performance.now() + timeoutMs;
   const subscription = context.ledger.changes.subscribe({ actionId: id });
   let recovery: { hasEnded: boolean } | undefined;
+
+  // It is a function of its own, so that a waiter holds no action in memory between looks.
+  const look = async (): Promise<ActionRecord | undefined> => {
+    // Noted before the read, so that the action is as the recovery left it.
+    const hadEnded = recovery?.hasEnded;
+    const action = await current(context, await context.ledger.findInTurn(id));
+    const { status } = action.state;
+    const isRecoverable = recover && status === "unknown" && !hadEnded;
+    if (!isRecoverable && !waiting(status)) return action;
+    signal?.throwIfAborted();
+    if (hadEnded) recovery = undefined;
+    if (isRecoverable && !recovery) {
+      const begun = { hasEnded: false };
+      recovery = begun;
+      void recoverAction(context, action).then(() => {
+        begun.hasEnded = true;
+        subscription.wake();
+      });
+    }
+    subscription.dueAt = action.dueAt;
+    return performance.now() < deadline ? undefined : action;
+  };
+
   try {
     for (;;) {
+      const action = await look();
+      if (action) return action;
+      await subscription.next({ timeoutMs: deadline - performance.now(), signal });
       signal?.throwIfAborted();
-      // Noted before the read, so that the action is as the recovery left it.
-      const hadEnded = recovery?.hasEnded;
-      const action = await current(context, await context.ledger.find(id));
-      const { status } = action.state;
-      const isRecoverable = recover && status === "unknown" && !hadEnded;
-      if (hadEnded) recovery = undefined;
-      if (isRecoverable && !recovery) {
-        const begun = { hasEnded: false };
-        recovery = begun;
-        void recoverAction(context, action).then(() => {
-          begun.hasEnded = true;
-          subscription.wake();
-        });
-      }
-      const left = deadline - performance.now();
-      if (!(waiting(status) || isRecoverable) || left <= 0) return action;
-      subscription.dueAt = action.dueAt;
-      await subscription.next({ timeoutMs: left, signal });
     }
   } finally {
     subscription.close();

@@ -15,8 +15,8 @@ function sees(caller: TokenInfo, tenant: string | undefined, principal: string |
 
 /** An action that the caller may not see is answered exactly as one that does not exist. */
 export async function requireVisible({ services }: ServerState, caller: TokenInfo, id: string): Promise<void> {
-  const action = /^\w{1,100}$/.test(id) ? await services.ledger.action(id) : undefined;
-  if (action && sees(caller, action.state.tenant, action.state.principal.id)) return;
+  const action = /^\w{1,100}$/.test(id) ? await services.ledger.actionHead(id) : undefined;
+  if (action && sees(caller, action.tenant, action.principal)) return;
   throw new CountersignError("not_found", `There is no action ${clip(JSON.stringify(id), 100)}.`);
 }
 

@@ -95,6 +95,10 @@ export function postgresReads(schema: string, guard: Guard, now: () => Promise<n
         toNumberedAction,
       );
     },
+    async actionHead(id) {
+      const sql: Sql = (bind) => `SELECT ${ACTION_HEAD_COLUMNS} FROM ${schema}.actions WHERE id = ${bind(id)}`;
+      return (await select(sql, toActionHead))[0];
+    },
     actionHeads: (status, { after = 0, limit }) =>
       select(
         (bind) => `

@@ -61,6 +61,8 @@ export function sqliteReads(database: Database, guard: Guard, now: () => number)
       const scans = actionScans(query, query.order === "expiry");
       return scanner.find(`${ACTION_COLUMNS}, a.seq`, scans, actionOrder(query), query.limit, toNumberedAction);
     },
+    actionHead: (id) =>
+      scanner.first((bind) => `SELECT ${ACTION_HEAD_COLUMNS} FROM actions WHERE id = ${bind(id)}`, toActionHead),
     actionHeads: (status, page) =>
       scanner.find(
         ACTION_HEAD_COLUMNS,
