@@ -7,7 +7,7 @@ import { isOwnAction } from "../../core/principal.js";
 import { SECOND } from "../../util/duration.js";
 import type { Context } from "../context.js";
 import { current } from "../maintain/sweep.js";
-import { waitForAction } from "../query/wait.js";
+import { waitFrom } from "../query/wait.js";
 import { toolFor } from "../tools.js";
 import { runApproved } from "./recover.js";
 
@@ -39,20 +39,21 @@ export async function followAction(
 ): Promise<Outcome> {
   const { ledger } = context;
   // No event says that a tool has become available, so an approved action is tried again after a while.
-  const patience = { signal, timeoutMs: heldAs === "approved" ? SECOND : Infinity, recover: false };
+  const limits = { signal, timeoutMs: heldAs === "approved" ? SECOND : Infinity, recover: false };
   const isUnchanged = (status: Status): boolean => status === heldAs;
-  let action = await waitForAction(context, await current(context, await ledger.find(actionId)), isUnchanged, patience);
-  const tool = await toolFor(context, action);
-  if (action.state.status === "approved" && tool) ({ action } = await runApproved(context, action, tool));
-  action = await waitForAction(context, action, isRunning, { signal });
+  let action = await waitFrom(context, await current(context, await ledger.find(actionId)), isUnchanged, limits);
+  const tool = action.state.status === "approved" && (await toolFor(context, action));
+  if (tool) ({ action } = await runApproved(context, action, tool));
+  action = await waitFrom(context, action, isRunning, { signal });
 
   // `not_executed` is believed only later, and then the write runs again. The writes after it must not overtake that.
   const deadline = performance.now() + (action.state.quietAt ?? 0) - ledger.store.now();
-  for (let isLast = false; !isLast && action.state.status === "unknown" && tool?.definition.reconcile; ) {
+  for (let isLast = false; !isLast && action.state.status === "unknown"; ) {
+    if (!(await toolFor(context, action))?.definition.reconcile) break;
     const left = deadline - performance.now();
     isLast = left <= 0;
     if (!isLast) await sleep(Math.min(left, 5 * SECOND), undefined, { signal });
-    action = await waitForAction(context, action, isRunning, { signal });
+    action = await waitFrom(context, action, isRunning, { signal });
   }
   const isOwn = action.state.session === call.session && isOwnAction(action.state, call);
   if (isOwn && !signal.aborted) ledger.deliveries.note(action.state);

@@ -11,12 +11,11 @@ import { CountersignError } from "../../util/errors.js";
 import { newActionId, randomHex } from "../../util/ids.js";
 import type { Context } from "../context.js";
 import { current } from "../maintain/sweep.js";
-import { waitForAction } from "../query/wait.js";
+import { waitFrom } from "../query/wait.js";
 import { toolFor } from "../tools.js";
 import type { UndoOptions } from "../types.js";
 import { attempt, outcomeOfRun } from "./execute.js";
-import { mementoOf } from "./memento.js";
-import { storedValue } from "./stored-value.js";
+import { mementoOf, storedValue } from "./stored-value.js";
 
 /** The inverse's outcome. Throws `not_undoable` if there can be none. */
 export function undo(context: Context, id: string, options: UndoOptions): Promise<Outcome>;
@@ -38,7 +37,7 @@ export async function undo(
   const { undoneBy } = original.state;
   if (undoneBy !== undefined) return outcomeOfRepeat(await ledger.find(undoneBy), original.state);
 
-  const memento = await mementoOf(ledger, original);
+  const memento = await mementoOf(context, original);
   const { tool, value, result } = await prepare(context, original, memento !== undefined);
   const draft = inverseOf(context, original, options.by);
   const { timeoutMs } = tool.settings;
@@ -54,7 +53,7 @@ export async function undo(
   if (dryRun && !isNew) return outcomeOfRepeat(action, original.state);
   if (dryRun && action.state.status !== "running") return { ...outcomeOf(action), actionId: id };
   if (dryRun) return { status: "previewed", actionId: id, message: `Action ${id} can be undone. Nothing ran.` };
-  if (!isNew) return outcomeOfRepeat(await waitForAction(context, action, isRunning), original.state);
+  if (!isNew) return outcomeOfRepeat(await waitFrom(context, action, isRunning), original.state);
   if (action.state.status !== "running") return outcomeOf(action);
   return outcomeOfRun(
     await attempt(context, action, tool, (ctx) =>

@@ -12,7 +12,7 @@ export interface Topic {
   tenant?: string;
 }
 
-export interface Patience {
+export interface WaitLimits {
   timeoutMs?: number;
   signal?: AbortSignal;
 }
@@ -34,10 +34,10 @@ export class Subscription {
     this.#resolve?.();
   };
 
-  /** Resolves at the first change since the last call, at the timeout, or when the signal aborts. */
-  async next({ timeoutMs = Infinity, signal }: Patience): Promise<void> {
+  /** Resolves at the first change since the last call, the timeout or an abort. Until then the process stays alive. */
+  async next({ timeoutMs = Infinity, signal }: WaitLimits): Promise<void> {
     if (!this.#hasNews && !signal?.aborted) {
-      const timer = timeoutMs > LONGEST_TIMER_MS ? undefined : setTimeout(this.wake, timeoutMs);
+      const timer = setTimeout(this.wake, Math.min(timeoutMs, LONGEST_TIMER_MS));
       signal?.addEventListener("abort", this.wake);
       await new Promise<void>((resolve) => {
         this.#resolve = resolve;
@@ -51,7 +51,7 @@ export class Subscription {
 
 /** Tells those who wait when the log has grown. One cheap poll serves them all, and runs only while there are any. */
 export class ChangeFeed {
-  /** Every event up to this `seq` has been announced. Undefined until the first poll. */
+  /** Every event up to this `seq` has been announced. Undefined until a poll has found the end of the log. */
   position: number | undefined;
   readonly #store: Store;
   readonly #topics = new Map<string, Set<Subscription>>();
@@ -63,7 +63,6 @@ export class ChangeFeed {
     store.onChange?.((id) => this.announce(id));
   }
 
-  /** It keeps the process alive until it is closed. */
   subscribe({ actionId, tenant = "" }: Topic): Subscription {
     const topic = actionId ?? tenantTopic(tenant);
     const subscribers = this.#topics.get(topic) ?? new Set();
@@ -82,6 +81,12 @@ export class ChangeFeed {
     for (const { wake } of woken) wake();
   }
 
+  /** For when the store has closed. A stream that nobody reads any more would never end its own subscription. */
+  close(): void {
+    this.announce();
+    this.#topics.clear();
+  }
+
   #everyone(): Subscription[] {
     return [...this.#topics.values()].flatMap((subscribers) => [...subscribers]);
   }
@@ -89,7 +94,7 @@ export class ChangeFeed {
   #schedule(): void {
     if (this.#isPolling) return;
     if (this.#topics.size > 0) {
-      this.#timer ??= setTimeout(() => void this.#poll(), POLL_MS);
+      this.#timer ??= setTimeout(() => void this.#poll(), POLL_MS).unref();
       return;
     }
     clearTimeout(this.#timer);
@@ -100,8 +105,11 @@ export class ChangeFeed {
   async #poll(): Promise<void> {
     this.#isPolling = true;
     this.#timer = undefined;
-    // After a fault each subscriber reads for itself, and so meets the fault.
-    await this.#announceNewEvents().catch(() => this.announce());
+    await this.#announceNewEvents().catch(() => {
+      // After a failover the log may be shorter. Each subscriber reads for itself, and so meets a fault that lasts.
+      this.position = undefined;
+      this.announce();
+    });
     const now = this.#store.now();
     for (const { dueAt, wake } of this.#everyone()) if (dueAt !== null && dueAt <= now) wake();
     this.#isPolling = false;

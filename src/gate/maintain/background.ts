@@ -4,14 +4,12 @@ import { redateAll, settleAllOverdue, sweep } from "./sweep.js";
 const TICK_MS = 250;
 const REDATE_EVERY_MS = 10_000;
 
-/** Which of the gate's jobs run on a timer. The others run only when asked. */
-export type Upkeep = boolean | "leases";
-
-export function addJobs(context: Context, upkeep: Upkeep): void {
+/** With `upkeep` false, each job runs only when asked. With `leases`, only the renewal of leases runs on a timer. */
+export function addJobs(context: Context, upkeep: boolean | "leases"): void {
   const { jobs, leases, ledger, backlog, listeners, work } = context;
   const tickMs = Math.min(TICK_MS, context.leaseMs / 4);
   const everyMs = upkeep === true ? tickMs : undefined;
-  const renew = (): void => leases.renewDue(ledger.store.now(), jobs.report);
+  const renew = (): void => leases.renewDue(ledger.store.now(), context.warnOnce);
   const settleOverdue = (): Promise<void> => {
     // Renewals are queued first, so that a gate which has stalled does not give up on its own calls.
     if (upkeep) renew();
