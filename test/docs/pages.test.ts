@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import stringWidth from "string-width";
 import { describe, expect, test } from "vitest";
-import { OLD_PAGES, PAGES, pageText, WRITTEN_PAGES, withoutBlocks } from "../support/markdown.js";
+import { PAGES, pageText, WRITTEN_PAGES, withoutBlocks } from "../support/markdown.js";
 import { ROOT } from "../support/shared.js";
 import { Reader } from "./reader.js";
 
@@ -43,7 +43,7 @@ test.each(PAGES)("%s has no dead link", (page) => {
   expect(linksOf(page).filter((link) => !isLive(link))).toEqual([]);
 });
 
-describe.skipIf(OLD_PAGES.length > 0)("the manual", () => {
+describe("the manual", () => {
   test("every page can be reached from the README", () => {
     const reached = new Set(["README.md"]);
     for (const page of reached) for (const { path } of linksOf(page)) if (PAGES.includes(path)) reached.add(path);

@@ -1,25 +1,13 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "./shared.js";
-
-/** Pages that the guides and the reference replace. The checks of the whole manual wait until they are gone. */
-export const OLD_PAGES = `adapters agent audit changing-a-policy command-line confidence facts files inbox library mcp
-  operations policy recovery replay server testing tools webhooks`
-  .split(/\s+/)
-  .map((name) => `docs/${name}.md`)
-  .filter((page) => existsSync(join(ROOT, page)));
 
 const pagesUnder = (folder) =>
   readdirSync(join(ROOT, folder), { recursive: true })
     .filter((name) => name.endsWith(".md"))
     .map((name) => `${folder}/${name}`);
 
-export const PAGES = [
-  "README.md",
-  "CHANGELOG.md",
-  "CONTRIBUTING.md",
-  ...["docs", "examples"].flatMap(pagesUnder),
-].filter((page) => !OLD_PAGES.includes(page));
+export const PAGES = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", ...["docs", "examples"].flatMap(pagesUnder)];
 
 /** The reference is generated from the code. */
 export const WRITTEN_PAGES = PAGES.filter((page) => !page.startsWith("docs/reference/"));
