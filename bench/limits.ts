@@ -211,7 +211,7 @@ function returning(result: unknown, fields: Partial<Tool>): ReturnType<Case["cal
   return { tool: { ...fields, execute: () => result } };
 }
 
-/** What docs/tools.md says of a call past each limit. */
+/** What the reference says of a call past each limit. */
 function isDocumented({ limit }: Case, { status, code, message }: Measured): boolean {
   if (limit.startsWith("args")) return status === "invalid" && message.includes(`the limit of ${LIMITS[limit]} `);
   if (limit === "previewBytes") return status === "denied" && message.includes("bounds.previewBytes");
