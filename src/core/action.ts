@@ -153,7 +153,7 @@ export interface ActionState {
   forReal?: boolean;
   status: Status;
   /** Why it has that status, where the status alone does not say. */
-  code?: string | null;
+  code?: OutcomeCode | null;
   sensitive?: string[];
   callId?: string;
   /** A write that came over a connection, so its caller may have left before it ended. */

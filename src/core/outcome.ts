@@ -1,6 +1,6 @@
 import type { Json } from "../util/json.js";
 import { clip, sentence } from "../util/text.js";
-import { type ActionRecord, type Preview, RESULT_WITHHELD } from "./action.js";
+import { type ActionRecord, type OutcomeCode, type Preview, RESULT_WITHHELD } from "./action.js";
 import { describeApprovers, stillNeeded } from "./approvers.js";
 import { describeContradiction } from "./contradiction.js";
 import type { Status } from "./lifecycle.js";
@@ -17,7 +17,7 @@ export interface Outcome {
   /** The tool's result as JSON, or a `ToolError`'s `result`. */
   result?: Json;
   /** Why it has that status, where the status alone does not say. */
-  code?: string;
+  code?: OutcomeCode;
   /** The rule or limit that decided. */
   rule?: string;
   /** For a dry run: whether the real call would run or be held. */

@@ -3,7 +3,7 @@ import { formatDuration } from "../util/duration.js";
 import { messageOf } from "../util/errors.js";
 import { extend } from "../util/json.js";
 import { clip, sentence } from "../util/text.js";
-import type { Approvers, Explanation, Verdict } from "./action.js";
+import type { Approvers, Explanation, OutcomeCode, Verdict } from "./action.js";
 import { combineApprovers } from "./approvers.js";
 import { counterId, counterWithout, type Owner, UNMEASURED } from "./charges.js";
 import { callsWith } from "./record.js";
@@ -15,14 +15,14 @@ export interface Finding {
   then: Verdict["decision"];
   /** The rule or limit that said it. */
   name?: string;
-  code?: string;
+  code?: OutcomeCode;
   detail: string;
   approvers?: Approvers;
 }
 
 export interface Judgement {
   verdict: Verdict;
-  code?: string;
+  code?: OutcomeCode;
   detail?: string;
   explanation?: Explanation;
   /** Whom to ask, if the decision is `ask`. */

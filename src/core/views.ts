@@ -1,6 +1,16 @@
 import type { Hider } from "../util/hider.js";
 import { type Json, type JsonObject, keeps, merge } from "../util/json.js";
-import type { ActionContent, Approvers, Explanation, Preview, Principal, Repair, Tier, Verdict } from "./action.js";
+import type {
+  ActionContent,
+  Approvers,
+  Explanation,
+  OutcomeCode,
+  Preview,
+  Principal,
+  Repair,
+  Tier,
+  Verdict,
+} from "./action.js";
 import { describeContradiction } from "./contradiction.js";
 import type { EventType, Projection, SealedEvent } from "./events.js";
 import type { Status } from "./lifecycle.js";
@@ -29,7 +39,7 @@ interface ContentView {
 export interface Action extends ContentView {
   id: string;
   status: Status;
-  code?: string;
+  code?: OutcomeCode;
   tool: string;
   tier: Tier;
   /** What runs: the schema's output, after any edit. Sensitive ones are masked, unless `reveal` was given. */
@@ -87,7 +97,7 @@ export interface LedgerEvent extends ContentView {
   type: EventType | "paused" | "resumed";
   /** The action's status after it. */
   status?: Status;
-  code?: string;
+  code?: OutcomeCode;
   by?: string;
   actionId?: string;
   tool?: string;

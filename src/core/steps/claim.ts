@@ -1,5 +1,5 @@
 import { sameJson } from "../../util/digest.js";
-import { type ActionRecord, approvalDigest, isWrite, type Tier } from "../action.js";
+import { type ActionRecord, approvalDigest, isWrite, type OutcomeCode, type Tier } from "../action.js";
 import { stillNeeded } from "../approvers.js";
 import { callOf } from "../charges.js";
 import type { Change } from "../events.js";
@@ -16,9 +16,12 @@ import { type AttemptTimes, firstAttempt } from "./propose.js";
 import { denial, reopenOrDeny } from "./reopen.js";
 
 /** What the gate that has the tool found when it read the approved action afresh. */
-export type Examination = Revision | { code: string; detail: string };
+export type Examination = Revision | { code: OutcomeCode; detail: string };
 
-export const ALTERED = { code: "digest_mismatch", detail: "The stored action is not what was recorded and approved." };
+export const ALTERED = {
+  code: "digest_mismatch",
+  detail: "The stored action is not what was recorded and approved.",
+} as const;
 
 export interface Claiming extends AttemptTimes {
   /** The action as it was examined. */

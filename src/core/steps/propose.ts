@@ -1,5 +1,12 @@
 import { extend } from "../../util/json.js";
-import { type ActionContent, type ActionRecord, type ActionState, approvalDigest, type Preview } from "../action.js";
+import {
+  type ActionContent,
+  type ActionRecord,
+  type ActionState,
+  approvalDigest,
+  type OutcomeCode,
+  type Preview,
+} from "../action.js";
 import type { Change } from "../events.js";
 import { mayBeInEffect } from "../lifecycle.js";
 import { describePause, type Pause } from "../pause.js";
@@ -73,7 +80,7 @@ export type Proposed =
 
 export interface Refusal {
   status: "invalid" | "denied";
-  code: string;
+  code: OutcomeCode;
   detail: string;
 }
 

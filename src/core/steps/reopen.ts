@@ -1,5 +1,5 @@
 import { sameJson } from "../../util/digest.js";
-import { type ActionRecord, type ActionState, approvalDigest, type Vote } from "../action.js";
+import { type ActionRecord, type ActionState, approvalDigest, type OutcomeCode, type Vote } from "../action.js";
 import { stillNeeded } from "../approvers.js";
 import { editorSawBasis, hasSameBasis, isOwnBasis } from "../basis.js";
 import type { Change } from "../events.js";
@@ -23,7 +23,7 @@ export function reopenOrDeny(
   const { state, content } = action;
   const { hold, reopenings = 0 } = state;
   const newRepeat = judgement.repeats === state.repeats ? undefined : judgement.repeats;
-  const askAfresh = (code: string, detail: string, more?: Partial<ActionState>): Change => {
+  const askAfresh = (code: OutcomeCode, detail: string, more?: Partial<ActionState>): Change => {
     if (!hold) return denial({ code, detail });
     const version = { ...more, repeats: newRepeat, reopenings: reopenings + 1 };
     const digest = approvalDigest({ ...state, ...version }, { ...content, ...fresh });

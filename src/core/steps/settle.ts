@@ -1,5 +1,12 @@
 import type { Json } from "../../util/json.js";
-import { type ActionRecord, type ActionState, type Contradiction, isWrite, RESULT_WITHHELD } from "../action.js";
+import {
+  type ActionRecord,
+  type ActionState,
+  type Contradiction,
+  isWrite,
+  type OutcomeCode,
+  RESULT_WITHHELD,
+} from "../action.js";
 import type { Change } from "../events.js";
 import { hasHappened, mayHaveHappened } from "../lifecycle.js";
 import { type Recorded, record } from "../record.js";
@@ -12,7 +19,7 @@ export interface AttemptEnding {
   partlyDone?: boolean;
   /** It came after the tool's signal had aborted, so a failure may only be the tool giving up. */
   isPastTimeout?: boolean;
-  code?: string;
+  code?: OutcomeCode;
   detail?: string;
   result?: Json;
   exactResult?: string;

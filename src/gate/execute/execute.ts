@@ -208,7 +208,7 @@ async function recordEnding(
         warn(`${fault}, because the gate closed first. The ledger will hold it as in doubt.`);
         const { status, partlyDone, code = "", detail } = ending;
         const result = RESULT_WITHHELD.includes(code) ? undefined : ending.result;
-        const unrecorded = { ...state, status, partlyDone, code: "unrecorded" };
+        const unrecorded = { ...state, status, partlyDone, code: "unrecorded" as const };
         return { ...claimed, state: unrecorded, content: { ...content, result, detail } };
       }
       if (delayMs === 10) warn(`${fault} yet. Trying again. ${messageOf(error)}`);

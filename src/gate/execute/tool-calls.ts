@@ -1,6 +1,6 @@
 import { clearTimeout, setTimeout } from "node:timers";
 import { types } from "node:util";
-import type { ActionState, Preview } from "../../core/action.js";
+import type { ActionState, OutcomeCode, Preview } from "../../core/action.js";
 import { maskPreview } from "../../core/sensitive.js";
 import { ownFilesOf } from "../../tools/arguments/confine.js";
 import type { ToolContext } from "../../tools/define.js";
@@ -15,7 +15,7 @@ export type Caller = Pick<ActionState, "id" | "session" | "principal">;
 
 /** Why the gate will not go on with a call. */
 export interface Obstacle {
-  code: string;
+  code: OutcomeCode;
   detail: string;
 }
 

@@ -1,4 +1,4 @@
-import type { ActionContent, Preview } from "../../core/action.js";
+import type { ActionContent, OutcomeCode, Preview } from "../../core/action.js";
 import type { AttemptEnding } from "../../core/steps/settle.js";
 import type { Schema } from "../../schema/compile.js";
 import { sha256 } from "../../util/digest.js";
@@ -49,7 +49,7 @@ export async function readResult(returned: unknown, output: Schema | undefined, 
 }
 
 /** The ending of an action whose result the model must not get. */
-export function withheld(code: string, why: string, returned: unknown, keeping: Keeping): Success {
+export function withheld(code: OutcomeCode, why: string, returned: unknown, keeping: Keeping): Success {
   const detail = `Its result is withheld, because ${why}. Do not run it again.`;
   const ending: AttemptEnding = { status: "executed", code, detail };
   if (!keeping.isWrite || returned === undefined) return { ending };
