@@ -220,7 +220,7 @@ export const ERROR_CODES: Table<ErrorCode, number> = {
     mend: "Correct what the message names.",
   },
   invalid_tool: {
-    cause: "A tool's definition is wrong, or two tools have one name.",
+    cause: "A tool's definition is wrong, two tools have one name, or `gateTools` cannot gate this kind of tool.",
     mend: "Correct what the message names.",
   },
   invalid_policy: {
@@ -349,7 +349,7 @@ export const ERROR_CODES: Table<ErrorCode, number> = {
   server_error: { with: [500], cause: "The server failed.", mend: "Look in its log for the `requestId`." },
   unreachable: {
     cause: "The client got no answer from a server, after its retries. The request may have arrived.",
-    mend: "Check the URL. Send a proposal again with the same `callId` and `resumed: true`.",
+    mend: "Check the URL. If you gave a proposal a `callId`, send it again with that and `resumed: true`.",
   },
 };
 

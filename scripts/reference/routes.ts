@@ -18,6 +18,8 @@ const QUOTA_TEXTS: Record<keyof typeof QUOTAS, (most: number) => string> = {
   smallBodyBytes: (most) =>
     `${most / 1024} KiB for a body. A large one may have twice \`bounds.argsBytes\` more. Any body may hold about twice
     \`bounds.argsValues\` values.`,
+  largeBodiesBytes: (most) =>
+    `${most / 2 ** 20} MiB of larger bodies in hand at once, and half of that for one token. Further ones wait their turn.`,
   headerSeconds: (most) => `${most} seconds to send a request's headers.`,
   requestSeconds: (most) => `${most} seconds to send all of it.`,
 };
