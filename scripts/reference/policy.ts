@@ -25,7 +25,9 @@ const SERVER_KEYS: Record<keyof typeof entrySchema.shape, string> = {
   disabledTools: "The same as `excludeTools`.",
 };
 
-const SERVER_VARIABLES = `An entry with \`disabled: true\` or \`enabled: false\` is skipped. In a value, \`\${NAME}\` or
+const SERVER_VARIABLES = `An entry with \`disabled: true\` or \`enabled: false\` is skipped, and so is what the client's
+  own settings turn off: Gemini CLI's \`mcp.allowed\` and \`mcp.excluded\`, and Claude Code's \`disabledMcpServers\`,
+  \`disabledMcpjsonServers\` and \`permissions.deny\`. In a value, \`\${NAME}\` or
   \`\${env:NAME}\` is an environment variable, which must be set, and \`\${NAME:-default}\` has a default. \`$NAME\` works
   as the last word in \`env\` or \`headers\`, and anywhere in Gemini CLI's file. \`\${input:api-key}\` is read from
   \`API_KEY\`. \`\${workspaceFolder}\` is where programs start, and \`\${userHome}\` is the home folder.`;

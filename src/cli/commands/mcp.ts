@@ -26,6 +26,9 @@ export function addMcp(program: Command): void {
       notes(
         "It offers the allowlisted tools of `mcpServers` and of `module`. A client chooses the working folder, so " +
           "give --config a whole path.",
+        "A call that gave no result is answered with `isError`, and an unknown tool with error -32602. Where the gateway " +
+          "writes text of its own, `_meta` has its `status`, `actionId` and `code` under `countersign/outcome`. Servers " +
+          "get the idempotency key under `countersign/idempotencyKey`.",
       ),
     )
     .action(withContext(mcp));

@@ -39,6 +39,8 @@ export function addReplay(program: Command): void {
         "A file's row is `{ id?, messages, tools? }`, of up to 32 MiB, and /dev/stdin reads a pipe. A " +
           "conversation's tools are its own, else those of --tools, else those of the policy's module. With none of " +
           "these, every tool exists and takes any object.",
+        "Messages may be those of OpenAI's Chat Completions or Responses, or Anthropic's. A tool answers with its " +
+          "recorded result, and fails if that has `is_error` or matches --error-pattern. A call with no result succeeds.",
         "--json prints `{ conversations, calls, broken, verdicts, byTool, byRule }`. --ledger adds `differing`, " +
           "the number of verdicts that are not the recorded ones, and `skipped`. --against adds `{ old, new, " +
           "looser, stricter, other, changes }`.",
