@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { runAgent } from "../../src/agent/index.js";
 import { openModel } from "../../src/agent/providers/index.js";
-import { Window } from "../../src/agent/run-window.js";
+import { ContextWindow } from "../../src/agent/run-window.js";
 import { openGate } from "../support/gates.js";
 import { sharedData } from "../support/shared.js";
 import { mockProvider } from "./mock-server.js";
@@ -63,7 +63,7 @@ test.for([
 
     // A final answer ends its run, so it is sent back from the ledger here.
     if (calls.length === 0) {
-      const window = new Window({ task: "Go.", tools: [] }, { model: model.name, contextTokens: 100_000 });
+      const window = new ContextWindow({ task: "Go.", tools: [] }, { model: model.name, contextTokens: 100_000 });
       window.add(stored);
       await model.respond({ task: "Go.", tools: [], history: window.history, onText() {}, onCall() {} });
     }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { SHORTEST_RESULT_BYTES, shorten, Window } from "../../src/agent/run-window.js";
+import { SHORTEST_RESULT_BYTES, shorten, ContextWindow } from "../../src/agent/run-window.js";
 
 const PROMPT = { system: "Be brief.", task: "Count the stock.", tools: [] };
 
@@ -29,7 +29,7 @@ function demand(condition, what) {
 }
 
 function checkTrimming(history, contextTokens) {
-  const window = new Window(PROMPT, { model: "m", contextTokens });
+  const window = new ContextWindow(PROMPT, { model: "m", contextTokens });
   const turns = [];
   const seenBy = [];
   const sent = (upTo) =>
@@ -75,7 +75,7 @@ function checkTrimming(history, contextTokens) {
 
 test("at every budget, the task and the latest turns stay, each call with its result", () => {
   const property = fc.property(histories, (history) => {
-    let budget = new Window(PROMPT, { model: "m", contextTokens: 0 }).tokens;
+    let budget = new ContextWindow(PROMPT, { model: "m", contextTokens: 0 }).tokens;
     const isWhole = (window) =>
       window.history.length === history.length &&
       window.history.every(({ results }, step) => results.every(({ text }, n) => text === history[step].results[n]));
@@ -91,7 +91,7 @@ test("a small result beside a large one stays whole", () => {
 });
 
 test("most requests only add to the one before, so that a provider's cache serves them", () => {
-  const window = new Window(PROMPT, { model: "m", contextTokens: 10_000 });
+  const window = new ContextWindow(PROMPT, { model: "m", contextTokens: 10_000 });
   const views = new Set();
   for (let step = 0; step < 1000; step++) {
     window.add(turnOf({ said: "", results: ["a".repeat(300)] }, step, window.view));
