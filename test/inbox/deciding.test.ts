@@ -81,7 +81,10 @@ test("a held repeat warns its approver, and links the first", async (context) =>
   const first = await refund(10);
   await refund(20);
   const page = await visit(`actions/${await refund(10)}`);
-  await page.sees("Approve it only if it is wanted a second time.");
+  const warning = page.getByRole("alert").filter({ hasText: "This repeats" });
+  expect(await warning.innerText()).toBe(
+    "This repeats an earlier action. Approve it only if it is wanted a second time.",
+  );
   await page.button("Approve").click();
   const link = page.getByRole("dialog").getByRole("link", { name: "an earlier action" });
   expect(await link.getAttribute("href")).toContain(first);

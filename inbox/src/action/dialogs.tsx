@@ -30,8 +30,10 @@ export function RepeatWarning({ action: { status, repeats } }: { action: Action 
   if (!repeats || !isHeld(status)) return null;
   return (
     <Notice tone="waiting">
-      This repeats <a href={linkTo("history", repeats)}>an earlier action</a>. Approve it only if it is wanted a second
-      time.
+      <p>
+        This repeats <a href={linkTo("history", repeats)}>an earlier action</a>. Approve it only if it is wanted a
+        second time.
+      </p>
     </Notice>
   );
 }
