@@ -50,7 +50,10 @@ async function describeDecision(gate: Gate, { status, actionId: id }: Outcome): 
   const action = await gate.get(id);
   switch (status) {
     case "approved":
-      return `Approved ${id}. It is run by a process that has the tool ${action.tool}, not by this command.`;
+      return (
+        `Approved ${id}. It is run by a process that has the tool ${action.tool}, not by this command. ` +
+        "If none is running, start your agent again."
+      );
     case "pending":
       return `Recorded. ${id} is still pending: it needs ${describeNeeded(action) || "no one else"}.`;
     case "rejected":

@@ -9,6 +9,8 @@ import { type Context, policyOf } from "./context.js";
 import { divertConsole, note } from "./output/print.js";
 import { addFileTools, workspaceOf } from "./workspace.js";
 
+const WHERE_TO_LOOK = "Run this in your agent's folder, or name its ledger with --store, or its policy with --config.";
+
 type UseGate<T> = (gate: Gate, opened: LoadedPolicy & { location: string }) => Promise<T>;
 
 interface PolicyAndTools {
@@ -21,13 +23,14 @@ interface PolicyAndTools {
  * note on stderr, and the result is undefined.
  */
 export function withLedger<T>(context: Context, use: UseGate<T>): Promise<T | undefined> {
-  return withGate(context, use, (location) => void note(`There is no ledger at ${location} yet.`));
+  return withGate(context, use, (location) => void note(`There is no ledger at ${location} yet. ${WHERE_TO_LOOK}`));
 }
 
 /** For a command about one action, which a missing ledger cannot hold. */
 export function withLedgerOf<T>(id: string, context: Context, use: UseGate<T>): Promise<T> {
   return withGate(context, use, (location) => {
-    throw new CountersignError("not_found", `There is no action ${id}: there is no ledger at ${location} yet.`);
+    const message = `There is no action ${id}: there is no ledger at ${location} yet. ${WHERE_TO_LOOK}`;
+    throw new CountersignError("not_found", message);
   });
 }
 
@@ -71,8 +74,7 @@ async function withGate<T, Missing>(
 }
 
 function refuseMissing(location: string): never {
-  const hint = "Name it with --store, or its policy with --config.";
-  throw new CountersignError("store_unavailable", `There is no ledger at ${location}. ${hint}`);
+  throw new CountersignError("store_unavailable", `There is no ledger at ${location}. ${WHERE_TO_LOOK}`);
 }
 
 async function loadToolsOf(written: LoadedPolicy, workspace: string[] | undefined): Promise<PolicyAndTools> {

@@ -83,5 +83,5 @@ export function isLocalGate(gate: object): gate is Gate {
 export function servicesOf(gate: Gate): GateServices {
   const services = (gate as { [SERVICES]?: GateServices } | undefined)?.[SERVICES];
   if (services) return services;
-  throw new CountersignError("invalid_usage", "This takes a gate from createGate.");
+  throw new CountersignError("invalid_usage", "This takes a gate from createGate. Is an await missing?");
 }

@@ -10,7 +10,7 @@ export async function loadModuleTools({ policy, folder }: LoadedPolicy): Promise
   const path = resolve(folder, policy.data.module);
   const fault = (what: string, cause?: unknown): CountersignError =>
     new CountersignError("invalid_policy", `The policy's module ${path} ${what}`, { cause });
-  if (!existsSync(path)) throw fault("does not exist.");
+  if (!existsSync(path)) throw fault(`does not exist. Correct "module:", whose path starts at the policy's folder.`);
 
   const { createJiti } = await import("jiti");
   let tools: unknown;

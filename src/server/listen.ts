@@ -60,7 +60,12 @@ export async function listen(
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {
-    throw new CountersignError("invalid_usage", `Cannot listen on ${host}, port ${port}: ${messageOf(error)}.`);
+    const advice =
+      (error as NodeJS.ErrnoException).code === "EADDRINUSE"
+        ? "Stop the program that has the port, or choose another with --port or the port option."
+        : "Choose another with --host and --port, or the options of those names.";
+    const message = `Cannot listen on ${host}, port ${port}: ${messageOf(error)}. ${advice}`;
+    throw new CountersignError("invalid_usage", message);
   }
   const url = urlOf(server.address() as AddressInfo);
   sendWebhooks(url);

@@ -40,6 +40,13 @@ async function project(script, policy = "") {
   return { cwd, mock, cli, json, start, paid: () => readFileSync(join(cwd, "paid"), "utf8") };
 }
 
+test("a run without a key says which to set, and leaves no ledger", async () => {
+  const { cwd, cli } = folderWith({ "countersign.yaml": "" });
+  const ended = await cli(["run", "Hi.", "--model", "openai:x"], { env: { OPENAI_API_KEY: undefined } });
+  expect(ended).toMatchObject({ code: 2, stderr: expect.stringContaining("Set OPENAI_API_KEY") });
+  expect(readdirSync(cwd)).toEqual(["countersign.yaml"]);
+});
+
 test("a run pauses, is listed, and is resumed by another process once its call is approved", async () => {
   const { mock, cli, json, paid } = await project([
     { text: "Paying.", calls: [pay(1), pay(200)] },

@@ -45,7 +45,7 @@ describe("every command", () => {
 
   test("a missing ledger is empty, and is not created", async () => {
     const { cwd, cli, json } = folderWith();
-    const stderr = expect.stringContaining("no ledger at");
+    const stderr = expect.stringMatching(/no ledger at .* Run this in your agent's folder/);
     for (const command of ["pending", "log", "review"]) {
       expect(await cli([command])).toEqual({ code: 0, stdout: "", stderr });
     }
@@ -54,6 +54,15 @@ describe("every command", () => {
     }
     expect(await json(["pending"])).toEqual({ actions: [], cursor: null });
     expect(readdirSync(cwd)).toEqual([]);
+  });
+
+  test("a short id is told where the whole one is, and an approval what will run it", async () => {
+    const { cli, gate, hold } = await project();
+    const id = await hold();
+    await gate.close();
+    const short = await cli(["approve", id.slice(0, 10)]);
+    expect(short).toMatchObject({ code: 1, stderr: expect.stringContaining("whole id, as countersign pending") });
+    expect((await cli(["approve", id])).stdout).toContain("start your agent again");
   });
 
   test("a file that is no ledger is refused untouched", async () => {

@@ -134,7 +134,7 @@ describe("module", () => {
   });
 
   test.each([
-    [undefined, /tools\.ts does not exist/],
+    [undefined, /tools\.ts does not exist\. Correct "module:"/],
     ["export default [", /tools\.ts failed to load/],
     ['throw new Error("no key");', /failed to load: no key/],
     [`export const tools = [${TOOL}];`, /list of tools as its default export/],

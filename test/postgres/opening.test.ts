@@ -161,6 +161,7 @@ describe("a bad address is named, and its password is not", () => {
     ["percent-encode", (url) => url.replace(/:[^:]*@/, `:12/${PASSWORD}@`)],
     ["percent-encode", (url) => url.replace(/:[^:]*@/, `:${PASSWORD}#1@`)],
     ["percent-encode", (url) => url.replace(/:\d+\//, ":port/")],
+    ["Check that the database is running", async (url) => changed(url, { port: await freePort() })],
     ["lower-case letters", (url) => `${url}%22`],
     ["ENOENT", (url) => `${url}&sslrootcert=absent.pem`],
     ["does not start with postgres://", (url) => url.replace("://", ":/")],

@@ -2,8 +2,10 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { serve } from "../../src/server/index.js";
 import { CLI, runCli, startCli, startProcess } from "../support/cli.js";
 import { ledgerPath, scratch } from "../support/gates.js";
+import { freePort } from "../support/postgres.js";
 import { skipWithout } from "../support/shared.js";
 import { CARD, callerOf, startServe, until } from "./support.js";
 
@@ -121,7 +123,7 @@ test("a port that is taken is a usage error, and does not use up the first token
   expect(await cli("serve", "--port", new URL(url).port)).toMatchObject({
     code: 2,
     stdout: "",
-    stderr: expect.stringContaining("EADDRINUSE"),
+    stderr: expect.stringMatching(/EADDRINUSE.*choose another with --port/),
   });
   expect(JSON.parse((await cli("token", "list", "--json")).stdout)).toEqual({ tokens: [] });
 });
@@ -174,14 +176,37 @@ test("if the token's file cannot be written, serve leaves no token in force, and
   expect(JSON.parse((await cli("token", "list", "--json")).stdout).tokens).toMatchObject([{ state: "revoked" }]);
 });
 
-test("a terminal is shown the admin token, and no file holds it", async (context) => {
+test("serve says how to sign in: to an approver at its first start, and later to one who lost the token", async () => {
+  const { cwd, write, token } = project();
+  write("tools.ts", "export default [];");
+  await token("--id", "lee", "--kind", "approver");
+  for (const advice of ["Sign in with your approver's token, or", "run: countersign token create"]) {
+    const { child, done, shown } = startCli(["serve", "--port", "0"], { cwd });
+    await shown("Sign in");
+    child.kill("SIGTERM");
+    const { stdout, stderr } = await done;
+    expect(stdout).toContain(advice);
+    expect(stderr).toContain("To have it run calls, name the file");
+  }
+});
+
+test("a terminal is shown the admin token, no file holds it, and no request scrolls it away", async (context) => {
   const version = spawnSync("script", ["--version"], { encoding: "utf8" }).stdout ?? "";
   skipWithout(context, "script from util-linux", version.includes("util-linux"));
-  const { cwd } = project();
-  const line = `exec "${process.execPath}" "${CLI}" serve --port 0`;
+  const { cwd, write } = project();
+  const port = await freePort();
+  const line = `exec "${process.execPath}" "${CLI}" serve --port ${port}`;
   const { shown, type, done } = startProcess("script", ["-qec", line, "/dev/null"], { cwd });
   await shown("  cs_");
+  const refused = await fetch(`http://127.0.0.1:${port}/v1/me`, { headers: { authorization: "Bearer cs_lost" } });
+  expect((await refused.json()).detail).toContain("countersign token create");
+  write("countersign.yaml", "alowlist: []");
+  await shown("not reloaded");
   type("\x03");
-  await done;
+  expect((await done).stdout).not.toMatch(/"level"|request/);
   expect(existsSync(join(cwd, ".countersign"))).toBe(false);
+});
+
+test("a gate that was not awaited is named as the cause", async () => {
+  await expect(serve(Promise.resolve({}), { port: 0 })).rejects.toThrow("Is an await missing?");
 });

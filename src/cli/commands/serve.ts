@@ -10,13 +10,24 @@ import { EXIT } from "../exit.js";
 import type { FirstToken } from "../first-token.js";
 import { notes } from "../help.js";
 import { wholeNumber } from "../options.js";
-import { print, printJson } from "../output/print.js";
+import { note, print, printJson } from "../output/print.js";
 
 interface ServeFlags {
   port?: number;
   host?: string;
   url?: string;
   grace?: number;
+}
+
+const NO_TOOLS =
+  "The server has no tools, so it can only take decisions. " +
+  'To have it run calls, name the file that exports them under "module:" in the policy.';
+
+/** A terminal is told only of trouble. A line for each request would scroll the first token away. */
+const TERMINAL_LOG: Log = { info() {}, warn: noteWithFields, error: noteWithFields };
+
+function noteWithFields(fields: object, message: string): void {
+  note([message, ...Object.entries(fields).map(([name, value]) => `${name}=${value}`)].join(" "));
 }
 
 export function addServe(program: Command): void {
@@ -55,7 +66,10 @@ async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFl
     import("../../server/metrics.js"),
     import("../first-token.js"),
   ]);
-  const log: Log = pino({ timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
+  const isTerminal = process.stderr.isTTY;
+  const log: Log = isTerminal ? TERMINAL_LOG : pino({ timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
+  const onLog = (server: string, line: string): void =>
+    isTerminal ? note(`[${server}] ${line}`) : log.info({ server }, line);
   const onWarning = (message: string): void => log.warn({}, message);
   const metrics = new Metrics();
   const tools = await loadModuleTools(loaded);
@@ -70,8 +84,8 @@ async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFl
   let upstream: McpServers | undefined;
   let stoppingSince: number | undefined;
   try {
-    upstream = await mcp.connectMcpServers(gate, { signal, onLog: (server, line) => log.info({ server }, line) });
-    if (tools.length + upstream.tools.length === 0) onWarning("It has no tools, so it can only take decisions.");
+    upstream = await mcp.connectMcpServers(gate, { signal, onLog });
+    if (tools.length + upstream.tools.length === 0) onWarning(NO_TOOLS);
     const endpoint = mcp.createMcpEndpoint(gate, upstream);
     const server = await listen(gate, { ...flags, log, mcp: endpoint.fetch }, { metrics, ownsProcess: true });
     // Only now, so that a start which fails does not waste the token, which is shown only once.
@@ -80,6 +94,7 @@ async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFl
 
     await signalled;
     log.info({}, "stopping");
+    if (isTerminal) note("Stopping, once any running tool has finished. Press Ctrl-C again to stop at once.");
     stoppingSince = performance.now();
     await Promise.all([endpoint.close(), server.close({ timeoutMs: grace })]);
   } catch (error) {
@@ -94,12 +109,17 @@ async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFl
   log.info({}, "stopped");
 }
 
-function announce({ json }: Context, url: string, { adminToken, adminTokenFile }: FirstToken): Promise<void> {
+function announce({ json }: Context, url: string, first: FirstToken): Promise<void> {
+  const { adminToken, adminTokenFile } = first;
   if (json) return printJson({ url, adminToken, adminTokenFile }, "line");
-  const lines = [`Countersign is listening on ${url}`];
-  if (adminToken) lines.push("Sign in with this admin token. It is shown only once:", `  ${adminToken}`);
-  if (adminTokenFile) lines.push("Sign in with the admin token in this file, then delete it:", `  ${adminTokenFile}`);
-  return print(lines);
+  return print([`Countersign is listening on ${url}`, ...howToSignIn(first)]);
+}
+
+function howToSignIn({ adminToken, adminTokenFile, hasApprovers }: FirstToken): string[] {
+  const signIn = hasApprovers ? "Sign in with your approver's token, or with" : "Sign in with";
+  if (adminToken) return [`${signIn} this admin token. It is shown only once:`, `  ${adminToken}`];
+  if (adminTokenFile) return [`${signIn} the admin token in this file, then delete the file:`, `  ${adminTokenFile}`];
+  return ["Sign in with your token. If you have none, run: countersign token create --id NAME --kind admin"];
 }
 
 /** It aborts at the first signal. A second ends the process at once. */

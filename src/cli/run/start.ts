@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { openModel } from "../../agent/providers/index.js";
 import { runAgent } from "../../agent/run-agent.js";
 import type { RunOptions, RunResult } from "../../agent/types.js";
 import type { Gate } from "../../gate/index.js";
@@ -22,6 +23,8 @@ const RAISES: Record<string, string> = {
 export async function run(context: Context, task: string | undefined, flags: RunFlags): Promise<void> {
   const { baseUrl, maxSteps, contextTokens, tokenBudget, maxOutputTokens } = flags;
   const subject = subjectOf(task, flags);
+  // Opening the gate makes a ledger and starts servers, so a missing key or package is found first.
+  if (subject.task !== undefined) await openModel(subject.model, { baseUrl });
   const progress = new Progress(context.json ? process.stderr : process.stdout);
   const signal = interruption(progress);
   await withRunGate(context, flags, signal, async (gate) => {

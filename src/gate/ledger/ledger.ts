@@ -50,7 +50,8 @@ export class Ledger {
 
   async find(id: string): Promise<ActionRecord> {
     const action = await this.store.action(id);
-    if (!action) throw new CountersignError("not_found", `The ledger has no action ${clip(JSON.stringify(id), 100)}.`);
-    return action;
+    if (action) return action;
+    const advice = "Give the whole id, as countersign pending or countersign log shows it.";
+    throw new CountersignError("not_found", `The ledger has no action ${clip(JSON.stringify(id), 100)}. ${advice}`);
   }
 }

@@ -37,7 +37,9 @@ export async function requireCaller(incoming: IncomingRequest): Promise<TokenInf
 /** A good token is never refused for others' failures, or anyone behind the same proxy could lock it out. */
 export function badCredentials({ server, address }: IncomingRequest): Refusal {
   server.failures.count(address ?? "", QUOTAS.failuresPerMinute, server.services.now());
-  return unauthorized("The token or sign-in is unknown, has expired, or was revoked.");
+  return unauthorized(
+    "The token or sign-in is unknown, has expired, or was revoked. Make a new token with countersign token create.",
+  );
 }
 
 export function countRequest({ requests, services }: ServerState, { handle }: TokenInfo): void {

@@ -17,7 +17,8 @@ function sees(caller: TokenInfo, tenant: string | undefined, principal: string |
 export async function requireVisible({ services }: ServerState, caller: TokenInfo, id: string): Promise<void> {
   const action = /^\w{1,100}$/.test(id) ? await services.ledger.actionHead(id) : undefined;
   if (action && sees(caller, action.tenant, action.principal)) return;
-  throw new CountersignError("not_found", `There is no action ${clip(JSON.stringify(id), 100)}.`);
+  const advice = "Give the whole id, with a token that may see the action.";
+  throw new CountersignError("not_found", `There is no action ${clip(JSON.stringify(id), 100)}. ${advice}`);
 }
 
 /** The tenant that a request is about. Undefined stands for all, which only a token with no tenant can get. */

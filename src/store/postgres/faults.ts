@@ -3,6 +3,7 @@ import { CountersignError, type ErrorCode, messageOf } from "../../util/errors.j
 const NO_PASSWORD = "the server asks for a password. Put it in the URL, or set PGPASSWORD";
 const HOW_TO_GRANT =
   " Open it as the role that owns it, or have that role GRANT this one its schema, tables and functions.";
+const HOW_TO_REACH = " Check that the database is running, and that the URL has its host and port.";
 
 /** A fault of the connection itself. Whatever was under way on it may or may not have happened. */
 export class Disconnected extends Error {
@@ -59,7 +60,11 @@ export function storeFault(name: string, error: unknown, code: ErrorCode = "stor
     return new CountersignError("store_busy", `The ledger ${name} stayed locked by another process for too long.`);
   }
   if (isBusy(error)) return new CountersignError("store_busy", `The ledger ${name} is busy: ${messageOf(error)}.`);
-  const advice = isForbidden(error) ? HOW_TO_GRANT : "";
   // The cause is left out: the server's errors quote whole rows, and the driver's may hold its settings.
-  return new CountersignError(code, `The ledger ${name} cannot be used: ${messageOf(error)}.${advice}`);
+  return new CountersignError(code, `The ledger ${name} cannot be used: ${messageOf(error)}.${adviceOn(error)}`);
+}
+
+function adviceOn(error: unknown): string {
+  if (isForbidden(error)) return HOW_TO_GRANT;
+  return /^(connect|getaddrinfo) E/.test(messageOf(error)) ? HOW_TO_REACH : "";
 }
