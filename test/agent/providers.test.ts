@@ -182,6 +182,7 @@ describe.each(PROVIDERS)("%s", (provider) => {
     const mock = await mockProvider(provider, [{ status, error: { message: `No credit for ${KEY}` } }]);
     const failed = await runAgent({ gate: await openGate(), task, ...mock.options });
     expect(failed).toMatchObject({ code: "model_error", reason: expect.stringContaining("No credit for [the key]") });
+    expect(/The key was refused\. Set \w+_API_KEY/.test(failed.reason)).toBe(status === 401);
   });
 
   test("an abort in the middle of a stream stores no turn", async () => {

@@ -60,11 +60,11 @@ export async function openModel(name: string, options: { baseUrl?: string; apiKe
       respond(request).catch((error: unknown) => {
         if (!isObject(error)) throw error;
         const message = messageOf(error);
-        if (key === undefined && error.status === 401)
-          throw new Error(`${sentence(message)} No key was sent. ${advice}`);
         // Some servers quote the key, and the message is stored. A short key is a stand-in, and may be a common word.
         if (key && key.length >= 8 && message.includes(key)) error.message = message.replaceAll(key, "[the key]");
-        throw error;
+        if (error.status !== 401) throw error;
+        const cause = key === undefined ? "No key was sent." : "The key was refused.";
+        throw new Error(`${sentence(messageOf(error))} ${cause} ${advice}`);
       }),
   };
 }
