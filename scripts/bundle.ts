@@ -1,33 +1,17 @@
 // Builds the JavaScript in dist/. Loading some 600 small modules one by one would be most of the time that a command
 // or a program takes to start. The entries share their chunks, so each class exists once.
-import { readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { builtinModules } from "node:module";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { build } from "rolldown";
 import { esmExternalRequirePlugin } from "rolldown/plugins";
 import manifest from "../package.json" with { type: "json" };
 
-/** Packages that most starts load. The build holds a copy of each, and of what they import. */
-const BUNDLED = [
-  "@exodus/bytes",
-  "@marcbachmann/cel-js",
-  "@opentelemetry/api",
-  "@valibot/to-json-schema",
-  "ajv",
-  "ajv-formats",
-  "big.js",
-  "canonicalize",
-  "commander",
-  "diff",
-  "fastest-levenshtein",
-  "jsonc-parser",
-  "lru-cache",
-  "picomatch",
-  "re2js",
-  "string-width",
-  "yaml",
-  "zod",
-];
+/**
+ * The build holds a copy of each package that it imports from `devDependencies`, and of these too. They stay in
+ * `dependencies` because the type declarations import them.
+ */
+const BUNDLED = ["lru-cache", "zod"];
 
 /** Inner modules that tests and benchmarks import in a process of their own. */
 const INNER = ["gate/open", "policy/load", "store/sqlite/driver", "testing/scripted-model", "util/files/atomic"];
@@ -35,9 +19,14 @@ const INNER = ["gate/open", "policy/load", "store/sqlite/driver", "testing/scrip
 /** Each is one chunk, with all that it imports and that no earlier one holds. */
 const GROUPS = ["client/index", "gate/index", "policy/yaml", "cli/commands/index"];
 
-const exported = Object.values(manifest.exports).flatMap((target) =>
-  typeof target === "string" ? [] : target.default.replace(/^\.\/dist\/|\.js$/g, ""),
-);
+/** For each file in entries/, the module that it stands for. */
+const ENTRIES = new Map([
+  ...Object.values(manifest.exports).flatMap((target) =>
+    typeof target === "string" ? [] : [[target.default, target.types.replace(/^\.\/dist\/|\.d\.ts$/g, "")] as const],
+  ),
+  [manifest.bin.countersign, "cli/main"],
+]);
+
 const external = Object.keys({
   ...manifest.dependencies,
   ...manifest.optionalDependencies,
@@ -58,13 +47,26 @@ function licences(moduleIds: string[]): string {
   return texts.length === 0 ? "" : `/*!\n${texts.join("\n\n")}\n*/`;
 }
 
+/**
+ * Node checks every imported name before it runs any code. An old Node lacks some names in these modules, so it would
+ * stop with a syntax error before entries/check-node.js could say that it is too old.
+ */
+function withoutNamedImports(code: string): string {
+  return code.replace(/^import \{(.*)\} from "node:(crypto|util)";$/gm, (_line, names: string, module: string) => {
+    return `import node_${module} from "node:${module}"; const {${names.replaceAll(" as ", ": ")}} = node_${module};`;
+  });
+}
+
 await build({
-  input: Object.fromEntries([...exported, "cli/main", ...INNER].map((name) => [name, `src/${name}.ts`])),
+  input: Object.fromEntries([...ENTRIES.values(), ...INNER].map((name) => [name, `src/${name}.ts`])),
   platform: "node",
   transform: { target: "es2023" },
   external,
-  // Otherwise a CommonJS dependency gets `createRequire(import.meta.url)`, which fails in an application's own bundle.
-  plugins: [esmExternalRequirePlugin({ external: [/^node:/, ...builtinModules] })],
+  plugins: [
+    // Otherwise a CommonJS dependency gets `createRequire(import.meta.url)`, which fails in an application's own bundle.
+    esmExternalRequirePlugin({ external: [/^node:/, ...builtinModules] }),
+    { name: "old-node", renderChunk: withoutNamedImports },
+  ],
   resolve: { mainFields: ["module", "main"] },
   output: {
     dir: "dist",
@@ -80,3 +82,10 @@ await build({
     postFooter: ({ moduleIds }) => licences(moduleIds),
   },
 });
+
+// Points the entries at the build. See entries/not-built.js.
+mkdirSync("entries/built", { recursive: true });
+for (const [entry, name] of ENTRIES) {
+  writeFileSync(join("entries/built", basename(entry)), `export * from "../../dist/${name}.js";\n`);
+}
+writeFileSync("entries/package.json", JSON.stringify({ type: "module", imports: { "#*": "./built/*.js" } }));

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { reportFailure } from "./exit.js";
 import { flush, ignoreStreamErrors } from "./output/print.js";
 import { createProgram } from "./program.js";

@@ -11,18 +11,34 @@ export function connect(location: string | Buffer, options: Sqlite.Options = {})
   return new driver(location, { ...options, timeout: 0 });
 }
 
-/** The driver is native code, so a program that opens no SQLite ledger never loads it. */
+/** Version 13 comes ready built, and needs Node-API 10, which Node has from 22.14. Version 12 is built as it installs. */
+const RUNS_VERSION_13 = Number(process.versions.napi) >= 10;
+
+const VERSION_12 = "better-sqlite3-node20@npm:better-sqlite3@12";
+
+const MEND = RUNS_VERSION_13
+  ? "Install again under this version of Node, with optional dependencies."
+  : `Use Node 22.14 or later, or add the older driver: \`npm install ${VERSION_12}\`, or \`pnpm add ` +
+    `--allow-build=better-sqlite3 ${VERSION_12} && pnpm dedupe\`. It needs its install script, and may need a C++ ` +
+    "compiler. If it is there already, run `npm rebuild` or `pnpm rebuild`.";
+
+/**
+ * The driver is native code, so a program that opens no SQLite ledger never loads it.
+ *
+ * The alias accepts either version. npm takes 12 on Node 20, since 13 does not support it. Everywhere else it is 13
+ * unless the application asks for 12, so that nobody runs an install script for a driver that they will not use.
+ */
 export async function loadDriver(): Promise<void> {
   if (driver !== undefined) return;
-  const version13 = () => import("better-sqlite3");
+  const byName = () => import("better-sqlite3");
   // @ts-expect-error: the types are published under the package's real name only.
-  const version12: typeof version13 = () => import("better-sqlite3-node20");
+  const byAlias: typeof byName = () => import("better-sqlite3-node20");
   const faults: string[] = [];
-  // Without Node-API 10, version 13 crashes the process as it loads.
-  for (const load of Number(process.versions.napi) >= 10 ? [version13, version12] : [version12]) {
+  for (const load of RUNS_VERSION_13 ? [byName, byAlias] : [byAlias]) {
     try {
       const { default: candidate } = await load();
-      // The native part loads with the first connection.
+      // The native part loads with the first connection, and would crash the process. Only 13 has `explain`.
+      if (!RUNS_VERSION_13 && "explain" in candidate.prototype) throw new Error("better-sqlite3 13 needs Node 22.14");
       new candidate(":memory:").close();
       driver = candidate;
       return;
@@ -32,7 +48,6 @@ export async function loadDriver(): Promise<void> {
   }
   throw new CountersignError(
     "store_unavailable",
-    `No SQLite driver loads under Node ${process.versions.node} (${faults.join("; ")}). Install again under this ` +
-      "version of Node, with optional dependencies and install scripts on. On Node 20 the driver may need a C++ compiler.",
+    `No SQLite driver loads under Node ${process.versions.node} (${faults.join("; ")}). ${MEND}`,
   );
 }
