@@ -16,8 +16,11 @@ const BUNDLED = ["lru-cache", "zod"];
 /** Inner modules that tests and benchmarks import in a process of their own. */
 const INNER = ["gate/open", "policy/load", "store/sqlite/driver", "testing/scripted-model", "util/files/atomic"];
 
-/** Each is one chunk, with all that it imports and that no earlier one holds. */
-const GROUPS = ["client/index", "gate/index", "policy/yaml", "cli/commands/index"];
+/**
+ * Each is one chunk, with all that it imports and that no earlier one holds. The command line is not among them: its
+ * chunk would take in modules that the server shares, and so reach applications' bundles.
+ */
+const GROUPS = ["client/index", "gate/index", "policy/yaml"];
 
 /** For each file in entries/, the module that it stands for. */
 const ENTRIES = new Map([
@@ -78,7 +81,8 @@ await build({
       })),
     },
     polyfillRequire: false,
-    comments: false,
+    // Annotations such as `webpackIgnore` are for an application's own bundler.
+    comments: { annotation: true, jsdoc: false, legal: false },
     postFooter: ({ moduleIds }) => licences(moduleIds),
   },
 });

@@ -11,6 +11,8 @@ import { GIT_URL, TARBALL } from "./setup.js";
 const OLDER_DRIVER = "better-sqlite3-node20@npm:better-sqlite3@12";
 const ALLOW_DRIVER = "--allow-build=better-sqlite3";
 
+const IMPORT = /(?:^(?:import|export) .*from |^import |\bimport\(\s*(?:\/\*.*\*\/\s*)?)"(.+?)"/gm;
+
 /** The entry points that need no optional peer. */
 const STANDALONE = ["", "/agent", "/client", "/mcp", "/server", "/testing"].map((path) => `countersign${path}`);
 
@@ -170,12 +172,26 @@ test("the dependencies are exactly the packages that the build and its public ty
   const files = new Set([...targets.map((file) => join(ROOT, file)), ...scripts.map((js) => join(ROOT, "dist", js))]);
   const imported = new Set();
   for (const file of files) {
-    const imports = readFileSync(file, "utf8").matchAll(/(?:^(?:import|export) .*from |^import |\bimport\()"(.+?)"/gm);
-    for (const [, specifier] of imports) {
+    for (const [, specifier] of readFileSync(file, "utf8").matchAll(IMPORT)) {
       if (!specifier.startsWith(".")) imported.add(/^(@[^/]+\/)?[^/]+/.exec(specifier)[0]);
       else if (file.endsWith(".d.ts")) files.add(join(dirname(file), specifier.replace(/\.js$/, ".d.ts")));
     }
   }
   const declared = { ...manifest.dependencies, ...manifest.optionalDependencies, ...manifest.peerDependencies };
   expect([...imported].filter((name) => !isBuiltin(name)).sort()).toEqual(Object.keys(declared).sort());
+});
+
+// It starts processes by computed paths, which fails the build of an application that Next.js bundles.
+test("no export leads to the command line's code", () => {
+  const leadsThere = (entry) => {
+    const files = new Set([join(ROOT, entry)]);
+    for (const file of files) {
+      const code = readFileSync(file, "utf8");
+      if (code.includes("src/cli/relay.ts")) return true;
+      for (const [, path] of code.matchAll(IMPORT)) if (path.startsWith(".")) files.add(join(dirname(file), path));
+    }
+    return false;
+  };
+  const built = Object.values(manifest.exports).flatMap((target) => target.types?.replace(/\.d\.ts$/, ".js") ?? []);
+  expect([...built, "dist/cli/main.js"].filter(leadsThere)).toEqual(["dist/cli/main.js"]);
 });

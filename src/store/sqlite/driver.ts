@@ -30,13 +30,15 @@ const MEND = RUNS_VERSION_13
  */
 export async function loadDriver(): Promise<void> {
   if (driver !== undefined) return;
-  const byName = () => import("better-sqlite3");
-  // @ts-expect-error: the types are published under the package's real name only.
-  const byAlias: typeof byName = () => import("better-sqlite3-node20");
   const faults: string[] = [];
-  for (const load of RUNS_VERSION_13 ? [byName, byAlias] : [byAlias]) {
+  for (const byAlias of RUNS_VERSION_13 ? [false, true] : [true]) {
     try {
-      const { default: candidate } = await load();
+      // An application's bundler lets a package be missing only if its import stands inside the `try`. Next.js knows to
+      // leave the driver out of a bundle by its real name alone.
+      const { default: candidate }: { default: typeof Sqlite } = byAlias
+        ? // @ts-expect-error: the types are published under the package's real name only.
+          await import(/* webpackIgnore: true */ "better-sqlite3-node20")
+        : await import("better-sqlite3");
       // The native part loads with the first connection, and would crash the process. Only 13 has `explain`.
       if (!RUNS_VERSION_13 && "explain" in candidate.prototype) throw new Error("better-sqlite3 13 needs Node 22.14");
       new candidate(":memory:").close();
