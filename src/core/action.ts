@@ -189,15 +189,15 @@ export interface ActionState {
   timeoutAt?: number;
   /** How long the latest attempt's lease lasts from each renewal. Absent in ledger format 1. */
   leaseMs?: number;
-  /** When the latest attempt that was in doubt can no longer be on its way: its lease and timeout have both passed. */
+  /** When the latest attempt that was in doubt can no longer take effect: its lease and timeout have both passed. */
   quietAt?: number;
-  /** The latest attempt began while an earlier one may have taken effect, so its failure settles nothing. */
+  /** The latest attempt began while an earlier one may have taken effect, so its failure does not end the doubt. */
   blind?: boolean;
   /** The latest attempt whose own success was recorded. */
   succeeded?: number;
   /** It failed, and nothing shows that it did none of its work. */
   partlyDone?: boolean;
-  /** News that conflicts with an ending on record. Null once a person has acknowledged it. */
+  /** A later report that conflicts with the recorded ending. Null once a person has acknowledged it. */
   contradiction?: Contradiction | null;
   /** On an inverse: the action that it undoes. */
   undoes?: string;

@@ -17,7 +17,7 @@ const TERM = new RegExp(`\\d+(?:[,.]\\d+)*|(?:(?!${UNSPACED})[\\p{L}\\p{M}])+|\\
 const MOST_CHANGED_VALUES = 100;
 const NO_PREVIEW_YET = "The arguments were edited where the tool is not loaded, so there is no preview of them yet.";
 
-/** A preview that names no `basis` is its own. */
+/** With no `basis`, an approval relies on the whole preview. */
 export function isOwnBasis(preview: Shown): boolean {
   return Boolean(preview) && preview?.basis === undefined;
 }
@@ -27,7 +27,7 @@ export function hasSameBasis(shown: Shown, fresh: Shown): boolean {
   return !shown || sameJson(basisOf(shown), basisOf(fresh));
 }
 
-/** Stands in after an edit that was made without the tool, and keeps what its editor relied on. */
+/** The placeholder preview after an edit that was made without the tool. It keeps what the editor relied on. */
 export function standInPreview(shown: Preview): Preview {
   const { basis, ...beforeTheEdit } = realPreview(shown);
   return { summary: NO_PREVIEW_YET, ...(basis === undefined ? { details: { beforeTheEdit } } : { basis }) };

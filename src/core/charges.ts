@@ -24,7 +24,7 @@ export function callOf({ state: { tool, tier, principal, confidence }, content: 
 }
 
 /**
- * Whether a rolling limit was kept by a clock that has since gone back. Its window then rolled too far and holds charges
+ * Whether the clock has gone back since a rolling limit was counted. Its window then rolled too far and holds charges
  * from the future, so the meter must be replaced, and the new one filled from history.
  */
 export function isMeterMisdated({ counters, now }: Pick<World, "counters" | "now">, meter: Meter): boolean {

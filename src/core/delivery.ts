@@ -39,7 +39,7 @@ export function withMarks(session: Session, marks: readonly DeliveryMark[], now:
   return { ...session, delivered: [...kept, ...marks].slice(-MOST_MARKS) };
 }
 
-/** What a session notes when one of its writes executes. Endings from before its proposal can no longer be collected. */
+/** A session's changes when a write executes. Endings from before that write's proposal can no longer be collected. */
 export function afterWrite(
   session: Session,
   write: ActionState,

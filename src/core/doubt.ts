@@ -14,7 +14,7 @@ export interface SentRequest {
   isHarmless?: boolean;
 }
 
-/** The requests that the process sent during one attempt, in the order in which they were last heard of. */
+/** The requests that the process sent during one attempt, ordered by their latest activity. */
 export interface Traffic {
   own: readonly SentRequest[];
   /** Sent for some attempt, and it cannot be told which. */
@@ -43,7 +43,7 @@ export interface Failure {
   why?: string;
 }
 
-/** A tunnel's own requests are watched one by one. */
+/** CONNECT only opens a tunnel. The requests that go through it are watched separately. */
 const CHANGES_NOTHING = new Set(["GET", "HEAD", "OPTIONS", "CONNECT"]);
 const MOST_NAMED = 3;
 
@@ -53,7 +53,7 @@ export function judgeFailure(error: unknown, traffic: Traffic, stakes: Stakes): 
   const reading = readError(error);
   const byError = judgeByError(error, reading, stakes);
 
-  // The tool has read the last answer, so it may say that a 2xx was a refusal.
+  // The tool has read the last answer, so its error is believed even if that answer was a 2xx.
   const last = traffic.own.at(-1);
   const isExplained = (error instanceof ToolError || error instanceof McpToolError) && isSuccess(last);
   const own = traffic.own.filter((request) => mayHaveTakenEffect(request) && !(isExplained && request === last));
@@ -73,7 +73,7 @@ function judgeByError(error: unknown, { verdict }: ErrorReading, stakes: Stakes)
   if (error instanceof OutcomeUnknownError) return { status: "unknown" };
   const inDoubt: Failure = { status: "unknown", why: "That does not rule out that the work was done." };
   const partlyDone: Failure = { status: "failed", partlyDone: true };
-  // Servers report refusals and their own crashes alike. Most tiers there are guesses, and each typo would need a person.
+  // An MCP error may be a refusal or a crash. A guessed tier is ignored, or each typo would need a person.
   if (error instanceof McpToolError) return hasKey || isDeclaredTier4 ? inDoubt : partlyDone;
   if (verdict === "refused") return { status: "failed" };
   return verdict === "in_doubt" || tier > 2 || hasKey || canRecover ? inDoubt : partlyDone;
@@ -94,7 +94,7 @@ function suspectedOf({ own, unmatched, others }: Traffic, { refusals }: ErrorRea
   return refusals.some((refusal) => !got(own, refusal) && got(rest, refusal)) ? rest : unmatched;
 }
 
-/** An address at which something went wrong is where the work is done, and must not be called harmless. */
+/** An address that also had a failed request probably does the real work, so it is never suggested as harmless. */
 function couldBeHarmless(doubtful: readonly SentRequest[], { own }: Traffic): boolean {
   const troubled = own.filter((request) => !isSuccess(request));
   return doubtful.every((request) => isSuccess(request) && !troubled.some((each) => isSameAddress(each, request)));

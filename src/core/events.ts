@@ -35,7 +35,7 @@ export interface Change {
 /** The hashed part of an event. */
 export type EventBody = ActionEventBody | PauseEventBody;
 
-/** Where an event stands. */
+/** An event's position in its session's chain. */
 export interface Place {
   tenant: string;
   session: string;
@@ -87,7 +87,7 @@ export function sealBody<Body extends EventBody>(body: Body, contentText: string
   return { body, bodyText, contentText, hash: sha256(bodyText) };
 }
 
-/** Notes on an action that has ended. They must not stretch the windows that count from its last change of status. */
+/** Notes on an action that has ended. They leave `updatedAt` alone, since time windows count from it. */
 const NOTES: readonly EventType[] = ["late_success", "late_failure", "acknowledged"];
 
 /** The action after one more event. `before` is undefined for its first event, which sets every required field. */

@@ -11,9 +11,9 @@ const MOST_KEYS = 100;
 
 type SessionKey = Pick<Session, "tenant" | "id">;
 
-/** Given to `FactBook.learn` for a result that cannot be had, and given back as the value of a fact that depends on it. */
+/** Given to `FactBook.learn` for a result that is lost, and given back as the value of a fact that depends on it. */
 export const UNKNOWN: Json = {};
-/** Given where the arguments are lost too, and given back where even the key is unknown. Both are told by identity. */
+/** The same, where the arguments are lost too, so that even the key is unknown. Both are compared by reference. */
 export const ALL_UNKNOWN: Json = {};
 
 /** Whether the event can change what its session's facts should be. */
@@ -21,7 +21,7 @@ export function changesResults({ type }: EventBody): boolean {
   return type === "executed" || type === "late_success" || type === "undone" || type === "erased";
 }
 
-/** Stored facts are a cache of the session's results. It holds until a result or a definition changes without it. */
+/** Stored facts are a cache of the session's results. It is stale once it misses a change of result or definition. */
 export function factsAreCurrent(session: Session | undefined, { digest }: FactBook): boolean {
   if (session?.resultsAt === undefined) return true;
   return session.learnt?.digest === digest && session.learnt.at === session.resultsAt;
@@ -35,7 +35,7 @@ function entryKey(prefix: string, name: string, key: string): string {
   return `${prefix}${name}/${sha256(JSON.stringify(key)).slice(0, 32)}`;
 }
 
-/** Its entry says that any key which has no entry of its own is in doubt. */
+/** If this entry exists, every key of the fact that has no entry of its own is in doubt. */
 function doubtKey(prefix: string, name: string): string {
   return `${prefix}${name}/?`;
 }
@@ -43,7 +43,7 @@ function doubtKey(prefix: string, name: string): string {
 /** The text of a stored fact, once it is no longer known to hold. A fact that is known is stored as `[key, value]`. */
 export const IN_DOUBT = "[]";
 
-/** What an executed action's result teaches. One that cannot be had puts in doubt whatever it might have changed. */
+/** The facts that an executed action's result sets. A lost result puts in doubt all that it might have changed. */
 export function factsFrom(book: FactBook, action: Projection): Required<Pick<Writes, "dropEntries" | "entries">> {
   const { status, code, erased, tool, tenant, session: id } = action.state;
   if (status !== "executed" || erased || !book.covers(tool)) return { dropEntries: [], entries: [] };
@@ -95,9 +95,9 @@ function readable(result: Json): Json {
 
 /**
  * A session's facts, as far as a snapshot holds them. Asking for one that was not loaded gives nothing and is noted:
- * the step's answer is then void, and it must run again with more. Asking for one that is in doubt throws.
+ * the step's result is then discarded, and it runs again with that fact loaded. Asking for one that is in doubt throws.
  */
-export class Recall implements Facts {
+export class LoadedFacts implements Facts {
   /** The stored facts are out of date, and must be learnt again from the log. */
   isStale = false;
   wantsWhole = false;

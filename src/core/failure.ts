@@ -34,7 +34,7 @@ const SAYS_INTERRUPTED =
   /\b(connection|socket)\b.{0,30}\b(closed|lost|reset|terminated|hang up)\b|\b(closed|lost|terminating) (the )?connection\b|\btimed out\b/i;
 const DEEPEST_CAUSE = 8;
 
-/** After a 408 or a 409, an earlier try of the same request may be at work. */
+/** After a 408 or a 409, an earlier try of the same request may still be running. */
 export function isRefusal(reply: Reply | undefined): boolean {
   if (typeof reply !== "number") return reply === "no_connection";
   return reply >= 400 && reply < 500 && reply !== 408 && reply !== 409;
@@ -73,12 +73,12 @@ function signsIn(error: unknown, depth: number, refusals: Reply[]): Set<Sign> {
     if (key === "cause" || held instanceof Error) add(signsIn(held, depth - 1, refusals));
     else if (isRecord(held)) add(ownSigns(held, refusals));
   }
-  // Of several tries, each must have been refused.
+  // An error that lists several tries is a refusal only if every try was refused.
   const parts = Array.isArray(error.errors) ? error.errors.map((part) => signsIn(part, depth - 1, refusals)) : [];
   const allRefused = parts.every((part) => part.has("refused"));
   for (const part of parts) add([...part].filter((sign) => sign !== "refused" || allRefused));
 
-  // The tool's own word outweighs whatever caused it.
+  // A `ToolError` says that nothing happened, whatever its cause suggests.
   return error instanceof ToolError ? new Set(["refused"]) : found;
 }
 

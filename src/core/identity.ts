@@ -2,9 +2,6 @@ import { canonical, sha256 } from "../util/digest.js";
 import type { JsonObject } from "../util/json.js";
 import type { ActionState, Identity } from "./action.js";
 
-/** A proposal or an action, as far as recognising it goes. */
-export type Claimant = Pick<ActionState, "tenant" | "session"> & { identity: Identity };
-
 /** The index keys that an action is filed under. */
 export interface IdentityKeys {
   /** The same session, tool and arguments. */
@@ -49,7 +46,7 @@ export function identityOf(
 type SessionScope = Pick<ActionState, "tenant" | "session">;
 
 function keyMaker({ tenant, session }: SessionScope): (kind: string, value: string) => string {
-  // One start for all of a session's keys keeps them together in the index, so that a commit changes fewer pages.
+  // One prefix for all of a session's keys keeps them together in the index, so that a commit changes fewer pages.
   const start = short(JSON.stringify([tenant, session])).slice(0, 8);
   return (kind, value) => start + short(JSON.stringify([kind, tenant, session, value]));
 }
@@ -59,13 +56,13 @@ export function callIdKey(scope: SessionScope, callId: string): string {
   return keyMaker(scope)("callId", callId);
 }
 
-/** A proposal has a call id and arguments as they were sent. A held action that is filed anew keeps the links for those. */
+/** Only a proposal gives `sent` and `callId`. A held action that is indexed again keeps its old links for them. */
 export function identityKeys(
-  claimant: Claimant,
+  action: SessionScope & { identity: Identity },
   { sent, callId }: { sent?: string; callId?: string } = {},
 ): IdentityKeys {
-  const { identity } = claimant;
-  const inSession = keyMaker(claimant);
+  const { identity } = action;
+  const inSession = keyMaker(action);
   const args = inSession("args", identity.call);
   const given = identity.given && inSession("given", identity.given);
   const keys: IdentityKeys = { args, given, key: identity.key, request: identity.request };

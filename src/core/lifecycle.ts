@@ -61,7 +61,7 @@ export function isCounted(status: Status, by: "calls" | "sums"): boolean {
   return [by, "calls_and_sums"].includes(LIFECYCLE[status].counted);
 }
 
-/** The tests also take an outcome's `duplicate`, which passes none. */
+/** Makes a predicate on statuses. It also takes an outcome's `duplicate`, for which it is false. */
 function test(passes: (row: Row, status: Status) => boolean): (status: Status | "duplicate") => boolean {
   const passing = new Set<string>(STATUSES.filter((status) => passes(LIFECYCLE[status], status)));
   return (status) => passing.has(status);

@@ -2,7 +2,7 @@ import type { Json } from "../util/json.js";
 import { Collection } from "./collection.js";
 import { type Step, subjectOf } from "./step.js";
 
-/** Where an action's memento waits, from before its effect until its success is recorded with it. */
+/** What each action's inverse will need. It is stored here before the effect, and moves into the action on success. */
 export const MEMENTOS = new Collection<Json>("memento/", "/");
 
 /** Stores what the inverse will need. False if the attempt has been given up on, so that it must change nothing. */

@@ -9,7 +9,7 @@ export interface Asker {
   session: string;
 }
 
-/** Whether an action's details are the asker's to see. The default principal stands for anyone, so it needs the session too. */
+/** Whether the asker may see an action's details. Anyone may be the default principal, so its session must match. */
 export function isOwnAction(action: Asker, { principal: { id }, session }: Asker): boolean {
   return action.principal.id === id && (id !== DEFAULT_ID || action.session === session);
 }

@@ -84,7 +84,7 @@ export function callsWith(session: Session | undefined, tool: string, adjustment
   return adjustment === 0 ? calls : calls.set(tool, (calls.get(tool) ?? 0) + adjustment);
 }
 
-/** A read whose runner vanished needs no person. If no gate runs it again within this time, it has failed. */
+/** A read whose process died needs no person. If no gate runs it again within this time, it has failed. */
 const ORPHANED_READ_MS = 10 * MINUTE;
 
 function dueAt(state: ActionState, now: number): number | null {

@@ -8,7 +8,7 @@ export interface Candidate {
   identity: Identity;
   keys: IdentityKeys;
   repeat: Repeat;
-  /** For a proposed write: the digest of its arguments exactly as they were sent, which no change of schema moves. */
+  /** For a proposed write: the digest of its arguments exactly as they were sent, which no change of schema affects. */
   sent?: string;
   /** For a proposed write. */
   callId?: string;
@@ -30,7 +30,7 @@ export interface Related {
   editedAway: boolean;
 }
 
-/** Newest first. The index may point at an action that an edit has since moved elsewhere, so its own identity decides. */
+/** Newest first. An edit leaves old links in the index, so each match is checked against the action's own identity. */
 export function relatedActions(world: World, { id, identity, keys, sent, callId }: Candidate): Related[] {
   // An action of ledger format 1 is not filed by its call id, and counts as the latest until one is.
   const latestWithCallId = world.matches.find((match) => match.identity === keys.callId)?.action.state.id;
@@ -57,7 +57,7 @@ export function relatedActions(world: World, { id, identity, keys, sent, callId 
     if (identity.request !== undefined && !keyed && !hasCallId) return [];
 
     const holdsKey = foundBy === theirs?.key || foundBy === theirs?.request;
-    // Its own session is only trying again, and is told of the edit.
+    // From the same session this is a retry, which gets the edited action's outcome.
     const editedAway = keyed && !holdsKey && proposedCall !== undefined && !isInSession(world, action);
     if (!sameCall && !holdsKey && !editedAway) return [];
     return [{ action, sameCall, keyed, redelivered: sameCall && hasCallId && !hasOtherRequest, editedAway }];

@@ -104,7 +104,7 @@ export function inverseKeys({ matches }: Snapshot): string[] {
   return executed.flatMap(({ action: { state } }) => (state.undoes === undefined ? inverseIdentity(state.id) : []));
 }
 
-/** While an action's inverse is running or in doubt, nobody knows whether the action still stands. */
+/** While an action's inverse is running or in doubt, nobody knows whether the action is still in effect. */
 function liveInverse({ matches }: World, earlier: Related[]): ActionRecord | undefined {
   const executed = earlier.filter(({ action }) => action.state.status === "executed");
   return matches.find(
@@ -148,7 +148,7 @@ function maySucceedLate({ state: { status, tier, quietAt } }: ActionRecord): boo
 export function overtakenBy(world: World, candidate: Candidate): ActionRecord | undefined {
   const own = subjectOf(world).state;
   const proposedIndex = proposedIndexOf(own);
-  // Without a key, both are in one session, whose chain orders them whatever the clock did.
+  // Without a key, both are in one session, so its chain gives their order even if the clock has jumped.
   const executedSince = ({ executedIndex = 0, updatedAt }: ActionState): boolean =>
     proposedIndex === undefined ? updatedAt > own.createdAt : executedIndex > proposedIndex;
   return relatedActions(world, candidate).find(

@@ -87,7 +87,7 @@ export interface MeterRecord {
   key: string;
   /** False until the ledger's history has been charged to it. */
   ready: boolean;
-  /** When a gate last said that its policy uses it. */
+  /** When a gate whose policy uses it last renewed it. */
   seenAt: number;
 }
 

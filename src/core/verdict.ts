@@ -10,10 +10,10 @@ import { callsWith } from "./record.js";
 import { type Call, type Limit, OverBudget, type Rulebook, type Situation, type Work } from "./rulebook.js";
 import type { Meter, World } from "./step.js";
 
-/** One thing that the policy has to say about a call. */
+/** What one rule, limit or other check decided about a call. */
 export interface Finding {
   then: Verdict["decision"];
-  /** The rule or limit that said it. */
+  /** The rule or limit that decided. */
   name?: string;
   code?: OutcomeCode;
   detail: string;
@@ -75,7 +75,7 @@ function situationOf({ now, session, action, facts }: World, call: Call & Owner)
 
 /**
  * The state of each limit that covers the call, and those that it would pass. An amount that cannot be measured denies.
- * Beside `claimed` actions alone, what is only reserved does not count.
+ * With `beside` set to `claimed`, the amounts that held actions have only reserved are left out.
  */
 function applyLimits(
   world: World,
@@ -154,9 +154,9 @@ export function judge({ tier }: Call, findings: readonly Finding[], limits: Expl
   return conclude("allow", allows);
 }
 
-/** Today's rules and limits, for a stored action that is about to be claimed. */
+/** Applies the current rules and limits to a stored action that is about to be claimed. */
 export function judgeAtClaim(world: World, rulebook: Rulebook, call: Call & Owner): Judgement {
-  // A second attempt that was never held has reserved nothing, so it gives way to those that have.
+  // A retry of an action that was never held has reserved nothing, so other actions' reservations count against it.
   const beside = world.action?.state.hold ? "claimed" : "reserved";
   return judgeCall(world, rulebook, call, [], undefined, beside);
 }

@@ -25,7 +25,7 @@ export function expire(world: World): Recorded | undefined {
   return record(world, { type: "expired", state: { status: "expired", code: null } });
 }
 
-/** A person's decision on an action. If that is overdue or has expired, it is given back instead. */
+/** A person's decision on an action. An action that is overdue or has expired is returned undecided. */
 export function unlessExpired(
   decide: (world: World, action: ActionRecord) => Decided<ActionRecord>,
 ): Step<ActionRecord> {
@@ -51,7 +51,7 @@ function longestWaitMs(state: ActionState): number {
   return Math.max(leaseMsOf(state), timeoutAt - startedAt);
 }
 
-/** Whether any of its waits counts from a time that is still to come. */
+/** Whether any of its deadlines counts from a time in the future, because the clock has gone back. */
 export function isMisdated(action: ActionRecord, now: number): boolean {
   const { state, dueAt } = action;
   return (
@@ -72,7 +72,7 @@ function correctedTimes(state: ActionState, now: number): Partial<ActionState> {
   return times;
 }
 
-/** Starts those waits again. Like any event, this one also restarts a lease, and the windows that count from an ending. */
+/** Restarts those deadlines. Like any event, it also restarts a lease, and the windows that count from an ending. */
 export function redate(world: World): Recorded | undefined {
   const action = subjectOf(world);
   const { state } = action;
@@ -82,7 +82,7 @@ export function redate(world: World): Recorded | undefined {
 
 export const settleTimes: Step<ActionRecord> = (world) => lapse(world) ?? redate(world) ?? { value: subjectOf(world) };
 
-/** A lease is bookkeeping, so renewing one is no event. */
+/** A lease is bookkeeping, so renewing one records no event. */
 export function renewLease(attempt: number, leaseMs: number): Step<undefined> {
   return (world) => {
     const action = subjectOf(world);

@@ -2,7 +2,7 @@ import { DAY } from "../../util/duration.js";
 import { counterPrefix, recharge } from "../charges.js";
 import { type Decided, type MeterRecord, type MeterTable, type Step, subjectOf } from "../step.js";
 
-/** How often a gate says again that it uses a meter. */
+/** How often a gate renews the meters that it uses. */
 const RENEW_AFTER_MS = DAY;
 /** A meter that no policy has used for this long is dropped. If it returns, it is filled from history again. */
 const RETIRE_AFTER_MS = 30 * DAY;

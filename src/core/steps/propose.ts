@@ -151,7 +151,7 @@ function judgeDraft(world: World, proposing: Proposing, repeated: string | undef
   ]);
 }
 
-// A key can hand one session the result that another session's action got.
+// Through a key, a session can get another session's untrusted result, and that taints it too.
 function taintBy({ session }: World, draft: Draft, { state }: ActionRecord): Writes | undefined {
   if (!state.untrusted || state.session === draft.session || session?.tainted) return undefined;
   return { session: { ...(session ?? emptySession(draft.tenant, draft.session)), tainted: true } };

@@ -23,7 +23,7 @@ export function reopenOrDeny(
   const { state, content } = action;
   const { hold, reopenings = 0 } = state;
   const newRepeat = judgement.repeats === state.repeats ? undefined : judgement.repeats;
-  const askAfresh = (code: OutcomeCode, detail: string, more?: Partial<ActionState>): Change => {
+  const askAgain = (code: OutcomeCode, detail: string, more?: Partial<ActionState>): Change => {
     if (!hold) return denial({ code, detail });
     const version = { ...more, repeats: newRepeat, reopenings: reopenings + 1 };
     const digest = approvalDigest({ ...state, ...version }, { ...content, ...fresh });
@@ -35,14 +35,14 @@ export function reopenOrDeny(
   };
 
   if (!sameJson(fresh.args, content.args))
-    return askAfresh("edit_changed", "The tool's schema now gives other arguments.");
-  if (newRepeat) return askAfresh("edit_changed", "With its tool loaded, it turns out to be a repeat.");
+    return askAgain("edit_changed", "The tool's schema now gives other arguments.");
+  if (newRepeat) return askAgain("edit_changed", "With its tool loaded, it turns out to be a repeat.");
   if (state.unchecked && !editorSawBasis(lastShown(action), fresh))
-    return askAfresh("basis_changed", "Its preview rests on something that the editor was not shown.");
+    return askAgain("basis_changed", "Its preview rests on something that the editor was not shown.");
   if (!state.unchecked && !hasSameBasis(content.preview, fresh.preview)) {
     const previewChanged = isOwnBasis(fresh.preview) || undefined;
     if (previewChanged && state.previewChanged) return denial({ code: "preview_unsteady", detail: UNSTEADY_PREVIEW });
-    return askAfresh("basis_changed", "What the approval relied on has changed since.", { previewChanged });
+    return askAgain("basis_changed", "What the approval relied on has changed since.", { previewChanged });
   }
 
   const { verdict, explanation } = judgement;

@@ -45,7 +45,7 @@ export function resolveByHand(ruling: Ruling): Step<ActionRecord> {
     requireMayResolve(state, ruling);
 
     if (ending) {
-      // Limits date it, and a rollback orders it, by its start.
+      // It needs a start time, because rolling limits and rollbacks go by that.
       const start = endsHold && { attempt: state.attempt ?? 1, startedAt: world.now, quietAt: world.now };
       const found = { ...ending, code: ending.code ?? "resolved" };
       return succeed(world, found, { by, note, state: { ...start, endedBy: by } });

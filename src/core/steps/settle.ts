@@ -64,7 +64,7 @@ function recordFailure(world: World, attempt: number, ending: AttemptEnding): De
   const status = state.blind ? "unknown" : ending.status;
   const { code = null, detail = null, result, partlyDone } = ending;
 
-  // A person or `reconcile` said that it happened, and the only attempt at it says that it did not.
+  // A person or `reconcile` said that it happened, but its only attempt now reports that it did not.
   const isRefusal = status === "failed" && !partlyDone && isWrite(state.tier);
   if (isRefusal && hasHappened(state.status) && attempt === 1 && state.contradiction === undefined) {
     const change = { status: state.status, contradiction: "refused_after_all" } as const;

@@ -2,7 +2,7 @@ import type { ActionState } from "../../core/action.js";
 import { counterId } from "../../core/charges.js";
 import { type DeliveryMark, withMarks } from "../../core/delivery.js";
 import type { SealedEvent } from "../../core/events.js";
-import { Recall } from "../../core/facts.js";
+import { LoadedFacts } from "../../core/facts.js";
 import { pauseOver } from "../../core/pause.js";
 import type { FactBook, Rulebook } from "../../core/rulebook.js";
 import { inverseKeys } from "../../core/same-action.js";
@@ -29,7 +29,9 @@ export interface StepOptions<T> {
 }
 
 type Missing =
-  { missing: "meters" | "durability" } | { missing: "facts"; facts: Recall } | { missing: "matches"; keys: string[] };
+  | { missing: "meters" | "durability" }
+  | { missing: "facts"; facts: LoadedFacts }
+  | { missing: "matches"; keys: string[] };
 
 /** A rule that is still finding new keys after this many attempts is given those facts whole. */
 const ATTEMPTS_BY_KEY = 6;
@@ -80,7 +82,7 @@ export class Transaction<T> {
         return { value: { missing: "meters" } };
       const keys = inverseKeys(snapshot).filter((key) => !identities?.includes(key));
       if (keys.length > 0) return { value: { missing: "matches", keys } };
-      const facts = new Recall(factBook, snapshot, needs);
+      const facts = new LoadedFacts(factBook, snapshot, needs);
       const pause = pauseOver(snapshot.pauses, subject, matcher);
       const world = extend(snapshot, { now, jumpedAt: ledger.clock.observe(now), meters, pause, factBook, facts });
       const marks = ledger.deliveries.of(session);
