@@ -1,6 +1,5 @@
 import { z } from "zod";
-import type { Time } from "../gate/index.js";
-import { inputs } from "../gate/index.js";
+import { inputs, type Time } from "../gate/index.js";
 import { parseDuration } from "../util/duration.js";
 import { duration, parseInput } from "../util/problems.js";
 import { toMillis } from "../util/time.js";

@@ -4,16 +4,15 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Outcome } from "../core/outcome.js";
-import type { GateOptions, Proposal } from "../gate/index.js";
-import { inputs } from "../gate/index.js";
+import { type GateOptions, inputs, type Proposal } from "../gate/index.js";
 import { type LoadedPolicy, loadPolicy } from "../policy/load.js";
 import { checkTool, type Tool } from "../tools/define.js";
 import { CountersignError } from "../util/errors.js";
 import { callback, parseInput, strictObject } from "../util/problems.js";
 import { type Fault, MOMENTS, type Moment, NETWORK_MOMENTS, type NetworkFault } from "./moments.js";
-import { Outage } from "./outage.js";
+import { withOutage } from "./outage.js";
 import { type FaultRelay, Relay } from "./relay.js";
-import { type Call, isDone, type Observed, Trial } from "./trial.js";
+import { type Call, isDone, type Observed, runTrial } from "./trial.js";
 
 export interface CrashTestOptions<Args>
   extends Pick<GateOptions, "policy">,
@@ -92,21 +91,16 @@ async function runMoments<Args extends object>(options: CrashTestOptions<Args>):
   try {
     for (const [moment, faults] of Object.entries(MOMENTS) as [Moment, readonly Fault[]][]) {
       const calls = await nextCalls(1);
-      const run = () => new Trial({ ...setupFor(moment, calls), tool }, faults).run();
+      const run = () => runTrial({ ...setupFor(moment, calls), tool }, faults);
       moments.push(reportOn(moment, moment === "no_crash" ? await checkSetup(run, calls, relay) : await run()));
     }
     for (const [moment, fault] of Object.entries(NETWORK_MOMENTS) as [Moment, NetworkFault][]) {
       if (!relay || (fault.later !== undefined && !relay.isHttp)) continue;
       const calls = await nextCalls(fault.calls ?? 1);
-      const outage = new Outage(relay, fault, () => totalEffects(calls));
-      const observed = await new Trial({ ...setupFor(moment, calls), tool: outage.wrapTool(tool) }, []).run();
-      const reached = outage.wasReached();
-      moments.push(
-        reportOn(
-          moment,
-          observed.map((each) => ({ ...each, reached })),
-        ),
-      );
+      const outage = withOutage(tool, relay, fault, () => totalEffects(calls));
+      const observed = await runTrial({ ...setupFor(moment, calls), tool: outage.tool }, []);
+      for (const each of observed) each.reached = outage.wasReached();
+      moments.push(reportOn(moment, observed));
     }
   } finally {
     await rm(folder, { recursive: true, force: true });

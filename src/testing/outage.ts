@@ -1,94 +1,86 @@
 import type { Tool } from "../tools/define.js";
 import type { NetworkFault } from "./moments.js";
-import type { Handling, Interceptor, Relay } from "./relay.js";
+import type { Interceptor, Relay } from "./relay.js";
 
 /**
- * Makes one network fault happen in a relay. It finds the answer to break by counting effects before it passes each one
- * on, so it needs to know no protocol. It lasts until the attempts that it affected have ended.
+ * Wraps a tool so that it meets one network fault in a relay. The answer to break is found by counting effects before
+ * each one is passed on, so any protocol will do. The outage lasts until the attempts that it affected have ended.
  */
-export class Outage implements Interceptor {
-  readonly #relay: Relay;
-  readonly #fault: NetworkFault;
-  readonly #countEffects: () => Promise<number>;
+export function withOutage(
+  tool: Tool,
+  relay: Relay,
+  { answer, later, calls }: NetworkFault,
+  countEffects: () => Promise<number>,
+): { tool: Tool; wasReached(): boolean } {
   /** The actions whose tool is running into the fault. */
-  readonly #running = new Set<string>();
-  readonly #tried = new Set<string>();
-  readonly #waiting: (() => void)[] = [];
-  #hasBegun = false;
-  #hasRefused = false;
-  #failure: { error: unknown } | undefined;
+  const running = new Set<string>();
+  const tried = new Set<string>();
+  const waiting: (() => void)[] = [];
+  let hasBegun = false;
+  let hasRefused = false;
+  let failure: { error: unknown } | undefined;
 
-  constructor(relay: Relay, fault: NetworkFault, countEffects: () => Promise<number>) {
-    this.#relay = relay;
-    this.#fault = fault;
-    this.#countEffects = countEffects;
-  }
-
-  /** Whether the tool met the whole fault. Throws whatever `countEffects` threw inside the relay. */
-  wasReached(): boolean {
-    if (this.#failure) throw this.#failure.error;
-    const { later, calls } = this.#fault;
-    return this.#hasBegun && (this.#hasRefused || later === undefined || calls !== undefined);
-  }
-
-  onRequest(): Handling {
-    const { later } = this.#fault;
-    if (!this.#hasBegun || later === undefined) return "pass";
-    this.#hasRefused = true;
-    return later;
-  }
-
-  async onAnswer(): Promise<Handling> {
-    const { answer, later, calls = 1 } = this.#fault;
-    // While new requests are refused, any answer is to one that was already under way.
-    if (this.#hasBegun) return later === undefined ? "pass" : answer;
-    try {
-      if ((await this.#countEffects()) < calls / 2 || this.#running.size === 0) return "pass";
-    } catch (error) {
-      this.#failure = { error };
-      return "pass";
-    }
-    this.#hasBegun = true;
-    return answer;
-  }
+  const interceptor: Interceptor = {
+    onRequest() {
+      if (!hasBegun || later === undefined) return "pass";
+      hasRefused = true;
+      return later;
+    },
+    async onAnswer() {
+      // While new requests are refused, any answer is to one that was already under way.
+      if (hasBegun) return later === undefined ? "pass" : answer;
+      try {
+        if ((await countEffects()) < (calls ?? 1) / 2 || running.size === 0) return "pass";
+      } catch (error) {
+        failure = { error };
+        return "pass";
+      }
+      hasBegun = true;
+      return answer;
+    },
+  };
 
   /** Recovery waits for the outage to end, so that it does not spend its attempts while other calls still run. */
-  wrapTool(tool: Tool): Tool {
-    const wrapped: Tool = {
-      ...tool,
-      execute: async (args, context) => {
-        const { actionId, signal } = context;
-        if (this.#tried.has(actionId)) {
-          await this.#untilOver();
-          return tool.execute(args, context);
-        }
-        this.#tried.add(actionId);
-        if (this.#hasBegun && this.#running.size === 0) return tool.execute(args, context);
-        this.#running.add(actionId);
-        this.#relay.interceptor = this;
-        signal.addEventListener("abort", () => void this.#leave(actionId));
-        try {
-          return await tool.execute(args, context);
-        } finally {
-          await this.#leave(actionId);
-        }
-      },
-    };
-    const reconcile = tool.reconcile?.bind(tool);
-    if (!reconcile) return wrapped;
-    return { ...wrapped, reconcile: (args, context) => this.#untilOver().then(() => reconcile(args, context)) };
+  async function untilOver(): Promise<void> {
+    if (running.size > 0) await new Promise<void>((resolve) => waiting.push(resolve));
   }
 
-  async #untilOver(): Promise<void> {
-    if (this.#running.size > 0) await new Promise<void>((resolve) => this.#waiting.push(resolve));
-  }
-
-  async #leave(actionId: string): Promise<void> {
-    if (!this.#running.delete(actionId) || this.#running.size > 0) return;
-    this.#relay.interceptor = undefined;
-    await this.#relay.listen().catch((error: unknown) => {
-      this.#failure = { error };
+  async function leave(actionId: string): Promise<void> {
+    if (!running.delete(actionId) || running.size > 0) return;
+    relay.interceptor = undefined;
+    await relay.listen().catch((error: unknown) => {
+      failure = { error };
     });
-    for (const resume of this.#waiting.splice(0)) resume();
+    for (const resume of waiting.splice(0)) resume();
   }
+
+  const wrapped: Tool = {
+    ...tool,
+    async execute(args, context) {
+      const { actionId, signal } = context;
+      if (tried.has(actionId)) {
+        await untilOver();
+        return tool.execute(args, context);
+      }
+      tried.add(actionId);
+      if (hasBegun && running.size === 0) return tool.execute(args, context);
+      running.add(actionId);
+      relay.interceptor = interceptor;
+      signal.addEventListener("abort", () => void leave(actionId));
+      try {
+        return await tool.execute(args, context);
+      } finally {
+        await leave(actionId);
+      }
+    },
+  };
+  const reconcile = tool.reconcile?.bind(tool);
+  if (reconcile) wrapped.reconcile = (args, context) => untilOver().then(() => reconcile(args, context));
+
+  /** Whether the tool met the whole fault. Throws whatever `countEffects` threw inside the relay. */
+  function wasReached(): boolean {
+    if (failure) throw failure.error;
+    return hasBegun && (hasRefused || later === undefined || calls !== undefined);
+  }
+  return { tool: wrapped, wasReached };
 }

@@ -1,6 +1,5 @@
 import type { Outcome } from "../core/outcome.js";
-import type { Gate, Proposal } from "../gate/index.js";
-import { openGate } from "../gate/index.js";
+import { type Gate, openGate, type Proposal } from "../gate/index.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import type { Store } from "../store/store.js";
 import type { Tool } from "../tools/define.js";
@@ -45,91 +44,79 @@ export function isDone(outcome: Outcome | undefined): boolean {
   return outcome?.status === "executed" || outcome?.status === "duplicate";
 }
 
-/** Calls, from their proposal through the faults to recovery, with an agent that retries until it hears "done". */
-export class Trial {
-  readonly #setup: Setup;
-  readonly #injector: FaultInjector;
-  readonly #timeoutMs: number;
-  readonly #leaseMs: number;
-  readonly #clock = fakeClock();
-  readonly #stores: Store[] = [];
-  readonly #halted: { host: Host; work: Promise<void> }[] = [];
-  readonly #calls: Progress[];
-  #warning: string | undefined;
-  #process: { gate: Gate; host: Host } | undefined;
+/** Takes calls from their proposal through the faults to recovery, with an agent that retries until it hears "done". */
+export async function runTrial(setup: Setup, faults: readonly Fault[]): Promise<Observed[]> {
+  const { tool, loaded, store } = setup;
+  const calls = setup.calls.map((call): Progress => ({ ...call, outcome: undefined, misled: false }));
+  const injector = new FaultInjector(faults);
+  const { timeoutMs } = resolveSettings(tool, loaded.policy.settingsFor(tool.name));
+  // A lease that lapses before the timeout leaves a gap in which a request can still arrive.
+  const leaseMs = Math.ceil(Math.min(30 * SECOND, timeoutMs / 2));
+  const clock = fakeClock();
+  const stores: Store[] = [];
+  const halted: { host: Host; work: Promise<void> }[] = [];
+  let warning: string | undefined;
+  let current: { gate: Gate; host: Host } | undefined;
 
-  constructor(setup: Setup, faults: readonly Fault[]) {
-    this.#setup = setup;
-    this.#calls = setup.calls.map((call) => ({ ...call, outcome: undefined, misled: false }));
-    this.#injector = new FaultInjector(faults);
-    this.#timeoutMs = resolveSettings(setup.tool, setup.loaded.policy.settingsFor(setup.tool.name)).timeoutMs;
-    // A lease that lapses before the timeout leaves a gap in which a request can still arrive.
-    this.#leaseMs = Math.ceil(Math.min(30 * SECOND, this.#timeoutMs / 2));
-  }
-
-  async run(): Promise<Observed[]> {
-    try {
-      await this.#inProcess((gate) => this.#proposeUnfinished(gate));
-      await this.#recoverAfter(this.#leaseMs);
-      await this.#injector.deliverLateRequest();
-      await this.#recoverAfter(this.#timeoutMs);
-      this.#injector.thaw();
-      for (const { host, work } of this.#halted) if (host.state === "frozen") await work;
-      for (let round = 0; round < ROUNDS_OF_RECOVERY; round++) await this.#recoverAfter(this.#timeoutMs);
-      const shared = { reached: this.#injector.hasInjectedAll, warning: this.#warning };
-      const observed: Observed[] = [];
-      for (const { outcome, misled, countEffects } of this.#calls) {
-        observed.push({ ...shared, outcome, misled, effects: await countEffects() });
-      }
-      return observed;
-    } finally {
-      for (const { host } of this.#halted) host.state = "crashed";
-      this.#injector.thaw();
-      await Promise.all(this.#stores.map((store) => store.close()));
-    }
-  }
-
-  async #recoverAfter(ms: number): Promise<void> {
-    this.#clock.advance(ms);
-    await this.#inProcess(async (gate) => {
-      await gate.recover();
-      await this.#proposeUnfinished(gate);
-    });
-  }
-
-  /** Resolves when the job ends or its process halts. The next job then gets a new process. */
-  async #inProcess(job: (gate: Gate) => Promise<void>): Promise<void> {
-    this.#process ??= await this.#start();
-    const { gate, host } = this.#process;
-    const halted = new Promise<void>((resolve) => {
-      host.onHalt = resolve;
-    });
-    const work = job(gate).catch((error: unknown) => {
-      if (error !== this.#injector.storeFault) throw error;
-    });
-    await Promise.race([work, halted]);
-    if (host.state === "alive") return;
-    this.#halted.push({ host, work });
-    this.#process = undefined;
-  }
-
-  async #start(): Promise<{ gate: Gate; host: Host }> {
-    const { tool, loaded, store } = this.#setup;
+  async function startProcess(): Promise<{ gate: Gate; host: Host }> {
     const host: Host = { state: "alive", onHalt() {} };
     const onWarning = (message: string): void => {
-      this.#warning = message;
+      warning = message;
     };
     const wrapStore = (opened: Store): Store => {
-      this.#stores.push(opened);
-      return this.#injector.wrapStore(opened, host);
+      stores.push(opened);
+      return injector.wrapStore(opened, host);
     };
-    const tools = [this.#injector.wrapTool(tool, host)];
-    const options = { tools, store, leaseMs: this.#leaseMs, clock: this.#clock, onWarning };
+    const options = { tools: [injector.wrapTool(tool, host)], store, leaseMs, clock, onWarning };
     return { gate: await openGate(loaded, options, { wrapStore, upkeep: false, spotChecks: false }), host };
   }
 
-  async #proposeUnfinished(gate: Gate): Promise<void> {
-    await Promise.all(this.#calls.filter(({ outcome }) => !isDone(outcome)).map((call) => propose(gate, call)));
+  /** Resolves when the job ends or its process halts. The next job then gets a new process. */
+  async function inProcess(job: (gate: Gate) => Promise<void>): Promise<void> {
+    current ??= await startProcess();
+    const { gate, host } = current;
+    const halting = new Promise<void>((resolve) => {
+      host.onHalt = resolve;
+    });
+    const work = job(gate).catch((error: unknown) => {
+      if (error !== injector.storeFault) throw error;
+    });
+    await Promise.race([work, halting]);
+    if (host.state === "alive") return;
+    halted.push({ host, work });
+    current = undefined;
+  }
+
+  async function proposeUnfinished(gate: Gate): Promise<void> {
+    await Promise.all(calls.filter(({ outcome }) => !isDone(outcome)).map((call) => propose(gate, call)));
+  }
+
+  async function recoverAfter(ms: number): Promise<void> {
+    clock.advance(ms);
+    await inProcess(async (gate) => {
+      await gate.recover();
+      await proposeUnfinished(gate);
+    });
+  }
+
+  try {
+    await inProcess(proposeUnfinished);
+    await recoverAfter(leaseMs);
+    await injector.deliverLateRequest();
+    await recoverAfter(timeoutMs);
+    injector.thaw();
+    for (const { host, work } of halted) if (host.state === "frozen") await work;
+    for (let round = 0; round < ROUNDS_OF_RECOVERY; round++) await recoverAfter(timeoutMs);
+    const shared = { reached: injector.hasInjectedAll, warning };
+    const observed: Observed[] = [];
+    for (const { outcome, misled, countEffects } of calls) {
+      observed.push({ ...shared, outcome, misled, effects: await countEffects() });
+    }
+    return observed;
+  } finally {
+    for (const { host } of halted) host.state = "crashed";
+    injector.thaw();
+    await Promise.all(stores.map((opened) => opened.close()));
   }
 }
 
