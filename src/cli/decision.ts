@@ -16,11 +16,11 @@ export interface VoterOptions {
 
 export type Voter = Pick<Rejection, "by" | "roles">;
 
-export function addByOption(command: Command): Command {
+export function addByOption<Target extends Command>(command: Target): Target {
   return command.option("--by <name>", "who decides (default: the OS user)");
 }
 
-export function addVoterOptions(command: Command): Command {
+export function addVoterOptions<Target extends Command>(command: Target): Target {
   return addByOption(command).option("--role <role>", "a role that they hold; repeat it for more", repeatable);
 }
 

@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { CountersignError, type ErrorCode, messageOf } from "../util/errors.js";
+import { CountersignError, type ErrorCode, messageOf, REFUSALS } from "../util/errors.js";
 import { abandonWrites } from "../util/files/atomic.js";
 import { toJson } from "./output/escape.js";
 import { note, OutputClosed } from "./output/print.js";
@@ -7,28 +7,11 @@ import { note, OutputClosed } from "./output/print.js";
 /** A command that ends badly without throwing sets `process.exitCode` to one of these. */
 export const EXIT = { ok: 0, failed: 1, usage: 2 } as const;
 
-const REFUSALS: ReadonlySet<ErrorCode> = new Set([
-  "not_found",
-  "not_pending",
-  "self_approval",
-  "missing_role",
-  "stale_digest",
-  "digest_required",
-  "edit_refused",
-  "not_unknown",
-  "stale_attempt",
-  "too_early",
-  "not_contradicted",
-  "not_undoable",
-  "not_verified",
-]);
-
 /** These hold one problem on each line. A line break in any other message came from a value that it quotes. */
 const LISTS: ReadonlySet<ErrorCode> = new Set(["invalid_policy", "invalid_tool"]);
 
-/** The gate understood the request, and said no. */
 export function isRefusal(error: unknown): error is CountersignError {
-  return error instanceof CountersignError && REFUSALS.has(error.code);
+  return error instanceof CountersignError && REFUSALS.some((code) => code === error.code);
 }
 
 /** Says what went wrong, and sets the exit code. Only a fault of our own gets a stack trace. */

@@ -34,13 +34,10 @@ export function pointInTime(text: string): number {
   throw new InvalidArgumentError("It must be a time such as 2030-01-31 or 2030-01-31T12:00:00Z, or an age such as 7d.");
 }
 
-export function requireSinceBeforeUntil({
-  since = -Infinity,
-  until = Infinity,
-}: {
-  since?: number;
-  until?: number;
-}): void {
+/** `--since` and `--until`, as `pointInTime` reads them. */
+export type Period = { since?: number; until?: number };
+
+export function requireSinceBeforeUntil({ since = -Infinity, until = Infinity }: Period): void {
   if (since > until)
     throw new CountersignError("invalid_usage", "--since is later than --until, so nothing could match.");
 }
@@ -56,7 +53,7 @@ export function statusList(text: string, earlier: readonly Status[] = []): Statu
 }
 
 /** The options are named after the fields of `list`'s filter. */
-export function addActionFilters(command: Command): Command {
+export function addActionFilters<Target extends Command>(command: Target): Target {
   return command
     .option("--session <id>", "only this session's")
     .option("--tenant <id>", "only this tenant's")

@@ -1,21 +1,26 @@
+/** The gate understood the request, and said no. */
+export const REFUSALS = [
+  "not_found",
+  "not_pending",
+  "self_approval",
+  "missing_role",
+  "stale_digest",
+  "digest_required",
+  "edit_refused",
+  "not_unknown",
+  "stale_attempt",
+  "too_early",
+  "not_contradicted",
+  "not_undoable",
+  "not_verified",
+] as const;
+
 export type ErrorCode =
   | "invalid_usage"
   | "invalid_tool"
   | "invalid_policy"
   | "invalid_file"
-  | "not_found"
-  | "not_pending"
-  | "self_approval"
-  | "missing_role"
-  | "stale_digest"
-  | "digest_required"
-  | "edit_refused"
-  | "not_unknown"
-  | "stale_attempt"
-  | "too_early"
-  | "not_contradicted"
-  | "not_undoable"
-  | "not_verified"
+  | (typeof REFUSALS)[number]
   | "gate_closed"
   | "store_unavailable"
   | "store_busy"
@@ -35,16 +40,13 @@ export type ErrorCode =
 // Registered symbols keep `instanceof` true when two copies of the package are installed.
 const KIND = Symbol.for("countersign.error");
 
-function isKind(value: unknown, kind: string): boolean {
-  return typeof value === "object" && value !== null && KIND in value && value[KIND] === kind;
-}
-
 function mark(errorClass: new (...args: never[]) => Error, kind: string): void {
   Object.defineProperty(errorClass.prototype, KIND, { value: kind });
   Object.defineProperty(errorClass.prototype, "name", { value: kind, writable: true, configurable: true });
   Object.defineProperty(errorClass, Symbol.hasInstance, {
     value(this: object, value: unknown): boolean {
-      return this === errorClass ? isKind(value, kind) : Function.prototype[Symbol.hasInstance].call(this, value);
+      if (this !== errorClass) return Function.prototype[Symbol.hasInstance].call(this, value);
+      return typeof value === "object" && value !== null && KIND in value && value[KIND] === kind;
     },
   });
 }

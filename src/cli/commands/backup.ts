@@ -1,24 +1,20 @@
 import { resolve } from "node:path";
-import type { Command } from "commander";
 import { CountersignError } from "../../util/errors.js";
 import { type Context, withContext } from "../context.js";
 import { abandonWritesOnSignal } from "../exit.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { withExistingLedger } from "../ledger.js";
 import { filePath } from "../options.js";
 import { print, printJson } from "../output/print.js";
 
-export function addBackup(program: Command): void {
+export function addBackup(program: Program): void {
   program
     .command("backup")
     .description("copy the ledger as of one moment, even while it is in use")
     .argument("<file>", "a file that does not exist yet", filePath)
-    .addHelpText(
-      "after",
-      notes(
-        "The copy is a SQLite file, from PostgreSQL too. It is paused, so that restoring it runs nothing until " +
-          "you resume it.",
-      ),
+    .notes(
+      "The copy is a SQLite file, from PostgreSQL too. It is paused, so that restoring it runs nothing until " +
+        "you resume it.",
     )
     .hook("preAction", abandonWritesOnSignal)
     .action(withContext(backup));

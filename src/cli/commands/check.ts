@@ -1,10 +1,9 @@
-import type { Command } from "commander";
 import { POLICY_FILE } from "../../policy/project.js";
 import { CountersignError } from "../../util/errors.js";
 import { count } from "../../util/text.js";
 import { type Context, policyFileOf, policyOf, withContext } from "../context.js";
 import { EXIT } from "../exit.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { repeatable } from "../options.js";
 import { divertConsole, note, print, printJson } from "../output/print.js";
 
@@ -15,7 +14,7 @@ interface CheckFlags {
   servers: boolean;
 }
 
-export function addCheck(program: Command): void {
+export function addCheck(program: Program): void {
   program
     .command("check")
     .description("validate the policy, run its tests, and check it against its tools, without running any tool")
@@ -23,13 +22,10 @@ export function addCheck(program: Command): void {
     .option("--strict", "exit 1 on a warning too")
     .option("--no-lint", "leave out the advice on tools")
     .option("--no-servers", "do not start the policy's MCP servers to list their tools")
-    .addHelpText(
-      "after",
-      notes(
-        "It does not open the ledger. A failed test or another problem exits 1, and a missing or invalid policy " +
-          "exits 2. --json prints `{ ok, file, rules, limits, tools, tests, problems, warnings, lint }`.",
-        "A --tools file holds OpenAI, Anthropic, Gemini or MCP definitions, as JSON or JSON Lines.",
-      ),
+    .notes(
+      "It does not open the ledger. A failed test or another problem exits 1, and a missing or invalid policy " +
+        "exits 2. --json prints `{ ok, file, rules, limits, tools, tests, problems, warnings, lint }`.",
+      "A --tools file holds OpenAI, Anthropic, Gemini or MCP definitions, as JSON or JSON Lines.",
     )
     .action(withContext(check));
 }

@@ -1,4 +1,3 @@
-import { addAcknowledge } from "./acknowledge.js";
 import { addBackup } from "./backup.js";
 import { addCheck } from "./check.js";
 import { addApprove, addReject } from "./decide.js";
@@ -12,7 +11,7 @@ import { addPin } from "./pin.js";
 import { addPrune } from "./prune.js";
 import { addReplay } from "./replay.js";
 import { addReport } from "./report.js";
-import { addResolve } from "./resolve.js";
+import { addAcknowledge, addResolve } from "./resolve.js";
 import { addReview } from "./review.js";
 import { addRun } from "./run.js";
 import { addSeal } from "./seal.js";

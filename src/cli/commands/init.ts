@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
-import type { Command } from "commander";
 import { findProject, POLICY_FILE } from "../../policy/project.js";
 import { CountersignError } from "../../util/errors.js";
 import { unwritableFile } from "../../util/files/encoding.js";
@@ -10,7 +9,7 @@ import { isFileStore, variableIn } from "../../util/location.js";
 import { builtFile } from "../../util/package.js";
 import { type Context, withContext } from "../context.js";
 import { abandonWritesOnSignal } from "../exit.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { print, printJson } from "../output/print.js";
 
 const STARTER = `# Countersign's policy. Every key is optional. After a change, run: countersign check
@@ -50,21 +49,18 @@ interface InitFlags {
   force?: boolean;
 }
 
-export function addInit(program: Command): void {
+export function addInit(program: Program): void {
   program
     .command("init")
     .description("write a commented policy to start from")
     .option("--from <file>", "an MCP client's configuration, whose servers go behind the gate")
     .option("--install", "with --from: put the gateway in the client's file, and move the servers to one beside it")
     .option("--force", "replace the policy if it exists")
-    .addHelpText(
-      "after",
-      notes(
-        "It writes countersign.yaml in the project's folder, or else here, with --store in it if that is given. " +
-          "To start a project inside another, pass `--config countersign.yaml`.",
-        "With --from, it starts each server to list its tools. Without --install it leaves the client's file " +
-          "alone, and prints the entry to paste there.",
-      ),
+    .notes(
+      "It writes countersign.yaml in the project's folder, or else here, with --store in it if that is given. " +
+        "To start a project inside another, pass `--config countersign.yaml`.",
+      "With --from, it starts each server to list its tools. Without --install it leaves the client's file " +
+        "alone, and prints the entry to paste there.",
     )
     .hook("preAction", abandonWritesOnSignal)
     .action(withContext(init));

@@ -1,25 +1,26 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import type { Action } from "../../core/views.js";
 import { type EventFilter, everyAction, type Gate } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import { type Context, withContext } from "../context.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { withExistingLedger, withLedger } from "../ledger.js";
-import { addActionFilters, pointInTime, requireSinceBeforeUntil, statusList, wholeNumber } from "../options.js";
+import {
+  addActionFilters,
+  type Period,
+  pointInTime,
+  requireSinceBeforeUntil,
+  statusList,
+  wholeNumber,
+} from "../options.js";
 import { ACTIONS, EVENTS, type Format, formatListing } from "../output/listing.js";
 import { writeGathered } from "../output/print.js";
 
 const PAGE_ACTIONS = 250;
 
-interface LogOptions extends Omit<EventFilter, "actionId" | "since" | "until"> {
-  action?: string;
-  since?: number;
-  until?: number;
-  at?: number;
-  csv?: boolean;
-}
+type LogOptions = Omit<EventFilter, "actionId"> & Period & { action?: string; at?: number; csv?: boolean };
 
-export function addLog(program: Command): void {
+export function addLog(program: Program): void {
   addActionFilters(program.command("log"))
     .description("print the ledger's events, oldest first")
     .option("--principal <id>", "only this principal's")
@@ -36,12 +37,9 @@ export function addLog(program: Command): void {
         .conflicts(["action", "since", "until", "after", "follow"]),
     )
     .option("--csv", "print CSV for a spreadsheet (--json prints JSON Lines)")
-    .addHelpText(
-      "after",
-      notes(
-        "Sensitive arguments are masked. --since and --until are inclusive. JSON Lines have every field, exactly. " +
-          "CSV has the main ones, and puts a `'` before a cell that a spreadsheet would take for a formula.",
-      ),
+    .notes(
+      "Sensitive arguments are masked. --since and --until are inclusive. JSON Lines have every field, exactly. " +
+        "CSV has the main ones, and puts a `'` before a cell that a spreadsheet would take for a formula.",
     )
     .action(withContext(log));
 }

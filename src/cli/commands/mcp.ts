@@ -1,6 +1,5 @@
 import { addAbortListener } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Command } from "commander";
 import { openGate, servicesOf } from "../../gate/index.js";
 import type { LoadedPolicy } from "../../policy/load.js";
 import { loadModuleTools } from "../../policy/module.js";
@@ -10,26 +9,23 @@ import { CountersignError } from "../../util/errors.js";
 import { count } from "../../util/text.js";
 import { type Context, policyOf, withContext } from "../context.js";
 import { STOP_SIGNALS } from "../exit.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { divertConsole, note } from "../output/print.js";
 import { type ProtocolStreams, relayedStreams, relayToChild } from "../relay.js";
 
 /** How long running calls may go on once the client has gone. A client that sends a signal kills soon after it. */
 const GRACE_MS = { closed: 10_000, signalled: 500 };
 
-export function addMcp(program: Command): void {
+export function addMcp(program: Program): void {
   program
     .command("mcp")
     .description("offer the policy's MCP servers and tools to a client, on stdio")
-    .addHelpText(
-      "after",
-      notes(
-        "It offers the allowlisted tools of `mcpServers` and of `module`. A client chooses the working folder, so " +
-          "give --config a whole path.",
-        "A call that gave no result is answered with `isError`, and an unknown tool with error -32602. Where the gateway " +
-          "writes text of its own, `_meta` has its `status`, `actionId` and `code` under `countersign/outcome`. Servers " +
-          "get the idempotency key under `countersign/idempotencyKey`.",
-      ),
+    .notes(
+      "It offers the allowlisted tools of `mcpServers` and of `module`. A client chooses the working folder, so " +
+        "give --config a whole path.",
+      "A call that gave no result is answered with `isError`, and an unknown tool with error -32602. Where the gateway " +
+        "writes text of its own, `_meta` has its `status`, `actionId` and `code` under `countersign/outcome`. Servers " +
+        "get the idempotency key under `countersign/idempotencyKey`.",
     )
     .action(withContext(mcp));
 }

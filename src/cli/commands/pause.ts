@@ -1,32 +1,28 @@
-import type { Command } from "commander";
 import { type PauseScope, sameScope } from "../../core/pause.js";
 import { type Context, withContext } from "../context.js";
 import { addByOption, osUser } from "../decision.js";
 import { EXIT } from "../exit.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { withExistingLedger, withLedger } from "../ledger.js";
 import { describePauses, describeScope } from "../output/describe.js";
 import { note, print, printJson } from "../output/print.js";
 
 type PauseFlags = PauseScope & { by?: string; reason?: string; force?: boolean };
 
-function addScopeOptions(command: Command): Command {
+function addScopeOptions(command: Program): Program {
   return addByOption(command)
     .option("--tenant <id>", "only this tenant (default: every tenant)")
     .option("--tool <name>", "only this tool, or those that match a glob (default: every tool)");
 }
 
-export function addPause(program: Command): void {
+export function addPause(program: Program): void {
   addScopeOptions(program.command("pause"))
     .description("stop every gate on the ledger from starting actions")
     .option("--reason <text>", "why, which the model is told")
     .option("--force", "pause a name that looks like a misspelling of a known one")
-    .addHelpText(
-      "after",
-      notes(
-        "New calls are denied, approved ones wait, and running ones finish. A near miss of a known name, such as " +
-          "Refund for refund, would stop nothing, so it is refused. --json prints `{ pauses }`, those in force.",
-      ),
+    .notes(
+      "New calls are denied, approved ones wait, and running ones finish. A near miss of a known name, such as " +
+        "Refund for refund, would stop nothing, so it is refused. --json prints `{ pauses }`, those in force.",
     )
     .action(withContext(pause));
 }
@@ -45,13 +41,10 @@ function pause(context: Context, { by = osUser(), reason, force, ...scope }: Pau
   });
 }
 
-export function addResume(program: Command): void {
+export function addResume(program: Program): void {
   addScopeOptions(program.command("resume"))
     .description("lift the pause that was made with the same --tenant and --tool")
-    .addHelpText(
-      "after",
-      notes("It exits 1 if it lifts none while others remain. --json prints `{ pauses }`, those still in force."),
-    )
+    .notes("It exits 1 if it lifts none while others remain. --json prints `{ pauses }`, those still in force.")
     .action(withContext(resume));
 }
 
@@ -69,7 +62,7 @@ function resume(context: Context, { by = osUser(), ...scope }: PauseFlags): Prom
   });
 }
 
-export function addPauses(program: Command): void {
+export function addPauses(program: Program): void {
   program.command("pauses").description("list the pauses in force").action(withContext(listPauses));
 }
 

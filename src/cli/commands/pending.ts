@@ -1,9 +1,8 @@
-import type { Command } from "commander";
 import { needsPerson, STATUSES } from "../../core/lifecycle.js";
 import type { Action } from "../../core/views.js";
 import type { ActionFilter } from "../../gate/index.js";
 import { type Context, withContext } from "../context.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { withLedger } from "../ledger.js";
 import { addActionFilters, wholeNumber } from "../options.js";
 import { describePauses, timeLeft } from "../output/describe.js";
@@ -19,12 +18,12 @@ const COLUMNS: readonly Column[] = [
   { title: "PREVIEW", most: 60 },
 ];
 
-export function addPending(program: Command): void {
+export function addPending(program: Program): void {
   addActionFilters(program.command("pending"))
     .description("list the actions that wait for a person, held or unknown, oldest first")
     .option("--limit <count>", "the most to list, up to 1000 (default: 100)", wholeNumber(1, 1000))
     .option("--cursor <cursor>", "go on from an earlier page")
-    .addHelpText("after", notes("It notes any pause or contradiction on stderr. --json prints `{ actions, cursor }`."))
+    .notes("It notes any pause or contradiction on stderr. --json prints `{ actions, cursor }`.")
     .action(withContext(pending));
 }
 

@@ -1,24 +1,19 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { InvalidArgumentError } from "commander";
 import { iso } from "../../core/views.js";
+import type { PruneOptions } from "../../gate/index.js";
 import { DAY, parseDuration } from "../../util/duration.js";
 import { CountersignError } from "../../util/errors.js";
 import { count } from "../../util/text.js";
 import { type Context, withContext } from "../context.js";
 import { addByOption, osUser } from "../decision.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { withExistingLedger } from "../ledger.js";
 import { pointInTime } from "../options.js";
 import { print, printJson } from "../output/print.js";
 
-interface Selection {
-  before?: number;
-  session?: string;
-  tenant?: string;
-}
+type PruneFlags = Partial<PruneOptions> & { before?: number; yes?: boolean };
 
-type PruneFlags = Selection & { by?: string; dryRun?: boolean; yes?: boolean };
-
-export function addPrune(program: Command): void {
+export function addPrune(program: Program): void {
   addByOption(program.command("prune"))
     .description("erase the arguments and results of actions that have ended, for good")
     .option(
@@ -30,13 +25,10 @@ export function addPrune(program: Command): void {
     .option("--tenant <id>", "only this tenant's (needed for a session outside the tenant default)")
     .option("--dry-run", "only count them")
     .option("--yes", "erase them")
-    .addHelpText(
-      "after",
-      notes(
-        "It needs --before, --session or both, and erases nothing without --yes. --before refuses a time in the " +
-          "future, and an age under a day, since 6m is six minutes. --json prints `{ erased, kept, runs?, dryRun " +
-          "}`.",
-      ),
+    .notes(
+      "It needs --before, --session or both, and erases nothing without --yes. --before refuses a time in the " +
+        "future, and an age under a day, since 6m is six minutes. --json prints `{ erased, kept, runs?, dryRun " +
+        "}`.",
     )
     .action(withContext(prune));
 }
@@ -72,7 +64,7 @@ async function prune(
   await print(`${dryRun ? "Would erase" : "Erased"} ${content}.${live}`);
 }
 
-function describeSelection({ before, session, tenant }: Selection): string {
+function describeSelection({ before, session, tenant }: PruneFlags): string {
   return [
     session === undefined ? "" : ` in session ${session}`,
     tenant === undefined ? "" : ` of tenant ${tenant}`,

@@ -1,11 +1,15 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { existsSync, realpathSync } from "node:fs";
+import { InvalidArgumentError, Option } from "commander";
+import { storeLocation } from "../../gate/index.js";
 import type { LoadedPolicy } from "../../policy/load.js";
 import { POLICY_FILE } from "../../policy/project.js";
+import { confinementOf } from "../../policy/workspace.js";
 import { refuseToOverwrite } from "../../replay/paths.js";
+import { withCompanions } from "../../tools/arguments/confine.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import { type Context, policyFileOf, policyOf, withContext } from "../context.js";
 import { EXIT } from "../exit.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { withExistingLedger } from "../ledger.js";
 import { filePath, pointInTime, repeatable } from "../options.js";
 import { divertConsole, note, print, printJson } from "../output/print.js";
@@ -13,7 +17,7 @@ import { compare, formatComparison } from "../replay/comparison.js";
 import type { ReplayFlags } from "../replay/judge.js";
 import { formatSummary } from "../replay/summary.js";
 
-export function addReplay(program: Command): void {
+export function addReplay(program: Program): void {
   program
     .command("replay")
     .description("judge recorded conversations, or the ledger's history, under the policy, without running any tool")
@@ -33,21 +37,18 @@ export function addReplay(program: Command): void {
     .option("--error-pattern <regex>", "a recorded result that matches is a failure", pattern)
     .option("--now <time>", "the time at which every conversation takes place (default: the present)", pointInTime)
     .option("--calls <out.jsonl>", "write the verdict on each call to this file")
-    .addHelpText(
-      "after",
-      notes(
-        "A file's row is `{ id?, messages, tools? }`, of up to 32 MiB, and /dev/stdin reads a pipe. A " +
-          "conversation's tools are its own, else those of --tools, else those of the policy's module. With none of " +
-          "these, every tool exists and takes any object.",
-        "Messages may be those of OpenAI's Chat Completions or Responses, or Anthropic's. A tool answers with its " +
-          "recorded result, and fails if that has `is_error` or matches --error-pattern. A call with no result succeeds.",
-        "--json prints `{ conversations, calls, broken, verdicts, byTool, byRule }`. --ledger adds `differing`, " +
-          "the number of verdicts that are not the recorded ones, and `skipped`. --against adds `{ old, new, " +
-          "looser, stricter, other, changes }`.",
-        "A row of --calls is `{ conversation, call, tool, verdict, rule?, approvers?, self? }`, where `call` " +
-          "counts from 0. --ledger adds `action` and `recorded`, and --against adds `old`.",
-        "It exits 1 if a row was broken, or if --against finds a looser verdict.",
-      ),
+    .notes(
+      "A file's row is `{ id?, messages, tools? }`, of up to 32 MiB, and /dev/stdin reads a pipe. A " +
+        "conversation's tools are its own, else those of --tools, else those of the policy's module. With none of " +
+        "these, every tool exists and takes any object.",
+      "Messages may be those of OpenAI's Chat Completions or Responses, or Anthropic's. A tool answers with its " +
+        "recorded result, and fails if that has `is_error` or matches --error-pattern. A call with no result succeeds.",
+      "--json prints `{ conversations, calls, broken, verdicts, byTool, byRule }`. --ledger adds `differing`, " +
+        "the number of verdicts that are not the recorded ones, and `skipped`. --against adds `{ old, new, " +
+        "looser, stricter, other, changes }`.",
+      "A row of --calls is `{ conversation, call, tool, verdict, rule?, approvers?, self? }`, where `call` " +
+        "counts from 0. --ledger adds `action` and `recorded`, and --against adds `old`.",
+      "It exits 1 if a row was broken, or if --against finds a looser verdict.",
     )
     .action(withContext(replay));
 }
@@ -69,7 +70,6 @@ async function replay(context: Context, files: string[], flags: ReplayFlags): Pr
   const [current, { judgeFiles, judgeLedger }] = await Promise.all([policyOf(context), import("../replay/judge.js")]);
   const policies = { current, old: against === undefined ? undefined : await baselineOf(context, against, current) };
   if (flags.calls !== undefined) {
-    const { existingOwnFiles } = await import("../replay/own-files.js");
     const inputs = [...files, ...(flags.tools ?? []), against ?? []].flat();
     await refuseToOverwrite(flags.calls, [...inputs, ...existingOwnFiles(current, context.store)]);
   }
@@ -97,4 +97,12 @@ async function baselineOf(context: Context, file: string, current: LoadedPolicy)
     note("The old policy only previews writes, and the new one runs them. Verdicts do not show that.");
   }
   return { ...current, policy };
+}
+
+/** The gate's own files that exist. The policy's ledger is among them even where `store` names another. */
+function existingOwnFiles(loaded: LoadedPolicy, store: string | undefined): string[] {
+  return [storeLocation(loaded), storeLocation(loaded, store)]
+    .flatMap((ledger) => confinementOf(loaded.policy, loaded, ledger).ownFiles)
+    .filter((file) => existsSync(file))
+    .flatMap((file) => withCompanions(realpathSync(file)));
 }

@@ -1,19 +1,12 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { InvalidArgumentError } from "commander";
+import type { ReportOptions } from "../../audit/report/types.js";
 import { type Context, withContext } from "../context.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { withExistingLedger } from "../ledger.js";
-import { pointInTime, requireSinceBeforeUntil, toolName } from "../options.js";
+import { type Period, pointInTime, requireSinceBeforeUntil, toolName } from "../options.js";
 import { note, print, printJson } from "../output/print.js";
 
-interface Options {
-  tenant?: string;
-  tool?: string;
-  since?: number;
-  until?: number;
-  targetErrorRate?: number;
-}
-
-export function addReport(program: Command): void {
+export function addReport(program: Program): void {
   program
     .command("report")
     .description("show how people decided held actions, and suggest a minConfidence for each tool")
@@ -22,7 +15,7 @@ export function addReport(program: Command): void {
     .option("--since <time>", "calls from this time: a date, an ISO 8601 time, or an age such as 30d", pointInTime)
     .option("--until <time>", "calls up to this time", pointInTime)
     .option("--target-error-rate <rate>", "the share of wrong calls that may run unseen (default: 5%)", rate)
-    .addHelpText("after", notes("--json prints what `gate.report` returns."))
+    .notes("--json prints what `gate.report` returns.")
     .action(withContext(report));
 }
 
@@ -32,7 +25,7 @@ function rate(text: string): number {
   throw new InvalidArgumentError("It must lie between 0 and 1, as 0.02 or 2% does.");
 }
 
-async function report(context: Context, options: Options): Promise<void> {
+async function report(context: Context, options: ReportOptions & Period): Promise<void> {
   requireSinceBeforeUntil(options);
   const found = await withExistingLedger(context, (gate) => gate.report(options));
   if (context.json) return printJson(found);

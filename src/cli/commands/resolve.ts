@@ -1,25 +1,19 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
+import type { Resolution } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import type { Json } from "../../util/json.js";
 import { type Context, withContext } from "../context.js";
-import { addVoterOptions, type VoterOptions, voterOf } from "../decision.js";
-import { notes } from "../help.js";
+import { addByOption, addVoterOptions, osUser, type VoterOptions, voterOf } from "../decision.js";
+import type { Program } from "../help.js";
 import { withLedgerOf } from "../ledger.js";
 import { wholeNumber } from "../options.js";
 import { print, printJson } from "../output/print.js";
 
 const RESULT_BOUNDS = { argsBytes: Infinity, argsDepth: 64 };
 
-interface ResolveOptions extends VoterOptions {
-  executed?: boolean;
-  notExecuted?: boolean;
-  elsewhere?: boolean;
-  result?: string;
-  attempt?: number;
-  note?: string;
-}
+type ResolveOptions = VoterOptions & Partial<Resolution> & { notExecuted?: boolean; result?: string };
 
-export function addResolve(program: Command): void {
+export function addResolve(program: Program): void {
   addVoterOptions(program.command("resolve <id>"))
     .description("record whether an unknown action took effect")
     .option("--executed", "it took effect")
@@ -34,13 +28,10 @@ export function addResolve(program: Command): void {
     .option("--result <json>", "what the tool would have returned")
     .option("--attempt <number>", "refuse if it has been tried again since this attempt", wholeNumber(1))
     .option("--note <text>", "a note for the record")
-    .addHelpText(
-      "after",
-      notes(
-        "Ask the outside system first. --not-executed is refused until the attempt's lease and timeout have " +
-          "passed. Give --result if the model or the tool's undo needs one, and --role if approving the action took " +
-          "one.",
-      ),
+    .notes(
+      "Ask the outside system first. --not-executed is refused until the attempt's lease and timeout have " +
+        "passed. Give --result if the model or the tool's undo needs one, and --role if approving the action took " +
+        "one.",
     )
     .action(withContext(resolve));
 }
@@ -67,4 +58,16 @@ async function readResult(text: string): Promise<Json> {
     const rule = "--result must be one JSON value, with no key twice, and with very long numbers in quotes.";
     throw new CountersignError("invalid_usage", rule, { cause: error });
   }
+}
+
+export function addAcknowledge(program: Program): void {
+  addByOption(program.command("acknowledge <id>"))
+    .description("record that you have seen an action's contradiction")
+    .option("--note <text>", "a note for the record")
+    .action(withContext(acknowledge));
+}
+
+async function acknowledge(context: Context, id: string, { by = osUser(), note }: Partial<Resolution>): Promise<void> {
+  const outcome = await withLedgerOf(id, context, (gate) => gate.acknowledge(id, { by, note }));
+  await (context.json ? printJson(outcome) : print(`Acknowledged. ${id} stays ${outcome.status}.`));
 }

@@ -1,28 +1,24 @@
-import type { Command } from "commander";
 import { type ActionFilter, everyAction, type Gate } from "../../gate/index.js";
 import { type Context, withContext } from "../context.js";
 import { addVoterOptions, type VoterOptions, voterOf } from "../decision.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { withLedger, withLedgerOf } from "../ledger.js";
 import { addActionFilters } from "../options.js";
 import { note } from "../output/print.js";
 
 type ReviewOptions = VoterOptions & Pick<ActionFilter, "session" | "tenant" | "tool">;
 
-export function addReview(program: Command): void {
+export function addReview(program: Program): void {
   addActionFilters(addVoterOptions(program.command("review [id]")))
     .description("go through pending actions, and answer yes, no or edit to each")
-    .addHelpText(
-      "after",
-      notes(
-        "`y` approves the version that was shown. `n` rejects, and a note may follow it. `e` takes new arguments, " +
-          "and `field=value` corrects one field; either shows the change, and approves on a further `y`. Anything " +
-          "else leaves the action pending, and Ctrl-C leaves the rest too.",
-        "After `e`, give one JSON object, or press Enter to go field by field: Enter keeps a value, `-` removes " +
-          "the field, a text field takes what you type, and any other takes JSON.",
-        "From a pipe, each line answers one question, so a script should name the action or use `approve " +
-          "--digest`. --json prints one line for each outcome.",
-      ),
+    .notes(
+      "`y` approves the version that was shown. `n` rejects, and a note may follow it. `e` takes new arguments, " +
+        "and `field=value` corrects one field; either shows the change, and approves on a further `y`. Anything " +
+        "else leaves the action pending, and Ctrl-C leaves the rest too.",
+      "After `e`, give one JSON object, or press Enter to go field by field: Enter keeps a value, `-` removes " +
+        "the field, a text field takes what you type, and any other takes JSON.",
+      "From a pipe, each line answers one question, so a script should name the action or use `approve " +
+        "--digest`. --json prints one line for each outcome.",
     )
     .action(withContext(review));
 }

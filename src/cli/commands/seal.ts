@@ -1,10 +1,10 @@
 import { dirname, resolve } from "node:path";
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { CountersignError } from "../../util/errors.js";
 import { count } from "../../util/text.js";
 import { type Context, withContext } from "../context.js";
 import { abandonWritesOnSignal } from "../exit.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { withExistingLedger } from "../ledger.js";
 import { refuseExisting, writeNewFile } from "../new-file.js";
 import { filePath } from "../options.js";
@@ -18,7 +18,7 @@ interface SealFlags {
   newKey?: string;
 }
 
-export function addSeal(program: Command): void {
+export function addSeal(program: Program): void {
   program
     .command("seal")
     .description("sign the end of every chain, so that verify --seal notices a removal or a rewrite")
@@ -29,12 +29,9 @@ export function addSeal(program: Command): void {
         .argParser(filePath)
         .conflicts(["key", "out"]),
     )
-    .addHelpText(
-      "after",
-      notes(
-        "A ledger that does not verify is not sealed. No key or seal file is ever replaced. Any unencrypted " +
-          "Ed25519 key in PEM form works.",
-      ),
+    .notes(
+      "A ledger that does not verify is not sealed. No key or seal file is ever replaced. Any unencrypted " +
+        "Ed25519 key in PEM form works.",
     )
     .hook("preAction", abandonWritesOnSignal)
     .action(withContext(seal));

@@ -1,10 +1,9 @@
-import type { Command } from "commander";
 import { hasHappened } from "../../core/lifecycle.js";
 import { INVERSE_PREFIX } from "../../core/pause.js";
 import { type Action, iso } from "../../core/views.js";
 import { everyAction, type Gate } from "../../gate/index.js";
 import { type Context, withContext } from "../context.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { withLedgerOf } from "../ledger.js";
 import { pointInTime } from "../options.js";
 import { describeAction, describeEvent } from "../output/describe.js";
@@ -17,13 +16,13 @@ interface ShowOptions {
   at?: number;
 }
 
-export function addShow(program: Command): void {
+export function addShow(program: Program): void {
   program
     .command("show <id>")
     .description("show one action in full, with its events")
     .option("--reveal", "unmask sensitive arguments")
     .option("--at <time>", "as it stood at this time: a date, an ISO 8601 time, or an age such as 2h", pointInTime)
-    .addHelpText("after", notes("--json prints what `gate.get` returns, with `events`, which stay masked."))
+    .notes("--json prints what `gate.get` returns, with `events`, which stay masked.")
     .action(withContext(show));
 }
 

@@ -1,11 +1,10 @@
-import type { Command } from "commander";
 import type { Outcome } from "../../core/outcome.js";
 import type { Gate, Rollback, RollbackOptions, RollbackStep, UndoOptions } from "../../gate/index.js";
 import { count, sentence } from "../../util/text.js";
 import { type Context, withContext } from "../context.js";
 import { addByOption, osUser } from "../decision.js";
 import { abandonWritesOnSignal, EXIT } from "../exit.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { withModuleTools } from "../ledger.js";
 import { pointInTime } from "../options.js";
 import { note, print, printJson } from "../output/print.js";
@@ -16,15 +15,12 @@ const PAUSED = "The gate is paused. Resume first, or add --despite-pause.";
 
 type UndoFlags = Partial<UndoOptions> & { workspace?: string[] };
 
-export function addUndo(program: Command): void {
+export function addUndo(program: Program): void {
   addUndoOptions(program.command("undo <id>"))
     .description("run an executed action's inverse, from the policy's module")
-    .addHelpText(
-      "after",
-      notes(
-        "It loads the policy's module, runs inverses in its own process, and starts no approved action. --json " +
-          "prints the inverse's outcome.",
-      ),
+    .notes(
+      "It loads the policy's module, runs inverses in its own process, and starts no approved action. --json " +
+        "prints the inverse's outcome.",
     )
     .action(withContext(undo));
 }
@@ -64,18 +60,15 @@ const COLUMNS: readonly Column[] = [
   { title: "PREVIEW", most: 60 },
 ];
 
-export function addRollback(program: Command): void {
+export function addRollback(program: Program): void {
   addUndoOptions(program.command("rollback"))
     .description("undo a session's writes, newest first, with the policy's module")
     .requiredOption("--session <id>", "the session")
     .option("--tenant <id>", "its tenant (default: default)")
     .option("--to <id-or-time>", "undo only what started after this action or time", idOrTime)
-    .addHelpText(
-      "after",
-      notes(
-        "It stops, and exits 1, at the first write that cannot be undone; a dry run exits 1 if it would. Run it " +
-          "again to go on: nothing is undone twice. --json prints `{ ok, steps, stoppedAt? }`.",
-      ),
+    .notes(
+      "It stops, and exits 1, at the first write that cannot be undone; a dry run exits 1 if it would. Run it " +
+        "again to go on: nothing is undone twice. --json prints `{ ok, steps, stoppedAt? }`.",
     )
     .action(withContext(rollback));
 }
@@ -117,7 +110,7 @@ async function whyStopped(gate: Gate, { status, inverseId, message = "" }: Rollb
   return status === "failed" ? PAUSED : message;
 }
 
-function addUndoOptions(command: Command): Command {
+function addUndoOptions(command: Program): Program {
   return addByOption(command)
     .option("--dry-run", "only say what would be undone")
     .option("--despite-pause", "run inverses even where the gate is paused")

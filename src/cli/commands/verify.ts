@@ -1,11 +1,10 @@
-import type { Command } from "commander";
 import type { Seal } from "../../audit/seal.js";
 import { SEAL_NEEDS_KEY, type Verification } from "../../audit/verify.js";
 import { CountersignError } from "../../util/errors.js";
 import { count } from "../../util/text.js";
 import { type Context, withContext } from "../context.js";
 import { EXIT } from "../exit.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { withExistingLedger } from "../ledger.js";
 import { note, print, printJson } from "../output/print.js";
 import { readKeyFile, readSealFile } from "../seal-files.js";
@@ -17,18 +16,15 @@ interface VerifyFlags {
   key?: string;
 }
 
-export function addVerify(program: Command): void {
+export function addVerify(program: Program): void {
   program
     .command("verify")
     .description("check the log's hash chains, and that each action is what its events make")
     .option("--seal <file>", "with --key: also check that the ledger still holds all that this seal covers")
     .option("--key <file>", "the public key that must have signed the seal")
-    .addHelpText(
-      "after",
-      notes(
-        "It lists the first hundred problems, and exits 1 if there are any. --json prints `{ ok, problems, " +
-          "problemCount, events, actions }`.",
-      ),
+    .notes(
+      "It lists the first hundred problems, and exits 1 if there are any. --json prints `{ ok, problems, " +
+        "problemCount, events, actions }`.",
     )
     .action(withContext(verify));
 }

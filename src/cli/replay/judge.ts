@@ -9,7 +9,7 @@ import { LedgerReplayer } from "../../replay/ledger-replayer.js";
 import { sizeOfInputs } from "../../replay/paths.js";
 import { Replayer } from "../../replay/replayer.js";
 import { ScratchGate } from "../../replay/scratch-gate.js";
-import { type Judge, type ReplaySummary, Tally } from "../../replay/tally.js";
+import type { Judge, ReplaySummary } from "../../replay/tally.js";
 import { readToolFiles } from "../../replay/tool-lists.js";
 import { toJson } from "../output/escape.js";
 import { Progress } from "./progress.js";
@@ -34,17 +34,9 @@ interface Replayed {
   changes: ChangedCall[];
 }
 
-interface Run<Input> {
-  inputs: AsyncIterable<Input>;
-  judgeOn(scratch: ScratchGate): Judge<Input>;
-  tally: Tally;
-  progress: Progress;
-}
-
 export async function judgeFiles(policies: Policies, files: string[], flags: ReplayFlags): Promise<Replayed> {
-  const tally = new Tally();
-  const progress = new Progress(tally, await sizeOfInputs(files));
-  const warn = (message: string): void => progress.warnOnce(message);
+  const progress = new Progress(await sizeOfInputs(files));
+  const { tally, warn } = progress;
   const tools = await loadFallbackTools(policies.current, flags.tools ?? [], warn);
   if (!policies.current.given) {
     warn("There is no policy file, so every tool has tier 4. Write one with: countersign init");
@@ -60,14 +52,13 @@ export async function judgeFiles(policies: Policies, files: string[], flags: Rep
   });
   const judgeOn = (scratch: ScratchGate): Replayer =>
     new Replayer(scratch, { tools, errorPattern: flags.errorPattern, warn });
-  return judgeAll(policies, flags, { inputs: recordings, judgeOn, tally, progress });
+  return judgeAll(policies, flags, recordings, judgeOn, progress);
 }
 
 /** `source` is a gate on the ledger whose history is replayed. */
 export async function judgeLedger(policies: Policies, source: Gate, flags: ReplayFlags): Promise<Replayed> {
-  const tally = new Tally();
-  const progress = new Progress(tally, undefined);
-  const warn = (message: string): void => progress.warnOnce(message);
+  const progress = new Progress();
+  const { tally, warn } = progress;
   const options = {
     module: (await loadFallbackTools(policies.current, [], warn)) ?? [],
     listed: await readToolFiles(flags.tools ?? [], warn),
@@ -82,17 +73,22 @@ export async function judgeLedger(policies: Policies, source: Gate, flags: Repla
     },
   });
   const judgeOn = (scratch: ScratchGate): LedgerReplayer => new LedgerReplayer(scratch, options);
-  const { summary, changes } = await judgeAll(policies, flags, { inputs: steps, judgeOn, tally, progress });
+  const { summary, changes } = await judgeAll(policies, flags, steps, judgeOn, progress);
   return { summary: { ...summary, skipped: tally.skipped, differing: tally.differing }, changes };
 }
 
 /** Each policy has a scratch ledger of its own, and the two go through the inputs in step. */
-async function judgeAll<Input>(policies: Policies, flags: ReplayFlags, run: Run<Input>): Promise<Replayed> {
-  const { inputs, judgeOn, tally, progress } = run;
+async function judgeAll<Input>(
+  policies: Policies,
+  flags: ReplayFlags,
+  inputs: AsyncIterable<Input>,
+  judgeOn: (scratch: ScratchGate) => Judge<Input>,
+  progress: Progress,
+): Promise<Replayed> {
   const { now = Date.now() } = flags;
   const opened: { close(): Promise<void> }[] = [];
   const judgeUnder = async (loaded: LoadedPolicy): Promise<Judge<Input>> => {
-    const scratch = await ScratchGate.open(loaded, now, (message) => progress.warnOnce(message));
+    const scratch = await ScratchGate.open(loaded, now, progress.warn);
     opened.push(scratch);
     return judgeOn(scratch);
   };
@@ -110,7 +106,7 @@ async function judgeAll<Input>(policies: Policies, flags: ReplayFlags, run: Run<
         const before = baseline[index++];
         const change = before && changeOf(before, judged);
         if (change) changes.push(change);
-        tally.add(judged);
+        progress.tally.add(judged);
         await callsFile?.add(toJson({ ...judged, old: before && rulingOf(before) }));
         progress.update();
       }
@@ -119,5 +115,5 @@ async function judgeAll<Input>(policies: Policies, flags: ReplayFlags, run: Run<
     progress.clear();
     await Promise.all(opened.map((each) => each.close()));
   }
-  return { summary: tally.summary(), changes };
+  return { summary: progress.tally.summary(), changes };
 }

@@ -1,4 +1,4 @@
-import type { Tally } from "../../replay/tally.js";
+import { Tally } from "../../replay/tally.js";
 import { note } from "../output/print.js";
 import { describeWork } from "./summary.js";
 
@@ -9,15 +9,14 @@ const CLEAR_LINE = "\r\u001b[K";
 
 /** On stderr: one line that is redrawn on a terminal, and a line now and then anywhere else. */
 export class Progress {
-  readonly #tally: Tally;
+  readonly tally = new Tally();
   readonly #size: number | undefined;
   readonly #redraws = process.stderr.isTTY && process.env.TERM !== "dumb";
   readonly #warned = new Set<string>();
   #bytes = 0;
   #drawnAt = 0;
 
-  constructor(tally: Tally, size: number | undefined) {
-    this.#tally = tally;
+  constructor(size?: number) {
     this.#size = size;
   }
 
@@ -28,7 +27,7 @@ export class Progress {
 
   update(): void {
     if (!this.#redraws) {
-      if (this.#tally.calls % CALLS_PER_LOGGED_LINE === 0) note(this.#line());
+      if (this.tally.calls % CALLS_PER_LOGGED_LINE === 0) note(this.#line());
     } else if (Date.now() - this.#drawnAt >= REDRAW_MS) {
       this.#drawnAt = Date.now();
       process.stderr.write(CLEAR_LINE + this.#line());
@@ -41,12 +40,12 @@ export class Progress {
   }
 
   /** Every conversation may repeat the same warning. */
-  warnOnce(message: string): void {
+  readonly warn = (message: string): void => {
     if (this.#warned.has(message) || this.#warned.size >= MOST_WARNINGS) return;
     this.#warned.add(message);
     this.note(message);
     if (this.#warned.size === MOST_WARNINGS) this.note("Further warnings are not shown.");
-  }
+  };
 
   clear(): void {
     if (this.#redraws) process.stderr.write(CLEAR_LINE);
@@ -54,6 +53,6 @@ export class Progress {
 
   #line(): string {
     const share = this.#size ? `, ${Math.min(100, Math.floor((100 * this.#bytes) / this.#size))}% read` : "";
-    return `Replaying: ${describeWork(this.#tally)}${share}`;
+    return `Replaying: ${describeWork(this.tally)}${share}`;
   }
 }
