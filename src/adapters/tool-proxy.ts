@@ -3,7 +3,7 @@ import type { Outcome } from "../core/outcome.js";
 import { completePrincipal } from "../core/principal.js";
 import type { Action } from "../core/views.js";
 import { emitWarning, everyAction, isLocalGate, servicesOf } from "../gate/index.js";
-import { revivedResult } from "../tools/results/read.js";
+import { revivedResult } from "../tools/results/json.js";
 import { SECOND } from "../util/duration.js";
 import { messageOf } from "../util/errors.js";
 import { noteCache } from "./notes.js";

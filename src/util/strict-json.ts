@@ -51,11 +51,8 @@ export function countValues(root: unknown): number {
   let count = 1;
   const containers = new Set([root]);
   for (const container of containers) {
-    for (const item of Array.isArray(container)
-      ? container
-      : isPlainObject(container)
-        ? Object.values(container)
-        : []) {
+    const items = Array.isArray(container) ? container : isPlainObject(container) ? Object.values(container) : [];
+    for (const item of items) {
       count += 1;
       if (typeof item === "object") containers.add(item);
     }

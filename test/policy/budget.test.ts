@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { Recall } from "../../src/core/facts.js";
+import { LoadedFacts } from "../../src/core/facts.js";
 import { defineTool } from "../../src/index.js";
 import { policyFromData } from "../../src/policy/load.js";
 import { check } from "../check/support.js";
@@ -153,7 +153,7 @@ describe("a rule past the budget", () => {
     const gate = await openGate({ tools, policy: { facts: { seen }, rules: [{ tool: "pay", when, then: "deny" }] } });
     const ids = listOf(10, String);
     await call(gate, "look", { gives: ids });
-    const reruns = vi.spyOn(Recall.prototype, "widenedNeeds");
+    const reruns = vi.spyOn(LoadedFacts.prototype, "widenedNeeds");
     onTestFinished(() => reruns.mockRestore());
     expect((await call(gate, "pay", { amounts: listOf(60_000), ids })).status).toBe("executed");
     expect(reruns).toHaveBeenCalledTimes(1);

@@ -8,7 +8,7 @@ import * as v from "valibot";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { servicesOf } from "../../src/gate/index.js";
-import { revivedResult } from "../../src/tools/results/read.js";
+import { revivedResult } from "../../src/tools/results/json.js";
 import { fields, gateWith } from "./support.js";
 
 const ARGS = { to: "a", amount: 1 };

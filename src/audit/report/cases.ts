@@ -1,7 +1,10 @@
 import type { ActionContent, ActionState } from "../../core/action.js";
 import type { ActionEventBody, Projection } from "../../core/events.js";
 import { isHeld } from "../../core/lifecycle.js";
-import { correctedFields } from "./corrections.js";
+import { maskerFor } from "../../core/sensitive.js";
+import { sameJson } from "../../util/digest.js";
+import { isObject, type Json } from "../../util/json.js";
+import { clip } from "../../util/text.js";
 import type { Decision } from "./types.js";
 
 /** One call that was allowed or held, and what people made of it. */
@@ -69,4 +72,30 @@ function sideOf({ verdict, tier }: Partial<ActionState>, content: Partial<Action
   // A caller's hold has no name, and shows only as a further reason. Once that is erased, there is no telling.
   const ownReason = content.explanation?.rules.find(({ name }) => name === verdict.rule)?.reason;
   return content.detail === ownReason ? "below" : undefined;
+}
+
+/**
+ * The fields in which an action differs from the model's version. They are dotted and pass through lists, as
+ * `sensitive` names them. A sensitive field is not looked into, since its keys may be as secret as its values.
+ */
+function correctedFields(action: Projection): string[] {
+  const { proposedArgs, args } = action.content;
+  const { sensitive = [] } = action.state;
+  const differences = (before: Json | undefined, after: Json | undefined, path: string): string[] => {
+    if (!sensitive.includes(path)) {
+      if (isObject(before) && isObject(after)) {
+        const [old, edited] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
+        return [...new Set([...old.keys(), ...edited.keys()])].flatMap((key) =>
+          differences(old.get(key), edited.get(key), path === "" ? key : `${path}.${key}`),
+        );
+      }
+      if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
+        return before.flatMap((item, index) => differences(item, after[index], path));
+      }
+    }
+    return before !== undefined && after !== undefined && sameJson(before, after) ? [] : [path];
+  };
+  const mask = maskerFor(action);
+  const fields = proposedArgs ? differences(proposedArgs, args, "") : [];
+  return [...new Set(fields.map((field) => clip(mask.quoted(field), 200)))];
 }

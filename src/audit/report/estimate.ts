@@ -1,6 +1,11 @@
-import { BANDS } from "./bands.js";
 import { gammaQuantile } from "./gamma.js";
-import type { Threshold } from "./types.js";
+import type { Band, Threshold } from "./types.js";
+
+// Fixed before any data is seen: the intervals are widened for exactly this many tries.
+const EDGES = [0, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95];
+
+/** Lowest first. Their lower edges are the thresholds that the report tries. */
+export const BANDS: readonly Band[] = EDGES.map((from, index) => ({ from, to: EDGES[index + 1] ?? 1 }));
 
 export const LEVEL = 0.95;
 

@@ -1,6 +1,5 @@
-import { BANDS, bandOf } from "./bands.js";
 import type { Case, Held } from "./cases.js";
-import { estimateThresholds, type Stratum } from "./estimate.js";
+import { BANDS, estimateThresholds, type Stratum } from "./estimate.js";
 import { suggest } from "./suggest.js";
 import type { Band, Decisions, ToolReport } from "./types.js";
 
@@ -15,7 +14,7 @@ export class ToolTally {
   readonly #strata = new Map<string, Stratum>();
 
   add({ confidence, side, hold }: Case): void {
-    const band = bandOf(confidence);
+    const band = confidence === undefined ? null : (BANDS.findLast(({ from }) => from <= confidence) ?? null);
     if (hold) {
       const rule = entry(this.#rules, hold.rule, () => ({ all: new DecisionTally(), bands: new Map() }));
       for (const tally of [this.#all, rule.all, entry(rule.bands, band, () => new DecisionTally())]) tally.add(hold);

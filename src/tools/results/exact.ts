@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import { types } from "node:util";
 import { isObject, type Json } from "../../util/json.js";
-import { checkDepth, plainOf, storedBytes, withBytes } from "./json.js";
+import { checkDepth, plainOf, revivedResult, storedBytes } from "./json.js";
 
 /**
  * A value as text that keeps what JSON loses: BigInts, Dates, Maps, Sets, bytes and cycles. Every array in it starts
@@ -51,7 +51,7 @@ export function fromExactText(text: string): unknown {
     const [kind, ...parts] = json;
     switch (kind) {
       case "bytes":
-        return withBytes(parts[0]);
+        return revivedResult(parts[0]);
       case "date":
         return new Date(Number(parts[0]));
       case "same":

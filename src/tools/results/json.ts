@@ -15,22 +15,12 @@ export class CycleError extends Error {}
 export class TooLargeError extends Error {}
 
 /**
- * A value as `JSON.stringify` writes it, with a form for bytes, BigInts, Maps and Sets too. Throws on a cycle.
- * It gives up with `TooLargeError` once it has met more than `mostValues` values.
+ * A value as `JSON.stringify` writes it, with a form for bytes, BigInts, Maps and Sets too. It gives up with
+ * `TooLargeError` once it has met more than `mostValues` values, and with `CycleError` at a cycle.
+ * With `cutsCycles`, each object is written once instead. A value with a cycle is often an HTTP client's whole response,
+ * so what looks like a credential is then masked.
  */
-export function toJson(value: unknown, mostValues = Infinity): Json | undefined {
-  return convert(value, false, mostValues);
-}
-
-/**
- * The same for a value that has a cycle, with each object written once. Such a value is often an HTTP client's whole
- * response, so what looks like a credential is masked.
- */
-export function toJsonWithoutCycles(value: unknown): Json | undefined {
-  return convert(value, true, Infinity);
-}
-
-function convert(root: unknown, cutsCycles: boolean, mostValues: number): Json | undefined {
+export function toJson(root: unknown, mostValues = Infinity, cutsCycles = false): Json | undefined {
   const seen = new Set<object>();
   let values = 0;
   const visit = (given: unknown, depth: number): Json | undefined => {
@@ -89,9 +79,9 @@ export function storedBytes(value: unknown): Json | undefined {
   return { [MARK]: Buffer.isBuffer(value) ? "Buffer" : "Uint8Array", base64 };
 }
 
-/** A copy of what `toJson` gave, with its bytes as the kind of object that they were. */
-export function withBytes(json: Json | undefined): unknown {
-  if (Array.isArray(json)) return json.map(withBytes);
+/** A copy of what `toJson` gave, in which each `Buffer`, `Uint8Array` and `ArrayBuffer` is one again. */
+export function revivedResult(json: Json | undefined): unknown {
+  if (Array.isArray(json)) return json.map(revivedResult);
   if (!isObject(json)) return json;
   if (typeof json[MARK] === "string" && typeof json.base64 === "string") {
     const bytes = Buffer.from(json.base64, "base64");
@@ -99,5 +89,5 @@ export function withBytes(json: Json | undefined): unknown {
     return json[MARK] === "ArrayBuffer" ? new Uint8Array(bytes).buffer : new Uint8Array(bytes);
   }
   const ownKey = (key: string): string => (key !== MARK && MARK_LIKE.test(key) ? key.slice(1) : key);
-  return Object.fromEntries(Object.entries(json).map(([key, item]) => [ownKey(key), withBytes(item)]));
+  return Object.fromEntries(Object.entries(json).map(([key, item]) => [ownKey(key), revivedResult(item)]));
 }

@@ -7,7 +7,7 @@ import { formatPath, isObject, type Json } from "../../util/json.js";
 import { countValues } from "../../util/strict-json.js";
 import { clip } from "../../util/text.js";
 import { fromExactText, toExactText } from "./exact.js";
-import { CycleError, TooLargeError, toJson, toJsonWithoutCycles, withBytes } from "./json.js";
+import { CycleError, revivedResult, TooLargeError, toJson } from "./json.js";
 
 export interface Success {
   /** For the ledger. */
@@ -56,12 +56,12 @@ export function withheld(code: OutcomeCode, why: string, returned: unknown, keep
   return { ending: { ...ending, result: forPeople(returned, keeping), exactResult: exactOf(returned, keeping) } };
 }
 
-function forPeople(returned: unknown, keeping: Keeping, write = toJson): Json | undefined {
+function forPeople(returned: unknown, keeping: Keeping, cutsCycles = false): Json | undefined {
   try {
-    const result = write(returned);
+    const result = toJson(returned, Infinity, cutsCycles);
     return result === undefined ? undefined : (stubOf(result, keeping) ?? result);
   } catch (error) {
-    return error instanceof CycleError ? forPeople(returned, keeping, toJsonWithoutCycles) : undefined;
+    return error instanceof CycleError ? forPeople(returned, keeping, true) : undefined;
   }
 }
 
@@ -83,11 +83,6 @@ function exactOf(returned: unknown, { maxBytes }: Keeping): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** An outcome's `result` as the tool returned it: each `Buffer`, `Uint8Array` and `ArrayBuffer` in it is one again. */
-export function revivedResult(result: Json | undefined): unknown {
-  return withBytes(result);
 }
 
 /** What `execute` gave, for `undo`. */
