@@ -70,7 +70,7 @@ ${workspace.length > 0 ? `workspace: ${inline(workspace)}` : "# workspace: [./wo
 tools:
 ${toolLines.join("\n")}
 
-# Conditions are CEL. Order is irrelevant: deny heartbeats ask, and ask heartbeats allow.
+# Conditions are CEL. Order is irrelevant: deny beats ask, and ask beats allow.
 rules:
   # - { name: trusted, tool: ${example}, then: allow }
 

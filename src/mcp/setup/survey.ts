@@ -22,7 +22,7 @@ export async function survey(
   warn: (message: string) => void,
 ): Promise<Survey> {
   const ignore = (): void => {};
-  const incoming = async (server: ListedServer): Promise<Surveyed> => {
+  const inspect = async (server: ListedServer): Promise<Surveyed> => {
     const spec = await specOf(server);
     const upstream = new Upstream(spec, settings, { warn, onLog: ignore, onListed: ignore, onNotification: ignore });
     try {
@@ -35,7 +35,7 @@ export async function survey(
     }
   };
   const found = await Promise.all(
-    servers.map((server) => incoming(server).catch((error) => ({ name: server.name, fault: messageOf(error) }))),
+    servers.map((server) => inspect(server).catch((error) => ({ name: server.name, fault: messageOf(error) }))),
   );
   return { reached: found.filter((each) => "spec" in each), failed: found.filter((each) => "fault" in each) };
 }

@@ -54,17 +54,14 @@ export async function exchange(upstream: Upstream, plan: Exchange): Promise<Resu
   const ended = new AbortController();
   const stop = (): void =>
     ended.abort(requester?.signal.aborted ? new Error("the client cancelled the call") : plan.signal.reason);
-  let answerSignal: AbortController | undefined;
+  let deadline: AbortController | undefined;
   let timer: NodeJS.Timeout | undefined;
   const open: OpenRequest = {
     requester,
     answerSignal() {
-      answerSignal ??= new AbortController();
-      timer ??= setTimeout(
-        () => answerSignal?.abort(new Error("the tool's timeout passed")),
-        giveUpAt - performance.now(),
-      );
-      return AbortSignal.any([ended.signal, answerSignal.signal]);
+      deadline ??= new AbortController();
+      timer ??= setTimeout(() => deadline?.abort(new Error("the tool's timeout passed")), giveUpAt - performance.now());
+      return AbortSignal.any([ended.signal, deadline.signal]);
     },
   };
   const abortSignals = [plan.signal, requester?.signal];
@@ -91,7 +88,7 @@ export async function exchange(upstream: Upstream, plan: Exchange): Promise<Resu
   } finally {
     for (const signal of abortSignals) signal?.removeEventListener("abort", stop);
     clearTimeout(timer);
-    answerSignal?.abort(new Error("the call has ended"));
+    deadline?.abort(new Error("the call has ended"));
   }
 }
 

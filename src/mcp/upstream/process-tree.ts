@@ -37,8 +37,8 @@ export function startTree({ command, args, env, cwd }: Program): ProcessTree {
     await (IS_WINDOWS ? endWindowsTree(child) : endGroup(pid));
     watchdog?.kill("SIGKILL");
   };
-  let exitReason: Promise<void> | undefined;
-  return { child, end: () => (exitReason ??= end()) };
+  let ending: Promise<void> | undefined;
+  return { child, end: () => (ending ??= end()) };
 }
 
 async function endGroup(pid: number): Promise<void> {
