@@ -6,8 +6,9 @@ import type { Declarations } from "../tools/declarations.js";
 import { checkTool } from "../tools/define.js";
 import { CountersignError, messageOf } from "../util/errors.js";
 import { ownValue } from "../util/json.js";
+import { parseInput } from "../util/problems.js";
 import { didYouMean } from "../util/text.js";
-import { type AllOptions, checkOptions, type GateOrClient } from "./options.js";
+import { type AllOptions, allOptions, type GateOrClient } from "./options.js";
 import { type Caller, ToolProxy } from "./tool-proxy.js";
 import { cannotWrap, type FrameworkTool } from "./tool-runner.js";
 import { type Owner, WrappedTools } from "./wrapped-tools.js";
@@ -36,7 +37,7 @@ export function connect<Tool, Native, Tools>(
   if (typeof gate?.propose !== "function") {
     throw misuse("it takes a gate from createGate, or a client from countersign/client. Is an await missing?");
   }
-  checkOptions(options);
+  parseInput(allOptions, options, "gateTools");
   const { session, onHold = "report", tools, settings } = options;
   if (settings && tools === undefined) throw misuse("settings are for wrapped tools, so they need tools.");
   const declared = (declarations: Declaration[], caller: Caller): Tools =>

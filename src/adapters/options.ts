@@ -6,7 +6,7 @@ import type { Tool } from "../tools/define.js";
 import type { ToolScope } from "../tools/registry.js";
 import { settingsShape, type ToolSettings } from "../tools/settings.js";
 import { flag, name } from "../util/fields.js";
-import { callback, oneOf, parseInput, strictObject } from "../util/problems.js";
+import { callback, oneOf, strictObject } from "../util/problems.js";
 
 /** A gate from `createGate`, or a client from `countersign/client`. */
 export interface GateOrClient extends Pick<Gate, "propose" | "wait" | "list" | "cancel"> {
@@ -40,7 +40,7 @@ const wrapSettings = strictObject({
   standalone: flag,
 });
 
-const options = strictObject({
+export const allOptions = strictObject({
   session: name,
   principal: inputs.proposal.shape.principal,
   onHold: oneOf(["report", "wait", "interrupt"]).optional(),
@@ -51,8 +51,4 @@ const options = strictObject({
 export interface AllOptions<Tools> extends GateToolsOptions {
   tools?: Tools;
   settings?: Record<string, WrapSettings | undefined>;
-}
-
-export function checkOptions(given: unknown): void {
-  parseInput(options, given, "gateTools");
 }

@@ -20,11 +20,6 @@ export function reportOf({ status, actionId, message, result }: Outcome): Report
   return { status, actionId, message, ...(result !== undefined && { result }) };
 }
 
-/** What the model gets: the result alone if it is plain, or else the report. */
-export function resultOrReport({ outcome, output, isPlain }: GateAnswer): unknown {
-  return isPlain && output?.value !== undefined ? output.value : reportOf(outcome);
-}
-
 /** A call through the gate gave no result. The message is the report for the model, as JSON. */
 export class OutcomeError extends Error {
   override readonly name = "OutcomeError";

@@ -1,12 +1,12 @@
 import { AsyncLocalStorage, AsyncResource } from "node:async_hooks";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { readError } from "../core/failure.js";
+import { errorIn } from "../core/mcp-result.js";
 import { isStandardSchema } from "../schema/compile.js";
 import type { JsonSchema, Tool, ToolContext } from "../tools/define.js";
 import { throwIfFailure } from "../tools/results/returned-failure.js";
 import type { ToolSettings } from "../tools/settings.js";
 import { CountersignError, messageOf, OutcomeUnknownError, ToolError } from "../util/errors.js";
-import { asMcpError } from "./mcp-errors.js";
 import type { WrapSettings } from "./options.js";
 
 /** What the gate needs of a framework's own tool. `Native` is what that framework passes beside the arguments. */
@@ -70,6 +70,18 @@ export class ToolRunner<Native = unknown> {
     this.returned = { actionId: context.actionId, value };
     return this.tool.stored ? this.tool.stored(value) : value;
   }
+}
+
+/** MCP's SDKs also send it for a result that they cannot encode, when the tool has already run. */
+const INVALID_PARAMS = -32602;
+
+/** What a wrapped tool threw, as the gateway would report it, if it came from an MCP client. */
+function asMcpError(error: unknown): Error | undefined {
+  if (!(error instanceof Error)) return undefined;
+  const isUnclear = [error, error.cause].some((each) => (each as { code?: unknown })?.code === INVALID_PARAMS);
+  if (isUnclear) return new OutcomeUnknownError(messageOf(error), { cause: error });
+  // LangChain's client keeps the server's answer on its error.
+  return error.name === "ToolException" ? errorIn((error as { result?: unknown }).result) : undefined;
 }
 
 /** An abort's reason can be any value, so an unclear error after an abort leaves the action in doubt. */

@@ -68,7 +68,7 @@ async function restore(context: LoopContext, window: ContextWindow): Promise<Tur
 }
 
 async function ask(context: LoopContext, window: ContextWindow, step: number): Promise<ModelTurn> {
-  const { model, setup, run, secrets, signal, emit, maxRetries = 5 } = context;
+  const { model, setup, run, secrets, signal, emit } = context;
   // Text may quote a secret before the call that marks it as one has arrived.
   const withholding = secrets.arePossible;
   const request = {
@@ -96,11 +96,7 @@ async function ask(context: LoopContext, window: ContextWindow, step: number): P
       signal.removeEventListener("abort", abort);
     }
   };
-  const turn = await withRetries(attempt, {
-    maxRetries,
-    signal,
-    onRetry: (retry) => emit?.({ type: "retry", ...retry, reason: secrets.hide(retry.reason) }),
-  });
+  const turn = await withRetries(attempt, context);
   secrets.learn(turn.calls);
   const text = secrets.hide(turn.text);
   // The calls of a turn that was cut off may be unreadable, and then its secrets cannot be known.

@@ -3,6 +3,7 @@ import { MINUTE, SECOND } from "../util/duration.js";
 import { messageOf } from "../util/errors.js";
 import { isObject } from "../util/json.js";
 import { clip, sentence } from "../util/text.js";
+import type { LoopContext } from "./loop-context.js";
 
 /** If a provider asks for a longer wait, the run stops and can be resumed later. */
 const LONGEST_WAIT_MS = 5 * MINUTE;
@@ -11,16 +12,11 @@ const LONGEST_WAIT_MS = 5 * MINUTE;
 const TRANSIENT = ["overloaded_error", "api_error", "rate_limit_error", "server_error", "rate_limit_exceeded"];
 const NETWORK = /^(?:E(?:CONN|HOST|NET)[A-Z]+|EAI_AGAIN|EPIPE|ETIMEDOUT|UND_ERR_(?:SOCKET|[A-Z]+_TIMEOUT))$/;
 
-export interface Retrying {
-  maxRetries: number;
-  signal: AbortSignal;
-  onRetry(retry: { attempt: number; delayMs: number; reason: string }): void;
-}
-
 /** The model gave no turn, and another attempt now would not help. */
 export class ModelFailure extends Error {}
 
-export async function withRetries<T>(ask: () => Promise<T>, { maxRetries, signal, onRetry }: Retrying): Promise<T> {
+export async function withRetries<T>(ask: () => Promise<T>, context: LoopContext): Promise<T> {
+  const { maxRetries = 5, signal, emit, secrets } = context;
   for (let attempt = 1; ; attempt += 1) {
     try {
       return await ask();
@@ -33,7 +29,7 @@ export async function withRetries<T>(ask: () => Promise<T>, { maxRetries, signal
         const wait = `The provider asks for a wait of ${Math.ceil(delayMs / MINUTE)} minutes.`;
         throw new ModelFailure(`${reason} ${wait}`, { cause: error });
       }
-      onRetry({ attempt, delayMs, reason });
+      emit?.({ type: "retry", attempt, delayMs, reason: secrets.hide(reason) });
       await sleep(delayMs, undefined, { signal });
     }
   }

@@ -58,10 +58,8 @@ async function attempt<T>(connection: Connection, request: RequestSpec, retry: n
     text = await response.text();
   } catch (cause) {
     const why = messageOf((cause as Error | undefined)?.cause ?? cause);
-    return {
-      error: failure("unreachable", `No answer came from ${base.origin}: ${why}.${unsettled}`, cause),
-      isTransient: true,
-    };
+    const message = `No answer came from ${base.origin}: ${why}.${unsettled}`;
+    return { error: new CountersignError("unreachable", message, { cause }), isTransient: true };
   }
 
   const { status, ok } = response;
@@ -69,17 +67,16 @@ async function attempt<T>(connection: Connection, request: RequestSpec, retry: n
   if (ok && value) return { value: value as T, policy: response.headers.get("countersign-policy") };
   const error =
     typeof value?.code === "string" && typeof value.detail === "string"
-      ? failure(value.code as ErrorCode, value.detail)
-      : failure("unreachable", `${base.origin} answered ${status}, and not as Countersign does.${unsettled}`);
+      ? new CountersignError(value.code as ErrorCode, value.detail)
+      : new CountersignError(
+          "unreachable",
+          `${base.origin} answered ${status}, and not as Countersign does.${unsettled}`,
+        );
   return {
     error,
     isTransient: TRANSIENT.has(status),
     afterMs: Number(response.headers.get("retry-after")) * SECOND || 0,
   };
-}
-
-function failure(code: ErrorCode, message: string, cause?: unknown): CountersignError {
-  return new CountersignError(code, message, cause === undefined ? undefined : { cause });
 }
 
 function parse(text: string): { code?: unknown; detail?: unknown } | undefined {

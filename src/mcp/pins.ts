@@ -1,14 +1,5 @@
 import type { Policy } from "../policy/compile.js";
-import { ownValue } from "../util/json.js";
 import type { Definition } from "./upstream/definitions.js";
-
-/** Each definition's digest, by server and tool. */
-export type Pins = Record<string, Record<string, string>>;
-
-export function pinsOf({ data }: Pick<Policy, "data">, server: string): Map<string, string> {
-  const pins = data.mcp?.pins ?? {};
-  return new Map(Object.entries(ownValue(pins, server) || {}));
-}
 
 /** Why calls to this tool are held, if they are. Once a policy has pins, a tool that has none is new. */
 export function pinFault(

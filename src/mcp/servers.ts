@@ -103,7 +103,7 @@ export class Servers implements McpServers {
   readonly #proposing = new AsyncLocalStorage<{ tool: string; requester?: Requester }>();
   readonly #isAvailable: () => boolean;
   readonly #gate: Gate;
-  readonly #services: GateServices;
+  readonly services: GateServices;
   readonly #offers = new Map<string, Offer & { remove(): void }>();
   #clashes: string[] = [];
   /** Set once the start is over. */
@@ -113,14 +113,14 @@ export class Servers implements McpServers {
   constructor(gate: Gate, specs: ServerSpec[], options: McpServersOptions) {
     this.#isAvailable = options.isAvailable ?? (() => true);
     this.#gate = gate;
-    this.#services = servicesOf(gate);
-    this.settings = settingsOf(this.#services.policy);
+    this.services = servicesOf(gate);
+    this.settings = settingsOf(this.services.policy);
     for (const { target } of specs) addSecretsOf("env" in target ? target.env : target.headers);
     this.upstreams = specs.map(
       (spec) =>
         new Upstream(spec, this.settings, {
           onLog: (line) => options.onLog?.(spec.name, environmentHider().hide(line)),
-          warn: this.#services.warn,
+          warn: this.services.warn,
           onListed: () => this.#removeJob && this.#follow(false),
           onNotification: (notification) => this.#announce(notification),
         }),
@@ -143,20 +143,20 @@ export class Servers implements McpServers {
         else upstream.restart(messageOf(error));
       });
       const late = `${aboutServer(upstream.name)} is slow to start. Its tools will be added when it has.`;
-      return within(start, START_MS).catch(() => this.#services.warn(late));
+      return within(start, START_MS).catch(() => this.services.warn(late));
     });
     await Promise.all(starts);
     if (this.#closing) return;
     refuseAll(faults);
     refuseAll(this.#sync().clashes);
 
-    let { policy } = this.#services;
+    let { policy } = this.services;
     const followPolicy = (): void => {
-      if (policy === this.#services.policy) return;
-      ({ policy } = this.#services);
+      if (policy === this.services.policy) return;
+      ({ policy } = this.services);
       this.#follow(true);
     };
-    this.#removeJob = this.#services.jobs.add("sync-mcp-tools", followPolicy, POLICY_POLL_MS);
+    this.#removeJob = this.services.jobs.add("sync-mcp-tools", followPolicy, POLICY_POLL_MS);
   }
 
   /** Runs `propose`, so that the tool it leads to, and no other run, finds the requester. */
@@ -181,9 +181,9 @@ export class Servers implements McpServers {
   }
 
   #follow(isNewPolicy: boolean): void {
-    if (this.#closing || this.#services.isClosing) return;
+    if (this.#closing || this.services.isClosing) return;
     const { changed, clashes } = this.#sync();
-    for (const clash of clashes) if (!this.#clashes.includes(clash)) this.#services.warn(clash);
+    for (const clash of clashes) if (!this.#clashes.includes(clash)) this.services.warn(clash);
     this.#clashes = clashes;
     if (changed || isNewPolicy) this.#announce(TOOLS_CHANGED);
   }
@@ -194,7 +194,7 @@ export class Servers implements McpServers {
 
   /** Brings the gate's tools into step with the servers and the policy. In a clash, the tool that had the name first keeps it. */
   #sync(): { changed: boolean; clashes: string[] } {
-    const { policy, tools, warn } = this.#services;
+    const { policy, tools, warn } = this.services;
     const wanted = this.upstreams.flatMap((upstream) => this.#offersFrom(upstream));
     const clashes: string[] = [];
     let changed = false;
@@ -216,12 +216,7 @@ export class Servers implements McpServers {
         continue;
       }
       try {
-        const tool = gateTool(
-          this.#services,
-          offer,
-          (actionId) => this.#requesterOf(actionId, name),
-          this.#isAvailable,
-        );
+        const tool = gateTool(this.services, offer, (actionId) => this.#requesterOf(actionId, name), this.#isAvailable);
         this.#offers.set(name, { ...offer, remove: this.#gate.addTools([tool as Tool]) });
         changed = true;
         const hold = pinFault(policy, upstream.name, definition);
@@ -234,14 +229,14 @@ export class Servers implements McpServers {
   }
 
   #offersFrom(upstream: Upstream): Offer[] {
-    const { policy } = this.#services;
+    const { policy } = this.services;
     const { timeoutMs } = upstream.spec;
     return [...upstream.definitions.values()].map((definition) => {
       // The hints of a definition that nobody has reviewed are not trusted.
       const trustsHints = settingsOf(policy).hints && !pinFault(policy, upstream.name, definition);
       const hints = {
         ...(trustsHints && hintsOf(definition.tool)),
-        ...pathHints(upstream.spec, definition.tool, () => this.#services.policy),
+        ...pathHints(upstream.spec, definition.tool, () => this.services.policy),
         ...(timeoutMs && { timeout: `${Math.ceil(timeoutMs)}ms` }),
       };
       return {

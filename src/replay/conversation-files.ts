@@ -1,45 +1,37 @@
-import type { FileRecord } from "../util/files/parse-record.js";
 import { readRecords } from "../util/files/records.js";
 import { sentence } from "../util/text.js";
 import { readConversation } from "./conversation.js";
 import { BrokenRow, type Recording } from "./recording.js";
+import type { Tally } from "./tally.js";
 
-interface ReadingObserver {
-  /** The message starts with `file:line`. */
-  onBroken(message: string): void;
-  onBytes(count: number): void;
-  onConversation(): void;
+interface ReadingProgress {
+  read(bytes: number): void;
+  note(message: string): void;
   warn(message: string): void;
 }
 
 /** Streams the conversations of each file in turn, passing over broken rows. */
 export async function* readConversationFiles(
   paths: readonly string[],
-  { onBroken, onBytes, onConversation, warn }: ReadingObserver,
+  tally: Tally,
+  progress: ReadingProgress,
 ): AsyncGenerator<Recording> {
   for (const path of paths) {
     let empty = true;
-    for await (const record of readRecords(path, onBytes)) {
+    for await (const record of readRecords(path, (bytes) => progress.read(bytes))) {
       empty = false;
       const place = `${path}:${record.line}`;
-      const read = recordingOf(record, place);
-      if (typeof read === "string") onBroken(sentence(`${place}: ${read}`));
-      else {
-        onConversation();
-        yield read;
+      try {
+        if (record.fault !== undefined) throw new BrokenRow(record.fault);
+        const recording = readConversation(record.value, place);
+        tally.conversations += 1;
+        yield recording;
+      } catch (error) {
+        if (!(error instanceof BrokenRow)) throw error;
+        tally.broken += 1;
+        progress.note(sentence(`${place}: ${error.message}`));
       }
     }
-    if (empty) warn(`${path} is empty.`);
-  }
-}
-
-/** The recording, or why the row is not one. */
-function recordingOf(record: FileRecord, place: string): Recording | string {
-  if (record.fault !== undefined) return record.fault;
-  try {
-    return readConversation(record.value, place);
-  } catch (error) {
-    if (error instanceof BrokenRow) return error.message;
-    throw error;
+    if (empty) progress.warn(`${path} is empty.`);
   }
 }

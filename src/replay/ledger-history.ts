@@ -1,6 +1,7 @@
 import type { ActionRecord } from "../core/action.js";
 import { type EventType, type Projection, rebuild } from "../core/events.js";
 import { type LedgerReader, pages } from "../store/store.js";
+import type { Tally } from "./tally.js";
 
 const LATER_EVENTS = ["started", "rejected", "cancelled", "expired", "denied", "undone"] as const satisfies EventType[];
 
@@ -10,16 +11,12 @@ export type PastStep = { at: number; action: ActionRecord } & (
   | { type: (typeof LATER_EVENTS)[number] }
 );
 
-interface HistoryObserver {
-  onSession(): void;
-  onSkipped(why: string): void;
-}
-
 /** Streams the proposals made under these policy names, and what became of them, oldest first. It only reads. */
 export async function* readHistory(
   store: LedgerReader,
   names: readonly string[],
-  { onSession, onSkipped }: HistoryObserver,
+  tally: Tally,
+  warn: (message: string) => void,
 ): AsyncGenerator<PastStep> {
   // A ledger that is in use may grow faster than it is replayed.
   let left = await store.countActions({});
@@ -36,13 +33,14 @@ export async function* readHistory(
 
       const why = whySkipped(proposed, action, names);
       if (why !== undefined) {
-        onSkipped(why);
+        tally.skipped += 1;
+        warn(why);
         continue;
       }
       const key = JSON.stringify([tenant, session]);
       const call = calls.get(key) ?? 0;
       calls.set(key, call + 1);
-      if (call === 0) onSession();
+      if (call === 0) tally.conversations += 1;
       yield { type: "proposed", at, action, proposed, call };
     }
   }

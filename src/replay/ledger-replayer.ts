@@ -22,62 +22,56 @@ interface LedgerReplayOptions {
 }
 
 /** Judges a ledger's proposals again, at their own times. A held one ends as it really did, and when it did. */
-export class LedgerReplayer implements Judge<PastStep> {
-  readonly #scratch: ScratchGate;
-  readonly #options: LedgerReplayOptions;
+export function ledgerJudge(scratch: ScratchGate, { module, listed, policies }: LedgerReplayOptions): Judge<PastStep> {
   /** The scratch ids of the actions that a later step will decide or undo. */
-  readonly #awaited = new Map<string, string>();
+  const awaited = new Map<string, string>();
+  return replay;
 
-  constructor(scratch: ScratchGate, options: LedgerReplayOptions) {
-    this.#scratch = scratch;
-    this.#options = options;
-  }
-
-  async *replay(step: PastStep): AsyncGenerator<JudgedCall> {
+  async function* replay(step: PastStep): AsyncGenerator<JudgedCall> {
     const { id, session, tool } = step.action.state;
-    if (step.type !== "proposed" && !this.#awaited.has(id)) return;
-    this.#scratch.setClock(step.at);
+    if (step.type !== "proposed" && !awaited.has(id)) return;
+    scratch.setClock(step.at);
     const { state } = step.type === "proposed" ? step.proposed : step.action;
-    const outline = this.#outlineFor(state);
+    const outline = outlineFor(state);
     // The name of a tool that never existed can be any text.
     const isMissing = state.code === "unknown_tool" && faultOf(outline) !== undefined;
-    const removeTool = this.#scratch.addTools(isMissing ? [] : [outline]);
+    const removeTool = scratch.addTools(isMissing ? [] : [outline]);
     try {
-      if (step.type !== "proposed") return await this.#follow(step);
-      const ruling = await this.#judge(step.proposed, step.action);
+      if (step.type !== "proposed") return await follow(step);
+      const ruling = await judge(step.proposed, step.action);
       yield { conversation: session, call: step.call, tool, ...ruling, action: id, recorded: recordedVerdict(state) };
     } finally {
       removeTool();
     }
   }
 
-  async #judge(proposed: Projection, action: ActionRecord): Promise<Ruling> {
+  async function judge(proposed: Projection, action: ActionRecord): Promise<Ruling> {
     const { id, session, tool, principal, callId, confidence, identity, status, code, sensitive } = proposed.state;
-    const cannotBeReread = status === "invalid" && (sensitive !== undefined || !this.#described(tool));
+    const cannotBeReread = status === "invalid" && (sensitive !== undefined || !outlineNamed(tool));
     if (cannotBeReread || BEYOND_POLICY.includes(code ?? "")) return { verdict: recordedVerdict(proposed.state) };
 
     const stub = standInFor(action);
-    const call = { session, tool, args: this.#argsOf(proposed), principal, callId, confidence };
+    const call = { session, tool, args: argsOf(proposed), principal, callId, confidence };
     const proposal = { ...call, requestKey: identity?.request, dryRun: status === "previewed" };
-    const { ruling, outcome } = await this.#scratch.propose(proposal, stub);
+    const { ruling, outcome } = await scratch.propose(proposal, stub);
     if (proposal.dryRun) return ruling;
     const isWaiting = outcome.status === "pending" && status === "pending";
-    if (outcome.status === "pending" && !isWaiting) await this.#scratch.approve(outcome.actionId, stub);
-    if (isWaiting || action.state.status === "undone") this.#awaited.set(id, outcome.actionId);
+    if (outcome.status === "pending" && !isWaiting) await scratch.approve(outcome.actionId, stub);
+    if (isWaiting || action.state.status === "undone") awaited.set(id, outcome.actionId);
     return ruling;
   }
 
-  async #follow({ type, action }: PastStep): Promise<void> {
-    const { gate } = this.#scratch;
-    const id = this.#awaited.get(action.state.id) ?? "";
-    if (type === "undone" || action.state.status !== "undone") this.#awaited.delete(action.state.id);
+  async function follow({ type, action }: PastStep): Promise<void> {
+    const { gate } = scratch;
+    const id = awaited.get(action.state.id) ?? "";
+    if (type === "undone" || action.state.status !== "undone") awaited.delete(action.state.id);
     const by = "stand-in-operator";
     try {
       if (type === "undone") await gate.undo(id, { by, dryRun: false });
       else if ((await gate.get(id)).status !== "pending") return;
-      else if (type === "rejected") await this.#scratch.reject(id);
+      else if (type === "rejected") await scratch.reject(id);
       else if (type !== "started") await gate.cancel(id, { by });
-      else await this.#scratch.approve(id, standInFor(action), action.content.proposedArgs && this.#argsOf(action));
+      else await scratch.approve(id, standInFor(action), action.content.proposedArgs && argsOf(action));
     } catch (error) {
       // This policy may refuse the approver's edit, or may never have run what was undone.
       const code = error instanceof CountersignError ? error.code : undefined;
@@ -85,28 +79,27 @@ export class LedgerReplayer implements Judge<PastStep> {
       else if (code !== "not_undoable") throw error;
     } finally {
       // A call that only collected an outcome left no action, so each one in the history is a new call.
-      await this.#scratch.deliver(id);
+      await scratch.deliver(id);
     }
   }
 
   /** A tool with a schema gets the original input. One without gets the recorded arguments. */
-  #argsOf({ state, content: { rawArgs, input, args } }: Projection): Json {
-    return rawArgs ?? (this.#described(state.tool) && input ? input : args);
+  function argsOf({ state, content: { rawArgs, input, args } }: Projection): Json {
+    return rawArgs ?? (outlineNamed(state.tool) && input ? input : args);
   }
 
-  #described(tool: string): ToolOutline | undefined {
-    const { module, listed } = this.#options;
+  function outlineNamed(tool: string): ToolOutline | undefined {
     return module.find(({ name }) => name === tool) ?? listed.find(({ name }) => name === tool);
   }
 
-  #outlineFor(state: ActionState): ToolOutline {
+  function outlineFor(state: ActionState): ToolOutline {
     const { tool, tier, untrusted, identity, repeats } = state;
     const key = identity?.key;
-    const described = this.#described(tool);
-    if (described && this.#options.module.includes(described)) return described;
+    const described = outlineNamed(tool);
+    if (described && module.includes(described)) return described;
     // The recorded tier may have come from a policy, so any entry replaces it, unless code must have declared it.
-    const judge = this.#options.policies.find(({ digest }) => digest === state.policy);
-    const isDeclared = judge && resolveSettings({ hints: { tier } }, judge.settingsFor(tool)).tier !== tier;
+    const policy = policies.find(({ digest }) => digest === state.policy);
+    const isDeclared = policy && resolveSettings({ hints: { tier } }, policy.settingsFor(tool)).tier !== tier;
     return {
       ...(described ?? permissiveTool(tool)),
       tier: isDeclared ? tier : undefined,

@@ -3,7 +3,7 @@ import { clip } from "../util/text.js";
 import type { ToolOutline } from "./outlines.js";
 import type { RecordedResult, Recording } from "./recording.js";
 import type { ScratchGate, ToolStub } from "./scratch-gate.js";
-import type { Judge, JudgedCall } from "./tally.js";
+import type { Judge } from "./tally.js";
 import { toolsCalledIn } from "./tool-choice.js";
 
 /** Longer than any tool's name, so that only a model's runaway text is cut. */
@@ -18,38 +18,33 @@ interface ReplayOptions {
 }
 
 /** Judges recorded conversations, each as a new session. */
-export class Replayer implements Judge<Recording> {
-  readonly #scratch: ScratchGate;
-  readonly #options: ReplayOptions;
-  #sessions = 0;
-
-  constructor(scratch: ScratchGate, options: ReplayOptions) {
-    this.#scratch = scratch;
-    this.#options = options;
-  }
-
-  async *replay(recording: Recording): AsyncGenerator<JudgedCall> {
+export function conversationJudge(
+  scratch: ScratchGate,
+  { tools, errorPattern, warn }: ReplayOptions,
+): Judge<Recording> {
+  let sessions = 0;
+  return async function* (recording) {
     // Recorded ids may repeat, and each conversation must still start afresh.
-    this.#sessions += 1;
-    const session = `replay-${this.#sessions}`;
-    const outlines = toolsCalledIn(recording, this.#options.tools, this.#options.warn);
-    const removeTools = this.#scratch.addTools(outlines, { session }, recording.tools ?? this.#options.tools);
+    sessions += 1;
+    const session = `replay-${sessions}`;
+    const outlines = toolsCalledIn(recording, tools, warn);
+    const removeTools = scratch.addTools(outlines, { session }, recording.tools ?? tools);
     try {
       for (const [index, { tool, args, callId, result }] of recording.calls.entries()) {
-        const stub = this.#standInFor(result);
-        const { ruling, outcome } = await this.#scratch.propose({ session, tool, args, callId }, stub);
-        if (outcome.status === "pending") await this.#scratch.approve(outcome.actionId, stub);
+        const stub = standInFor(result, errorPattern);
+        const { ruling, outcome } = await scratch.propose({ session, tool, args, callId }, stub);
+        if (outcome.status === "pending") await scratch.approve(outcome.actionId, stub);
         yield { conversation: recording.id, call: index, tool: clip(tool, LONGEST_NAME), ...ruling };
       }
     } finally {
       removeTools();
     }
-  }
+  };
+}
 
-  #standInFor(result: RecordedResult | undefined): ToolStub {
-    return () => {
-      if (result && (result.isError || this.#options.errorPattern?.test(result.text))) throw new ToolError(result.text);
-      return result?.value;
-    };
-  }
+function standInFor(result: RecordedResult | undefined, errorPattern: RegExp | undefined): ToolStub {
+  return () => {
+    if (result && (result.isError || errorPattern?.test(result.text))) throw new ToolError(result.text);
+    return result?.value;
+  };
 }

@@ -27,9 +27,7 @@ export interface JudgedCall extends Ruling {
 }
 
 /** Judges inputs under one policy. Give it one at a time: limits and keys reach across them, so order matters. */
-export interface Judge<Input> {
-  replay(input: Input): AsyncGenerator<JudgedCall>;
-}
+export type Judge<Input> = (input: Input) => AsyncGenerator<JudgedCall>;
 
 export interface ReplaySummary {
   conversations: number;
@@ -56,10 +54,6 @@ export class Tally {
 
   get calls(): number {
     return totalOf(this.#verdicts);
-  }
-
-  addConversation(): void {
-    this.conversations += 1;
   }
 
   add({ tool, verdict, rule, recorded = verdict }: JudgedCall): void {

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { STATUSES } from "../core/lifecycle.js";
 import { name } from "../util/fields.js";
-
 import { oneOf } from "../util/problems.js";
 import { toMillis } from "../util/time.js";
 import { TOKEN_KINDS } from "./auth/token-store.js";

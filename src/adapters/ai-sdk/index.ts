@@ -8,7 +8,7 @@ import { isObject } from "../../util/json.js";
 import { connect, type Framework, misuse } from "../connect.js";
 import { noteCache } from "../notes.js";
 import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from "../options.js";
-import { OutcomeError, type Report, reportOf, resultOrReport } from "../report.js";
+import { OutcomeError, type Report, reportOf } from "../report.js";
 import type { ToolCall, ToolProxy } from "../tool-proxy.js";
 import { cannotWrap, describedSchema, drain, type FrameworkTool, inputOf } from "../tool-runner.js";
 import { onDenial } from "./denials.js";
@@ -48,9 +48,9 @@ const aiSdk: Framework<Tool, Native, ToolSet> = {
   wrap,
   declare: ({ description, input_schema }, proxy) => {
     const execute = async (args: unknown, native: Native): Promise<unknown> => {
-      const answer = await proxy.send(callOf(args, native));
+      const { outcome, isPlain } = await proxy.send(callOf(args, native));
       // It goes to the model as JSON, where bytes are better left as the ledger writes them.
-      return resultOrReport({ ...answer, output: answer.output && { value: answer.outcome.result } });
+      return isPlain && outcome.result !== undefined ? outcome.result : reportOf(outcome);
     };
     const call = async (args: unknown, native: Native): Promise<ToolCall<Native>> => callOf(args, native);
     return { description, inputSchema: jsonSchema(input_schema), ...approvalHook(proxy, execute, call), execute };

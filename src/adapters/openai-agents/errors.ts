@@ -13,12 +13,16 @@ import {
 } from "@openai/agents";
 import { CountersignError, messageOf, OutcomeUnknownError, ToolError } from "../../util/errors.js";
 
+export type AnyTool = FunctionTool<unknown, never>;
 export type Details = Parameters<FunctionTool["invoke"]>[2];
 type TraceContext = NonNullable<ReturnType<typeof getCurrentTraceContext>>;
 
+// The SDK knows this tool's `needsApproval` for a fixed "no". With any other function, it pauses at unreadable JSON.
+export const PLAIN = plainTool(() => {});
+
 /** Among the promises that the SDK's `invoke` makes, the place of the one that settles as the tool does. */
 const OUTCOME_PROMISE = 2;
-const SDK_INVOKE = String(plainTool(() => {}).invoke);
+const SDK_INVOKE = String(PLAIN.invoke);
 const SDK_ERROR_TEXT = "An error occurred while running the tool.";
 
 /**
@@ -28,7 +32,7 @@ const SDK_ERROR_TEXT = "An error occurred while running the tool.";
  * `tool()` closed over. Where the error cannot be known, a write is left in doubt.
  */
 export async function invokeAndRethrow(
-  tool: FunctionTool<unknown, never>,
+  tool: AnyTool,
   runContext: RunContext,
   input: string,
   details: Details,
@@ -68,7 +72,7 @@ export async function invokeAndRethrow(
 }
 
 /** Why no call of this tool can be told from a failed one, and what to do instead. */
-export function whyErrorsAreHidden(tool: FunctionTool<unknown, never>): string | undefined {
+export function whyErrorsAreHidden(tool: AnyTool): string | undefined {
   if (isFromMcpServer(tool)) {
     return (
       "the Agents SDK drops an MCP server's isError, so a failure would count as done. List the server under the " +
@@ -84,7 +88,7 @@ export function whyErrorsAreHidden(tool: FunctionTool<unknown, never>): string |
 }
 
 /** The SDK does not say which tools it made from a server's, but it gives them all an extractor of its own. */
-function isFromMcpServer({ customDataExtractor }: FunctionTool<unknown, never>): boolean {
+function isFromMcpServer({ customDataExtractor }: AnyTool): boolean {
   if (!customDataExtractor) return false;
   const inputSchema = { type: "object" as const, properties: {}, required: [], additionalProperties: false };
   return [true, false].some((strict) => {
@@ -112,10 +116,10 @@ export function requireVisibleErrors(): Promise<void> {
 }
 
 /** A tool of the SDK's own making that takes any arguments. */
-export function plainTool(execute: () => unknown, errorFunction?: () => string): FunctionTool<unknown, never> {
+function plainTool(execute: () => unknown, errorFunction?: () => string): AnyTool {
   const parameters = { type: "object" as const, properties: {}, required: [], additionalProperties: true as const };
   const tool = sdkTool({ name: "plain", description: "", parameters, strict: false, execute, errorFunction });
-  return tool as unknown as FunctionTool<unknown, never>;
+  return tool as unknown as AnyTool;
 }
 
 /** The SDK checks what JSON Schema cannot say, such as a refinement, before it calls the tool, and the output after. */

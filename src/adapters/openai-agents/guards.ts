@@ -1,24 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import {
-  Agent,
-  type FunctionTool,
-  type Model,
-  NoopTrace,
-  type RunContext,
-  Runner,
-  Usage,
-  withTraceContext,
-} from "@openai/agents";
+import { Agent, type Model, NoopTrace, type RunContext, Runner, Usage, withTraceContext } from "@openai/agents";
 import { messageOf, ToolError } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
 import { type GateAnswer, reportOf } from "../report.js";
-import { type Details, plainTool } from "./errors.js";
+import { type AnyTool, type Details, PLAIN } from "./errors.js";
 
-type AnyTool = FunctionTool<unknown, never>;
 type Guardrails = Pick<AnyTool, "inputGuardrails" | "outputGuardrails">;
 type InputData = Parameters<NonNullable<AnyTool["inputGuardrails"]>[number]["run"]>[0];
 
-const PLAIN = plainTool(() => {});
 /** The answer that each report stands for. */
 const answers = new WeakMap<object, GateAnswer>();
 /** The agent that a run's input guardrails were last given. A tool's `invoke` is not told. */

@@ -6,14 +6,19 @@ import { connect, type Framework, namedEntries } from "../connect.js";
 import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from "../options.js";
 import type { ToolCall, ToolProxy } from "../tool-proxy.js";
 import { cannotWrap, type FrameworkTool } from "../tool-runner.js";
-import { type Details, invokeAndRethrow, plainTool, requireVisibleErrors, whyErrorsAreHidden } from "./errors.js";
+import {
+  type AnyTool,
+  type Details,
+  invokeAndRethrow,
+  PLAIN,
+  requireVisibleErrors,
+  whyErrorsAreHidden,
+} from "./errors.js";
 import { approvalInput, checkChangedInput, guardrailsOf, outputOf } from "./guards.js";
 
 export { createGate } from "../../gate/index.js";
 export type { GateToolsOptions, WrapSettings } from "../options.js";
 export { currentAction } from "../tool-runner.js";
-
-type AnyTool = FunctionTool<unknown, never>;
 
 interface Native {
   runContext: RunContext;
@@ -31,9 +36,6 @@ export function gateTools(gate: GateOrClient, options: GateToolsOptions & { tool
 export function gateTools(gate: GateOrClient, options: AllOptions<unknown>): unknown {
   return connect(agents, gate, options);
 }
-
-// The SDK knows this tool's `needsApproval` for a fixed "no". With any other function, it pauses at unreadable JSON.
-const PLAIN = plainTool(() => {});
 
 const agents: Framework<AnyTool, Native, AnyTool[]> = {
   entriesOf: (tools) => namedEntries<AnyTool>(tools).map(([name, tool]) => [fullNameOf(tool) ?? name, tool]),

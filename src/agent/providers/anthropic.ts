@@ -51,12 +51,8 @@ export async function anthropic({ model, baseUrl, apiKey }: Connection): Promise
       stream: true,
     } as MessageCreateParamsStreaming;
     const { data: events, response } = await client.messages.create(body, { signal }).withResponse();
-
-    const reading = new StreamedMessage(request);
     const whole = await wholeAnswer(response);
-    if (whole) reading.takeWhole(whole);
-    else for await (const event of events) reading.take(objectOf(event));
-    return reading.turn();
+    return readStream(whole ? eventsOf(whole) : events, request);
   };
 }
 
@@ -76,74 +72,75 @@ function messagesOf({ native, calls, results, rebased }: Exchange): JsonObject[]
   ].filter((message) => message.content.length > 0);
 }
 
+/** A whole message, as the events that would have streamed it. */
+function eventsOf(message: JsonObject): JsonObject[] {
+  return [
+    { type: "message_start", message },
+    ...objectsOf(message.content).map((block, index) => ({ type: "content_block_start", index, content_block: block })),
+    { type: "message_delta", delta: message },
+  ];
+}
+
+interface OpenBlock {
+  block: JsonObject;
+  input: string;
+}
+
 /** The SDK's own accumulator completes arguments that were cut off, and rounds large numbers. This keeps their text. */
-class StreamedMessage {
-  readonly #request: ModelRequest;
-  readonly #blocks = new Map<unknown, { block: JsonObject; input: string }>();
-  #usage: JsonObject = {};
-  #stopReason = "";
+async function readStream(events: AsyncIterable<unknown> | unknown[], request: ModelRequest): Promise<ModelTurn> {
+  const byIndex = new Map<unknown, OpenBlock>();
+  let totals: JsonObject = {};
+  let stopReason = "";
   /** Arguments came for a block that is no call, so some call may lack its own. */
-  #hasStrayInput = false;
-
-  constructor(request: ModelRequest) {
-    this.#request = request;
-  }
-
-  takeWhole({ content, stop_reason, usage }: JsonObject): void {
-    for (const [index, block] of objectsOf(content).entries()) this.#open(index, block);
-    this.#usage = objectOf(usage);
-    this.#stopReason = textOf(stop_reason);
-  }
-
-  take({ type, index, message, content_block, delta, usage }: JsonObject): void {
-    if (type === "message_start") this.#usage = objectOf(objectOf(message).usage);
-    else if (type === "content_block_start") this.#open(index, objectOf(content_block));
-    else if (type === "content_block_delta") this.#extend(index, objectOf(delta));
-    else if (type === "message_delta") {
-      this.#stopReason = textOf(objectOf(delta).stop_reason);
-      for (const [key, total] of Object.entries(objectOf(usage))) if (total !== null) this.#usage[key] = total;
+  let hasStrayInput = false;
+  for await (const event of events) {
+    const { type, index, message, content_block, delta, usage } = objectOf(event);
+    if (type === "message_start") totals = objectOf(objectOf(message).usage);
+    else if (type === "content_block_start") {
+      const block = objectOf(content_block);
+      byIndex.set(index, { block, input: "" });
+      if (block.type === "text") request.onText(textOf(block.text));
+      if (block.type === "tool_use") request.onCall(textOf(block.name));
+    } else if (type === "content_block_delta") {
+      const open = byIndex.get(index);
+      if (textOf(objectOf(delta).partial_json).trim() && !textOf(open?.block.type).endsWith("tool_use"))
+        hasStrayInput = true;
+      if (open) extend(open, objectOf(delta), request);
+    } else if (type === "message_delta") {
+      stopReason = textOf(objectOf(delta).stop_reason);
+      for (const [key, total] of Object.entries(objectOf(usage))) if (total !== null) totals[key] = total;
     }
   }
 
-  #open(index: unknown, block: JsonObject): void {
-    this.#blocks.set(index, { block, input: "" });
-    if (block.type === "text") this.#request.onText(textOf(block.text));
-    if (block.type === "tool_use") this.#request.onCall(textOf(block.name));
-  }
+  const blocks = [...byIndex.values()];
+  const calls = blocks
+    .filter(({ block }) => block.type === "tool_use")
+    .map(({ block, input }) => ({
+      id: textOf(block.id),
+      tool: textOf(block.name),
+      args: input || (block.input ?? {}),
+    }));
+  const native = blocks.map(({ block, input }) => (input ? { ...block, input: parseObject(input) ?? {} } : block));
+  const { input_tokens, cache_creation_input_tokens, cache_read_input_tokens, output_tokens } = totals;
+  return {
+    native,
+    text: blocks.map(({ block }) => (block.type === "text" ? textOf(block.text) : "")).join(""),
+    calls,
+    ending: hasStrayInput ? "unknown" : endingOf(ENDINGS, stopReason, calls),
+    stopReason: hasStrayInput ? STRAY_ARGUMENTS : stopReason,
+    tokens: sumOf(input_tokens, cache_creation_input_tokens, cache_read_input_tokens, output_tokens),
+  };
+}
 
-  #extend(index: unknown, { type, text, thinking, signature, citation, partial_json }: JsonObject): void {
-    const open = this.#blocks.get(index);
-    if (textOf(partial_json).trim() && !textOf(open?.block.type).endsWith("tool_use")) this.#hasStrayInput = true;
-    if (!open) return;
-    const { block } = open;
-    if (type === "input_json_delta") open.input += textOf(partial_json);
-    else if (type === "thinking_delta") block.thinking = textOf(block.thinking) + textOf(thinking);
-    else if (type === "signature_delta") block.signature = textOf(signature);
-    else if (type === "citations_delta") block.citations = [...objectsOf(block.citations), objectOf(citation)];
-    else if (type === "text_delta") {
-      block.text = textOf(block.text) + textOf(text);
-      this.#request.onText(textOf(text));
-    }
-  }
-
-  turn(): ModelTurn {
-    const blocks = [...this.#blocks.values()];
-    const calls = blocks
-      .filter(({ block }) => block.type === "tool_use")
-      .map(({ block, input }) => ({
-        id: textOf(block.id),
-        tool: textOf(block.name),
-        args: input || (block.input ?? {}),
-      }));
-    const native = blocks.map(({ block, input }) => (input ? { ...block, input: parseObject(input) ?? {} } : block));
-    const { input_tokens, cache_creation_input_tokens, cache_read_input_tokens, output_tokens } = this.#usage;
-    return {
-      native,
-      text: blocks.map(({ block }) => (block.type === "text" ? textOf(block.text) : "")).join(""),
-      calls,
-      ending: this.#hasStrayInput ? "unknown" : endingOf(ENDINGS, this.#stopReason, calls),
-      stopReason: this.#hasStrayInput ? STRAY_ARGUMENTS : this.#stopReason,
-      tokens: sumOf(input_tokens, cache_creation_input_tokens, cache_read_input_tokens, output_tokens),
-    };
+function extend(open: OpenBlock, delta: JsonObject, { onText }: ModelRequest): void {
+  const { type, text, thinking, signature, citation, partial_json } = delta;
+  const { block } = open;
+  if (type === "input_json_delta") open.input += textOf(partial_json);
+  else if (type === "thinking_delta") block.thinking = textOf(block.thinking) + textOf(thinking);
+  else if (type === "signature_delta") block.signature = textOf(signature);
+  else if (type === "citations_delta") block.citations = [...objectsOf(block.citations), objectOf(citation)];
+  else if (type === "text_delta") {
+    block.text = textOf(block.text) + textOf(text);
+    onText(textOf(text));
   }
 }

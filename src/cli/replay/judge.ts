@@ -1,13 +1,15 @@
 import { type Gate, servicesOf } from "../../gate/index.js";
 import type { LoadedPolicy } from "../../policy/load.js";
-import { CallsFile } from "../../replay/calls-file.js";
+import { loadModuleTools } from "../../policy/module.js";
+import { openCallsFile } from "../../replay/calls-file.js";
 import { type ChangedCall, changeOf, rulingOf } from "../../replay/changes.js";
 import { readConversationFiles } from "../../replay/conversation-files.js";
-import { loadFallbackTools } from "../../replay/fallback-tools.js";
-import { readHistory } from "../../replay/ledger-history.js";
-import { LedgerReplayer } from "../../replay/ledger-replayer.js";
+import { type PastStep, readHistory } from "../../replay/ledger-history.js";
+import { ledgerJudge } from "../../replay/ledger-replayer.js";
+import { outlineOf, type ToolOutline } from "../../replay/outlines.js";
 import { sizeOfInputs } from "../../replay/paths.js";
-import { Replayer } from "../../replay/replayer.js";
+import type { Recording } from "../../replay/recording.js";
+import { conversationJudge } from "../../replay/replayer.js";
 import { ScratchGate } from "../../replay/scratch-gate.js";
 import type { Judge, ReplaySummary } from "../../replay/tally.js";
 import { readToolFiles } from "../../replay/tool-lists.js";
@@ -37,21 +39,13 @@ interface Replayed {
 export async function judgeFiles(policies: Policies, files: string[], flags: ReplayFlags): Promise<Replayed> {
   const progress = new Progress(await sizeOfInputs(files));
   const { tally, warn } = progress;
-  const tools = await loadFallbackTools(policies.current, flags.tools ?? [], warn);
+  const tools = await (flags.tools?.length ? readToolFiles(flags.tools, warn) : moduleTools(policies.current));
   if (!policies.current.given) {
     warn("There is no policy file, so every tool has tier 4. Write one with: countersign init");
   }
-  const recordings = readConversationFiles(files, {
-    warn,
-    onBytes: (bytes) => progress.read(bytes),
-    onConversation: () => tally.addConversation(),
-    onBroken(message) {
-      tally.broken += 1;
-      progress.note(message);
-    },
-  });
-  const judgeOn = (scratch: ScratchGate): Replayer =>
-    new Replayer(scratch, { tools, errorPattern: flags.errorPattern, warn });
+  const recordings = readConversationFiles(files, tally, progress);
+  const judgeOn = (scratch: ScratchGate): Judge<Recording> =>
+    conversationJudge(scratch, { tools, errorPattern: flags.errorPattern, warn });
   return judgeAll(policies, flags, recordings, judgeOn, progress);
 }
 
@@ -60,21 +54,19 @@ export async function judgeLedger(policies: Policies, source: Gate, flags: Repla
   const progress = new Progress();
   const { tally, warn } = progress;
   const options = {
-    module: (await loadFallbackTools(policies.current, [], warn)) ?? [],
+    module: (await moduleTools(policies.current)) ?? [],
     listed: await readToolFiles(flags.tools ?? [], warn),
     policies: [policies.current, policies.old].flatMap((loaded) => loaded?.policy ?? []),
   };
   const names = options.policies.map(({ name }) => name);
-  const steps = readHistory(servicesOf(source).ledger, names, {
-    onSession: () => tally.addConversation(),
-    onSkipped(why) {
-      tally.skipped += 1;
-      warn(why);
-    },
-  });
-  const judgeOn = (scratch: ScratchGate): LedgerReplayer => new LedgerReplayer(scratch, options);
+  const steps = readHistory(servicesOf(source).ledger, names, tally, warn);
+  const judgeOn = (scratch: ScratchGate): Judge<PastStep> => ledgerJudge(scratch, options);
   const { summary, changes } = await judgeAll(policies, flags, steps, judgeOn, progress);
   return { summary: { ...summary, skipped: tally.skipped, differing: tally.differing }, changes };
+}
+
+async function moduleTools(loaded: LoadedPolicy): Promise<ToolOutline[] | undefined> {
+  return loaded.policy.data.module === undefined ? undefined : (await loadModuleTools(loaded)).map(outlineOf);
 }
 
 /** Each policy has a scratch ledger of its own, and the two go through the inputs in step. */
@@ -96,13 +88,13 @@ async function judgeAll<Input>(
   try {
     const current = await judgeUnder(policies.current);
     const old = policies.old && (await judgeUnder(policies.old));
-    const callsFile = flags.calls === undefined ? undefined : await CallsFile.create(flags.calls);
+    const callsFile = flags.calls === undefined ? undefined : await openCallsFile(flags.calls);
     if (callsFile) opened.push(callsFile);
     for await (const input of inputs) {
       const baseline = [];
-      for await (const judged of old?.replay(input) ?? []) baseline.push(judged);
+      for await (const judged of old?.(input) ?? []) baseline.push(judged);
       let index = 0;
-      for await (const judged of current.replay(input)) {
+      for await (const judged of current(input)) {
         const before = baseline[index++];
         const change = before && changeOf(before, judged);
         if (change) changes.push(change);

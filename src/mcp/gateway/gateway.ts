@@ -6,15 +6,15 @@ import {
   Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { type Gate, servicesOf } from "../../gate/index.js";
+import { type Gate, type GateServices, servicesOf } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
 import { type McpServers, Servers, TOOLS_CHANGED } from "../servers.js";
 import { IDENTITY } from "../settings.js";
 import type { IncomingRequest, PendingCall } from "./pending-call.js";
 import { PendingCalls } from "./pending-calls.js";
-import { Relay } from "./relay.js";
-import { type Caller, ToolCalls } from "./tool-calls.js";
+import { complete, getPrompt, listPrompts, readResource, resourcesOf, templatesOf, watchResource } from "./relay.js";
+import { boundedArguments, type Caller, callTool, listTools } from "./tool-calls.js";
 
 export interface ClientConnection {
   caller: Caller;
@@ -27,30 +27,25 @@ export interface ClientConnection {
 export class Gateway {
   /** Set before a transport closes its connections, so that their calls do not count as cancelled by the client. */
   isClosing = false;
+  readonly gate: Gate;
+  readonly services: GateServices;
   readonly servers: Servers;
-  readonly #pendingCalls: PendingCalls;
-  readonly #tools: ToolCalls;
-  readonly #relay: Relay;
+  readonly pendingCalls: PendingCalls;
 
   constructor(gate: Gate, servers: McpServers) {
     if (!(servers instanceof Servers)) {
       throw new CountersignError("invalid_usage", "This takes the servers from connectMcpServers.");
     }
+    this.gate = gate;
+    this.services = servicesOf(gate);
     this.servers = servers;
-    this.#pendingCalls = new PendingCalls(servers.waiting);
-    this.#tools = new ToolCalls(gate, servers, this.#pendingCalls);
-    this.#relay = new Relay(servers, servicesOf(gate).warn);
-  }
-
-  /** An MCP server for one request. It sends no change notifications. */
-  forRequest(client: ClientConnection): Server {
-    return this.#serverFor(client, new Set());
+    this.pendingCalls = new PendingCalls(servers.waiting);
   }
 
   /** An MCP server for one lasting connection. */
   forConnection(client: ClientConnection): Server {
     const watched = new Set<string>();
-    const server = this.#serverFor(client, watched);
+    const server = this.forRequest(client, watched);
     const forward = (notification: Notification): void => {
       // From 2026-07-28, the SDK matches updates to subscriptions.
       const isUpdate = notification.method === "notifications/resources/updated" && !client.isModern;
@@ -81,11 +76,13 @@ export class Gateway {
     const { notifications } = message.params;
     const uris = isObject(notifications) ? notifications.resourceSubscriptions : undefined;
     if (!Array.isArray(uris)) return;
-    for (const uri of uris.slice(0, 100)) await this.#relay.watch(String(uri)).catch(() => {});
+    for (const uri of uris.slice(0, 100)) await watchResource(this.servers, String(uri)).catch(() => {});
   }
 
-  #serverFor(client: ClientConnection, watched: Set<string>): Server {
-    const { settings, upstreams } = this.servers;
+  /** An MCP server for one request. It sends no change notifications. `watched` gets the URIs that it subscribes to. */
+  forRequest(client: ClientConnection, watched = new Set<string>()): Server {
+    const { servers } = this;
+    const { settings, upstreams } = servers;
     const capabilities = {
       tools: { listChanged: true },
       logging: {},
@@ -101,36 +98,37 @@ export class Gateway {
       call: unknown[],
       work: Parameters<PendingCalls["serve"]>[2],
     ): Promise<never> =>
-      this.#pendingCalls.serve(
+      this.pendingCalls.serve(
         this.#incoming(client, server, context),
         [context.mcpReq.method, ...call],
         work,
       ) as Promise<never>;
 
     const { caller } = client;
-    const relay = this.#relay;
-    server.setRequestHandler("tools/list", () => ({ tools: this.#tools.list(caller) }));
+    server.setRequestHandler("tools/list", () => ({ tools: listTools(this, caller) }));
     server.setRequestHandler("tools/call", ({ params }, context) =>
-      serve(context, [params.name, this.#tools.boundedArguments(params)], (pending: PendingCall) =>
-        this.#tools.call(caller, params, pending),
+      serve(context, [params.name, boundedArguments(this, params)], (pending: PendingCall) =>
+        callTool(this, caller, params, pending),
       ),
     );
     if (settings.prompts) {
-      server.setRequestHandler("prompts/list", async () => ({ prompts: await relay.prompts() }));
+      server.setRequestHandler("prompts/list", async () => ({ prompts: await listPrompts(servers) }));
       server.setRequestHandler("prompts/get", ({ params }, context) =>
-        serve(context, [params.name, params.arguments ?? {}], (pending) => relay.getPrompt(params, pending)),
+        serve(context, [params.name, params.arguments ?? {}], (pending) => getPrompt(servers, params, pending)),
       );
     }
     if (settings.resources) {
-      server.setRequestHandler("resources/list", async () => ({ resources: await relay.resources() }));
+      server.setRequestHandler("resources/list", async () => ({
+        resources: (await resourcesOf(servers)).map(({ item }) => item),
+      }));
       server.setRequestHandler("resources/templates/list", async () => ({
-        resourceTemplates: await relay.templates(),
+        resourceTemplates: (await templatesOf(servers)).map(({ item }) => item),
       }));
       server.setRequestHandler("resources/read", ({ params: { uri } }, context) =>
-        serve(context, [uri], (pending) => relay.read(uri, pending)),
+        serve(context, [uri], (pending) => readResource(servers, uri, pending)),
       );
       server.setRequestHandler("resources/subscribe", async ({ params: { uri } }) => {
-        if (await relay.watch(uri)) watched.add(uri);
+        if (await watchResource(servers, uri)) watched.add(uri);
         return {};
       });
       server.setRequestHandler("resources/unsubscribe", ({ params: { uri } }) => {
@@ -140,7 +138,7 @@ export class Gateway {
     }
     if (capabilities.completions) {
       server.setRequestHandler("completion/complete", ({ params }, context) =>
-        serve(context, [params.ref, params.argument], (pending) => relay.complete(params, pending)),
+        serve(context, [params.ref, params.argument], (pending) => complete(servers, params, pending)),
       );
     }
     return server;

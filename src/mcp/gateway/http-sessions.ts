@@ -14,14 +14,9 @@ const MOST_BYTES_PER_PRINCIPAL = 8 * 1024 * 1024;
  * Limits and duplicates do not depend on them.
  */
 export class HttpSessions {
-  readonly #gateway: Gateway;
   readonly #byOwner = new Map<string, LRUCache<string, Transport>>();
 
-  constructor(gateway: Gateway) {
-    this.#gateway = gateway;
-  }
-
-  async open(request: Request, parsedBody: unknown, caller: Caller): Promise<Response> {
+  async open(gateway: Gateway, request: Request, parsedBody: unknown, caller: Caller): Promise<Response> {
     const owner = ownerOf(caller);
     const size = Math.min(Buffer.byteLength(JSON.stringify(parsedBody)), MOST_BYTES_PER_PRINCIPAL);
     const transport: Transport = new Transport({
@@ -41,7 +36,7 @@ export class HttpSessions {
       const sessions = this.#byOwner.get(owner);
       if (sessions?.delete(transport.sessionId ?? "") && sessions.size === 0) this.#byOwner.delete(owner);
     };
-    await this.#gateway.forConnection({ caller, isModern: false }).connect(transport);
+    await gateway.forConnection({ caller, isModern: false }).connect(transport);
     const response = await transport.handleRequest(request, { parsedBody });
     if (transport.sessionId === undefined) await transport.close();
     return response;

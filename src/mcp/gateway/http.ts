@@ -29,9 +29,9 @@ export interface McpEndpoint {
 
 /** The gateway over Streamable HTTP, for clients of every revision. */
 export function createMcpEndpoint(gate: Gate, servers: McpServers): McpEndpoint {
-  const context = servicesOf(gate);
+  const services = servicesOf(gate);
   const gateway = new Gateway(gate, servers);
-  const sessions = new HttpSessions(gateway);
+  const sessions = new HttpSessions();
   const stateless = createMcpHandler(
     ({ era, authInfo }) => {
       const isModern = era === "modern";
@@ -51,7 +51,7 @@ export function createMcpEndpoint(gate: Gate, servers: McpServers): McpEndpoint 
   return {
     async fetch(request, principal) {
       const caller = callerOf(principal);
-      const { data, bounds } = context.policy;
+      const { data, bounds } = services.policy;
       const own = data.server?.url ? [new URL(data.server.url).hostname] : [];
       const foreign = originValidationResponse(request, [...localhostAllowedOrigins(), ...own]);
       if (foreign) return foreign;
@@ -61,7 +61,7 @@ export function createMcpEndpoint(gate: Gate, servers: McpServers): McpEndpoint 
 
       const id = request.headers.get("mcp-session-id");
       if (await isLegacyRequest(request, parsedBody)) {
-        if (isInitializeRequest(parsedBody)) return sessions.open(request, parsedBody, caller);
+        if (isInitializeRequest(parsedBody)) return sessions.open(gateway, request, parsedBody, caller);
         if (id !== null) {
           return (
             sessions.find(id, caller)?.handleRequest(request, { parsedBody }) ??

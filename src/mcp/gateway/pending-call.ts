@@ -42,6 +42,7 @@ export class PendingCall implements Requester {
   /** The `state` of each question so far. */
   readonly askedStates: string[] = [];
   onResponse: (() => void) | undefined;
+  isWorking = false;
   #incoming: IncomingRequest;
   #isAttached = false;
   #unlisten = (): void => {};
@@ -49,7 +50,6 @@ export class PendingCall implements Requester {
   readonly #questions: Question[] = [];
   #onQuestion = new Set<() => void>();
   #work: Promise<Result> | undefined;
-  #isWorking = false;
   /** Heartbeats sent while it was held. The server's own progress goes on from there, since the values must rise. */
   #heartbeats = 0;
   #hasProgressed = false;
@@ -93,10 +93,6 @@ export class PendingCall implements Requester {
     return this.askedStates.length > 0;
   }
 
-  get isWorking(): boolean {
-    return this.#isWorking;
-  }
-
   get question(): Question | undefined {
     return this.#questions[0];
   }
@@ -104,9 +100,9 @@ export class PendingCall implements Requester {
   start(work: () => Promise<Result>): void {
     this.firstAnswers = this.#incoming.request.inputResponses;
     this.#hasProgressed = false;
-    this.#isWorking = true;
+    this.isWorking = true;
     this.#work = work().finally(() => {
-      this.#isWorking = false;
+      this.isWorking = false;
     });
     // It may end while no request waits for it.
     this.#work.catch(() => {});

@@ -1,5 +1,6 @@
 import {
   type CompleteRequestParams,
+  type GetPromptRequestParams,
   type Prompt,
   ProtocolError,
   ProtocolErrorCode,
@@ -21,123 +22,108 @@ const TIMEOUT_MS = 5 * MINUTE;
 const LIST_MS = MINUTE / 3;
 
 type Kind = "prompts" | "resources";
-type Owned<Item> = { upstream: Upstream; item: Item }[];
+type Owned<Item> = { upstream: Upstream; item: Item };
+type OfferedPrompt = Owned<Prompt> & { offered: string };
 
-/** Prompts and resources, passed to the server that has them. The gate has no part in it. */
-export class Relay {
-  readonly #servers: Servers;
-  readonly #warn: (message: string) => void;
+// Prompts and resources are passed to the server that has them. The gate has no part in it.
 
-  constructor(servers: Servers, warn: (message: string) => void) {
-    this.#servers = servers;
-    this.#warn = warn;
-  }
+export async function listPrompts(servers: Servers): Promise<Prompt[]> {
+  const named = (await promptsOf(servers)).map(({ item, offered }) => ({ ...item, name: offered }));
+  return named.filter(({ name }, index) => named.findIndex((other) => other.name === name) === index);
+}
 
-  async prompts(): Promise<Prompt[]> {
-    const named = (await this.#prompts()).map(({ upstream, item }) => ({
-      ...item,
-      name: this.#nameOf(upstream, item),
-    }));
-    return named.filter(({ name }, index) => named.findIndex((other) => other.name === name) === index);
-  }
+export async function getPrompt(
+  servers: Servers,
+  params: GetPromptRequestParams,
+  requester: Requester,
+): Promise<Result> {
+  const { upstream, item } = await promptNamed(servers, params.name);
+  return send(upstream, "prompts/get", { name: item.name, arguments: params.arguments }, requester);
+}
 
-  async resources(): Promise<Resource[]> {
-    return (await this.#resources()).map(({ item }) => item);
-  }
-
-  async templates(): Promise<ResourceTemplateType[]> {
-    return (await this.#templates()).map(({ item }) => item);
-  }
-
-  async getPrompt(
-    { name, arguments: args }: { name: string; arguments?: object },
-    requester: Requester,
-  ): Promise<Result> {
-    const { upstream, item } = await this.#promptNamed(name);
-    return send(upstream, "prompts/get", { name: item.name, arguments: args }, requester);
-  }
-
-  async read(uri: string, requester: Requester): Promise<Result> {
-    let fault: unknown = new ResourceNotFoundError(uri);
-    for (const upstream of await this.#mayHave(uri)) {
-      try {
-        return await send(upstream, "resources/read", { uri }, requester);
-      } catch (error) {
-        fault = error;
-      }
+export async function readResource(servers: Servers, uri: string, requester: Requester): Promise<Result> {
+  let fault: unknown = new ResourceNotFoundError(uri);
+  for (const upstream of await mayHave(servers, uri)) {
+    try {
+      return await send(upstream, "resources/read", { uri }, requester);
+    } catch (error) {
+      fault = error;
     }
-    throw fault;
   }
+  throw fault;
+}
 
-  /** False if no server can watch it. */
-  async watch(uri: string): Promise<boolean> {
-    const able = (await this.#mayHave(uri)).filter(({ capabilities }) => capabilities?.resources?.subscribe);
-    if (able.length === 0) return false;
-    await Promise.any(able.map((each) => each.watch(uri))).catch(({ errors }) => Promise.reject(errors[0]));
-    return true;
-  }
+/** False if no server can watch it. */
+export async function watchResource(servers: Servers, uri: string): Promise<boolean> {
+  const able = (await mayHave(servers, uri)).filter(({ capabilities }) => capabilities?.resources?.subscribe);
+  if (able.length === 0) return false;
+  await Promise.any(able.map((each) => each.watch(uri))).catch(({ errors }) => Promise.reject(errors[0]));
+  return true;
+}
 
-  async complete({ ref, argument, context }: CompleteRequestParams, requester: Requester): Promise<Result> {
-    const found =
-      ref.type === "ref/prompt"
-        ? await this.#promptNamed(ref.name)
-        : (await this.#templates()).find(({ item }) => item.uriTemplate === ref.uri);
-    if (!found?.upstream.capabilities?.completions) return { completion: { values: [] } };
-    const own = ref.type === "ref/prompt" ? { ...ref, name: found.item.name } : ref;
-    return send(found.upstream, "completion/complete", { ref: own, argument, context }, requester);
-  }
+export async function complete(
+  servers: Servers,
+  { ref, argument, context }: CompleteRequestParams,
+  requester: Requester,
+): Promise<Result> {
+  const found =
+    ref.type === "ref/prompt"
+      ? await promptNamed(servers, ref.name)
+      : (await templatesOf(servers)).find(({ item }) => item.uriTemplate === ref.uri);
+  if (!found?.upstream.capabilities?.completions) return { completion: { values: [] } };
+  const own = ref.type === "ref/prompt" ? { ...ref, name: found.item.name } : ref;
+  return send(found.upstream, "completion/complete", { ref: own, argument, context }, requester);
+}
 
-  async #promptNamed(name: string): Promise<Owned<Prompt>[number]> {
-    const found = (await this.#prompts()).find(({ upstream, item }) => this.#nameOf(upstream, item) === name);
-    if (!found) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no prompt named "${name}".`);
-    return found;
-  }
+async function promptNamed(servers: Servers, name: string): Promise<OfferedPrompt> {
+  const found = (await promptsOf(servers)).find(({ offered }) => offered === name);
+  if (!found) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no prompt named "${name}".`);
+  return found;
+}
 
-  /** The server that lists it. A link in a result may be on no list, and then any server may have it. */
-  async #mayHave(uri: string): Promise<Upstream[]> {
-    const all = this.#having("resources");
-    if (all.length < 2) return all;
-    const owner =
-      (await this.#resources()).find(({ item }) => item.uri === uri) ??
-      (await this.#templates()).find(({ item }) => fits(item.uriTemplate, uri));
-    return owner ? [owner.upstream] : all;
-  }
+/** The server that lists it. A link in a result may be on no list, and then any server may have it. */
+async function mayHave(servers: Servers, uri: string): Promise<Upstream[]> {
+  const all = having(servers, "resources");
+  if (all.length < 2) return all;
+  const owner =
+    (await resourcesOf(servers)).find(({ item }) => item.uri === uri) ??
+    (await templatesOf(servers)).find(({ item }) => fits(item.uriTemplate, uri));
+  return owner ? [owner.upstream] : all;
+}
 
-  #nameOf(upstream: Upstream, { name }: Prompt): string {
-    return offeredName(upstream.name, name, this.#servers.settings);
-  }
+async function promptsOf(servers: Servers): Promise<OfferedPrompt[]> {
+  const prompts = await gather<Prompt>(servers, "prompts", "prompts/list", "prompts");
+  return prompts.map((each) => ({
+    ...each,
+    offered: offeredName(each.upstream.name, each.item.name, servers.settings),
+  }));
+}
 
-  #prompts(): Promise<Owned<Prompt>> {
-    return this.#gather("prompts", "prompts/list", "prompts");
-  }
+export function resourcesOf(servers: Servers): Promise<Owned<Resource>[]> {
+  return gather(servers, "resources", "resources/list", "resources");
+}
 
-  #resources(): Promise<Owned<Resource>> {
-    return this.#gather("resources", "resources/list", "resources");
-  }
+export function templatesOf(servers: Servers): Promise<Owned<ResourceTemplateType>[]> {
+  return gather(servers, "resources", "resources/templates/list", "resourceTemplates");
+}
 
-  #templates(): Promise<Owned<ResourceTemplateType>> {
-    return this.#gather("resources", "resources/templates/list", "resourceTemplates");
-  }
+function having(servers: Servers, kind: Kind): Upstream[] {
+  return servers.settings[kind] ? servers.upstreams.filter(({ capabilities }) => capabilities?.[kind]) : [];
+}
 
-  #having(kind: Kind): Upstream[] {
-    return this.#servers.settings[kind]
-      ? this.#servers.upstreams.filter(({ capabilities }) => capabilities?.[kind])
-      : [];
-  }
-
-  async #gather<Item>(kind: Kind, method: string, field: string): Promise<Owned<Item>> {
-    const lists = this.#having(kind).map(async (upstream) => {
-      try {
-        const listing = upstream.ready().then((connection) => connection.list(method, field));
-        return (await within(listing, LIST_MS)).map((item) => ({ upstream, item: item as Item }));
-      } catch (error) {
-        const hasNone = error instanceof ProtocolError && error.code === ProtocolErrorCode.MethodNotFound;
-        if (!hasNone) this.#warn(`${aboutServer(upstream.name)} did not answer ${method}: ${describeFault(error)}`);
-        return [];
-      }
-    });
-    return (await Promise.all(lists)).flat();
-  }
+async function gather<Item>(servers: Servers, kind: Kind, method: string, field: string): Promise<Owned<Item>[]> {
+  const lists = having(servers, kind).map(async (upstream) => {
+    try {
+      const listing = upstream.ready().then((connection) => connection.list(method, field));
+      return (await within(listing, LIST_MS)).map((item) => ({ upstream, item: item as Item }));
+    } catch (error) {
+      const hasNone = error instanceof ProtocolError && error.code === ProtocolErrorCode.MethodNotFound;
+      if (!hasNone)
+        servers.services.warn(`${aboutServer(upstream.name)} did not answer ${method}: ${describeFault(error)}`);
+      return [];
+    }
+  });
+  return (await Promise.all(lists)).flat();
 }
 
 async function send(

@@ -4,10 +4,10 @@ import { isWithin } from "../../util/files/paths.js";
 import { isObject, type Path } from "../../util/json.js";
 import { builtFile } from "../../util/package.js";
 import { valueAt } from "../config/client-json.js";
-import { OWN_ENTRY, readServerFile, type ServerFile } from "../config/server-list.js";
+import { OWN_ENTRY, readServerFile } from "../config/server-list.js";
 import { isSameName } from "../config/switches.js";
 import { settingsOf } from "../settings.js";
-import { type DraftTool, draftOf, policyText } from "./draft.js";
+import { type DraftTool, draftOf } from "./draft.js";
 import { withJsonValue } from "./files.js";
 import { type Survey, survey } from "./survey.js";
 
@@ -30,21 +30,6 @@ export function movedFileOf(clientFile: string): string {
 
 function isProjects({ place }: { place: Path }): boolean {
   return place[0] === "projects";
-}
-
-/** Claude Code's other projects that have one of these servers off, and would get it back through the gateway. */
-function projectsThatDisable(
-  { data }: ServerFile,
-  adopted: { name: string }[],
-): { project: string; list: Path; names: unknown[] }[] {
-  const projects = valueAt(data, ["projects"]);
-  return Object.keys(isObject(projects) ? projects : {}).flatMap((project) => {
-    const list = ["projects", project, "disabledMcpServers"];
-    const names = valueAt(data, list);
-    const isAffected =
-      Array.isArray(names) && !names.includes(OWN_ENTRY) && adopted.some(({ name }) => names.includes(name));
-    return isAffected ? [{ project, list, names }] : [];
-  });
 }
 
 /** `moves` says whether the policy is to name the moved servers, or the client's file itself. */
@@ -92,21 +77,22 @@ export async function planAdoption(
       warn(`${file} keeps the client from starting the gateway. ${advice}.`);
     }
   }
-  if (!adopted.some(isProjects)) {
-    for (const { project, list, names } of projectsThatDisable(serverList, adopted)) {
+  const projects = valueAt(serverList.data, ["projects"]);
+  if (isObject(projects) && !adopted.some(isProjects)) {
+    // Claude Code's other projects may have one of these servers off, and would get it back through the gateway.
+    for (const project of Object.keys(projects)) {
+      const list = ["projects", project, "disabledMcpServers"];
+      const names = valueAt(serverList.data, list);
+      if (!Array.isArray(names) || names.includes(OWN_ENTRY) || !adopted.some(({ name }) => names.includes(name)))
+        continue;
       if (moves) move.client = withJsonValue(move.client, list, [...names, OWN_ENTRY]);
       const next = moves ? "So the gateway is off there too" : "Turn the gateway off there too";
       warn(`The project ${project} turns off a server that the gateway offers. ${next}.`);
     }
   }
 
-  const draft = draftOf(reached);
   const serverFile = resolve(moves ? movedFileOf(clientFile) : clientFile);
   const named = isWithin(folder, serverFile) ? relative(folder, serverFile) : serverFile;
-  const policy = policyText(
-    draft,
-    isAbsolute(named) ? named : `./${named}`,
-    moves ? [] : failed.map(({ name }) => name),
-  );
-  return { policy, tools: draft.tools, failed, snippet: { [key]: { [OWN_ENTRY]: entry } }, move };
+  const draft = draftOf(reached, isAbsolute(named) ? named : `./${named}`, moves ? [] : failed.map(({ name }) => name));
+  return { ...draft, failed, snippet: { [key]: { [OWN_ENTRY]: entry } }, move };
 }

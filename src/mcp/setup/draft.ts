@@ -15,15 +15,12 @@ export interface DraftTool {
   checksPaths: boolean;
 }
 
-/** What a first policy says of some servers. */
-export interface Draft {
-  prefix: boolean;
-  workspace: string[];
-  tools: DraftTool[];
-  servers: Surveyed[];
-}
-
-export function draftOf(servers: Surveyed[]): Draft {
+/** A first policy for these servers, with comments. `serverFile` is as the policy should name it. */
+export function draftOf(
+  servers: Surveyed[],
+  serverFile: string,
+  skip: string[],
+): { policy: string; tools: DraftTool[] } {
   const names = servers.flatMap(({ definitions }) => definitions.map(({ tool }) => tool.name));
   const prefix = new Set(names).size < names.length;
   const workspace = new Set<string>();
@@ -42,25 +39,21 @@ export function draftOf(servers: Surveyed[]): Draft {
       };
     });
   });
-  return { prefix, workspace: [...workspace], tools, servers };
-}
 
-/** The commented policy. `serverFile` is as the policy should name it. */
-export function policyText({ prefix, workspace, tools, servers }: Draft, serverFile: string, skip: string[]): string {
   const example = inline(tools.find(({ tier }) => tier === 3)?.name ?? "send_email");
   const toolLines = servers.flatMap(({ spec: { name } }) => [
     `  # From ${inline(name)}`,
     ...tools.filter(({ server }) => server === name).map(toolLine),
   ]);
   const skipLines = `  # These could not be reached when this file was written.\n  skip: ${inline(skip)}\n`;
-  return `# Countersign's policy. A running gateway follows changes to it. To try a change, run: countersign check
+  const policy = `# Countersign's policy. A running gateway follows changes to it. To try a change, run: countersign check
 
 # The servers, with their secrets, stay in this file.
 mcpServers: ${inline(serverFile)}
 
 # A local server's path arguments must lead into one of these folders. A relative path starts at the first.
 # They are guessed from their names. To correct a guess, give the tool \`paths: [its, names]\`, or \`paths: []\`.
-${workspace.length > 0 ? `workspace: ${inline(workspace)}` : "# workspace: [./work]"}
+${workspace.size > 0 ? `workspace: ${inline([...workspace])}` : "# workspace: [./work]"}
 
 # Tools that are not listed here are hidden and denied. Without a list, all are offered.
 # allowlist: ["read_*", ${example}]
@@ -91,6 +84,7 @@ ${skip.length > 0 ? skipLines : ""}  # A tool that is new, or whose definition h
   pins:
 ${servers.flatMap(({ spec, definitions }) => pinLines(spec.name, definitions)).join("\n")}
 `;
+  return { policy, tools };
 }
 
 function toolLine({ name, tier, paths, checksPaths }: DraftTool): string {

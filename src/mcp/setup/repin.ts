@@ -6,10 +6,12 @@ import { CountersignError } from "../../util/errors.js";
 import { didYouMean } from "../../util/text.js";
 import { listServers } from "../config/server-list.js";
 import { guessedPaths, likelyPaths } from "../likely-paths.js";
-import { type Pins, pinsOf } from "../pins.js";
 import { offeredName, settingsOf } from "../settings.js";
 import { withJsonValue } from "./files.js";
 import { type Survey, survey } from "./survey.js";
+
+/** Each definition's digest, by server and tool. */
+type Pins = Record<string, Record<string, string>>;
 
 export interface PinChange {
   server: string;
@@ -37,12 +39,13 @@ export async function comparePins(
   const { policy } = loaded;
   const settings = settingsOf(policy);
   const { reached, failed } = await survey(await listServers(loaded), settings, warn);
-  const pins = new Map(Object.keys(policy.data.mcp?.pins ?? {}).map((server) => [server, pinsOf(policy, server)]));
+  const pinned = Object.entries(policy.data.mcp?.pins ?? {});
+  const pins = new Map(pinned.map(([server, own]) => [server, new Map(Object.entries(own ?? {}))]));
   const known = failed.map(({ name }) => name);
   const changes: PinChange[] = [];
   for (const { spec, definitions } of reached) {
     const server = spec.name;
-    const own = pinsOf(policy, server);
+    const own = pins.get(server) ?? new Map<string, string>();
     pins.set(server, own);
     known.push(server);
     for (const name of new Set([...definitions.map(({ tool }) => tool.name), ...own.keys()])) {

@@ -27,6 +27,7 @@ const page = z.looseObject({ nextCursor: z.string().nullish() });
 
 export interface ConnectionEvents {
   onLog(line: string): void;
+  /** Any notification but those that belong to a call. */
   onNotification(notification: Notification): void;
 }
 

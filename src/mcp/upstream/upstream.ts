@@ -6,7 +6,7 @@ import { CountersignError, messageOf } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
 import type { ServerSpec } from "../config/server-spec.js";
 import { aboutServer, type McpSettings } from "../settings.js";
-import { Connection, describeFault } from "./connection.js";
+import { Connection, type ConnectionEvents, describeFault } from "./connection.js";
 import { type Definition, readDefinitions } from "./definitions.js";
 
 const FIRST_DELAY_MS = 250;
@@ -18,13 +18,10 @@ const LIST_LASTS_MS = MINUTE;
 const MOST_WATCHED = 1000;
 const MOST_URI_BYTES = 8192;
 
-export interface UpstreamEvents {
-  onLog(line: string): void;
+export interface UpstreamEvents extends ConnectionEvents {
   warn(message: string): void;
   /** Its tools have been listed, and may have changed. */
   onListed(): void;
-  /** Any notification but those that belong to a call. */
-  onNotification(notification: Notification): void;
 }
 
 /** One server over time: its connection, its restarts and its latest tools. */

@@ -22,9 +22,7 @@ export async function findCaller(incoming: IncomingRequest): Promise<TokenInfo |
   const authorization = incoming.request.headers.get("authorization");
   if (authorization !== null) return findToken(services, sha256(/^bearer +(\S+)$/i.exec(authorization)?.[1] ?? ""));
   const cookie = cookieOf(incoming);
-  if (cookie === undefined) return undefined;
-  requireOrigin(incoming.request);
-  return findSignedIn(services, cookie);
+  return cookie === undefined ? undefined : findSignedIn(services, cookie);
 }
 
 export async function requireCaller(incoming: IncomingRequest): Promise<TokenInfo> {
@@ -51,9 +49,12 @@ function unauthorized(message: string): Refusal {
   return Object.assign(new Refusal(401, "unauthorized", message), { headers: { "www-authenticate": "Bearer" } });
 }
 
+/** Throws if a write carries the cookie and no `Origin`. */
 export function cookieOf(incoming: IncomingRequest): string | undefined {
   const { name } = cookieFor(incoming);
-  return parse(incoming.request.headers.get("cookie") ?? "", name)[name];
+  const cookie = parse(incoming.request.headers.get("cookie") ?? "", name)[name];
+  if (cookie !== undefined) requireOrigin(incoming.request);
+  return cookie;
 }
 
 /** With no secret, the header removes the cookie. */

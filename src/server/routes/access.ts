@@ -2,7 +2,6 @@ import { z } from "zod";
 import { sha256 } from "../../util/digest.js";
 import { strictObject } from "../../util/problems.js";
 import { badCredentials, cookieHeader, cookieOf, countRequest } from "../auth/callers.js";
-import { requireOrigin } from "../auth/origin.js";
 import { endSignIn, startSignIn } from "../auth/sign-ins.js";
 import type { TokenInfo } from "../auth/token-store.js";
 import { findToken } from "../auth/tokens.js";
@@ -52,10 +51,7 @@ export const access = [
     answer: answers.Ok,
     async handle(call) {
       const cookie = cookieOf(call);
-      if (cookie !== undefined) {
-        requireOrigin(call.request);
-        await endSignIn(call.server.services, cookie);
-      }
+      if (cookie !== undefined) await endSignIn(call.server.services, cookie);
       return json({ ok: true }, 200, cookieHeader(call));
     },
   }),

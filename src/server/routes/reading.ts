@@ -7,7 +7,7 @@ import { requireCaller } from "../auth/callers.js";
 import { QUOTAS } from "../auth/quotas.js";
 import { narrow, tenantFor, viewFor } from "../auth/scope.js";
 import type { TokenInfo } from "../auth/token-store.js";
-import { jsonBytes, largeJson, readInTurn } from "../large-replies.js";
+import { jsonBytes, largeJson, readInTurn, type TokenRequest } from "../large-replies.js";
 import { json } from "../problem.js";
 import { ANY_TOKEN, PEOPLE, type RouteCall, route } from "../route.js";
 import { answers, nameFilters, params } from "../schemas.js";
@@ -23,10 +23,7 @@ const waiting = strictObject({
 });
 
 /** Only an answer to the agent marks an outcome as delivered. A person who looks at the action does not. */
-function isProposerConnected({
-  caller,
-  request,
-}: Pick<RouteCall<unknown, unknown, TokenInfo>, "caller" | "request">): () => boolean {
+function isProposerConnected({ caller, request }: TokenRequest): () => boolean {
   return () => caller.kind === "agent" && !request.signal.aborted;
 }
 
