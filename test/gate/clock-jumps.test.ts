@@ -219,3 +219,14 @@ describe("a gate that sees the clock jump", () => {
     expect([(await outcome).code, effects]).toEqual(["not_started", []]);
   });
 });
+
+test("a repeat that is proposed during a jump is held with its warning, which outlasts the jump", async () => {
+  const { open, advance } = site();
+  const { gate, effects } = await open();
+  const first = await gate.propose(pay());
+  advance(72 * HOUR);
+  const { status, actionId } = await gate.propose(pay());
+  advance(-72 * HOUR);
+  await gate.recover();
+  expect([status, (await gate.get(actionId)).repeats, effects.length]).toEqual(["pending", first.actionId, 1]);
+});

@@ -122,7 +122,10 @@ export class Model {
       action.voters.clear();
       action.reopened = true;
     }
-    if (status === "pending" && body.type !== "voted") action.shownAt = this.#events;
+    if (status === "pending" && body.type !== "voted") {
+      action.shownAt = this.#events;
+      action.latestShownTime = Math.max(action.latestShownTime ?? 0, this.#clock.now + this.#clock.aheadMs);
+    }
     if (body.type === "executed") action.executed = { event: this.#events, at: body.at };
     if (body.type === "denied" && code === "limit") this.#requireFullLimit(gate, action);
     if (content.preview) action.basis = content.preview.basis;
@@ -313,7 +316,9 @@ export class Model {
       same([other.tenant, other.session], [tenant, session]) &&
       TOOLS[other.tool].tier > 1 &&
       other.executed?.event > executed.event;
-    return this.#clock.now + this.#clock.aheadMs - executed.at >= DAY || [...this.actions.values()].some(isLaterWrite);
+    // A repeat that was held while the clock was ahead stays a held repeat once the clock is right.
+    const time = Math.max(this.#clock.now + this.#clock.aheadMs, action.latestShownTime ?? 0);
+    return time - executed.at >= DAY || [...this.actions.values()].some(isLaterWrite);
   }
 
   #twin(action, statuses, isExcused) {
