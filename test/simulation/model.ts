@@ -132,7 +132,8 @@ export class Model {
     if (digest) action.digest = digest;
     if (status === "approved") action.basesSinceApproval = new Set([this.basis]);
     if (status === "running") this.#claim(gate, action);
-    if (code === "not_executed")
+    // A read has no effect that could still arrive.
+    if (code === "not_executed" && TOOLS[action.tool].tier > 1)
       this.require(
         action.foundAbsentAt >= action.quietAt,
         ONCE,
