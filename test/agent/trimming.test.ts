@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { SHORTEST_RESULT_BYTES, shorten, ContextWindow } from "../../src/agent/run-window.js";
+import { ContextWindow, SHORTEST_RESULT_BYTES, shorten } from "../../src/agent/run-window.js";
 
 const PROMPT = { system: "Be brief.", task: "Count the stock.", tools: [] };
 
