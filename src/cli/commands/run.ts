@@ -1,12 +1,12 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { contextOf } from "../context.js";
 import { addVoterOptions } from "../decision.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { wholeNumber } from "../options.js";
 import type { RunFlags } from "../run/flags.js";
 import { workspaceOption } from "../workspace.js";
 
-export function addRun(program: Command): void {
+export function addRun(program: Program): void {
   const command = program
     .command("run [task]")
     .description("have a model work on a task through the gate, or resume a run")
@@ -33,15 +33,12 @@ export function addRun(program: Command): void {
     )
     .addOption(new Option("--cancel <run-id>", "end a run for good, and cancel its held calls").conflicts("list"))
     .option("--list", "list the runs, newest first")
-    .addHelpText(
-      "after",
-      notes(
-        "The tools are those of the policy's `module` and `mcpServers`. At a terminal a held call is asked for as " +
-          "in `review`, and elsewhere it pauses the run. The first Ctrl-C pauses the run once any running tool has " +
-          "finished, and a second exits at once.",
-        "It exits 0 if the run is done or paused, 1 if it failed or reached --max-steps, and 130 after Ctrl-C. " +
-          "--json prints only the result.",
-      ),
+    .notes(
+      "The tools are those of the policy's `module` and `mcpServers`. At a terminal a held call is asked for as " +
+        "in `review`, and elsewhere it pauses the run. The first Ctrl-C pauses the run once any running tool has " +
+        "finished, and a second exits at once.",
+      "It exits 0 if the run is done or paused, 1 if it failed or reached --max-steps, and 130 after Ctrl-C. " +
+        "--json prints only the result.",
     );
   addVoterOptions(command).action(async (task: string | undefined, flags: RunFlags) => {
     const context = contextOf(command);

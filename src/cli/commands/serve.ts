@@ -1,5 +1,5 @@
 import { addAbortListener, once } from "node:events";
-import { type Command, InvalidArgumentError } from "commander";
+import { InvalidArgumentError } from "commander";
 import { openGate, servicesOf } from "../../gate/index.js";
 import type { McpServers } from "../../mcp/index.js";
 import { loadModuleTools } from "../../policy/module.js";
@@ -8,7 +8,7 @@ import { MINUTE, parseDuration } from "../../util/duration.js";
 import { type Context, policyOf, withContext } from "../context.js";
 import { EXIT } from "../exit.js";
 import type { FirstToken } from "../first-token.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { wholeNumber } from "../options.js";
 import { note, print, printJson } from "../output/print.js";
 
@@ -30,7 +30,7 @@ function noteWithFields(fields: object, message: string): void {
   note([message, ...Object.entries(fields).map(([name, value]) => `${name}=${value}`)].join(" "));
 }
 
-export function addServe(program: Command): void {
+export function addServe(program: Program): void {
   program
     .command("serve")
     .description("serve the policy's tools over HTTP, with the inbox")
@@ -38,15 +38,12 @@ export function addServe(program: Command): void {
     .option("--host <address>", "the address to listen on; 0.0.0.0 is every interface (default: 127.0.0.1)")
     .option("--url <url>", "where people reach it, behind a proxy (default: the policy's server.url)")
     .option("--grace <duration>", "how long running actions may take after SIGTERM (default: 2m)", durationMs)
-    .addHelpText(
-      "after",
-      notes(
-        "The first start on a ledger that has no admin token makes one. A terminal is shown it; otherwise it goes " +
-          "to a file whose path is printed. --json prints `{ url, adminToken?, adminTokenFile? }` on one line, once " +
-          "it listens.",
-        "It reloads the policy when the file changes, but not the module. It exits 1 if an action outlasts " +
-          "--grace, or at a second signal.",
-      ),
+    .notes(
+      "The first start on a ledger that has no admin token makes one. A terminal is shown it; otherwise it goes " +
+        "to a file whose path is printed. --json prints `{ url, adminToken?, adminTokenFile? }` on one line, once " +
+        "it listens.",
+      "It reloads the policy when the file changes, but not the module. It exits 1 if an action outlasts " +
+        "--grace, or at a second signal.",
     )
     .action(withContext(serve));
 }

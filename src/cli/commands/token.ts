@@ -1,11 +1,11 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { chooseLedger, openGate } from "../../gate/index.js";
 import type { TokenOptions } from "../../server/auth/tokens.js";
 import { isAbsent } from "../../store/open.js";
 import { maskUrls } from "../../store/url.js";
 import { CountersignError } from "../../util/errors.js";
 import { type Context, policyOf, withContext } from "../context.js";
-import { notes } from "../help.js";
+import type { Program } from "../help.js";
 import { withLedger } from "../ledger.js";
 import { repeatable } from "../options.js";
 import { note, print, printJson } from "../output/print.js";
@@ -15,7 +15,7 @@ const COLUMNS = ["HANDLE", "ID", "KIND", "TENANT", "ROLES", "EXPIRES", "STATE"].
 
 const tokens = () => import("../../server/auth/tokens.js");
 
-export function addToken(program: Command): void {
+export function addToken(program: Program): void {
   const token = program.command("token").description("create, list and revoke the server's tokens");
   token
     .command("create")
@@ -27,12 +27,9 @@ export function addToken(program: Command): void {
     .option("--tenant <id>", "its tenant (default: default, or every tenant for an admin)")
     .option("--role <role>", "a role that it holds; repeat it for more", repeatable)
     .option("--expires <duration>", "how long it lasts, such as 90d (default: for ever)")
-    .addHelpText(
-      "after",
-      notes(
-        "An agent proposes, and cancels its own actions. An approver approves, edits, rejects, resolves, " +
-          "acknowledges and pauses. An admin also cancels, undoes and resumes, but cannot propose.",
-      ),
+    .notes(
+      "An agent proposes, and cancels its own actions. An approver approves, edits, rejects, resolves, " +
+        "acknowledges and pauses. An admin also cancels, undoes and resumes, but cannot propose.",
     )
     .action(withContext(create));
   token.command("list").description("list the tokens, without their secrets").action(withContext(list));
