@@ -17,6 +17,7 @@ export type {
   LimitView,
   PauseView,
   Proposal,
+  Recovery,
   Rejection,
   Rollback,
 } from "./gate/index.js";

@@ -29,6 +29,10 @@ export interface Context {
   backlog: Backlog;
   listeners: Listeners;
   leaseMs: number;
+  /** False if nothing may happen between calls, so each call finishes the work that it causes. */
+  background: boolean;
+  /** By `performance.now()`. Past it, stored actions are left unclaimed. Only a round of `recover` has one. */
+  claimUntil: number;
   spotChecks: boolean;
   /** Never throws. */
   warn(message: string): void;

@@ -13,10 +13,11 @@ import type { Context } from "./context.js";
 import { rollback } from "./execute/rollback.js";
 import { undo } from "./execute/undo.js";
 import { inputs } from "./inputs.js";
-import { recoverAll } from "./maintain/background.js";
+import { finishCall, recoverAll } from "./maintain/background.js";
 import { changePause, viewPauses } from "./maintain/pause.js";
 import { prune } from "./maintain/prune.js";
 import { reload } from "./maintain/reload.js";
+import { sweep } from "./maintain/sweep.js";
 import { propose } from "./propose/propose.js";
 import { listEvents } from "./query/events.js";
 import { viewLimits } from "./query/limits.js";
@@ -32,8 +33,12 @@ export function buildGate(context: Context): Gate {
   let closing: Promise<void> | undefined;
   const call = async <T>(job: () => Promise<T>): Promise<T> => {
     work.requireOpen();
-    return work.track(listeners.starting ? () => Promise.resolve(listeners.starting).then(job) : job);
+    const { starting } = listeners;
+    return work.track(() => finishCall(context, starting ? starting.then(job) : job()));
   };
+  /** For a read of totals, which count overdue actions unless a timer has settled those. */
+  const afterSweep = <T>(job: () => Promise<T>): Promise<T> =>
+    call(context.background ? job : () => sweep(context).then(job));
   const idOf = (id: unknown, method: string): string => parseInput(inputs.actionId, id, `${method}: id`);
   const checkAndPropose = (proposal: Proposal, tool?: Tool): Promise<Outcome> =>
     call(() => propose(context, parseInput(inputs.proposal, proposal, "propose") as Proposal, tool));
@@ -63,12 +68,14 @@ export function buildGate(context: Context): Gate {
       work.requireOpen();
       const { isConnected, ...limits } = parseInput(inputs.wait, options, "wait") as WaitOptions;
       backlog.retryAction(idOf(id, "wait"));
-      const action = await waitForAction(context, id, isUnderWay, limits);
-      // A proposer that called over a connection hears only over one, so any other waiter is an onlooker.
-      if (isConnected?.() ?? !action.state.remote) ledger.deliveries.note(action.state);
-      return outcomeOf(action);
+      const outcome = waitForAction(context, id, isUnderWay, limits).then((action) => {
+        // A proposer that called over a connection hears only over one, so any other waiter is an onlooker.
+        if (isConnected?.() ?? !action.state.remote) ledger.deliveries.note(action.state);
+        return outcomeOf(action);
+      });
+      return finishCall(context, outcome);
     },
-    recover: () => call(() => recoverAll(context)),
+    recover: (options = {}) => call(() => recoverAll(context, parseInput(inputs.recover, options, "recover"))),
     resolve: onAction("resolve", inputs.resolution, resolve),
     contradictions: (filter = {}) =>
       call(() => listContradicted(context, parseInput(inputs.contradictions, filter, "contradictions").tenant)),
@@ -90,9 +97,9 @@ export function buildGate(context: Context): Gate {
       parseInput(callback, listener, "on: listener");
       return listeners.add(context, parseInput(inputs.notice, type, "on"), listener);
     },
-    limits: (filter = {}) => call(() => viewLimits(context, parseInput(inputs.limits, filter, "limits"))),
+    limits: (filter = {}) => afterSweep(() => viewLimits(context, parseInput(inputs.limits, filter, "limits"))),
     report: (options = {}) =>
-      call(async () => {
+      afterSweep(async () => {
         const checked = parseInput(inputs.report, options, "report");
         return (await import("../audit/report/report.js")).report(ledger.store, checked);
       }),

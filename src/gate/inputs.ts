@@ -32,6 +32,7 @@ export const inputs = {
     store: z.string().min(1, "must not be empty").optional(),
     leaseMs: z.int().min(10).max(LONGEST_TIMER_MS).optional(),
     clock: z.object({ now: callback }).optional(),
+    background: flag,
     resolveTool: callback.optional(),
     watchPolicy: flag,
     onWarning: callback.optional(),
@@ -63,6 +64,7 @@ export const inputs = {
   rejection: strictObject({ by: name, roles, note }),
   cancellation: strictObject({ by: name }),
   wait: strictObject({ timeoutMs, signal, isConnected: callback.optional() }),
+  recover: strictObject({ timeoutMs }),
   resolution: strictObject({
     by: name,
     roles,

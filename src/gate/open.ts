@@ -1,7 +1,6 @@
 import { basename, dirname } from "node:path";
 import { LRUCache } from "lru-cache";
 import { DEFAULT_LEASE_MS } from "../core/action.js";
-import { viewAction } from "../core/views.js";
 import { type LoadedPolicy, loadPolicyOrDefault } from "../policy/load.js";
 import { DATA_FOLDER, ignoreInGit } from "../policy/project.js";
 import { openStore } from "../store/open.js";
@@ -9,7 +8,7 @@ import type { Store } from "../store/store.js";
 import { Registry } from "../tools/registry.js";
 import { MINUTE } from "../util/duration.js";
 import { environmentHider } from "../util/environment.js";
-import { messageOf } from "../util/errors.js";
+import { CountersignError, messageOf } from "../util/errors.js";
 import { isFileStore } from "../util/location.js";
 import { parseInput } from "../util/problems.js";
 import type { Context } from "./context.js";
@@ -25,13 +24,17 @@ import { Leases } from "./maintain/leases.js";
 import { watchPolicy } from "./maintain/reload.js";
 import { redateAll, settleAllOverdue } from "./maintain/sweep.js";
 import { Listeners } from "./query/listeners.js";
-import { addTools } from "./tools.js";
+import { addTools, applicationResolver } from "./tools.js";
 import type { Gate, GateOptions } from "./types.js";
 import { Work } from "./work.js";
 
 /** Opens a gate, which never keeps a process alive. A bad policy, tool or ledger throws, and no gate opens. */
 export async function createGate(options: GateOptions = {}): Promise<Gate> {
   parseInput(inputs.options, options, "createGate");
+  if (options.background === false && options.watchPolicy) {
+    const why = "watchPolicy needs a timer, which background: false rules out. Call gate.reload instead.";
+    throw new CountersignError("invalid_usage", `createGate: ${why}`);
+  }
   return openGate(await loadPolicyOrDefault(options.policy), options);
 }
 
@@ -55,7 +58,7 @@ export async function openGate(
   options: Omit<GateOptions, "policy">,
   {
     wrapStore = (store) => store,
-    upkeep = true,
+    upkeep = options.background === false ? "leases" : true,
     spotChecks = true,
     standsInFor,
     uptime = options.clock ? undefined : processUptime,
@@ -64,6 +67,7 @@ export async function openGate(
   const { policy, ...source } = loaded;
   const location = await chooseLedgerToUse(loaded, options.store);
   const { tools = [], clock, leaseMs = DEFAULT_LEASE_MS, resolveTool, onWarning = emitWarning } = options;
+  const { background = true } = options;
   const warn = (words: string): void => {
     const message = environmentHider().hide(words);
     try {
@@ -75,10 +79,10 @@ export async function openGate(
   const setup = { policy, source, location: standsInFor ?? location, tools: new Registry(), warn };
   addTools(setup, tools, {});
 
-  const ledger = new Ledger(
-    wrapStore(await openStore(location, clock && (() => Math.floor(clock.now())), warn)),
+  const ledger = new Ledger(wrapStore(await openStore(location, clock && (() => Math.floor(clock.now())), warn)), {
     uptime,
-  );
+    background,
+  });
   if (isFileStore(location) && basename(dirname(location)) === DATA_FOLDER) ignoreInGit(dirname(location));
   const work = new Work();
   const told = new LRUCache<string, true>({ maxSize: 1024 * 1024, ttl: 10 * MINUTE });
@@ -90,18 +94,22 @@ export async function openGate(
   const context: Context = {
     ...setup,
     ledger,
-    resolvers: resolveTool ? [(action) => resolveTool(viewAction(action, false, environmentHider()))] : [],
+    resolvers: resolveTool ? [applicationResolver(resolveTool)] : [],
     work,
     warnOnce,
-    jobs: new Jobs(warnOnce),
+    jobs: new Jobs(warnOnce, background),
     leases: new Leases(),
     backlog: new Backlog(),
     listeners: new Listeners(),
     leaseMs,
+    background,
+    claimUntil: Infinity,
     spotChecks,
   };
   try {
-    if (tools.length > 0) {
+    // Without background work, each call settles what it reads, and no limit may be left to fill between calls.
+    if (!background) await ledger.meters.ensure(policy);
+    else if (tools.length > 0) {
       await redateAll(context);
       await settleAllOverdue(context);
       await ledger.meters.open(policy);

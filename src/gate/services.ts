@@ -5,6 +5,7 @@ import { CountersignError } from "../util/errors.js";
 import { heldSchema } from "./approve/contract.js";
 import type { Context } from "./context.js";
 import { findByCallId, followAction } from "./execute/follow.js";
+import { finishCall } from "./maintain/background.js";
 import { precedentUnderName } from "./propose/precedent.js";
 import { streamEvents } from "./query/events.js";
 import { knownNames } from "./query/known-names.js";
@@ -27,6 +28,7 @@ export function createServices(
   proposeWithTool: (proposal: Proposal, tool: Tool) => Promise<Outcome>,
 ) {
   const { ledger, leaseMs, warn, jobs, leases, tools } = context;
+  const follow = followAction.bind(null, context);
   return {
     /** Replaced at each reload, so read it when it is needed. */
     get policy() {
@@ -39,6 +41,8 @@ export function createServices(
       return context.work.closing;
     },
     leaseMs,
+    /** False if nothing may happen between calls. */
+    background: context.background,
     now: () => ledger.store.now(),
     /** Never throws. */
     warn,
@@ -56,7 +60,7 @@ export function createServices(
 
     /** A door's own records, background work and leases. */
     entries: ledger.entries,
-    jobs: jobs as Pick<typeof jobs, "add" | "run">,
+    jobs: jobs as Pick<typeof jobs, "add" | "addFollower" | "run">,
     leases: leases as Pick<typeof leases, "hold" | "runningActions">,
 
     tools: tools as Pick<typeof tools, "find" | "levelOf" | "visibleIn" | "isEmpty" | "noteNames">,
@@ -67,7 +71,7 @@ export function createServices(
     addResolver: (resolver: ToolResolver): void => void context.resolvers.unshift(resolver),
     /** A resolver now has the tool for an action that it had none for. */
     retryAction: (actionId: string) => context.backlog.retryAction(actionId),
-    followAction: followAction.bind(null, context),
+    followAction: (...given: Parameters<typeof follow>) => finishCall(context, follow(...given)),
     /** From now on the gate starts no tool, even for a call that it has already taken. All else goes on. */
     stopClaiming() {
       ledger.mayClaim = false;

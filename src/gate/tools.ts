@@ -1,13 +1,20 @@
 import { type ActionRecord, isWrite } from "../core/action.js";
+import { viewAction } from "../core/views.js";
 import { confinementOf } from "../policy/workspace.js";
 import { checkTool, type Tool } from "../tools/define.js";
 import { GatedTool } from "../tools/gated-tool.js";
 import type { Registry, ToolScope } from "../tools/registry.js";
 import { resolveSettings } from "../tools/settings.js";
+import { formatDuration, SECOND } from "../util/duration.js";
+import { endsWithin } from "../util/ends-within.js";
+import { environmentHider } from "../util/environment.js";
 import { CountersignError, messageOf } from "../util/errors.js";
 import type { Context } from "./context.js";
+import type { GateOptions } from "./types.js";
 
 export type ToolResolver = (action: ActionRecord) => Tool | undefined | PromiseLike<Tool | undefined>;
+
+const RESOLVE_TIMEOUT_MS = 10 * SECOND;
 
 type PolicySetup = Pick<Context, "policy" | "source" | "location" | "moreOwnFiles" | "warn">;
 
@@ -45,6 +52,15 @@ export async function toolFor(context: Context, action: ActionRecord): Promise<G
   if (state.gate !== context.policy.name || state.undoes !== undefined) return undefined;
   const tool = context.tools.findAt(state.scope, state.tool, state) ?? (await resolveTool(context, action));
   return tool?.definition.isAvailable?.() === false ? undefined : tool;
+}
+
+/** The application's `resolveTool`. It is shown the masked action, and cannot stall a call by hanging. */
+export function applicationResolver(resolve: NonNullable<GateOptions["resolveTool"]>): ToolResolver {
+  return async (action) => {
+    const answer = Promise.resolve(resolve(viewAction(action, false, environmentHider())));
+    if (await endsWithin(answer, RESOLVE_TIMEOUT_MS)) return answer;
+    throw new Error(`it gave no answer within ${formatDuration(RESOLVE_TIMEOUT_MS)}.`);
+  };
 }
 
 /** A resolver that fails gives no tool, so the action waits as it would for another gate. */

@@ -24,12 +24,35 @@ export interface GateOptions {
   leaseMs?: number | undefined;
   /** The time, for expiry, leases and windows. Replace it only in tests. */
   clock?: { now(): number } | undefined;
-  /** Asked for a tool that the gate lacks, when an action must run, be reconciled or be undone. */
+  /**
+   * False for a process that may be frozen or killed between requests: nothing happens between calls. The gate runs only
+   * the actions that its own calls propose, approve, wait for or recover, so call `recover` on a schedule.
+   */
+  background?: boolean | undefined;
+  /**
+   * Asked for a tool that the gate lacks, when an action must run, be reconciled or be undone. If it throws or takes over
+   * 10 seconds, the gate warns, and the action stays as it is.
+   */
   resolveTool?(action: Action): Tool | undefined | PromiseLike<Tool | undefined>;
   /** Reloads the policy file when it changes. A broken file leaves the old policy in force, with a warning. */
   watchPolicy?: boolean | undefined;
   /** Told of faults that belong to no call, such as a disabled tool. The default is `process.emitWarning`. */
   onWarning?(message: string): void;
+}
+
+export interface RecoverOptions {
+  /** It claims nothing in the last half of this time, and returns at its end even if a tool still runs. The default is no limit. */
+  timeoutMs?: number | undefined;
+}
+
+/** What one call of `recover` did, as counts of actions. */
+export interface Recovery {
+  /** Approved actions that it ran, however they ended. */
+  ran: number;
+  /** Held actions whose time was up. */
+  expired: number;
+  /** `unknown` actions that it settled, through `reconcile` or a safe retry. */
+  reconciled: number;
 }
 
 export interface Proposal {
@@ -238,10 +261,13 @@ export interface Gate {
   reject(id: string, rejection: Rejection): Promise<Outcome>;
   /** Withdraws a held action. The same call may be proposed again. */
   cancel(id: string, options: { by: string }): Promise<Outcome>;
-  /** The outcome once it is neither `pending`, `approved` nor `running`. On timeout, the current one. */
+  /**
+   * The outcome once it is neither `pending`, `approved` nor `running`. On timeout, the current one.
+   * With `background: false` it runs an approved action itself, and sees that through even past the timeout.
+   */
   wait(id: string, options?: WaitOptions): Promise<Outcome>;
-  /** Settles lapsed leases, expiries and what tools can settle, and runs what is approved. A timer does the same. */
-  recover(): Promise<void>;
+  /** One round of the background work, awaited: settles lapsed leases, expiries and doubt, and runs what is approved. */
+  recover(options?: RecoverOptions): Promise<Recovery>;
   /** A person settles an `unknown` action. "It did not happen" throws `too_early` before the action's `quietAt`. */
   resolve(id: string, resolution: Resolution): Promise<Outcome>;
   /** The actions whose `contradiction` nobody has acknowledged: the oldest 100. */

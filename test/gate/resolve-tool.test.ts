@@ -1,8 +1,14 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { servicesOf } from "../../src/gate/index.js";
 import { eventually, loseAnswer } from "../recovery/support.js";
 import { ALLOW, pay } from "../support/calls.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
+
+// The gate gives a resolver 10 seconds, which are cut short here.
+vi.mock("../../src/util/ends-within.js", async (original) => {
+  const { endsWithin } = await original();
+  return { endsWithin: (work, timeoutMs) => endsWithin(work, timeoutMs === 10_000 ? 200 : timeoutMs) };
+});
 
 const lead = { by: "lead" };
 
@@ -46,6 +52,8 @@ test("it is asked in the background, for what another gate approves and for what
 test.each([
   ["gives nothing", () => undefined, undefined],
   ["throws", () => Promise.reject(new Error("No module")), /resolveTool failed for action act_.*No module/],
+  ["throws at once", () => JSON.parse("{"), /resolveTool failed for action act_.*JSON/],
+  ["hangs", () => new Promise(() => {}), /resolveTool failed for action act_.*no answer within 10s/],
   ["gives no tool", () => ({ name: "pay" }), /resolveTool failed.*input/],
   [
     "gives another tool",
@@ -56,6 +64,27 @@ test.each([
   const { gate, actionId, warnings } = await left({}, resolveTool);
   expect((await gate.approve(actionId, lead)).status).toBe("approved");
   expect(warnings[0]).toEqual(warning && expect.stringMatching(warning));
+});
+
+test.each([
+  ["throws", () => Promise.reject(new Error("No module"))],
+  ["hangs", () => new Promise(() => {})],
+])("when it %s, doubt stays and undo is refused, until it answers", async (_, broken) => {
+  const undone = [];
+  const { tool } = recordingTool({ reconcile: () => ({ status: "executed" }), undo: (args) => void undone.push(args) });
+  let resolveTool = broken;
+  const { gate, actionId } = await left({ policy: ALLOW, execute: loseAnswer }, () => resolveTool());
+  expect(await gate.recover()).toEqual({ ran: 0, expired: 0, reconciled: 0 });
+  expect((await gate.wait(actionId)).status).toBe("unknown");
+  resolveTool = () => tool;
+  await gate.recover();
+  expect((await gate.get(actionId)).code).toBe("reconciled");
+
+  resolveTool = broken;
+  await expect(gate.undo(actionId, lead)).rejects.toMatchObject({ code: "not_undoable" });
+  resolveTool = () => tool;
+  expect((await gate.undo(actionId, lead)).status).toBe("executed");
+  expect(undone).toHaveLength(1);
 });
 
 test("it gives a proposal no tool", async () => {

@@ -36,7 +36,9 @@ export async function claimAndRun(
   const identities = isObstacle(examination) ? [] : keysToSearch(examination.candidate.keys);
   const { timeoutMs, tier } = tool.settings;
   const claiming = { seen, examination, rulebook, leaseMs, timeoutMs, tier };
-  const step = reason ? restart(claiming, reason) : claimApproved(claiming);
+  const claim = reason ? restart(claiming, reason) : claimApproved(claiming);
+  const step: typeof claim = (world) =>
+    performance.now() < context.claimUntil ? claim(world) : { value: { action: seen, won: false } };
   // A gate that is stopping leaves the action for another.
   const { action, won } = await ledger.run(seen.state, step, { identities, rulebook }).catch((error: unknown) => {
     if (ledger.mayClaim) throw error;

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ActionRecord } from "../../core/action.js";
+import { pauseOver } from "../../core/pause.js";
 import { createMasker } from "../../core/sensitive.js";
 import { backoffMs, isJustified, type RetryReason } from "../../core/steps/restart.js";
 import { confirm } from "../../core/steps/settle.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { messageOf } from "../../util/errors.js";
+import { matcher } from "../../util/globs.js";
 import { isObject } from "../../util/json.js";
 import type { Context } from "../context.js";
 import { toolFor } from "../tools.js";
@@ -15,10 +17,22 @@ import { callTool } from "./tool-calls.js";
 
 type Progress = Run & { ran?: boolean };
 
-export function runApproved(context: Context, seen: ActionRecord, tool: GatedTool): Promise<Run> {
-  return context.work.share(seen.state.id, async () =>
-    keepRecovering(context, await claimAndRun(context, seen, tool), tool),
-  );
+type ApprovedRun = Run & { wasClaimedHere?: boolean };
+
+export function runApproved(context: Context, seen: ActionRecord, tool: GatedTool): Promise<ApprovedRun> {
+  return context.work.share(seen.state.id, async () => {
+    const first = await claimAndRun(context, seen, tool);
+    return { ...(await keepRecovering(context, first, tool)), wasClaimedHere: first.ran };
+  });
+}
+
+/** Runs an action that was approved earlier, if this gate has its tool and nothing holds it back. */
+export async function startApproved(context: Context, action: ActionRecord): Promise<ApprovedRun> {
+  const tool = await toolFor(context, action);
+  if (!tool) return { action, isForAnotherGate: true };
+  // A pause or the gate's close may have begun while it waited for its tool.
+  if (pauseOver(await context.ledger.store.pauses(), action.state, matcher) || context.work.closing) return { action };
+  return runApproved(context, action, tool);
 }
 
 /** Whether the action is in doubt, and its tool can reconcile or safely retry it. */
@@ -78,7 +92,9 @@ async function runAgain(
   const { ledger, policy, work } = context;
   const now = ledger.store.now();
   if (!isJustified(action.state, reason, policy, { now, jumpedAt: ledger.clock.observe(now) })) return { action };
-  if (reason.kind === "retry_safe" && !work.closing) await sleep(backoffMs(action.state, policy));
+  const delayMs = reason.kind === "retry_safe" ? backoffMs(action.state, policy) : 0;
+  if (performance.now() + delayMs >= context.claimUntil) return { action };
+  if (reason.kind === "retry_safe" && !work.closing) await sleep(delayMs);
   if (work.closing) return { action };
   return claimAndRun(context, action, tool, reason);
 }

@@ -53,14 +53,14 @@ export class Subscription {
 export class ChangeFeed {
   /** Every event up to this `seq` has been announced. Undefined until a poll has found the end of the log. */
   position: number | undefined;
+  /** The poll that is under way. It never rejects. */
+  polling: Promise<void> | undefined;
   readonly #store: Store;
   readonly #topics = new Map<string, Set<Subscription>>();
-  #isPolling = false;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(store: Store) {
     this.#store = store;
-    store.onChange?.((id) => this.announce(id));
   }
 
   subscribe({ actionId, tenant = "" }: Topic): Subscription {
@@ -92,9 +92,11 @@ export class ChangeFeed {
   }
 
   #schedule(): void {
-    if (this.#isPolling) return;
+    if (this.polling) return;
     if (this.#topics.size > 0) {
-      this.#timer ??= setTimeout(() => void this.#poll(), POLL_MS).unref();
+      this.#timer ??= setTimeout(() => {
+        this.polling = this.#poll();
+      }, POLL_MS).unref();
       return;
     }
     clearTimeout(this.#timer);
@@ -103,7 +105,6 @@ export class ChangeFeed {
   }
 
   async #poll(): Promise<void> {
-    this.#isPolling = true;
     this.#timer = undefined;
     await this.#announceNewEvents().catch(() => {
       // After a failover the log may be shorter. Each subscriber reads for itself, and so meets a fault that lasts.
@@ -112,7 +113,7 @@ export class ChangeFeed {
     });
     const now = this.#store.now();
     for (const { dueAt, wake } of this.#everyone()) if (dueAt !== null && dueAt <= now) wake();
-    this.#isPolling = false;
+    this.polling = undefined;
     this.#schedule();
   }
 

@@ -23,10 +23,12 @@ export class Ledger {
   mayClaim = true;
   readonly #reads = new Pool({ jobs: Infinity, jobsPerLane: Infinity, bytes: 8 * 1024 * 1024 });
 
-  constructor(store: Store, uptime?: Uptime) {
+  constructor(store: Store, { uptime, background = true }: { uptime?: Uptime; background?: boolean } = {}) {
     this.store = store;
     this.entries = new Entries(store);
     this.changes = new ChangeFeed(store);
+    // Notices take a connection of their own. Without them, a waiter has the poll.
+    if (background) store.onChange?.((id) => this.changes.announce(id));
     this.clock = new ClockWatch(uptime);
     this.clock.observe(store.now());
     this.deliveries = new Deliveries(store);

@@ -1,4 +1,5 @@
 import type { ActionRecord } from "../../core/action.js";
+import { isRunning } from "../../core/lifecycle.js";
 import { pauseOver } from "../../core/pause.js";
 import type { Policy } from "../../policy/compile.js";
 import { type ActionHead, pages } from "../../store/store.js";
@@ -7,8 +8,7 @@ import { MINUTE, SECOND } from "../../util/duration.js";
 import { matcher } from "../../util/globs.js";
 import { Pool } from "../../util/pool.js";
 import type { Context } from "../context.js";
-import { recoverAction, runApproved } from "../execute/recover.js";
-import { toolFor } from "../tools.js";
+import { recoverAction, startApproved } from "../execute/recover.js";
 import { current } from "./sweep.js";
 
 /** A parsed action takes many times its stored size, and a claim makes several copies. */
@@ -19,6 +19,9 @@ const ACTIONS_PER_SKIP = { busy: 5000, idle: 500 };
 
 /** An action that a scan found, with the available tool of its name and the policy that the gate had then. */
 type Found = ActionHead & { ownTool: GatedTool | undefined; policy: Policy };
+
+/** What was done for an action, as `recover` counts it. */
+type Done = "ran" | "reconciled";
 
 interface Retry {
   head: Found;
@@ -51,14 +54,18 @@ export class Backlog {
     }
   }
 
-  /** Tries every action now, and waits for all of them. */
-  async runAll(context: Context): Promise<void> {
+  /** Tries every action now, and waits for all of them, even if one meets a fault. */
+  async runAll(context: Context, count: (done: Done) => void): Promise<void> {
     const heads: Found[] = [];
     for await (const head of this.#scan(context)) heads.push(head);
-    // A job that began earlier may have asked `reconcile` too soon, so this one starts afresh after it.
-    await Promise.all(
-      heads.map((head) => Promise.allSettled([context.work.jobFor(head.id)]).then(() => this.#advance(context, head))),
-    );
+    const tries = heads.map(async (head) => {
+      // A job that began earlier may have asked `reconcile` too soon, so this one starts afresh after it.
+      await Promise.allSettled([context.work.jobFor(head.id)]);
+      const done = await this.#advance(context, head);
+      if (done) count(done);
+    });
+    await Promise.allSettled(tries);
+    await Promise.all(tries);
   }
 
   /** Runs work on an action within the bounds on the number and the size of the actions in hand. */
@@ -116,21 +123,23 @@ export class Backlog {
     Object.assign(this.#lastScan, { found, roundsAgo: 0 });
   }
 
-  #advance(context: Context, head: Found): Promise<void> {
+  #advance(context: Context, head: Found): Promise<Done | undefined> {
     const { ledger, work } = context;
     const { id, status, bytes } = head;
     return this.whenRoom(head, bytes, async () => {
-      if (work.closing || !ledger.mayClaim) return;
+      if (work.closing || !ledger.mayClaim || performance.now() >= context.claimUntil) return;
       const triedAt = ledger.store.now();
       const action = await current(context, await ledger.find(id));
       if (action.state.status !== status) return;
       const postpone = (left: ActionRecord): void => this.#postpone(head, left, triedAt, ledger.store.now());
-      if (status === "unknown") return postpone((await recoverAction(context, action)).action);
-      const tool = await toolFor(context, action);
-      if (!tool) return postpone(action);
-      // A pause or the gate's close may have begun while it waited for its slot or its tool.
-      if (pauseOver(await ledger.store.pauses(), head, matcher) || work.closing) return;
-      if ((await runApproved(context, action, tool)).isForAnotherGate) postpone(action);
+      if (status === "unknown") {
+        const { action: left } = await recoverAction(context, action);
+        postpone(left);
+        return left.state.status === "unknown" || isRunning(left.state.status) ? undefined : "reconciled";
+      }
+      const run = await startApproved(context, action);
+      if (run.isForAnotherGate) postpone(action);
+      return run.wasClaimedHere ? "ran" : undefined;
     });
   }
 

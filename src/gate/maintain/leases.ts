@@ -15,11 +15,17 @@ export interface Lease {
 /** The leases that this process holds. One job renews them all. */
 export class Leases {
   readonly #held = new Set<Lease>();
+  /** Called when the first lease is taken. What it returns is called when the last is given up. */
+  whileHeld: (() => () => void) | undefined;
+  #onIdle: (() => void) | undefined;
 
   /** Returns a function that stops renewing it. */
   hold(lease: Lease): () => void {
+    if (this.#held.size === 0) this.#onIdle = this.whileHeld?.();
     this.#held.add(lease);
-    return () => void this.#held.delete(lease);
+    return () => {
+      if (this.#held.delete(lease) && this.#held.size === 0) this.#onIdle?.();
+    };
   }
 
   get runningActions(): string[] {

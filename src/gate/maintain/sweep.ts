@@ -4,19 +4,21 @@ import { isHeld, isLive, STATUSES } from "../../core/lifecycle.js";
 import { isMisdated, settleTimes } from "../../core/steps/lapse.js";
 import type { Context } from "../context.js";
 
-/** Resolves once all that is overdue now has been settled. Callers share the work. */
-export function sweep({ jobs }: Context): Promise<void> {
-  return jobs.run("settle-overdue");
+/** Resolves once all that is overdue now has been settled. Callers share the work. Gives how many holds it expired. */
+export async function sweep({ jobs }: Context): Promise<number> {
+  const [expired] = await jobs.run("settle-overdue");
+  return expired as number;
 }
 
-/** Settles every expiry and lapsed lease. It needs no tool, so any gate on the ledger may do it. */
-export async function settleAllOverdue(context: Context): Promise<void> {
+/** Settles every expiry and lapsed lease. It needs no tool, so any gate on the ledger may do it. Counts the expiries. */
+export async function settleAllOverdue(context: Context): Promise<number> {
   // Each round reads the clock, so that the wait which a jump restarts begins soon after it.
   context.ledger.clock.observe(context.ledger.store.now());
-  for (;;) {
+  for (let expired = 0; ; ) {
     const overdue = await context.ledger.store.overdue(256);
     const settled = await Promise.all(overdue.map((action) => current(context, action)));
-    if (settled.every(({ dueAt }, index) => dueAt === overdue[index]?.dueAt)) return;
+    expired += settled.filter(({ state }) => state.status === "expired").length;
+    if (settled.every(({ dueAt }, index) => dueAt === overdue[index]?.dueAt)) return expired;
   }
 }
 

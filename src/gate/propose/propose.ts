@@ -13,7 +13,7 @@ import { sentence } from "../../util/text.js";
 import { contractOf } from "../approve/contract.js";
 import type { Context } from "../context.js";
 import { execute, outcomeOfRun } from "../execute/execute.js";
-import { recoverAction } from "../execute/recover.js";
+import { recoverAction, startApproved } from "../execute/recover.js";
 import { isObstacle, previewOf } from "../execute/tool-calls.js";
 import { traceProposal } from "../execute/tracing.js";
 import { type Subject, Transaction } from "../ledger/transaction.js";
@@ -32,7 +32,7 @@ export function propose(gate: Context, proposal: Proposal, ownTool?: Tool): Prom
     const admitted = await admit(context, proposal, ownTool && useCallerTool(context, proposal, ownTool));
     const { outcome, ending } = await (admitted.refusal
       ? refuse(context, admitted)
-      : decide(context, proposal, admitted));
+      : decide(context, proposal, admitted, ownTool !== undefined));
     if (ending && !proposal.dryRun && (proposal.isConnected?.() ?? true)) context.ledger.deliveries.note(ending.state);
     return outcome;
   });
@@ -58,7 +58,7 @@ interface Reply {
 }
 
 /** One loop: each round loads, decides and appends, or else finds out what the next round needs. */
-async function decide(context: Context, proposal: Proposal, admitted: Admitted): Promise<Reply> {
+async function decide(context: Context, proposal: Proposal, admitted: Admitted, hasOwnTool: boolean): Promise<Reply> {
   const { ledger, policy, leaseMs } = context;
   const { draft, candidate, tool, value } = admitted;
   const dryRun = proposal.dryRun ?? (policy.dryRun && isWrite(draft.state.tier));
@@ -73,6 +73,8 @@ async function decide(context: Context, proposal: Proposal, admitted: Admitted):
 
   let preview: Preview | null | undefined = tool.definition.preview ? undefined : null;
   let swept = false;
+  // No timer will run an approved twin. A door that brings its own tool chooses the moment itself, by waiting.
+  let mayStartTwin = !context.background && !dryRun && !hasOwnTool;
   for (;;) {
     const step = judgeProposal({
       draft,
@@ -110,6 +112,11 @@ async function decide(context: Context, proposal: Proposal, admitted: Admitted):
         break;
       }
       case "same": {
+        if (mayStartTwin && proposed.action.state.status === "approved") {
+          mayStartTwin = false;
+          await startApproved(context, proposed.action);
+          break;
+        }
         const reply = await replyFrom(context, proposed.action, draft, candidate);
         if (reply) return reply;
         break;

@@ -1,7 +1,8 @@
 import type { ActionRecord } from "../../core/action.js";
 import type { Status } from "../../core/lifecycle.js";
+import { SECOND } from "../../util/duration.js";
 import type { Context } from "../context.js";
-import { recoverAction } from "../execute/recover.js";
+import { recoverAction, startApproved } from "../execute/recover.js";
 import type { WaitLimits } from "../ledger/change-feed.js";
 import { current } from "../maintain/sweep.js";
 
@@ -31,15 +32,17 @@ export async function waitForAction(
 ): Promise<ActionRecord> {
   const deadline = performance.now() + timeoutMs;
   const subscription = context.ledger.changes.subscribe({ actionId: id });
+  const doesTheWork = recover && !context.background;
   let recovery: { hasEnded: boolean } | undefined;
 
   // It is a function of its own, so that a waiter holds no action in memory between looks.
   const look = async (): Promise<ActionRecord | undefined> => {
     // Noted before the read, so that the action is as the recovery left it.
     const hadEnded = recovery?.hasEnded;
-    const action = await current(context, await context.ledger.findInTurn(id));
+    let action = await current(context, await context.ledger.findInTurn(id));
+    if (doesTheWork && !signal?.aborted) action = await advance(context, action, waiting);
     const { status } = action.state;
-    const isRecoverable = recover && status === "unknown" && !hadEnded;
+    const isRecoverable = recover && context.background && status === "unknown" && !hadEnded;
     if (!isRecoverable && !waiting(status)) return action;
     signal?.throwIfAborted();
     if (hadEnded) recovery = undefined;
@@ -51,7 +54,8 @@ export async function waitForAction(
         subscription.wake();
       });
     }
-    subscription.dueAt = action.dueAt;
+    // No event says that a tool has become available, so an approved action is tried again after a while.
+    subscription.dueAt = doesTheWork && status === "approved" ? context.ledger.store.now() + SECOND : action.dueAt;
     return performance.now() < deadline ? undefined : action;
   };
 
@@ -65,4 +69,15 @@ export async function waitForAction(
   } finally {
     subscription.close();
   }
+}
+
+/** With no background, the waiter runs or reconciles the action, and stays to its end: the process may freeze next. */
+async function advance(
+  context: Context,
+  action: ActionRecord,
+  waiting: (status: Status) => boolean,
+): Promise<ActionRecord> {
+  const { status } = action.state;
+  if (status === "unknown") return (await recoverAction(context, action)).action;
+  return status === "approved" && waiting(status) ? (await startApproved(context, action)).action : action;
 }
