@@ -1,5 +1,6 @@
 import { basename, dirname, join, sep } from "node:path";
 import { fileIdentity, followLinks, isLink, isWithin, pathFault, resolveFrom } from "../../util/files/paths.js";
+import { diskSpeller } from "../../util/files/spelling.js";
 import type { Path } from "../../util/json.js";
 import type { Problem } from "../../util/problems.js";
 import { isPlainObject } from "../../util/strict-json.js";
@@ -24,6 +25,9 @@ export interface PathRules extends Confinement {
 
 // Each takes several calls to the file system, during which nothing else runs.
 const MOST_PATHS = 10_000;
+
+const AMBIGUOUS =
+  "fits several names that look alike and differ in their Unicode form. List the folder, and send one exactly as it is given";
 
 /** SQLite keeps part of a ledger in files beside it. */
 export function withCompanions(file: string): string[] {
@@ -66,18 +70,20 @@ export function confiner(rules: PathRules, problems: Problem[]): <T>(value: T) =
 function checkerFor(rules: PathRules): (given: string) => { path: string } | { fault: string } {
   const roots = rules.roots.map((root) => root.replaceAll("{tenant}", () => rules.tenant));
   const realRoots: string[] = [];
-  const realRoot = (root: string, index: number): string => (realRoots[index] ??= followLinks(root));
+  const onDisk = diskSpeller();
+  const realRoot = (root: string, index: number): string => (realRoots[index] ??= followLinks(onDisk(root).path));
   let own: ReturnType<typeof ownFilesOf> | undefined;
   return (given) => {
     const fault = pathFault(given) ?? tenantFault(rules);
     if (fault) return { fault };
     try {
-      const named = resolveFrom(roots[0] ?? "", given);
+      const { path: named, isAmbiguous } = onDisk(resolveFrom(roots[0] ?? "", given));
       const target = followLinks(named);
       const path = rules.actsOnLinks && isLink(named) ? join(followLinks(dirname(named)), basename(named)) : target;
       if (!rules.anywhere && !roots.some((root, i) => isWithin(realRoot(root, i), path))) {
         return { fault: `leads outside the workspace (${roots.join(", ")})` };
       }
+      if (isAmbiguous) return { fault: AMBIGUOUS };
       own ??= ownFilesOf(rules);
       if (own.includes(path) || own.includes(target)) return { fault: "is one of the gate's own files" };
       return rules.isWrite && own.liesUnder(target)
