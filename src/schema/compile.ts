@@ -9,6 +9,7 @@ import type { Problem } from "../util/problems.js";
 import { explain, type Fault, MOST_FAULTS } from "./choices.js";
 import { compileJsonSchema, UNDECLARED } from "./json-schema.js";
 import { manyDeepProblems, meteredValidator } from "./metering.js";
+import { standardForm } from "./rewrite.js";
 import { Shape } from "./shape.js";
 
 export type Validated =
@@ -42,7 +43,7 @@ export function compileSchema(source: object, side: "input" | "output"): Schema 
 
 function fromJson(json: JsonObject): Schema {
   const problemsIn = compileJsonSchema(json);
-  const shape = Shape.of(json);
+  const shape = Shape.of(standardForm(json));
   const hasDefaults = JSON.stringify(json).includes('"default":');
   return {
     json,
@@ -69,7 +70,7 @@ function fromStandard(schema: StandardSchemaV1, side: "input" | "output"): Schem
     json,
     described: described !== undefined,
     standard: true,
-    shape: Shape.of(json),
+    shape: Shape.of(json, { dropsUndeclared: true }),
     async validate(value) {
       try {
         const problems = side === "input" && described && manyDeepProblems(described, value as Json);

@@ -9,6 +9,7 @@ import { explain, type Fault, MOST_FAULTS } from "./choices.js";
 import { replaceKeywords } from "./keywords.js";
 import { boundErrors, memoiseReferences } from "./linear-ajv.js";
 import { compilePattern } from "./pattern.js";
+import { standardForm } from "./rewrite.js";
 
 const DRAFTS = { "draft-07": Ajv, "2020-12": Ajv2020 };
 type Draft = keyof typeof DRAFTS;
@@ -42,37 +43,8 @@ const validators = new LRUCache<string, Validator>({
   maxSize: 32 * 1024 * 1024,
   // An estimate of the bytes that an instance of Ajv and the schema's code take.
   sizeCalculation: (_validator, text) => 64 * 1024 + 32 * text.length,
-  memoMethod: (text) => compile(withoutKeywords(JSON.parse(text), isNullNote) as JsonObject),
+  memoMethod: (text) => compile(standardForm(JSON.parse(text))),
 });
-
-const NOTES = ["description", "title", "$comment", "examples"];
-const HOLDS_DATA = ["const", "enum", "default", "examples"];
-const HOLDS_NAMES = ["properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"];
-
-/** Serialisers write null for a description that is not set. It says nothing about a value, but Ajv refuses it. */
-function isNullNote(keyword: string, value: Json): boolean {
-  return value === null && NOTES.includes(keyword);
-}
-
-/** The same schema, with no default to fill in. */
-export function withoutDefaults(schema: object): JsonObject {
-  return withoutKeywords(JSON.parse(JSON.stringify(schema)), (keyword) => keyword === "default") as JsonObject;
-}
-
-function withoutKeywords(
-  schema: Json,
-  isDropped: (keyword: string, value: Json) => boolean,
-  keysAreNames = false,
-): Json {
-  if (Array.isArray(schema)) return schema.map((item) => withoutKeywords(item, isDropped));
-  if (!isObject(schema)) return schema;
-  const entries = Object.entries(schema).flatMap(([key, item]) => {
-    if (keysAreNames) return [[key, withoutKeywords(item, isDropped)]];
-    if (isDropped(key, item)) return [];
-    return [[key, HOLDS_DATA.includes(key) ? item : withoutKeywords(item, isDropped, HOLDS_NAMES.includes(key))]];
-  });
-  return Object.fromEntries(entries);
-}
 
 /** Throws if the schema cannot compile. */
 export function compileJsonSchema(schema: JsonObject): Validator {

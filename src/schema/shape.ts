@@ -16,6 +16,8 @@ interface Family {
   unfolder: Unfolder;
   shapes: Map<string, Shape>;
   remembered: number;
+  /** Whether this part's `properties` stand for all the keys that it takes. */
+  listsKeys(schema: JsonObject): boolean;
 }
 
 /**
@@ -40,9 +42,17 @@ export class Shape {
     this.#keys = new Set(schemas.flatMap(({ properties }) => (isObject(properties) ? Object.keys(properties) : [])));
   }
 
-  static of(schema: JsonObject): Shape {
+  /**
+   * Below the top, `properties: {}` is how many generators write a free-form object. It is closed only where the
+   * validator `dropsUndeclared`, since its keys would be lost without a word.
+   */
+  static of(schema: JsonObject, { dropsUndeclared = false } = {}): Shape {
     const unfolder = new Unfolder(schema);
-    return new Shape({ unfolder, shapes: new Map(), remembered: 0 }, unfolder.unfold(schema));
+    const top = unfolder.unfold(schema);
+    const atTop = new Set(top.flat());
+    const listsKeys = (part: JsonObject): boolean =>
+      isObject(part.properties) && (dropsUndeclared || atTop.has(part) || hasKeys(part.properties));
+    return new Shape({ unfolder, shapes: new Map(), remembered: 0, listsKeys }, top);
   }
 
   #withBranches(branches: readonly Branch[]): Shape {
@@ -118,7 +128,7 @@ export class Shape {
   /** Whether the schema lists its properties, is silent about others, and does not name this one. */
   omits(key: string): boolean {
     const omitsKey = (branch: Branch): boolean =>
-      branch.some((schema) => isObject(schema.properties)) &&
+      branch.some(this.#family.listsKeys) &&
       !branch.some((schema) => isOpen(schema) || mentions(schema, key, this.#family.unfolder));
     return this.branches.length > 0 && this.branches.every(omitsKey);
   }
@@ -307,6 +317,11 @@ function patternsIn({ patternProperties: schemas }: JsonObject): [Pattern, Json]
 
 function byPattern(schema: JsonObject, key: string): Json[] {
   return patternsIn(schema).flatMap(([pattern, part]) => (pattern.test(key) ? [part] : []));
+}
+
+function hasKeys(object: JsonObject): boolean {
+  for (const _key in object) return true;
+  return false;
 }
 
 function isOpen({ additionalProperties, unevaluatedProperties }: JsonObject): boolean {

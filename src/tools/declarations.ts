@@ -1,4 +1,5 @@
 import { providerSchema } from "../schema/provider-schema.js";
+import { standardForm } from "../schema/rewrite.js";
 import { sha256 } from "../util/digest.js";
 import type { JsonObject } from "../util/json.js";
 import type { GatedTool } from "./gated-tool.js";
@@ -40,9 +41,9 @@ export function declare<Format extends DeclarationFormat>(tools: GatedTool[], fo
     if (compiled.fault !== undefined) return [];
     const { description = "" } = tool.definition;
     const { tier } = tool.settings;
-    const input = compiled.reader.schema.json;
+    const input = standardForm(compiled.reader.schema.json);
     const parameters = (): ObjectSchema => objectSchema(providerSchema(input));
-    const output = compiled.output?.described ? compiled.output.json : undefined;
+    const output = compiled.output?.described ? standardForm(compiled.output.json) : undefined;
     const name = providerName(tool.name);
     const writers: { [Each in DeclarationFormat]: () => Declarations[Each] } = {
       openai: () => ({ type: "function", function: { name, description, parameters: parameters() } }),

@@ -1,7 +1,7 @@
 import { isWrite } from "../core/action.js";
 import type { Bounds } from "../core/bounds.js";
 import { compileSchema, type Schema } from "../schema/compile.js";
-import { withoutDefaults } from "../schema/json-schema.js";
+import { withoutDefaults } from "../schema/rewrite.js";
 import { secretFieldsOf } from "../schema/secret-fields.js";
 import type { Shape } from "../schema/shape.js";
 import { messageOf } from "../util/errors.js";
