@@ -5,9 +5,9 @@ import { type Adoption, movedFileOf, planAdoption } from "../mcp/setup/adopt.js"
 import { ignoreInGit, replaceFile } from "../mcp/setup/files.js";
 import { withCompanions } from "../tools/arguments/confine.js";
 import { CountersignError } from "../util/errors.js";
+import { toJson } from "../util/escape.js";
 import { count } from "../util/text.js";
 import { writeNewFile } from "./new-file.js";
-import { toJson } from "./output/escape.js";
 import { note, print, printJson } from "./output/print.js";
 import { formatTable } from "./output/table.js";
 

@@ -1,7 +1,7 @@
 import { CommanderError } from "commander";
 import { CountersignError, type ErrorCode, messageOf, REFUSALS } from "../util/errors.js";
+import { toJson } from "../util/escape.js";
 import { abandonWrites } from "../util/files/atomic.js";
-import { toJson } from "./output/escape.js";
 import { note, OutputClosed } from "./output/print.js";
 
 /** A command that ends badly without throwing sets `process.exitCode` to one of these. */

@@ -1,8 +1,8 @@
 import { maskUrls } from "../store/url.js";
+import { escapeLines } from "../util/escape.js";
 import { version } from "../util/package.js";
 import { COMMANDS } from "./commands/index.js";
 import { Program } from "./help.js";
-import { escapeLines } from "./output/escape.js";
 
 /** The tree of commands and options. The reference is generated from it too. */
 export function createProgram(): Program {

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { escapeText, toJson } from "../../src/cli/output/escape.js";
 import { formatFields } from "../../src/cli/output/fields.js";
 import { formatTable } from "../../src/cli/output/table.js";
 import { clipToWidth, widthOf, wrapToWidth } from "../../src/cli/output/width.js";
+import { escapeText, toJson } from "../../src/util/escape.js";
 
 const FAMILY = "👨\u200d👩\u200d👧";
 const SCOTLAND = "🏴\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { toJson } from "../../../src/cli/output/escape.js";
 import { messageOf } from "../../../src/util/errors.js";
+import { toJson } from "../../../src/util/escape.js";
 import type { JsonObject } from "../../../src/util/json.js";
 import type { DecisionProps } from "../action/dialogs.js";
 import { actionPath } from "../data/api.js";

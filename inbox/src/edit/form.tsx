@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useId } from "preact/hooks";
-import { escapeText, toJson } from "../../../src/cli/output/escape.js";
+import { escapeText, toJson } from "../../../src/util/escape.js";
 import { formatPath, isObject, type JsonObject, type Path } from "../../../src/util/json.js";
 import { Passage, Text } from "../parts/text.js";
 import { asInTextBox, type Draft, own, retype, Typed } from "./draft.js";

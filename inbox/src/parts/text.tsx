@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import { escapeText } from "../../../src/cli/output/escape.js";
+import { escapeText } from "../../../src/util/escape.js";
 import { clip } from "../../../src/util/text.js";
 import { formatAmount } from "../words.js";
 

@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { Option } from "commander";
 import { CountersignError } from "../../util/errors.js";
+import { toJson } from "../../util/escape.js";
 import { count } from "../../util/text.js";
 import { type Context, withContext } from "../context.js";
 import { abandonWritesOnSignal } from "../exit.js";
@@ -8,7 +9,6 @@ import type { Program } from "../help.js";
 import { withExistingLedger } from "../ledger.js";
 import { refuseExisting, writeNewFile } from "../new-file.js";
 import { filePath } from "../options.js";
-import { toJson } from "../output/escape.js";
 import { note, print, printJson } from "../output/print.js";
 import { createKeyFiles, readKeyFile } from "../seal-files.js";
 

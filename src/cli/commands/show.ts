@@ -2,12 +2,12 @@ import { hasHappened } from "../../core/lifecycle.js";
 import { INVERSE_PREFIX } from "../../core/pause.js";
 import { type Action, iso } from "../../core/views.js";
 import { everyAction, type Gate } from "../../gate/index.js";
+import { escapeText } from "../../util/escape.js";
 import { type Context, withContext } from "../context.js";
 import type { Program } from "../help.js";
 import { withLedgerOf } from "../ledger.js";
 import { pointInTime } from "../options.js";
 import { describeAction, describeEvent } from "../output/describe.js";
-import { escapeText } from "../output/escape.js";
 import { type Field, formatFields } from "../output/fields.js";
 import { print, printJson } from "../output/print.js";
 

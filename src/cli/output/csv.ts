@@ -1,4 +1,4 @@
-import { escapeText, toJson } from "./escape.js";
+import { escapeText, toJson } from "../../util/escape.js";
 
 /** What a spreadsheet takes for the start of a formula, with the full-width forms that some locales accept. */
 const FORMULA = String.raw`[\s"]*[=+\-@＝＋－＠]`;

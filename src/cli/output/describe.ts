@@ -5,8 +5,8 @@ import type { PauseScope } from "../../core/pause.js";
 import type { Action, LedgerEvent } from "../../core/views.js";
 import type { PauseView } from "../../gate/index.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../util/duration.js";
+import { escapeText, toJson } from "../../util/escape.js";
 import { isObject, type Json } from "../../util/json.js";
-import { escapeText, toJson } from "./escape.js";
 import type { Field } from "./fields.js";
 import { formatCell, pad } from "./table.js";
 

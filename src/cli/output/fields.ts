@@ -1,4 +1,4 @@
-import { escapeLines } from "./escape.js";
+import { escapeLines } from "../../util/escape.js";
 import { wrapToWidth } from "./width.js";
 
 /** A field with no text is left out. */

@@ -1,7 +1,7 @@
 import type { Action, LedgerEvent } from "../../core/views.js";
+import { escapeText, toJson } from "../../util/escape.js";
 import { csvRow } from "./csv.js";
 import { describeLogAction, describeLogEvent } from "./describe.js";
-import { escapeText, toJson } from "./escape.js";
 import { note } from "./print.js";
 import { wrapToWidth } from "./width.js";
 

@@ -1,6 +1,6 @@
 import { Console } from "node:console";
 import { CountersignError } from "../../util/errors.js";
-import { escapeText, toJson } from "./escape.js";
+import { escapeText, toJson } from "../../util/escape.js";
 
 /** The reader went away, as `head` does. It unwinds the command, which ends quietly. */
 export class OutputClosed extends Error {}

@@ -1,4 +1,4 @@
-import { escapeText } from "./escape.js";
+import { escapeText } from "../../util/escape.js";
 import { clipToWidth, widthOf } from "./width.js";
 
 export interface Column {

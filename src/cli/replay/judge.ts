@@ -13,7 +13,7 @@ import { conversationJudge } from "../../replay/replayer.js";
 import { ScratchGate } from "../../replay/scratch-gate.js";
 import type { Judge, ReplaySummary } from "../../replay/tally.js";
 import { readToolFiles } from "../../replay/tool-lists.js";
-import { toJson } from "../output/escape.js";
+import { toJson } from "../../util/escape.js";
 import { Progress } from "./progress.js";
 
 export interface ReplayFlags {

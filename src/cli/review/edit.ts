@@ -1,9 +1,9 @@
 import { sameJson } from "../../util/digest.js";
+import { toJson } from "../../util/escape.js";
 import { formatPath, isObject, type Json, type JsonObject, type Path } from "../../util/json.js";
 import { describeProblem } from "../../util/problems.js";
 import { type ArgumentBounds, parseStrictly, Unreadable } from "../../util/strict-json.js";
 import { EXIT } from "../exit.js";
-import { toJson } from "../output/escape.js";
 import { note } from "../output/print.js";
 import { formatCell } from "../output/table.js";
 import { InputEnded, type Prompt } from "./prompt.js";

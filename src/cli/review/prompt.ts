@@ -1,6 +1,6 @@
 import { createInterface, type Interface } from "node:readline";
 import { setImmediate, setTimeout } from "node:timers/promises";
-import { escapeText } from "../output/escape.js";
+import { escapeText } from "../../util/escape.js";
 import { write } from "../output/print.js";
 
 /** Longer than the gap in a double key press, and shorter than it takes to read an action. */

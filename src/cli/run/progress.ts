@@ -1,6 +1,6 @@
 import type { RunEvent } from "../../agent/types.js";
 import { SECOND } from "../../util/duration.js";
-import { escapeText } from "../output/escape.js";
+import { escapeText } from "../../util/escape.js";
 import { note } from "../output/print.js";
 import { formatCell } from "../output/table.js";
 
