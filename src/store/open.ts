@@ -3,22 +3,22 @@ import { CountersignError } from "../util/errors.js";
 import { isFileStore, isUrl, variableIn } from "../util/location.js";
 import { openSqlite } from "./sqlite/sqlite-store.js";
 import type { Store } from "./store.js";
-import { isPostgresUrl } from "./url.js";
+import { isPostgresUrl, type PostgresPool } from "./url.js";
 
 // Taken for a path, a mistyped URL would become an empty ledger in a folder that is named after the password.
 const POSTGRES_MISTYPED = /postgres(ql)?(:|\/.*:.*@)|\bpassword=/i;
 
 /**
- * `location` is a PostgreSQL URL, a SQLite file, `:memory:`, or empty for a scratch file that is deleted on close.
+ * `location` is a PostgreSQL URL or pool, a SQLite file, `:memory:`, or empty for a scratch file that is deleted on close.
  * Without `now`, the clock is the database server's, or this machine's for SQLite. Without `warn`, warnings are the process's.
  */
 export async function openStore(
-  location: string,
+  location: string | PostgresPool,
   now?: () => number,
   warn?: (message: string) => void,
 ): Promise<Store> {
-  refuseMistypedUrl(location);
-  if (isPostgresUrl(location))
+  if (typeof location === "string") refuseMistypedUrl(location);
+  if (typeof location !== "string" || isPostgresUrl(location))
     return (await import("./postgres/postgres-store.js")).openPostgres(location, now, undefined, warn);
   return openSqlite(location, now ?? (() => Date.now()));
 }

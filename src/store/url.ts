@@ -20,3 +20,15 @@ export function maskUrl(url: string): string {
 export function maskUrls(text: string): string {
   return text.replace(/postgres(ql)?:\/\/.*/gi, maskUrl);
 }
+
+/** A `Pool` of the `pg` package, from any copy of it. */
+export interface PostgresPool {
+  connect(): Promise<unknown>;
+  readonly totalCount: number;
+}
+
+/** A `Client` also has `connect`, but cannot be shared. */
+export function isPool(value: unknown): value is PostgresPool {
+  const { connect, totalCount } = (value ?? {}) as Partial<PostgresPool>;
+  return typeof connect === "function" && typeof totalCount === "number";
+}

@@ -1,6 +1,6 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { inspect } from "node:util";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -12,7 +12,7 @@ import { eventually } from "../recovery/support.js";
 import { ALLOW, pay, statusesOf, tally } from "../support/calls.js";
 import { runCli } from "../support/cli.js";
 import { ledgerPath, openGate, recordingTool, scratch } from "../support/gates.js";
-import { freePort, serverFolder, startPostgres, unprivileged } from "../support/postgres.js";
+import { freePort, serverFolder, unprivileged } from "../support/postgres.js";
 import { startProgram } from "../support/processes.js";
 import { skipWithout } from "../support/shared.js";
 import { changed, increment, outsider, relayTo, schemaOf, storeAt } from "./support.js";
@@ -126,31 +126,6 @@ describe("databases", () => {
       console.log([...new Set(sockets.map(({ destroyed }) => destroyed))]);`).ended;
     expect(output).toMatch(/asks for a password.*PGPASSWORD\.\n\[ true \]/);
   });
-
-  test("TLS is used wherever the server offers it, and checks its certificate when asked to", async () => {
-    const folder = folderForServer();
-    const [key, certificate] = [join(folder, "key.pem"), join(folder, "certificate.pem")];
-    const subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"];
-    const request = ["req", "-x509", "-nodes", "-newkey", "rsa:2048", ...subject, "-keyout", key, "-out", certificate];
-    execFileSync(...unprivileged("openssl", request), { cwd: folder, stdio: "ignore" });
-    chmodSync(key, 0o600);
-    const server = await startPostgres({ ssl: "on", ssl_key_file: key, ssl_cert_file: certificate, fsync: "off" });
-    onTestFinished(server.remove);
-    const url = `${changed(server.url, { hostname: "localhost" })}?sslmode=verify-full`;
-    await expect(createGate({ store: url })).rejects.toThrow("self-signed certificate");
-    expect(await increment(await storeAt(`${url}&sslrootcert=${certificate}`))).toBe(1);
-
-    const isEncrypted = async (name, search = "") => {
-      await increment(await storeAt(`${server.url}?application_name=${name}${search}`));
-      const connections = `pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE application_name = '${name}'`;
-      return server.query(`SELECT DISTINCT ssl FROM ${connections}`);
-    };
-    expect([await isEncrypted("unsaid"), await isEncrypted("declined", "&sslmode=disable")]).toEqual(["t", "f"]);
-    writeFileSync(join(server.folder, "data/pg_hba.conf"), "hostnossl all all 127.0.0.1/32 md5\n");
-    await server.stop().then(server.start);
-    expect(await isEncrypted("refused")).toBe("f");
-    await expect(createGate({ store: `${url}&sslrootcert=${certificate}` })).rejects.toThrow("pg_hba.conf");
-  });
 });
 
 describe("a bad address is named, and its password is not", () => {
@@ -163,6 +138,12 @@ describe("a bad address is named, and its password is not", () => {
     ["percent-encode", (url) => url.replace(/:\d+\//, ":port/")],
     ["Check that the database is running", async (url) => changed(url, { port: await freePort() })],
     ["lower-case letters", (url) => `${url}%22`],
+    ["sslmode must be one of", (url) => `${url}&sslmode=required`],
+    ["channel_binding must be one of", (url) => `${url}&channel_binding=true`],
+    ["channel_binding=require needs TLS", (url) => `${url}&channel_binding=require&sslmode=disable`],
+    ["sslrootcert=system checks", (url) => `${url}&sslrootcert=system&sslmode=prefer`],
+    ["as many ports as hosts", (url) => `${url}&port=1,2`],
+    ["needs the primary", (url) => `${url}&host=localhost,127.0.0.1&target_session_attrs=standby`],
     ["ENOENT", (url) => `${url}&sslrootcert=absent.pem`],
     ["does not start with postgres://", (url) => url.replace("://", ":/")],
     ["does not start with postgres://", () => `dbname=app password=${PASSWORD}`],

@@ -1,6 +1,7 @@
-import pg from "pg";
+import type pg from "pg";
 import { SECOND } from "../../util/duration.js";
-import { roundTrip, type Server } from "./server.js";
+import { roundTrip } from "./round-trip.js";
+import type { Server } from "./server.js";
 
 /** A node sends at most one batch of notices in this time. */
 const NOTICE_GAP_MS = 25;
@@ -61,13 +62,12 @@ export class Notifier {
   }
 
   async #connect(): Promise<void> {
-    const { config, schema, timeouts } = this.#server;
-    if (this.#server.closing) return;
+    const { pools, schema, timeouts } = this.#server;
+    if (this.#server.closing || !pools.newClient) return;
     let client: Client | undefined;
     let isPooled = false;
     try {
-      client = this.#client = new pg.Client(config) as Client;
-      client.on("error", () => {});
+      client = this.#client = pools.newClient() as Client;
       client.on("notification", ({ payload = "" }) => {
         for (const id of payload.split(" ")) for (const listener of this.#listeners) listener(id);
       });

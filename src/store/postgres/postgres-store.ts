@@ -1,5 +1,6 @@
 import { gateClosed } from "../../util/errors.js";
 import type { Store } from "../store.js";
+import type { PostgresPool } from "../url.js";
 import { readAddress } from "./address.js";
 import { SERVER_NOW, ServerClock } from "./clock.js";
 import { storeFault } from "./faults.js";
@@ -13,12 +14,12 @@ import { freeze } from "./snapshot.js";
 
 /** `now` replaces the server's clock. */
 export async function openPostgres(
-  url: string,
+  location: string | PostgresPool,
   now?: () => number,
   timeouts?: Timeouts,
   warn?: (message: string) => void,
 ): Promise<Store> {
-  const server = new Server(readAddress(url), timeouts);
+  const server = new Server(readAddress(location), timeouts);
   if (warn) server.warn = warn;
   const clock = new ServerClock();
   try {
