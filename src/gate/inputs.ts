@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { STATUSES } from "../core/lifecycle.js";
 import { NOTICE_TYPES } from "../core/notices.js";
+import { isPool } from "../store/url.js";
 import { LONGEST_TIMER_MS } from "../util/duration.js";
 import { name } from "../util/fields.js";
 import { isNameOrGlob } from "../util/globs.js";
@@ -29,7 +30,10 @@ export const inputs = {
   options: strictObject({
     tools: z.array(z.unknown(), "must be a list of tools").optional(),
     policy: z.unknown().optional(),
-    store: z.string().min(1, "must not be empty").optional(),
+    store: z
+      .custom((given) => typeof given === "string" || isPool(given), "must be a path, a URL or a pg.Pool")
+      .refine((given) => given !== "", "must not be empty")
+      .optional(),
     leaseMs: z.int().min(10).max(LONGEST_TIMER_MS).optional(),
     clock: z.object({ now: callback }).optional(),
     background: flag,

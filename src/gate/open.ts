@@ -5,6 +5,7 @@ import { type LoadedPolicy, loadPolicyOrDefault } from "../policy/load.js";
 import { DATA_FOLDER, ignoreInGit } from "../policy/project.js";
 import { openStore } from "../store/open.js";
 import type { Store } from "../store/store.js";
+import { isPool } from "../store/url.js";
 import { Registry } from "../tools/registry.js";
 import { MINUTE } from "../util/duration.js";
 import { environmentHider } from "../util/environment.js";
@@ -65,7 +66,9 @@ export async function openGate(
   }: Seams = {},
 ): Promise<Gate> {
   const { policy, ...source } = loaded;
-  const location = await chooseLedgerToUse(loaded, options.store);
+  const store = isPool(options.store) ? options.store : await chooseLedgerToUse(loaded, options.store);
+  // Like a URL, a pool has no file to guard.
+  const location = isPool(store) ? "postgres://" : store;
   const { tools = [], clock, leaseMs = DEFAULT_LEASE_MS, resolveTool, onWarning = emitWarning } = options;
   const { background = true } = options;
   const warn = (words: string): void => {
@@ -79,7 +82,7 @@ export async function openGate(
   const setup = { policy, source, location: standsInFor ?? location, tools: new Registry(), warn };
   addTools(setup, tools, {});
 
-  const ledger = new Ledger(wrapStore(await openStore(location, clock && (() => Math.floor(clock.now())), warn)), {
+  const ledger = new Ledger(wrapStore(await openStore(store, clock && (() => Math.floor(clock.now())), warn)), {
     uptime,
     background,
   });

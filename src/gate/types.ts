@@ -6,6 +6,7 @@ import type { Notice } from "../core/notices.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Action, LedgerEvent } from "../core/views.js";
 import type { PolicyData } from "../policy/schema.js";
+import type { PostgresPool } from "../store/url.js";
 import type { DeclarationFormat, Declarations } from "../tools/declarations.js";
 import type { Tool } from "../tools/define.js";
 import type { ToolScope } from "../tools/registry.js";
@@ -18,8 +19,11 @@ export interface GateOptions {
   tools?: readonly Tool[] | undefined;
   /** A policy file's path or URL, or the same data as an object. The default is the project's `countersign.yaml`, and `{}` is none. */
   policy?: string | URL | PolicyData | undefined;
-  /** A SQLite file's path, `":memory:"` or a `postgres://` URL. The default is the project's ledger, or a named policy file's. */
-  store?: string | undefined;
+  /**
+   * A SQLite file's path, `":memory:"`, a `postgres://` URL, or the application's `pg` pool, which the gate never closes.
+   * The default is the project's ledger, or a named policy file's.
+   */
+  store?: string | PostgresPool | undefined;
   /** How long a running action may go without a sign of life. The default is 30 seconds. */
   leaseMs?: number | undefined;
   /** The time, for expiry, leases and windows. Replace it only in tests. */
