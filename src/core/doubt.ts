@@ -79,7 +79,7 @@ function judgeByError(error: unknown, { verdict }: ErrorReading, stakes: Stakes)
   return verdict === "in_doubt" || tier > 2 || hasKey || canRecover ? inDoubt : partlyDone;
 }
 
-function mayHaveTakenEffect({ method, reply, isHarmless }: SentRequest): boolean {
+export function mayHaveTakenEffect({ method, reply, isHarmless }: SentRequest): boolean {
   return !isHarmless && !CHANGES_NOTHING.has(method) && !isRefusal(reply);
 }
 

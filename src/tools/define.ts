@@ -30,6 +30,12 @@ export interface ToolContext {
   readable?(paths: string[]): Promise<string[]>;
   /** @internal For `execute`: a person approved this call. */
   isApproved?: boolean;
+  /** @internal For `execute` and `reconcile`: a secret of the action's, which is erased with its content. */
+  salt?: string;
+  /** @internal For `execute`: how long after its start the signal aborts, at the latest. */
+  timeoutMs?: number;
+  /** @internal For `execute`: calls the listener as the attempt sends each request that could take effect. */
+  onRequest?(listener: () => void): void;
   /** @internal The gate's own `carryWatch`, since an adapter may come from another copy of the package. */
   carryWatch?(): <T>(call: () => T) => T;
 }

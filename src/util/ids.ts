@@ -10,3 +10,8 @@ export function randomHex(): string {
 export function newActionId(now: number): string {
   return `act_${Math.floor(now).toString(36).padStart(9, "0")}${randomHex().slice(0, 16)}`;
 }
+
+/** When the action with this id was proposed. */
+export function timeOfActionId(id: string): number {
+  return Number.parseInt(id.slice(4, 13), 36);
+}

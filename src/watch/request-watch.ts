@@ -37,7 +37,7 @@ export class RequestWatch {
       if (!sender) return;
       sighting.sender = sender;
       if (sender.hasReturned) RequestWatch.#share(sighting);
-      else for (let watch = sender.watch; watch; watch = watch.#outer?.watch) watch.#own.add(sighting);
+      else for (let watch = sender.watch; watch; watch = watch.#outer?.watch) watch.#add(watch.#own, sighting);
     },
     sentByAnyone: (request) => RequestWatch.#share(RequestWatch.#see(request)),
     ended(request) {
@@ -55,6 +55,7 @@ export class RequestWatch {
   #stopAt = Infinity;
   #releaseContext?: () => void;
   #during: readonly Sighting[] = [];
+  #listener?: (request: SentRequest) => void;
 
   /** Calls the tool. It is watched from now until `stop`. */
   async run<T>(call: () => T | PromiseLike<T>): Promise<T> {
@@ -67,6 +68,11 @@ export class RequestWatch {
     } finally {
       this.#sender.hasReturned = true;
     }
+  }
+
+  /** Tells one listener of each request that is, or may be, this attempt's. It must not throw. */
+  listen(listener: (request: SentRequest) => void): void {
+    this.#listener = listener;
   }
 
   stop(): void {
@@ -93,6 +99,11 @@ export class RequestWatch {
     return { own: listed([...this.#own]), unmatched: listed(unmatched), others: listed(others) };
   }
 
+  #add(sightings: Set<Sighting>, sighting: Sighting): void {
+    sightings.add(sighting);
+    this.#listener?.(sighting.request);
+  }
+
   static #see(request: SentRequest): Sighting {
     const now = ++RequestWatch.#tick;
     const known = RequestWatch.#sightings.get(request);
@@ -106,6 +117,7 @@ export class RequestWatch {
 
   /** Gives a request to every attempt that had begun when it was sent. */
   static #share(sighting: Sighting): void {
-    for (const watch of RequestWatch.#open) if (watch.#startAt < sighting.firstAt) watch.#unmatched.add(sighting);
+    for (const watch of RequestWatch.#open)
+      if (watch.#startAt < sighting.firstAt) watch.#add(watch.#unmatched, sighting);
   }
 }

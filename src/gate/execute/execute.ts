@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ActionRecord, type ActionState, isWrite, RESULT_WITHHELD } from "../../core/action.js";
-import { judgeFailure, NO_TRAFFIC, type Stakes } from "../../core/doubt.js";
+import { judgeFailure, mayHaveTakenEffect, NO_TRAFFIC, type Stakes } from "../../core/doubt.js";
 import { keepMemento } from "../../core/memento.js";
 import { type Outcome, outcomeOf } from "../../core/outcome.js";
 import { quietTime, renewLease } from "../../core/steps/lapse.js";
@@ -86,6 +86,13 @@ async function callAndRecord(
     const watchedCall = async (toolContext: ToolContext): Promise<unknown> => {
       toolContext.carryWatch = carryWatch;
       toolContext.isApproved = state.hold !== undefined;
+      toolContext.salt = claimed.content.salt;
+      toolContext.timeoutMs = tool.settings.timeoutMs;
+      toolContext.onRequest = (listener) =>
+        watch?.listen((request) => {
+          const isHarmless = harmlessMatcher(tool.settings.harmless)(request);
+          if (mayHaveTakenEffect({ ...request, isHarmless })) listener();
+        });
       toolContext.readable = (paths) => readablePaths(context, state, paths);
       toolContext.keep = async (given) => {
         await storeMemento(context, state, given);

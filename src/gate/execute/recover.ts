@@ -68,7 +68,7 @@ async function reconcile(context: Context, action: ActionRecord, tool: GatedTool
   const memento = await mementoOf(context, action);
   const askedAt = context.ledger.store.now();
   const answer = await callTool(tool, state, (toolContext) =>
-    tool.definition.reconcile?.(stored.value, Object.assign(toolContext, { memento })),
+    tool.definition.reconcile?.(stored.value, Object.assign(toolContext, { memento, salt: content.salt })),
   );
   if (answer.kind !== "returned") {
     const mask = createMasker(state.sensitive, [content.args, content.input]);
