@@ -1,19 +1,23 @@
 import type { Principal } from "../core/action.js";
 import { isLive, STATUSES } from "../core/lifecycle.js";
 import { completePrincipal } from "../core/principal.js";
+import type { Action } from "../core/views.js";
 import { everyAction, type Gate, isLocalGate, servicesOf } from "../gate/index.js";
 import type { Declarations } from "../tools/declarations.js";
-import { checkTool } from "../tools/define.js";
+import { checkTool, type Tool as GateTool } from "../tools/define.js";
 import { CountersignError, messageOf } from "../util/errors.js";
 import { ownValue } from "../util/json.js";
 import { parseInput } from "../util/problems.js";
 import { didYouMean } from "../util/text.js";
-import { type AllOptions, allOptions, type GateOrClient } from "./options.js";
+import { type AllOptions, allOptions, type GateOrClient, toolsAndSettings } from "./options.js";
 import { type Caller, ToolProxy } from "./tool-proxy.js";
-import { cannotWrap, type FrameworkTool } from "./tool-runner.js";
-import { type Owner, WrappedTools } from "./wrapped-tools.js";
+import { cannotWrap, type FrameworkTool, ToolRunner } from "./tool-runner.js";
+import { definitionOf, type Owner, WrappedTools } from "./wrapped-tools.js";
 
 type Declaration = Declarations["anthropic"];
+
+/** What `gateTools` has returned. Run for a stored action, such a tool would wait for that very action. */
+const gated = new WeakSet<object>();
 
 /** What differs from one framework to the next. */
 export interface Framework<Tool, Native, Tools> {
@@ -82,10 +86,37 @@ function wrapAll<Tool, Native, Tools>(
       settings: own,
     });
     if (standalone) proxies.push(proxy);
-    return [name, framework.wrap(original, proxy)];
+    const replacement = framework.wrap(original, proxy);
+    gated.add(replacement as object);
+    return [name, replacement];
   });
   if (proxies.length > 0) void adoptLeftovers(gate, owner, proxies);
   return framework.collect(wrapped);
+}
+
+/** `toolForAction`, for any framework. `native` stands in for what the framework would pass beside the arguments. */
+export async function resolveAmong<Tool, Native, Tools>(
+  framework: Framework<Tool, Native, Tools>,
+  action: Action,
+  options: Pick<AllOptions<unknown>, "tools" | "settings">,
+  native: (action: Action) => Native,
+): Promise<GateTool | undefined> {
+  if (typeof action?.tool !== "string") throw misuse("it takes the action that resolveTool is given.", "toolForAction");
+  parseInput(toolsAndSettings, options, "toolForAction");
+  const { tools, settings = {} } = options;
+  const entries = framework.entriesOf(tools);
+  checkNames(
+    entries.map(([name]) => name),
+    Object.keys(settings),
+  );
+  const entry = entries.find(([name]) => name === action.tool);
+  if (!entry) return undefined;
+  if (gated.has(entry[1] as object))
+    throw misuse(`"${action.tool}" came from gateTools. Pass the tool that you gave to gateTools.`, "toolForAction");
+  const tool = framework.read(...entry);
+  if (tool.isGuarded)
+    throw misuse(`"${action.tool}" has input guardrails, which only its agent's run can apply.`, "toolForAction");
+  return definitionOf(new ToolRunner(tool, ownValue(settings, action.tool) || {}, native(action)));
 }
 
 async function adoptLeftovers<Native>(gate: Gate, owner: Owner, proxies: ToolProxy<Native>[]): Promise<void> {
@@ -120,6 +151,6 @@ export function namedEntries<Tool extends { name: string }>(tools: unknown): [st
   throw misuse("tools must be a list of this framework's tools.");
 }
 
-export function misuse(why: string): CountersignError {
-  return new CountersignError("invalid_usage", `gateTools: ${why}`);
+export function misuse(why: string, caller = "gateTools"): CountersignError {
+  return new CountersignError("invalid_usage", `${caller}: ${why}`);
 }

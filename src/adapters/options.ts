@@ -26,7 +26,9 @@ export interface GateToolsOptions {
 }
 
 /** What `defineTool` takes and a framework's tool has no place for. */
-export interface WrapSettings<Args = unknown> extends ToolSettings, Pick<Tool<Args>, "key" | "preview" | "reconcile"> {
+export interface WrapSettings<Args = unknown>
+  extends ToolSettings,
+    Pick<Tool<Args>, "key" | "preview" | "reconcile" | "undo"> {
   /** The tool never reads its framework's context, so after a restart it may run before the agent calls it again. */
   standalone?: boolean;
 }
@@ -37,6 +39,7 @@ const wrapSettings = strictObject({
   key: callback.optional(),
   preview: callback.optional(),
   reconcile: callback.optional(),
+  undo: callback.optional(),
   standalone: flag,
 });
 
@@ -47,6 +50,8 @@ export const allOptions = strictObject({
   tools: z.unknown().optional(),
   settings: z.record(z.string(), wrapSettings.optional()).optional(),
 });
+
+export const toolsAndSettings = strictObject({ tools: z.unknown(), settings: allOptions.shape.settings });
 
 export interface AllOptions<Tools> extends GateToolsOptions {
   tools?: Tools;

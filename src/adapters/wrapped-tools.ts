@@ -48,17 +48,13 @@ export class WrappedTools {
   }
 
   async bind(owner: Owner, runner: ToolRunner): Promise<BoundTool> {
-    const { name, description } = runner.tool;
-    const { standalone: _standalone, ...settings } = runner.settings;
-    // The application's own guards have seen the arguments as they came, so the gate must not repair them.
-    const hints = { coerce: false, ...runner.tool.hints };
     const execute: Tool["execute"] = async (args, context) => {
       const result = await runner.run(args, context);
       this.release(context.actionId, bound);
       return result;
     };
-    const definition = { ...settings, name, description, hints, input: await runner.tool.input(), execute };
-    const bound = { key: callerToolKey({ ...owner, tool: name, scope: "session" }), runner, definition };
+    const definition = { ...(await definitionOf(runner)), execute };
+    const bound = { key: callerToolKey({ ...owner, tool: definition.name, scope: "session" }), runner, definition };
     return bound;
   }
 
@@ -97,6 +93,16 @@ export class WrappedTools {
     }
     this.#sweepAt = Math.max(FEWEST_TO_SWEEP, 2 * this.#kept.size);
   }
+}
+
+/** A framework's tool as one of the gate's. */
+export async function definitionOf(runner: ToolRunner): Promise<Tool> {
+  const { name, description } = runner.tool;
+  const { standalone: _standalone, ...settings } = runner.settings;
+  // The application's own guards have seen the arguments as they came, so the gate must not repair them.
+  const hints = { coerce: false, ...runner.tool.hints };
+  const execute: Tool["execute"] = (args, context) => runner.run(args, context);
+  return { ...settings, name, description, hints, input: await runner.tool.input(), execute };
 }
 
 function keptKey(actionId: string, toolKey: string): string {

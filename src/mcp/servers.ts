@@ -156,7 +156,7 @@ export class Servers implements McpServers {
       ({ policy } = this.services);
       this.#follow(true);
     };
-    this.#removeJob = this.services.jobs.add("sync-mcp-tools", followPolicy, POLICY_POLL_MS);
+    this.#removeJob = this.services.jobs.addFollower("sync-mcp-tools", followPolicy, POLICY_POLL_MS);
   }
 
   /** Runs `propose`, so that the tool it leads to, and no other run, finds the requester. */

@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { asSchema, type InferToolInput, jsonSchema, type Tool, type ToolSet } from "ai";
+import type { Action } from "../../core/views.js";
 import type { Gate } from "../../gate/index.js";
 import { isStandardSchema } from "../../schema/compile.js";
-import type { JsonSchema } from "../../tools/define.js";
+import type { Tool as GateTool, JsonSchema } from "../../tools/define.js";
 import { messageOf } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
-import { connect, type Framework, misuse } from "../connect.js";
+import { connect, type Framework, misuse, resolveAmong } from "../connect.js";
 import { noteCache } from "../notes.js";
 import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from "../options.js";
 import { OutcomeError, type Report, reportOf } from "../report.js";
@@ -36,6 +37,25 @@ export function gateTools<Tools extends ToolSet>(
 export function gateTools(gate: GateOrClient, options: GateToolsOptions & { tools?: undefined }): ToolSet;
 export function gateTools(gate: GateOrClient, options: AllOptions<ToolSet>): ToolSet {
   return connect(aiSdk, gate, options);
+}
+
+/**
+ * An answer for a gate's `resolveTool`: the action's tool among those that you give to `gateTools`, if it is there.
+ * The tool is called with `context` as its own, and with no messages.
+ */
+export function toolForAction<Tools extends ToolSet>(
+  action: Action,
+  options: { tools: Tools; settings?: { [Name in keyof Tools]?: WrapSettings<InferToolInput<Tools[Name]>> } },
+  context?: unknown,
+): Promise<GateTool | undefined>;
+export function toolForAction(
+  action: Action,
+  options: Pick<AllOptions<ToolSet>, "tools" | "settings">,
+  context?: unknown,
+): Promise<GateTool | undefined> {
+  // Version 6 has the second name for it.
+  const native = { messages: [], context, experimental_context: context };
+  return resolveAmong(aiSdk, action, options, ({ callId = "" }) => ({ ...native, toolCallId: callId }));
 }
 
 const aiSdk: Framework<Tool, Native, ToolSet> = {

@@ -1,8 +1,9 @@
 import { type FunctionTool, getToolSearchRuntimeToolKey, RunContext, type Tool } from "@openai/agents";
+import type { Action } from "../../core/views.js";
 import type { Gate } from "../../gate/index.js";
-import type { JsonSchema } from "../../tools/define.js";
+import type { Tool as GateTool, JsonSchema } from "../../tools/define.js";
 import { isObject, type Json, ownValue } from "../../util/json.js";
-import { connect, type Framework, namedEntries } from "../connect.js";
+import { connect, type Framework, namedEntries, resolveAmong } from "../connect.js";
 import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from "../options.js";
 import type { ToolCall, ToolProxy } from "../tool-proxy.js";
 import { cannotWrap, type FrameworkTool } from "../tool-runner.js";
@@ -35,6 +36,19 @@ export function gateTools<const Tools extends readonly Pick<Tool, "type" | "name
 export function gateTools(gate: GateOrClient, options: GateToolsOptions & { tools?: undefined }): FunctionTool[];
 export function gateTools(gate: GateOrClient, options: AllOptions<unknown>): unknown {
   return connect(agents, gate, options);
+}
+
+/**
+ * An answer for a gate's `resolveTool`: the action's tool among those that you give to `gateTools`, if it is there.
+ * The tool finds `context` in its run context. One with input guardrails is refused, since no run is there to apply them.
+ */
+export function toolForAction(
+  action: Action,
+  // biome-ignore lint/suspicious/noExplicitAny: the SDK's tools do not carry their names in their types
+  options: { tools: readonly Pick<Tool, "type" | "name">[]; settings?: Record<string, WrapSettings<any>> },
+  context?: unknown,
+): Promise<GateTool | undefined> {
+  return resolveAmong(agents, action, options, () => ({ runContext: new RunContext(context), details: undefined }));
 }
 
 const agents: Framework<AnyTool, Native, AnyTool[]> = {

@@ -20,7 +20,8 @@ export class WebhookSender {
   readonly #log: Log;
   readonly #stopping = new AbortController();
   /** By receiver: the deliveries under way by their `seq`, and the last fault that was logged. */
-  readonly #receivers = new Map<string, { sending: Map<number, Promise<void>>; fault?: string }>();
+  readonly #receivers = new Map<string, { sending: Map<number, Promise<unknown>>; fault?: string }>();
+  #inbox: () => string | undefined = () => undefined;
   #round: Promise<unknown> | undefined;
   #removeJob: (() => void) | undefined;
 
@@ -37,14 +38,30 @@ export class WebhookSender {
     await Promise.all(webhooks.map(({ name }) => new Outbox(this.#services, name).cursor()));
   }
 
-  /** `inbox` gives the URL that links start with. */
+  /** `inbox` gives the URL that links start with. On a gate with no background, only `deliverDue` sends. */
   start(inbox: () => string | undefined): void {
+    this.#inbox = inbox;
+    if (!this.#services.background) return;
     const round = (): Promise<unknown> => {
-      const webhooks = this.#isStopping ? [] : (this.#services.policy.data.webhooks ?? []);
-      this.#round = Promise.all(webhooks.map((webhook) => this.#fillSlots(webhook, inbox())));
+      this.#round = Promise.all(this.#webhooks.map((webhook) => this.#fillSlots(webhook, inbox())));
       return this.#round;
     };
     this.#removeJob = this.#services.jobs.add(JOB, round, TICK_MS);
+  }
+
+  /**
+   * Sends what is due and waits for the answers, until each receiver has had all or takes no more. It starts nothing
+   * after `startUntil`, which is by `performance.now()`. Never rejects.
+   */
+  async deliverDue(startUntil: number): Promise<void> {
+    const drain = async (webhook: WebhookData): Promise<void> => {
+      for (let hasMore = true; hasMore && !this.#isStopping && performance.now() < startUntil; ) {
+        const hasUnread = await this.#fillSlots(webhook, this.#inbox());
+        const taken = await Promise.all(this.#receivers.get(webhook.name)?.sending.values() ?? []);
+        hasMore = hasUnread || taken.includes(true);
+      }
+    };
+    await Promise.all(this.#webhooks.map(drain));
   }
 
   /** A message on its way is broken off, and stays in the queue. */
@@ -55,18 +72,22 @@ export class WebhookSender {
     await Promise.all([...this.#receivers.values()].flatMap(({ sending }) => [...sending.values()]));
   }
 
+  get #webhooks(): WebhookData[] {
+    return this.#isStopping ? [] : (this.#services.policy.data.webhooks ?? []);
+  }
+
   get #isStopping(): boolean {
     return this.#stopping.signal.aborted || this.#services.isClosing;
   }
 
   #runSoon(): void {
-    if (!this.#isStopping) void this.#services.jobs.run(JOB);
+    if (this.#removeJob && !this.#isStopping) void this.#services.jobs.run(JOB);
   }
 
-  /** Queues the receiver's new messages, and starts a due one in each free slot. Never rejects. */
-  async #fillSlots(webhook: WebhookData, inbox: string | undefined): Promise<void> {
+  /** Queues the receiver's new messages, and starts a due one in each free slot. True if the log has more. Never rejects. */
+  async #fillSlots(webhook: WebhookData, inbox: string | undefined): Promise<boolean> {
     const { name } = webhook;
-    const state = this.#receivers.get(name) ?? { sending: new Map<number, Promise<void>>(), fault: undefined };
+    const state = this.#receivers.get(name) ?? { sending: new Map<number, Promise<unknown>>(), fault: undefined };
     this.#receivers.set(name, state);
     const report = (error: unknown): void => {
       const fault = maskedMessageOf(error);
@@ -75,7 +96,8 @@ export class WebhookSender {
     };
     try {
       const outbox = new Outbox(this.#services, name);
-      if (await outbox.collect(webhook)) this.#runSoon();
+      const hasUnread = await outbox.collect(webhook);
+      if (hasUnread) this.#runSoon();
       const receiver = receiverOf(webhook);
       // When the clock jumps, a delivery that is under way here may seem due again.
       const underWay = new Set(state.sending.keys());
@@ -88,12 +110,15 @@ export class WebhookSender {
             state.sending.delete(leased.seq);
             // After a failure the slot waits for the next tick, so a dead receiver with a long queue costs little.
             if (wasTaken) this.#runSoon();
+            return wasTaken;
           });
         state.sending.set(leased.seq, sending);
       }
       state.fault = undefined;
+      return hasUnread;
     } catch (error) {
       report(error);
+      return false;
     }
   }
 

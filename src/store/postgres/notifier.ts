@@ -25,7 +25,9 @@ export class Notifier {
     this.#server = server;
   }
 
+  /** A node that does not listen has no background, so it sends none either: they would outlive its calls. */
   announce(actionIds: Iterable<string>): void {
+    if (this.#listeners.length === 0) return;
     for (const id of actionIds) this.#unsent.add(id);
     this.#sendSoon();
   }
