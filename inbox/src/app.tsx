@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useErrorBoundary, useLayoutEffect } from "preact/hooks";
 import { messageOf } from "../../src/util/errors.js";
-import { get, type Me, signedIn } from "./data/api.js";
+import { get, isInApplication, type Me, signedIn } from "./data/api.js";
 import { pressShortcut } from "./data/keys.js";
 import { followLog } from "./data/live.js";
 import { NO_EVENTS, useLoad } from "./data/load.js";
@@ -11,7 +11,7 @@ import { ListPage } from "./list/page.js";
 import { ConfidencePage } from "./pages/confidence.js";
 import { LimitsPage } from "./pages/limits.js";
 import { SessionPage } from "./pages/session.js";
-import { SignInPage } from "./pages/sign-in.js";
+import { SignedOutPage, SignInPage } from "./pages/sign-in.js";
 import { TopBar } from "./pages/top-bar.js";
 import { Absent, Empty } from "./parts/states.js";
 import { Text } from "./parts/text.js";
@@ -26,7 +26,7 @@ export function App(): VNode {
     },
   });
   if (me) return <Inbox key={me.handle} me={me} />;
-  if (me === null) return <SignInPage />;
+  if (me === null) return isInApplication.value ? <SignedOutPage check={asked.reload} /> : <SignInPage />;
   return (
     <main class="centered">
       <h1 class="unseen">Countersign</h1>

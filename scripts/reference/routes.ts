@@ -11,6 +11,8 @@ const QUOTA_TEXTS: Record<keyof typeof QUOTAS, (most: number) => string> = {
   waitsPerToken: (most) => `${most} long polls open for one token, or \`server.waitsPerToken\`.`,
   waitSeconds: (most) => `${most} seconds for one long poll.`,
   streamsPerToken: (most) => `${most} event streams open for one token, or \`server.streamsPerToken\`.`,
+  signedInStreamSeconds: (most) => `${most} seconds for an event stream under \`authenticate\`. Then connect again.`,
+  authenticateSeconds: (most) => `${most} seconds for \`authenticate\` to answer.`,
   reportsPerToken: (most) => `${most} reports under way for one token.`,
   largeRepliesPerToken: (most) => `${most} unread answers of over 256 KiB for one token.`,
   failuresPerMinute: (most) =>

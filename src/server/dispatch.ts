@@ -9,7 +9,7 @@ import { type JsonBody, largeBodyBytes, parseBody, readBytes } from "./body.js";
 import { inboxFile } from "./inbox-files.js";
 import { problemReply, Refusal, type Reply, refusalFor, shuttingDown } from "./problem.js";
 import { describeHolders, mayCall, type Route } from "./route.js";
-import type { ServerState } from "./state.js";
+import { basePathOf, type ServerState } from "./state.js";
 import { queryReader, validate } from "./validate.js";
 
 type Env = { Bindings: { address?: string } };
@@ -41,9 +41,10 @@ const NO_BODY: JsonBody = { fields: {}, sources: new Map() };
 /** Every request is checked in one order: host, origin, token, rate, permission, the action's tenant, and then its fields. */
 export function appOf(server: ServerState, routes: readonly Route[]): Hono<Env> {
   const app = new Hono<Env>();
+  const basePath = basePathOf(server.options);
   for (const route of routes) {
     const readQuery = route.query && queryReader(route.query);
-    app.on(route.method, route.path, (context) =>
+    app.on(route.method, basePath + route.path, (context) =>
       respond(server, context, route.id, async (incoming, line) => {
         if (server.draining && !route.whileDraining) throw shuttingDown();
         const caller = route.who === "anyone" ? undefined : await requireCaller(incoming);
@@ -71,7 +72,7 @@ export function appOf(server: ServerState, routes: readonly Route[]): Hono<Env> 
   }
   for (const path of new Set(routes.map((route) => route.path))) {
     const allow = routes.flatMap((route) => (route.path === path ? route.method : [])).join(", ");
-    app.all(path, (context) =>
+    app.all(basePath + path, (context) =>
       respond(server, context, "other", () => {
         throw Object.assign(new Refusal(405, "wrong_method", `This path takes ${allow}.`), { headers: { allow } });
       }),
@@ -79,12 +80,27 @@ export function appOf(server: ServerState, routes: readonly Route[]): Hono<Env> 
   }
   app.notFound((context) =>
     respond(server, context, "other", async () => {
-      const file = ["GET", "HEAD"].includes(context.req.method) && (await inboxFile(context.req.path));
+      const { method, path } = context.req;
+      if (!`${path}/`.startsWith(`${basePath}/`)) {
+        throw new Refusal(404, "not_found", `The path does not start with the server's basePath, ${basePath}.`);
+      }
+      const file = ["GET", "HEAD"].includes(method) && (await inboxUnder(basePath, path));
       if (file) return file;
-      throw new Refusal(404, "not_found", "There is no such route. See /openapi.json.");
+      throw new Refusal(404, "not_found", `There is no such route. See ${basePath}/openapi.json.`);
     }),
   );
   return app;
+}
+
+/**
+ * The inbox's page names its files by relative URLs, which miss the last folder when the trailing slash is left out.
+ * A redirect would loop in a framework that strips the slash, so the URLs are given that folder.
+ */
+async function inboxUnder(basePath: string, path: string): Promise<Reply | undefined> {
+  const file = await inboxFile(path.slice(basePath.length) || "/");
+  if (!file || path !== basePath) return file;
+  const page = await new Response(file.body).text();
+  return { ...file, body: page.replaceAll('="./', `=".${basePath.slice(basePath.lastIndexOf("/"))}/`) };
 }
 
 async function respond(
@@ -114,6 +130,7 @@ async function respond(
   server.log.info({ ...line, status, ms: Math.round(performance.now() - start) }, "request");
   const headers: Reply["headers"] = { ...HEADERS, "x-request-id": requestId, ...reply.headers };
   if (line.token !== undefined) headers["countersign-policy"] = server.services.policy.digest;
+  if (server.options.authenticate) headers["countersign-sign-in"] = "application";
   if (server.draining) headers.connection = "close";
   return new Response(body, { status, headers });
 }

@@ -10,7 +10,7 @@ import { openApiOf } from "./openapi.js";
 import { mayCall } from "./route.js";
 import { ROUTES } from "./routes/index.js";
 import { answerCache } from "./routes/propose.js";
-import { type HandlerOptions, type Log, publicUrl, type ServerState } from "./state.js";
+import { basePathOf, type HandlerOptions, type Log, publicUrl, type ServerState } from "./state.js";
 import { WebhookSender } from "./webhooks/sender.js";
 
 export interface Handler {
@@ -20,17 +20,21 @@ export interface Handler {
   close(): Promise<void>;
 }
 
+const BASE_PATH = "must be a path such as /countersign, of letters, digits, dots, dashes and underscores";
+
 const handlerOptions = strictObject({
+  basePath: z
+    .string(BASE_PATH)
+    .regex(/^(\/[\w-][\w.-]*)*\/?$/, BASE_PATH)
+    .optional(),
+  authenticate: callback.optional(),
   url: httpUrl.optional(),
   hosts: z.array(hostName).optional(),
   log: z.object({ info: callback, warn: callback, error: callback }).optional(),
   mcp: callback.optional(),
 });
 
-/**
- * The whole server as a fetch handler, to mount in an application of your own. Under a prefix, strip that from the
- * request's URL. It sends the webhooks too.
- */
+/** The whole server as a fetch handler, to mount in an application of your own. It sends the webhooks too. */
 export async function createHandler(gate: Gate, options: HandlerOptions = {}): Promise<Handler> {
   const { handler, sendWebhooks } = await handlerOver(gate, options, new Metrics());
   sendWebhooks();
@@ -63,8 +67,9 @@ export async function handlerOver(
     largeBodies: new Pool({ jobs: Infinity, jobsPerLane: Infinity, bytes: QUOTAS.largeBodiesBytes }),
     redeliveries: answerCache(),
     draining: false,
-    describe: () => (document ??= openApiOf(ROUTES)),
-    routesFor: (token) => ROUTES.filter((route) => route.who !== "anyone" && mayCall(route, token)).map(({ id }) => id),
+    describe: () => (document ??= openApiOf(ROUTES, basePathOf(options))),
+    routesFor: (caller) =>
+      ROUTES.filter((route) => route.who !== "anyone" && mayCall(route, caller)).map(({ id }) => id),
   };
   const app = appOf(server, ROUTES);
   const sender = new WebhookSender(services, server.log);
@@ -77,5 +82,8 @@ export async function handlerOver(
       await sender.stop();
     },
   };
-  return { handler, sendWebhooks: (ownUrl) => sender.start(() => publicUrl(server)?.href ?? ownUrl) };
+  return {
+    handler,
+    sendWebhooks: (ownUrl) => sender.start(() => publicUrl(server)?.href ?? (ownUrl && ownUrl + basePathOf(options))),
+  };
 }

@@ -1,3 +1,4 @@
+export type { Authenticate, Identity } from "./auth/application.js";
 export type { TokenInfo } from "./auth/token-store.js";
 export { createToken, listTokens, type NewToken, revokeToken, type TokenOptions } from "./auth/tokens.js";
 export { createHandler, type Handler } from "./handler.js";

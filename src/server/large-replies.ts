@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { IncomingRequest } from "./auth/callers.js";
 import { QUOTAS } from "./auth/quotas.js";
-import type { TokenInfo } from "./auth/token-store.js";
+import type { Caller } from "./auth/token-store.js";
 import { type Reply, shuttingDown } from "./problem.js";
 
-export type TokenRequest = IncomingRequest & { caller: TokenInfo };
+export type TokenRequest = IncomingRequest & { caller: Caller };
 
 const SLICE_BYTES = 256 * 1024;
 

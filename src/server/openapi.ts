@@ -4,7 +4,7 @@ import { answers } from "./schemas.js";
 import { jsonSchemaOf } from "./validate.js";
 
 /** OpenAPI 3.1, from the same table that checks each request. */
-export function openApiOf(routes: readonly Route[]): object {
+export function openApiOf(routes: readonly Route[], basePath = ""): object {
   const paths: Record<string, Record<string, object>> = {};
   for (const route of routes) {
     const path = route.path.replace(":id", "{id}");
@@ -14,6 +14,7 @@ export function openApiOf(routes: readonly Route[]): object {
   return {
     openapi: "3.1.0",
     info: { title: "Countersign", version },
+    servers: [{ url: basePath || "/" }],
     paths,
     components: { schemas, securitySchemes: { token: { type: "http", scheme: "bearer" } } },
   };

@@ -2,20 +2,20 @@ import type { Context } from "hono";
 import type { z } from "zod";
 import type { Gate } from "../gate/index.js";
 import type { IncomingRequest } from "./auth/callers.js";
-import type { TokenInfo, TokenKind } from "./auth/token-store.js";
+import type { Caller, TokenKind } from "./auth/token-store.js";
 import type { JsonBody } from "./body.js";
 import type { Reply } from "./problem.js";
 
-/** `operator` is an admin token that has no tenant. */
+/** `operator` is an admin of all tenants. */
 type Holder = TokenKind | "operator";
 
 export const PEOPLE = ["approver", "admin"] as const;
 export const ANY_TOKEN = ["agent", ...PEOPLE] as const;
 
-export interface RouteCall<Query, Body, Caller> extends IncomingRequest {
+export interface RouteCall<Query, Body, Sender> extends IncomingRequest {
   gate: Gate;
   hono: Context;
-  caller: Caller;
+  caller: Sender;
   /** The action that the path names. The caller may see it. */
   id: string;
   query: Query;
@@ -42,7 +42,7 @@ export interface Route<Query = unknown, Body = unknown, Who = readonly Holder[] 
   answer: z.ZodType | string;
   /** It still answers while the server stops. */
   whileDraining?: boolean;
-  handle(call: RouteCall<Query, Body, Who extends "anyone" ? undefined : TokenInfo>): Reply | Promise<Reply>;
+  handle(call: RouteCall<Query, Body, Who extends "anyone" ? undefined : Caller>): Reply | Promise<Reply>;
 }
 
 export function route<Query, Body, const Who extends readonly Holder[] | "anyone">(
@@ -51,8 +51,8 @@ export function route<Query, Body, const Who extends readonly Holder[] | "anyone
   return row as Route;
 }
 
-export function mayCall({ who }: Route, { kind, tenant }: { kind: string; tenant?: string }): boolean {
-  const isOperator = kind === "admin" && tenant === undefined;
+export function mayCall({ who }: Route, { kind, tenants }: Pick<Caller, "kind" | "tenants">): boolean {
+  const isOperator = kind === "admin" && tenants === "all";
   return who === "anyone" || who.some((holder) => holder === kind || (holder === "operator" && isOperator));
 }
 

@@ -2,14 +2,20 @@ import type { LRUCache } from "lru-cache";
 import type { Principal } from "../core/action.js";
 import type { Gate, GateServices } from "../gate/index.js";
 import type { Pool } from "../util/pool.js";
+import type { Authenticate } from "./auth/application.js";
 import type { RateLimiter, RequestSlots } from "./auth/quotas.js";
+import type { Caller } from "./auth/token-store.js";
 import type { Metrics } from "./metrics.js";
 
 /** A pino logger fits, and so does `console`. */
 export type Log = Record<"info" | "warn" | "error", (fields: object, message: string) => void>;
 
 export interface HandlerOptions {
-  /** Where people reach the server. It replaces the policy's `server.url`. */
+  /** The path that the routes and the inbox are under, such as `/countersign`, as requests arrive with it. */
+  basePath?: string;
+  /** The application's own sign-in, in place of the inbox's. Asked for each request that has no Countersign token. */
+  authenticate?: Authenticate;
+  /** Where people reach the server. It replaces the policy's `server.url`. With no path, it gets `basePath`. */
   url?: string;
   /** Host names to answer to, beside the policy's `server.hosts`. */
   hosts?: readonly string[];
@@ -41,11 +47,19 @@ export interface ServerState {
   draining: boolean;
   /** The API's own description. */
   describe(): object;
-  /** The ids of the routes that a token may call. */
-  routesFor(token: { kind: string; tenant?: string }): string[];
+  /** The ids of the routes that a caller may call. */
+  routesFor(caller: Caller): string[];
 }
 
 export function publicUrl({ options, services }: Pick<ServerState, "options" | "services">): URL | undefined {
   const url = options.url ?? services.policy.data.server?.url;
-  return url === undefined ? undefined : new URL(url);
+  if (url === undefined) return undefined;
+  const parsed = new URL(url);
+  if (parsed.pathname === "/") parsed.pathname = basePathOf(options);
+  return parsed;
+}
+
+/** It has no trailing slash, and is empty at the root. */
+export function basePathOf({ basePath = "" }: HandlerOptions): string {
+  return basePath.replace(/\/$/, "");
 }

@@ -23,11 +23,11 @@ export function allOf(conditions: Condition[], bind: Bind): string {
 /** One pass over an index of the actions, or over the whole table. */
 export interface ActionScan {
   index?: "session" | "status" | "tenant";
-  conditions: Record<"session" | "status" | "tenant" | "tool" | "principal", Condition>;
+  conditions: Record<"session" | "status" | "tenant" | "tenants" | "tool" | "principal", Condition>;
 }
 
 /** One scan for each status, so that each is in order. The indexes leave out `executed` and the default tenant. */
-export function scansOf({ statuses, tenant, session, tool, principal }: ActionSelection): ActionScan[] {
+export function scansOf({ statuses, tenant, tenants, session, tool, principal }: ActionSelection): ActionScan[] {
   // No action has the empty status, so an empty list finds nothing.
   const each = new Set<string | undefined>(statuses?.length === 0 ? [""] : (statuses ?? [undefined]));
   return Array.from(each, (status): ActionScan => {
@@ -35,6 +35,7 @@ export function scansOf({ statuses, tenant, session, tool, principal }: ActionSe
       session: ["a.session = ?", session],
       status: ["a.status = ?", status],
       tenant: ["a.tenant = ?", tenant],
+      tenants: [`a.tenant IN (${tenants?.map(() => "?")})`, ...(tenants ?? [undefined])],
       tool: ["a.tool = ?", tool],
       principal: ["a.principal = ?", principal],
     };

@@ -20,6 +20,8 @@ export interface Page {
 export interface ActionSelection {
   statuses?: readonly Status[];
   tenant?: string;
+  /** Any of these. It must not be empty. */
+  tenants?: readonly string[];
   session?: string;
   tool?: string;
   principal?: string;

@@ -1,15 +1,18 @@
 import { signal } from "@preact/signals";
-import type { TokenInfo } from "../../../src/server/auth/token-store.js";
+import type { Caller } from "../../../src/server/auth/token-store.js";
 import { SECOND } from "../../../src/util/duration.js";
 import { setClock } from "./clock.js";
 
-/** `can` has the ids of the routes that the token may call. */
-export type Me = TokenInfo & { can: string[] };
+/** `can` has the ids of the routes that the caller may call. */
+export type Me = Caller & { can: string[] };
 
 export type Query = Record<string, string | number | undefined>;
 
 /** Undefined until the server has said, and null when nobody is signed in. */
 export const signedIn = signal<Me | null | undefined>(undefined);
+
+/** Whether people sign in and out through the application that the inbox is part of. */
+export const isInApplication = signal(false);
 
 /** Whether the latest request went unanswered. */
 export const offline = signal(false);
@@ -32,6 +35,12 @@ export function may(route: string): boolean {
   return signedIn.value?.can.includes(route) ?? false;
 }
 
+/** The page's own URL may lack its trailing slash, so paths start from this script's, which is in `assets/`. */
+export function urlOf(path: string): string {
+  const script = import.meta.url;
+  return new URL(`../${path}`, script).href;
+}
+
 /** Empty values are left out. */
 export function withQuery(path: string, query: Query): string {
   const pairs = Object.entries(query).flatMap(([key, value]) => (value ? [[key, String(value)]] : []));
@@ -52,12 +61,13 @@ export function post<T>(path: string, body: object = {}): Promise<T> {
 }
 
 async function request<T>(path: string, init: RequestInit): Promise<T> {
-  const response = await fetch(path, init).catch(() => undefined);
+  const response = await fetch(urlOf(path), init).catch(() => undefined);
   // A body that is not JSON comes from a proxy that could not reach the server.
   const body = await response?.json().catch(() => undefined);
   if (init.signal?.reason?.name !== "AbortError") offline.value = body === undefined;
   if (!response || body === undefined) throw new ApiError("no_answer", "The server did not answer.");
   setClock(response.headers.get("date"));
+  isInApplication.value = response.headers.has("countersign-sign-in");
   if (response.ok) return body;
   if (response.status === 401) signedIn.value = null;
   throw new ApiError(body?.code ?? "internal", body?.detail ?? `The server answered ${response.status}.`);

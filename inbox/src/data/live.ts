@@ -1,6 +1,6 @@
 import type { LedgerEvent } from "../../../src/core/views.js";
 import { SECOND } from "../../../src/util/duration.js";
-import { offline } from "./api.js";
+import { offline, urlOf } from "./api.js";
 
 /** With no event, anything may have changed. */
 type Listener = (event?: LedgerEvent) => void;
@@ -34,7 +34,7 @@ export function followLog(): () => void {
     disconnect();
     // A browser has six connections to a host for all its tabs, so a hidden tab gives its own up.
     if (document.hidden) return;
-    stream = new EventSource("v1/events/stream");
+    stream = new EventSource(urlOf("v1/events/stream"));
     stream.onopen = () => announce();
     stream.onmessage = ({ data }) => announce(JSON.parse(data));
     stream.onerror = () => {

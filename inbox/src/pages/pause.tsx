@@ -46,7 +46,7 @@ export function PauseSwitch({ me }: { me: Me }): VNode {
           {pauses.map((pause) => (
             <div key={describePaused(pause)} class="spread">
               <PauseLine pause={pause} />
-              {may("resume") && (me.tenant ?? pause.tenant) === pause.tenant ? (
+              {may("resume") && (me.tenants === "all" || pause.tenant !== undefined) ? (
                 <button type="button" onClick={() => setStep(pause)}>
                   Resume…
                 </button>
@@ -91,7 +91,8 @@ function PauseLine({ pause }: { pause: PauseView }): VNode {
 
 function PauseDialog({ me, onSend, onClose }: { me: Me; onSend(body: object): Promise<void>; onClose(): void }): VNode {
   const [tool, setTool] = useState<string>();
-  const [tenant, setTenant] = useState<string>();
+  const own = me.tenants === "all" ? undefined : me.tenants;
+  const [tenant, setTenant] = useState(own?.[0]);
   const [reason, setReason] = useState("");
   const { data: names } = useLoad<KnownNames>("v1/names", { isOnce: true });
   const body = {
@@ -109,9 +110,19 @@ function PauseDialog({ me, onSend, onClose }: { me: Me; onSend(body: object): Pr
         New calls are refused, and approved actions wait. What is already running goes on. Only an admin can resume.
       </p>
       <NameField label="Tool" other="A pattern, or another tool…" known={names?.tools} onChoose={setTool} />
-      {me.tenant === undefined && (
-        <NameField label="Tenant" other="Another tenant…" known={names?.tenants} onChoose={setTenant} />
+      {own && own.length > 1 && (
+        <label class="field">
+          <span class="label">Tenant</span>
+          <select value={tenant} onChange={(event) => setTenant(event.currentTarget.value)}>
+            {own.map((name) => (
+              <option key={name} value={name}>
+                {name}
+              </option>
+            ))}
+          </select>
+        </label>
       )}
+      {!own && <NameField label="Tenant" other="Another tenant…" known={names?.tenants} onChoose={setTenant} />}
       <NoteField label="Reason" hint="The model is shown it." value={reason} onInput={setReason} />
     </Dialog>
   );

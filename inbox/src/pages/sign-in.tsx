@@ -52,3 +52,25 @@ export function SignInPage(): VNode {
     </main>
   );
 }
+
+/** The application signs people in, most likely in another tab. So coming back to this one checks again. */
+export function SignedOutPage({ check }: { check(): Promise<void> }): VNode {
+  useTitle("Signed out");
+  useLayoutEffect(() => {
+    window.addEventListener("focus", check);
+    return () => window.removeEventListener("focus", check);
+  }, [check]);
+  return (
+    <main class="centered">
+      <div class="sign-in">
+        <Brand />
+        <h1>Sign in to continue</h1>
+        <p>This inbox uses the sign-in of the application that it is part of. Sign in there, then come back.</p>
+        <button type="button" class="primary" onClick={() => location.reload()}>
+          Try again
+        </button>
+        <p class="hint">If you are signed in already, ask whoever runs the application to make you an approver.</p>
+      </div>
+    </main>
+  );
+}

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { needsPerson, STATUSES } from "../../../src/core/lifecycle.js";
 import { messageOf } from "../../../src/util/errors.js";
-import { type Me, offline, post, signedIn } from "../data/api.js";
+import { isInApplication, type Me, offline, post, signedIn, urlOf } from "../data/api.js";
 import { setShortcuts, shortcutsOn } from "../data/keys.js";
 import { useLoad } from "../data/load.js";
 import { linkTo } from "../data/place.js";
@@ -16,7 +16,7 @@ import { PauseSwitch } from "./pause.js";
 export function Brand(): VNode {
   return (
     <span class="brand">
-      <img src="icon.svg" alt="" width={22} height={22} />
+      <img src={urlOf("icon.svg")} alt="" width={22} height={22} />
       Countersign
     </span>
   );
@@ -73,6 +73,10 @@ const KEYS: [keys: string[], does: string][] = [
   [["?"], "Show this"],
 ];
 
+function describeTenants({ tenants }: Me): string {
+  return tenants === "all" ? "all tenants" : `the tenant${tenants.length > 1 ? "s" : ""} ${tenants.join(", ")}`;
+}
+
 function Account({ me, onClose }: { me: Me; onClose(): void }): VNode {
   const isOn = shortcutsOn.value;
   const [problem, setProblem] = useState<string>();
@@ -91,13 +95,15 @@ function Account({ me, onClose }: { me: Me; onClose(): void }): VNode {
             <Text>{me.id}</Text>
           </strong>
           <span class="hint">
-            An {me.kind} for <Text>{me.tenant === undefined ? "all tenants" : `the tenant ${me.tenant}`}</Text>, with{" "}
+            An {me.kind} for <Text>{describeTenants(me)}</Text>, with{" "}
             <Text>{me.roles.length === 0 ? "no roles" : `the roles: ${me.roles.join(", ")}`}</Text>
           </span>
         </p>
-        <button type="button" onClick={signOut}>
-          Sign out
-        </button>
+        {!isInApplication.value && (
+          <button type="button" onClick={signOut}>
+            Sign out
+          </button>
+        )}
       </div>
       {problem && <Notice tone="bad">{problem}</Notice>}
       <dl class="keys">

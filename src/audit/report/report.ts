@@ -32,10 +32,14 @@ export async function report(store: Store, options: ReportOptions): Promise<Repo
   return { targetErrorRate, level: LEVEL, tools };
 }
 
-function selector({ tenant, tool, since, until }: ReportOptions): (proposed: ActionEventBody) => boolean {
+function selector({ tenant, tenants, tool, since, until }: ReportOptions): (proposed: ActionEventBody) => boolean {
   const [earliest = -Infinity, latest = Infinity] = [since, until].map((time) =>
     time === undefined ? undefined : toMillis(time),
   );
   return ({ at, state, tenant: owner }) =>
-    at >= earliest && at <= latest && owner === (tenant ?? owner) && state.tool === (tool ?? state.tool);
+    at >= earliest &&
+    at <= latest &&
+    owner === (tenant ?? owner) &&
+    (tenants?.includes(owner) ?? true) &&
+    state.tool === (tool ?? state.tool);
 }

@@ -1,5 +1,7 @@
 export interface ReportOptions {
   tenant?: string;
+  /** Several tenants, in one report. */
+  tenants?: readonly string[];
   tool?: string;
   /** Only calls proposed from this time on: a date, ISO 8601 text, or milliseconds since 1970. */
   since?: Date | string | number;

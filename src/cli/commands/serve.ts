@@ -2,7 +2,8 @@ import { addAbortListener, once } from "node:events";
 import { InvalidArgumentError } from "commander";
 import { openGate, servicesOf } from "../../gate/index.js";
 import type { McpServers } from "../../mcp/index.js";
-import { loadModuleTools } from "../../policy/module.js";
+import { loadModule } from "../../policy/module.js";
+import type { Authenticate } from "../../server/auth/application.js";
 import type { Log } from "../../server/state.js";
 import { MINUTE, parseDuration } from "../../util/duration.js";
 import { type Context, policyOf, withContext } from "../context.js";
@@ -41,7 +42,7 @@ export function addServe(program: Program): void {
     .notes(
       "The first start on a ledger that has no admin token makes one. A terminal is shown it; otherwise it goes " +
         "to a file whose path is printed. --json prints `{ url, adminToken?, adminTokenFile? }` on one line, once " +
-        "it listens.",
+        "it listens. If the module exports `authenticate`, that signs people in, and no token is made.",
       "It reloads the policy when the file changes, but not the module. It exits 1 if an action outlasts " +
         "--grace, or at a second signal.",
     )
@@ -69,7 +70,8 @@ async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFl
     isTerminal ? note(`[${server}] ${line}`) : log.info({ server }, line);
   const onWarning = (message: string): void => log.warn({}, message);
   const metrics = new Metrics();
-  const tools = await loadModuleTools(loaded);
+  const { tools, ...exported } = await loadModule(loaded);
+  const authenticate = exported.authenticate as Authenticate | undefined;
 
   // An open gate starts to run what is approved, so from here on a signal must not kill the process.
   const signal = stopSignal();
@@ -84,9 +86,13 @@ async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFl
     upstream = await mcp.connectMcpServers(gate, { signal, onLog });
     if (tools.length + upstream.tools.length === 0) onWarning(NO_TOOLS);
     const endpoint = mcp.createMcpEndpoint(gate, upstream);
-    const server = await listen(gate, { ...flags, log, mcp: endpoint.fetch }, { metrics, ownsProcess: true });
+    const server = await listen(
+      gate,
+      { ...flags, authenticate, log, mcp: endpoint.fetch },
+      { metrics, ownsProcess: true },
+    );
     // Only now, so that a start which fails does not waste the token, which is shown only once.
-    await announce(context, server.url, await handOverFirstToken(gate, loaded, onWarning));
+    await announce(context, server.url, authenticate ? undefined : await handOverFirstToken(gate, loaded, onWarning));
     log.info({ url: server.url }, "listening");
 
     await signalled;
@@ -106,10 +112,11 @@ async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFl
   log.info({}, "stopped");
 }
 
-function announce({ json }: Context, url: string, first: FirstToken): Promise<void> {
-  const { adminToken, adminTokenFile } = first;
+function announce({ json }: Context, url: string, first: FirstToken | undefined): Promise<void> {
+  const { adminToken, adminTokenFile } = first ?? {};
   if (json) return printJson({ url, adminToken, adminTokenFile }, "line");
-  return print([`Countersign is listening on ${url}`, ...howToSignIn(first)]);
+  const signIn = first ? howToSignIn(first) : ["The module's authenticate decides who is signed in."];
+  return print([`Countersign is listening on ${url}`, ...signIn]);
 }
 
 function howToSignIn({ adminToken, adminTokenFile, hasApprovers }: FirstToken): string[] {

@@ -42,9 +42,12 @@ const MOST_SCANNED = 5000;
 /** A page ends early once its JSON is this long. A full page of large arguments would not fit in one string. */
 const MOST_PAGE_CHARACTERS = 32 * 1024 * 1024;
 
+/** The server lists for people who have several tenants. */
+type WideFilter = ActionFilter & { tenants?: readonly string[] };
+
 export async function listActions(
   context: Context,
-  filter: ActionFilter,
+  filter: WideFilter,
   mostCharacters = MOST_PAGE_CHARACTERS,
 ): Promise<ActionPage> {
   await sweep(context);
@@ -80,7 +83,7 @@ export async function* everyAction(gate: Pick<Gate, "list">, filter: ActionFilte
 
 async function* rowsOf(
   { ledger }: Context,
-  { status, tenant, session, tool, principal, order, cursor, at, search }: ActionFilter,
+  { status, tenant, tenants, session, tool, principal, order, cursor, at, search }: WideFilter,
   wanted: number,
 ): AsyncGenerator<Numbered<{ action: ActionRecord }>> {
   const statuses = at === undefined ? status && [status].flat() : undefined;
@@ -90,6 +93,7 @@ async function* rowsOf(
     const rows = await ledger.store.actions({
       statuses,
       tenant,
+      tenants,
       session,
       tool,
       principal,

@@ -3,11 +3,12 @@ import { sha256 } from "../../util/digest.js";
 import { SECOND } from "../../util/duration.js";
 import { Refusal } from "../problem.js";
 import { publicUrl, type ServerState } from "../state.js";
-import { hostOf, requireOrigin } from "./origin.js";
+import { askApplication } from "./application.js";
+import { hostOf, requireOrigin, requireOwnPage } from "./origin.js";
 import { QUOTAS } from "./quotas.js";
 import { findSignedIn, SIGN_IN_MS } from "./sign-ins.js";
-import type { TokenInfo } from "./token-store.js";
-import { findToken } from "./tokens.js";
+import type { Caller, TokenInfo } from "./token-store.js";
+import { findToken, TOKEN_PREFIX } from "./tokens.js";
 
 export interface IncomingRequest {
   server: ServerState;
@@ -16,20 +17,57 @@ export interface IncomingRequest {
   address: string | undefined;
 }
 
-/** Whose token or cookie the request carries, if that is in force now. A token that is sent rules out the cookie. */
-export async function findCaller(incoming: IncomingRequest): Promise<TokenInfo | undefined> {
+/**
+ * Who sent the request, if their token or sign-in is in force now. One of our tokens always decides. Without one, the
+ * application's `authenticate` does, or else the inbox's own cookie.
+ */
+async function findCaller(incoming: IncomingRequest): Promise<Caller | undefined> {
+  const { request, server } = incoming;
+  const { authenticate } = server.options;
+  if (authenticate && usesApplicationSignIn(incoming)) {
+    requireOwnPage(request);
+    return askApplication(authenticate, request);
+  }
+  const token = await tokenOf(incoming);
+  return token && callerOf(token);
+}
+
+async function tokenOf(incoming: IncomingRequest): Promise<TokenInfo | undefined> {
   const { services } = incoming.server;
-  const authorization = incoming.request.headers.get("authorization");
-  if (authorization !== null) return findToken(services, sha256(/^bearer +(\S+)$/i.exec(authorization)?.[1] ?? ""));
+  if (incoming.request.headers.has("authorization")) return findToken(services, sha256(bearerOf(incoming.request)));
   const cookie = cookieOf(incoming);
   return cookie === undefined ? undefined : findSignedIn(services, cookie);
 }
 
-export async function requireCaller(incoming: IncomingRequest): Promise<TokenInfo> {
+function bearerOf(request: Request): string {
+  return /^bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1] ?? "";
+}
+
+export function usesApplicationSignIn({ server, request }: IncomingRequest): boolean {
+  return server.options.authenticate !== undefined && !bearerOf(request).startsWith(TOKEN_PREFIX);
+}
+
+export function callerOf(token: TokenInfo): Caller {
+  return { ...token, tenants: token.tenant === undefined ? "all" : [token.tenant] };
+}
+
+export async function requireCaller(incoming: IncomingRequest): Promise<Caller> {
   const caller = await findCaller(incoming);
   if (caller) return caller;
+  if (usesApplicationSignIn(incoming)) {
+    throw unauthorized("Sign in to the application, or send a token as Authorization: Bearer TOKEN.");
+  }
   if (incoming.request.headers.has("authorization") || cookieOf(incoming) !== undefined) throw badCredentials(incoming);
   throw unauthorized("This takes a token. Send it as Authorization: Bearer TOKEN.");
+}
+
+/** For a request that stays open: whether its caller still has the rights that it began with. */
+export async function hasSameRights(call: IncomingRequest & { caller: Caller }): Promise<boolean> {
+  return (await findCaller(call))?.handle === call.caller.handle;
+}
+
+export async function requireSameRights(call: IncomingRequest & { caller: Caller }): Promise<void> {
+  if (!(await hasSameRights(call))) throw unauthorized("The token or sign-in ended, or its rights changed.");
 }
 
 /** A good token is never refused for others' failures, or anyone behind the same proxy could lock it out. */
@@ -40,7 +78,7 @@ export function badCredentials({ server, address }: IncomingRequest): Refusal {
   );
 }
 
-export function countRequest({ requests, services }: ServerState, { handle }: TokenInfo): void {
+export function countRequest({ requests, services }: ServerState, { handle }: Caller): void {
   const most = services.policy.data.server?.requestsPerMinute ?? QUOTAS.requestsPerMinute;
   requests.count(handle, most, services.now());
 }

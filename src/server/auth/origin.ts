@@ -35,3 +35,13 @@ export function requireOrigin(request: Request): void {
   if (request.method === "GET" || request.method === "HEAD" || request.headers.has("origin")) return;
   throw new Refusal(403, "wrong_origin", "A POST that is signed in by cookie needs an Origin header.");
 }
+
+/**
+ * The application's cookie may be sent from any site, and always is from a sibling subdomain or port. So a browser is
+ * heard only from this origin's own pages, or from its address bar.
+ */
+export function requireOwnPage(request: Request): void {
+  if (request.headers.has("cookie")) requireOrigin(request);
+  if (["same-origin", "none"].includes(request.headers.get("sec-fetch-site") ?? "none")) return;
+  throw new Refusal(403, "wrong_origin", "The application's sign-in does not count for a request from another site.");
+}

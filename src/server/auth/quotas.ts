@@ -13,6 +13,8 @@ export const QUOTAS = {
   largeRepliesPerToken: 32,
   failuresPerMinute: 60,
   waitSeconds: 60,
+  authenticateSeconds: 10,
+  signedInStreamSeconds: 60,
   smallBodyBytes: 64 * 1024,
   largeBodiesBytes: 16 * 1024 * 1024,
 };

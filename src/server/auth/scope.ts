@@ -4,59 +4,88 @@ import type { Action, LedgerEvent } from "../../core/views.js";
 import type { LimitView, PauseView } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import { clip } from "../../util/text.js";
-import { badFields } from "../problem.js";
+import { badFields, type Refusal } from "../problem.js";
 import type { ServerState } from "../state.js";
-import type { TokenInfo } from "./token-store.js";
+import type { Caller } from "./token-store.js";
 
-/** A token sees its tenant's actions, and an agent's only those that it proposed. */
-function sees(caller: TokenInfo, tenant: string | undefined, principal: string | undefined): boolean {
-  return (caller.tenant ?? tenant) === tenant && (caller.kind !== "agent" || caller.id === principal);
+/** A caller sees its tenants' actions, and an agent only those that it proposed. */
+function sees(caller: Caller, tenant: string, principal: string): boolean {
+  return hasTenant(caller, tenant) && (caller.kind !== "agent" || caller.id === principal);
+}
+
+function hasTenant({ tenants }: Caller, tenant: string): boolean {
+  return tenants === "all" || tenants.includes(tenant);
 }
 
 /** An action that the caller may not see is answered exactly as one that does not exist. */
-export async function requireVisible({ services }: ServerState, caller: TokenInfo, id: string): Promise<void> {
+export async function requireVisible({ services }: ServerState, caller: Caller, id: string): Promise<void> {
   const action = /^\w{1,100}$/.test(id) ? await services.ledger.actionHead(id) : undefined;
   if (action && sees(caller, action.tenant, action.principal)) return;
   const advice = "Give the whole id, with a token that may see the action.";
   throw new CountersignError("not_found", `There is no action ${clip(JSON.stringify(id), 100)}. ${advice}`);
 }
 
-/** The tenant that a request is about. Undefined stands for all, which only a token with no tenant can get. */
-export function tenantFor(caller: TokenInfo, asked: string | undefined): string | undefined {
-  return own("tenant", caller.tenant, asked);
+/** The tenants that a request is about, as a filter. It is empty only for a caller who has them all. */
+export interface TenantScope {
+  tenant?: string;
+  /** In place of `tenant`, when there are several. */
+  tenants?: readonly string[];
+}
+
+export function scopeFor(caller: Caller, asked?: string): TenantScope {
+  if (asked !== undefined && !hasTenant(caller, asked)) throw notOwn("tenant");
+  const tenant = asked ?? caller.tenant;
+  return tenant !== undefined || caller.tenants === "all" ? { tenant } : { tenants: caller.tenants };
+}
+
+/** For what is about one tenant, or all of them, for which it gives undefined. */
+export function tenantFor(caller: Caller, asked: string | undefined): string | undefined {
+  const { tenant, tenants } = scopeFor(caller, asked);
+  if (tenants) throw badFields([{ path: ["tenant"], message: "must be given, since you have several" }]);
+  return tenant;
+}
+
+/** Makes a read that takes one tenant, or undefined for all, for each that the request is about. */
+export async function readByTenant<T>(
+  caller: Caller,
+  asked: string | undefined,
+  read: (tenant: string | undefined) => Promise<T>,
+): Promise<T[]> {
+  const { tenant, tenants = [tenant] } = scopeFor(caller, asked);
+  const answers: T[] = [];
+  for (const each of tenants) answers.push(await read(each));
+  return answers;
 }
 
 /** The filter, held to what the caller may see. */
 export function narrow<Filter extends { tenant?: string; principal?: string }>(
-  caller: TokenInfo,
+  caller: Caller,
   filter: Filter,
-): Filter {
-  const principal = own("principal", caller.kind === "agent" ? caller.id : undefined, filter.principal);
-  return { ...filter, tenant: tenantFor(caller, filter.tenant), principal };
+): Filter & TenantScope {
+  const principal = caller.kind === "agent" ? caller.id : filter.principal;
+  if ((filter.principal ?? principal) !== principal) throw notOwn("principal");
+  return { ...filter, ...scopeFor(caller, filter.tenant), principal };
 }
 
-function own(field: string, bound: string | undefined, asked: string | undefined): string | undefined {
-  if (bound === undefined || asked === undefined || asked === bound) return bound ?? asked;
-  throw badFields([{ path: [field], message: "must be the token's own, or be left out" }], 403, "forbidden");
+function notOwn(field: string): Refusal {
+  return badFields([{ path: [field], message: "must be your own, or be left out" }], 403, "forbidden");
 }
 
 /** A pause that names no tenant covers them all, so each may see it. */
-export function concerns(tenant: string | undefined, subject: LedgerEvent | PauseView): boolean {
-  return tenant === undefined || subject.tenant === undefined || subject.tenant === tenant;
+export function concerns({ tenant, tenants }: TenantScope, { tenant: owner }: LedgerEvent | PauseView): boolean {
+  return owner === undefined || (tenants ? tenants.includes(owner) : owner === (tenant ?? owner));
 }
 
 /** The use of a `global` limit is the sum of every tenant's, so it is hidden from each. */
-export function limitsFor(caller: TokenInfo, limits: LimitView[]): LimitView[] {
-  return limits.map((limit) =>
-    limit.per === "global" && caller.tenant !== undefined ? { ...limit, usage: [] } : limit,
-  );
+export function limitsFor(caller: Caller, limits: LimitView[]): LimitView[] {
+  return limits.map((limit) => (limit.per === "global" && caller.tenants !== "all" ? { ...limit, usage: [] } : limit));
 }
 
 /** For the same reason, a tenant's view of an action or an event explains no `global` limit. */
-export function viewFor<View extends Action | LedgerEvent>(caller: TokenInfo, whole: View): View {
+export function viewFor<View extends Action | LedgerEvent>(caller: Caller, whole: View): View {
   const view = caller.kind === "agent" ? viewForAgent(whole) : whole;
   const { explanation } = view;
-  if (!explanation || caller.tenant === undefined) return view;
+  if (!explanation || caller.tenants === "all") return view;
   return { ...view, explanation: { ...explanation, limits: explanation.limits.filter(({ per }) => per !== "global") } };
 }
 

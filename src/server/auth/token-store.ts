@@ -18,5 +18,13 @@ export interface TokenInfo {
   revokedAt?: string;
 }
 
+/** Who sent a request, by a token or the application's sign-in. Callers with one `handle` have the same rights. */
+export interface Caller extends Pick<TokenInfo, "handle" | "id" | "kind" | "roles" | "expiresAt"> {
+  /** What it may see and change. */
+  tenants: readonly string[] | "all";
+  /** Its tenant, if it has exactly one, as an agent always does. Without it, `tenants` may still be a list. */
+  tenant?: string;
+}
+
 /** By the hash of the secret. */
 export const TOKENS = new Collection<TokenInfo>("token/");

@@ -25,6 +25,8 @@ export interface TokenOptions {
 /** `token` is the secret. Only its hash is kept. */
 export type NewToken = TokenInfo & { token: string };
 
+export const TOKEN_PREFIX = "cs_";
+
 /** When a server first started on the ledger. */
 const SERVER = new Collection<string>("server/");
 const FIRST_START = "first-start";
@@ -103,7 +105,7 @@ export function newSecret(): string {
 
 function mint(options: TokenOptions, now: number): { token: string; hash: string; info: TokenInfo } {
   const { id, kind, tenant = kind === "admin" ? undefined : DEFAULT_TENANT, roles = [], expires } = options;
-  const token = `cs_${newSecret()}`;
+  const token = TOKEN_PREFIX + newSecret();
   const hash = sha256(token);
   const expiresAt = expires === undefined ? undefined : iso(now + (parseDuration(expires) ?? 0));
   const info = {

@@ -1,17 +1,21 @@
 import { z } from "zod";
 import { sha256 } from "../../util/digest.js";
 import { strictObject } from "../../util/problems.js";
-import { badCredentials, cookieHeader, cookieOf, countRequest } from "../auth/callers.js";
+import { badCredentials, callerOf, cookieHeader, cookieOf, countRequest } from "../auth/callers.js";
 import { endSignIn, startSignIn } from "../auth/sign-ins.js";
-import type { TokenInfo } from "../auth/token-store.js";
+import type { Caller } from "../auth/token-store.js";
 import { findToken } from "../auth/tokens.js";
 import { json, Refusal } from "../problem.js";
 import { ANY_TOKEN, route } from "../route.js";
 import { answers } from "../schemas.js";
 import type { ServerState } from "../state.js";
 
-function describeCaller(server: ServerState, caller: TokenInfo): object {
+function describeCaller(server: ServerState, caller: Caller): object {
   return { ...caller, can: server.routesFor(caller) };
+}
+
+function requireOwnSignIn({ options }: ServerState): void {
+  if (options.authenticate) throw new Refusal(404, "not_found", "People sign in and out through the application.");
 }
 
 export const access = [
@@ -19,7 +23,7 @@ export const access = [
     id: "me",
     method: "GET",
     path: "/v1/me",
-    summary: "Whose token this is, and the ids of the routes that it may call.",
+    summary: "Whose token or sign-in this is, and the ids of the routes that it may call.",
     who: ANY_TOKEN,
     answer: answers.Me,
     handle: ({ server, caller }) => json(describeCaller(server, caller)),
@@ -34,9 +38,11 @@ export const access = [
     answer: answers.Me,
     async handle(call) {
       const { server, body } = call;
+      requireOwnSignIn(server);
       const hash = sha256(body.token.trim());
-      const caller = await findToken(server.services, hash);
-      if (!caller) throw badCredentials(call);
+      const token = await findToken(server.services, hash);
+      if (!token) throw badCredentials(call);
+      const caller = callerOf(token);
       countRequest(server, caller);
       if (caller.kind === "agent") throw new Refusal(403, "forbidden", "An agent's token cannot sign in.");
       return json(describeCaller(server, caller), 200, cookieHeader(call, await startSignIn(server.services, hash)));
@@ -50,6 +56,7 @@ export const access = [
     who: "anyone",
     answer: answers.Ok,
     async handle(call) {
+      requireOwnSignIn(call.server);
       const cookie = cookieOf(call);
       if (cookie !== undefined) await endSignIn(call.server.services, cookie);
       return json({ ok: true }, 200, cookieHeader(call));

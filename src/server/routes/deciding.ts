@@ -104,7 +104,7 @@ export const deciding = [
     body: strictObject({ dryRun, despitePause: despitePause.describe("Only for a token that has no tenant.") }),
     answer: answers.Outcome,
     async handle({ gate, caller, id, body }) {
-      if (body.despitePause && caller.tenant !== undefined) {
+      if (body.despitePause && caller.tenants !== "all") {
         throw badFields([{ path: ["despitePause"], message: "takes a token that has no tenant" }], 403, "forbidden");
       }
       return json(await gate.undo(id, { ...body, dryRun: body.dryRun || undefined, by: caller.id }));

@@ -1,3 +1,4 @@
+import { AsyncResource } from "node:async_hooks";
 import { streamSSE } from "hono/streaming";
 import type { StreamingApi } from "hono/utils/stream";
 import { z } from "zod";
@@ -6,9 +7,9 @@ import type { EventFilter } from "../../gate/index.js";
 import { SECOND } from "../../util/duration.js";
 import { maskedMessageOf } from "../../util/environment.js";
 import { strictObject } from "../../util/problems.js";
-import { findCaller } from "../auth/callers.js";
+import { hasSameRights, usesApplicationSignIn } from "../auth/callers.js";
 import { QUOTAS, type RequestSlot } from "../auth/quotas.js";
-import { concerns, narrow, viewFor } from "../auth/scope.js";
+import { concerns, narrow, type TenantScope, viewFor } from "../auth/scope.js";
 import { largeJson, readInTurn, slicesOf, type TokenRequest } from "../large-replies.js";
 import { ANY_TOKEN, route } from "../route.js";
 import { answers, nameFilters, params } from "../schemas.js";
@@ -86,7 +87,7 @@ export const events = [
 /** The next events that the caller may see, encoded. `after` moves past those that were passed over, too. */
 async function readPage(
   call: TokenRequest,
-  { tenant, limit, after: start = 0, ...filter }: EventFilter,
+  { tenant, tenants, limit, after: start = 0, ...filter }: EventFilter & TenantScope,
   mostBytes: number,
   encode: (event: LedgerEvent, index: number) => string,
 ): Promise<{ bytes: Buffer; after: number; more: boolean }> {
@@ -99,7 +100,7 @@ async function readPage(
   const readOn = async (): Promise<boolean> => {
     const upTo = (filter.actionId ?? filter.session) ? end : Math.min(end, after + SCANNED_PER_TURN);
     for await (const event of readEvents({ ...filter, visibleTo: tenant, after, upTo })) {
-      if (!concerns(tenant, event)) continue;
+      if (!concerns({ tenant, tenants }, event)) continue;
       if (parts.length === limit) return true;
       const part = Buffer.from(encode(viewFor(call.caller, event), parts.length));
       parts.push(part);
@@ -117,12 +118,12 @@ async function readPage(
 }
 
 /**
- * Reads on only as fast as the caller does, and ends when their token does. While it waits, for them or for the log, it
+ * Reads on only as fast as the caller does, and ends when their rights do. While it waits, for them or for the log, it
  * holds no more than one encoded page. That is why it does not use `writeSSE`, which would hold text on the heap.
  */
 async function sendEvents(
   call: TokenRequest,
-  filter: EventFilter,
+  filter: EventFilter & TenantScope,
   stream: StreamingApi,
   { signal, release }: RequestSlot,
 ): Promise<void> {
@@ -130,15 +131,19 @@ async function sendEvents(
   const encode = (event: LedgerEvent): string => `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`;
   let { after } = filter;
   let isIdle = false;
+  // A signed cookie stays valid after its owner signs out. Only a new request shows whether the browser still has it.
+  const endsAt = usesApplicationSignIn(call) ? services.now() + QUOTAS.signedInStreamSeconds * SECOND : Infinity;
+  // `authenticate` may read the request from its framework's async context, which a heartbeat is outside of.
+  const mayGoOn = AsyncResource.bind(async () => services.now() < endsAt && hasSameRights(call));
   const sendPage = async (): Promise<boolean> => {
     const page = await readPage(call, { ...filter, after, signal }, STREAM_PAGE_BYTES, encode);
     ({ after } = page);
-    if (page.bytes.length > 0 && !(await findCaller(call))) release();
+    if (page.bytes.length > 0 && !(await mayGoOn())) release();
     for (const slice of slicesOf(page.bytes)) if (!signal.aborted) await stream.write(slice);
     return page.more;
   };
   const heartbeat = async (): Promise<void> => {
-    if (!(await findCaller(call).catch(() => undefined))) release();
+    if (!(await mayGoOn().catch(() => undefined))) release();
     else if (isIdle) await stream.write(":\n\n");
   };
 

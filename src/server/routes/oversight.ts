@@ -1,8 +1,8 @@
 import { inputs, type PauseView } from "../../gate/index.js";
 import { strictObject } from "../../util/problems.js";
 import { QUOTAS } from "../auth/quotas.js";
-import { concerns, limitsFor, narrow, tenantFor } from "../auth/scope.js";
-import type { TokenInfo } from "../auth/token-store.js";
+import { concerns, limitsFor, readByTenant, scopeFor, tenantFor } from "../auth/scope.js";
+import type { Caller } from "../auth/token-store.js";
 import { json, type Reply, shuttingDown } from "../problem.js";
 import { PEOPLE, route } from "../route.js";
 import { answers, params } from "../schemas.js";
@@ -10,8 +10,8 @@ import { answers, params } from "../schemas.js";
 const { tenant, tool, reason, force } = inputs.pause.shape;
 const { targetErrorRate } = inputs.report.shape;
 
-function pausesFor(caller: TokenInfo, pauses: PauseView[]): Reply {
-  return json({ pauses: pauses.filter((pause) => concerns(caller.tenant, pause)) });
+function pausesFor(caller: Caller, pauses: PauseView[]): Reply {
+  return json({ pauses: pauses.filter((pause) => concerns(scopeFor(caller), pause)) });
 }
 
 export const oversight = [
@@ -23,8 +23,14 @@ export const oversight = [
     who: PEOPLE,
     query: inputs.limits,
     answer: answers.Limits,
-    handle: async ({ gate, caller, query }) =>
-      json({ limits: limitsFor(caller, await gate.limits(narrow(caller, query))) }),
+    async handle({ gate, caller, query }) {
+      const views = await readByTenant(caller, query.tenant, (tenant) => gate.limits({ ...query, tenant }));
+      const limits = (views[0] ?? []).map((limit) => ({
+        ...limit,
+        usage: views.flat().flatMap(({ name, usage }) => (name === limit.name ? usage : [])),
+      }));
+      return json({ limits: limitsFor(caller, limits) });
+    },
   }),
   route({
     id: "report",
@@ -43,7 +49,7 @@ export const oversight = [
     async handle({ server, gate, caller, query, request }) {
       const { signal, release } = server.reports.acquire(caller.handle, QUOTAS.reportsPerToken, request);
       try {
-        return json(await gate.report({ ...query, tenant: tenantFor(caller, query.tenant), signal }));
+        return json(await gate.report({ ...query, ...scopeFor(caller, query.tenant), signal }));
       } catch (error) {
         throw signal.aborted ? shuttingDown() : error;
       } finally {
@@ -67,7 +73,11 @@ export const oversight = [
     summary: "The `tools` and `tenants` that are known, to choose a pause from. A tenant sees only its own.",
     who: PEOPLE,
     answer: answers.Names,
-    handle: async ({ server, caller }) => json(await server.services.knownNames(caller.tenant)),
+    async handle({ server, caller }) {
+      const names = await readByTenant(caller, undefined, (tenant) => server.services.knownNames(tenant));
+      const tools = [...new Set(names.flatMap((each) => each.tools))].sort();
+      return json({ tools, tenants: names.flatMap((each) => each.tenants) });
+    },
   }),
   route({
     id: "pause",

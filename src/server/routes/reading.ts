@@ -3,10 +3,10 @@ import { isLive, STATUSES } from "../../core/lifecycle.js";
 import { inputs } from "../../gate/index.js";
 import { SECOND } from "../../util/duration.js";
 import { strictObject } from "../../util/problems.js";
-import { requireCaller } from "../auth/callers.js";
+import { requireSameRights } from "../auth/callers.js";
 import { QUOTAS } from "../auth/quotas.js";
-import { narrow, tenantFor, viewFor } from "../auth/scope.js";
-import type { TokenInfo } from "../auth/token-store.js";
+import { narrow, readByTenant, tenantFor, viewFor } from "../auth/scope.js";
+import type { Caller } from "../auth/token-store.js";
 import { jsonBytes, largeJson, readInTurn, type TokenRequest } from "../large-replies.js";
 import { json } from "../problem.js";
 import { ANY_TOKEN, PEOPLE, type RouteCall, route } from "../route.js";
@@ -28,7 +28,7 @@ function isProposerConnected({ caller, request }: TokenRequest): () => boolean {
 }
 
 /** Returns early if the server stops. */
-async function waitIfAsked(call: RouteCall<{ wait?: number }, unknown, TokenInfo>): Promise<void> {
+async function waitIfAsked(call: RouteCall<{ wait?: number }, unknown, Caller>): Promise<void> {
   const { server, gate, caller, id, query, request } = call;
   if (!query.wait) return;
   const most = server.services.policy.data.server?.waitsPerToken ?? QUOTAS.waitsPerToken;
@@ -40,7 +40,7 @@ async function waitIfAsked(call: RouteCall<{ wait?: number }, unknown, TokenInfo
   } finally {
     release();
   }
-  await requireCaller(call);
+  await requireSameRights(call);
 }
 
 export const reading = [
@@ -132,8 +132,8 @@ export const reading = [
     query: strictObject({ tenant: params.name }),
     answer: answers.Contradictions,
     async handle({ gate, caller, query }) {
-      const actions = await gate.contradictions({ tenant: tenantFor(caller, query.tenant) });
-      return json({ actions: actions.map((action) => viewFor(caller, action)) });
+      const actions = await readByTenant(caller, query.tenant, (tenant) => gate.contradictions({ tenant }));
+      return json({ actions: actions.flat().map((action) => viewFor(caller, action)) });
     },
   }),
   route({

@@ -1,5 +1,6 @@
 import { completePrincipal } from "../../core/principal.js";
-import { findCaller, type IncomingRequest } from "../auth/callers.js";
+import { hasSameRights } from "../auth/callers.js";
+import type { TokenRequest } from "../large-replies.js";
 import { json, Refusal } from "../problem.js";
 import { type Route, route } from "../route.js";
 import { answers } from "../schemas.js";
@@ -22,10 +23,10 @@ function mcp(id: string, method: Route["method"]): Route {
   });
 }
 
-function whileTokenIsValid(incoming: IncomingRequest): TransformStream<Uint8Array, Uint8Array> {
+function whileTokenIsValid(call: TokenRequest): TransformStream<Uint8Array, Uint8Array> {
   return new TransformStream({
     async transform(chunk, controller) {
-      if (await findCaller(incoming)) controller.enqueue(chunk);
+      if (await hasSameRights(call)) controller.enqueue(chunk);
       else controller.terminate();
     },
   });
