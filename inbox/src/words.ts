@@ -10,6 +10,7 @@ export const STATUS_WORDS: Record<Status, [label: string, tone: Tone]> = {
   pending: ["Waiting", "waiting"],
   approved: ["Approved", "waiting"],
   running: ["Running", "waiting"],
+  accepted: ["Under way", "waiting"],
   executed: ["Executed", "good"],
   unknown: ["Unknown", "doubt"],
   failed: ["Failed", "bad"],

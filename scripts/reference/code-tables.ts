@@ -38,13 +38,17 @@ export const STATUSES: Table<Outcome["status"]> = {
   },
   pending: { cause: "It is held for a person.", mend: "Decide it in the inbox, or with `countersign review`." },
   approved: {
-    cause: "It has its votes, and has not started.",
-    mend: "If it stays so, open a gate that has the tool and the same policy `name`, or lift the pause.",
+    cause: "It has its votes, or is external and was allowed. It has not started.",
+    mend: "If it is external, `claim` it. Else open a gate that has the tool and the same policy `name`, or lift the pause.",
   },
   rejected: { cause: "A person refused it. The identical call gets the same answer for 24 hours." },
   expired: { cause: "It did not run within `approval.expires`.", mend: "Propose it again if it is still wanted." },
   cancelled: { cause: "It was withdrawn while it was held.", mend: "Propose it again if it is still wanted." },
   running: { cause: "It is claimed, and its tool has been or is about to be called.", mend: "Use `gate.wait`." },
+  accepted: {
+    cause: "Its tool deferred its result. It blocks its duplicates, and keeps its share of every limit.",
+    mend: "Call `settle` when the outside system reports how it ended.",
+  },
   executed: { cause: "It took effect." },
   failed: {
     cause: "It did not take effect. With `partlyDone`, it may have done some of its work.",
@@ -177,15 +181,21 @@ export const OUTCOME_CODES: Table<OutcomeCode, Outcome["status"]> = {
     mend: `Raise that if the tool needs longer. ${SETTLE}`,
   },
   lease_lapsed: { with: ["failed", "unknown"], cause: "The process that ran it died or froze.", mend: SETTLE },
+  overdue: {
+    with: ["failed", "unknown"],
+    cause: "It was `accepted`, and not settled `within` its time.",
+    mend: SETTLE,
+  },
   not_started: {
     with: ["failed"],
     cause: "The gate stalled after the claim, and did not call the tool.",
     mend: "Propose it again.",
   },
   not_executed: {
-    with: ["failed"],
-    cause: "`reconcile` found that it did not happen, and no attempt was left.",
-    mend: "Propose it again once the outside system works.",
+    with: ["failed", "unknown"],
+    cause:
+      "`reconcile` found that it did not happen. It is `failed` if no attempt was left, and stays `unknown` if it is external or was `accepted`.",
+    mend: "If it is `unknown`, check the outside system and resolve it. Then propose it again.",
   },
   resolved: { with: ["executed", "failed"], cause: "A person recorded how it ended." },
   reconciled: { with: ["executed"], cause: "Its answer was lost, and `reconcile` found that it took effect." },
@@ -273,8 +283,23 @@ export const ERROR_CODES: Table<ErrorCode, number> = {
   },
   stale_attempt: {
     with: [409],
-    cause: "The action has been tried again since the `attempt` that was given.",
+    cause: "The `attempt` that was given is not the action's latest.",
     mend: "Check the outside system again.",
+  },
+  not_claimable: {
+    with: [409],
+    cause: "The action is not external, or this gate does not have its tool as it was proposed.",
+    mend: "Use `wait` for an action that a gate runs. Claim an external one on a gate that declares its tool.",
+  },
+  not_claimed: {
+    with: [409],
+    cause: "`settle` or `renew` named an action that has never been claimed.",
+    mend: "Call `claim`, and run the action only if the outcome has a `claim`.",
+  },
+  already_settled: {
+    with: [409],
+    cause: "The action has another ending, which stands. A failure after a success is shown as a contradiction.",
+    mend: "Do not send it again. Check the outside system.",
   },
   too_early: {
     with: [409],
@@ -338,7 +363,7 @@ export const ERROR_CODES: Table<ErrorCode, number> = {
   wrong_method: { with: [405], cause: "The path takes another method.", mend: "See the `Allow` header." },
   too_large: {
     with: [413],
-    cause: "The body is over its [quota](routes.md#quotas).",
+    cause: "The body is over its [quota](routes.md#quotas), or a result for `settle` is over `bounds.keptResultBytes`.",
     mend: "Send less, or raise the policy's `bounds`.",
   },
   rate_limited: {
@@ -547,6 +572,8 @@ export const EVENTS: Record<LedgerEvent["type"], string> = {
   failed: "It did not.",
   unknown: "It may have.",
   late_success: "An attempt succeeded after the action was already recorded as executed.",
+  accepted: "Its tool deferred its result.",
+  late_acceptance: "An attempt was deferred after the action had moved on, as when its webhook came first.",
   late_failure: "An attempt was refused after the action was already recorded as executed.",
   acknowledged: "A person has seen its contradiction.",
   redated: "Its times were corrected after the clock jumped.",

@@ -29,6 +29,7 @@ export type OutcomeCode =
   | "tool_error"
   | "timeout"
   | "lease_lapsed"
+  | "overdue"
   | "not_started"
   | "not_executed"
   | "resolved"
@@ -49,7 +50,7 @@ export type Tier = 1 | 2 | 3 | 4;
 export type Repeat = "allow" | "after_change" | "ask_after_change" | "ask" | "block";
 export type Scope = "session" | "principal" | "tenant" | "global";
 export type ScopeLevel = "tenant" | "session";
-export type Contradiction = "happened_after_all" | "happened_twice" | "refused_after_all";
+export type Contradiction = "happened_after_all" | "happened_twice" | "refused_after_all" | "accepted_after_all";
 
 /** Who proposes a call. */
 export interface Principal {
@@ -115,6 +116,7 @@ export interface Identity {
 
 export interface Hold {
   expiresAt: number;
+  /** Empty for an external action that was allowed, and so waits only for its claim. */
   approvers: Approvers[];
   /** Whether the proposer may approve. */
   self: boolean;
@@ -147,6 +149,8 @@ export interface ActionState {
   /** Present if its tool was added for one tenant or session. */
   scope?: ScopeLevel;
   tier: Tier;
+  /** Its caller runs it. No gate ever does. */
+  external?: boolean;
   /** Its result taints the session. */
   untrusted?: boolean;
   /** The caller lifted the policy's `dryRun`. */
@@ -180,6 +184,12 @@ export interface ActionState {
   previewChanged?: boolean;
   /** Who rejected, cancelled or resolved it. */
   endedBy?: string;
+  /** Who reported its ending through `settle`. */
+  settledBy?: string;
+  /** For an external action: who claimed each attempt, in order. */
+  claimedBy?: string[];
+  /** When its result is overdue. Present once an attempt has been deferred. */
+  acceptedUntil?: number;
   attempt?: number;
   /** When the latest attempt was claimed. */
   startedAt?: number;
@@ -235,6 +245,8 @@ export interface ActionContent {
   explanation?: Explanation;
   /** The latest note from an approver. */
   note?: string;
+  /** The outside system's name for a deferred action. */
+  ref?: string;
   /** People see it. Under a code of `RESULT_WITHHELD`, no outcome carries it. */
   result?: Json;
   /** What the tool returned, where `result` cannot give that back. Only its inverse gets it. */
@@ -257,7 +269,7 @@ export interface ActionRecord {
   state: ActionState;
   content: ActionContent;
   charges: Charge[];
-  /** When a held action expires, or a running one's lease lapses. */
+  /** When a held action expires, a running one's lease lapses, or an accepted one's result is overdue. */
   dueAt: number | null;
 }
 

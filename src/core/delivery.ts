@@ -15,9 +15,9 @@ const COLLECTABLE_MS = DAY;
 /** Past this many in one session, the oldest ending can be collected once more. */
 const MOST_MARKS = 256;
 
-/** Whether it has ended, and its proposer may have left before that: it was held, or came over a connection. */
-export function owesDelivery({ status, hold, remote }: ActionState): boolean {
-  return !isLive(status) && (hold !== undefined || remote === true);
+/** Whether it has ended, and its proposer may have left before that: it was held, was deferred, or came over a connection. */
+export function owesDelivery({ status, hold, remote, acceptedUntil }: ActionState): boolean {
+  return !isLive(status) && (hold !== undefined || acceptedUntil !== undefined || remote === true);
 }
 
 /** Whether an identical call in its session should get its ending. After a later write, the call is a new action. */

@@ -14,11 +14,13 @@ export type EventType =
   | "expired"
   | "denied"
   | "started"
+  | "accepted"
   | "executed"
   | "failed"
   | "unknown"
   | "late_success"
   | "late_failure"
+  | "late_acceptance"
   | "acknowledged"
   | "redated"
   | "undone"
@@ -88,7 +90,7 @@ export function sealBody<Body extends EventBody>(body: Body, contentText: string
 }
 
 /** Notes on an action that has ended. They leave `updatedAt` alone, since time windows count from it. */
-const NOTES: readonly EventType[] = ["late_success", "late_failure", "acknowledged"];
+const NOTES: readonly EventType[] = ["late_success", "late_failure", "late_acceptance", "acknowledged"];
 
 /** The action after one more event. `before` is undefined for its first event, which sets every required field. */
 export function evolve(

@@ -92,3 +92,8 @@ function distinct(keys: (string | undefined)[]): string[] {
 export function inverseIdentity(actionId: string): string {
   return `undo:${actionId}`;
 }
+
+/** The key under which a deferred action is filed by the outside system's name for it. */
+export function refIdentity(ref: string): string {
+  return short(JSON.stringify(["ref", ref]));
+}

@@ -10,14 +10,15 @@ export type Status =
   | "expired"
   | "cancelled"
   | "running"
+  | "accepted"
   | "executed"
   | "failed"
   | "unknown"
   | "undone";
 
 interface Row {
-  /** `held`, `running` and `in_doubt` are live: the action keeps its content and blocks its duplicates. */
-  phase: "held" | "running" | "in_doubt" | "ended";
+  /** All but `ended` are live: the action keeps its content and blocks its duplicates. */
+  phase: "held" | "running" | "deferred" | "in_doubt" | "ended";
   /** Whether its tool took effect. */
   effect: "none" | "possible" | "happened";
   /** Which limits count it. */
@@ -39,16 +40,18 @@ const LIFECYCLE: Record<Status, Row> = {
   rejected:  { phase: "ended",    effect: "none",     counted: "no",             next: ["executed"] },
   expired:   { phase: "ended",    effect: "none",     counted: "no",             next: ["executed"] },
   cancelled: { phase: "ended",    effect: "none",     counted: "no",             next: ["executed"] },
-  running:   { phase: "running",  effect: "possible", counted: "calls_and_sums", next: ["executed", "failed", "unknown"] },
+  running:   { phase: "running",  effect: "possible", counted: "calls_and_sums",
+               next: ["executed", "failed", "unknown", "accepted"] },
+  accepted:  { phase: "deferred", effect: "possible", counted: "calls_and_sums", next: ["executed", "failed", "unknown"] },
   executed:  { phase: "ended",    effect: "happened", counted: "calls_and_sums", next: ["undone"] },
   failed:    { phase: "ended",    effect: "none",     counted: "calls",          next: ["executed"] },
   unknown:   { phase: "in_doubt", effect: "possible", counted: "calls_and_sums", needsPerson: true,
-               next: ["executed", "failed", "running", "pending", "denied", "expired"] },
+               next: ["executed", "failed", "accepted", "running", "pending", "denied", "expired"] },
   undone:    { phase: "ended",    effect: "happened", counted: "calls_and_sums", next: [] },
 };
 
 /** What a new action may start as. */
-const FIRST: Status[] = ["invalid", "denied", "previewed", "pending", "running"];
+const FIRST: Status[] = ["invalid", "denied", "previewed", "pending", "approved", "running"];
 
 export const STATUSES = Object.keys(LIFECYCLE) as [Status, ...Status[]];
 
@@ -79,3 +82,8 @@ export const mayHaveHappened = test(({ effect }) => effect !== "none");
 /** It has happened or may have, and was not undone. */
 export const mayBeInEffect = test(({ effect }, status) => effect !== "none" && status !== "undone");
 export const needsPerson = test((row) => row.needsPerson === true);
+
+/** Whether it is approved, and only its caller can start it. Takes an outcome, or an action's state. */
+export function awaitsWorker({ status, external }: { status: Status | "duplicate"; external?: boolean }): boolean {
+  return status === "approved" && external === true;
+}

@@ -46,7 +46,8 @@ export function noticeOf({ body, hash }: { body: EventBody; hash: string }, acti
 }
 
 function typeOf(event: EventBody["type"], status: Status, endedByPerson: boolean): Notice["type"] | undefined {
-  if (event === "redated") return undefined;
+  // An external action that is allowed starts as `approved`, and nobody has decided it.
+  if (event === "redated" || (event === "proposed" && status === "approved")) return undefined;
   if (event === "expired" || event === "unknown") return event;
   if (status === "approved" || endedByPerson) return "decided";
   return status === "pending" && event !== "voted" ? "held" : undefined;

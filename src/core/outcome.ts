@@ -1,9 +1,9 @@
-import type { Json } from "../util/json.js";
+import type { Json, JsonObject } from "../util/json.js";
 import { clip, sentence } from "../util/text.js";
 import { type ActionRecord, type OutcomeCode, type Preview, RESULT_WITHHELD } from "./action.js";
 import { describeApprovers, stillNeeded } from "./approvers.js";
 import { describeContradiction } from "./contradiction.js";
-import type { Status } from "./lifecycle.js";
+import { awaitsWorker, type Status } from "./lifecycle.js";
 import { type Asker, isOwnAction } from "./principal.js";
 import { type Masker, maskerFor, maskPreview } from "./sensitive.js";
 import { iso } from "./views.js";
@@ -25,6 +25,22 @@ export interface Outcome {
   /** Names the version that is held. Pass it to `approve`. */
   digest?: string;
   preview?: Preview;
+  /** The gate does not run it. Once it is `approved`, its caller may `claim` it. */
+  external?: boolean;
+  /** Only from `claim`, and only for the one caller that must now run it. */
+  claim?: Claim;
+}
+
+/** The right to make one attempt at an external action. */
+export interface Claim {
+  /** Pass it to `renew` and `settle`. */
+  attempt: number;
+  /** What to run: an approver may have edited the proposal's own. */
+  args: JsonObject;
+  /** The same on every attempt. Pass it on to the outside system. */
+  idempotencyKey: string;
+  /** The action becomes `unknown` after this long without a `renew` or a `settle`. */
+  leaseMs: number;
 }
 
 /** The action's own outcome. */
@@ -57,6 +73,10 @@ const WORDING: Record<Status, Wording> = {
   expired: [(tool) => `Not run: the approval for ${tool} expired.`, "Propose it again only if it is still wanted."],
   cancelled: [(tool) => `Not run: ${tool} was cancelled.`, "Propose it again only if it is still wanted."],
   running: [(tool) => `${tool} is still running.`, "Do not report it as done yet."],
+  accepted: [
+    (tool) => `Not finished yet: ${tool} was accepted, and is under way.`,
+    "Say that it is under way, not that it is done. The same call will report how it ends, and will not run it twice.",
+  ],
   executed: [(tool) => `${tool} ran.`, ""],
   failed: [(tool) => `${tool} failed, and did not take effect.`, ""],
   unknown: [
@@ -71,8 +91,14 @@ const PARTLY_DONE: Wording = [
   "Check what it changed before you try again.",
 ];
 
+const AWAITS_WORKER: Wording = [
+  (tool) => `Not run yet: ${tool} may run, and is waiting for a worker to take it.`,
+  "Do not report it as done yet. The same call will report how it ends, and will not run it twice.",
+];
+
 function wordingOf({ state }: ActionRecord, status: Outcome["status"]): Wording {
   if (status === "failed" && state.partlyDone) return PARTLY_DONE;
+  if (awaitsWorker(state)) return AWAITS_WORKER;
   if (status === "duplicate") {
     const ranAt = iso(state.startedAt ?? state.createdAt);
     return [(tool) => `Already done: this ${tool} call ran at ${ranAt}, and was not run again.`, ""];
@@ -97,6 +123,7 @@ function describe(action: ActionRecord, status: Outcome["status"]): Outcome {
 
   const showsResult = ["executed", "failed"].includes(state.status) && !RESULT_WITHHELD.includes(state.code ?? "");
   if (content.result !== undefined && showsResult) outcome.result = content.result;
+  if (state.external) outcome.external = true;
   if (state.code) outcome.code = state.code;
   if (state.verdict?.rule !== undefined) outcome.rule = state.verdict.rule;
   if (status === "previewed") outcome.verdict = state.verdict?.decision === "allow" ? "allow" : "ask";

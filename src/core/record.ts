@@ -6,6 +6,7 @@ import { contradictionEntry } from "./contradiction.js";
 import { afterWrite, owesDelivery } from "./delivery.js";
 import { type Change, evolve, seal } from "./events.js";
 import { changesResults, factsAreCurrent, factsFrom } from "./facts.js";
+import { refIdentity } from "./identity.js";
 import { hasHappened, isHeld, isLive, isLiveOrExecuted, mayBecome, type Status } from "./lifecycle.js";
 import { MEMENTOS } from "./memento.js";
 import type { Session, World, Writes } from "./step.js";
@@ -59,6 +60,7 @@ export function record(world: World, change: Change, create?: NewAction): Record
     Object.assign(writes, factsFrom(world.factBook, after));
   }
   if (change.content?.memento !== undefined) writes.entries = [...(writes.entries ?? []), MEMENTOS.remove(actionId)];
+  if (change.content?.ref !== undefined) writes.link = [{ identity: refIdentity(change.content.ref), actionId }];
   if (change.state.contradiction !== undefined) writes.entries = [...(writes.entries ?? []), contradictionEntry(state)];
   return { value: action, writes };
 }
@@ -90,6 +92,7 @@ const ORPHANED_READ_MS = 10 * MINUTE;
 function dueAt(state: ActionState, now: number): number | null {
   const { status, tier, hold, updatedAt } = state;
   if (status === "running") return now + leaseMsOf(state);
+  if (status === "accepted") return state.acceptedUntil ?? now;
   if (status === "unknown" && !isWrite(tier)) return updatedAt + ORPHANED_READ_MS;
   return isHeld(status) && hold ? hold.expiresAt : null;
 }

@@ -32,6 +32,8 @@ interface ContentView {
   explanation?: Explanation;
   /** The latest note from an approver. */
   note?: string;
+  /** The outside system's name for it, as given to `ctx.defer`. */
+  ref?: string;
   result?: Json;
 }
 
@@ -42,6 +44,8 @@ export interface Action extends ContentView {
   code?: OutcomeCode;
   tool: string;
   tier: Tier;
+  /** Its caller runs it, after `claim`. */
+  external?: boolean;
   /** What runs: the schema's output, after any edit. Sensitive ones are masked, unless `reveal` was given. */
   args: JsonObject;
   /** With `reveal`, where the schema changed a value: what it read. An edit form shows and takes this. */
@@ -66,6 +70,10 @@ export interface Action extends ContentView {
   votes: { by: string; roles: string[]; at: string }[];
   /** Who rejected, cancelled or resolved it. */
   endedBy?: string;
+  /** Who claimed the latest attempt of an external action. */
+  claimedBy?: string;
+  /** Who reported its ending through `settle`. */
+  settledBy?: string;
   /** How often its tool has been claimed. */
   attempts: number;
   /** The earlier action that it would repeat, which is why it was held. */
@@ -85,6 +93,8 @@ export interface Action extends ContentView {
   expiresAt?: string;
   /** When the latest attempt was claimed. */
   startedAt?: string;
+  /** While it is `accepted`: when it becomes `unknown`, unless it has been settled. */
+  acceptedUntil?: string;
   /** While it is `unknown`: when its lease and timeout have both passed. Until then, nobody can rule that it did not happen. */
   quietAt?: string;
 }
@@ -122,6 +132,7 @@ export function viewAction(action: Projection, reveal = false, others?: Hider): 
     code: state.code ?? undefined,
     tool,
     tier,
+    external: state.external,
     ...viewContent(content, mask),
     args: mask.args(content.args),
     input: reveal && content.input && !keeps(content.args, content.input) ? content.input : undefined,
@@ -136,9 +147,11 @@ export function viewAction(action: Projection, reveal = false, others?: Hider): 
     callId,
     confidence,
     verdict,
-    approvers: state.hold?.approvers,
+    approvers: state.hold?.approvers.length ? state.hold.approvers : undefined,
     votes: (state.votes ?? []).map(({ by, roles, at }) => ({ by, roles, at: iso(at) })),
     endedBy: state.endedBy,
+    claimedBy: state.claimedBy?.at(-1),
+    settledBy: state.settledBy,
     attempts: state.attempt ?? 0,
     repeats: state.repeats ?? undefined,
     partlyDone: (status === "failed" && state.partlyDone) || undefined,
@@ -150,6 +163,7 @@ export function viewAction(action: Projection, reveal = false, others?: Hider): 
     updatedAt: iso(state.updatedAt),
     expiresAt: state.hold && iso(state.hold.expiresAt),
     startedAt: state.startedAt === undefined ? undefined : iso(state.startedAt),
+    acceptedUntil: status === "accepted" && state.acceptedUntil !== undefined ? iso(state.acceptedUntil) : undefined,
     quietAt: status === "unknown" && state.quietAt !== undefined ? iso(state.quietAt) : undefined,
   });
 }
@@ -193,7 +207,7 @@ function alsoHiding(mask: Masker, others: Hider | undefined): Masker {
 }
 
 function viewContent(content: Partial<ActionContent>, mask: Masker): ContentView {
-  const { args, rawArgs, repairs, reason, preview, detail, explanation, note, result } = content;
+  const { args, rawArgs, repairs, reason, preview, detail, explanation, note, ref, result } = content;
   return {
     args: args && mask.args(args),
     rawArgs,
@@ -206,6 +220,7 @@ function viewContent(content: Partial<ActionContent>, mask: Masker): ContentView
       limits: explanation.limits.map((limit) => ({ ...limit, amount: mask.amount(limit.amount) })),
     },
     note: mask.quoted(note || undefined),
+    ref: mask.quoted(ref),
     result: mask.quoted(result),
   };
 }

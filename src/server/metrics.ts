@@ -80,5 +80,7 @@ export class Metrics {
 }
 
 function verdictOf(status: string): string {
-  return { running: "allow", pending: "ask", invalid: "invalid", previewed: "dry_run" }[status] ?? "deny";
+  return (
+    { running: "allow", approved: "allow", pending: "ask", invalid: "invalid", previewed: "dry_run" }[status] ?? "deny"
+  );
 }

@@ -9,6 +9,9 @@ export const REFUSALS = [
   "edit_refused",
   "not_unknown",
   "stale_attempt",
+  "not_claimable",
+  "not_claimed",
+  "already_settled",
   "too_early",
   "not_contradicted",
   "not_undoable",
@@ -21,6 +24,7 @@ export type ErrorCode =
   | "invalid_policy"
   | "invalid_file"
   | (typeof REFUSALS)[number]
+  | "too_large"
   | "gate_closed"
   | "store_unavailable"
   | "store_busy"
@@ -32,7 +36,6 @@ export type ErrorCode =
   | "wrong_host"
   | "wrong_origin"
   | "wrong_method"
-  | "too_large"
   | "rate_limited"
   | "server_error"
   | "unreachable";

@@ -137,11 +137,11 @@ function hasRoleToResolve({ approvers }: Action): boolean {
 
 /** Only what is worth offering. The server decides what is allowed. */
 function choicesFor(action: Action): Choice[] {
-  const { status, approvers = [] } = action;
+  const { status } = action;
   if (action.contradiction) return may("acknowledge") ? ["acknowledge"] : [];
   if (status === "unknown") return may("resolve") && hasRoleToResolve(action) ? ["resolve"] : [];
   if (!isHeld(status)) return [];
-  if (!canVote(approvers, signedIn.value?.roles ?? [])) return may("cancel") ? ["cancel"] : [];
+  if (!hasRoleToResolve(action)) return may("cancel") ? ["cancel"] : [];
   if (status === "approved") return ["reject"];
   return hasVoted(action) ? ["reject", "edit"] : ["reject", "edit", "approve"];
 }
@@ -156,7 +156,10 @@ function describeStanding(action: Action): string {
       : canVote(approvers, signedIn.value?.roles ?? [])
         ? "Nothing runs until it is approved."
         : `You cannot decide this. It needs ${needed}.`,
-    approved: "Approved. It runs once a gate that has the tool is up and not paused.",
+    approved: action.external
+      ? "It has not run. It may, once a worker claims it."
+      : "Approved. It runs once a gate that has the tool is up and not paused.",
+    accepted: "The outside system has accepted it. Its result has not come yet.",
     running: "It is running now.",
     executed: `Done. It ran${foundBy}.`,
     failed: action.partlyDone ? "It failed, and its work may be partly done." : `It did not take effect${foundBy}.`,

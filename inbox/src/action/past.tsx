@@ -62,6 +62,8 @@ const EVENT_WORDS: Record<LedgerEvent["type"], string> = {
   unknown: "Its answer was lost",
   redated: "The clock went back, so its waits began again",
   late_success: "A late answer said that it ran",
+  accepted: "The outside system accepted it",
+  late_acceptance: "A late answer said that it was accepted",
   late_failure: "A late answer said that it was refused",
   acknowledged: "The contradiction was acknowledged",
   undone: "Undone",

@@ -31,7 +31,8 @@ export class Cases {
   /** Takes a `proposed` event, whose verdict no edit has replaced. Gives the case if it is already complete. */
   begin({ actionId, at, state }: ActionEventBody, contentText: string | null): Case | undefined {
     const { tool = "", confidence, status, verdict, hold, undoes } = state;
-    if (status === "running" && undoes === undefined) return { tool, confidence, side: "above" };
+    if ((status === "running" || status === "approved") && undoes === undefined)
+      return { tool, confidence, side: "above" };
     if (status !== "pending" || !hold) return undefined;
     const side = sideOf(state, JSON.parse(contentText ?? "{}"));
     const held: Held = { rule: verdict?.rule ?? null, decision: "pending", fields: [] };

@@ -30,6 +30,8 @@ export interface Claiming extends AttemptTimes {
   rulebook: Rulebook;
   /** The tool's tier now. If it has risen, the action takes it. */
   tier: Tier;
+  /** Who claims an external action. */
+  worker?: string;
 }
 
 export interface Claimed {
@@ -58,7 +60,7 @@ export function claimed(world: World, recorded: Recorded | undefined): Decided<C
 
 /** Claims `world.action` for its next attempt, or records why not. Undefined while it is paused. */
 export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean): Recorded | undefined {
-  const { examination, rulebook } = claiming;
+  const { examination, rulebook, worker } = claiming;
   const action = subjectOf(world);
   const { state, content } = action;
   const deny = (why: Partial<Judgement>): Recorded => record(world, denial(why));
@@ -95,6 +97,7 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
   const attempt: Change["state"] = {
     ...firstAttempt(world, claiming),
     ...(tier !== state.tier && { tier }),
+    ...(worker !== undefined && { claimedBy: [...(state.claimedBy ?? []), worker] }),
     ...(state.attempt && {
       attempt: state.attempt + 1,
       firstStartedAt: state.firstStartedAt ?? state.startedAt,
@@ -116,5 +119,7 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
 function isAsApproved({ state, content }: ActionRecord): boolean {
   const digest = approvalDigest(state, content);
   const votes = state.votes?.filter((each) => each.digest === digest) ?? [];
-  return digest === state.digest && votes.length > 0 && stillNeeded(state.hold?.approvers ?? [], votes).length === 0;
+  const needsNoVote = state.external === true && state.verdict?.decision === "allow";
+  const hasVotes = needsNoVote || votes.length > 0;
+  return digest === state.digest && hasVotes && stillNeeded(state.hold?.approvers ?? [], votes).length === 0;
 }

@@ -4,18 +4,22 @@ import { isHeld, isLive } from "../lifecycle.js";
 import { type Recorded, record } from "../record.js";
 import { type Decided, type Step, subjectOf, type World } from "../step.js";
 
-/** Expires a held action, or gives up on a run whose lease has lapsed. Undefined if the action is not overdue. */
+/** Expires a held action, or gives up on a run whose lease or result is overdue. Undefined if the action is not overdue. */
 export function lapse(world: World): Recorded | undefined {
   const action = subjectOf(world);
   const { state, dueAt } = action;
   if (isHeld(state.status)) return expire(world);
   if (dueAt === null || world.now < dueAt) return undefined;
   if (state.status === "unknown") return record(world, { type: "failed", state: { status: "failed" } });
-  if (state.status !== "running") return undefined;
+  if (state.status !== "running" && state.status !== "accepted") return undefined;
+  const [code, detail] =
+    state.status === "running"
+      ? (["lease_lapsed", "The process that was running it stopped answering."] as const)
+      : (["overdue", "It was accepted, and its result did not come in time."] as const);
   return record(world, {
     type: "unknown",
-    state: { status: "unknown", code: "lease_lapsed", quietAt: quietTime(action, world.now) },
-    content: { detail: "The process that was running it stopped answering." },
+    state: { status: "unknown", code, quietAt: quietTime(action, world.now) },
+    content: { detail },
   });
 }
 
@@ -37,6 +41,8 @@ export function unlessExpired(
 
 /** When a running attempt's lease and timeout will both have passed. */
 export function quietTime({ state, dueAt }: ActionRecord, now: number): number {
+  // Nothing stops a worker at the timeout, so it may have sent its request just before it fell silent.
+  if (state.external) return now + longestWaitMs(state);
   return Math.min(Math.max(dueAt ?? 0, state.timeoutAt ?? 0), now + longestWaitMs(state));
 }
 
@@ -62,9 +68,10 @@ export function isMisdated(action: ActionRecord, now: number): boolean {
 }
 
 function correctedTimes(state: ActionState, now: number): Partial<ActionState> {
-  const { status, hold, createdAt, quietAt = 0 } = state;
+  const { status, hold, createdAt, updatedAt, quietAt = 0, acceptedUntil = 0 } = state;
   const times: Partial<ActionState> = {};
   if (status === "unknown" && isAhead(quietAt - longestWaitMs(state), now)) times.quietAt = now + longestWaitMs(state);
+  if (status === "accepted" && isAhead(updatedAt, now)) times.acceptedUntil = now + acceptedUntil - updatedAt;
   if (hold && isLive(status) && isAhead(createdAt, now)) {
     times.createdAt = now;
     times.hold = { ...hold, expiresAt: now + hold.expiresAt - createdAt };

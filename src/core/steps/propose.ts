@@ -31,6 +31,7 @@ export interface Draft {
     | "tool"
     | "scope"
     | "tier"
+    | "external"
     | "untrusted"
     | "forReal"
     | "sensitive"
@@ -125,7 +126,7 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
     if (dryRun) return endAs({ status: "previewed", verdict }, { detail, explanation, preview });
 
     const admitted =
-      verdict.decision === "ask"
+      verdict.decision === "ask" || draft.state.external
         ? hold(world, proposing, judgement, precedent.warning?.repeats)
         : claim(world, proposing, judgement);
     Object.assign(admitted.writes, fileCandidate(world, candidate));
@@ -157,6 +158,7 @@ function taintBy({ session }: World, draft: Draft, { state }: ActionRecord): Wri
   return { session: { ...(session ?? emptySession(draft.tenant, draft.session)), tainted: true } };
 }
 
+/** It waits for its votes or, if it is external and was allowed, only for its claim. */
 function hold(world: World, proposing: Proposing, judgement: Judgement, repeats: string | undefined): Recorded {
   const { verdict, detail, explanation, approvers } = judgement;
   const index = (world.session?.length ?? 0) + 1;
@@ -164,7 +166,7 @@ function hold(world: World, proposing: Proposing, judgement: Judgement, repeats:
   const { expiresMs, self } = proposing.rulebook.approval;
   const { contract, policy } = proposing.documents();
   const state: Change["state"] = {
-    status: "pending",
+    status: verdict.decision === "ask" ? "pending" : "approved",
     verdict,
     identity: candidate.identity,
     digest: approvalDigest(draft.state, { ...draft.content, preview }),

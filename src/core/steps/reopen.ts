@@ -1,6 +1,6 @@
 import { sameJson } from "../../util/digest.js";
 import { type ActionRecord, type ActionState, approvalDigest, type OutcomeCode, type Vote } from "../action.js";
-import { stillNeeded } from "../approvers.js";
+import { combineApprovers, stillNeeded } from "../approvers.js";
 import { editorSawBasis, hasSameBasis, isOwnBasis } from "../basis.js";
 import type { Change } from "../events.js";
 import { isSamePerson } from "../people.js";
@@ -27,9 +27,11 @@ export function reopenOrDeny(
     if (!hold) return denial({ code, detail });
     const version = { ...more, repeats: newRepeat, reopenings: reopenings + 1 };
     const digest = approvalDigest({ ...state, ...version }, { ...content, ...fresh });
+    // An external action that was allowed has had no approvers until now.
+    const asked = hold.approvers.length > 0 ? undefined : { ...hold, approvers: combineApprovers(judgement.approvers) };
     return {
       type: "reopened",
-      state: { ...version, status: "pending", code, votes: [], digest },
+      state: { ...version, status: "pending", code, votes: [], digest, ...(asked && { hold: asked }) },
       content: { ...fresh, detail: newRepeat ? `${detail} ${judgement.detail}` : detail },
     };
   };
@@ -53,7 +55,8 @@ export function reopenOrDeny(
   const approvers = verdict.decision === "ask" ? judgement.approvers : hold.approvers;
   const votes = countedVotes(state, approval.self);
   if (stillNeeded(approvers, votes).length === 0) return undefined;
-  const detail = `Its votes no longer suffice. ${judgement.detail ?? ""}`.trim();
+  const why = hold.approvers.length > 0 ? "Its votes no longer suffice." : "The policy now asks a person about it.";
+  const detail = `${why} ${judgement.detail ?? ""}`.trim();
   return {
     type: "reopened",
     state: {

@@ -1,5 +1,5 @@
 import { MINUTE } from "../../util/duration.js";
-import { type ActionState, isWrite } from "../action.js";
+import { type ActionRecord, type ActionState, isWrite } from "../action.js";
 import { isAhead } from "../clock.js";
 import { sameAction } from "../integrity.js";
 import { type Recorded, record } from "../record.js";
@@ -10,6 +10,24 @@ import { expire, ruleOutAt } from "./lapse.js";
 
 /** Why an action in doubt may run again. `askedAt` is when `reconcile` was called, not when it answered. */
 export type RetryReason = { kind: "not_executed"; askedAt: number } | { kind: "retry_safe" };
+
+/**
+ * Whether a gate may start another attempt by itself. An external action's caller claims its own. Work that the outside
+ * system once accepted may still be queued there, whatever `reconcile` can see.
+ */
+export function mayRunAgain({ external, acceptedUntil }: ActionState, retrySafe: boolean): boolean {
+  return !external && (acceptedUntil === undefined || retrySafe);
+}
+
+/** For an action that may not run again: it stays `unknown`, and a person is shown what `reconcile` found. */
+export function noteNotExecuted(seen: ActionRecord): Step<ActionRecord> {
+  return (world) => {
+    const action = subjectOf(world);
+    if (!sameAction(action, seen) || action.state.code === "not_executed") return { value: action };
+    const detail = "Its tool's reconcile found no sign of it, but the gate does not run it again by itself.";
+    return record(world, { type: "unknown", state: { status: "unknown", code: "not_executed" }, content: { detail } });
+  };
+}
 
 /** Whether the reason allows another attempt, or shows that none took effect. */
 export function isJustified(

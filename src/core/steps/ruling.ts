@@ -6,7 +6,7 @@ import { record } from "../record.js";
 import { type Step, subjectOf } from "../step.js";
 import { iso } from "../views.js";
 import { ruleOutAt } from "./lapse.js";
-import { type AttemptEnding, succeed, wasRuledOut } from "./settle.js";
+import { type AttemptEnding, conclude, wasRuledOut } from "./settle.js";
 import { requireRole } from "./vote.js";
 
 export interface Ruling {
@@ -48,19 +48,15 @@ export function resolveByHand(ruling: Ruling): Step<ActionRecord> {
       // It needs a start time, because rolling limits and rollbacks go by that.
       const start = endsHold && { attempt: state.attempt ?? 1, startedAt: world.now, quietAt: world.now };
       const found = { ...ending, code: ending.code ?? "resolved" };
-      return succeed(world, found, { by, note, state: { ...start, endedBy: by } });
+      return conclude(world, found, { by, note, state: { ...start, endedBy: by } });
     }
     const until = ruleOutAt(state, world.jumpedAt);
     if (quietAt !== undefined && world.now < until) {
       const message = `Action ${id} may still take effect until ${iso(until)}. Look again after that, and then rule.`;
       throw new CountersignError("too_early", message);
     }
-    return record(world, {
-      type: "failed",
-      by,
-      state: { status: "failed", code: "resolved", endedBy: by },
-      content: { detail: "A person found that it did not happen.", note },
-    });
+    const detail = "A person found that it did not happen.";
+    return conclude(world, { status: "failed", code: "resolved", detail }, { by, note, state: { endedBy: by } });
   };
 }
 

@@ -13,9 +13,24 @@ import { type Recorded, record } from "../record.js";
 import { type Decided, type Step, subjectOf, type World } from "../step.js";
 import { quietTime } from "./lapse.js";
 
+/** The outside system has taken the work on, and its result will come later. */
+export interface Deferral {
+  withinMs: number;
+  ref?: string;
+}
+
+/** Who gave an ending, where that is not the gate's own attempt, and what else their word sets. */
+interface Source {
+  by?: string;
+  note?: string;
+  state?: Partial<ActionState>;
+}
+
 /** How one attempt at an action ended. */
 export interface AttemptEnding {
-  status: "executed" | "failed" | "unknown";
+  status: "executed" | "failed" | "unknown" | "accepted";
+  /** With `accepted`. */
+  deferral?: Deferral;
   partlyDone?: boolean;
   /** It came after the tool's signal had aborted, so a failure may only be the tool giving up. */
   isPastTimeout?: boolean;
@@ -28,16 +43,49 @@ export interface AttemptEnding {
 
 /** A success is recorded however late it comes. Any other ending counts only for the attempt that is still open. */
 export function settle(attempt: number, ending: AttemptEnding): Step<ActionRecord> {
-  return (world) =>
-    ending.status === "executed" ? recordSuccess(world, attempt, ending) : recordFailure(world, attempt, ending);
+  return (world) => {
+    if (ending.deferral) return recordAcceptance(world, attempt, ending.deferral);
+    return ending.status === "executed" ? recordSuccess(world, attempt, ending) : recordFailure(world, attempt, ending);
+  };
 }
 
-function recordSuccess(world: World, attempt: number, ending: AttemptEnding): Decided<ActionRecord> {
+/** The ending may have come first, through `settle`. The `ref` is filed all the same, for the news that follows it. */
+function recordAcceptance(world: World, attempt: number, { withinMs, ref }: Deferral): Decided<ActionRecord> {
+  const action = subjectOf(world);
+  const { state, content } = action;
+  const acceptedUntil = world.now + withinMs;
+  const isLatest = state.attempt === attempt;
+  if (isLatest && (state.status === "running" || state.status === "unknown")) {
+    const change = { status: "accepted", code: null, acceptedUntil } as const;
+    return record(world, { type: "accepted", state: change, content: { detail: null, ref } });
+  }
+  const conflicts = isLatest
+    ? wasRuledOut(state) && state.settledBy === undefined
+    : isWrite(state.tier) && !state.blind;
+  const hasNewRef = ref !== undefined && ref !== content.ref && !state.erased;
+  if (!conflicts && !hasNewRef) return { value: action };
+  return record(world, {
+    type: "late_acceptance",
+    state: {
+      status: state.status,
+      acceptedUntil: state.acceptedUntil ?? acceptedUntil,
+      contradiction: conflicts ? "accepted_after_all" : undefined,
+    },
+    content: hasNewRef ? { ref } : undefined,
+  });
+}
+
+export function recordSuccess(
+  world: World,
+  attempt: number,
+  ending: AttemptEnding,
+  source: Source = {},
+): Decided<ActionRecord> {
   const action = subjectOf(world);
   const { state, content } = action;
   if (state.succeeded === attempt) return { value: action };
   const own = { succeeded: attempt, contradiction: contradictionBySuccess(state, attempt) };
-  if (!hasHappened(state.status)) return succeed(world, ending, { state: own });
+  if (!hasHappened(state.status)) return succeed(world, ending, { ...source, state: { ...source.state, ...own } });
 
   // The tool's own result is what an inverse needs, so it replaces one that a person typed.
   const { code = null, detail = null, result, exactResult = null, memento } = ending;
@@ -45,6 +93,7 @@ function recordSuccess(world: World, attempt: number, ending: AttemptEnding): De
   const takesResult = !state.erased && isReplaceable;
   return record(world, {
     type: "late_success",
+    by: source.by,
     state: { status: state.status, ...own, code: takesResult && result !== undefined ? code : undefined },
     content: takesResult ? { detail, result, exactResult, memento } : undefined,
   });
@@ -62,7 +111,7 @@ function recordFailure(world: World, attempt: number, ending: AttemptEnding): De
   const { state } = action;
   if (state.attempt !== attempt) return { value: action };
   const status = state.blind ? "unknown" : ending.status;
-  const { code = null, detail = null, result, partlyDone } = ending;
+  const { detail = null, partlyDone } = ending;
 
   // A person or `reconcile` said that it happened, but its only attempt now reports that it did not.
   const isRefusal = status === "failed" && !partlyDone && isWrite(state.tier);
@@ -73,13 +122,20 @@ function recordFailure(world: World, attempt: number, ending: AttemptEnding): De
 
   const isOpen = state.status === "running" || (state.status === "unknown" && status === "failed");
   if (!isOpen || ending.isPastTimeout) return { value: action };
-  return status === "failed"
-    ? record(world, { type: status, state: { status, code, partlyDone }, content: { detail, result } })
-    : record(world, {
-        type: status,
-        state: { status, code, quietAt: quietTime(action, world.now) },
-        content: { detail },
-      });
+  return conclude(world, { ...ending, status });
+}
+
+/** Gives `world.action` its ending. The gate's own attempts, `settle` and `resolve` all end here, after their own checks. */
+export function conclude(world: World, ending: AttemptEnding, source: Source = {}): Recorded {
+  const { status, code = null, detail = null, result, partlyDone } = ending;
+  if (status === "executed") return succeed(world, ending, source);
+  const { by, note, state } = source;
+  if (status === "failed") {
+    const content = { detail, result, note };
+    return record(world, { type: status, by, state: { status, code, partlyDone, ...state }, content });
+  }
+  const quietAt = quietTime(subjectOf(world), world.now);
+  return record(world, { type: "unknown", by, state: { status: "unknown", code, quietAt }, content: { detail } });
 }
 
 /** The tool's `reconcile` found that it happened. */
@@ -98,10 +154,10 @@ export function wasRuledOut({ status, tier, startedAt }: ActionState): boolean {
 }
 
 /** Makes `world.action` executed. An inverse and the action that it undoes change under one commit. */
-export function succeed(
+function succeed(
   world: World,
   { code, detail, result, exactResult, memento }: AttemptEnding,
-  { by, note, state }: { by?: string; note?: string; state?: Partial<ActionState> } = {},
+  { by, note, state }: Source = {},
 ): Recorded {
   const contradiction = wasRuledOut(subjectOf(world).state) ? "happened_after_all" : state?.contradiction;
   const change: Change = {

@@ -16,7 +16,8 @@ export function whyNotUndoable({ state, content }: ActionRecord): string | undef
 
 /** Whether the result on record may not be one that the tool could have given: a person typed it, or nobody gave one. */
 export function hasUnprovenResult({ state, content }: ActionRecord): boolean {
-  return state.code === "resolved" || (state.code === "reconciled" && content.result === undefined);
+  const wasReported = state.code === "reconciled" || state.settledBy !== undefined;
+  return state.code === "resolved" || (wasReported && content.result === undefined);
 }
 
 export interface Undoing extends AttemptTimes {

@@ -77,9 +77,9 @@ export function requireVoter(state: ActionState, ballot: Ballot): void {
   requireRole(state, ballot);
 }
 
-/** An action that was never held asks for no role. */
+/** An action that no person was asked about asks for no role. */
 export function requireRole({ id, hold }: ActionState, { by, roles }: Pick<Ballot, "by" | "roles">): void {
-  if (!hold || canVote(hold.approvers, roles)) return;
+  if (!hold?.approvers.length || canVote(hold.approvers, roles)) return;
   const wanted = hold.approvers.map(({ role }) => role).join(" or ");
   throw new CountersignError("missing_role", `Deciding action ${id} takes the role ${wanted}, which ${by} lacks.`);
 }

@@ -16,6 +16,7 @@ const STEP_STATUS: Partial<Record<Outcome["status"], RollbackStep["status"]>> = 
   previewed: "would_undo",
   unknown: "in_doubt",
   running: "in_doubt",
+  accepted: "in_doubt",
 };
 
 type StepResult = Omit<RollbackStep, "actionId" | "tool">;

@@ -122,5 +122,5 @@ export class Transaction<T> {
 }
 
 function isClaim({ body }: SealedEvent): boolean {
-  return body.actionId !== undefined && body.state.status === "running" && body.type !== "redated";
+  return body.actionId !== undefined && body.state.status === "running" && body.state.attempt !== undefined;
 }
