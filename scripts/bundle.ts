@@ -6,12 +6,13 @@ import { basename, join, resolve } from "node:path";
 import { build } from "rolldown";
 import { esmExternalRequirePlugin } from "rolldown/plugins";
 import manifest from "../package.json" with { type: "json" };
+import { INBOX_BUILD } from "../src/server/inbox-build.js";
 
 /**
  * The build holds a copy of each package that it imports from `devDependencies`, and of these too. They stay in
  * `dependencies` because the type declarations import them.
  */
-const BUNDLED = ["lru-cache", "zod"];
+const BUNDLED = ["lru-cache", "pg", "prom-client", "zod"];
 
 /** Inner modules that tests and benchmarks import in a process of their own. */
 const INNER = ["gate/open", "policy/load", "store/sqlite/driver", "testing/scripted-model", "util/files/atomic"];
@@ -40,12 +41,14 @@ const external = Object.keys({
 
 /** The licence of each package that a chunk holds a copy of. */
 function licences(moduleIds: string[]): string {
-  const folders = moduleIds.flatMap((id) => /^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(id)?.[0] ?? []);
+  const folders = moduleIds.flatMap((id) => /^[^\0]*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(id)?.[0] ?? []);
   const texts = [...new Set(folders)].sort().map((folder) => {
     const { name } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
     const file = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
-    if (!file) throw new Error(`${name} has no licence file.`);
-    return `${name}\n\n${readFileSync(join(folder, file), "utf8").replaceAll("*/", "* /")}`;
+    const text = readFileSync(join(folder, file ?? "README.md"), "utf8");
+    const licence = file ? text : /^#+ licen[cs]e\s+(.*)/ims.exec(text)?.[1];
+    if (!licence) throw new Error(`${name} has no licence, in a file or at the end of its README.`);
+    return `${name}\n\n${licence.replaceAll("*/", "* /")}`;
   });
   return texts.length === 0 ? "" : `/*!\n${texts.join("\n\n")}\n*/`;
 }
@@ -61,16 +64,28 @@ function withoutNamedImports(code: string): string {
 }
 
 await build({
-  input: Object.fromEntries([...ENTRIES.values(), ...INNER].map((name) => [name, `src/${name}.ts`])),
+  input: {
+    ...Object.fromEntries([...ENTRIES.values(), ...INNER].map((name) => [name, `src/${name}.ts`])),
+    // The build's copy, for a test that counts its statements.
+    pg: "pg",
+  },
   platform: "node",
-  transform: { target: "es2023" },
+  // The store needs the driver that is written in JavaScript, whichever the application uses.
+  transform: { target: "es2023", define: { "process.env.NODE_PG_FORCE_NATIVE": "false" } },
   external,
   plugins: [
     // Otherwise a CommonJS dependency gets `createRequire(import.meta.url)`, which fails in an application's own bundle.
     esmExternalRequirePlugin({ external: [/^node:/, ...builtinModules] }),
     { name: "old-node", renderChunk: withoutNamedImports },
+    {
+      name: "inbox",
+      load: (id) =>
+        id === resolve("src/server/inbox-build.ts")
+          ? `export const INBOX_BUILD = ${JSON.stringify(INBOX_BUILD)};`
+          : null,
+    },
   ],
-  resolve: { mainFields: ["module", "main"] },
+  resolve: { mainFields: ["module", "main"], alias: { "pg-native": false } },
   output: {
     dir: "dist",
     chunkFileNames: "chunks/[name]-[hash].js",

@@ -1,6 +1,6 @@
 // Opens the ledger in argv[2] with today's build, and is killed once it has made argv[3] statements of a transaction.
 import { createGate } from "countersign";
-import pg from "pg";
+import pg from "../../../dist/pg.js";
 import { connect, loadDriver } from "../../../dist/store/sqlite/driver.js";
 
 await loadDriver();
