@@ -3,9 +3,10 @@ import { fileURLToPath } from "node:url";
 import { CountersignError } from "../util/errors.js";
 import { readText } from "../util/files/encoding.js";
 import { merge } from "../util/json.js";
+import { isBundled } from "../util/package.js";
 import { describeProblem } from "../util/problems.js";
 import { compilePolicy, type Policy } from "./compile.js";
-import { findProject } from "./project.js";
+import { findProject, POLICY_FILE } from "./project.js";
 import type { PolicyData } from "./schema.js";
 
 const MOST_POLICY_BYTES = 1024 * 1024;
@@ -27,10 +28,18 @@ export interface LoadedPolicy extends PolicySource {
   policy: Policy;
 }
 
-/** The policy that was given, or else the project's, if it has one. */
+/** The policy that was given, or else the project's, if it has one. A bundle must have one or the other. */
 export async function loadPolicyOrDefault(given: unknown): Promise<LoadedPolicy> {
   const found = given === undefined ? findProject()?.policyFile : undefined;
-  return found === undefined ? loadPolicy(given) : { ...(await loadPolicy(found)), isFound: true };
+  if (found !== undefined) return { ...(await loadPolicy(found)), isFound: true };
+  if (given === undefined && isBundled()) {
+    throw new CountersignError(
+      "invalid_policy",
+      `There is no ${POLICY_FILE} in ${process.cwd()} or above it. This code is bundled, and a bundler leaves that ` +
+        "file behind. Copy it there, or give createGate the policy: a path, the data itself, or {} for none.",
+    );
+  }
+  return loadPolicy(given);
 }
 
 /** `source` is a file's path or URL, the same data as an object, or nothing. A bad policy throws: there is no fallback. */

@@ -9,6 +9,7 @@ import { maskUrls } from "../../store/url.js";
 import { CountersignError } from "../../util/errors.js";
 import { fileIdentity, isWithin, resolveFrom } from "../../util/files/paths.js";
 import { isFileStore, variableIn, withVariables } from "../../util/location.js";
+import { isBundled } from "../../util/package.js";
 
 const NAME_IT = "with the store option, or with --store on the command line";
 
@@ -46,6 +47,12 @@ export async function chooseLedgerToUse(loaded: LoadedPolicy, store?: string): P
     throw refusal(
       "NODE_ENV is test, so the default ledger is not opened: a test's tools could run its real actions. " +
         `Name a ledger, such as ":memory:", ${NAME_IT}.`,
+    );
+  }
+  if (loaded.policy.data.store === undefined && isBundled()) {
+    throw refusal(
+      "This code is bundled, so the default ledger is not opened: the next build could delete it, and what it " +
+        "recorded would run again. Give createGate a store: a postgres:// URL, or a path outside the build's output.",
     );
   }
   if (dependsOnProject(loaded) && !findProject()) {

@@ -1,5 +1,6 @@
 import type Sqlite from "better-sqlite3";
 import { CountersignError, messageOf } from "../../util/errors.js";
+import { isBundled } from "../../util/package.js";
 
 export type Database = Sqlite.Database;
 export type Statement<Row = unknown> = Sqlite.Statement<unknown[], Row>;
@@ -21,6 +22,10 @@ const MEND = RUNS_VERSION_13
   : `Use Node 22.14 or later, or add the older driver: \`npm install ${VERSION_12}\`, or \`pnpm add ` +
     `--allow-build=better-sqlite3 ${VERSION_12} && pnpm dedupe\`. It needs its install script, and may need a C++ ` +
     "compiler. If it is there already, run `npm rebuild` or `pnpm rebuild`.";
+
+const MEND_BUNDLE =
+  `This code is bundled, and native code cannot be. Mark ${RUNS_VERSION_13 ? "better-sqlite3" : "better-sqlite3-node20"} ` +
+  "as external and install it beside the bundle, or use PostgreSQL.";
 
 /**
  * The driver is native code, so a program that opens no SQLite ledger never loads it.
@@ -50,6 +55,6 @@ export async function loadDriver(): Promise<void> {
   }
   throw new CountersignError(
     "store_unavailable",
-    `No SQLite driver loads under Node ${process.versions.node} (${faults.join("; ")}). ${MEND}`,
+    `No SQLite driver loads under Node ${process.versions.node} (${faults.join("; ")}). ${isBundled() ? MEND_BUNDLE : MEND}`,
   );
 }
