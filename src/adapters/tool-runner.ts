@@ -26,7 +26,11 @@ export interface FrameworkTool<Native> {
   stored?(result: unknown): unknown;
 }
 
-const running = new AsyncLocalStorage<ToolContext>();
+// A tool and the `gateTools` that wraps it may come from two copies of the package, as in Next.js's route bundles.
+const RUNNING = Symbol.for("countersign.running");
+const shared = globalThis as { [RUNNING]?: AsyncLocalStorage<ToolContext> };
+shared[RUNNING] ??= new AsyncLocalStorage();
+const running = shared[RUNNING];
 
 /** Inside a wrapped tool: its action's id, `idempotencyKey`, session and principal. */
 export function currentAction(): ToolContext {

@@ -34,8 +34,8 @@ export interface ToolSettings {
   coerce?: boolean;
 }
 
-/** Not a setting that a policy can give, so its key is not text. */
-export const GUESSED_PLACES = Symbol("guessed places");
+/** Not a setting that a policy can give, so its key is not text. Registered, so that two copies of the package agree. */
+export const GUESSED_PLACES = Symbol.for("countersign.guessed-places");
 
 /** Settings that are only guesses. */
 export interface Hints extends ToolSettings {

@@ -127,12 +127,14 @@ async function send(proxy: ToolProxy<Native>, args: unknown, native: Native): Pr
   let answer = await proxy.send({ ...call, isResumed: hasResumeValue(configurable) });
   // A resume value decides nothing, so the graph pauses again while the action is pending.
   while (proxy.onHold === "interrupt" && answer.outcome.status === "pending") {
-    const { interrupt, isGraphInterrupt } = await import("@langchain/langgraph");
     const { actionId, digest, preview, message } = answer.outcome;
+    let langgraph: typeof import("@langchain/langgraph") | undefined;
     try {
-      interrupt({ actionId, digest, preview, message });
+      // An application's bundler lets this package be missing only if its import stands inside the `try`.
+      langgraph = await import("@langchain/langgraph");
+      langgraph.interrupt({ actionId, digest, preview, message });
     } catch (error) {
-      if (isGraphInterrupt(error)) throw error;
+      if (langgraph?.isGraphInterrupt(error)) throw error;
       // The action is live, so the model must not be told that the call failed.
       const why = sentence(messageOf(error).split("\n")[0] ?? "");
       proxy.warn(`The run could not pause for ${actionId}, so the hold was reported. ${why}`);

@@ -122,10 +122,14 @@ function plainTool(execute: () => unknown, errorFunction?: () => string): AnyToo
   return tool as unknown as AnyTool;
 }
 
-/** The SDK checks what JSON Schema cannot say, such as a refinement, before it calls the tool, and the output after. */
-function translated(error: Error & { originalError?: unknown }): Error {
-  if (error.name === "InvalidToolOutputError") return new OutcomeUnknownError("Its result broke its outputSchema.");
-  if (error.name !== "InvalidToolInputError") return error;
+/**
+ * The SDK checks what JSON Schema cannot say, such as a refinement, before it calls the tool, and the output after.
+ * Its two errors are known by their fields, since their names do not survive a minifier.
+ */
+function translated(error: Error): Error {
+  if (!("originalError" in error)) return error;
+  if ("toolOutput" in error) return new OutcomeUnknownError("Its result broke its outputSchema.");
+  if (!("toolInvocation" in error)) return error;
   const why = error.originalError === undefined ? "." : `: ${messageOf(error.originalError)}`;
   return new ToolError(`Its own schema refused the arguments${why}`);
 }

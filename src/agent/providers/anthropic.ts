@@ -6,12 +6,12 @@ import {
   type Connection,
   type EndingsByStopReason,
   endingOf,
-  loadSdk,
   objectOf,
   objectsOf,
   parseObject,
   type Respond,
   STRAY_ARGUMENTS,
+  sdkLoadError,
   sumOf,
   textOf,
   wholeAnswer,
@@ -31,7 +31,7 @@ const ENDINGS: EndingsByStopReason = {
 };
 
 export async function anthropic({ model, baseUrl, apiKey }: Connection): Promise<Respond> {
-  const { Anthropic } = await loadSdk("@anthropic-ai/sdk", () => import("@anthropic-ai/sdk"));
+  const { Anthropic } = await importSdk();
   // The SDK adds the version itself.
   const client = new Anthropic({ apiKey, baseURL: baseUrl?.replace(/\/v1\/*$/, ""), maxRetries: 0 });
   return async (request) => {
@@ -142,5 +142,13 @@ function extend(open: OpenBlock, delta: JsonObject, { onText }: ModelRequest): v
   else if (type === "text_delta") {
     block.text = textOf(block.text) + textOf(text);
     onText(textOf(text));
+  }
+}
+
+async function importSdk() {
+  try {
+    return await import("@anthropic-ai/sdk");
+  } catch (error) {
+    throw sdkLoadError("@anthropic-ai/sdk", error);
   }
 }

@@ -6,10 +6,10 @@ import {
   type Connection,
   type EndingsByStopReason,
   endingOf,
-  loadSdk,
   objectOf,
   objectsOf,
   type Respond,
+  sdkLoadError,
   sumOf,
   textOf,
   wholeAnswer,
@@ -28,7 +28,7 @@ const ENDINGS: EndingsByStopReason = {
 };
 
 export async function gemini({ model, baseUrl, apiKey }: Connection): Promise<Respond> {
-  const { GoogleGenAI } = await loadSdk("@google/genai", () => import("@google/genai"));
+  const { GoogleGenAI } = await importSdk();
   // The SDK's majors differ in the version of the API that they default to.
   const httpOptions = { apiVersion: "v1beta", ...(baseUrl && { baseUrl: baseUrl.replace(/\/v1(beta)?\/*$/, "") }) };
   const client = new GoogleGenAI({ apiKey, vertexai: false, httpOptions });
@@ -109,4 +109,12 @@ function contentsOf({ native, calls, results }: Exchange): JsonObject[] {
     { role: "model", parts: objectsOf(native) },
     { role: "user", parts: answers },
   ].filter(({ parts }) => parts.length > 0);
+}
+
+async function importSdk() {
+  try {
+    return await import("@google/genai");
+  } catch (error) {
+    throw sdkLoadError("@google/genai", error);
+  }
 }

@@ -1,8 +1,8 @@
 import type { OpenAI } from "openai";
-import { type Connection, loadSdk } from "./provider.js";
+import { type Connection, sdkLoadError } from "./provider.js";
 
 export async function openaiClient({ baseUrl, apiKey }: Connection): Promise<OpenAI> {
-  const { OpenAI } = await loadSdk("openai", () => import("openai"));
+  const { OpenAI } = await importSdk();
   const isBare = baseUrl !== undefined && new URL(baseUrl).pathname === "/";
   return new OpenAI({ apiKey, baseURL: baseUrl, maxRetries: 0, fetch: isBare ? fetchFindingV1() : undefined });
 }
@@ -21,4 +21,12 @@ function fetchFindingV1(): typeof fetch {
     isUnderV1 = response.status !== 404;
     return response;
   };
+}
+
+async function importSdk() {
+  try {
+    return await import("openai");
+  } catch (error) {
+    throw sdkLoadError("openai", error);
+  }
 }

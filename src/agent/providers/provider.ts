@@ -12,17 +12,16 @@ export interface Connection {
 
 export type Respond = Model["respond"];
 
-/** The vendors' SDKs are optional peers. */
-export async function loadSdk<Sdk>(name: string, load: () => Promise<Sdk>): Promise<Sdk> {
-  try {
-    return await load();
-  } catch (error) {
-    const { code, message } = error as NodeJS.ErrnoException;
-    if (!code?.endsWith("MODULE_NOT_FOUND") || !message.includes(`'${name}'`)) throw error;
-    throw new CountersignError("invalid_usage", `This model needs the package ${name}. Run: npm install ${name}`, {
-      cause: error,
-    });
-  }
+/**
+ * The vendors' SDKs are optional peers. Each is imported directly inside a `try`, since only there does an
+ * application's bundler let a package be missing. This is what its `catch` throws.
+ */
+export function sdkLoadError(name: string, error: unknown): unknown {
+  const { code, message } = error as NodeJS.ErrnoException;
+  if (!code?.endsWith("MODULE_NOT_FOUND") || !message.includes(`'${name}'`)) return error;
+  return new CountersignError("invalid_usage", `This model needs the package ${name}. Run: npm install ${name}`, {
+    cause: error,
+  });
 }
 
 /** `calls` stands for the stop reason that promises calls. With none, something was lost. */
