@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { type Gate, servicesOf } from "../gate/index.js";
+import { type Gate, inputs, type RecoverOptions, type Recovery, servicesOf } from "../gate/index.js";
 import { hostName, httpUrl } from "../policy/server-schema.js";
+import { endsWithin } from "../util/ends-within.js";
 import { Pool } from "../util/pool.js";
 import { callback, parseInput, strictObject } from "../util/problems.js";
 import { QUOTAS, RateLimiter, RequestSlots } from "./auth/quotas.js";
@@ -16,6 +17,8 @@ import { WebhookSender } from "./webhooks/sender.js";
 export interface Handler {
   /** `address` is the sender's, for the limit on failed sign-ins. Without it, all senders share one count. */
   fetch(request: Request, from?: { address?: string }): Promise<Response>;
+  /** The gate's `recover`, and then the webhooks that are due. With `background: false`, nothing else sends them. */
+  recover(options?: RecoverOptions): Promise<Recovery>;
   /** Ends long polls, streams and the sending of webhooks, and answers new requests with 503. The gate stays open. */
   close(): Promise<void>;
 }
@@ -76,6 +79,18 @@ export async function handlerOver(
   await sender.prepare();
   const handler: Handler = {
     fetch: async (request, from) => app.fetch(request, { address: from?.address }),
+    async recover(limits = {}) {
+      const { timeoutMs = Infinity } = parseInput(inputs.recover, limits, "recover");
+      const begun = performance.now();
+      const deliver = (): Promise<void> => sender.deliverDue(begun + timeoutMs / 2);
+      // The first pass does not wait for the gate, so that a slow tool cannot use up the webhooks' time.
+      const firstPass = deliver();
+      try {
+        return await gate.recover(limits);
+      } finally {
+        await endsWithin(firstPass.then(deliver), begun + timeoutMs - performance.now());
+      }
+    },
     async close() {
       server.draining = true;
       for (const slots of [server.waits, server.streams, server.reports]) slots.close();
