@@ -4,7 +4,7 @@ export type { Verification } from "./audit/verify.js";
 export type { OutcomeCode, Preview, Principal, Tier } from "./core/action.js";
 export type { Status } from "./core/lifecycle.js";
 export type { Notice } from "./core/notices.js";
-export type { Outcome } from "./core/outcome.js";
+export type { Claim, Outcome } from "./core/outcome.js";
 export type { Action, LedgerEvent } from "./core/views.js";
 export { fileTools } from "./file-tools/index.js";
 export type {
@@ -20,8 +20,10 @@ export type {
   Recovery,
   Rejection,
   Rollback,
+  Settlement,
 } from "./gate/index.js";
 export { createGate } from "./gate/index.js";
 export type { PolicyData } from "./policy/schema.js";
-export { defineTool, type Reconciliation, type Tool, type ToolContext } from "./tools/define.js";
+export type { Deferred } from "./tools/defer.js";
+export { defineTool, type ExternalTool, type Reconciliation, type Tool, type ToolContext } from "./tools/define.js";
 export { CountersignError, type ErrorCode, OutcomeUnknownError, ToolError } from "./util/errors.js";

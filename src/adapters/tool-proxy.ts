@@ -1,4 +1,5 @@
-import { isHeld, isLive, isRunning, STATUSES } from "../core/lifecycle.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import { awaitsWorker, isHeld, isLive, isRunning, STATUSES } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
 import { completePrincipal } from "../core/principal.js";
 import type { Action } from "../core/views.js";
@@ -15,6 +16,7 @@ import type { BoundTool, Owner, WrappedTools } from "./wrapped-tools.js";
 
 /** How long an approved action gets to start. A paused gate leaves it approved, and then the model is told so. */
 const START_MS = 10 * SECOND;
+const WORKER_POLL_MS = SECOND / 2;
 
 /** One tool call, as a framework hands it over. */
 export interface ToolCall<Native> {
@@ -194,8 +196,11 @@ export class ToolProxy<Native> {
     if (seen.status === "unknown" || (seen.status === "pending" && this.onHold !== "wait")) return seen;
     let outcome = seen;
     try {
-      do outcome = await this.#gate.wait(seen.actionId, { timeoutMs: START_MS, signal, ...this.#presence(signal) });
-      while (isRunning(outcome.status) || (this.onHold === "wait" && isHeld(outcome.status)));
+      do {
+        // `wait` returns at once for an action that a worker has yet to claim.
+        if (awaitsWorker(outcome) && this.onHold === "wait") await sleep(WORKER_POLL_MS, undefined, { signal });
+        outcome = await this.#gate.wait(seen.actionId, { timeoutMs: START_MS, signal, ...this.#presence(signal) });
+      } while (isRunning(outcome.status) || (this.onHold === "wait" && isHeld(outcome.status)));
     } catch (error) {
       // A framework's time limit ends only the wait. The action is live, so the model must not be told that it failed.
       if (!signal?.aborted) throw error;

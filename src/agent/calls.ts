@@ -88,7 +88,7 @@ async function answer(context: LoopContext, { call, callId }: NumberedCall, seen
     outcome = await gate.propose({ session, principal, tool: call.tool, args: call.args, callId });
     call.actionId = outcome.actionId;
   }
-  if (!outcome || outcome.status === "approved" || outcome.status === "unknown") {
+  if (!outcome || ["approved", "running", "unknown"].includes(outcome.status)) {
     const heldAs = context.onHold === "wait" ? seen?.status : undefined;
     outcome = await services.followAction(call.actionId, { session, principal, callId }, { signal, heldAs });
   }

@@ -48,10 +48,12 @@ export async function loadToolbox(loaded: LoadedPolicy, { files, listServed }: T
   const { policy } = loaded;
   const findings: Finding[] = [];
   const warn = (message: string): void => void findings.push({ level: "warning", message });
-  const inCode = await loadModuleTools(loaded);
+  const inModule = await loadModuleTools(loaded);
+  const inCode = [...inModule, ...policy.externalTools];
   const listed = await readToolFiles(files, warn);
   const { module, mcpServers } = policy.data;
-  const served = mcpServers && listServed ? await listServed(loaded, inCode, warn) : { tools: [], areAll: !mcpServers };
+  const served =
+    mcpServers && listServed ? await listServed(loaded, inModule, warn) : { tools: [], areAll: !mcpServers };
   const taken = new Set([...inCode, ...served.tools].map(({ name }) => name));
   const outlines = [...inCode.map(outlineOf), ...served.tools, ...listed.filter(({ name }) => !taken.has(name))];
 

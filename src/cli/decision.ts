@@ -50,6 +50,8 @@ async function describeDecision(gate: Gate, { status, actionId: id }: Outcome): 
   const action = await gate.get(id);
   switch (status) {
     case "approved":
+      if (action.external)
+        return `Approved ${id}. It has not run: ${action.tool} is external, so a worker must claim it.`;
       return (
         `Approved ${id}. It is run by a process that has the tool ${action.tool}, not by this command. ` +
         "If none is running, start your agent again."

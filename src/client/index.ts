@@ -1,7 +1,7 @@
-import { isUnderWay } from "../core/lifecycle.js";
+import { awaitsWorker, isUnderWay } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Action } from "../core/views.js";
-import type { ActionFilter, ActionPage, Gate } from "../gate/index.js";
+import type { ActionFilter, ActionPage, Gate, Settlement } from "../gate/index.js";
 import type { DeclarationFormat, Declarations } from "../tools/declarations.js";
 import { SECOND } from "../util/duration.js";
 import { CountersignError } from "../util/errors.js";
@@ -36,6 +36,18 @@ export interface Client extends Pick<Gate, "propose" | "wait"> {
   list(filter?: Omit<ActionFilter, "at">): Promise<ActionPage>;
   /** Withdraws one of the agent's own held actions. */
   cancel(id: string): Promise<Outcome>;
+  /**
+   * Asks for the right to run one of the agent's own external actions. Run it only if the outcome has `claim`. If the
+   * answer that had it is lost, nobody runs the action, and it becomes `unknown`.
+   */
+  claim(id: string): Promise<Outcome>;
+  /** Extends a claim's lease. If the outcome is not `running`, the claim is lost: start nothing more, and `settle`. */
+  renew(id: string, renewal: { attempt: number }): Promise<Outcome>;
+  /** Records how an attempt that this token claimed has ended. */
+  settle(
+    id: string,
+    settlement: Pick<Settlement, "status" | "result" | "error"> & { attempt: number },
+  ): Promise<Outcome>;
   /** From the lists that `connect` fetched. They are fetched again when an answer shows that the policy has changed. */
   declarations<Format extends DeclarationFormat>(format: Format): Declarations[Format][];
   /** Fetches the lists again, for when the server's tools have changed. */
@@ -97,11 +109,14 @@ export async function connect(options: ClientOptions): Promise<Client> {
       for (;;) {
         const seconds = Math.min(Math.max(deadline - performance.now(), 0), POLL_MS) / SECOND;
         const outcome = await call<Outcome>({ path: `${pathOf(id)}/outcome?wait=${seconds.toFixed(3)}`, signal });
-        if (!isUnderWay(outcome.status) || performance.now() >= deadline) return outcome;
+        if (!isUnderWay(outcome.status) || awaitsWorker(outcome) || performance.now() >= deadline) return outcome;
       }
     },
     get: async (id) => call({ path: pathOf(id) }),
     cancel: async (id) => call({ path: `${pathOf(id)}/cancel`, body: "{}" }),
+    claim: async (id) => call({ path: `${pathOf(id)}/claim`, body: "{}" }),
+    renew: async (id, renewal) => call({ path: `${pathOf(id)}/renew`, body: encode(renewal, "renew") }),
+    settle: async (id, settlement) => call({ path: `${pathOf(id)}/settle`, body: encode(settlement, "settle") }),
     list: async (filter = {}) => call({ path: `v1/actions?${queryOf(filter)}` }),
     declarations<Format extends DeclarationFormat>(format: Format) {
       if (!lists.has(format)) throw usage(`declarations: format must be one of ${FORMATS.join(", ")}.`);

@@ -10,6 +10,7 @@ import { LONGEST_TIMER_MS, SECOND } from "../util/duration.js";
 import { callback, parseInput } from "../util/problems.js";
 import { acknowledge, approve, decline, resolve } from "./approve/decide.js";
 import type { Context } from "./context.js";
+import { claim, renew, settle } from "./execute/elsewhere.js";
 import { rollback } from "./execute/rollback.js";
 import { undo } from "./execute/undo.js";
 import { inputs } from "./inputs.js";
@@ -68,7 +69,7 @@ export function buildGate(context: Context): Gate {
       work.requireOpen();
       const { isConnected, ...limits } = parseInput(inputs.wait, options, "wait") as WaitOptions;
       backlog.retryAction(idOf(id, "wait"));
-      const outcome = waitForAction(context, id, isUnderWay, limits).then((action) => {
+      const outcome = waitForAction(context, id, isUnderWay, { ...limits, untilClaimable: true }).then((action) => {
         // A proposer that called over a connection hears only over one, so any other waiter is an onlooker.
         if (isConnected?.() ?? !action.state.remote) ledger.deliveries.note(action.state);
         return outcomeOf(action);
@@ -76,6 +77,9 @@ export function buildGate(context: Context): Gate {
       return finishCall(context, outcome);
     },
     recover: (options = {}) => call(() => recoverAll(context, parseInput(inputs.recover, options, "recover"))),
+    claim: onAction("claim", inputs.claim, claim),
+    renew: onAction("renew", inputs.renewal, renew),
+    settle: onAction("settle", inputs.settlement, settle),
     resolve: onAction("resolve", inputs.resolution, resolve),
     contradictions: (filter = {}) =>
       call(() => listContradicted(context, parseInput(inputs.contradictions, filter, "contradictions").tenant)),

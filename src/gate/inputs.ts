@@ -13,6 +13,7 @@ const roles = z.array(name).max(100).optional();
 const note = z.string().max(10_000).optional();
 const timeoutMs = z.number().nonnegative().or(z.literal(Infinity)).optional();
 const statuses = z.preprocess((given) => [given].flat(), z.array(oneOf(STATUSES))).optional();
+const attempt = z.int("must be the attempt that the claim gave").positive();
 const flag = z.boolean().optional();
 const signal = z.instanceof(AbortSignal).optional();
 const TIME = "must be a Date, milliseconds since 1970, or ISO 8601 text such as 2030-01-31T12:00:00Z";
@@ -69,6 +70,16 @@ export const inputs = {
   cancellation: strictObject({ by: name }),
   wait: strictObject({ timeoutMs, signal, isConnected: callback.optional() }),
   recover: strictObject({ timeoutMs }),
+  claim: strictObject({ by: name }),
+  renewal: strictObject({ attempt, claimant: name.optional() }),
+  settlement: strictObject({
+    by: name,
+    status: oneOf(["executed", "failed", "unknown"]),
+    attempt: attempt.optional(),
+    result: z.unknown().optional(),
+    error: z.string("must be text that says what went wrong").optional(),
+    claimant: name.optional(),
+  }),
   resolution: strictObject({
     by: name,
     roles,
@@ -107,6 +118,7 @@ export const inputs = {
     tenant: name.optional(),
     tool: z.string().optional(),
     principal: name.optional(),
+    ref: name.optional(),
     search: z.string().min(1).max(200).optional(),
     order: oneOf(["oldest", "newest", "expiry"]).optional(),
     limit: z.int().min(1).max(1000).optional(),

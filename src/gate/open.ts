@@ -25,7 +25,7 @@ import { Leases } from "./maintain/leases.js";
 import { watchPolicy } from "./maintain/reload.js";
 import { redateAll, settleAllOverdue } from "./maintain/sweep.js";
 import { Listeners } from "./query/listeners.js";
-import { addTools, applicationResolver } from "./tools.js";
+import { addTools, applicationResolver, declareTools } from "./tools.js";
 import type { Gate, GateOptions } from "./types.js";
 import { Work } from "./work.js";
 
@@ -47,7 +47,7 @@ export interface Seams {
   upkeep?: boolean | "leases";
   /** False switches `spotCheck` off, so that the same calls always get the same verdicts. */
   spotChecks?: boolean;
-  /** For a scratch gate: the real ledger, which no path argument may reach there either. */
+  /** For a scratch gate: the real ledger, which no path argument may reach there either. It adds its own tools. */
   standsInFor?: string;
   /** What shows a jump of the clock. A gate with a `clock` of its own has none by default. */
   uptime?: Uptime;
@@ -81,6 +81,7 @@ export async function openGate(
   };
   const setup = { policy, source, location: standsInFor ?? location, tools: new Registry(), warn };
   addTools(setup, tools, {});
+  if (standsInFor === undefined) declareTools(setup);
 
   const ledger = new Ledger(wrapStore(await openStore(store, clock && (() => Math.floor(clock.now())), warn)), {
     uptime,

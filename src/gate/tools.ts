@@ -1,7 +1,7 @@
 import { type ActionRecord, isWrite } from "../core/action.js";
 import { viewAction } from "../core/views.js";
 import { confinementOf } from "../policy/workspace.js";
-import { checkTool, type Tool } from "../tools/define.js";
+import { type AnyTool, checkTool, isExternal } from "../tools/define.js";
 import { GatedTool } from "../tools/gated-tool.js";
 import type { Registry, ToolScope } from "../tools/registry.js";
 import { resolveSettings } from "../tools/settings.js";
@@ -12,7 +12,7 @@ import { CountersignError, messageOf } from "../util/errors.js";
 import type { Context } from "./context.js";
 import type { GateOptions } from "./types.js";
 
-export type ToolResolver = (action: ActionRecord) => Tool | undefined | PromiseLike<Tool | undefined>;
+export type ToolResolver = (action: ActionRecord) => AnyTool | undefined | PromiseLike<AnyTool | undefined>;
 
 const RESOLVE_TIMEOUT_MS = 10 * SECOND;
 
@@ -20,7 +20,7 @@ type PolicySetup = Pick<Context, "policy" | "source" | "location" | "moreOwnFile
 
 type ToolSetup = PolicySetup & { tools: Registry };
 
-export function addTools(context: ToolSetup, tools: readonly Tool[], scope: ToolScope): () => void {
+export function addTools(context: ToolSetup, tools: readonly AnyTool[], scope: ToolScope): () => void {
   if (!Array.isArray(tools)) throw new CountersignError("invalid_usage", "addTools takes a list of tools.");
   const gated = tools.map((tool: unknown) => {
     checkTool(tool);
@@ -29,10 +29,16 @@ export function addTools(context: ToolSetup, tools: readonly Tool[], scope: Tool
   return context.tools.add(gated, scope);
 }
 
+/** Gives the gate the external tools that this policy declares, in place of an earlier policy's. */
+export function declareTools(context: ToolSetup): void {
+  context.tools.declare(context.policy.externalTools.map((tool) => applyPolicy(context, tool)));
+}
+
 /** The tool under the policy in force. */
-export function applyPolicy({ policy, source, location, moreOwnFiles, warn }: PolicySetup, tool: Tool): GatedTool {
+export function applyPolicy({ policy, source, location, moreOwnFiles, warn }: PolicySetup, tool: AnyTool): GatedTool {
   const settings = resolveSettings(tool, policy.settingsFor(tool.name));
-  return new GatedTool(tool, settings, policy.bounds, warn, confinementOf(policy, source, location, moreOwnFiles));
+  const confinement = confinementOf(policy, source, location, moreOwnFiles);
+  return new GatedTool(tool, settings, policy.bounds, warn, confinement, policy.keyFor(tool.name));
 }
 
 export function reapplyPolicy(context: ToolSetup): void {
@@ -51,7 +57,9 @@ export async function toolFor(context: Context, action: ActionRecord): Promise<G
   const { state } = action;
   if (state.gate !== context.policy.name || state.undoes !== undefined) return undefined;
   const tool = context.tools.findAt(state.scope, state.tool, state) ?? (await resolveTool(context, action));
-  return tool?.definition.isAvailable?.() === false ? undefined : tool;
+  if (!tool || tool.definition.isAvailable?.() === false) return undefined;
+  // Who runs an action is fixed when it is proposed.
+  return isExternal(tool.definition) === (state.external ?? false) ? tool : undefined;
 }
 
 /** The application's `resolveTool`. It is shown the masked action, and cannot stall a call by hanging. */

@@ -8,7 +8,7 @@ import type { Action, LedgerEvent } from "../core/views.js";
 import type { PolicyData } from "../policy/schema.js";
 import type { PostgresPool } from "../store/url.js";
 import type { DeclarationFormat, Declarations } from "../tools/declarations.js";
-import type { Tool } from "../tools/define.js";
+import type { AnyTool } from "../tools/define.js";
 import type { ToolScope } from "../tools/registry.js";
 import type { LimitFilter, LimitView } from "./query/limits.js";
 
@@ -16,7 +16,7 @@ import type { LimitFilter, LimitView } from "./query/limits.js";
 
 export interface GateOptions {
   /** A gate with none can still list, approve and reject. */
-  tools?: readonly Tool[] | undefined;
+  tools?: readonly AnyTool[] | undefined;
   /** A policy file's path or URL, or the same data as an object. The default is the project's `countersign.yaml`, and `{}` is none. */
   policy?: string | URL | PolicyData | undefined;
   /**
@@ -37,7 +37,7 @@ export interface GateOptions {
    * Asked for a tool that the gate lacks, when an action must run, be reconciled or be undone. If it throws or takes over
    * 10 seconds, the gate warns, and the action stays as it is.
    */
-  resolveTool?(action: Action): Tool | undefined | PromiseLike<Tool | undefined>;
+  resolveTool?(action: Action): AnyTool | undefined | PromiseLike<AnyTool | undefined>;
   /** Reloads the policy file when it changes. A broken file leaves the old policy in force, with a warning. */
   watchPolicy?: boolean | undefined;
   /** Told of faults that belong to no call, such as a disabled tool. The default is `process.emitWarning`. */
@@ -127,6 +127,28 @@ export interface Resolution {
   note?: string | undefined;
 }
 
+export interface Renewal {
+  /** From the claim. */
+  attempt: number;
+  /** @internal Refuses unless the attempt was claimed under this name. */
+  claimant?: string | undefined;
+}
+
+export interface Settlement {
+  /** Who reports it: a worker, or the outside system. */
+  by: string;
+  /** Give `failed` only if it certainly did not take effect. */
+  status: "executed" | "failed" | "unknown";
+  /** From the claim. A worker always sends it, and the outside system's own news needs none. */
+  attempt?: number | undefined;
+  /** JSON, for the model, for facts and for `undo`. It cannot go with `unknown`. */
+  result?: unknown;
+  /** With `failed` or `unknown`: what went wrong. The model is shown it. */
+  error?: string | undefined;
+  /** @internal Refuses unless the attempt was claimed under this name. */
+  claimant?: string | undefined;
+}
+
 export interface Acknowledgement {
   by: string;
   note?: string | undefined;
@@ -209,6 +231,8 @@ export interface ActionFilter {
   tool?: string | undefined;
   /** The id of whoever proposed it. */
   principal?: string | undefined;
+  /** The `ref` that its tool gave to `ctx.defer`. It is not stored until that tool has returned. */
+  ref?: string | undefined;
   /** Text in its id, tool, session, principal, arguments, preview, reason, note or result. A page may be short and not the last. */
   search?: string | undefined;
   /** The default is `oldest` first. `expiry` is for held actions: the soonest to expire comes first. */
@@ -258,7 +282,7 @@ export interface Gate {
    * Given a scope, the tools serve only that scope's actions, and the narrowest scope that has a name wins. Returns a
    * function that removes them.
    */
-  addTools(tools: readonly Tool[], scope?: ToolScope): () => void;
+  addTools(tools: readonly AnyTool[], scope?: ToolScope): () => void;
   /** Records a vote. With the last one needed, a gate that has the tool runs it. Otherwise it is left `approved`. */
   approve(id: string, approval: Approval): Promise<Outcome>;
   /** Ends a held action. The identical call gets the same answer for 24 hours. */
@@ -266,12 +290,24 @@ export interface Gate {
   /** Withdraws a held action. The same call may be proposed again. */
   cancel(id: string, options: { by: string }): Promise<Outcome>;
   /**
-   * The outcome once it is neither `pending`, `approved` nor `running`. On timeout, the current one.
+   * The outcome once it is neither `pending`, `approved` nor `running`, or can be claimed. On timeout, the current one.
    * With `background: false` it runs an approved action itself, and sees that through even past the timeout.
    */
   wait(id: string, options?: WaitOptions): Promise<Outcome>;
   /** One round of the background work, awaited: settles lapsed leases, expiries and doubt, and runs what is approved. */
   recover(options?: RecoverOptions): Promise<Recovery>;
+  /**
+   * Makes the last checks on an `approved` external action. One caller gets an outcome with `claim`, and must run it. Every
+   * other gets none. An `unknown` one can be claimed again only if its tool is `retrySafe`.
+   */
+  claim(id: string, options: { by: string }): Promise<Outcome>;
+  /** Extends a claim's lease. If the outcome is not `running`, the claim is lost: start nothing more, and `settle`. */
+  renew(id: string, renewal: Renewal): Promise<Outcome>;
+  /**
+   * Records how a claimed or `accepted` action ended. The same ending again changes nothing, and a success is recorded
+   * however late it comes. Any other change to an ending throws `already_settled`.
+   */
+  settle(id: string, settlement: Settlement): Promise<Outcome>;
   /** A person settles an `unknown` action. "It did not happen" throws `too_early` before the action's `quietAt`. */
   resolve(id: string, resolution: Resolution): Promise<Outcome>;
   /** The actions whose `contradiction` nobody has acknowledged: the oldest 100. */

@@ -3,6 +3,8 @@ import type { Approvers } from "../core/action.js";
 import { type Bounds, DEFAULT_BOUNDS } from "../core/bounds.js";
 import type { Limit, MeterDefinition, Rule, Rulebook } from "../core/rulebook.js";
 import type { Document } from "../core/step.js";
+import type { ExternalTool } from "../tools/define.js";
+import type { PolicyKey } from "../tools/gated-tool.js";
 import type { PolicySettings, ToolSettings } from "../tools/settings.js";
 import { canonical, sha256 } from "../util/digest.js";
 import { DAY, HOUR, parseDuration } from "../util/duration.js";
@@ -12,7 +14,8 @@ import { merge, ownValue } from "../util/json.js";
 import { type Problem, problemsOf } from "../util/problems.js";
 import { isGlob } from "../util/text.js";
 import { Conditions } from "./conditions.js";
-import { compileSum } from "./expressions.js";
+import { declaredTools } from "./declared-tools.js";
+import { compileKey, compileSum } from "./expressions.js";
 import { type Attempt, compileFacts } from "./facts.js";
 import { type PolicyData, policySchema } from "./schema.js";
 import { compileLookalikes, type NamedTool } from "./tool-names.js";
@@ -23,8 +26,11 @@ export interface Policy extends Rulebook {
   document: Document;
   mode: NonNullable<PolicyData["mode"]>;
   bounds: Bounds;
+  /** The tools that it declares in full. */
+  externalTools: ExternalTool[];
   allows(tool: string): boolean;
   settingsFor(tool: string): PolicySettings;
+  keyFor(tool: string): PolicyKey | undefined;
   /** The names in the policy that are misspellings of this tool, unless they match another. */
   lookalikesOf(tool: string): readonly NamedTool[];
 }
@@ -56,6 +62,8 @@ export function compilePolicy(source: unknown): Policy | Problem[] {
   }
   const rules = (data.rules ?? []).map((rule, index) => compileRule(rule, index, conditions, attempt));
   const limits = (data.limits ?? []).map((limit, index) => compileLimit(limit, index, conditions, steps, attempt));
+  const keyFor = compileKeys(data.tools ?? {}, steps, attempt);
+  const externalTools = declaredTools(data, problems);
   // The text is stored in the ledger. What decides no call stays out of it, since it may hold a password.
   const { store: _store, mcpServers: _servers, tests: _tests, $schema: _editor, ...deciding } = data;
   const text = attempt([], () => canonical(deciding));
@@ -83,7 +91,9 @@ export function compilePolicy(source: unknown): Policy | Problem[] {
     rules,
     limits,
     allows: data.allowlist ? matcher(data.allowlist) : () => true,
+    externalTools,
     settingsFor: compileSettings(data.tools ?? {}),
+    keyFor,
     lookalikesOf: compileLookalikes(data),
   };
 }
@@ -125,6 +135,16 @@ function compileLimit(limit: LimitData, index: number, conditions: Conditions, s
     reason: reason === undefined ? undefined : attempt(["limits", index, "reason"], () => conditions.reason(reason)),
     approvers: approversOf(limit.approvers),
   };
+}
+
+/** As with any setting, the exact name wins, and then the last glob. */
+function compileKeys(entries: NonNullable<PolicyData["tools"]>, steps: number, attempt: Attempt): Policy["keyFor"] {
+  const keys = Object.entries(entries).flatMap(([pattern, entry]) => {
+    if (entry?.key === undefined) return [];
+    const key = attempt(["tools", pattern, "key"], () => compileKey(String(entry.key), steps));
+    return { pattern, covers: matcher([pattern]), key };
+  });
+  return (tool) => (keys.find(({ pattern }) => pattern === tool) ?? keys.findLast(({ covers }) => covers(tool)))?.key;
 }
 
 function compileSettings(entries: NonNullable<PolicyData["tools"]>): (tool: string) => PolicySettings {

@@ -1,5 +1,6 @@
 import type { ASTNode, Environment } from "@marcbachmann/cel-js";
 import { type Call, type Measure, OverBudget } from "../core/rulebook.js";
+import type { PolicyKey } from "../tools/gated-tool.js";
 import { messageOf } from "../util/errors.js";
 import { didYouMean, sentence } from "../util/text.js";
 import { spend, withinBudget } from "./cel/budget.js";
@@ -8,6 +9,7 @@ import { type Expression, evaluatorFor, stepsOf } from "./cel/evaluator.js";
 import { toDecimal } from "./cel/numbers.js";
 import { isName, nodesIn, parseExpression } from "./cel/syntax.js";
 import { typeOf } from "./cel/types.js";
+import { fromCel } from "./cel/values.js";
 
 export type { Expression };
 
@@ -58,6 +60,13 @@ export function compileSum(source: string, bound: number): Measure {
   };
 }
 
+/** A tool's business key. It sees only the arguments, so that every session and principal gets the same one. */
+export function compileKey(source: string, bound: number): PolicyKey {
+  const expected = { types: /^(u?int|double|string|null(_type)?)$/, inWords: "text, a number or null" };
+  const evaluate = compileExpression(source, environmentFor("key"), expected);
+  return (args) => withinBudget(bound, { steps: 0 }, () => fromCel(evaluate({ args })));
+}
+
 export function callVariables({ args, tool, tier, principal, confidence }: Call): Record<string, unknown> {
   return {
     args,
@@ -89,6 +98,7 @@ function hintFor(summary: string, source: string, environment: Environment): str
   const unknown = /^Unknown variable: (\w+)/.exec(summary)?.[1];
   if (unknown === undefined) return "";
   if (["now", "session", "facts"].includes(unknown)) {
+    if (environment === environmentFor("key")) return " A key sees only the arguments.";
     if (environment === environmentFor("sum")) return " A sum sees only the call itself.";
     if (environment === environmentFor("fact")) return " A fact sees only the call and its result.";
     return ' The policy has no "facts" section.';

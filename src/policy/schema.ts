@@ -73,6 +73,17 @@ const factSource = strictObject({
   forget: flag,
 }).refine(({ forget, value }) => !forget || value === undefined, { path: ["value"], error: 'cannot go with "forget"' });
 
+const jsonSchema = z.record(z.string(), z.unknown(), "must be a JSON Schema").meta({ title: "JSON Schema" });
+
+const toolEntry = strictObject({
+  ...settingsShape,
+  key: expression.optional(),
+  external: flag,
+  description: text.optional(),
+  input: jsonSchema.optional(),
+  output: jsonSchema.optional(),
+});
+
 export type FactSourceData = z.infer<typeof factSource>;
 
 export const policySchema = strictObject({
@@ -97,7 +108,7 @@ export const policySchema = strictObject({
   // Not a section: an emptied allowlist must not quietly come to mean "everything".
   allowlist: z.array(glob, "must be a list of names or globs. Write [] to allow nothing").optional(),
   tools: section(
-    z.record(glob, section(strictObject(settingsShape)), {
+    z.record(glob, section(toolEntry), {
       error: (issue) => (issue.code === "invalid_key" ? globFault(issue.input) : undefined),
     }),
   ),

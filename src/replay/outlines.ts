@@ -1,4 +1,4 @@
-import { checkTool, type Tool } from "../tools/define.js";
+import { type AnyTool, checkTool, type Tool } from "../tools/define.js";
 import { settingsShape, type ToolSettings } from "../tools/settings.js";
 import { CountersignError } from "../util/errors.js";
 
@@ -8,7 +8,7 @@ export type ToolOutline = Omit<Tool, "execute" | "preview" | "reconcile" | "undo
 const SETTINGS = Object.keys(settingsShape) as (keyof ToolSettings)[];
 
 // Fields are picked, not dropped, so that no callback that tools gain later can ever run in a replay.
-export function outlineOf(tool: Tool): ToolOutline {
+export function outlineOf(tool: AnyTool): ToolOutline {
   const settings: ToolSettings = Object.fromEntries(SETTINGS.map((setting) => [setting, tool[setting]]));
   const { name, description, input, hints, isRelay } = tool;
   return {

@@ -33,6 +33,7 @@ const action = z.object({
   code: maybe,
   tool: text,
   tier: z.int().min(1).max(4),
+  external: z.boolean().optional(),
   args: object,
   input: object.optional(),
   proposedArgs: object,
@@ -46,6 +47,9 @@ const action = z.object({
   approvers: z.array(z.object({ role: maybe, quorum: z.int() })).optional(),
   votes: z.array(z.object({ by: text, roles: z.array(text), at: text })),
   attempts: z.int(),
+  claimedBy: maybe,
+  settledBy: maybe,
+  ref: maybe,
   repeats: maybe,
   partlyDone: z.boolean().optional(),
   contradiction: maybe,
@@ -53,6 +57,7 @@ const action = z.object({
   createdAt: text,
   updatedAt: text,
   expiresAt: maybe,
+  acceptedUntil: maybe,
   quietAt: maybe,
 });
 
@@ -86,6 +91,11 @@ export const answers = {
     verdict: z.enum(["allow", "ask"]).optional(),
     digest: maybe,
     preview,
+    external: z.boolean().optional().describe("Its caller runs it, and may claim it once it is approved."),
+    claim: z
+      .object({ attempt: z.int(), args: object, idempotencyKey: text, leaseMs: z.int() })
+      .optional()
+      .describe("Only for the one caller that must now run it."),
   }),
   Action: action,
   ActionPage: z.object({ actions: z.array(action), cursor: text.nullable() }),

@@ -7,6 +7,7 @@ import { LONGEST_TIMER_MS } from "../util/duration.js";
 import { isObject, type Json } from "../util/json.js";
 import { callback, parseInput, strictObject } from "../util/problems.js";
 import { isPlainObject } from "../util/strict-json.js";
+import type { DeferOptions, Deferred } from "./defer.js";
 import { settingsShape, type ToolSettings, timeoutText } from "./settings.js";
 
 /** Draft-07 or 2020-12. */
@@ -22,6 +23,11 @@ export interface ToolContext {
   principal: Principal;
   /** Whether an absolute path is one of the gate's own files. A tool that walks folders should skip those. */
   isProtected(path: string): boolean;
+  /**
+   * Return this from `execute`, `reconcile` or `undo` once the outside system has accepted work that ends later. The
+   * action is then `accepted`, whatever else the function goes on to return or throw, until `gate.settle` ends it.
+   */
+  defer(options: DeferOptions): Deferred;
   /** @internal For `execute`: makes durable what `undo` will need, before the effect. It is shown to nobody. */
   keep?(memento: Json): Promise<void>;
   /** @internal For `undo` and `reconcile`: what `execute` kept. */
@@ -73,7 +79,7 @@ export interface Tool<Args = unknown, Result = unknown> extends ToolSettings {
   /** The caller gets this schema's output. A result that breaks it is withheld, and the action has still executed. */
   output?: StandardSchemaV1 | JsonSchema;
   /** Does the work. Throw `ToolError` only if it certainly did not happen. */
-  execute(args: Args, context: ToolContext): Awaitable<Result>;
+  execute(args: Args, context: ToolContext): Awaitable<Result | Deferred>;
   /**
    * Business identity: one action per key, tool and tenant, across sessions. `null` means that this call has none, and
    * `undefined` denies the call.
@@ -82,12 +88,24 @@ export interface Tool<Args = unknown, Result = unknown> extends ToolSettings {
   /** Says what would happen, for an approver or a dry run. It must have no side effects. */
   preview?(args: Args, context: ToolContext): Awaitable<PreviewResult>;
   /** Asks the outside system what became of an attempt whose answer was lost. It must have no side effects. */
-  reconcile?(args: Args, context: ToolContext): Awaitable<Reconciliation>;
+  reconcile?(args: Args, context: ToolContext): Awaitable<Reconciliation | Deferred>;
   /**
    * The inverse operation, given what `execute` returned. It runs as an action of its own, with its own
    * `idempotencyKey`, and needs no approval.
    */
   undo?(args: Args, result: Result, context: ToolContext): unknown;
+}
+
+/** A tool that the gate decides on and never runs. Its caller runs it, between `claim` and `settle`. */
+export interface ExternalTool<Args = unknown, Result = unknown> extends Omit<Tool<Args, Result>, "execute"> {
+  external: true;
+  execute?: undefined;
+}
+
+export type AnyTool = Tool | ExternalTool;
+
+export function isExternal(tool: AnyTool): tool is ExternalTool {
+  return tool.execute === undefined;
 }
 
 const NAME = "must be 1 to 128 letters, digits or any of _ - . : /";
@@ -130,7 +148,8 @@ const definition = strictObject({
   hints: strictObject(settingsShape).optional(),
   input: schema,
   output: schema.optional(),
-  execute: toolFunction,
+  external: z.boolean().optional(),
+  execute: toolFunction.optional(),
   key: toolFunction.optional(),
   preview: toolFunction.optional(),
   reconcile: toolFunction.optional(),
@@ -141,7 +160,12 @@ const definition = strictObject({
       'must be a duration such as "30s", or milliseconds',
     )
     .optional(),
-});
+})
+  .refine(({ external, execute }) => external || execute, { path: ["execute"], error: "must be a function" })
+  .refine(({ external, execute }) => !(external && execute), {
+    path: ["execute"],
+    error: "cannot go with external: true, since the caller runs such a tool",
+  });
 
 /**
  * Checks a tool's definition, and throws `invalid_tool` for a mistake. With a Standard Schema, the type of its
@@ -155,12 +179,17 @@ export function defineTool<Args, Result>(
 export function defineTool<Args = Record<string, any>, Result = unknown>(
   tool: Tool<Args, Result> & { input: JsonSchema & { "~standard"?: never } },
 ): Tool<Args, Result>;
-export function defineTool(tool: Tool): Tool {
+/** With `external: true`, it has no `execute`. */
+// biome-ignore lint/suspicious/noExplicitAny: as above
+export function defineTool<Args = Record<string, any>, Result = unknown>(
+  tool: ExternalTool<Args, Result>,
+): ExternalTool<Args, Result>;
+export function defineTool(tool: AnyTool): AnyTool {
   checkTool(tool);
   return Object.freeze({ ...tool });
 }
 
-export function checkTool(tool: unknown): asserts tool is Tool {
+export function checkTool(tool: unknown): asserts tool is AnyTool {
   const where = isObject(tool) && typeof tool.name === "string" ? `Tool "${tool.name}"` : "Tool";
   parseInput(definition, tool, where, "invalid_tool");
 }

@@ -5,33 +5,41 @@ import { withoutDefaults } from "../schema/rewrite.js";
 import { secretFieldsOf } from "../schema/secret-fields.js";
 import type { Shape } from "../schema/shape.js";
 import { messageOf } from "../util/errors.js";
+import type { Json, JsonObject } from "../util/json.js";
 import { nearest } from "../util/text.js";
 import type { Confinement } from "./arguments/confine.js";
 import type { Reader } from "./arguments/read.js";
-import type { Tool } from "./define.js";
+import type { AnyTool } from "./define.js";
 import { GUESSED_PLACES, type Hints, type ResolvedSettings } from "./settings.js";
 
 type Compiled = { reader: Reader; output: Schema | undefined; fault?: undefined } | { fault: string };
+
+/** A `key` from the policy. It throws if its expression cannot be evaluated. */
+export type PolicyKey = (args: JsonObject) => Json;
 
 const DEEPEST_SUGGESTION = 4;
 
 /** A tool with the policy's settings applied. Its schemas compile at first use. */
 export class GatedTool {
-  readonly definition: Tool;
+  readonly definition: AnyTool;
   readonly settings: ResolvedSettings;
   readonly confinement: Confinement;
   readonly bounds: Bounds;
+  /** It replaces the tool's own `key`. */
+  readonly policyKey: PolicyKey | undefined;
   readonly #warn: (message: string) => void;
   #compiled: Compiled | undefined;
   #relayReader: Reader | undefined;
 
   constructor(
-    definition: Tool,
+    definition: AnyTool,
     settings: ResolvedSettings,
     bounds: Bounds,
     warn: (message: string) => void,
     confinement: Confinement,
+    policyKey?: PolicyKey,
   ) {
+    this.policyKey = policyKey;
     this.confinement = confinement;
     this.definition = definition;
     // A schema is read only when it is needed, so that a gate with many tools opens quickly.

@@ -23,6 +23,25 @@ export class Registry {
   /** Names and globs that are known to be real. A tool's name outlasts its removal. */
   readonly #names = new LRUCache<string, true>({ maxSize: MOST_NAMES });
 
+  #declared: { tools: GatedTool[]; remove(): void } | undefined;
+
+  /** Replaces the tools that the policy declares. If a name is taken, it throws and keeps the old ones. */
+  declare(tools: GatedTool[]): void {
+    const before = this.#declared;
+    before?.remove();
+    try {
+      const taken = tools.find(({ name }) => this.findAt(undefined, name, {}))?.name;
+      if (taken !== undefined) {
+        const message = `The policy declares the external tool "${taken}", and so does the code. Keep one of the two.`;
+        throw new CountersignError("invalid_tool", message);
+      }
+      this.#declared = { tools, remove: this.add(tools, {}) };
+    } catch (error) {
+      if (before) before.remove = this.add(before.tools, {});
+      throw error;
+    }
+  }
+
   /** Adds all of them or none. Returns a function that removes them. */
   add(tools: GatedTool[], scope: ToolScope): () => void {
     const [key = ""] = scopeKeys(scope);

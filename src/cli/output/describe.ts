@@ -15,7 +15,7 @@ export function describeAction(action: Action, now = Date.now()): Field[] {
   const { id, status, code, tool, tier, principal, session, tenant, preview, expiresAt } = action;
   return [
     ["Action", id],
-    ["Tool", `${tool} (tier ${tier})`],
+    ["Tool", `${tool} (tier ${tier}${action.external ? ", external" : ""})`],
     ["Status", code ? `${status} (${code})` : status],
     ["Partly done", action.partlyDone ? "It may have done some of its work before it failed." : undefined],
     ["Contradicted", action.contradiction],
@@ -25,6 +25,9 @@ export function describeAction(action: Action, now = Date.now()): Field[] {
     ["Proposed", `by ${principal.id} at ${action.createdAt}`],
     ["Session", `${session} (tenant ${tenant})`],
     ["Attempts", action.attempts > 0 ? `${action.attempts}, last started at ${action.startedAt}` : undefined],
+    ["Claimed by", action.claimedBy],
+    ["Ref", action.ref],
+    ["Result due", action.acceptedUntil],
     ["May land", action.quietAt && `until ${action.quietAt}. Only then can it be ruled out.`],
     ["Erased", action.erased ? "Its arguments, result and other content were pruned." : undefined],
     [isHeld(status) ? "Held because" : "Detail", action.detail],
@@ -48,6 +51,7 @@ export function describeAction(action: Action, now = Date.now()): Field[] {
     ["Votes", action.votes.map(describeVote).join("\n")],
     ["Needs", status === "pending" ? describeNeeded(action) : undefined],
     ["Ended by", action.endedBy],
+    ["Settled by", action.settledBy],
     ["Note", action.note],
     ["Digest", action.digest],
     ["Expires", expiresAt && isHeld(status) ? `${expiresAt} (in ${timeLeft(expiresAt, now)})` : undefined],

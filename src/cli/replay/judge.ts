@@ -54,7 +54,7 @@ export async function judgeLedger(policies: Policies, source: Gate, flags: Repla
   const progress = new Progress();
   const { tally, warn } = progress;
   const options = {
-    module: (await moduleTools(policies.current)) ?? [],
+    module: (await moduleTools(policies.current)) ?? policies.current.policy.externalTools.map(outlineOf),
     listed: await readToolFiles(flags.tools ?? [], warn),
     policies: [policies.current, policies.old].flatMap((loaded) => loaded?.policy ?? []),
   };
@@ -66,7 +66,8 @@ export async function judgeLedger(policies: Policies, source: Gate, flags: Repla
 }
 
 async function moduleTools(loaded: LoadedPolicy): Promise<ToolOutline[] | undefined> {
-  return loaded.policy.data.module === undefined ? undefined : (await loadModuleTools(loaded)).map(outlineOf);
+  const { data, externalTools } = loaded.policy;
+  return data.module === undefined ? undefined : [...(await loadModuleTools(loaded)), ...externalTools].map(outlineOf);
 }
 
 /** Each policy has a scratch ledger of its own, and the two go through the inputs in step. */

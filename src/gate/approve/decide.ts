@@ -32,6 +32,7 @@ export async function approve(context: Context, id: string, approval: Approval):
 }
 
 async function runVoted(context: Context, voted: ActionRecord): Promise<Outcome> {
+  if (voted.state.external) return outcomeOf(voted);
   const tool = isUnderWay(voted.state.status) && !needsPerson(voted.state.status) && (await toolFor(context, voted));
   if (!tool) return outcomeOf(voted);
   const run: Run = voted.state.status === "approved" ? await runApproved(context, voted, tool) : { action: voted };

@@ -19,7 +19,7 @@ export async function revise(
   { args, input, value }: Arguments,
   freshPreview: boolean,
 ): Promise<Revision | Obstacle> {
-  const key = keyOf(tool, value);
+  const key = keyOf(tool, value, args);
   if (isObstacle(key)) return key;
   const preview = freshPreview
     ? await previewOf(tool, state, value, { shown: content.preview })

@@ -13,29 +13,42 @@ import { authenticity } from "../query/history.js";
 import { execute, type Run } from "./execute.js";
 import { isObstacle } from "./tool-calls.js";
 
-/**
- * Checks a stored action afresh, claims it and runs it: an `approved` one, or with `reason` an `unknown` one. `ran` is
- * false if it was refused or claimed elsewhere.
- */
+/** Claims a stored action for this gate, and runs it. `ran` is false if it was refused or claimed elsewhere. */
 export async function claimAndRun(
   context: Context,
   seen: ActionRecord,
   tool: GatedTool,
   reason?: RetryReason,
 ): Promise<Run & { ran: boolean }> {
+  if (seen.state.external) return { action: seen, ran: false, isForAnotherGate: true };
+  const { won, value, ...left } = await claimStored(context, seen, tool, reason);
+  return won ? { ...(await execute(context, left.action, tool, value)), ran: true } : { ...left, ran: false };
+}
+
+/**
+ * Checks a stored action afresh and claims it: an `approved` one, or with `reason` an `unknown` one. `value` is its
+ * arguments as the tool takes them.
+ */
+export async function claimStored(
+  context: Context,
+  seen: ActionRecord,
+  tool: GatedTool,
+  reason?: RetryReason,
+  worker?: string,
+): Promise<Run & { won: boolean; value?: unknown }> {
   const { ledger, leaseMs, work } = context;
   const found = await authenticity(context, seen);
-  if (found === "stale") return { action: await ledger.find(seen.state.id), ran: false };
+  if (found === "stale") return { action: await ledger.find(seen.state.id), won: false };
   const { examination, value } =
     found === "altered" ? { examination: ALTERED, value: undefined } : await examine(context, seen, tool, reason);
-  if (work.closed) return { action: seen, ran: false };
-  if (!examination) return { action: seen, ran: false, isForAnotherGate: true };
+  if (work.closed) return { action: seen, won: false };
+  if (!examination) return { action: seen, won: false, isForAnotherGate: true };
 
   // Read only now, since the policy may have been reloaded while the preview was made.
   const rulebook = context.policy;
   const identities = isObstacle(examination) ? [] : keysToSearch(examination.candidate.keys);
   const { timeoutMs, tier } = tool.settings;
-  const claiming = { seen, examination, rulebook, leaseMs, timeoutMs, tier };
+  const claiming = { seen, examination, rulebook, leaseMs, timeoutMs, tier, worker };
   const claim = reason ? restart(claiming, reason) : claimApproved(claiming);
   const step: typeof claim = (world) =>
     performance.now() < context.claimUntil ? claim(world) : { value: { action: seen, won: false } };
@@ -44,7 +57,7 @@ export async function claimAndRun(
     if (ledger.mayClaim) throw error;
     return { action: seen, won: false };
   });
-  return won ? { ...(await execute(context, action, tool, value)), ran: true } : { action, ran: false };
+  return { action, won, value };
 }
 
 /** No examination means that this gate must leave the action alone. */

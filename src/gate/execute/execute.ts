@@ -6,7 +6,7 @@ import { type Outcome, outcomeOf } from "../../core/outcome.js";
 import { quietTime, renewLease } from "../../core/steps/lapse.js";
 import { type AttemptEnding, settle } from "../../core/steps/settle.js";
 import type { Policy } from "../../policy/compile.js";
-import type { ToolContext } from "../../tools/define.js";
+import { isExternal, type ToolContext } from "../../tools/define.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { harmlessMatcher } from "../../tools/harmless.js";
 import { type Keeping, readResult, type Success, withheld } from "../../tools/results/read.js";
@@ -45,7 +45,9 @@ export function outcomeOfRun({ action, whole }: Run): Outcome {
 }
 
 export function execute(context: Context, claimed: ActionRecord, tool: GatedTool, value: unknown): Promise<Run> {
-  return attempt(context, claimed, tool, (toolContext) => tool.definition.execute(value, toolContext));
+  const { definition } = tool;
+  if (isExternal(definition)) throw new Error(`The gate claimed action ${claimed.state.id}, which is external.`);
+  return attempt(context, claimed, tool, (toolContext) => definition.execute(value, toolContext));
 }
 
 /** Makes the call for an action whose claim this gate has just committed, and records how that ended. */
@@ -133,7 +135,10 @@ async function endingOf(
   answer: Answer,
   watch: RequestWatch | undefined,
 ): Promise<Success> {
-  if (answer.kind === "returned") return successOf(context, state, tool, answer.value);
+  if (answer.kind === "returned") {
+    const { value, deferral } = answer;
+    return deferral ? { ending: { status: "accepted", deferral } } : successOf(context, state, tool, value);
+  }
   const { error } = answer;
   const traffic = watch?.traffic(harmlessMatcher(tool.settings.harmless)) ?? NO_TRAFFIC;
   const { status, partlyDone, why } = judgeFailure(error, traffic, stakesOf(state, tool));
@@ -145,11 +150,11 @@ async function endingOf(
   return { ending: { status, partlyDone, code, detail, result } };
 }
 
-function stakesOf({ tier }: ActionState, { definition, settings }: GatedTool): Stakes {
+function stakesOf({ tier }: ActionState, { definition, settings, policyKey }: GatedTool): Stakes {
   return {
     tier,
     isDeclaredTier4: settings.isTierDeclared && settings.tier === 4,
-    hasKey: definition.key !== undefined,
+    hasKey: (policyKey ?? definition.key) !== undefined,
     canRecover: definition.reconcile !== undefined || settings.retrySafe,
   };
 }
@@ -194,7 +199,8 @@ async function recordLateAnswer(
   const answer = await late;
   await context.work.track(async () => {
     const { ending } = await read(answer);
-    const mustRecord = ending.status === "executed" || (ending.status === "failed" && !context.work.closed);
+    const mayTakeEffect = ending.status === "executed" || ending.status === "accepted";
+    const mustRecord = mayTakeEffect || (ending.status === "failed" && !context.work.closed);
     if (mustRecord) await recordEnding(context, claimed, { ...ending, isPastTimeout: true });
   });
 }

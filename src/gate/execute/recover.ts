@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ActionRecord } from "../../core/action.js";
 import { pauseOver } from "../../core/pause.js";
 import { createMasker } from "../../core/sensitive.js";
-import { backoffMs, isJustified, type RetryReason } from "../../core/steps/restart.js";
-import { confirm } from "../../core/steps/settle.js";
+import { backoffMs, isJustified, mayRunAgain, noteNotExecuted, type RetryReason } from "../../core/steps/restart.js";
+import { confirm, settle } from "../../core/steps/settle.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { messageOf } from "../../util/errors.js";
 import { matcher } from "../../util/globs.js";
@@ -37,7 +37,8 @@ export async function startApproved(context: Context, action: ActionRecord): Pro
 
 /** Whether the action is in doubt, and its tool can reconcile or safely retry it. */
 function canRecover({ state }: ActionRecord, tool: GatedTool): boolean {
-  return state.status === "unknown" && (tool.definition.reconcile !== undefined || tool.settings.retrySafe);
+  const canRetry = tool.settings.retrySafe && mayRunAgain(state, true);
+  return state.status === "unknown" && (tool.definition.reconcile !== undefined || canRetry);
 }
 
 /** Does what this gate can to settle an `unknown` action. Never rejects: what cannot be settled stays as it is. */
@@ -74,6 +75,10 @@ async function reconcile(context: Context, action: ActionRecord, tool: GatedTool
     const mask = createMasker(state.sensitive, [content.args, content.input]);
     throw new Error(`reconcile failed: ${mask.quoted(messageOf(answer.error))}`);
   }
+  if (answer.deferral) {
+    const step = settle(state.attempt ?? 1, { status: "accepted", deferral: answer.deferral });
+    return { action: await context.ledger.run(state, step) };
+  }
   const { status, result } = isObject(answer.value) ? answer.value : { status: undefined, result: undefined };
   if (status === "unknown") return { action };
   if (status === "not_executed") return runAgain(context, action, tool, { kind: "not_executed", askedAt });
@@ -92,6 +97,8 @@ async function runAgain(
   const { ledger, policy, work } = context;
   const now = ledger.store.now();
   if (!isJustified(action.state, reason, policy, { now, jumpedAt: ledger.clock.observe(now) })) return { action };
+  if (!mayRunAgain(action.state, tool.settings.retrySafe))
+    return { action: await ledger.run(action.state, noteNotExecuted(action)) };
   const delayMs = reason.kind === "retry_safe" ? backoffMs(action.state, policy) : 0;
   if (performance.now() + delayMs >= context.claimUntil) return { action };
   if (reason.kind === "retry_safe" && !work.closing) await sleep(delayMs);

@@ -2,12 +2,15 @@ import { clearTimeout, setTimeout } from "node:timers";
 import { types } from "node:util";
 import type { ActionState, OutcomeCode, Preview } from "../../core/action.js";
 import { maskPreview } from "../../core/sensitive.js";
+import type { Deferral } from "../../core/steps/settle.js";
 import { ownFilesOf } from "../../tools/arguments/confine.js";
+import { DEFERRED, readDeferral } from "../../tools/defer.js";
 import type { ToolContext } from "../../tools/define.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { previewLimit, readPreview } from "../../tools/results/read.js";
 import { formatDuration } from "../../util/duration.js";
 import { environmentHider, maskedError, maskedMessageOf } from "../../util/environment.js";
+import type { JsonObject } from "../../util/json.js";
 import { isPlainObject } from "../../util/strict-json.js";
 import { clip, sentence } from "../../util/text.js";
 
@@ -20,7 +23,8 @@ export interface Obstacle {
 }
 
 export type Answer =
-  | { kind: "returned"; value: unknown }
+  /** With a `deferral`, the value means nothing. */
+  | { kind: "returned"; value: unknown; deferral?: Deferral }
   | { kind: "threw"; error: unknown }
   /** `late` may still resolve, and never rejects. */
   | { kind: "timed_out"; error: Error; late: Promise<Answer> };
@@ -36,6 +40,7 @@ export function callTool(
   const { timeoutMs } = tool.settings;
   const controller = new AbortController();
   let ownFiles: ReturnType<typeof ownFilesOf> | undefined;
+  let deferral: Deferral | undefined;
   const context: ToolContext = {
     actionId: id,
     idempotencyKey: id,
@@ -44,6 +49,11 @@ export function callTool(
     isProtected(path) {
       ownFiles ??= ownFilesOf(tool.confinement);
       return ownFiles.includes(path);
+    },
+    // The call itself counts. A framework may reshape what its tool returns, and a `return` is easily forgotten.
+    defer(options) {
+      deferral = readDeferral(options);
+      return DEFERRED;
     },
     // A signal is costly to make, and many tools never look at it.
     get signal() {
@@ -66,8 +76,9 @@ export function callTool(
       try {
         const value = await call(context);
         if (types.isGeneratorObject(value)) throw new Error("It returned a generator, which the gate does not run.");
-        return { kind: "returned", value };
+        return { kind: "returned", value, deferral };
       } catch (error) {
+        if (deferral) return { kind: "returned", value: undefined, deferral };
         return { kind: "threw", error: maskedError(error) };
       }
     })();
@@ -103,16 +114,23 @@ export async function previewOf(
 }
 
 /** The tool's business key for these arguments. A key that cannot be had closes the gate: it guards against repeats. */
-export function keyOf({ definition }: GatedTool, value: unknown): string | undefined | Obstacle {
+export function keyOf(
+  { definition, policyKey }: GatedTool,
+  value: unknown,
+  args: JsonObject,
+): string | undefined | Obstacle {
   try {
-    const key: unknown = definition.key ? definition.key(copyOf(value)) : null;
+    const key: unknown = policyKey ? policyKey(args) : definition.key ? definition.key(copyOf(value)) : null;
     if (key === null) return undefined;
     if (key === undefined) throw new Error("it returned undefined, as a misspelt field does. Return null for no key");
     if (typeof key === "string" || typeof key === "bigint" || Number.isFinite(key)) return String(key);
     if (key instanceof Promise) key.catch(() => {});
     throw new Error("it must return text or a number, and cannot be async");
   } catch (error) {
-    return { code: "key_failed", detail: `Its key function failed: ${describeError(error)}` };
+    return {
+      code: "key_failed",
+      detail: `Its key${policyKey ? ", in the policy," : " function"} failed: ${describeError(error)}`,
+    };
   }
 }
 

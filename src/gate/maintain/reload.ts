@@ -3,7 +3,7 @@ import { loadPolicy, withOverrides } from "../../policy/load.js";
 import { sameJson } from "../../util/digest.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import type { Context } from "../context.js";
-import { reapplyPolicy } from "../tools.js";
+import { declareTools, reapplyPolicy } from "../tools.js";
 
 const POLL_MS = 500;
 
@@ -35,6 +35,7 @@ async function replacePolicy(context: Context, given: unknown): Promise<void> {
   const fixed = (["name", "store"] as const).find((key) => policy.data[key] !== inForce.data[key]);
   if (fixed) throw refuse(`${fixed} cannot change while the gate is open.`);
 
+  declareTools({ ...context, policy, source });
   Object.assign(context, { policy, source });
   reapplyPolicy(context);
   // It is in force even if the ledger is away. A call waits until the limits that cover it are filled from history.

@@ -27,7 +27,8 @@ export async function redateAll(context: Context): Promise<void> {
   const { ledger, policy, leaseMs } = context;
   const kinds = [
     { statuses: STATUSES.filter(isHeld), longestMs: policy.approval.expiresMs },
-    { statuses: STATUSES.filter((status) => isLive(status) && !isHeld(status)), longestMs: leaseMs },
+    // An `accepted` action may rightly be due at any time, so it is redated only when it is read.
+    { statuses: ["running", "unknown"] as const, longestMs: leaseMs },
   ];
   for (const { statuses, longestMs } of kinds) {
     let place = { after: 0, afterDueAt: ledger.store.now() + longestMs + CLOCK_TOLERANCE_MS };

@@ -12,6 +12,7 @@ import {
   describeProblems,
   type Reader,
 } from "../../tools/arguments/read.js";
+import { isExternal } from "../../tools/define.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { resolveSettings } from "../../tools/settings.js";
 import { sha256 } from "../../util/digest.js";
@@ -87,7 +88,7 @@ export async function admit(context: Context, proposal: Proposal, ownTool?: Gate
   }
   draft.state.confidence ??= asConfidence(args.confidence);
 
-  const key = keyOf(tool, value);
+  const key = keyOf(tool, value, args);
   if (isObstacle(key)) return refuse({ status: "denied", ...key });
   const identity = identityOf({ tenant, tool: tool.name, args, input }, { key, requestKey });
   if (repairs.length > 0 && decoded.args) draft.state.sent = callDigest(tool.name, decoded.args);
@@ -171,6 +172,7 @@ function draftOf(
       tool: name,
       scope: tools.levelOf(name, { tenant: principal.tenant, session }),
       tier: settings.tier,
+      external: (tool && isExternal(tool.definition)) || undefined,
       untrusted: settings.untrusted,
       forReal: proposal.dryRun === false || undefined,
       sensitive: settings.sensitive,

@@ -19,7 +19,7 @@ export async function precedentUnderName(
   if (admitted.refusal || !isWrite(admitted.draft.state.tier)) return undefined;
   const { draft, tool, value } = admitted;
   const { id, tenant, session, state, content } = draft;
-  const key = keyOf(tool, value);
+  const key = keyOf(tool, value, content.args);
   if (isObstacle(key)) return undefined;
   const identity = identityOf({ tenant, tool: name, args: content.args, input: content.input }, { key });
   const keys = identityKeys({ tenant, session, identity });

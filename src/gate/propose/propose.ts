@@ -1,6 +1,6 @@
 import { type ActionRecord, isWrite, type Preview } from "../../core/action.js";
 import { keysToSearch } from "../../core/identity.js";
-import { isRunning } from "../../core/lifecycle.js";
+import { isLive, isRunning } from "../../core/lifecycle.js";
 import { type Outcome, outcomeOf, outcomeOfRepeat } from "../../core/outcome.js";
 import { callerToolKey, completePrincipal, isOwnAction } from "../../core/principal.js";
 import type { Candidate } from "../../core/related.js";
@@ -148,10 +148,11 @@ async function replyFrom(
   draft: Draft,
   candidate?: Candidate,
 ): Promise<Reply | undefined> {
-  const earlier = await waitFrom(context, seen, isRunning);
+  // A worker may take any time over its claim, and may be this very caller.
+  const earlier = seen.state.external ? seen : await waitFrom(context, seen, isRunning);
   const { state } = earlier;
   const hasFailedSince = state.status === "failed" && seen.state.status !== "failed";
-  if (state.undoes === undefined ? hasFailedSince : state.status !== "unknown") {
+  if (state.undoes === undefined ? hasFailedSince : !isLive(state.status)) {
     context.work.requireOpen();
     return undefined;
   }

@@ -1,5 +1,6 @@
 import type { ActionRecord } from "../../core/action.js";
 import { CONTRADICTED } from "../../core/contradiction.js";
+import { refIdentity } from "../../core/identity.js";
 import { type Action, iso, viewAction } from "../../core/views.js";
 import type { Numbered } from "../../store/store.js";
 import { environmentHider } from "../../util/environment.js";
@@ -58,7 +59,8 @@ export async function listActions(
   let scanned = 0;
   let characters = 0;
   // One row more than the page tells whether another follows.
-  for await (const row of rowsOf(context, filter, limit + 1)) {
+  const rows = filter.ref === undefined ? rowsOf(context, filter, limit + 1) : rowsWithRef(context, filter.ref, filter);
+  for await (const row of rows) {
     const action = await viewIfMatching(context, row.action, filter, hider);
     if (action) {
       if (actions.length === limit || characters >= mostCharacters) return { actions, cursor };
@@ -107,6 +109,27 @@ async function* rowsOf(
     after = rows.at(-1)?.seq;
     afterDueAt = rows.at(-1)?.action.dueAt ?? undefined;
   }
+}
+
+/** A `ref` names few actions, so they are all read, and filtered here. A row's `seq` is its place among them. */
+async function* rowsWithRef(
+  { ledger }: Context,
+  ref: string,
+  { tenant, tenants, session, tool, principal, order, cursor }: WideFilter,
+): AsyncGenerator<Numbered<{ action: ActionRecord }>> {
+  const newestFirst = await ledger.store.transact({ identities: [refIdentity(ref)] }, ({ matches }) => ({
+    value: matches.map(({ action }) => action),
+  }));
+  const fits = ({ state, dueAt }: ActionRecord): boolean =>
+    (tenants?.includes(state.tenant) ?? true) &&
+    (tenant ?? state.tenant) === state.tenant &&
+    (session ?? state.session) === state.session &&
+    (tool ?? state.tool) === state.tool &&
+    (principal ?? state.principal.id) === state.principal.id &&
+    (order !== "expiry" || dueAt !== null);
+  const actions = (order === "newest" ? newestFirst : newestFirst.toReversed()).filter(fits);
+  if (order === "expiry") actions.sort((left, right) => (left.dueAt ?? 0) - (right.dueAt ?? 0));
+  yield* actions.map((action, index) => ({ seq: index + 1, action })).slice(Number.parseInt(cursor ?? "0", 10));
 }
 
 async function viewIfMatching(

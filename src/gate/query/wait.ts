@@ -1,12 +1,12 @@
 import type { ActionRecord } from "../../core/action.js";
-import type { Status } from "../../core/lifecycle.js";
+import { awaitsWorker, type Status } from "../../core/lifecycle.js";
 import { SECOND } from "../../util/duration.js";
 import type { Context } from "../context.js";
 import { recoverAction, startApproved } from "../execute/recover.js";
 import type { WaitLimits } from "../ledger/change-feed.js";
 import { current } from "../maintain/sweep.js";
 
-type WaitOptions = WaitLimits & { recover?: boolean };
+type WaitOptions = WaitLimits & { recover?: boolean; untilClaimable?: boolean };
 
 /** For a caller that has just read the action: it is not read again unless there is something to wait for. */
 export function waitFrom(
@@ -28,7 +28,7 @@ export async function waitForAction(
   context: Context,
   id: string,
   waiting: (status: Status) => boolean,
-  { timeoutMs = Infinity, signal, recover = true }: WaitOptions,
+  { timeoutMs = Infinity, signal, recover = true, untilClaimable }: WaitOptions,
 ): Promise<ActionRecord> {
   const deadline = performance.now() + timeoutMs;
   const subscription = context.ledger.changes.subscribe({ actionId: id });
@@ -41,6 +41,7 @@ export async function waitForAction(
     const hadEnded = recovery?.hasEnded;
     let action = await current(context, await context.ledger.findInTurn(id));
     if (doesTheWork && !signal?.aborted) action = await advance(context, action, waiting);
+    if (untilClaimable && awaitsWorker(action.state)) return action;
     const { status } = action.state;
     const isRecoverable = recover && context.background && status === "unknown" && !hadEnded;
     if (!isRecoverable && !waiting(status)) return action;

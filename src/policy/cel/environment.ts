@@ -2,7 +2,7 @@ import { Environment } from "@marcbachmann/cel-js";
 import { UNDECLARED_SIGNATURES } from "./functions.js";
 import { DURATION, TIMESTAMP } from "./time.js";
 
-type ExpressionKind = "sum" | "fact" | "condition";
+type ExpressionKind = "key" | "sum" | "fact" | "condition";
 
 /** The operators that the library's type checker lacks. */
 const OPERATORS = [
@@ -28,19 +28,21 @@ export function environmentFor(kind: ExpressionKind): Environment {
 }
 
 function createEnvironments(): Record<ExpressionKind, Environment> {
-  const sum = new Environment({ homogeneousAggregateLiterals: false, enableOptionalTypes: true })
-    .registerVariable("args", "map<string, dyn>")
+  const key = new Environment({ homogeneousAggregateLiterals: false, enableOptionalTypes: true });
+  key.registerVariable("args", "map<string, dyn>");
+  for (const signature of UNDECLARED_SIGNATURES) key.registerFunction(signature, declaredOnly);
+  for (const signature of OPERATORS) key.registerOperator(signature, declaredOnly);
+  const sum = key
+    .clone()
     .registerVariable({ name: "tool", schema: { name: "string", tier: "int" } })
     .registerVariable({ name: "principal", schema: { id: "string", tenant: "string", roles: "list<string>" } })
     .registerVariable("confidence", "dyn");
-  for (const signature of UNDECLARED_SIGNATURES) sum.registerFunction(signature, declaredOnly);
-  for (const signature of OPERATORS) sum.registerOperator(signature, declaredOnly);
   const condition = sum
     .clone()
     .registerVariable("now", TIMESTAMP)
     .registerVariable({ name: "session", schema: { id: "string", tainted: "bool", calls: "map<string, int>" } });
   const fact = sum.clone().registerVariable("result", "dyn").registerVariable("item", "dyn");
-  return { sum, fact, condition };
+  return { key, sum, fact, condition };
 }
 
 function declaredOnly(): never {

@@ -17,7 +17,7 @@ const { dryRun, despitePause } = inputs.undo.shape;
 const digest = z.string("must be the digest of the version that you saw");
 
 /** A result goes into the record, so a number in it must not be rounded on the way. */
-function exactResult({ services }: ServerState, { sources }: JsonBody): Json | undefined {
+export function exactResult({ services }: ServerState, { sources }: JsonBody): Json | undefined {
   const source = sources.get("result");
   try {
     return source === undefined ? undefined : parseStrictly(source, services.policy.bounds);

@@ -1,6 +1,7 @@
 import type { Route } from "../route.js";
 import { access } from "./access.js";
 import { deciding } from "./deciding.js";
+import { elsewhere } from "./elsewhere.js";
 import { events } from "./events.js";
 import { oversight } from "./oversight.js";
 import { propose } from "./propose.js";
@@ -11,6 +12,7 @@ export const ROUTES: readonly Route[] = [
   propose,
   ...reading,
   ...deciding,
+  ...elsewhere,
   ...events,
   ...oversight,
   ...access,

@@ -15,7 +15,7 @@ import { answers, nameFilters, params } from "../schemas.js";
 const MOST_PAGE_CHARACTERS = 4 * 1024 * 1024;
 
 const selection = { status: params.statuses, ...nameFilters };
-const { search, order, cursor } = inputs.list.shape;
+const { ref, search, order, cursor } = inputs.list.shape;
 
 const WAIT = `must be a number of seconds, from 0 to ${QUOTAS.waitSeconds}`;
 const waiting = strictObject({
@@ -52,6 +52,7 @@ export const reading = [
     who: ANY_TOKEN,
     query: strictObject({
       ...selection,
+      ref: ref.describe("The outside system's name for a deferred action."),
       search,
       order: order.describe("The default is oldest."),
       cursor: cursor.describe(
@@ -110,7 +111,7 @@ export const reading = [
     id: "countActions",
     method: "GET",
     path: "/v1/counts",
-    summary: "How many actions have each status. By default: pending, approved, running and unknown.",
+    summary: "How many actions have each status. By default: pending, approved, running, accepted and unknown.",
     who: ANY_TOKEN,
     query: strictObject(selection),
     answer: answers.Counts,

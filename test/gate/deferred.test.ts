@@ -1,0 +1,151 @@
+import { expect, test } from "vitest";
+import { OutcomeUnknownError } from "../../src/index.js";
+import { openGate, recordingTool } from "../support/gates.js";
+import { deferred, frozenTime, HOUR, MINUTE } from "../support/time.js";
+
+const pay = (to = "ann", session = "s") => ({ session, tool: "pay", args: { to, amount: 10 } });
+const defers = ({ to }, context) => context.defer({ within: "3d", ref: `re_${to}` });
+const found = async (gate, filter) => (await gate.list(filter)).actions.map(({ id }) => id);
+
+async function bank(fields, policy) {
+  const { tool, effects } = recordingTool({ tier: 2, execute: defers, ...fields });
+  const gate = await openGate({ tools: [tool], policy });
+  return { gate, effects, hook: (id, status, result) => gate.settle(id, { by: "bank", status, result }) };
+}
+
+test("an accepted action is live until its webhook comes, and then teaches its facts", async () => {
+  const policy = {
+    limits: [{ sum: "args.amount", max: 20 }],
+    facts: { paid: { from: "pay", key: "result.receipt" } },
+    rules: [{ when: "args.to == 'bob' && !('R1' in facts.paid)", then: "deny" }],
+  };
+  const { gate, effects, hook } = await bank({}, policy);
+  const { actionId: id, ...accepted } = await gate.propose(pay());
+  expect(accepted).toEqual({ status: "accepted", message: expect.stringContaining("under way, not that it is done") });
+  expect([(await gate.wait(id)).status, (await gate.propose(pay())).actionId]).toEqual(["accepted", id]);
+  expect((await gate.propose(pay("bob"))).code).toBe("rule");
+  expect((await gate.limits())[0].usage[0].used).toBe("10");
+  expect(await gate.prune({ by: "lead", session: "s" })).toMatchObject({ kept: 1 });
+  await expect(gate.undo(id, { by: "lead" })).rejects.toThrow("it is accepted");
+  expect((await gate.rollback({ by: "lead", session: "s" })).stoppedAt.status).toBe("in_doubt");
+
+  expect(await found(gate, { ref: "re_ann" })).toEqual([id]);
+  for (let times = 0; times < 2; times++) await hook(id, "executed", { receipt: "R1" });
+  expect(await gate.propose(pay())).toMatchObject({ status: "duplicate", result: { receipt: "R1" } });
+  expect((await gate.propose(pay("bob"))).status).toBe("accepted");
+  expect((await gate.events({ actionId: id })).map(({ type }) => type)).toEqual(["proposed", "accepted", "executed"]);
+  expect([effects.length, (await gate.verify()).ok]).toEqual([2, true]);
+});
+
+test("a failure gives its share back, and the identical call hears of it before it runs again", async () => {
+  const { gate, effects, hook } = await bank({}, { limits: [{ sum: "args.amount", max: 10 }] });
+  const { actionId: id } = await gate.propose(pay());
+  await hook(id, "failed");
+  expect(await gate.propose(pay())).toMatchObject({ status: "failed", actionId: id });
+  expect([(await gate.propose(pay())).status, effects.length]).toEqual(["accepted", 2]);
+});
+
+test.each(["executed", "failed"])("a webhook that says %s before the tool has returned stands", async (status) => {
+  const [started, mayReturn] = [deferred(), deferred()];
+  const { gate, hook } = await bank({
+    async execute(args, context) {
+      started.resolve(context.idempotencyKey);
+      await mayReturn.promise;
+      return defers(args, context);
+    },
+  });
+  const proposing = gate.propose(pay());
+  const id = await started.promise;
+  expect(await found(gate, { ref: "re_ann" })).toEqual([]);
+  mayReturn.resolve(await hook(id, status));
+  expect((await proposing).status).toBe(status);
+  expect([await found(gate, { ref: "re_ann" }), await gate.contradictions()]).toEqual([[id], []]);
+});
+
+test.each([
+  [false, { status: "unknown", code: "not_executed" }, 1],
+  [true, { status: "accepted", attempts: 2 }, 2],
+])("with no webhook, it runs again only if retrySafe (%s)", async (retrySafe, expected, calls) => {
+  const pass = frozenTime();
+  const execute = (_, context) => context.defer({ within: "1h" });
+  const { gate, effects, hook } = await bank({ execute, retrySafe, reconcile: () => ({ status: "not_executed" }) });
+  const { actionId: id } = await gate.propose(pay());
+  expect((await gate.get(id)).acceptedUntil).toBe("2030-01-01T01:00:00.000Z");
+  pass(HOUR);
+  await gate.recover();
+  expect([await gate.get(id), effects.length]).toMatchObject([expected, calls]);
+  expect((await gate.events({ actionId: id }))[2]).toMatchObject({ type: "unknown", code: "overdue" });
+  expect((await hook(id, "executed")).status).toBe("executed");
+  expect(await gate.contradictions()).toEqual([]);
+});
+
+test("reconcile may defer an action whose answer was lost", async () => {
+  const { gate } = await bank({ execute: () => Promise.reject(new OutcomeUnknownError("Lost.")), reconcile: defers });
+  const { status, actionId } = await gate.propose(pay());
+  expect([status, await found(gate, { ref: "re_ann" })]).toEqual(["accepted", [actionId]]);
+});
+
+test.each([
+  ["in doubt", false, { status: "accepted" }],
+  ["ruled out", true, { status: "failed", contradiction: expect.stringContaining("may still take effect") }],
+])("an acceptance that comes after the timeout, when it is %s, is recorded", async (_, isRuledOut, expected) => {
+  const pass = frozenTime();
+  const mayReturn = deferred();
+  const { gate } = await bank({ timeout: 10, execute: (...given) => mayReturn.promise.then(() => defers(...given)) });
+  const { actionId: id } = await gate.propose(pay());
+  pass(MINUTE);
+  if (isRuledOut) await gate.resolve(id, { by: "lead", executed: false });
+  mayReturn.resolve();
+  await expect.poll(() => gate.get(id), { timeout: 20_000 }).toMatchObject({ ...expected, ref: "re_ann" });
+});
+
+test.each([
+  ["is not returned", (args, context) => void defers(args, context), { status: "accepted" }],
+  [
+    "has bad options",
+    (_, context) => context.defer({ within: "soon" }),
+    { status: "unknown", message: expect.stringContaining("defer: within") },
+  ],
+])("a deferral that %s is never taken for an ending", async (_, execute, expected) => {
+  expect(await (await bank({ execute })).gate.propose(pay())).toMatchObject(expected);
+});
+
+test("an inverse may be deferred, and its original is undone once it is settled", async () => {
+  const { gate, hook } = await bank({ execute: () => "paid", undo: (args, _, context) => defers(args, context) });
+  const { actionId: id } = await gate.propose(pay());
+  const { actionId: inverse } = await gate.undo(id, { by: "lead" });
+  expect(await gate.propose(pay())).toMatchObject({ status: "accepted", actionId: inverse });
+  expect((await gate.rollback({ by: "lead", session: "s" })).stoppedAt.status).toBe("in_doubt");
+  await hook(inverse, "executed");
+  expect((await gate.get(id)).status).toBe("undone");
+});
+
+test("an inverse that reads the result is not run on a webhook that gave none", async () => {
+  const { gate, hook } = await bank({ undo: (_, result) => result.receipt });
+  const { actionId: id } = await gate.propose(pay());
+  await hook(id, "executed");
+  await expect(gate.undo(id, { by: "lead" })).rejects.toMatchObject({ code: "not_undoable" });
+});
+
+test("a ref is filtered and paged like any list, and still finds a pruned action", async () => {
+  const { gate, hook } = await bank();
+  const ids = [];
+  for (const tenant of ["north", "south", "north"])
+    ids.push((await gate.propose({ ...pay("ann", `s${ids.length}`), principal: { id: "a", tenant } })).actionId);
+  const first = await gate.list({ ref: "re_ann", limit: 2 });
+  expect(await found(gate, { ref: "re_ann", cursor: first.cursor })).toEqual([ids[2]]);
+  expect(await found(gate, { ref: "re_ann", tenant: "north", order: "newest" })).toEqual([ids[2], ids[0]]);
+  await hook(ids[1], "executed");
+  await gate.prune({ by: "lead", session: "s1", tenant: "south" });
+  const { actions } = await gate.list({ ref: "re_ann", status: "executed" });
+  expect(actions.map(({ id, ref }) => [id, ref])).toEqual([[ids[1], undefined]]);
+});
+
+test("a deadline that was set while the clock was ahead restarts", async () => {
+  const pass = frozenTime();
+  const { gate } = await bank();
+  pass(1000 * HOUR);
+  const { actionId: id } = await gate.propose(pay());
+  pass(-1000 * HOUR);
+  expect((await gate.get(id)).acceptedUntil).toBe("2030-01-04T00:00:00.000Z");
+});
