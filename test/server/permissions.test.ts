@@ -24,6 +24,7 @@ const OPEN = [200, 200, 200, 200, 200, 200, 200, 200];
 const AGENTS = [200, 200, 403, 403, 403, 200, 403, 403];
 const PEOPLE = [403, 403, 200, 200, 200, 403, 200, 200];
 const OWN_ACTION = [200, 404, 200, 200, 200, 404, 404, 404];
+const OWNER = [200, 404, 403, 403, 403, 404, 403, 403];
 const OWN_PEOPLE = [403, 403, 200, 200, 200, 403, 404, 404];
 
 /** For each route: the statuses, in the order of TOKENS; the tool whose action it acts on; and its body. */
@@ -39,6 +40,14 @@ const TABLE = {
   "POST /v1/actions/:id/resolve": { statuses: OWN_PEOPLE, tool: "lose", body: () => ({ executed: true }) },
   "POST /v1/actions/:id/undo": { statuses: [403, 403, 403, 200, 200, 403, 403, 404], tool: "jot" },
   "POST /v1/actions/:id/acknowledge": { statuses: [403, 403, 409, 409, 409, 403, 404, 404] },
+  "POST /v1/actions/:id/claim": { statuses: OWNER, tool: "ship" },
+  "POST /v1/actions/:id/renew": { statuses: OWNER, tool: "ship", isClaimed: true, body: () => ({ attempt: 1 }) },
+  "POST /v1/actions/:id/settle": {
+    statuses: [200, 404, 403, 200, 200, 404, 403, 404],
+    tool: "ship",
+    isClaimed: true,
+    body: () => ({ attempt: 1, status: "executed" }),
+  },
   "GET /v1/contradictions": { statuses: PEOPLE },
   "GET /v1/counts": { statuses: OPEN },
   "GET /v1/tools": { statuses: OPEN },
@@ -69,11 +78,14 @@ test("the table has every route", () => {
 });
 
 test.each(ROUTES)("$method $path, with every kind of token", async (route) => {
-  const { statuses, without = 401, tool = "pay", body } = TABLE[nameOf(route)];
+  const { statuses, without = 401, tool = "pay", isClaimed, body } = TABLE[nameOf(route)];
   let skew = 0;
   const { gate, url } = await openServer({
     clock: { now: () => Date.now() + skew },
-    policy: { limits: [{ name: "calls", max: 1000, per: "tenant" }] },
+    policy: {
+      limits: [{ name: "calls", max: 1000, per: "tenant" }],
+      tools: { ship: { external: true, tier: 2, input: { type: "object" } } },
+    },
     server: { mcp: async (_request, principal) => Response.json(principal) },
   });
   const tokens = { madeUp: "cs_made-up" };
@@ -88,6 +100,7 @@ test.each(ROUTES)("$method $path, with every kind of token", async (route) => {
     const args = tool === "pay" ? { to: "a", amount: 1, card: CARD } : {};
     const outcome = await gate.propose({ session: `acme-${index}`, tool, args, principal: { id: "bot", ...acme } });
     ids.push(outcome.actionId);
+    if (isClaimed) await gate.claim(outcome.actionId, { by: "bot" });
     const before = await gate.events({ tenant: "acme" });
 
     const path = route.path.replace(":id", outcome.actionId);

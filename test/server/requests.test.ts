@@ -224,7 +224,13 @@ test("the inbox's reads: counts, order, search and the schema", async () => {
   const ids = async (query) => (await approver.get(`/v1/actions?${query}`)).body.actions.map(({ id }) => id);
   expect(await ids("order=newest&status=pending&status=unknown")).toEqual([lost.actionId, held.actionId]);
   expect(await ids(new URLSearchParams({ search: "zoë & c" }))).toEqual([held.actionId]);
-  expect((await approver.get("/v1/counts")).body.counts).toEqual({ pending: 1, approved: 0, running: 0, unknown: 1 });
+  expect((await approver.get("/v1/counts")).body.counts).toEqual({
+    pending: 1,
+    approved: 0,
+    running: 0,
+    accepted: 0,
+    unknown: 1,
+  });
   expect((await (await as("admin", { tenant: "rival" })).get("/v1/counts?status=pending")).body.counts).toEqual({
     pending: 0,
   });
