@@ -7,7 +7,7 @@ export const version = manifest.version;
 
 /** The path of a file in `dist/`. This module is two folders below the package's root, in the source and in the build. */
 export function builtFile(path: string): string {
-  return join(fileURLToPath(import.meta.url), "../../../dist", path);
+  return join(/* turbopackIgnore: true */ fileURLToPath(import.meta.url), "../../../dist", path);
 }
 
 /** Whether this code runs as part of an application's bundle, and not from the package's own files. */
