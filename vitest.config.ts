@@ -11,6 +11,7 @@ const SLOW_SUITES = {
   cli: ["test/{cli,replay}/**/*.test.ts", "test/*/command.test.ts", "test/check/tools.test.ts"],
   mcp: ["test/{mcp,conformance}/**/*.test.ts", "test/server/mcp.test.ts"],
   docs: ["test/{docs,examples}/**/*.test.ts", "test/server/manual.test.ts", "test/adapters/programs.test.ts"],
+  bundles: ["test/bundles/*.test.ts"],
   inbox: ["test/inbox/**/*.test.ts"],
   simulation: ["test/simulation/**/*.test.ts"],
   soak: ["test/soak/**/*.test.ts", "test/{agent/kill,adapters/scenarios,testing/relay}.test.ts"],

@@ -23,7 +23,9 @@ const MEND = RUNS_VERSION_13
     `--allow-build=better-sqlite3 ${VERSION_12} && pnpm dedupe\`. It needs its install script, and may need a C++ ` +
     "compiler. If it is there already, run `npm rebuild` or `pnpm rebuild`.";
 
-const [NAME, PACKAGE] = RUNS_VERSION_13 ? ["better-sqlite3", "better-sqlite3@13"] : ["better-sqlite3-node20", VERSION_12];
+const [NAME, PACKAGE] = RUNS_VERSION_13
+  ? ["better-sqlite3", "better-sqlite3@13"]
+  : ["better-sqlite3-node20", VERSION_12];
 
 const MEND_BUNDLE =
   `This code is bundled, and native code cannot be. Mark ${NAME} as external, and run \`npm install ${PACKAGE}\` ` +
