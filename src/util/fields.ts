@@ -12,4 +12,8 @@ export const positive = z.int("must be a whole number").positive("must be at lea
 const NAME = "must be text of 1 to 512 characters, with no control characters";
 
 /** A session, tenant, person, role or key. */
-export const name = z.string(NAME).regex(/^[^\p{Cc}\p{Cs}]{1,512}$/u, NAME);
+export const name = z
+  .string(NAME)
+  .regex(/^[^\p{Cc}\p{Cs}]{1,512}$/u, NAME)
+  // JSON Schemas get a pattern that other languages can compile: Python's `re` has no `\p`.
+  .meta({ pattern: "^[^\\x00-\\x1f\\x7f-\\x9f]{1,512}$" });
