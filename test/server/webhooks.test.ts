@@ -4,6 +4,7 @@ import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { servicesOf } from "../../src/gate/index.js";
 import { serve } from "../../src/server/index.js";
+import { SEND_TIMEOUT_MS } from "../../src/server/webhooks/receiver.js";
 import { ledgerPath, openGate } from "../support/gates.js";
 import { CARD, openServer, sampleTools, until } from "./support.js";
 
@@ -198,7 +199,7 @@ test("a message that was put off while the clock was ahead is sent once the cloc
 });
 
 test("a message is given up after three days, with an error", async () => {
-  const receiver = await openReceiver("gone", 410);
+  const receiver = await openReceiver("broken", 500);
   const clock = movableClock();
   const log = recordingLog();
   const { gate } = await openServer({
@@ -211,6 +212,70 @@ test("a message is given up after three days, with an error", async () => {
   clock.skew = 73 * HOUR;
   await until(() => expect(log.count("given up")).toBe(1));
   expect(await queued(gate)).toEqual([]);
+});
+
+test.each([
+  [429, "3600", HOUR],
+  [503, "date", 2 * HOUR],
+  [429, "99999999999", 24 * HOUR],
+  [429, "soon", 5000],
+  [502, "-1", 5000],
+])("after a %i with Retry-After %s, no node sends anything for %i ms", async (status, retryAfter, waitMs) => {
+  const start = Date.now();
+  const date = new Date(start + waitMs).toUTCString();
+  const receiver = await openReceiver("busy", status, { "retry-after": retryAfter === "date" ? date : retryAfter });
+  let now = start;
+  const policy = { webhooks: [{ ...receiver.hook, events: ["held"] }] };
+  const options = { policy, clock: { now: () => now }, store: ledgerPath() };
+  const log = recordingLog();
+  const first = await openServer({ ...options, server: { log } });
+  await hold(first.gate, 1);
+  await until(() => expect(log.count("sent again")).toBe(1));
+  await first.server.close();
+
+  receiver.status = 204;
+  const { gate } = await openServer(options);
+  now = start + 0.9 * waitMs;
+  await hold(gate, 2);
+  await until(async () => expect(await queued(gate)).toHaveLength(2));
+  await servicesOf(gate).jobs.run("send-webhooks");
+  expect((await queued(gate)).map(({ attempts }) => attempts).sort()).toEqual([0, 1]);
+  now = start + waitMs;
+  await until(() => expect(receiver.got).toHaveLength(3));
+});
+
+test("a 410 disables the webhook across a restart, with one error, until its URL changes", async () => {
+  const receiver = await openReceiver("gone", 410);
+  const store = ledgerPath();
+  const start = async (url) => {
+    const log = recordingLog();
+    return {
+      log,
+      ...(await openServer({ store, policy: { webhooks: [{ ...receiver.hook, url }] }, server: { log } })),
+    };
+  };
+  for (const amount of [1, 2]) {
+    const { gate, server, log } = await start(receiver.url);
+    await hold(gate, amount);
+    await until(() => expect(log.count("disabled")).toBe(1));
+    for (const _ of [1, 2]) await servicesOf(gate).jobs.run("send-webhooks");
+    await server.close();
+    expect([receiver.got.length, log.count("disabled"), await queued(gate)]).toEqual([1, 1, []]);
+  }
+  receiver.status = 204;
+  const { actionId } = await hold((await start(`${receiver.url}-2`)).gate, 3);
+  await until(() => expect(receiver.got.slice(1).map(({ data }) => data.actionId)).toEqual([actionId]));
+});
+
+test("a receiver may take longer than the 15 seconds that Standard Webhooks names", () => {
+  expect(SEND_TIMEOUT_MS).toBeGreaterThan(15_000);
+});
+
+test("a webhook's link leads under basePath", async () => {
+  const receiver = await openReceiver("linked");
+  const server = { url: "https://app.example.com", basePath: "/cs/" };
+  const { actionId } = await hold((await openServer({ policy: { webhooks: [receiver.hook] }, server })).gate, 1);
+  await until(() => expect(receiver.got[0]?.data.url).toBe(`https://app.example.com/cs/#/actions/${actionId}`));
 });
 
 test("a webhook gets only its tenant's, its events and its gate's, from now on, under each of its secrets", async () => {

@@ -1,4 +1,4 @@
-import { CLOCK_TOLERANCE_MS } from "../../core/clock.js";
+import { CLOCK_TOLERANCE_MS, isAhead } from "../../core/clock.js";
 import { Collection } from "../../core/collection.js";
 import { type Notice, noticeOf } from "../../core/notices.js";
 import type { EntryChange } from "../../core/step.js";
@@ -21,6 +21,12 @@ interface Delivery {
   notice: Notice;
 }
 
+/** A receiver's request to be sent nothing. Without `until` it is for good. */
+interface Suspension {
+  since: number;
+  until?: number;
+}
+
 /** Its changes are made in the order asked for. Once another node has taken the delivery over, they do nothing. */
 export interface LeasedDelivery extends Pick<Delivery, "seq" | "notice" | "attempts"> {
   dueIn(delayMs: number): Promise<void>;
@@ -35,12 +41,15 @@ export class Outbox {
   readonly #services: GateServices;
   readonly #cursors: Collection<number>;
   readonly #queue: Collection<Delivery>;
+  /** By the digest of the URL, so that a new URL starts afresh. */
+  readonly #suspensions: Collection<Suspension>;
 
   constructor(services: GateServices, webhook: string) {
     const prefix = `webhook/${digestOf([services.policy.name, webhook]).slice(0, 32)}/`;
     this.#services = services;
     this.#cursors = new Collection(prefix);
     this.#queue = new Collection(`${prefix}due/`);
+    this.#suspensions = new Collection(`${prefix}suspended/`);
   }
 
   /** How far the log has been read. A new receiver starts from now. */
@@ -71,6 +80,22 @@ export class Outbox {
     }
     if (count > 0) await this.#swap(this.#cursors.put(CURSOR, after), [this.#cursors.put(CURSOR, last), ...queued]);
     return count === EVENTS_PER_COMMIT;
+  }
+
+  /** Stops every node from sending to this URL, for a time or else for good. It never shortens an earlier stop. */
+  suspend(url: string, forMs?: number): Promise<void> {
+    const id = digestOf(url);
+    const since = this.#services.now();
+    const until = forMs === undefined ? undefined : since + forMs;
+    return this.#services.entries.update([this.#suspensions.key(id)], (loaded) => {
+      const earlier = inForce(this.#suspensions.read(loaded, id), since);
+      if (earlier && (earlier.until ?? Infinity) >= (until ?? Infinity)) return { value: undefined };
+      return { value: undefined, writes: { entries: [this.#suspensions.put(id, { since, until })] } };
+    });
+  }
+
+  async suspension(url: string): Promise<Suspension | undefined> {
+    return inForce(await this.#services.entries.get(this.#suspensions, digestOf(url)), this.#services.now());
   }
 
   async due(limit: number): Promise<Delivery[]> {
@@ -120,6 +145,11 @@ export class Outbox {
   #put(delivery: Delivery): EntryChange {
     return this.#queue.put(idOf(delivery), delivery);
   }
+}
+
+function inForce(suspension: Suspension | undefined, now: number): Suspension | undefined {
+  if (suspension?.until === undefined) return suspension;
+  return suspension.until > now && !isAhead(suspension.since, now) ? suspension : undefined;
 }
 
 function idOf({ dueAt, seq }: Pick<Delivery, "dueAt" | "seq">): string {

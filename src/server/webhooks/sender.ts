@@ -11,8 +11,9 @@ const JOB = "send-webhooks";
 const TICK_MS = 250;
 const AT_ONCE = 8;
 /** It outlasts a request, so a gate that runs no lease job still sends a message from one node at a time. */
-const LEASE_MS = 3 * SEND_TIMEOUT_MS;
+const LEASE_MS = SEND_TIMEOUT_MS + 10 * SECOND;
 const GIVE_UP_MS = 3 * DAY;
+const GONE = "A webhook is disabled, because its receiver answered 410. To send again, change its name or its URL.";
 
 /** Sends the policy's webhooks. Its job only starts requests and waits for none, so no message waits for another. */
 export class WebhookSender {
@@ -96,9 +97,14 @@ export class WebhookSender {
     };
     try {
       const outbox = new Outbox(this.#services, name);
-      const hasUnread = await outbox.collect(webhook);
-      if (hasUnread) this.#runSoon();
       const receiver = receiverOf(webhook);
+      const suspension = await outbox.suspension(receiver.url);
+      const isGone = suspension !== undefined && suspension.until === undefined;
+      // Nothing is queued for a receiver that is gone, or its queue would grow without end.
+      const hasUnread = await outbox.collect(isGone ? { ...webhook, events: [] } : webhook);
+      if (hasUnread) this.#runSoon();
+      if (isGone) report(GONE);
+      if (suspension) return hasUnread;
       // When the clock jumps, a delivery that is under way here may seem due again.
       const underWay = new Set(state.sending.keys());
       const due = (await outbox.due(AT_ONCE)).filter(({ seq }) => !underWay.has(seq)).slice(0, AT_ONCE - underWay.size);
@@ -127,13 +133,17 @@ export class WebhookSender {
     const { notice, attempts } = leased;
     const stopRenewing = leases.hold({ durationMs: LEASE_MS, renewedAt: now(), renew: () => leased.dueIn(LEASE_MS) });
     const fault = await send(receiver, notice, inbox, this.#stopping.signal).finally(stopRenewing);
-    const goesOn = fault !== undefined && (this.#isStopping || now() - Date.parse(notice.at) < GIVE_UP_MS);
+    if (fault?.isGone || fault?.waitMs) {
+      await new Outbox(this.#services, name).suspend(receiver.url, fault.isGone ? undefined : fault.waitMs);
+    }
+    const goesOn =
+      fault !== undefined && !fault.isGone && (this.#isStopping || now() - Date.parse(notice.at) < GIVE_UP_MS);
     await (goesOn ? leased.dueIn(backoffMs(attempts)) : leased.remove());
 
     const fields = { webhook: name, actionId: notice.actionId, type: notice.type, attempts };
     if (fault === undefined) this.#log.info(fields, "A webhook was delivered.");
-    else if (!goesOn) this.#log.error(fields, `A webhook was given up: ${fault}.`);
-    else if (!this.#isStopping) this.#log.warn(fields, `A webhook will be sent again: ${fault}.`);
+    else if (!goesOn) this.#log.error(fields, `A webhook was given up: ${fault.reason}.`);
+    else if (!this.#isStopping) this.#log.warn(fields, `A webhook will be sent again: ${fault.reason}.`);
     return fault === undefined;
   }
 }
