@@ -149,6 +149,7 @@ export const inputs = {
   }),
   report: strictObject({
     tenant: name.optional(),
+    tenants: z.array(name).optional(),
     tool: z.string().optional(),
     since: time,
     until: time,
