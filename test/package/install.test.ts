@@ -14,7 +14,9 @@ const ALLOW_DRIVER = "--allow-build=better-sqlite3";
 const IMPORT = /(?:^(?:import|export) .*from |^import |\bimport\(\s*(?:\/\*.*\*\/\s*)?)"(.+?)"/gm;
 
 /** The entry points that need no optional peer. */
-const STANDALONE = ["", "/agent", "/client", "/mcp", "/server", "/testing"].map((path) => `countersign${path}`);
+const STANDALONE = ["", "/agent", "/client", "/mcp", "/postgres", "/server", "/testing"].map(
+  (path) => `countersign${path}`,
+);
 
 describe("the tarball", () => {
   test.for([

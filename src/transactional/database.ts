@@ -1,0 +1,70 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type pg from "pg";
+import { Borrower } from "../store/postgres/borrowing.js";
+import type { Loan } from "../store/postgres/server.js";
+import { HOUR, SECOND } from "../util/duration.js";
+import { deleteExpired, type Finding, find, markDoubt } from "./receipts.js";
+
+const WAIT_MS = 10 * SECOND;
+
+/** What all the transactional tools of one pool share. */
+export class Database {
+  static readonly #byPool = new WeakMap<pg.Pool, Database>();
+
+  static of(pool: pg.Pool): Database {
+    const database = Database.#byPool.get(pool) ?? new Database(pool);
+    Database.#byPool.set(pool, database);
+    return database;
+  }
+
+  readonly #pool: pg.Pool;
+  readonly #borrower: Borrower;
+  /** The actions whose doubt is not in the table yet. */
+  readonly #doubted = new Set<string>();
+  #tidyAt = 0;
+
+  private constructor(pool: pg.Pool) {
+    this.#pool = pool;
+    // Transactions leave one connection for the ledger, which renews their leases, and for work that reads from the pool.
+    this.#borrower = new Borrower(pool, Math.max(1, pool.options.max - 1));
+  }
+
+  borrowForWork(waitMs: number): Promise<Loan> {
+    return this.#borrower.borrow("work", waitMs);
+  }
+
+  async find(actionId: string): Promise<Finding> {
+    // It is read first, since a mark may be stored between the look and its answer.
+    const isDoubted = this.#doubted.has(actionId);
+    const finding = await this.#use((client) => find(client, actionId));
+    return finding.kind === "none" && isDoubted ? { kind: "unsure" } : finding;
+  }
+
+  /** Keeps the action from being ruled out. It resolves after one try, and goes on until the mark is stored. */
+  async doubt(actionId: string): Promise<void> {
+    this.#doubted.add(actionId);
+    try {
+      await this.#use((client) => markDoubt(client, actionId));
+      this.#doubted.delete(actionId);
+    } catch {
+      if (!this.#pool.ending) void sleep(SECOND, undefined, { ref: false }).then(() => this.doubt(actionId));
+    }
+  }
+
+  /** Deletes old receipts, once an hour unless it is behind. The connection must be outside any transaction. */
+  async tidy(client: pg.Client): Promise<void> {
+    if (performance.now() < this.#tidyAt) return;
+    this.#tidyAt = performance.now() + HOUR;
+    if (!(await deleteExpired(client))) this.#tidyAt = 0;
+  }
+
+  async #use<T>(query: (client: pg.Client) => Promise<T>): Promise<T> {
+    const { client, release } = await this.#borrower.borrow("receipts", WAIT_MS);
+    const value = await query(client).catch((error: unknown) => {
+      release(true);
+      throw error;
+    });
+    release(false);
+    return value;
+  }
+}

@@ -1,0 +1,1 @@
+export { type TransactionContext, transactional } from "./transactional.js";
