@@ -10,7 +10,8 @@ const SERVER_KEYS: Record<keyof typeof entrySchema.shape, string> = {
   type: "It may be left out. `sse` and `ws` are refused.",
   command: "A program that speaks MCP on stdio.",
   args: "Its arguments.",
-  env: "Its environment variables. Of the gateway's own it gets only a few, such as `PATH` and `HOME`.",
+  env: `Its environment variables. Of the gateway's own it gets \`PATH\`, \`HOME\` and those for proxies, certificates,
+    locale, temporary folders and tool chains. Name any other here.`,
   envFile: "A file of more variables.",
   cwd: `Where it starts. Default: the folder of the client's file, or the one above \`.cursor\` and its like. For a
     user-wide file such as \`~/.claude.json\`, the policy's folder.`,
@@ -18,7 +19,8 @@ const SERVER_KEYS: Record<keyof typeof entrySchema.shape, string> = {
   httpUrl: "The same as `url`.",
   serverUrl: "The same as `url`.",
   headers: "Sent with each request to it.",
-  timeout: "The default `timeout` of its tools, in milliseconds. Under 1000 it is ignored.",
+  timeout:
+    "The default `timeout` of its tools, in milliseconds. Under 1000 it is ignored. Roo Code and Cline count seconds.",
   includeTools: "Only these of its tools exist.",
   excludeTools: "These of its tools do not exist.",
   enabledTools: "The same as `includeTools`.",
@@ -27,7 +29,8 @@ const SERVER_KEYS: Record<keyof typeof entrySchema.shape, string> = {
 
 const SERVER_VARIABLES = `An entry with \`disabled: true\` or \`enabled: false\` is skipped, and so is what the client's
   own settings turn off: Gemini CLI's \`mcp.allowed\` and \`mcp.excluded\`, and Claude Code's \`disabledMcpServers\`,
-  \`disabledMcpjsonServers\` and \`permissions.deny\`. In a value, \`\${NAME}\` or
+  \`disabledMcpjsonServers\` and \`permissions.deny\`, and opencode's \`tools\` and \`permission\`. The files of Codex
+  and opencode are read by those clients' own keys and rules for variables. In any other, \`\${NAME}\` or
   \`\${env:NAME}\` is an environment variable, which must be set, and \`\${NAME:-default}\` has a default. \`$NAME\` works
   as the last word in \`env\` or \`headers\`, and anywhere in Gemini CLI's file. \`\${input:api-key}\` is read from
   \`API_KEY\`. \`\${workspaceFolder}\` is where programs start, and \`\${userHome}\` is the home folder.`;

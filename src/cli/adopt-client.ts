@@ -5,7 +5,6 @@ import { type Adoption, movedFileOf, planAdoption } from "../mcp/setup/adopt.js"
 import { ignoreInGit, replaceFile } from "../mcp/setup/files.js";
 import { withCompanions } from "../tools/arguments/confine.js";
 import { CountersignError } from "../util/errors.js";
-import { toJson } from "../util/escape.js";
 import { count } from "../util/text.js";
 import { writeNewFile } from "./new-file.js";
 import { note, print, printJson } from "./output/print.js";
@@ -84,7 +83,7 @@ export async function adoptClient({
   ]);
 }
 
-function nextSteps(clientFile: string, movedTo: string | undefined, { snippet }: Adoption): string[] {
+function nextSteps(clientFile: string, movedTo: string | undefined, { snippetText }: Adoption): string[] {
   if (movedTo) {
     return [
       `Moved the servers to ${movedTo}, which git is told to ignore.`,
@@ -94,7 +93,7 @@ function nextSteps(clientFile: string, movedTo: string | undefined, { snippet }:
   return [
     `Paste this entry into ${clientFile}:`,
     "",
-    ...toJson(snippet, 2).split("\n"),
+    ...snippetText.split("\n"),
     "",
     "A server that stays in the client's file can still be called past the gate. Move the others to a file of their own,",
     "and name that under mcpServers in the policy. To have both steps done, run this again with: --force --install",

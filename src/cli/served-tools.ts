@@ -22,7 +22,7 @@ export async function servedTools(
     const tools = offered.flatMap(({ name, definition }) =>
       servers.tools.includes(name) ? outlineOf(definition) : [],
     );
-    const areAll = servers instanceof Servers && servers.upstreams.every(({ definitions }) => definitions.size > 0);
+    const areAll = servers instanceof Servers && servers.isComplete;
     await servers.close();
     return { tools, areAll };
   } catch (error) {

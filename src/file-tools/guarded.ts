@@ -11,7 +11,8 @@ const hasSecretName = endingIn(
   /[._]netrc|\.(npmrc|pypirc|pgpass|my\.cnf|htpasswd|git-credentials|vault-token)|\.\w+_history/,
   /\.?(credentials|secrets?)(\.(json|ya?ml|toml|ini))?|(client_secret|service[_-]?account)[^/]*\.json/,
   /\.git\/config|\.kube\/config|\.docker\/config\.json|\.config\/gh\/hosts\.yml/,
-  /\.?mcp(\.countersign)?\.json|\.claude\.json|proc\/\d+\/(task\/\d+\/)?environ/,
+  /[^/]+\.countersign\.(jsonc?|toml)|opencode\.jsonc?|\.codex\/config\.toml|(cline_)?mcp_settings\.json/,
+  /\.?mcp\.json|\.claude\.json|proc\/\d+\/(task\/\d+\/)?environ/,
 );
 
 const isSample = endingIn(/[^/]*\.(example|sample|template|dist|pub)|(example|sample|template)\.env/);

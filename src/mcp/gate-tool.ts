@@ -1,4 +1,4 @@
-import type { CallToolResult } from "@modelcontextprotocol/client";
+import { type CallToolResult, specTypeSchemas } from "@modelcontextprotocol/client";
 import { errorText } from "../core/mcp-result.js";
 import { createMasker } from "../core/sensitive.js";
 import type { GateServices } from "../gate/index.js";
@@ -41,8 +41,13 @@ export function gateTool(
 
   const call = (args: JsonObject, { signal, idempotencyKey }: ToolContext, requester?: Requester): Promise<unknown> =>
     exchange(upstream, {
-      send: ({ client }, extra, options) =>
-        client.callTool({ name: tool.name, arguments: args, ...extra }, { ...options, toolDefinition }),
+      send({ client, isModern }, extra, options) {
+        const params = { name: tool.name, arguments: args, ...extra };
+        // Before 2026-07-28 structured content had to be an object, but some servers declare a list and send one.
+        if (isModern || (tool.outputSchema?.type ?? "object") === "object")
+          return client.callTool(params, { ...options, toolDefinition });
+        return client.request({ method: "tools/call", params }, specTypeSchemas.CallToolResult, options);
+      },
       check() {
         if (current()?.digest === digest) return;
         throw new ToolError(

@@ -21,7 +21,8 @@ export interface Requester {
   readonly capabilities: ClientCapabilities;
   /** Answers that came with the first request, before anything was asked. */
   readonly firstAnswers: Answers | undefined;
-  readonly traceContext: Record<string, unknown>;
+  /** The request's `_meta`, without the keys that belong to the protocol or to the gateway. */
+  readonly meta: Record<string, unknown>;
   readonly logLevel: LoggingLevel | undefined;
   readonly wantsProgress: boolean;
   /** Aborts when the client cancels. A closed connection does not abort it. */

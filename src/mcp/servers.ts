@@ -10,6 +10,7 @@ import { CountersignError, messageOf } from "../util/errors.js";
 import { listServers, OWN_ENTRY } from "./config/server-list.js";
 import { type ServerSpec, specOf } from "./config/server-spec.js";
 import { clientFileOf } from "./config/switches.js";
+import { Variables } from "./config/variables.js";
 import { gateTool, type Offer } from "./gate-tool.js";
 import { pathHints } from "./likely-paths.js";
 import { pinFault } from "./pins.js";
@@ -21,6 +22,8 @@ import { Upstream } from "./upstream/upstream.js";
 
 /** Clients give a server about 30 seconds to start. One that takes longer than this joins when it is up. */
 const START_MS = 20 * SECOND;
+/** How long a gateway's client is kept from the servers that are up. Some clients never list tools a second time. */
+const STRAGGLER_MS = 3 * SECOND;
 const POLICY_POLL_MS = 500;
 /** Tells a program which policy started it, so that a gateway cannot start itself without end. */
 const STARTED_BY = "COUNTERSIGN_STARTED_BY";
@@ -34,6 +37,8 @@ export interface McpServersOptions {
   signal?: AbortSignal;
   /** @internal While this is false, approved actions are left waiting. */
   isAvailable?(): boolean;
+  /** @internal For a gateway, which can announce tools later: once some servers are up, it barely waits for the rest. */
+  startsEarly?: boolean;
 }
 
 export interface McpServers {
@@ -44,8 +49,9 @@ export interface McpServers {
 }
 
 /**
- * Starts the policy's `mcpServers`, adds their tools to the gate, and keeps those current. A fault of the
- * configuration throws. A server that is merely down is a warning, and is tried again.
+ * Starts the policy's `mcpServers`, adds their tools to the gate, and keeps those current. A server that is down
+ * or wrongly configured is a warning, and the others serve. It throws if two tools share a name, or if faults of the
+ * configuration leave the gate with no server and no tool.
  */
 export async function connectMcpServers(gate: Gate, options: McpServersOptions = {}): Promise<McpServers> {
   const services = servicesOf(gate);
@@ -59,13 +65,15 @@ export async function connectMcpServers(gate: Gate, options: McpServersOptions =
   if (listed.length === 0 && typeof policy.data.mcpServers === "string") {
     warn(`${policy.data.mcpServers} has no server to start. Disabled ones and the gateway's own do not count.`);
   }
-  const specs = await Promise.allSettled(listed.map((server) => specOf(server)));
-  refuseAll(specs.flatMap((spec) => (spec.status === "rejected" ? messageOf(spec.reason) : [])));
+  const entries = listed.map((server) => ({ server, variables: new Variables(server, process.env) }));
+  const specs = await Promise.allSettled(
+    entries.map(({ server, variables }) => specOf(server, process.env, variables)),
+  );
+  const faults = specs.flatMap((spec) => (spec.status === "rejected" ? messageOf(spec.reason) : []));
   const usable = specs.flatMap((spec) => (spec.status === "fulfilled" ? spec.value : []));
-  const programs = usable.flatMap(({ target }) => ("env" in target ? target : []));
-  for (const { env } of programs) if (source.file) env[STARTED_BY] = source.file;
+  for (const { target } of usable) if (source.file && "env" in target) target.env[STARTED_BY] = source.file;
   // Such a file holds secrets, and a line such as NODE_OPTIONS in it runs code at the server's next start.
-  const envFiles = programs.flatMap(({ envFile }) => envFile ?? []);
+  const envFiles = entries.flatMap(({ variables }) => variables.files);
   // A server that is written back into the client's own file would be called past the gate.
   const { mcpServers } = policy.data;
   const clientFiles = typeof mcpServers === "string" ? [clientFileOf(resolve(source.folder, mcpServers))] : [];
@@ -76,7 +84,7 @@ export async function connectMcpServers(gate: Gate, options: McpServersOptions =
   options.signal?.addEventListener("abort", abandon);
   try {
     options.signal?.throwIfAborted();
-    await servers.start();
+    await servers.start(faults, options.startsEarly ? STRAGGLER_MS : START_MS);
     options.signal?.throwIfAborted();
     return servers;
   } catch (error) {
@@ -105,6 +113,10 @@ export class Servers implements McpServers {
   readonly #gate: Gate;
   readonly services: GateServices;
   readonly #offers = new Map<string, Offer & { remove(): void }>();
+  /** The first tries that have not ended. None rejects. */
+  readonly #starts = new Map<Upstream, Promise<void>>();
+  #startDeadline = 0;
+  #hasUnreadEntry = false;
   #clashes: string[] = [];
   /** Set once the start is over. */
   #removeJob: (() => void) | undefined;
@@ -135,20 +147,42 @@ export class Servers implements McpServers {
     return this.#offers.get(name);
   }
 
-  async start(): Promise<void> {
-    const faults: string[] = [];
-    const starts = this.upstreams.map((upstream) => {
-      const start = upstream.start().catch((error) => {
-        if (error instanceof CountersignError && !this.#removeJob) faults.push(error.message);
-        else upstream.restart(messageOf(error));
-      });
-      const late = `${aboutServer(upstream.name)} is slow to start. Its tools will be added when it has.`;
-      return within(start, START_MS).catch(() => this.services.warn(late));
-    });
-    await Promise.all(starts);
+  /** Whether every server has listed some tools. */
+  get isComplete(): boolean {
+    return !this.#hasUnreadEntry && this.upstreams.every(({ definitions }) => definitions.size > 0);
+  }
+
+  /** `entryFaults` are those of the entries that gave no server. After each server is up, the rest get `patienceMs`. */
+  async start(entryFaults: string[], patienceMs: number): Promise<void> {
+    const { warn, tools } = this.services;
+    const unstartable = new Map<Upstream, string>();
+    this.#hasUnreadEntry = entryFaults.length > 0;
+    this.#startDeadline = performance.now() + START_MS;
+    let deadline = this.#startDeadline;
+    for (const upstream of this.upstreams) {
+      const start = upstream.start().then(
+        () => {
+          deadline = Math.min(performance.now() + patienceMs, this.#startDeadline);
+        },
+        (error) => {
+          if (error instanceof CountersignError && !this.#removeJob) unstartable.set(upstream, error.message);
+          else upstream.restart(messageOf(error));
+        },
+      );
+      this.#starts.set(
+        upstream,
+        start.finally(() => this.#starts.delete(upstream)),
+      );
+    }
+    while (await this.#nextStart(deadline));
     if (this.#closing) return;
-    refuseAll(faults);
+    if (tools.isEmpty && unstartable.size === this.upstreams.length)
+      refuseAll([...entryFaults, ...unstartable.values()]);
     refuseAll(this.#sync().clashes);
+    for (const fault of entryFaults) warn(`${fault} It is left out.`);
+    for (const [upstream, fault] of unstartable) upstream.restart(fault);
+    for (const { name } of this.#starts.keys())
+      warn(`${aboutServer(name)} is slow to start. Its tools will be added when it has.`);
 
     let { policy } = this.services;
     const followPolicy = (): void => {
@@ -157,6 +191,21 @@ export class Servers implements McpServers {
       this.#follow(true);
     };
     this.#removeJob = this.services.jobs.addFollower("sync-mcp-tools", followPolicy, POLICY_POLL_MS);
+  }
+
+  /** Waits, for as long as a start may take, while a server that is still starting might bring this tool. */
+  async untilOffered(name: string): Promise<void> {
+    while (!this.#offers.has(name) && (await this.#nextStart(this.#startDeadline)));
+  }
+
+  /** Whether another first try ended before the deadline. */
+  async #nextStart(deadline: number): Promise<boolean> {
+    const leftMs = deadline - performance.now();
+    if (this.#starts.size === 0 || leftMs <= 0) return false;
+    return within(Promise.race(this.#starts.values()), leftMs).then(
+      () => true,
+      () => false,
+    );
   }
 
   /** Runs `propose`, so that the tool it leads to, and no other run, finds the requester. */

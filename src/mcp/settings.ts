@@ -7,6 +7,7 @@ import { version } from "../util/package.js";
 export const IDENTITY = { name: "countersign", version };
 
 export type McpSettings = Record<"prefix" | "hints" | "input" | "roots" | "prompts" | "resources", boolean> & {
+  ask: "ledger" | "client";
   holdMs: number;
   skip: string[];
 };
@@ -15,8 +16,8 @@ const SWITCHES = { prefix: false, hints: true, input: true, roots: false, prompt
 
 /** The policy's `mcp` section, with its defaults. */
 export function settingsOf({ data }: Pick<Policy, "data">): McpSettings {
-  const { hold = "", skip, pins: _pins, ...switches } = data.mcp ?? {};
-  return { ...merge(SWITCHES, switches), holdMs: parseDuration(hold) ?? 45 * SECOND, skip: skip ?? [] };
+  const { ask = "ledger", hold = "", skip, pins: _pins, ...switches } = data.mcp ?? {};
+  return { ...merge(SWITCHES, switches), ask, holdMs: parseDuration(hold) ?? 45 * SECOND, skip: skip ?? [] };
 }
 
 /** The name under which a server's tool or prompt is offered. */

@@ -74,8 +74,12 @@ export const KEY_DESCRIPTIONS: Descriptions = {
     "them. Loading it runs its code.",
   mcpServers: "An MCP client's own file of servers, or the same map inline, with an entry for each server's name.",
   mcp: [
-    "The MCP gateway. `hold`, `hints` and `pins` follow a reload, and the rest is read at the start.",
+    "The MCP gateway. `ask`, `hold`, `hints` and `pins` follow a reload, and the rest is read at the start.",
     {
+      ask:
+        "Where a held call is decided. With `client`, a client on stdio that can ask its user is asked too, if any " +
+        "one person may approve and the question fits in 20,000 characters. Its vote is recorded as `mcp-client:NAME`. " +
+        "Default: ledger.",
       hold:
         "How long a held call waits for a decision before the client is answered. Keep it under the client's " +
         "timeout, which is often 60s. Default: 45s.",

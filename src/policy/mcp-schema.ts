@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { timeoutText } from "../tools/settings.js";
 import { flag } from "../util/fields.js";
-import { section, strictObject } from "../util/problems.js";
+import { oneOf, section, strictObject } from "../util/problems.js";
 
 const PIN = "must be a digest that `countersign pin` wrote";
 
@@ -12,6 +12,7 @@ export const mcpShape = {
   ),
   mcp: section(
     strictObject({
+      ask: oneOf(["ledger", "client"]).optional(),
       hold: timeoutText.optional(),
       prefix: flag,
       hints: flag,

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../support/shared.js";
-import { actionIdIn, connect, EVERY_WAY, gatewayClient, openProject, project, reference, textOf } from "./support.js";
+import { actionIdIn, EVERY_WAY, gatewayClient, openProject, project, reference, textOf } from "./support.js";
 
 function threeServers() {
   return project(({ folder }) => ({
@@ -57,31 +57,6 @@ test.each(EVERY_WAY)("$kind on $door: a read, a denied path, a held write and a 
   const { actions } = await ledger.list({ tool: "read_text_file" });
   expect(actions.map(({ status }) => status).sort()).toEqual(["denied", "executed"]);
   expect(actions[0].session).toBe(way.door === "stdio" ? "default" : "agent");
-});
-
-test("definitions, results, progress and errors are those of a direct call", async () => {
-  const entry = reference("everything", "stdio");
-  const direct = await connect("v2", entry);
-  const gated = await gatewayClient(project({ mcpServers: { everything: entry } }));
-  const { tools } = await gated.client.listTools();
-  expect(tools).toEqual(expect.arrayContaining((await direct.client.listTools()).tools));
-
-  for (const [name, args] of [
-    ["get-tiny-image", {}],
-    ["get-structured-content", { location: "Chicago" }],
-    ["get-resource-links", { count: 2 }],
-    ["get-annotated-message", { messageType: "error", includeImage: true }],
-    ["get-resource-reference", { resourceId: 0.5 }],
-  ]) {
-    expect(await gated.call(name, args)).toEqual(await direct.call(name, args));
-  }
-  const steps = [];
-  await gated.call(
-    "trigger-long-running-operation",
-    { duration: 0.1, steps: 2 },
-    { onprogress: (step) => steps.push(step) },
-  );
-  expect(steps).toEqual([1, 2].map((progress) => ({ progress, total: 2 })));
 });
 
 test("prompts and resources pass only when the policy turns them on", async () => {

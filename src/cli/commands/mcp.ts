@@ -69,7 +69,8 @@ async function serve(context: Context, loaded: LoadedPolicy, streams: ProtocolSt
   const gone = new AbortController();
   for (const { signal } of [stop, gone]) addAbortListener(signal, servicesOf(gate).stopClaiming);
   const onLog = (server: string, line: string): void => note(`[${server}] ${line}`);
-  const servers = await connectMcpServers(gate, { onLog, isAvailable, signal: stop.signal }).catch(async (error) => {
+  const options = { onLog, isAvailable, signal: stop.signal, startsEarly: true };
+  const servers = await connectMcpServers(gate, options).catch(async (error) => {
     await gate.close();
     if (!stop.signal.aborted) throw error;
   });

@@ -4,8 +4,9 @@ import type { LoadedPolicy } from "../../policy/load.js";
 import { CountersignError } from "../../util/errors.js";
 import { isObject, type Path } from "../../util/json.js";
 import { settingsOf } from "../settings.js";
-import { readClientJson, valueAt } from "./client-json.js";
-import { clientFileOf, readSwitches, type Switches } from "./switches.js";
+import { isToml, readClientFile, valueAt } from "./client-file.js";
+import { DIALECTS, type Dialect, isOpencodeMap } from "./dialects.js";
+import { clientFileOf, isUserOpencode, readSwitches, type Switches } from "./switches.js";
 
 /** The name of the gateway's own entry in a client's file. */
 export const OWN_ENTRY = "countersign";
@@ -16,10 +17,11 @@ export interface ListedServer {
   entry: unknown;
   /** Where relative paths start, and what `${workspaceFolder}` stands for. */
   folder: string;
-  /** Whether `$NAME` is a variable wherever it stands, as it is for Gemini CLI. */
-  bareVariables: boolean;
-  /** Tools that the client's settings turn off, outside the entry. */
-  deniedTools?: string[];
+  /** The folder of the file that lists it. */
+  fileFolder: string;
+  dialect: Dialect;
+  /** Whether the client's settings, outside the entry, turn this tool off. */
+  turnsOff?(tool: string): boolean;
 }
 
 export interface ServerFile {
@@ -39,42 +41,66 @@ export async function listServers({
   const listed =
     typeof mcpServers === "string"
       ? (await readServerFile(resolve(folder, mcpServers), folder)).servers
-      : serversIn(mcpServers ?? {}, { folder, bareVariables: false });
+      : serversIn(mcpServers ?? {}, { folder, fileFolder: folder, dialect: DIALECTS.common });
   return listed.filter(({ name }) => !settingsOf(policy).skip.includes(name));
 }
 
 /** Reads any client's file. Of the projects in Claude Code's, `project` is the one whose servers count. */
 export async function readServerFile(file: string, project: string): Promise<ServerFile> {
-  const { text, data } = await readClientJson(file);
-  const places: Path[] = [["mcp", "servers"], ["servers"], ["mcpServers"], ["projects", project, "mcpServers"]];
+  const { text, data } = await readClientFile(file);
+  const places: Path[] = [
+    ["mcp"],
+    ["mcp", "servers"],
+    ["servers"],
+    ["mcp_servers"],
+    ["mcpServers"],
+    ["projects", project, "mcpServers"],
+  ];
   const maps = places.flatMap((place) => {
     const map = valueAt(data, place);
-    return isObject(map) ? [{ place, map }] : [];
+    return isObject(map) && (place.join() !== "mcp" || isOpencodeMap(map)) ? [{ place, map }] : [];
   });
-  if (maps.length === 0)
-    throw new CountersignError("invalid_policy", `${file} has no map named "mcpServers" or "servers".`);
+  if (maps.length === 0) {
+    const names = isToml(file) ? '"mcp_servers"' : '"mcpServers", "servers" or "mcp"';
+    throw new CountersignError("invalid_policy", `${file} has no map named ${names} that lists servers.`);
+  }
 
-  const parent = dirname(resolve(file));
+  const fileFolder = dirname(resolve(file));
   const switches = await readSwitches(file, data, project);
   const servers = maps.flatMap(({ place, map }) => {
-    const isGemini =
-      basename(parent) === ".gemini" || (/^settings\b/.test(basename(file)) && place[0] === "mcpServers");
     const folder = place[0] === "projects" ? project : startingFolder(file, project);
-    return serversIn(map, { folder, bareVariables: isGemini }).map((server) => ({ ...server, place }));
+    const dialect = dialectOf(clientFileOf(file), place);
+    return serversIn(map, { folder, fileFolder, dialect }).map((server) => ({ ...server, place }));
   });
   const switchedOn = [...new Map(servers.map((server) => [server.name, server])).values()]
     .filter(({ name }) => switches.isOn(name))
-    .map((server) => ({ ...server, deniedTools: switches.deniedTools(server.name) }));
+    .map((server) => ({ ...server, turnsOff: (tool: string) => switches.turnsOff(server.name, tool) }));
   return { text, data, switches, servers: switchedOn };
+}
+
+/** The user-wide file of Roo Code, Cline or Kilo Code. */
+const EXTENSION_SETTINGS = /^(cline_)?mcp_settings\.json$/;
+
+function dialectOf(clientFile: string, place: Path): Dialect {
+  const [parent, name] = [basename(dirname(clientFile)), basename(clientFile)];
+  if (place.join() === "mcp") return DIALECTS.opencode;
+  if (place[0] === "mcp_servers") return DIALECTS.codex;
+  if (parent === ".roo" || parent === ".kilocode" || EXTENSION_SETTINGS.test(name)) return DIALECTS.roo;
+  const isGemini = parent === ".gemini" || (/^settings\b/.test(name) && place[0] === "mcpServers");
+  return isGemini ? DIALECTS.gemini : DIALECTS.common;
 }
 
 /** A client starts the servers of its user-wide file in whichever project it has open. */
 function startingFolder(file: string, project: string): string {
   const parent = dirname(resolve(file));
-  const owner = parent.replace(/[\\/]\.(vscode|cursor|gemini|roo|kiro[\\/]settings)$/, "");
+  const owner = parent.replace(/[\\/]\.(vscode|cursor|gemini|roo|kilocode|codex|opencode|kiro[\\/]settings)$/, "");
   const name = basename(clientFileOf(file));
   const isUserWide =
     name === ".claude.json" ||
+    EXTENSION_SETTINGS.test(name) ||
+    isUserOpencode(file) ||
+    // Codex's home folder may have any name.
+    (isToml(file) && owner === parent) ||
     /[\\/]Code( - Insiders)?[\\/]User$/.test(parent) ||
     (owner === homedir() && (owner !== parent || name === ".mcp.json"));
   return isUserWide ? project : resolve(owner || "/");

@@ -5,6 +5,7 @@ import { z } from "zod";
 import { LONGEST_TIMER_MS } from "../../util/duration.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import { readText } from "../../util/files/encoding.js";
+import { isObject } from "../../util/json.js";
 import { oneOf, parseInput } from "../../util/problems.js";
 import { aboutServer } from "../settings.js";
 import type { ListedServer } from "./server-list.js";
@@ -15,8 +16,6 @@ export interface Program {
   args: string[];
   env: Record<string, string>;
   cwd: string;
-  /** Where part of `env` was read from. */
-  envFile: string | undefined;
 }
 
 export interface Address {
@@ -62,24 +61,37 @@ export const entrySchema = z.object(
 
 type Entry = z.infer<typeof entrySchema>;
 
-/** Checks an entry and fills in its variables. Throws `invalid_policy`, naming the server. */
-export async function specOf(server: ListedServer, environment = process.env): Promise<ServerSpec> {
-  const { name, folder } = server;
-  const entry = parseInput(entrySchema, server.entry, aboutServer(name), "invalid_policy");
-  const variables = new Variables(server, environment);
+/**
+ * Checks an entry and fills in its variables. Throws `invalid_policy`, naming the server. `variables` learns of the
+ * entry's files even then.
+ */
+export async function specOf(
+  server: ListedServer,
+  environment = process.env,
+  variables = new Variables(server, environment),
+): Promise<ServerSpec> {
+  const { name, folder, dialect, entry: written } = server;
+  const parse = <T>(schema: z.ZodType<T>, given = written): T =>
+    parseInput(schema, given, aboutServer(name), "invalid_policy");
+  const namedFile = isObject(written) && typeof written.envFile === "string" && written.envFile;
+  const envFile = namedFile ? resolve(folder, variables.inWord(namedFile)) : undefined;
+  if (envFile) variables.files.push(envFile);
+  const entry = parse(entrySchema, isObject(written) ? dialect.read(written, parse, variables) : written);
   try {
     if (entry.type === "sse" || entry.type === "ws") {
       throw new Error(`uses "${entry.type}". The gateway speaks stdio and Streamable HTTP.`);
     }
-    const target = entry.command ? await programOf(entry, folder, variables) : addressOf(entry, variables);
+    const target = entry.command
+      ? await programOf({ ...entry, envFile }, folder, variables)
+      : addressOf(entry, variables);
     const { timeout, includeTools, enabledTools, excludeTools, disabledTools } = entry;
-    const off = [excludeTools, disabledTools, server.deniedTools].flatMap((list) => list ?? []);
+    const off = [excludeTools, disabledTools].flatMap((list) => list ?? []);
     return {
       name,
       target,
-      // Some clients count it in seconds. No one means a timeout of under a second.
-      timeoutMs: timeout && timeout >= 1000 ? Math.min(timeout, LONGEST_TIMER_MS) : undefined,
+      timeoutMs: timeout && timeout > 0 ? Math.min(timeout, LONGEST_TIMER_MS) : undefined,
       includes: (tool) =>
+        !server.turnsOff?.(tool) &&
         [includeTools, enabledTools].every((list) => list?.includes(tool) ?? true) &&
         !off.some((name) => (name.endsWith("*") ? tool.startsWith(name.slice(0, -1)) : name === tool)),
       variables: variables.used,
@@ -91,19 +103,18 @@ export async function specOf(server: ListedServer, environment = process.env): P
 }
 
 async function programOf(entry: Entry, folder: string, variables: Variables): Promise<Program> {
-  const pathOf = (text: string): string => resolve(folder, variables.inWord(text));
   const command = variables.inWord(entry.command ?? "");
   const args = (entry.args ?? []).map((arg) => variables.inWord(arg));
   const env = expandAll(entry.env, variables);
-  const cwd = pathOf(entry.cwd ?? ".");
-  const envFile = entry.envFile ? pathOf(entry.envFile) : undefined;
+  const cwd = resolve(folder, variables.inWord(entry.cwd ?? "."));
+  const { envFile } = entry;
   requireSet(variables);
   if ([command, ...args, ...Object.entries(env).flat()].some((text) => text.includes("\0"))) {
     throw new Error("has a NUL character in its command, args or env.");
   }
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`has a cwd that is no folder: ${cwd}.`);
   const fromFile = envFile ? parseEnv(await readText(envFile, 1024 * 1024, "invalid_policy")) : {};
-  return { command, args, cwd, envFile, env: { ...(fromFile as Program["env"]), ...env } };
+  return { command, args, cwd, env: { ...(fromFile as Program["env"]), ...env } };
 }
 
 function addressOf(entry: Entry, variables: Variables): Address {

@@ -3,12 +3,12 @@ import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { CountersignError } from "../../util/errors.js";
 import { isObject, type Path } from "../../util/json.js";
-import { readClientJson, valueAt } from "./client-json.js";
+import { readClientFile, valueAt } from "./client-file.js";
 
 /** What a client's settings turn off, apart from each server's own entry. */
 export interface Switches {
   isOn(server: string): boolean;
-  deniedTools(server: string): string[];
+  turnsOff(server: string, tool: string): boolean;
   /** The lists that keep this server off. */
   blocking(server: string): NameList[];
 }
@@ -28,7 +28,7 @@ const GEMINI_ENABLEMENT = "mcp-server-enablement.json";
 
 /** The client's own file, given that or the one that its servers were moved to. */
 export function clientFileOf(file: string): string {
-  return resolve(file).replace(/\.countersign\.json$/, ".json");
+  return resolve(file).replace(/\.countersign(?=\.(jsonc?|toml)$)/i, "");
 }
 
 /** `data` is what `file` holds. The client's other settings for this project and this user count too. */
@@ -38,8 +38,9 @@ export async function readSwitches(file: string, data: unknown, project: string)
   );
   const sources = [
     { file: resolve(file), data },
-    ...(await Promise.all(others.map(async (each) => ({ file: each, data: (await readClientJson(each)).data })))),
+    ...(await Promise.all(others.map(async (each) => ({ file: each, data: (await readClientFile(each)).data })))),
   ];
+  if (isOpencodeFile(file)) return opencodeSwitches(sources);
   const excluding = [...EXCLUDING, ["projects", project, "disabledMcpServers"]];
   if (basename(clientFileOf(file)) === ".mcp.json") {
     excluding.push(["disabledMcpjsonServers"], ["projects", project, "disabledMcpjsonServers"]);
@@ -54,11 +55,49 @@ export async function readSwitches(file: string, data: unknown, project: string)
   const blocking = (server: string): NameList[] =>
     lists.filter(({ names, allows }) => names.some((name) => isSameName(name, server)) !== allows);
   // Claude Code's rules name a server's tools as mcp__server__tool, and would not match them behind the gateway.
-  const deniedTools = (server: string): string[] => {
-    const start = `mcp__${server.replace(/[^\w-]/g, "_")}__`;
-    return denied.flatMap((rule) => (`${rule}__`.startsWith(start) ? rule.slice(start.length) || "*" : []));
+  const turnsOff = (server: string, tool: string): boolean => {
+    const own = `mcp__${server.replace(/[^\w-]/g, "_")}`;
+    return denied.some((rule) => rule === own || (rule.startsWith(`${own}__`) && fits(rule, `${own}__${tool}`)));
   };
-  return { blocking, deniedTools, isOn: (server) => blocking(server).length === 0 };
+  return { blocking, turnsOff, isOn: (server) => blocking(server).length === 0 };
+}
+
+/** Its rules name a tool as server_tool. The last that fits decides, and the project's file comes after the user's. */
+function opencodeSwitches(sources: Source[]): Switches {
+  const inOrder = sources.toSorted(
+    (left, right) => Number(isUserOpencode(right.file)) - Number(isUserOpencode(left.file)),
+  );
+  const rules = inOrder.flatMap(({ data }) =>
+    [valueAt(data, ["tools"]), valueAt(data, ["permission"])].flatMap((map) =>
+      isObject(map) ? Object.entries(map) : [],
+    ),
+  );
+  return {
+    blocking: () => [],
+    isOn: (server) => inOrder.flatMap(({ data }) => valueAt(data, ["mcp", server, "enabled"]) ?? []).at(-1) !== false,
+    turnsOff(server, tool) {
+      const name = `${server}_${tool}`.replace(/[^\w-]/g, "_");
+      const [, verdict] = rules.findLast(([pattern]) => fits(pattern, name)) ?? [];
+      return verdict === false || (isObject(verdict) ? verdict["*"] : verdict) === "deny";
+    },
+  };
+}
+
+function fits(pattern: string, name: string): boolean {
+  const source = pattern.replace(/\*+|\W/g, (sign) => (sign[0] === "*" ? ".*" : sign === "?" ? "." : `\\${sign}`));
+  return new RegExp(`^${source}$`, "s").test(name);
+}
+
+function isOpencodeFile(file: string): boolean {
+  return /^opencode\.jsonc?$/.test(basename(clientFileOf(file)));
+}
+
+export function isUserOpencode(file: string): boolean {
+  return isOpencodeFile(file) && dirname(resolve(file)) === userOpencodeFolder();
+}
+
+function userOpencodeFolder(): string {
+  return resolve(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
 }
 
 /** As Gemini CLI compares them. */
@@ -72,6 +111,9 @@ function settingsFilesFor(clientFile: string, project: string): string[] {
   if (basename(dirname(clientFile)) === ".gemini") {
     files.push(...[home, project].map((folder) => join(folder, ".gemini/settings.json")));
     files.push(join(home, ".gemini", GEMINI_ENABLEMENT));
+  } else if (isOpencodeFile(clientFile)) {
+    const folders = [userOpencodeFolder(), project, join(project, ".opencode")];
+    files.push(...folders.flatMap((folder) => [join(folder, "opencode.json"), join(folder, "opencode.jsonc")]));
   } else if ([".mcp.json", ".claude.json"].includes(basename(clientFile))) {
     files.push(...[home, project].map((folder) => join(folder, ".claude/settings.json")));
     files.push(join(project, ".claude/settings.local.json"), join(home, ".claude.json"));

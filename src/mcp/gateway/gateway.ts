@@ -1,6 +1,8 @@
 import {
   CLIENT_CAPABILITIES_META_KEY,
+  CLIENT_INFO_META_KEY,
   type ClientCapabilities,
+  type Implementation,
   type Notification,
   SdkError,
   Server,
@@ -9,18 +11,21 @@ import {
 import { type Gate, type GateServices, servicesOf } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
+import { clip } from "../../util/text.js";
 import { type McpServers, Servers, TOOLS_CHANGED } from "../servers.js";
 import { IDENTITY } from "../settings.js";
 import type { IncomingRequest, PendingCall } from "./pending-call.js";
 import { PendingCalls } from "./pending-calls.js";
 import { complete, getPrompt, listPrompts, readResource, resourcesOf, templatesOf, watchResource } from "./relay.js";
-import { boundedArguments, type Caller, callTool, listTools } from "./tool-calls.js";
+import { boundedArguments, type Caller, callTool, listTools, outputSchemaOf } from "./tool-calls.js";
 
 export interface ClientConnection {
   caller: Caller;
   isModern: boolean;
   /** True for one HTTP exchange of 2026-07-28, where closing the stream is how a client cancels. */
   cancelsByClosing?: boolean;
+  /** True on stdio, where the client is the user's own program. Over HTTP it is whoever holds an agent's token. */
+  mayVote?: boolean;
 }
 
 /** What the stdio and HTTP transports share. */
@@ -106,11 +111,13 @@ export class Gateway {
 
     const { caller } = client;
     server.setRequestHandler("tools/list", () => ({ tools: listTools(this, caller) }));
-    server.setRequestHandler("tools/call", ({ params }, context) =>
-      serve(context, [params.name, boundedArguments(this, params)], (pending: PendingCall) =>
+    server.setRequestHandler("tools/call", async ({ params }, context) => {
+      const result = await serve(context, [params.name, boundedArguments(this, params)], (pending: PendingCall) =>
         callTool(this, caller, params, pending),
-      ),
-    );
+      );
+      // An older client was told of a list as an object that holds it.
+      return server.projectCallToolResult(result, outputSchemaOf(this, caller, params.name));
+    });
     if (settings.prompts) {
       server.setRequestHandler("prompts/list", async () => ({ prompts: await listPrompts(servers) }));
       server.setRequestHandler("prompts/get", ({ params }, context) =>
@@ -145,21 +152,35 @@ export class Gateway {
   }
 
   #incoming(
-    { caller, isModern, cancelsByClosing = false }: ClientConnection,
+    { caller, isModern, cancelsByClosing = false, mayVote = false }: ClientConnection,
     server: Server,
     { mcpReq: request, http }: ServerContext,
   ): IncomingRequest {
-    const envelope = request.envelope as Record<string, ClientCapabilities> | undefined;
+    const envelope = (request.envelope ?? {}) as {
+      [CLIENT_CAPABILITIES_META_KEY]?: ClientCapabilities;
+      [CLIENT_INFO_META_KEY]?: Implementation;
+    };
+    const capabilities = (isModern ? envelope[CLIENT_CAPABILITIES_META_KEY] : server.getClientCapabilities()) ?? {};
+    const { name = "unnamed" } = (isModern ? envelope[CLIENT_INFO_META_KEY] : server.getClientVersion()) ?? {};
     return {
       request,
       isModern,
       owner: ownerOf(caller),
-      capabilities: (isModern ? envelope?.[CLIENT_CAPABILITIES_META_KEY] : server.getClientCapabilities()) ?? {},
+      capabilities,
+      voter:
+        mayVote && showsForms(capabilities)
+          ? `mcp-client:${clip(name.replace(/[^\p{L}\p{N}._@/-]+/gu, "-"), 100)}`
+          : undefined,
       wasCancelled: () => !this.isClosing && (cancelsByClosing || !(request.signal.reason instanceof SdkError)),
       // In an HTTP session, a request outlives the stream that its answer would go to.
       isOpen: () => !this.isClosing && !request.signal.aborted && !http?.req?.signal.aborted,
     };
   }
+}
+
+/** A client that names no mode of elicitation means forms. */
+function showsForms({ elicitation }: ClientCapabilities): boolean {
+  return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
 export function ownerOf({ principal: { tenant, id, roles } }: Caller): string {

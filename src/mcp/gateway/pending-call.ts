@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import {
   type ClientCapabilities,
+  type ElicitRequestFormParams,
   type InputRequests,
   LOG_LEVEL_META_KEY,
   type LoggingLevel,
@@ -10,7 +11,12 @@ import {
   type Result,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import { LONGEST_TIMER_MS } from "../../util/duration.js";
 import type { Answers, Requester, UpstreamResponse } from "../requester.js";
+
+/** Starts the key of a question that is the gateway's own. */
+export const VOTE_KEY = "countersign/vote/";
+const RESERVED_META = /^(progressToken$|io\.modelcontextprotocol\/|countersign\/)/;
 
 /** One request from a client, while it is being answered. */
 export interface IncomingRequest {
@@ -18,6 +24,8 @@ export interface IncomingRequest {
   owner: string;
   capabilities: ClientCapabilities;
   isModern: boolean;
+  /** The name under which the client votes, if it can ask its user and this door lets it. */
+  voter: string | undefined;
   /** Whether the request's signal aborted because the client cancelled, and not because the connection closed. */
   wasCancelled(): boolean;
   /** Whether an answer would still reach the client. */
@@ -35,6 +43,8 @@ interface Question {
 export class PendingCall implements Requester {
   response: UpstreamResponse | undefined;
   firstAnswers: Answers | undefined;
+  /** Those answers that are to the gateway's own questions. Undefined if the request answers nothing. */
+  votes: Answers | undefined;
   /** The held action that it stands for, if any. */
   actionId: string | undefined;
   /** What makes two requests the same call. It is set once the call is kept for a later request. */
@@ -66,9 +76,16 @@ export class PendingCall implements Requester {
     return this.#incoming.capabilities;
   }
 
-  get traceContext(): Record<string, unknown> {
-    const { traceparent, tracestate } = this.#incoming.request._meta ?? {};
-    return { traceparent, tracestate };
+  get isModern(): boolean {
+    return this.#incoming.isModern;
+  }
+
+  get voter(): string | undefined {
+    return this.#incoming.voter;
+  }
+
+  get meta(): Record<string, unknown> {
+    return only(this.#incoming.request._meta ?? {}, (key) => !RESERVED_META.test(key));
   }
 
   get logLevel(): LoggingLevel | undefined {
@@ -98,7 +115,9 @@ export class PendingCall implements Requester {
   }
 
   start(work: () => Promise<Result>): void {
-    this.firstAnswers = this.#incoming.request.inputResponses;
+    const answers = this.#incoming.request.inputResponses;
+    this.votes = answers && only(answers, (key) => key.startsWith(VOTE_KEY));
+    this.firstAnswers = Object.keys(this.votes ?? {}).length > 0 ? undefined : answers;
     this.#hasProgressed = false;
     this.isWorking = true;
     this.#work = work().finally(() => {
@@ -169,6 +188,11 @@ export class PendingCall implements Requester {
     });
   }
 
+  /** Asks within the open request, as only revisions before 2026-07-28 can. */
+  elicit(params: ElicitRequestFormParams, signal: AbortSignal): Promise<unknown> {
+    return this.#incoming.request.send({ method: "elicitation/create", params }, { signal, timeout: LONGEST_TIMER_MS });
+  }
+
   /** Tells a waiting client that the call is alive. */
   heartbeat(message: string): void {
     if (!this.#hasProgressed) this.#sendProgress({ progress: ++this.#heartbeats, message });
@@ -189,6 +213,10 @@ export class PendingCall implements Requester {
     if (!this.#isAttached || progressToken === undefined) return;
     notify({ method: "notifications/progress", params: { ...progress, progressToken } }).catch(() => {});
   }
+}
+
+function only(object: object, keeps: (key: string) => boolean): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(object).filter(([key]) => keeps(key)));
 }
 
 function requireCapabilities(requests: InputRequests, declared: ClientCapabilities): void {

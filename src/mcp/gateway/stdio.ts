@@ -29,7 +29,7 @@ export async function serveOverStdio(
   const gateway = new Gateway(gate, servers);
   const caller = { session: policy.name, principal: completePrincipal() };
   const transport = new StdioServerTransport(input, output, { maxBufferSize: MOST_MESSAGE_BYTES });
-  const handle = serveStdio(({ era }) => gateway.forConnection({ caller, isModern: era === "modern" }), {
+  const handle = serveStdio(({ era }) => gateway.forConnection({ caller, isModern: era === "modern", mayVote: true }), {
     transport,
     onerror: ({ name, message }) => warn(name === "ZodError" ? "A line from the client is not JSON-RPC." : message),
   });

@@ -1,4 +1,9 @@
-import type { CallToolRequestParams, CallToolResult, Tool as McpTool } from "@modelcontextprotocol/server";
+import type {
+  CallToolRequestParams,
+  CallToolResult,
+  InputRequiredResult,
+  Tool as McpTool,
+} from "@modelcontextprotocol/server";
 import type { Principal } from "../../core/action.js";
 import { isRunning, isUnderWay } from "../../core/lifecycle.js";
 import type { Outcome } from "../../core/outcome.js";
@@ -9,6 +14,7 @@ import { SECOND } from "../../util/duration.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import type { Servers } from "../servers.js";
 import { settingsOf } from "../settings.js";
+import { askBetweenRequests, askDuringRequest } from "./client-vote.js";
 import type { PendingCall } from "./pending-call.js";
 import type { PendingCalls } from "./pending-calls.js";
 import { resultOf } from "./results.js";
@@ -29,20 +35,31 @@ export interface GatewayParts {
   pendingCalls: PendingCalls;
 }
 
-export function listTools(
-  { gate, services, servers }: GatewayParts,
-  { session, principal: { tenant } }: Caller,
-): McpTool[] {
-  const scope = { session, tenant };
-  return gate.declarations("mcp", scope).map((declared) => {
-    const own = services.tools.find(declared.name, scope)?.name ?? "";
-    const tool = services.tools.levelOf(own, scope) ? undefined : servers.offerOf(own)?.definition.tool;
+export function listTools(gateway: GatewayParts, caller: Caller): McpTool[] {
+  return gateway.gate.declarations("mcp", scopeOf(caller)).map((declared) => {
+    const tool = relayedTool(gateway, caller, declared.name);
     if (!tool) return declared as McpTool;
     // A client may run read-only tools unasked, so the policy overrides the server's hint where it is stricter.
     const isOverruled = tool.annotations?.readOnlyHint && !declared.annotations.readOnlyHint;
     const annotations = isOverruled ? { ...tool.annotations, readOnlyHint: false } : tool.annotations;
     return { ...tool, name: declared.name, annotations };
   });
+}
+
+/** That of a server's tool. The gate's own tools declare only objects. */
+export function outputSchemaOf(gateway: GatewayParts, caller: Caller, name: string): McpTool["outputSchema"] {
+  return relayedTool(gateway, caller, name)?.outputSchema;
+}
+
+/** The server's definition, if for this caller the name leads to a server. */
+function relayedTool({ services, servers }: GatewayParts, caller: Caller, name: string): McpTool | undefined {
+  const scope = scopeOf(caller);
+  const own = services.tools.find(name, scope)?.name ?? name;
+  return services.tools.levelOf(own, scope) ? undefined : servers.offerOf(own)?.definition.tool;
+}
+
+function scopeOf({ session, principal: { tenant } }: Caller): { session: string; tenant: string } {
+  return { session, tenant };
 }
 
 /** For comparing calls. Arguments past a limit are costly to digest, and the gate refuses them, so they count as null. */
@@ -55,9 +72,11 @@ export async function callTool(
   caller: Caller,
   { name, arguments: args }: CallToolRequestParams,
   pending: PendingCall,
-): Promise<CallToolResult> {
+): Promise<CallToolResult | InputRequiredResult> {
   const { gate, services, servers, pendingCalls } = gateway;
-  const scope = { session: caller.session, tenant: caller.principal.tenant };
+  const scope = scopeOf(caller);
+  // It may be the tool of a server that is still starting.
+  if (!services.tools.find(name, scope)) await servers.untilOffered(name);
   const gated = services.tools.find(name, scope);
   const tool = gated?.name ?? name;
   const proposal = { ...caller, tool, args, isConnected: () => pending.isConnected };
@@ -67,13 +86,15 @@ export async function callTool(
   // A tool's key can match someone else's action, whose result is not for this one.
   if (isUnderWay(outcome.status) && isOwnAction(await gate.get(outcome.actionId), caller)) {
     pendingCalls.hold(pending, outcome.actionId);
+    const question = pending.isModern && (await askBetweenRequests(gateway, outcome.actionId, pending));
+    if (question) return question;
     outcome = await waitFor(gateway, outcome.actionId, caller, pending);
   }
   if (!isUnderWay(outcome.status)) pendingCalls.release(pending);
 
   return resultOf(outcome, {
     tool,
-    isRelayed: servers.offerOf(tool) !== undefined && !services.tools.levelOf(tool, scope),
+    isRelayed: relayedTool(gateway, caller, tool) !== undefined,
     isRead,
     hasOutputSchema: () => listTools(gateway, caller).some((each) => each.name === name && each.outputSchema),
     response: pending.response,
@@ -82,11 +103,12 @@ export async function callTool(
 }
 
 async function waitFor(
-  { gate, services }: GatewayParts,
+  gateway: GatewayParts,
   actionId: string,
   { principal }: Caller,
   pending: PendingCall,
 ): Promise<Outcome> {
+  const { gate, services } = gateway;
   const { holdMs } = settingsOf(services.policy);
   const { signal } = pending;
   const waiting = { signal, isConnected: () => pending.isConnected };
@@ -94,6 +116,8 @@ async function waitFor(
   const everyMs = Math.min(HEARTBEAT_MS, Math.max(holdMs / 4, 100));
   const stopHeartbeats = services.jobs.add("send-mcp-heartbeats", heartbeat, everyMs);
   heartbeat();
+  const waited = new AbortController();
+  if (!pending.isModern) void askDuringRequest(gateway, actionId, pending, AbortSignal.any([signal, waited.signal]));
   try {
     const outcome = await gate.wait(actionId, { ...waiting, timeoutMs: holdMs });
     // The hold's time limit does not apply while the client answers the server's questions.
@@ -107,6 +131,7 @@ async function waitFor(
     }
     throw error;
   } finally {
+    waited.abort();
     stopHeartbeats();
   }
 }

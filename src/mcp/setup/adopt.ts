@@ -1,15 +1,18 @@
 import { dirname, isAbsolute, join, parse, relative, resolve } from "node:path";
+import { MINUTE } from "../../util/duration.js";
 import { CountersignError } from "../../util/errors.js";
+import { toJson } from "../../util/escape.js";
 import { isWithin } from "../../util/files/paths.js";
 import { isObject, type Path } from "../../util/json.js";
 import { builtFile } from "../../util/package.js";
-import { valueAt } from "../config/client-json.js";
+import { isToml, valueAt } from "../config/client-file.js";
 import { OWN_ENTRY, readServerFile } from "../config/server-list.js";
 import { isSameName } from "../config/switches.js";
 import { settingsOf } from "../settings.js";
 import { type DraftTool, draftOf } from "./draft.js";
 import { withJsonValue } from "./files.js";
 import { type Survey, survey } from "./survey.js";
+import { withTomlTable } from "./toml.js";
 
 /** All that it takes to put a client's servers behind the gate. Nothing has been written. */
 export interface Adoption {
@@ -18,14 +21,16 @@ export interface Adoption {
   failed: Survey["failed"];
   /** What starts the gateway, in the client's own format. */
   snippet: Record<string, Record<string, object>>;
-  /** The texts that move the servers out of the client's file, and put the gateway in their place. */
+  /** The same, as text to paste. */
+  snippetText: string;
+  /** The texts that move the servers out of the client's file, and put the gateway in their place, if `moves`. */
   move: { servers: string; client: string };
 }
 
 /** Where a client's servers are moved to. It is in the same folder, so their paths and variables mean the same. */
 export function movedFileOf(clientFile: string): string {
-  const { dir, name } = parse(clientFile);
-  return join(dir, `${name}.countersign.json`);
+  const { dir, name, ext } = parse(clientFile);
+  return join(dir, `${name}.countersign${/^\.(toml|jsonc)$/i.test(ext) ? ext : ".json"}`);
 }
 
 function isProjects({ place }: { place: Path }): boolean {
@@ -40,11 +45,12 @@ export async function planAdoption(
   const folder = dirname(resolve(policyFile));
   const serverList = await readServerFile(clientFile, folder);
   const { text, servers } = serverList;
-  const { reached, failed } = await survey(servers, settingsOf({ data: {} }), warn);
+  const settings = settingsOf({ data: {} });
+  const { reached, failed } = await survey(servers, settings, warn);
   const adopted = servers.filter(({ name }) => reached.some(({ spec }) => spec.name === name));
   // Among the global servers, the gateway would offer one project's servers to every other.
-  const place = (adopted.find(isProjects) ?? adopted[0])?.place;
-  if (!place) {
+  const { place, dialect } = adopted.find(isProjects) ?? adopted[0] ?? {};
+  if (!place || !dialect) {
     const none = `${clientFile} has no server to put behind the gate. Disabled ones and the gateway's own do not count.`;
     throw new CountersignError("invalid_policy", failed.map(({ fault }) => fault).join("\n") || none);
   }
@@ -53,19 +59,23 @@ export async function planAdoption(
     warn(`The gateway's entry belongs under this project in ${clientFile}. Other projects get none of its servers.`);
   }
 
-  // The client fills these in, as it did for the servers themselves.
-  const env = Object.fromEntries(reached.flatMap(({ spec }) => [...spec.variables]));
+  const longestMs = Math.max(...reached.map(({ spec }) => spec.timeoutMs ?? 0));
   const key = String(place.at(-1));
-  const entry = {
-    ...(key === "servers" && { type: "stdio" }),
+  const written = dialect.write({
     command: process.execPath,
     args: [builtFile("cli/main.js"), "mcp", "--config", resolve(policyFile)],
-    ...(Object.keys(env).length > 0 && { env }),
-  };
-  const move = { servers: "{}\n", client: withJsonValue(text, [...place, OWN_ENTRY], entry) };
-  for (const server of adopted) {
-    move.servers = withJsonValue(move.servers, [...server.place, server.name], server.entry);
-    move.client = withJsonValue(move.client, [...server.place, server.name], undefined);
+    // The client fills these in, as it did for the servers themselves.
+    variables: Object.fromEntries(reached.flatMap(({ spec }) => [...spec.variables])),
+    timeoutMs: longestMs > MINUTE ? longestMs + settings.holdMs : undefined,
+  });
+  const entry = { ...(key === "servers" && { type: "stdio" }), ...JSON.parse(JSON.stringify(written)) };
+  const snippet = { [key]: { [OWN_ENTRY]: entry } };
+  const [withValue, empty] = isToml(clientFile) ? [withTomlTable, ""] : [withJsonValue, "{}\n"];
+  const snippetText = isToml(clientFile) ? withTomlTable("", [key, OWN_ENTRY], entry).trimEnd() : toJson(snippet, 2);
+  const move = { servers: empty, client: moves ? withValue(text, [...place, OWN_ENTRY], entry) : text };
+  for (const server of moves ? adopted : []) {
+    move.servers = withValue(move.servers, [...server.place, server.name], server.entry as object);
+    move.client = withValue(move.client, [...server.place, server.name], undefined);
   }
 
   for (const { file, place: list, names, allows } of serverList.switches.blocking(OWN_ENTRY)) {
@@ -94,5 +104,5 @@ export async function planAdoption(
   const serverFile = resolve(moves ? movedFileOf(clientFile) : clientFile);
   const named = isWithin(folder, serverFile) ? relative(folder, serverFile) : serverFile;
   const draft = draftOf(reached, isAbsolute(named) ? named : `./${named}`, moves ? [] : failed.map(({ name }) => name));
-  return { ...draft, failed, snippet: { [key]: { [OWN_ENTRY]: entry } }, move };
+  return { ...draft, failed, snippet, snippetText, move };
 }

@@ -73,6 +73,8 @@ limits:
 mcp:
   # How long a held call waits for a person before the model is told to come back.
   hold: 45s
+  # With client, a client that can ask its user does so, for calls that any one person may approve.
+  ask: ledger
   # Whether tools are named server__tool, as they must be when two servers share a name.
   prefix: ${prefix}
   # Whether a tool that has no tier above takes one from its annotations.

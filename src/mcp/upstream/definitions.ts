@@ -1,10 +1,11 @@
 import { type Tool as McpTool, specTypeSchemas } from "@modelcontextprotocol/client";
 import { compileSchema } from "../../schema/compile.js";
+import { standardForm } from "../../schema/rewrite.js";
 import { checkTool } from "../../tools/define.js";
 import type { ToolSettings } from "../../tools/settings.js";
 import { digestOf } from "../../util/digest.js";
 import { messageOf } from "../../util/errors.js";
-import { isObject } from "../../util/json.js";
+import { isObject, type JsonObject } from "../../util/json.js";
 import { clip } from "../../util/text.js";
 
 /** One of a server's tools, as it is now. */
@@ -13,6 +14,16 @@ export interface Definition {
   /** Of all that a model is told, or that the gate relies on. */
   digest: string;
 }
+
+/** Without annotations, a tool is taken for a dangerous one. */
+const SPARE_FIELDS: Record<string, string> = {
+  outputSchema: "output schema",
+  annotations: "annotations",
+  title: "title",
+  icons: "icons",
+  execution: "execution",
+  _meta: "_meta",
+};
 
 /** The usable tools of a list, by name. Each other one gets a warning. `known` spares compiling schemas again. */
 export function readDefinitions(
@@ -34,22 +45,39 @@ export function readDefinitions(
 }
 
 function readDefinition(item: unknown, known: Definition | undefined, warn: (fault: string) => void): Definition {
-  const [issue] = specTypeSchemas.Tool["~standard"].validate(item).issues ?? [];
-  if (issue) throw new Error(`its ${issue.path?.join(".") || "definition"} is not valid MCP (${issue.message})`);
-  const tool = item as McpTool;
-  const { name, title, description, inputSchema, outputSchema, annotations } = tool;
+  if (!isObject(item)) throw new Error("its definition is not an object");
+  const { name, title, description, inputSchema = {}, outputSchema, annotations, execution } = item;
   const digest = digestOf({ name, title, description, inputSchema, outputSchema, annotations });
   if (known?.digest === digest) return known;
+  if (isObject(execution) && execution.taskSupport === "required") {
+    throw new Error("it runs only as a task, and the gateway does not speak the tasks extension");
+  }
 
+  const tool: Record<string, unknown> = { ...item, inputSchema: asObjectSchema(inputSchema) };
+  if (isObject(outputSchema)) tool.outputSchema = standardForm(outputSchema as JsonObject);
+  // Some clients refuse the whole list over one bad field, so a tool is offered without any that it can spare.
+  const spare = (field: string, fault: string): void => {
+    warn(`has a tool, "${name}", that is offered without its ${SPARE_FIELDS[field]}: ${fault}.`);
+    delete tool[field];
+  };
+  for (const { path = [], message } of specTypeSchemas.Tool["~standard"].validate(tool).issues ?? []) {
+    const fault = `its ${path.join(".")} is not valid MCP (${message})`;
+    if (!Object.hasOwn(SPARE_FIELDS, String(path[0]))) throw new Error(fault);
+    spare(String(path[0]), fault);
+  }
   checkTool({ name, input: inputSchema, execute() {} });
-  const inputFault = faultOf(inputSchema, "input");
+  const inputFault = faultOf(tool.inputSchema as object, "input");
   if (inputFault) throw new Error(inputFault);
-  const outputFault = outputSchema && faultOf(outputSchema, "output");
-  if (!outputFault) return { tool, digest };
-  // Some clients refuse the whole list over one such schema.
-  warn(`has a tool, "${name}", that is offered without its output schema: ${outputFault}.`);
-  const { outputSchema: _broken, ...rest } = tool;
-  return { tool: rest, digest };
+  const outputFault = isObject(tool.outputSchema) && faultOf(tool.outputSchema, "output");
+  if (outputFault) spare("outputSchema", outputFault);
+  return { tool: tool as McpTool, digest };
+}
+
+/** Arguments are always an object, whether or not their schema says so. Clients insist that it does. */
+function asObjectSchema(given: unknown): unknown {
+  if (!isObject(given)) return given;
+  const schema = standardForm(given as JsonObject);
+  return [schema.type ?? "object"].flat().includes("object") ? { ...schema, type: "object" } : schema;
 }
 
 function faultOf(schema: object, side: "input" | "output"): string | undefined {

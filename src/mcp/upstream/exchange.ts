@@ -116,7 +116,7 @@ async function sendRound(
   plan.check?.();
 
   const _meta = {
-    ...requester?.traceContext,
+    ...requester?.meta,
     ...plan.meta,
     ...(connection.isModern && envelope(connection, requester)),
   };

@@ -1,9 +1,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
 import spawnAnywhere from "cross-spawn";
 import type { Program } from "../config/server-spec.js";
+import { inheritedEnvironment } from "./environment.js";
 
 const IS_WINDOWS = process.platform === "win32";
 const GRACE_MS = 500;
@@ -19,7 +19,7 @@ export interface ProcessTree {
 
 /** Starts a program in a process group of its own, since launchers such as npx pass no signal on. */
 export function startTree({ command, args, env, cwd }: Program): ProcessTree {
-  const options = { cwd, env: { ...getDefaultEnvironment(), ...env }, detached: !IS_WINDOWS, windowsHide: true };
+  const options = { cwd, env: { ...inheritedEnvironment(), ...env }, detached: !IS_WINDOWS, windowsHide: true };
   const child = spawnAnywhere(command, args, options);
   const { pid } = child;
   if (pid === undefined) return { child, end: async () => {} };

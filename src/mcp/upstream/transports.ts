@@ -3,7 +3,7 @@ import {
   isJSONRPCErrorResponse,
   isJSONRPCRequest,
   type JSONRPCMessage,
-  ReadBuffer,
+  parseJSONRPCMessage,
   SdkErrorCode,
   SdkHttpError,
   StreamableHTTPClientTransport,
@@ -12,6 +12,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { clip } from "../../util/text.js";
 import type { Program } from "../config/server-spec.js";
+import { LineBuffer, parseMessage, withTidyMessages } from "./messages.js";
 import { type ProcessTree, startTree } from "./process-tree.js";
 
 export const MOST_MESSAGE_BYTES = 64 * 1024 * 1024;
@@ -43,7 +44,7 @@ export class ProgramTransport implements Transport {
   async start(): Promise<void> {
     this.#tree = startTree(this.#program);
     const { child } = this.#tree;
-    const buffer = new ReadBuffer({ maxBufferSize: MOST_MESSAGE_BYTES });
+    const buffer = new LineBuffer();
     child.stdin?.on("error", () => {});
     child.stdout?.on("data", (chunk: Buffer) => this.#read(buffer, chunk));
     child.stderr?.setEncoding("utf8").on("data", (text: string) => this.#log(text));
@@ -70,22 +71,18 @@ export class ProgramTransport implements Transport {
     }, 500).unref();
   }
 
-  #read(buffer: ReadBuffer, chunk: Buffer): void {
-    try {
-      buffer.append(chunk);
-    } catch {
-      this.exitReason ??= `sent a message of over ${MOST_MESSAGE_BYTES} bytes`;
-      void this.close();
-    }
-    for (;;) {
+  #read(buffer: LineBuffer, chunk: Buffer): void {
+    for (const line of buffer.add(chunk)) {
       try {
-        const message = buffer.readMessage();
-        if (!message) return;
-        this.onmessage?.(message);
+        this.onmessage?.(parseJSONRPCMessage(parseMessage(line)));
       } catch {
-        // Servers print stray JSON to stdout. It is no message.
+        // Servers print stray text and JSON to stdout. It is no message.
       }
     }
+    if (buffer.bytes <= MOST_MESSAGE_BYTES) return;
+    this.exitReason ??= `sent a message of over ${MOST_MESSAGE_BYTES} bytes`;
+    this.#tree?.child.stdout?.destroy();
+    void this.close();
   }
 
   #log(text: string): void {
@@ -112,7 +109,7 @@ export class AddressTransport extends StreamableHTTPClientTransport {
 
 /** The SDK drops the status of an answer that holds a JSON-RPC error, and only the status shows that no tool ran. */
 async function fetchKeepingRefusals(url: string | URL, init?: RequestInit): Promise<Response> {
-  const response = await fetch(url, init);
+  const response = withTidyMessages(await fetchWithoutTimeouts(url, init));
   const { status } = response;
   if (status !== 400 || new Headers(init?.headers).get("mcp-method") !== "tools/call") return response;
   const answer: unknown = await response
@@ -121,4 +118,16 @@ async function fetchKeepingRefusals(url: string | URL, init?: RequestInit): Prom
     .catch(() => {});
   if (!isJSONRPCErrorResponse(answer) || !ENVELOPE_ERRORS.has(answer.error.code)) return response;
   throw new SdkHttpError(SdkErrorCode.ClientHttpNotImplemented, answer.error.message, { status });
+}
+
+/**
+ * `fetch` gives up after five minutes of silence, and a tool's own `timeout` may be longer. The process's dispatcher is
+ * kept, since it may hold a proxy. The library is loaded late, as most servers are programs.
+ */
+async function fetchWithoutTimeouts(url: string | URL, init?: RequestInit): Promise<Response> {
+  const { fetch, getGlobalDispatcher } = await import("undici");
+  const dispatcher = getGlobalDispatcher().compose(
+    (dispatch) => (options, handler) => dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler),
+  );
+  return fetch(url, { ...(init as Parameters<typeof fetch>[1]), dispatcher }) as Promise<unknown> as Promise<Response>;
 }
