@@ -14,12 +14,13 @@ import {
   type ToolRunnableConfig,
 } from "@langchain/core/tools";
 import { toJsonSchema } from "@langchain/core/utils/json_schema";
+import type { Action } from "../../core/views.js";
 import type { Gate } from "../../gate/index.js";
-import type { JsonSchema } from "../../tools/define.js";
+import type { Tool as GateTool, JsonSchema } from "../../tools/define.js";
 import { messageOf } from "../../util/errors.js";
 import { isObject, type Json } from "../../util/json.js";
 import { sentence } from "../../util/text.js";
-import { connect, type Framework, namedEntries } from "../connect.js";
+import { connect, type Framework, namedEntries, resolveAmong } from "../connect.js";
 import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from "../options.js";
 import { type GateAnswer, OutcomeError, reportOf, UNANSWERED } from "../report.js";
 import type { ToolProxy } from "../tool-proxy.js";
@@ -51,6 +52,19 @@ export function gateTools(
 ): DynamicStructuredTool[];
 export function gateTools(gate: GateOrClient, options: AllOptions<unknown>): unknown {
   return connect(langChain, gate, options);
+}
+
+/**
+ * An answer for a gate's `resolveTool`: the action's tool among those that you give to `gateTools`, if it is there.
+ * The tool finds `context` in its config, which has no graph's state.
+ */
+export function toolForAction(
+  action: Action,
+  // biome-ignore lint/suspicious/noExplicitAny: a list's tools need not carry their names in their types
+  options: { tools: readonly StructuredToolInterface[]; settings?: Record<string, WrapSettings<any>> },
+  context?: unknown,
+): Promise<GateTool | undefined> {
+  return resolveAmong(langChain, action, options, () => ({ config: { context } }));
 }
 
 /** The history as a model can take it, when a new message ended a pause: each unanswered call gets a stand-in result. */
