@@ -51,7 +51,10 @@ export const allOptions = strictObject({
   settings: z.record(z.string(), wrapSettings.optional()).optional(),
 });
 
-export const toolsAndSettings = strictObject({ tools: z.unknown(), settings: allOptions.shape.settings });
+export const toolsAndSettings = strictObject({
+  tools: z.custom(Boolean, "must be the tools that you give to gateTools"),
+  settings: allOptions.shape.settings,
+});
 
 export interface AllOptions<Tools> extends GateToolsOptions {
   tools?: Tools;

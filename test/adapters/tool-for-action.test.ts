@@ -32,7 +32,7 @@ describe.each(DRIVERS)("%s: toolForAction", (name, driver) => {
   const guarded = { inputGuardrails: [{ name: "check", run: () => ({ behavior: { type: "allow" } }) }] };
   test.each([
     ["other tools", (toolsOf) => ({ tools: toolsOf({ name: "lookup" }) }), undefined],
-    ["no tools", () => ({}), /tools must be/],
+    ["no tools", () => ({}), /tools.*that you give to gateTools/],
     ["a misspelt setting", (toolsOf) => ({ tools: toolsOf(), settings: { refnd: {} } }), /"refnd".*refund/],
     ["an unknown option", (toolsOf) => ({ tools: toolsOf(), session: "chat" }), /toolForAction.*session/],
     [

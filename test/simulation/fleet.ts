@@ -23,11 +23,14 @@ export class Fleet {
     // A process that starts after a jump forward cannot tell it from time that has passed, so nothing is promised there.
     this.setClock(0);
     const gate = { name: `gate${++this.#started}`, hasTools, strict, schema, direct: true, waiting: new Set() };
-    note(`${gate.name} starts ${JSON.stringify({ hasTools, strict, upkeep, schema })}`);
+    // Of the gates that have no timers, every second one does its own background work within its calls.
+    const background = upkeep || this.#started % 2 === 0;
+    note(`${gate.name} starts ${JSON.stringify({ hasTools, strict, upkeep, background, schema })}`);
     const options = {
       store: ledger,
       tools: hasTools ? this.#toolsFor(gate) : [],
       leaseMs: LEASE_MS,
+      background,
       clock: { now: () => scheduler.now + scheduler.aheadMs },
       onWarning: (message) => note(`${gate.name} warns: ${message}`),
     };
