@@ -6,7 +6,6 @@ import { DRIVERS, held } from "./support.js";
 describe.each(DRIVERS)("%s: toolForAction", (name, driver) => {
   /** Approves, in a new gate, a refund that a closed one held. `optionsOf` gets a function that makes the tools. */
   async function approveLater(optionsOf, fields) {
-    const { toolForAction } = await import(`countersign/${name}`);
     const [store, effects, warnings] = [ledgerPath(), [], []];
     const toolsOf = (more) =>
       driver.toolsOf([{ name: "refund", schema: REFUND, execute: (args) => effects.push(args), ...fields, ...more }]);
@@ -14,7 +13,7 @@ describe.each(DRIVERS)("%s: toolForAction", (name, driver) => {
     await driver.say({ tools: driver.gateTools(first, { session: "chat", tools: toolsOf() }), calls: [refundCall()] });
     const [{ id }] = await held(first);
     await first.close();
-    const resolveTool = (action) => toolForAction(action, optionsOf(toolsOf, gate));
+    const resolveTool = (action) => driver.toolForAction(action, optionsOf(toolsOf, gate));
     const onWarning = (warning) => warnings.push(warning);
     const gate = await openGate({ store, background: false, resolveTool, onWarning });
     return { status: (await gate.approve(id, { by: "lee" })).status, effects, warnings };

@@ -1,8 +1,8 @@
 import { generateText, stepCountIs, tool } from "ai";
-import { answerHeldCalls, currentAction, gateTools } from "countersign/ai-sdk";
+import { answerHeldCalls, currentAction, gateTools, toolForAction } from "countersign/ai-sdk";
 import { script, textOf } from "./model.js";
 
-export { currentAction, gateTools };
+export { currentAction, gateTools, toolForAction };
 
 export function toolsOf(specs) {
   const entries = specs.map(({ name, schema, execute, needsApproval }) => [

@@ -1,12 +1,12 @@
 import { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { AIMessage } from "@langchain/core/messages";
 import { Command, MemorySaver } from "@langchain/langgraph";
-import { answerHeldCalls, currentAction, gateTools } from "countersign/langchain";
+import { answerHeldCalls, currentAction, gateTools, toolForAction } from "countersign/langchain";
 import { createAgent, createMiddleware, tool } from "langchain";
 import { z } from "zod";
 import { script, textOf } from "./model.js";
 
-export { currentAction, gateTools };
+export { currentAction, gateTools, toolForAction };
 
 for (const prefix of ["LANGSMITH", "LANGCHAIN"]) {
   for (const name of ["TRACING", "TRACING_V2"]) process.env[`${prefix}_${name}`] = "false";

@@ -1,8 +1,8 @@
 import { Agent, RunContext, Runner, RunState, setTraceProcessors, tool, Usage } from "@openai/agents";
-import { currentAction, gateTools } from "countersign/openai-agents";
+import { currentAction, gateTools, toolForAction } from "countersign/openai-agents";
 import { script, textOf } from "./model.js";
 
-export { currentAction, gateTools };
+export { currentAction, gateTools, toolForAction };
 
 // With no processor, no trace is exported even by a test that turns tracing on.
 setTraceProcessors([]);

@@ -40,11 +40,10 @@ function library() {
 
 async function adapter() {
   const driver = await import(`../../adapters/drivers/${door}.js`);
-  const { toolForAction } = await import(`countersign/${door}`);
   const execute = (args, { user }) => pay(args, driver.currentAction().idempotencyKey, user);
   const own = { tools: driver.toolsOf([{ name: "refund", schema: REFUND, execute }]), settings: { refund: settings } };
   return {
-    resolveTool: (action) => toolForAction(action, own, { user: action.principal.id }),
+    resolveTool: (action) => driver.toolForAction(action, own, { user: action.principal.id }),
     propose: (caller, call) =>
       driver.say({ tools: driver.gateTools(gate, { ...caller, ...own }), calls: [call], user: caller.principal.id }),
   };
