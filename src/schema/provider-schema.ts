@@ -1,12 +1,18 @@
+import { unescape as decodeFragment } from "node:querystring";
 import { canonical } from "../util/digest.js";
-import { isObject, type Json, type JsonObject } from "../util/json.js";
+import { isObject, type Json, type JsonObject, ownValue } from "../util/json.js";
+import { pointerParts } from "./json-schema.js";
 import { requiredKeys, Shape } from "./shape.js";
 
-const SCHEMA_MAPS = ["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"];
+const SCHEMA_MAPS = ["properties", "patternProperties", "dependentSchemas"];
 const SCHEMA_HOLDERS = [
   "items",
   "prefixItems",
   "additionalProperties",
+  "propertyNames",
+  "contains",
+  "unevaluatedItems",
+  "unevaluatedProperties",
   "anyOf",
   "oneOf",
   "allOf",
@@ -15,7 +21,8 @@ const SCHEMA_HOLDERS = [
   "then",
   "else",
 ];
-const INTO_A_CHOICE = /^#\/(anyOf|oneOf|allOf)\//;
+/** Providers take a boolean here, or ignore the keyword. */
+const KEPT_AS_BOOLEANS = ["additionalProperties", "unevaluatedProperties", "unevaluatedItems", "not", "if"];
 
 /**
  * An input schema in the form that model providers accept, since one that they refuse fails the whole request. It may
@@ -23,12 +30,45 @@ const INTO_A_CHOICE = /^#\/(anyOf|oneOf|allOf)\//;
  */
 export function providerSchema(schema: JsonObject): JsonObject {
   const { $schema: _dialect, $ref, anyOf, oneOf, allOf, not: _not, enum: _enum, ...plain } = schema;
-  if (!($ref || anyOf || oneOf || allOf)) return modernise({ ...plain, properties: plain.properties ?? {} });
+  const isChoice = $ref || anyOf || oneOf || allOf;
+  const top = { ...plain, ...(isChoice ? fieldsOfEveryBranch(schema) : { properties: plain.properties ?? {} }) };
 
-  const flat = { ...plain, ...fieldsOfEveryBranch(schema) };
-  if (!/"\$ref":"#\/(anyOf|oneOf|allOf)\//.test(JSON.stringify(flat))) return modernise(flat);
-  const choices = { ...(anyOf && { anyOf }), ...(oneOf && { oneOf }), ...(allOf && { allOf }) };
-  return modernise({ ...flat, $defs: { ...(isObject(plain.$defs) && plain.$defs), choices } });
+  // Some providers follow a reference only into the top's `$defs`, so whatever is referred to is put there.
+  const names = new Map<string, string>();
+  const targets = new Map<string, Json>();
+  const relink = (reference: string): string | undefined => {
+    if (reference === "#") return reference;
+    if (!names.has(reference)) {
+      const target = targetOf(reference, schema);
+      if (target === undefined) return undefined;
+      const last = reference.slice(reference.lastIndexOf("/") + 1).replace(/[^\w.-]/g, "_");
+      let name = last || "_";
+      for (let number = targets.size; targets.has(name); number += 1) name = `${last}_${number}`;
+      names.set(reference, name);
+      targets.set(name, target);
+    }
+    return `#/$defs/${names.get(reference)}`;
+  };
+  const result = portable(top, relink);
+  const definitions: [string, Json][] = [];
+  // A target may refer to further ones, which join the map as it is read.
+  for (const [name, target] of targets) definitions.push([name, portable(target, relink)]);
+  return definitions.length > 0 ? { ...result, $defs: Object.fromEntries(definitions) } : result;
+}
+
+/** What a reference means, by its pointer, or by the `$anchor` or `$id` that it names. */
+function targetOf(reference: string, root: Json): Json | undefined {
+  if (reference.startsWith("#/")) {
+    const childOf = (parent: Json | undefined, key: string): Json | undefined =>
+      typeof parent === "object" && parent !== null ? ownValue(parent as JsonObject, key) : undefined;
+    return pointerParts(decodeFragment(reference)).reduce(childOf, root);
+  }
+  const parts = [root];
+  for (const part of parts) {
+    if (isObject(part) && (part.$id === reference || (part.$anchor && `#${part.$anchor}` === reference))) return part;
+    if (typeof part === "object" && part !== null) for (const child of Object.values(part)) parts.push(child);
+  }
+  return undefined;
 }
 
 /** Providers want one object at the top: each field of any branch, required if every branch requires it. */
@@ -54,19 +94,44 @@ function joined(keyword: "allOf" | "anyOf", schemas: Json[]): Json {
   return distinct.length === 1 ? (distinct[0] ?? {}) : { [keyword]: distinct };
 }
 
-/** Tuples as 2020-12 writes them, and `items` on every list. */
-function modernise(schema: JsonObject): JsonObject {
-  const { additionalItems, ...result } = schema;
+/** Tuples as 2020-12 writes them, `items` on every list, and an object in place of `true` or `false`. */
+function portable(schema: Json, relink: (reference: string) => string | undefined): JsonObject {
+  if (!isObject(schema)) return {};
+  const {
+    additionalItems,
+    $ref,
+    $id: _id,
+    $anchor: _anchor,
+    $defs: _defs,
+    definitions: _definitions,
+    ...result
+  } = schema;
   if (Array.isArray(schema.items)) Object.assign(result, { prefixItems: schema.items, items: additionalItems ?? {} });
   if ([schema.type].flat().includes("array")) result.items ??= {};
-  if (typeof schema.$ref === "string") result.$ref = schema.$ref.replace(INTO_A_CHOICE, "#/$$defs/choices/$1/");
+  if (result.items === false) result.maxItems ??= Array.isArray(result.prefixItems) ? result.prefixItems.length : 0;
+  const link = typeof $ref === "string" && relink($ref);
+  if (link) result.$ref = link;
 
-  const each = (part: Json): Json => (Array.isArray(part) ? part.map(each) : isObject(part) ? modernise(part) : part);
+  const each = (part: Json): Json => (Array.isArray(part) ? part.map(each) : portable(part, relink));
   for (const [keyword, part] of Object.entries(result)) {
+    if (typeof part === "boolean" && KEPT_AS_BOOLEANS.includes(keyword)) continue;
     if (SCHEMA_HOLDERS.includes(keyword)) result[keyword] = each(part);
     else if (SCHEMA_MAPS.includes(keyword) && isObject(part)) {
-      result[keyword] = Object.fromEntries(Object.entries(part).map(([key, item]) => [key, each(item)]));
+      const allowed = Object.entries(part).filter(([, item]) => item !== false);
+      result[keyword] = Object.fromEntries(allowed.map(([key, item]) => [key, each(item)]));
     }
   }
-  return result;
+  return withLengthInWords(result);
+}
+
+/** Gemini adds up the bounds of all a tool's lists, and refuses it past a total that it does not publish. */
+function withLengthInWords(schema: JsonObject): JsonObject {
+  const { minItems, maxItems, ...rest } = schema;
+  const isLong = typeof minItems === "number" && minItems > 1;
+  const bounds = [isLong && `at least ${minItems}`, typeof maxItems === "number" && `at most ${maxItems}`].filter(
+    Boolean,
+  );
+  if (bounds.length === 0) return schema;
+  const description = [rest.description, `Number of items: ${bounds.join(", ")}.`].filter(Boolean).join("\n");
+  return { ...rest, ...(minItems === 1 && { minItems }), description };
 }

@@ -98,3 +98,28 @@ test("the top has properties, lists have items, and tuples are written for 2020-
     fields({ items: { type: "array", items: {} }, pair: { type: "array", prefixItems: [NUMBER], items: {} } }),
   );
 });
+
+test("a list's length is declared in words, and still checked", async () => {
+  const pair = { type: "array", description: "A point.", prefixItems: [NUMBER, NUMBER], items: false, minItems: 2 };
+  const { gate, call } = await gateWith({ input: fields({ pair }) });
+  expect(gate.declarations("gemini")[0].parametersJsonSchema.properties.pair).toEqual({
+    type: "array",
+    description: "A point.\nNumber of items: at least 2, at most 2.",
+    prefixItems: [NUMBER, NUMBER],
+    items: {},
+  });
+  expect((await call({ pair: [1, 2, 3] })).status).toBe("invalid");
+});
+
+test.each([
+  ["#/definitions/a%20b", { definitions: { "a b": NUMBER } }],
+  ["#/$defs/x/properties/a", { $defs: { x: fields({ a: NUMBER }) } }],
+  ["#/$defs/x", { $defs: { x: { $ref: "#/definitions/x" } }, definitions: { x: NUMBER } }],
+  ["#count", { $defs: { x: { $anchor: "count", ...NUMBER } } }],
+  ["Count", { $defs: { x: { $id: "Count", ...NUMBER } } }],
+])("the reference %s is declared as one into $defs", async ($ref, more) => {
+  const declared = await declaredInput(fields({ b: { $ref } }, more));
+  expect(declared.properties.b.$ref).toMatch(/^#\/\$defs\/\w+$/);
+  const { call } = await gateWith({ input: declared });
+  expect([(await call({ b: 1 })).status, (await call({ b: "x" })).status]).toEqual(["executed", "invalid"]);
+});
