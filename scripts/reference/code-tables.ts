@@ -407,7 +407,7 @@ export const RUN_CODES: Table<RunCode, RunStatus> = {
   },
   unknown_ending: {
     with: ["failed"],
-    cause: "The turn ended in a way that is not known to be sound, so none of its calls ran.",
+    cause: "The turn was empty, or ended in a way that is not known to be sound, so none of its calls ran.",
     mend: ASK_AGAIN,
   },
   model_error: {

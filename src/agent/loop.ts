@@ -2,7 +2,7 @@ import { clip, count } from "../util/text.js";
 import { answerCalls } from "./calls.js";
 import type { LoopContext } from "./loop-context.js";
 import { checkTurn, type ModelTurn } from "./model.js";
-import { ModelFailure, withRetries } from "./retry.js";
+import { isTooLong, ModelFailure, withRetries } from "./retry.js";
 import { INTERRUPTED, isUsableTurn, type RunRecord, type RunStop, type TurnRecord } from "./run.js";
 import { turnsOf } from "./run-store.js";
 import { ContextWindow, estimateTokens } from "./run-window.js";
@@ -31,7 +31,7 @@ export async function drive(context: LoopContext): Promise<void> {
 
 async function loop(context: LoopContext): Promise<void> {
   const { run, setup, signal } = context;
-  const window = new ContextWindow(setup, run.record.settings);
+  let window = new ContextWindow(setup, run.record.settings);
   let turn = await restore(context, window);
   for (;;) {
     if (turn) {
@@ -44,10 +44,13 @@ async function loop(context: LoopContext): Promise<void> {
     signal.throwIfAborted();
 
     const step = run.record.steps + 1;
-    const { native, ending, stopReason, calls, text, tokens } = await ask(context, window, step);
+    const asked = await askUntilItFits(context, window, step);
+    const { native, ending, stopReason, calls, text, tokens } = asked.turn;
+    window = asked.window;
     turn = { step, view: window.view, native, ending, stopReason, calls: calls.map((call) => ({ ...call })) };
     const stop = stopAfter(turn, text);
-    await run.advance({ turn, tokens: tokens || window.tokens + estimateTokens(native), stop });
+    const { contextTokens } = window;
+    await run.advance({ turn, tokens: tokens || window.tokens + estimateTokens(native), contextTokens, stop });
     if (stop) return;
   }
 }
@@ -65,6 +68,35 @@ async function restore(context: LoopContext, window: ContextWindow): Promise<Tur
     window.add(turn);
   }
   return undefined;
+}
+
+/** Halves the history for as long as the provider finds it too long. Gives the window that the run goes on with. */
+async function askUntilItFits(
+  context: LoopContext,
+  first: ContextWindow,
+  step: number,
+): Promise<{ turn: ModelTurn; window: ContextWindow }> {
+  const { services, run, emit } = context;
+  for (let window = first, attempt = 1; ; attempt += 1) {
+    const answer = await ask(context, window, step).catch((error: unknown) => {
+      if (error instanceof ModelFailure) return error;
+      throw error;
+    });
+    if (!isTooLong(answer)) {
+      if (answer instanceof ModelFailure) throw answer;
+      return { turn: answer, window };
+    }
+    const smaller = window.halved();
+    for await (const turn of turnsOf(services.entries, run.record.id)) if (isUsableTurn(turn)) smaller.add(turn);
+    // Trimming did not help, so the run keeps its setting for a resume with a larger model.
+    if (smaller.tokens >= window.tokens) {
+      if (answer instanceof ModelFailure) throw answer;
+      return { turn: answer, window: first };
+    }
+    if (!(answer instanceof ModelFailure)) await run.advance({ tokens: answer.tokens });
+    emit?.({ type: "retry", attempt, delayMs: 0, reason: "The request was too long for the model, so it is trimmed." });
+    window = smaller;
+  }
 }
 
 async function ask(context: LoopContext, window: ContextWindow, step: number): Promise<ModelTurn> {

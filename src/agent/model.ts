@@ -30,6 +30,8 @@ export interface ModelTurn {
   stopReason: string;
   /** Input and output together. Without it, the run counts an estimate. */
   tokens?: number;
+  /** With the ending `unknown`: the fault may pass, so the loop asks again, up to `maxRetries` times. */
+  retry?: boolean;
 }
 
 const turnShape = z.object({
@@ -40,10 +42,11 @@ const turnShape = z.object({
   stopReason: z.string(),
 });
 
-/** Throws, naming the field, if a user's own model answered with something else. */
+/** Throws, naming the field, if a user's own model answered with something else. An empty reply is no answer. */
 export function checkTurn(turn: ModelTurn): ModelTurn {
   parseInput(turnShape, turn, "The model's turn");
-  return turn;
+  const isEmpty = turn.ending === "complete" && turn.calls.length === 0 && turn.text.trim() === "";
+  return isEmpty ? { ...turn, ending: "unknown", stopReason: "an empty reply", retry: true } : turn;
 }
 
 export interface Model {

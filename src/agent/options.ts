@@ -30,6 +30,11 @@ const common = {
   tokenBudget: positive,
   maxOutputTokens: positive,
   maxRetries: z.int().min(0).optional(),
+  idleTimeoutMs: z
+    .int()
+    .min(1)
+    .max(2 ** 31 - 1)
+    .optional(),
   onHold: z.union([z.enum(["pause", "wait"]), callback], 'must be "pause", "wait" or a function').optional(),
   onEvent: callback.optional(),
   signal: z.instanceof(AbortSignal).optional(),

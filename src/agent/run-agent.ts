@@ -141,8 +141,11 @@ function settingsOf(earlier: RunSettings, options: RunOptions): RunSettings {
   return merge(earlier, { model: name, baseUrl, maxSteps, contextTokens, tokenBudget, maxOutputTokens });
 }
 
-async function modelOf({ model: name, baseUrl }: RunSettings, { model, apiKey }: RunOptions): Promise<Model> {
-  return typeof model === "object" ? model : openModel(name, { baseUrl, apiKey });
+async function modelOf(
+  { model: name, baseUrl }: RunSettings,
+  { model, apiKey, idleTimeoutMs }: RunOptions,
+): Promise<Model> {
+  return typeof model === "object" ? model : openModel(name, { baseUrl, apiKey, idleTimeoutMs });
 }
 
 function scopeOf({ principal, session }: RunRecord): ToolScope {

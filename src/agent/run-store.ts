@@ -32,6 +32,8 @@ export interface RunLease {
 export interface Advance {
   turn?: TurnRecord;
   tokens?: number;
+  /** Replaces the run's setting. */
+  contextTokens?: number;
   stop?: RunStop;
   /** It can be worked out again from the actions, so it need not wait for the disk. */
   lazy?: boolean;
@@ -83,13 +85,22 @@ export function takeRun(
 export function advanceRun(
   entries: Entries,
   { runId, holder, leaseMs }: RunLease,
-  { turn, tokens = 0, stop, lazy }: Advance,
+  { turn, tokens = 0, contextTokens, stop, lazy }: Advance,
 ): Promise<RunRecord | undefined> {
   const text = turn ? [turnsIn(runId).put(String(turn.step).padStart(10, "0"), turn)] : [];
   const step = (run: RunRecord, now: number): EntryUpdate<RunRecord | undefined> => {
     if (run.lease?.holder !== holder) return { value: undefined };
     const lease = stop ? undefined : { holder, until: now + leaseMs };
-    const next = { ...run, steps: turn?.step ?? run.steps, tokens: run.tokens + tokens, updatedAt: now, stop, lease };
+    const settings = { ...run.settings, contextTokens: contextTokens ?? run.settings.contextTokens };
+    const next = {
+      ...run,
+      settings,
+      steps: turn?.step ?? run.steps,
+      tokens: run.tokens + tokens,
+      updatedAt: now,
+      stop,
+      lease,
+    };
     return { value: next, writes: saving(next, text) };
   };
   return change(entries, runId, step, lazy);

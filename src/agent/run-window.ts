@@ -73,6 +73,16 @@ export class ContextWindow {
     return Math.ceil((this.#fixedBytes + this.#bytes) / BYTES_PER_TOKEN);
   }
 
+  get contextTokens(): number {
+    return this.#settings.contextTokens;
+  }
+
+  /** An empty window, with room for half of the history that this one holds. */
+  halved(): ContextWindow {
+    const contextTokens = Math.ceil((this.#fixedBytes + this.#bytes / 2) / BYTES_PER_TOKEN) + 1;
+    return new ContextWindow(this.#prompt, { model: this.#settings.model, contextTokens });
+  }
+
   /** Takes a turn whose calls all have their results. */
   add({ native, view, calls }: TurnRecord): void {
     const ownBytes = bytesOf(native) + FRAME_BYTES * (calls.length + 1);

@@ -38,7 +38,7 @@ interface CommonOptions {
   apiKey?: string;
   /** The most turns in the whole run. The default is 20. */
   maxSteps?: number;
-  /** What a request is trimmed to, at three bytes a token. The default is 100,000. */
+  /** What a request is trimmed to, at three bytes a token. The default is 100,000. It falls if the provider wants less. */
   contextTokens?: number;
   /** Input and output, over the whole run. It is checked before each request, so the last one may pass it. */
   tokenBudget?: number;
@@ -46,6 +46,8 @@ interface CommonOptions {
   maxOutputTokens?: number;
   /** For each request. The default is 5. */
   maxRetries?: number;
+  /** How long a provider may send nothing but keep-alives before the request is retried. The default is ten minutes. */
+  idleTimeoutMs?: number;
   /**
    * What a held call does. The default is `pause`. A function may decide the action; if it is still held afterwards,
    * the run pauses.

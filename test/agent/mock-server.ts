@@ -10,11 +10,11 @@ const JSON_TYPE = { "content-type": "application/json" };
 /**
  * A provider on loopback. `script` is a list of turns, or a function of the request's number, from 0, and its body.
  * A turn is text, or `{ text, calls: [{ tool, args, id }], stop }`, or one of the raw forms:
- * `{ status, headers, error }`, `{ native, stop, whole }` and `{ events }`. `next` is `reset`, `hang` or a promise,
- * and `cut` is how many events are left unsent until then.
+ * `{ status, headers, error }`, `{ native, stop, whole }` and `{ events }`. `next` is `reset`, `hang`,
+ * `keep-alive` or a promise, and `cut` is how many events are left unsent until then. `check` throws to refuse a body.
  */
-export async function mockProvider(provider, script, { key = KEY } = {}) {
-  const wire = WIRES[provider]();
+export async function mockProvider(provider, script, { key = KEY, check, reasoning } = {}) {
+  const wire = WIRES[provider]({ reasoning });
   const mock = { requests: [], refusals: [], issued: [] };
 
   async function serve(request, response) {
@@ -27,6 +27,7 @@ export async function mockProvider(provider, script, { key = KEY } = {}) {
     if (key && wire.keyOf(request.headers) !== key) return fail(401, { message: "Bad key" });
     try {
       wire.check(body);
+      check?.(body);
     } catch (error) {
       mock.refusals.push(error.message);
       return fail(400, { type: "invalid_request_error", message: error.message });
@@ -48,11 +49,19 @@ export async function mockProvider(provider, script, { key = KEY } = {}) {
       return response.writeHead(200, turn.headers ?? JSON_TYPE).end(JSON.stringify(wire.whole(native, stop)));
     const events = turn.events ?? wire.stream(native, stop, calls, body);
     const send = (event) =>
-      response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${event.raw ?? JSON.stringify(event)}\n\n`);
+      response.write(
+        event.comment
+          ? `: ${event.comment}\n\n`
+          : `${event.type ? `event: ${event.type}\n` : ""}data: ${event.raw ?? JSON.stringify(event)}\n\n`,
+      );
     response.writeHead(200, { "content-type": "text/event-stream" });
     const held = events.splice(events.length - (turn.cut ?? 0));
     events.forEach(send);
     if (turn.next === "reset") return response.write("", () => response.destroy());
+    if (turn.next === "keep-alive") {
+      const timer = setInterval(() => send({ comment: "keep-alive" }), 20);
+      return response.on("close", () => clearInterval(timer));
+    }
     if (turn.next === "hang") return;
     await turn.next;
     held.forEach(send);

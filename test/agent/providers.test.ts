@@ -56,7 +56,7 @@ describe.each(PROVIDERS)("%s", (provider) => {
       const { gate, paid } = await bank();
       const cutOff = { tool: "pay", args: '{"amount":2,"to":"an' };
       const mock = await mockProvider(provider, [{ calls: [pay(1), cutOff], stop }, "Gave up."]);
-      const failed = await runAgent({ gate, task, ...mock.options });
+      const failed = await runAgent({ gate, task, ...mock.options, maxRetries: 0 });
       expect(failed).toMatchObject({
         status: "failed",
         code,
@@ -368,7 +368,8 @@ describe("servers compatible with Chat Completions", () => {
   test.each([
     [chunks([{ refusal: "I cannot." }]), "refused"],
     [chunks([{ content: "<tool_call>" }], "tool_calls"), "unknown_ending"],
-    [{ status: 429, error: { code: "insufficient_quota", message: "No credit" } }, "model_error"],
+    [{ status: 429, error: { code: "insufficient_quota", message: "See platform.openai.com/docs" } }, "model_error"],
+    [{ status: 429, error: { type: "exceeded_current_quota_error", message: "No balance" } }, "model_error"],
   ])("a refusal, a lost call or an empty account fails at once: %#", async (turn, code) => {
     const mock = await mockProvider("openai", [turn]);
     expect(await runAgent({ gate: await openGate(), task, ...mock.options })).toMatchObject({ status: "failed", code });

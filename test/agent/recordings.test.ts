@@ -65,7 +65,8 @@ test.for([
     if (calls.length === 0) {
       const window = new ContextWindow({ task: "Go.", tools: [] }, { model: model.name, contextTokens: 100_000 });
       window.add(stored);
-      await model.respond({ task: "Go.", tools: [], history: window.history, onText() {}, onCall() {} });
+      const { signal } = context;
+      await model.respond({ task: "Go.", tools: [], signal, history: window.history, onText() {}, onCall() {} });
     }
     expect(mock.turnsIn()).toEqual([how === "whole" ? native : streamed(native)]);
   }

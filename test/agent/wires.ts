@@ -7,7 +7,7 @@ const pieces = (text) => text.match(/.{1,7}/gsu) ?? [];
 const same = (left, right) => canonicalize(left) === canonicalize(right);
 const bearer = ({ authorization }) => authorization?.replace("Bearer ", "");
 
-function demand(condition, message) {
+export function demand(condition, message) {
   if (!condition) throw new Error(message);
 }
 
@@ -35,6 +35,10 @@ function checkAnswers(calls, results) {
   demand(same(calls, results), "a result does not match its call");
 }
 
+function checkIds(ids) {
+  demand(new Set(ids).size === ids.length, "call ids must be unique");
+}
+
 function anthropic() {
   const blocksOf = (message) => (Array.isArray(message?.content) ? message.content : []);
   const ofType = (message, type) => blocksOf(message).filter((block) => block.type === type);
@@ -51,6 +55,8 @@ function anthropic() {
         tools?.map(({ name, input_schema }) => [name, input_schema]),
         /^[\w-]{1,128}$/,
       );
+      demand(!(body.thinking?.budget_tokens >= max_tokens), "max_tokens must be greater than thinking.budget_tokens");
+      checkIds(messages.flatMap((message) => ofType(message, "tool_use")).map(({ id }) => id));
       demand(messages[0].role === "user", "the first message must be the user's");
       for (const [index, message] of [...messages, { content: "end" }].entries()) {
         demand(message.content.length > 0, "empty message");
@@ -139,7 +145,7 @@ function anthropic() {
   };
 }
 
-function chat() {
+function chat({ reasoning = "" } = {}) {
   const signed = new Set();
   return {
     base: "/v1",
@@ -150,6 +156,7 @@ function chat() {
         tools?.map((tool) => [tool.function.name, tool.function.parameters]),
         /^[\w-]{1,64}$/,
       );
+      checkIds(messages.flatMap(({ tool_calls }) => tool_calls ?? []).map(({ id }) => id));
       let [calls, results] = [[], []];
       for (const message of [...messages, { role: "end" }]) {
         if (message.role === "tool") {
@@ -162,7 +169,7 @@ function chat() {
         [calls, results] = [(message.tool_calls ?? []).map(({ id }) => id), []];
         demand(calls.every(Boolean), "a call needs an id");
         if (!signed.has(calls[0])) continue;
-        demand(message.reasoning_content === "", "dropped signature: reasoning_content must be passed back");
+        demand(message.reasoning_content === reasoning, "dropped signature: the reasoning has changed");
         demand(message.tool_calls[0].extra_content?.google.thought_signature === sign(calls[0]), "dropped signature");
       }
     },
@@ -174,7 +181,12 @@ function chat() {
         function: { name: tool, arguments: args },
         ...(n === 0 && id && { extra_content: { google: { thought_signature: sign(id) } } }),
       }));
-      return { role: "assistant", content: text, reasoning_content: "", ...(calls.length > 0 && { tool_calls }) };
+      return {
+        role: "assistant",
+        content: text,
+        reasoning_content: reasoning,
+        ...(calls.length > 0 && { tool_calls }),
+      };
     },
     stopOf: (hasCalls) => (hasCalls ? "tool_calls" : "stop"),
     whole: (message, finish_reason) => ({ choices: [{ index: 0, message, finish_reason }] }),
@@ -231,6 +243,7 @@ function responses() {
       checkAnswers(
         ...["function_call", "function_call_output"].map((type) => ofType(input, type).map((item) => item.call_id)),
       );
+      checkIds(ofType(input, "function_call").map(({ call_id }) => call_id));
       for (const [index, { type, id, encrypted_content }] of input.entries()) {
         if (type === "reasoning") {
           demand(store !== false || encrypted_content === sign(id), "dropped signature: the item is not stored");
@@ -319,6 +332,7 @@ function gemini() {
         contents[0].role === "user" && contents.at(-1).role === "user",
         "the first and last turns must be the user's",
       );
+      checkIds(contents.flatMap((content) => named(content, "functionCall")).flatMap(([, id]) => id ?? []));
       for (const [index, content] of contents.entries()) {
         demand(content.parts.length > 0 && content.parts.every((part) => part.text !== ""), "empty part");
         checkAnswers(named(contents[index - 1], "functionCall"), named(content, "functionResponse"));

@@ -2,12 +2,15 @@ import type { MessageCreateParamsStreaming } from "@anthropic-ai/sdk/resources/m
 import type { JsonObject } from "../../util/json.js";
 import type { ModelRequest, ModelTurn } from "../model.js";
 import type { Exchange } from "../run-window.js";
+import { meetingDemands } from "./demands.js";
+import { rewriteCalls } from "./history.js";
 import {
   type Connection,
   type EndingsByStopReason,
   endingOf,
   objectOf,
   objectsOf,
+  type ProviderRequest,
   parseObject,
   type Respond,
   STRAY_ARGUMENTS,
@@ -19,6 +22,11 @@ import {
 
 /** The API has no default. */
 const MAX_OUTPUT_TOKENS = 16_000;
+const LEAST_THINKING_TOKENS = 1024;
+/** What a thinking budget leaves for the answer, where no limit was given. */
+const ANSWER_TOKENS = 4000;
+
+const DEMANDS = { noCacheControl: /cache_control/ };
 
 const ENDINGS: EndingsByStopReason = {
   end_turn: "complete",
@@ -34,17 +42,18 @@ export async function anthropic({ model, baseUrl, apiKey }: Connection): Promise
   const { Anthropic } = await importSdk();
   // The SDK adds the version itself.
   const client = new Anthropic({ apiKey, baseURL: baseUrl?.replace(/\/v1\/*$/, ""), maxRetries: 0 });
-  return async (request) => {
-    const { system, task, tools, history, maxOutputTokens, params, signal } = request;
+  return meetingDemands(DEMANDS, async (request, demands) => {
+    const { system, task, tools, history, params, signal } = request;
     const declared = tools.map(({ name, description, parameters }) => ({
       name,
       description,
       input_schema: parameters,
     }));
     const body = {
+      ...(!demands.has("noCacheControl") && { cache_control: { type: "ephemeral" } }),
       ...params,
+      ...outputLimits(request),
       model,
-      max_tokens: maxOutputTokens ?? params?.max_tokens ?? MAX_OUTPUT_TOKENS,
       system,
       tools: declared.length > 0 ? declared : undefined,
       messages: [{ role: "user", content: task }, ...history.flatMap(messagesOf)] as unknown[],
@@ -53,13 +62,33 @@ export async function anthropic({ model, baseUrl, apiKey }: Connection): Promise
     const { data: events, response } = await client.messages.create(body, { signal }).withResponse();
     const whole = await wholeAnswer(response);
     return readStream(whole ? eventsOf(whole) : events, request);
-  };
+  });
+}
+
+/** The API wants the thinking budget below `max_tokens`. A limit that was given holds, and the budget yields to it. */
+function outputLimits({ maxOutputTokens, params }: ModelRequest): { max_tokens: number; thinking?: JsonObject } {
+  const thinking = objectOf(params?.thinking);
+  const budget = sumOf(thinking.budget_tokens);
+  const limit = maxOutputTokens ?? params?.max_tokens;
+  if (typeof limit !== "number") return { max_tokens: Math.max(MAX_OUTPUT_TOKENS, budget + ANSWER_TOKENS) };
+  if (budget === 0 || budget < limit) return { max_tokens: limit };
+  if (limit <= LEAST_THINKING_TOKENS) {
+    throw new Error(`Thinking needs a maxOutputTokens above ${LEAST_THINKING_TOKENS}, and it is ${limit}.`);
+  }
+  const budget_tokens = Math.max(LEAST_THINKING_TOKENS, Math.floor(limit / 2));
+  return { max_tokens: limit, thinking: { ...thinking, budget_tokens } };
 }
 
 // Thinking is signed together with all that came before it, so after a trim the API refuses it.
 function messagesOf({ native, calls, results, rebased }: Exchange): JsonObject[] {
   const isVoid = ({ type }: JsonObject): boolean => rebased && (type === "thinking" || type === "redacted_thinking");
-  const content = objectsOf(native).filter((block) => !isVoid(block));
+  const blocks = objectsOf(native).filter((block) => !isVoid(block));
+  const content = rewriteCalls(
+    blocks,
+    calls,
+    ({ type }) => type === "tool_use",
+    (block, id) => ({ ...block, id }),
+  );
   const answers = results.map(({ text, isError }, index) => ({
     type: "tool_result",
     tool_use_id: calls[index]?.id ?? "",
@@ -87,13 +116,14 @@ interface OpenBlock {
 }
 
 /** The SDK's own accumulator completes arguments that were cut off, and rounds large numbers. This keeps their text. */
-async function readStream(events: AsyncIterable<unknown> | unknown[], request: ModelRequest): Promise<ModelTurn> {
+async function readStream(events: AsyncIterable<unknown> | unknown[], request: ProviderRequest): Promise<ModelTurn> {
   const byIndex = new Map<unknown, OpenBlock>();
   let totals: JsonObject = {};
   let stopReason = "";
   /** Arguments came for a block that is no call, so some call may lack its own. */
   let hasStrayInput = false;
   for await (const event of events) {
+    request.onProgress();
     const { type, index, message, content_block, delta, usage } = objectOf(event);
     if (type === "message_start") totals = objectOf(objectOf(message).usage);
     else if (type === "content_block_start") {
@@ -126,8 +156,7 @@ async function readStream(events: AsyncIterable<unknown> | unknown[], request: M
     native,
     text: blocks.map(({ block }) => (block.type === "text" ? textOf(block.text) : "")).join(""),
     calls,
-    ending: hasStrayInput ? "unknown" : endingOf(ENDINGS, stopReason, calls),
-    stopReason: hasStrayInput ? STRAY_ARGUMENTS : stopReason,
+    ...(hasStrayInput ? STRAY_ARGUMENTS : endingOf(ENDINGS, stopReason, calls)),
     tokens: sumOf(input_tokens, cache_creation_input_tokens, cache_read_input_tokens, output_tokens),
   };
 }

@@ -1,13 +1,15 @@
 import type { GenerateContentParameters } from "@google/genai";
 import { isObject, type JsonObject } from "../../util/json.js";
-import type { ModelRequest, ModelTurn } from "../model.js";
+import type { ModelTurn } from "../model.js";
 import type { Exchange } from "../run-window.js";
+import { rewriteCalls } from "./history.js";
 import {
   type Connection,
   type EndingsByStopReason,
   endingOf,
   objectOf,
   objectsOf,
+  type ProviderRequest,
   type Respond,
   sdkLoadError,
   sumOf,
@@ -25,6 +27,9 @@ const ENDINGS: EndingsByStopReason = {
   BLOCKLIST: "refused",
   PROHIBITED_CONTENT: "refused",
   SPII: "refused",
+  MALFORMED_FUNCTION_CALL: "fault",
+  MALFORMED_RESPONSE: "fault",
+  UNEXPECTED_TOOL_CALL: "fault",
 };
 
 export async function gemini({ model, baseUrl, apiKey }: Connection): Promise<Respond> {
@@ -66,10 +71,14 @@ export async function gemini({ model, baseUrl, apiKey }: Connection): Promise<Re
   };
 }
 
-async function readStream(chunks: AsyncIterable<unknown>, { onText, onCall }: ModelRequest): Promise<ModelTurn> {
+async function readStream(
+  chunks: AsyncIterable<unknown>,
+  { onText, onCall, onProgress }: ProviderRequest,
+): Promise<ModelTurn> {
   const parts: JsonObject[] = [];
   let [text, finish, blocked, tokens] = ["", "", "", 0];
   for await (const each of chunks) {
+    onProgress();
     const { candidates, promptFeedback, usageMetadata } = objectOf(each);
     const { content, finishReason } = objectOf(objectsOf(candidates).find(({ index }) => !index));
     for (const part of objectsOf(objectOf(content).parts)) {
@@ -87,8 +96,8 @@ async function readStream(chunks: AsyncIterable<unknown>, { onText, onCall }: Mo
     const { id, name, args = {} } = objectOf(functionCall);
     return functionCall ? [{ id: textOf(id) || undefined, tool: textOf(name), args }] : [];
   });
-  const ending = blocked ? "refused" : endingOf(ENDINGS, finish, calls);
-  return { native: parts, text, calls, ending, stopReason: blocked || finish, tokens };
+  const ending = blocked ? { ending: "refused" as const, stopReason: blocked } : endingOf(ENDINGS, finish, calls);
+  return { native: parts, text, calls, ...ending, tokens };
 }
 
 /** Joins the pieces of plain text. A part with anything more, such as a signature, stays as it came. */
@@ -101,12 +110,18 @@ function append(parts: JsonObject[], part: JsonObject): void {
 }
 
 function contentsOf({ native, calls, results }: Exchange): JsonObject[] {
+  const said = rewriteCalls(
+    objectsOf(native),
+    calls,
+    ({ functionCall }) => Boolean(functionCall),
+    (part, id) => (id ? { ...part, functionCall: { ...objectOf(part.functionCall), id } } : part),
+  );
   const answers = results.map(({ text, isError }, index): JsonObject => {
     const { id, tool = "" } = calls[index] ?? {};
     return { functionResponse: { ...(id && { id }), name: tool, response: { [isError ? "error" : "output"]: text } } };
   });
   return [
-    { role: "model", parts: objectsOf(native) },
+    { role: "model", parts: said },
     { role: "user", parts: answers },
   ].filter(({ parts }) => parts.length > 0);
 }

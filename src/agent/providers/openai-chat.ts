@@ -1,8 +1,10 @@
 import type { ChatCompletionCreateParamsStreaming } from "openai/resources/chat/completions";
 import type { Json, JsonObject } from "../../util/json.js";
-import type { ModelRequest, ModelTurn } from "../model.js";
+import type { ModelTurn } from "../model.js";
 import type { Exchange } from "../run-window.js";
 import { ChatMessage, nameOf } from "./chat-deltas.js";
+import { meetingDemands } from "./demands.js";
+import { argumentsText } from "./history.js";
 import { openaiClient } from "./openai-client.js";
 import {
   type Connection,
@@ -24,23 +26,36 @@ const ENDINGS: EndingsByStopReason = {
   function_call: "calls",
   length: "cut_off",
   content_filter: "refused",
+  insufficient_system_resource: "fault",
+  network_error: "fault",
+  error: "fault",
+};
+
+const DEMANDS = {
+  // `max_tokens` is tried first. A server that lacks it says so, while one that lacks the newer name may ignore that.
+  newerLimitName: /max_completion_tokens/,
+  // A thinking model may skip its reasoning, and still want some on every turn. Other servers refuse the field.
+  reasoningOnEveryTurn: /reasoning_content.{0,80}(passed back|missing)|missing.{0,20}reasoning_content/i,
 };
 
 export async function openaiChat(connection: Connection): Promise<Respond> {
   const client = await openaiClient(connection);
-  return async (request) => {
+  return meetingDemands(DEMANDS, async (request, demands) => {
     const { system, task, tools, history, maxOutputTokens, params, signal, onText, onCall } = request;
     const opening = [
       ...(system === undefined ? [] : [{ role: "system", content: system }]),
       { role: "user", content: task },
     ];
+    const limitName = demands.has("newerLimitName") ? "max_completion_tokens" : "max_tokens";
+    const turns = history.flatMap((exchange) => messagesOf(exchange, demands.has("reasoningOnEveryTurn")));
     const body = {
       stream_options: { include_usage: true },
       ...params,
-      ...(maxOutputTokens && { max_completion_tokens: maxOutputTokens }),
+      // Some servers refuse the two names together.
+      ...(maxOutputTokens && { max_tokens: undefined, max_completion_tokens: undefined, [limitName]: maxOutputTokens }),
       model: connection.model,
       tools: tools.length > 0 ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
-      messages: [...opening, ...history.flatMap(messagesOf)],
+      messages: [...opening, ...turns],
       stream: true,
     } as ChatCompletionCreateParamsStreaming;
     const { data: chunks, response } = await client.chat.completions.create(body, { signal }).withResponse();
@@ -48,7 +63,7 @@ export async function openaiChat(connection: Connection): Promise<Respond> {
     const whole = await wholeAnswer(response);
     if (whole) {
       const { message, finish_reason } = objectOf(objectsOf(whole.choices)[0]);
-      const turn = turnOf(objectOf(message), textOf(finish_reason), whole.usage, request);
+      const turn = turnOf(objectOf(message), textOf(finish_reason), whole.usage);
       onText(turn.text);
       for (const { tool } of turn.calls) onCall(tool);
       return turn;
@@ -59,32 +74,28 @@ export async function openaiChat(connection: Connection): Promise<Respond> {
     for await (const each of chunks) {
       const chunk = objectOf(each);
       const { delta, finish_reason } = objectOf(objectsOf(chunk.choices).find(({ index }) => !index));
+      if (Object.entries(objectOf(delta)).some(([key, piece]) => key !== "role" && piece)) request.onProgress();
       onText(textIn(objectOf(delta)));
       for (const tool of message.add(objectOf(delta))) onCall(tool);
       finish ||= textOf(finish_reason);
       usage = chunk.usage ?? usage;
     }
-    return turnOf(message.whole, finish, usage, request);
-  };
+    return turnOf(message.whole, finish, usage);
+  });
 }
 
-function turnOf(native: JsonObject, finish: string, usage: Json | undefined, { step }: ModelRequest): ModelTurn {
-  const calls = objectsOf(native.tool_calls).map((call, position) => ({
-    // A result must name its call. This stand-in has the nine letters and digits that the strictest server asks for.
-    id: textOf(call.id) || `c${step.toString(36).padStart(5, "0")}${position.toString(36).padStart(3, "0")}`,
+function turnOf(native: JsonObject, finish: string, usage: Json | undefined): ModelTurn {
+  const calls = objectsOf(native.tool_calls).map((call) => ({
+    id: textOf(call.id),
     tool: nameOf(call),
     args: objectOf(call.function).arguments ?? "",
   }));
   const { prompt_tokens, completion_tokens } = objectOf(usage);
-  const refused = textOf(native.refusal) !== "";
   const turn = { native, text: textIn(native), calls, tokens: sumOf(prompt_tokens, completion_tokens) };
+  if (textOf(native.refusal) !== "") return { ...turn, ending: "refused", stopReason: "refusal" };
   // They may be another call's, which would then run without them.
-  if (!refused && calls.some(({ tool }) => !tool)) return { ...turn, ending: "unknown", stopReason: STRAY_ARGUMENTS };
-  return {
-    ...turn,
-    ending: refused ? "refused" : endingOf(ENDINGS, finish, calls),
-    stopReason: refused ? "refusal" : finish,
-  };
+  if (calls.some(({ tool }) => !tool)) return { ...turn, ...STRAY_ARGUMENTS };
+  return { ...turn, ...endingOf(ENDINGS, finish, calls) };
 }
 
 function textIn({ content, refusal }: JsonObject): string {
@@ -92,12 +103,15 @@ function textIn({ content, refusal }: JsonObject): string {
   return textOf(content) + parts.join("") + textOf(refusal);
 }
 
-function messagesOf({ native, calls, results }: Exchange): Json[] {
-  const message = objectOf(native);
+function messagesOf({ native, calls, results }: Exchange, needsReasoning: boolean): Json[] {
+  const message = { ...objectOf(native) };
   const idAt = (index: number): string => calls[index]?.id ?? "";
-  const named = objectsOf(message.tool_calls).map((call, index) => ({ ...call, id: idAt(index) }));
-  return [
-    named.length > 0 ? { ...message, tool_calls: named } : message,
-    ...results.map(({ text }, index) => ({ role: "tool", tool_call_id: idAt(index), content: text })),
-  ];
+  if (needsReasoning) message.reasoning_content ||= " ";
+  if (calls.length > 0) {
+    message.tool_calls = objectsOf(message.tool_calls).map((call, index) => {
+      const called = objectOf(call.function);
+      return { ...call, id: idAt(index), function: { ...called, arguments: argumentsText(called.arguments) } };
+    });
+  }
+  return [message, ...results.map(({ text }, index) => ({ role: "tool", tool_call_id: idAt(index), content: text }))];
 }

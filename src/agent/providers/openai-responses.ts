@@ -1,7 +1,8 @@
 import type { ResponseCreateParamsStreaming } from "openai/resources/responses/responses";
 import type { Json, JsonObject } from "../../util/json.js";
-import type { ModelRequest, ModelTurn } from "../model.js";
+import type { ModelTurn } from "../model.js";
 import type { Exchange } from "../run-window.js";
+import { argumentsText, rewriteCalls } from "./history.js";
 import { openaiClient } from "./openai-client.js";
 import {
   type Connection,
@@ -10,6 +11,7 @@ import {
   faultOf,
   objectOf,
   objectsOf,
+  type ProviderRequest,
   type Respond,
   sumOf,
   textOf,
@@ -56,13 +58,18 @@ export async function openaiResponses(connection: Connection): Promise<Respond> 
   };
 }
 
-async function readStream(events: AsyncIterable<unknown>, { onText, onCall }: ModelRequest): Promise<JsonObject> {
+async function readStream(
+  events: AsyncIterable<unknown>,
+  { onText, onCall, onProgress }: ProviderRequest,
+): Promise<JsonObject> {
   const items: Json[] = [];
   let response: JsonObject = {};
   for await (const each of events) {
     const event = objectOf(each);
     const [type, item] = [textOf(event.type), objectOf(event.item)];
-    if (type === "response.output_text.delta" || type === "response.refusal.delta") onText(textOf(event.delta));
+    if (type.startsWith("response.")) onProgress();
+    if (type === "response.output_item.added" && item.type === "message" && items.some(isCommentary)) onText("\n\n");
+    else if (type === "response.output_text.delta" || type === "response.refusal.delta") onText(textOf(event.delta));
     else if (type === "response.output_item.added" && item.type === "function_call") onCall(textOf(item.name));
     else if (type === "response.output_item.done") items.push(item);
     else if (LAST_EVENTS.includes(type)) response = objectOf(event.response);
@@ -72,10 +79,14 @@ async function readStream(events: AsyncIterable<unknown>, { onText, onCall }: Mo
   return objectsOf(response.output).length > 0 ? response : { ...response, output: items };
 }
 
+/** What the model says while it works. It is no answer. */
+function isCommentary(item: Json): boolean {
+  return objectOf(item).phase === "commentary";
+}
+
 function turnOf({ status, output, incomplete_details, usage, error }: JsonObject): ModelTurn {
   if (status === "failed") throw faultOf(objectOf(error));
   const items = objectsOf(output);
-  const parts = items.flatMap(({ type, content }) => (type === "message" ? objectsOf(content) : []));
   const callItems = items.filter(({ type }) => type === "function_call");
   const calls = callItems.map((item) => ({
     id: textOf(item.call_id),
@@ -83,23 +94,34 @@ function turnOf({ status, output, incomplete_details, usage, error }: JsonObject
     args: item.arguments ?? "",
   }));
 
+  const messages = items.filter(({ type }) => type === "message");
+  const partsOf = (each: JsonObject[]): JsonObject[] => each.flatMap(({ content }) => objectsOf(content));
+  const shown = calls.length > 0 ? messages : messages.filter((message) => !isCommentary(message));
+
   let stopReason = textOf(objectOf(incomplete_details).reason) || textOf(status);
   if (stopReason === "completed" && callItems.some((item) => item.status === "incomplete")) stopReason = "incomplete";
-  if (parts.some(({ type }) => type === "refusal")) stopReason = "refusal";
+  if (partsOf(messages).some(({ type }) => type === "refusal")) stopReason = "refusal";
   const { input_tokens, output_tokens } = objectOf(usage);
   return {
     native: items,
-    text: parts.map(({ text, refusal }) => textOf(text) + textOf(refusal)).join(""),
+    text: partsOf(shown)
+      .map(({ text, refusal }) => textOf(text) + textOf(refusal))
+      .join(""),
     calls,
-    ending: endingOf(ENDINGS, stopReason, calls),
-    stopReason,
+    ...endingOf(ENDINGS, stopReason, calls),
+    ...(stopReason === "completed" && shown.length === 0 && messages.length > 0 && { ending: "continue" }),
     tokens: sumOf(input_tokens, output_tokens),
   };
 }
 
 function itemsOf({ native, calls, results }: Exchange): Json[] {
   return [
-    ...objectsOf(native),
+    ...rewriteCalls(
+      objectsOf(native),
+      calls,
+      ({ type }) => type === "function_call",
+      (item, call_id) => ({ ...item, call_id, arguments: argumentsText(item.arguments) }),
+    ),
     ...results.map(({ text }, index) => ({
       type: "function_call_output",
       call_id: calls[index]?.id ?? "",

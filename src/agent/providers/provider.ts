@@ -1,6 +1,6 @@
 import { CountersignError } from "../../util/errors.js";
 import { isObject, type Json, type JsonObject, ownValue } from "../../util/json.js";
-import type { Model } from "../model.js";
+import type { ModelRequest, ModelTurn } from "../model.js";
 import type { ModelCall, TurnEnding } from "../run.js";
 
 export interface Connection {
@@ -10,7 +10,12 @@ export interface Connection {
   apiKey: string;
 }
 
-export type Respond = Model["respond"];
+export interface ProviderRequest extends ModelRequest {
+  /** Called as any part of the turn arrives, and not for a keep-alive. */
+  onProgress(): void;
+}
+
+export type Respond = (request: ProviderRequest) => Promise<ModelTurn>;
 
 /**
  * The vendors' SDKs are optional peers. Each is imported directly inside a `try`, since only there does an
@@ -24,13 +29,22 @@ export function sdkLoadError(name: string, error: unknown): unknown {
   });
 }
 
-/** `calls` stands for the stop reason that promises calls. With none, something was lost. */
-export type EndingsByStopReason = Readonly<Record<string, TurnEnding | "calls">>;
+/**
+ * `calls` stands for the stop reason that promises calls. With none, something was lost. `fault` stands for one that
+ * reports a passing fault of the server or the model.
+ */
+export type EndingsByStopReason = Readonly<Record<string, TurnEnding | "calls" | "fault">>;
 
-export function endingOf(endings: EndingsByStopReason, stopReason: string, calls: readonly ModelCall[]): TurnEnding {
-  const ending = ownValue(endings, stopReason);
-  if (ending === "calls") return calls.length > 0 ? "complete" : "unknown";
-  return ending ?? "unknown";
+export function endingOf(
+  endings: EndingsByStopReason,
+  stopReason: string,
+  calls: readonly ModelCall[],
+): Pick<ModelTurn, "ending" | "stopReason" | "retry"> {
+  // A stream with no stop reason was closed early.
+  const ending = stopReason === "" ? "fault" : (ownValue(endings, stopReason) ?? "unknown");
+  if (ending === "fault") return { ending: "unknown", stopReason, retry: true };
+  if (ending === "calls") return { ending: calls.length > 0 ? "complete" : "unknown", stopReason };
+  return { ending, stopReason };
 }
 
 /** The body, where a server ignored `stream` and answered all at once. It throws if that is an error, or no turn. */
@@ -38,7 +52,7 @@ export async function wholeAnswer(response: Response): Promise<JsonObject | unde
   const type = response.headers.get("content-type") ?? "";
   if (type.includes("event-stream")) return undefined;
   const text = await response.clone().text();
-  if (/^data:/m.test(text)) return undefined;
+  if (/^(data)?:/m.test(text)) return undefined;
   const whole = parseObject(text);
   if (!whole)
     throw new Error(`The server's answer (${type || "no content type"}) is not a model's turn. Check the base URL.`);
@@ -80,5 +94,8 @@ export function parseObject(text: string): JsonObject | undefined {
   }
 }
 
-/** Stands for the stop reason of a turn whose calls cannot be put together. */
-export const STRAY_ARGUMENTS = "arguments came that belong to no named call";
+/** The ending of a turn whose calls cannot be put together. */
+export const STRAY_ARGUMENTS = {
+  ending: "unknown",
+  stopReason: "arguments came that belong to no named call",
+} as const;
