@@ -7,7 +7,7 @@ export const version = manifest.version;
 
 /** The path of a file in `dist/`. This module is two folders below the package's root, in the source and in the build. */
 export function builtFile(path: string): string {
-  return join(/* turbopackIgnore: true */ fileURLToPath(import.meta.url), "../../../dist", path);
+  return join(fileURLToPath(import.meta.url), "../../../dist", path);
 }
 
 /** Whether this code runs as part of an application's bundle, and not from the package's own files. */
@@ -15,10 +15,7 @@ export function isBundled(): boolean {
   try {
     const file = runningFile();
     const path = file.startsWith("file:") ? fileURLToPath(file) : file;
-    return (
-      JSON.parse(readFileSync(join(/* turbopackIgnore: true */ path, "../../../package.json"), "utf8")).name !==
-      manifest.name
-    );
+    return JSON.parse(readFileSync(join(path, "../../../package.json"), "utf8")).name !== manifest.name;
   } catch {
     return true;
   }

@@ -26,6 +26,7 @@ afterAll(() => {
 
 const CORE = {
   statuses: ["executed", "denied", "invalid"],
+  afterRequest: "unknown",
   server: {
     files: ["200 image/svg+xml", "200 text/css", "200 text/javascript"],
     denied: 1,
@@ -200,6 +201,10 @@ describe("the Next.js example's standalone output", () => {
     await finance.button("Approve").click();
     await finance.confirmButton("Approve and run").click();
     await finance.sees("Done. It ran.");
+
+    // The open inbox learns of a new request.
+    await say(customer, "A2 is cracked", "A2 is cracked");
+    await finance.getByRole("link", { name: /Refund \$35.00 for order A2/ }).waitFor();
 
     await say(customer, "What about A1?", "That order has been refunded.");
     await customer.reload();

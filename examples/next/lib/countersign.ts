@@ -17,6 +17,8 @@ async function open() {
   });
   const handler = await createHandler(gate, {
     basePath: "/inbox",
+    // Without it, the inbox answers only at localhost.
+    url: process.env.APP_URL,
     async authenticate() {
       const person = await currentPerson();
       return person?.role === "finance" ? { id: person.id, kind: "approver", roles: ["finance"] } : undefined;

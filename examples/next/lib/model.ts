@@ -19,8 +19,10 @@ export const model = new MockLanguageModelV3({
 
 function answerTo(output: { type: string; value?: unknown }) {
   if (output.type === "json") return "That order has been refunded.";
-  const isHeld = String(output.value).includes('"status":"pending"');
-  return isHeld ? "I have asked our finance team to approve your refund." : "Sorry, I cannot refund that order.";
+  const status = /"status":"(\w+)"/.exec(String(output.value))?.[1] ?? "";
+  if (status === "pending") return "I have asked our finance team to approve your refund.";
+  if (["invalid", "denied", "rejected", "failed"].includes(status)) return "Sorry, I cannot refund that order.";
+  return "I cannot confirm that refund yet.";
 }
 
 function say(text: string) {

@@ -1,4 +1,6 @@
 // Uses the parts of the package that need no framework. Each bundler is given this same file.
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { createGate, defineTool } from "countersign";
 import { runAgent } from "countersign/agent";
 import { connect } from "countersign/client";
@@ -28,6 +30,7 @@ export async function withGate(options, work) {
 export const core = (store) =>
   withGate({ policy, store }, async (gate) => ({
     statuses: [await send(gate, "ann@shop.test"), await send(gate, "ann@else.test"), await send(gate, "ann")],
+    afterRequest: await throwAfterRequest(store),
     server: await server(gate),
     agent: await runAgent({
       gate,
@@ -43,6 +46,18 @@ export const core = (store) =>
 export const defaultPolicy = (store) => withGate({ store }, (gate) => send(gate, "ann@else.test"));
 
 export const defaultLedger = () => withGate({ policy: {} }, (gate) => send(gate, "ann@else.test"));
+
+/** Only the watch on a tool's requests can know that this write may have happened. Next.js replaces `fetch`. */
+async function throwAfterRequest(store) {
+  const bank = createServer((_request, response) => response.end()).listen(0, "127.0.0.1");
+  await once(bank, "listening");
+  async function execute() {
+    await fetch(`http://127.0.0.1:${bank.address().port}`, { method: "POST" });
+    throw new Error("A bug.");
+  }
+  const options = { tools: [{ ...mail, execute }], policy: {}, store };
+  return withGate(options, (gate) => send(gate, "bank@shop.test")).finally(() => bank.close());
+}
 
 async function server(gate) {
   const handler = await createHandler(gate);
