@@ -2,7 +2,8 @@ import { CountersignError } from "../util/errors.js";
 import { readRecords } from "../util/files/records.js";
 import { isObject, type Json } from "../util/json.js";
 import { sentence } from "../util/text.js";
-import { ANY_ARGUMENTS, faultOf, type ToolOutline } from "./outlines.js";
+import { CLIENT_TOOLS } from "./items.js";
+import { ANY_ARGUMENTS, faultOf, permissiveTool, type ToolOutline } from "./outlines.js";
 import { BrokenRow } from "./recording.js";
 
 /** Reads definitions in OpenAI's, Anthropic's, Gemini's or MCP's format, or throws `BrokenRow`. The last of a name wins. */
@@ -13,10 +14,18 @@ export function readToolList(definitions: readonly Json[]): ToolOutline[] {
 
 function readDefinition(definition: Json): ToolOutline[] {
   if (!isObject(definition)) throw new BrokenRow("a tool must be an object");
+  const { type, tools, functionDeclarations } = definition;
+  if (Array.isArray(functionDeclarations)) return functionDeclarations.flatMap(readDefinition);
+  if (type === "namespace" && Array.isArray(tools)) {
+    const inside = tools.map((tool) => (isObject(tool) ? { ...tool, name: `${definition.name}.${tool.name}` } : tool));
+    return inside.flatMap(readDefinition);
+  }
+  const clientTool = CLIENT_TOOLS.find((name) => type === name || type === `${name}_use_preview`);
+  if (clientTool) return [permissiveTool(clientTool)];
   const body = definition.function ?? definition.custom ?? definition;
   if (!isObject(body) || typeof body.name !== "string") {
     // Such as `{ "type": "web_search" }`, which the provider runs itself.
-    const builtIn = body === definition && typeof definition.type === "string" && definition.type !== "function";
+    const builtIn = body === definition && typeof type === "string" && type !== "function";
     if (builtIn) return [];
     throw new BrokenRow('a tool has no "name"');
   }
@@ -67,5 +76,5 @@ async function readToolFile(path: string): Promise<ToolOutline[]> {
 function definitionsIn(row: Json): Json[] {
   if (!isObject(row)) return [row];
   if (isObject(row.result)) return definitionsIn(row.result);
-  return Array.isArray(row.tools) ? row.tools : [row.tool ?? row];
+  return Array.isArray(row.tools) && row.type !== "namespace" ? row.tools : [row.tool ?? row];
 }

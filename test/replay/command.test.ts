@@ -45,10 +45,13 @@ it("reports each broken row by line, goes on, and exits 1", async () => {
   expect(summary).toMatchObject({ conversations: 2, calls: 3, broken: 2 });
 });
 
-it("says that a file is empty", async () => {
-  const { stdout, stderr } = await run({ "log.jsonl": "\n" }, ["log.jsonl"]);
-  expect(stdout).toBe("Judged 0 calls in 0 conversations.\n");
-  expect(stderr).toContain("log.jsonl is empty.");
+it.each([
+  ["\n", "log.jsonl is empty."],
+  ['{"messages":[{"role":"user","content":"Hi"}]}', "log.jsonl has no tool calls."],
+])("fails if it judges nothing in %j", async (text, why) => {
+  const { code, stderr } = await run({ "log.jsonl": text }, ["log.jsonl"]);
+  expect(code).toBe(1);
+  expect(stderr).toContain(`${why}\nNo call was judged`);
 });
 
 it("refuses a row over 32 MiB, and goes on", async () => {

@@ -30,6 +30,11 @@ describe("pairing results with calls", () => {
     expect(results(calls(["a", "get"]), calls(["b", "get"]), ...answers)).toEqual(["1", "2"]);
   });
 
+  it("finds a call whose result comes after the model's next calls", () => {
+    const [a, b, c] = ["a", "b", "c"].map((id) => answer(id, { tool_call_id: id }));
+    expect(results(calls(["a", "get"], ["b", "get"]), a, calls(["c", "get"]), b, c)).toEqual(["a", "b", "c"]);
+  });
+
   it("ignores a result that answers nothing", () => {
     expect(results(answer("early"), calls(["a", "get"]), answer("right"), answer("extra"))).toEqual(["right"]);
   });
@@ -76,8 +81,11 @@ it.each([
   [{ messages: "[]" }, '"messages" must be a list'],
   [{ messages: [{ from: "gpt" }] }, 'messages[0] has no "role"'],
   [{ messages: [{ role: "assistant", tool_calls: "[]" }] }, "messages[0].tool_calls must be a list"],
-  [{ messages: [{ role: "model", parts: [{ functionCall: { name: "pay" } }] }] }, "is not in OpenAI's or Anthropic's"],
-  [{ messages: [{ role: "assistant", content: [{ type: "tool-call" }] }] }, "is not in OpenAI's or Anthropic's"],
+  [{ messages: [{ role: "assistant", content: [{ toolUse: { name: "pay" } }] }] }, "a call in an unknown format"],
+  [{ messages: [{ role: "assistant", content: [{ type: "toolCall" }] }] }, "a call in an unknown format"],
+  [{ messages: [{ role: "assistant", toolCalls: [{ name: "pay" }] }] }, "a call in an unknown format"],
+  [{ messages: [{ type: "teleport_call" }] }, "a call in an unknown format"],
+  [{ resourceSpans: [] }, "the row is a trace"],
   [{ messages: [], tools: [{ description: "Pays" }] }, 'a tool has no "name"'],
   [{ messages: [], tools: [{ name: "pay", input_schema: "{}" }] }, 'the schema of the tool "pay" must be an object'],
 ])("says what is wrong with the row %j", (row, fault) => {

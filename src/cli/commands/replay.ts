@@ -21,7 +21,7 @@ export function addReplay(program: Program): void {
   program
     .command("replay")
     .description("judge recorded conversations, or the ledger's history, under the policy, without running any tool")
-    .argument("[file...]", "conversations in OpenAI's or Anthropic's format, as JSON Lines or JSON")
+    .argument("[file...]", "recorded conversations, as JSON Lines or JSON")
     .addOption(
       new Option("--ledger", "replay the ledger's own history, at its recorded times").conflicts([
         "errorPattern",
@@ -38,17 +38,20 @@ export function addReplay(program: Program): void {
     .option("--now <time>", "the time at which every conversation takes place (default: the present)", pointInTime)
     .option("--calls <out.jsonl>", "write the verdict on each call to this file")
     .notes(
-      "A file's row is `{ id?, messages, tools? }`, of up to 32 MiB, and /dev/stdin reads a pipe. A " +
-        "conversation's tools are its own, else those of --tools, else those of the policy's module. With none of " +
+      "A conversation is a row `{ id?, messages, tools? }` of up to 32 MiB, a bare list of messages, or a session " +
+        "file of Claude Code or Codex. /dev/stdin reads a pipe. A conversation's tools are its own, else those of --tools, else those of the policy's module. With none of " +
         "these, every tool exists and takes any object.",
-      "Messages may be those of OpenAI's Chat Completions or Responses, or Anthropic's. A tool answers with its " +
-        "recorded result, and fails if that has `is_error` or matches --error-pattern. A call with no result succeeds.",
+      "Messages may be those of OpenAI's Chat Completions, Responses or Agents SDK, Anthropic, Gemini, the AI SDK " +
+        "(UI or model), LangChain (serialised, stored or plain) or OpenTelemetry GenAI. Calls that the provider " +
+        "runs are left out. A custom tool's text is `args.input`.",
+      "A tool answers with its recorded result, and fails if that is marked as an error or a denial, or matches " +
+        "--error-pattern. A call with no result succeeds.",
       "--json prints `{ conversations, calls, broken, verdicts, byTool, byRule }`. --ledger adds `differing`, " +
         "the number of verdicts that are not the recorded ones, and `skipped`. --against adds `{ old, new, " +
         "looser, stricter, other, changes }`.",
       "A row of --calls is `{ conversation, call, tool, verdict, rule?, approvers?, self? }`, where `call` " +
         "counts from 0. --ledger adds `action` and `recorded`, and --against adds `old`.",
-      "It exits 1 if a row was broken, or if --against finds a looser verdict.",
+      "It exits 1 if there was no call to judge, if a row was broken, or if --against finds a looser verdict.",
     )
     .action(withContext(replay));
 }
@@ -77,12 +80,12 @@ async function replay(context: Context, files: string[], flags: ReplayFlags): Pr
   const { summary, changes } = await (ledger
     ? withExistingLedger(context, (gate) => judgeLedger(policies, gate, flags))
     : judgeFiles(policies, files, flags));
-  if (summary.broken > 0) process.exitCode = EXIT.failed;
+  if (summary.calls === 0) note("No call was judged, so this says nothing about the policy.");
+  if (summary.broken > 0 || summary.calls === 0) process.exitCode = EXIT.failed;
   if (against === undefined) return context.json ? printJson(summary) : print(formatSummary(summary, current));
 
   const comparison = compare({ old: against, new: policyFileOf(context) ?? "" }, changes);
   if (comparison.looser > 0) process.exitCode = EXIT.failed;
-  if (summary.calls === 0) note("There were no calls, so this says nothing about the change.");
   await (context.json ? printJson({ ...summary, ...comparison }) : print(formatComparison(summary, comparison)));
 }
 

@@ -3,8 +3,9 @@ import { type ParseErrorCode, printParseErrorCode, visit } from "jsonc-parser";
 import type { Json } from "../json.js";
 import { clip } from "../text.js";
 
-/** One row of a file, or why it cannot be read. `line` is where it starts, from 1. */
-export type FileRecord = { line: number; value: Json; fault?: undefined } | { line: number; fault: string };
+/** One row of a file, or why it cannot be read. `line` is where it starts, from 1. The items of one list share `list`. */
+export type FileRecord =
+  { line: number; value: Json; list?: number; fault?: undefined } | { line: number; fault: string };
 
 const SYNTAX_FAULTS: Record<string, string> = {
   PropertyNameExpected: "a key in double quotes is expected",

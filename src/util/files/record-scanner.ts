@@ -61,7 +61,7 @@ export class RecordScanner {
   #afterCr = false;
   #row: Row | undefined;
   /** The open list. Its `]` may be passed over along with a broken row. */
-  #list: { line: number; damaged: boolean } | undefined;
+  #list: { offset: number; line: number; damaged: boolean } | undefined;
 
   constructor(limits: RecordLimits) {
     this.#limits = limits;
@@ -104,7 +104,7 @@ export class RecordScanner {
   }
 
   #between(byte: number): undefined {
-    if (byte === OPEN_LIST && !this.#list) this.#list = { line: this.#place.line, damaged: false };
+    if (byte === OPEN_LIST && !this.#list) this.#list = { ...this.#place, damaged: false };
     else if (byte === CLOSE_LIST && this.#list) this.#list = undefined;
     else if (byte > SPACE && byte !== COMMA && !BYTE_ORDER_MARK.includes(byte)) {
       const bare = byte !== OPEN_OBJECT && byte !== OPEN_LIST;
@@ -201,7 +201,7 @@ export class RecordScanner {
     // The brackets of a broken row may balance too early, so the layout is the better guide where there is one.
     if (record.fault !== undefined && !row.bare && (blank || row.restart)) this.#abandon(row);
     else this.#leave();
-    return record;
+    return this.#list && record.fault === undefined ? { ...record, list: this.#list.offset } : record;
   }
 
   #lose(row: Row): FileRecord {
