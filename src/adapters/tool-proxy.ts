@@ -132,7 +132,9 @@ export class ToolProxy<Native> {
       if (isLive(outcome.status)) this.#keep(outcome, bound);
       // Another principal's action comes without its digest, and waiting on it would give away its result.
       if (isLive(outcome.status) && outcome.digest !== undefined) outcome = await this.#follow(outcome, signal);
-      if (bound && !isLive(outcome.status)) this.#own?.wrapped.release(outcome.actionId, bound);
+      // An accepted action may last for days, and needs its tool again only to reconcile.
+      const needsTool = outcome.status === "accepted" ? bound?.definition.reconcile : isLive(outcome.status);
+      if (bound && !needsTool) this.#own?.wrapped.release(outcome.actionId, bound);
       return this.#answer(outcome, bound?.runner);
     });
   }

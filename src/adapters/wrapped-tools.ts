@@ -50,7 +50,8 @@ export class WrappedTools {
   async bind(owner: Owner, runner: ToolRunner): Promise<BoundTool> {
     const execute: Tool["execute"] = async (args, context) => {
       const result = await runner.run(args, context);
-      this.release(context.actionId, bound);
+      // One that may have deferred keeps its `reconcile`. The call that waits for it, or a sweep, releases it.
+      if (!runner.settings.reconcile) this.release(context.actionId, bound);
       return result;
     };
     const definition = { ...(await definitionOf(runner)), execute };

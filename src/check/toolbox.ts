@@ -71,7 +71,9 @@ export async function loadToolbox(loaded: LoadedPolicy, { files, listServed }: T
       findings.push({ level: "problem", message: messageOf(error) });
       return [];
     }
-    const has = code && { preview: code.preview !== undefined, reconcile: code.reconcile !== undefined };
+    // A tool that the policy declares can have no functions, so it is not asked for any.
+    const has = inModule[index] &&
+      code && { preview: code.preview !== undefined, reconcile: code.reconcile !== undefined };
     const known = { name: outline.name, outline, settings: tool.settings, has };
     if (compiled.fault !== undefined) return [known];
     const { shape, standard } = compiled.reader.schema;

@@ -63,6 +63,10 @@ export function typeCheck(policy: Policy, { tools, isComplete }: Toolbox): Findi
     look(tool, ["limits", index, "sum"], amount, `the limit "${name}"`);
     look(tool, ["limits", index, "reason"], (read) => expressionsIn(reason).map((each) => read(each)));
   }
+  for (const [tool, entry] of Object.entries(policy.data.tools ?? {})) {
+    const asKey: Find = (read) => [read(entry?.key)];
+    if (entry?.key !== undefined) look(tool, ["tools", tool, "key"], asKey, "its key");
+  }
   for (const { path, source } of factSources(facts)) {
     for (const part of ["each", "when", "key", "value"] as const) {
       look(source.from, [...path, part], (read, tool) => [

@@ -1,5 +1,7 @@
 import { type ActionRecord, type ActionState, RESULT_LOST } from "../core/action.js";
 import type { Projection } from "../core/events.js";
+import { hasHappened, isHeld, mayHaveHappened } from "../core/lifecycle.js";
+import type { Settlement } from "../gate/index.js";
 import type { Policy } from "../policy/compile.js";
 import { resolveSettings } from "../tools/settings.js";
 import { CountersignError, OutcomeUnknownError, ToolError } from "../util/errors.js";
@@ -35,7 +37,7 @@ export function ledgerJudge(scratch: ScratchGate, { module, listed, policies }: 
     const outline = outlineFor(state);
     // The name of a tool that never existed can be any text.
     const isMissing = state.code === "unknown_tool" && faultOf(outline) !== undefined;
-    const removeTool = scratch.addTools(isMissing ? [] : [outline]);
+    const removeTool = state.external ? scratch.addExternalTool(outline) : scratch.addTools(isMissing ? [] : [outline]);
     try {
       if (step.type !== "proposed") return await follow(step);
       const ruling = await judge(step.proposed, step.action);
@@ -57,7 +59,10 @@ export function ledgerJudge(scratch: ScratchGate, { module, listed, policies }: 
     if (proposal.dryRun) return ruling;
     const isWaiting = outcome.status === "pending" && status === "pending";
     if (outcome.status === "pending" && !isWaiting) await scratch.approve(outcome.actionId, stub);
-    if (isWaiting || action.state.status === "undone") awaited.set(id, outcome.actionId);
+    const awaitsWorker = outcome.external && ruling.verdict !== "duplicate" && isHeld(outcome.status);
+    // It was refused at the time, so no worker ever came for it.
+    if (awaitsWorker && !isHeld(status)) await scratch.work(outcome.actionId, { status: "executed" });
+    if (isWaiting || awaitsWorker || action.state.status === "undone") awaited.set(id, outcome.actionId);
     return ruling;
   }
 
@@ -68,10 +73,10 @@ export function ledgerJudge(scratch: ScratchGate, { module, listed, policies }: 
     const by = "stand-in-operator";
     try {
       if (type === "undone") await gate.undo(id, { by, dryRun: false });
-      else if ((await gate.get(id)).status !== "pending") return;
+      else if (!isHeld((await gate.get(id)).status)) return;
       else if (type === "rejected") await scratch.reject(id);
       else if (type !== "started") await gate.cancel(id, { by });
-      else await scratch.approve(id, standInFor(action), action.content.proposedArgs && argsOf(action));
+      else await start(id, action);
     } catch (error) {
       // This policy may refuse the approver's edit, or may never have run what was undone.
       const code = error instanceof CountersignError ? error.code : undefined;
@@ -81,6 +86,12 @@ export function ledgerJudge(scratch: ScratchGate, { module, listed, policies }: 
       // A call that only collected an outcome left no action, so each one in the history is a new call.
       await scratch.deliver(id);
     }
+  }
+
+  async function start(id: string, action: ActionRecord): Promise<void> {
+    if ((await scratch.gate.get(id)).status === "pending")
+      await scratch.approve(id, standInFor(action), action.content.proposedArgs && argsOf(action));
+    if (action.state.external) await scratch.work(id, settlementOf(action));
   }
 
   /** A tool with a schema gets the original input. One without gets the recorded arguments. */
@@ -114,9 +125,14 @@ function standInFor({ state: { status, code, tier, partlyDone }, content }: Acti
   return () => {
     if (status === "failed" && partlyDone && tier === 2) throw new Error("It failed, and may be partly done.");
     if (status === "failed") throw new ToolError("It failed.");
-    if (status === "unknown") throw new OutcomeUnknownError("Its answer was lost.");
+    if (status === "unknown" || status === "accepted") throw new OutcomeUnknownError("Its ending is not known.");
     return RESULT_LOST.includes(code ?? "") ? undefined : content.result;
   };
+}
+
+function settlementOf({ state: { status, code }, content }: ActionRecord): Pick<Settlement, "status" | "result"> {
+  if (!hasHappened(status)) return { status: mayHaveHappened(status) ? "unknown" : "failed" };
+  return { status: "executed", result: RESULT_LOST.includes(code ?? "") ? undefined : content.result };
 }
 
 function recordedVerdict({ status, verdict }: ActionState): ReplayVerdict {

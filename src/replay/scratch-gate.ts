@@ -1,5 +1,5 @@
 import type { Outcome } from "../core/outcome.js";
-import { type Gate, openGate, type Proposal, servicesOf, storeLocation } from "../gate/index.js";
+import { type Gate, openGate, type Proposal, type Settlement, servicesOf, storeLocation } from "../gate/index.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { alternativesOf, namedTools } from "../policy/tool-names.js";
 import type { ToolScope } from "../tools/registry.js";
@@ -23,6 +23,8 @@ export class ScratchGate {
   readonly gate: Gate;
   readonly #clock: { time: number };
   readonly #policyNames: string[];
+  /** The external actions so far. A call that gets one of them again is a duplicate. */
+  readonly #externals = new Set<string>();
   #stub: ToolStub = () => undefined;
 
   private constructor(gate: Gate, clock: { time: number }) {
@@ -57,6 +59,19 @@ export class ScratchGate {
     return this.gate.addTools(tools, scope);
   }
 
+  /** Adds a tool whose allowed calls stay `approved`, until `work` runs them. Returns a function that removes it. */
+  addExternalTool(outline: ToolOutline): () => void {
+    servicesOf(this.gate).tools.noteNames(this.#policyNames);
+    return this.gate.addTools([{ ...outline, external: true, undo: () => undefined }]);
+  }
+
+  /** Claims an external action and settles it, as its worker did. */
+  async work(actionId: string, ending: Pick<Settlement, "status" | "result">): Promise<void> {
+    const by = "stand-in-worker";
+    const { claim } = await this.gate.claim(actionId, { by });
+    if (claim) await this.gate.settle(actionId, { ...ending, by, attempt: claim.attempt });
+  }
+
   /** The policy's `dryRun` is lifted, unless the proposal has that key. */
   async propose(proposal: Proposal, stub: ToolStub): Promise<Judged> {
     let ran = false;
@@ -65,7 +80,9 @@ export class ScratchGate {
       return stub();
     };
     const outcome = await this.gate.propose({ dryRun: false, ...proposal });
-    const verdict = ran ? "allowed" : verdictWithoutRun(outcome);
+    const isNewlyApproved = outcome.status === "approved" && !this.#externals.has(outcome.actionId);
+    if (outcome.external) this.#externals.add(outcome.actionId);
+    const verdict = ran || isNewlyApproved ? "allowed" : verdictWithoutRun(outcome);
     // These outcomes are an earlier action's, and name the rule that decided that one.
     const rule = verdict === "duplicate" || outcome.status === "rejected" ? undefined : outcome.rule;
     const ruling: Ruling = rule === undefined ? { verdict } : { verdict, rule };

@@ -166,3 +166,22 @@ test("a tool is not disabled in a replay because its look-alike has not been cal
   await propose(10);
   expect((await replay()).verdicts).toEqual(["allowed"]);
 });
+
+test("external and deferred actions hold their share for as long as they really did", async () => {
+  const ship = { external: true, tier: 2, key: "args.to", input: { type: "object" } };
+  const policy = { tools: { ship, pay: { tier: 2 } }, limits: [{ name: "all", sum: "args.amount", max: 100 }] };
+  const { gate, propose, replay } = await project({ execute: (_, context) => context.defer({ within: "3d" }) }, policy);
+  const shipping = (amount, to) => propose(amount, { to, tool: "ship" });
+  await propose(20);
+  const { actionId: unclaimed } = await shipping(80, "a");
+  expect((await shipping(10, "b")).code).toBe("limit");
+  await gate.cancel(unclaimed, { by: "agent" });
+  const { actionId: id } = await shipping(70, "a");
+  await gate.claim(id, { by: "agent" });
+  await gate.settle(id, { by: "agent", attempt: 1, status: "executed" });
+  await shipping(20, "c");
+  expect(await replay()).toMatchObject({
+    summary: { differing: 0 },
+    verdicts: ["allowed", "allowed", "denied", "allowed", "denied"],
+  });
+});

@@ -22,15 +22,16 @@ export const LOGGED = "6. Every change of state is an event";
 export const STUCK = "Never stuck";
 
 const HELD = ["pending", "approved"];
-const STARTED = ["running", "unknown", "executed"];
+const STARTED = ["running", "accepted", "unknown", "executed"];
 const STANDING = [...HELD, ...STARTED];
 const ENDED_HOLD = ["rejected", "cancelled", "expired"];
 const NEXT = {
-  new: ["invalid", "denied", "previewed", "pending", "running"],
+  new: ["invalid", "denied", "previewed", "pending", "approved", "running"],
   pending: [...HELD, ...ENDED_HOLD],
   approved: ["pending", "running", "denied", ...ENDED_HOLD],
-  running: ["executed", "failed", "unknown"],
-  unknown: ["executed", "failed", "running", "pending", "denied", "expired"],
+  running: ["executed", "failed", "unknown", "accepted"],
+  accepted: ["executed", "failed", "unknown"],
+  unknown: ["executed", "failed", "accepted", "running", "pending", "denied", "expired"],
   executed: ["executed", "undone"],
   undone: ["undone"],
 };
@@ -109,6 +110,9 @@ export class Model {
     const action = this.actions.get(body.actionId);
     if (!action) return this.require(false, LOGGED, `${body.actionId} has no first event`);
     if (body.type === "redated") return this.#redate(action, body);
+    if (body.type === "accepted" || body.type === "late_acceptance") action.wasAccepted = true;
+    if (body.type === "late_acceptance" || (status === "unknown" && code === "not_executed"))
+      return this.require(status === action.status, LOGGED, `a note made ${action.id} ${status}`);
     const isLateSuccess = status === "executed" && (action.misjudged || TOOLS[action.tool]?.tier === 1);
     const move = `${action.id} went from ${action.status} to ${status}`;
     this.require(NEXT[action.status]?.includes(status) || isLateSuccess, status === "running" ? ONCE : LOGGED, move);
@@ -123,6 +127,7 @@ export class Model {
       action.reopened = true;
     }
     if (status === "pending" && body.type !== "voted") {
+      action.wasHeld = true;
       action.shownAt = this.#events;
       action.latestShownTime = Math.max(action.latestShownTime ?? 0, this.#clock.now + this.#clock.aheadMs);
     }
@@ -189,7 +194,7 @@ export class Model {
       this.require(!twin, ONCE, `${action.id} repeats ${twin?.id}, which is ${twin?.status}`);
       const moved = this.#movedFromKey(action);
       this.require(!moved || status === "pending", APPROVED, `${action.id} ran unasked after the edit of ${moved?.id}`);
-      action.wasHeld = status === "pending";
+      this.require(status !== "approved" || TOOLS[action.tool].external, APPROVED, `${action.id} approved itself`);
     } else if (code === "limit") {
       this.#requireFullLimit(gate, action);
     } else if (status === "invalid" && SCHEMAS[gate.schema].demands) {
@@ -234,7 +239,8 @@ export class Model {
     const isBlind = action.status === "unknown" && TOOLS[tool].retrySafe;
     this.require(action.despitePause || !this.#isPaused(action), UNCHECKED, `${id} started during a pause`);
     if (action.status === "unknown") {
-      const mayRepeat = !original && (isBlind || action.foundAbsentAt >= action.quietAt);
+      const isRuledOut = action.foundAbsentAt >= action.quietAt && !action.wasAccepted && !TOOLS[tool].external;
+      const mayRepeat = !original && (isBlind || isRuledOut);
       this.require(mayRepeat, ONCE, `${id} was claimed again while an attempt may have taken effect`);
     }
     if (original) {
@@ -255,7 +261,8 @@ export class Model {
       const misled = [...this.actions.values()].some(({ misjudged }) => misjudged);
       const wasWarnedOf = (other) => action.shownAt > other.executed?.event && this.#mayBeRepeated(other, action);
       // Under a lowered limit, what is only reserved gives way to what is claimed first.
-      const full = !misled && this.#fullLimit(action, gate.strict, action.wasHeld ? STARTED : STANDING);
+      const full =
+        !misled && this.#fullLimit(action, gate.strict, action.wasHeld || TOOLS[tool].external ? STARTED : STANDING);
       const twin = !misled && this.#twin(action, STARTED, wasWarnedOf);
       this.require(!full, LIMITED, `${id} started past the limit ${full}`);
       this.require(!twin, ONCE, `${id} started though ${twin?.id} is ${twin?.status}`);
@@ -452,10 +459,13 @@ export class Model {
   unsettled(gate) {
     // `reconcile` is never asked about other arguments than `execute` got.
     const isReadable = ({ currency }) => (currency === undefined) === (SCHEMAS[gate.schema].currency === undefined);
-    const settles = ({ tool, original, currency }) =>
-      !original && ((TOOLS[tool].reconciles && isReadable({ currency })) || TOOLS[tool].tier === 1);
+    const settles = ({ tool, original, currency, wasAccepted }) =>
+      !original && !wasAccepted && ((TOOLS[tool].reconciles && isReadable({ currency })) || TOOLS[tool].tier === 1);
     return [...this.actions.values()].filter(
-      (action) => ["running", "approved"].includes(action.status) || (action.status === "unknown" && settles(action)),
+      (action) =>
+        action.status === "running" ||
+        (action.status === "approved" && !TOOLS[action.tool].external) ||
+        (action.status === "unknown" && settles(action)),
     );
   }
 }

@@ -19,6 +19,8 @@ const REFUSALS = [
   "not_unknown",
   "too_early",
   "not_undoable",
+  "not_claimable",
+  "already_settled",
 ];
 
 /** How often each move is made, before the seed skews it. */
@@ -44,7 +46,7 @@ export const WEIGHTS = {
   breakPolicy: 0.2,
 };
 
-/** Sends a request without waiting for its answer, which the model checks when it comes. */
+/** Sends a request. The model checks its answer when it comes. Resolves to that answer, or to nothing after an error. */
 export function send({ model, note }, gate, method, ...args) {
   const label = `${gate.name}.${method}(${JSON.stringify(args).slice(1, -1)})`;
   const request = { label };
@@ -54,13 +56,14 @@ export function send({ model, note }, gate, method, ...args) {
     if (!answer?.actionId) return;
     note(`${gate.name}.${method} answers ${answer.actionId} ${answer.status}`, answer.status);
     model.answered(answer);
+    return answer;
   };
   const onError = (error) => {
     note(`${gate.name}.${method} throws ${error.code}`, error.code);
     const isExpected = error.message.startsWith("Simulated") || (method !== "propose" && REFUSALS.includes(error.code));
     model.require(isExpected, STUCK, `${label} threw ${error.stack}`);
   };
-  void gate.api[method](...args)
+  return gate.api[method](...args)
     .then(onAnswer, onError)
     .finally(() => gate.waiting.delete(request));
 }
@@ -79,6 +82,7 @@ export function movesIn(world, fleet) {
   // A seed that dwells on one tool, or on held actions, reaches the long stories that an even mix seldom tells.
   const toolWeights = { pay: 3, book: 2, send: 2, wire: 2, save: 1, look: 1, purge: 0.2 };
   toolWeights[pick(["pay", "pay", "pay", "book", "send", "wire", "save"])] *= pick([1, 30, 30]);
+  if (world.runsElsewhere) Object.assign(toolWeights, { ship: 90, refund: 90 });
   const amounts = pick([
     [10.1, 20.2, 20.2, 30.3, 40.4, 60.6],
     [10.1, 20.2],
@@ -152,9 +156,10 @@ export function movesIn(world, fleet) {
       onAction(["executed"], ({ tenant, session }) =>
         send(world, runner(), "rollback", { tenant, session, by: "lead" }),
       ),
-    recover: () => send(world, runner(), "recover"),
-    pause: () => send(world, anyGate(), "pause", { ...pick(PAUSE_SCOPES), by: "lead" }),
-    resume: () => model.pauses.length > 0 && send(world, anyGate(), "resume", { ...pick(model.pauses), by: "lead" }),
+    recover: () => void send(world, runner(), "recover"),
+    pause: () => void send(world, anyGate(), "pause", { ...pick(PAUSE_SCOPES), by: "lead" }),
+    resume: () =>
+      model.pauses.length > 0 && void send(world, anyGate(), "resume", { ...pick(model.pauses), by: "lead" }),
     changeBasis() {
       note("the basis changes");
       model.changeBasis();

@@ -137,6 +137,22 @@ const MUTATIONS = [
     target: "core/steps/lapse.js lapse",
     code: `(world) => (world.action.state.status === "running" ? undefined : real(world))`,
   },
+  {
+    guarantee: ONCE,
+    flaw: "every worker that asks gets the claim",
+    target: "core/steps/claim.js claimApproved",
+    code: `(claiming) => (world) => {
+      const { value, writes } = real(claiming)(world);
+      const { status, external } = value.action.state;
+      return { value: { ...value, won: value.won || (external && status === "running") }, writes };
+    }`,
+  },
+  {
+    guarantee: ONCE,
+    flaw: "work that was accepted runs again when reconcile cannot find it",
+    target: "core/steps/restart.js mayRunAgain",
+    code: "(state) => real(state, true)",
+  },
 ];
 
 let compiled: string;

@@ -11,10 +11,26 @@ const connectionLost = () => Object.assign(new Error("The connection was lost.")
 /**
  * The service behind the tools. It loses requests and answers, and lets requests arrive after their sender has died.
  * It keeps two promises: a tool that reconciles is never served after its timeout, and one that is `retrySafe` is
- * served once for each idempotency key.
+ * served once for each idempotency key. For a tool that defers, it only queues a job, one for each key.
  */
-export function outsideWorld({ random, scheduler, model, weather, note }) {
+export function outsideWorld(world) {
+  const { random, scheduler, model, weather, note } = world;
   const served = new Set();
+  const jobs = new Map();
+  world.outside = { call, jobs, endJob };
+
+  function receive(action, key) {
+    if (!TOOLS[action.tool].defers) return serve(action, key);
+    if (jobs.has(key)) return;
+    jobs.set(key, { action, key, status: "queued" });
+    action.travelling += 1;
+  }
+
+  function endJob(job, status) {
+    job.status = status;
+    job.action.travelling -= 1;
+    if (status === "executed") serve(job.action, job.key);
+  }
 
   function serve(action, key) {
     if (TOOLS[action.tool].retrySafe && !action.original && served.has(key)) return;
@@ -34,11 +50,11 @@ export function outsideWorld({ random, scheduler, model, weather, note }) {
       await scheduler.until(Math.min(scheduler.now + timeout * random.pick([0.5, 1]), deadline) - 1);
     action.travelling -= 1;
     if (route === "queued" && scheduler.now >= deadline) return false;
-    serve(action, key);
+    receive(action, key);
     return true;
   }
 
-  async function call(gate, tool, args, { actionId, idempotencyKey }) {
+  async function call(gate, tool, args, { actionId, idempotencyKey, defer }) {
     const faults = ["refused", "request lost", "answer lost", "hung up", "no answer"];
     const fate = random.chance(weather.toolFaults) ? random.pick(faults) : "served";
     note(`${gate.name} calls ${tool} for ${actionId}: ${fate}`, fate);
@@ -49,10 +65,16 @@ export function outsideWorld({ random, scheduler, model, weather, note }) {
     if (fate === "no answer") await new Promise(() => {});
     await scheduler.turn(gate);
     if (!arrived || fate === "answer lost") throw connectionLost();
-    return `receipt ${actionId}`;
+    return TOOLS[tool].defers ? defer({ within: "5m", ref: actionId }) : `receipt ${actionId}`;
   }
 
-  async function reconcile(gate, { actionId, idempotencyKey }) {
+  async function reconcile(gate, { actionId, idempotencyKey, defer }) {
+    // The service may fail to find a job that it has already confirmed.
+    const isQueued = jobs.get(idempotencyKey)?.status === "queued";
+    if (isQueued && !(model.actions.get(actionId).wasAccepted && random.chance(0.7))) {
+      await scheduler.turn(gate);
+      return defer({ within: "5m", ref: actionId });
+    }
     const isServed = served.has(idempotencyKey);
     if (!isServed) model.actions.get(actionId).foundAbsentAt = scheduler.now;
     await scheduler.turn(gate);
@@ -69,17 +91,19 @@ export function outsideWorld({ random, scheduler, model, weather, note }) {
   }
 
   return (gate) =>
-    Object.entries(TOOLS).map(([name, { tier, timeout, retrySafe, keyed, previews, reconciles, undoes, repeats }]) => ({
-      name,
-      input: inputOf(SCHEMAS[gate.schema]),
-      tier,
-      timeout,
-      retrySafe,
-      repeat: tier === 1 || repeats ? undefined : "block",
-      execute: (args, context) => call(gate, name, args, context),
-      ...(keyed && { key: ({ item }) => item }),
-      ...(previews && { preview: () => preview(gate) }),
-      ...(reconciles && { reconcile: (_args, context) => reconcile(gate, context) }),
-      ...(undoes && { undo: (args, _result, context) => call(gate, name, args, context) }),
-    }));
+    Object.entries(TOOLS).map(
+      ([name, { tier, timeout, retrySafe, keyed, previews, reconciles, undoes, repeats, external }]) => ({
+        name,
+        input: inputOf(SCHEMAS[gate.schema]),
+        tier,
+        timeout,
+        retrySafe,
+        repeat: tier === 1 || repeats ? undefined : "block",
+        ...(external ? { external } : { execute: (args, context) => call(gate, name, args, context) }),
+        ...(keyed && { key: ({ item }) => item }),
+        ...(previews && { preview: () => preview(gate) }),
+        ...(reconciles && { reconcile: (_args, context) => reconcile(gate, context) }),
+        ...(undoes && { undo: (args, _result, context) => call(gate, name, args, context) }),
+      }),
+    );
 }

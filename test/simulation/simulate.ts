@@ -1,3 +1,4 @@
+import { ELSEWHERE_WEIGHTS, movesElsewhere } from "./elsewhere.js";
 import { Fleet } from "./fleet.js";
 import { LOGGED, Model, STUCK } from "./model.js";
 import { movesIn, propose, send, WEIGHTS } from "./moves.js";
@@ -28,7 +29,8 @@ export async function simulate(build, ledger, seed) {
     for (const kind of kinds) seen.add(kind);
   };
   const weather = { storeFaults: random.pick([0, 0.02, 0.1]), toolFaults: random.pick([0.1, 0.4, 0.7]) };
-  const world = { build, ledger, random, scheduler, model, weather, note };
+  // One seed in four dwells on external and deferred actions.
+  const world = { build, ledger, random, scheduler, model, weather, note, runsElsewhere: seed % 4 === 0 };
   const fleet = new Fleet(world);
   const uninstall = scheduler.install();
   try {
@@ -43,10 +45,11 @@ export async function simulate(build, ledger, seed) {
 async function storm(world, fleet) {
   const { random, scheduler, model } = world;
   for (const hasTools of [true, true, false]) await fleet.start({ hasTools, upkeep: random.chance(0.5) });
-  const moves = movesIn(world, fleet);
+  const moves = { ...movesIn(world, fleet), ...movesElsewhere(world, fleet) };
+  const usual = { ...WEIGHTS, ...(world.runsElsewhere && ELSEWHERE_WEIGHTS) };
   // Each seed has its own mix, since some faults show only where one kind of move is rare or very common.
   const weights = Object.fromEntries(
-    Object.entries(WEIGHTS).map(([move, weight]) => [move, weight * random.pick([0.3, 1, 1, 3])]),
+    Object.entries(usual).map(([move, weight]) => [move, weight * random.pick([0.3, 1, 1, 3])]),
   );
   const pace = random.pick([8, 25, 60]);
   for (let count = 0; count < MOVES && !model.breach; count++) {

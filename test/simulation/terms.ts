@@ -15,6 +15,8 @@ export const TOOLS = {
   wire: { tier: 4, timeout: MINUTE, retrySafe: true, undoes: true },
   save: { tier: 2, timeout: 10 * SECOND, retrySafe: true },
   look: { tier: 1, timeout: 10 * SECOND, retrySafe: true },
+  ship: { tier: 3, timeout: 10 * SECOND, keyed: true, external: true },
+  refund: { tier: 3, timeout: 10 * SECOND, reconciles: true, defers: true },
   purge: { tier: 2, timeout: 10 * SECOND },
 };
 
@@ -24,7 +26,7 @@ export const SCHEMAS = { first: {}, usd: { currency: "usd" }, eur: { currency: "
 /** A `strict` gate has a changed policy: more rules, a higher quorum, a lower limit and a new one. */
 export function policy(strict) {
   return {
-    allowlist: ["pay", "book", "send", "wire", "save", "look"],
+    allowlist: ["pay", "book", "send", "wire", "save", "look", "ship", "refund"],
     approval: { expires: "30m" },
     rules: [
       { name: "small", when: "args.amount <= 20.2", then: "allow" },
@@ -37,7 +39,7 @@ export function policy(strict) {
     limits: [
       {
         name: "money",
-        tool: ["pay", "wire"],
+        tool: ["pay", "wire", "ship", "refund"],
         sum: "args.amount",
         max: strict ? 45.5 : 90.9,
         per: "tenant",
@@ -53,7 +55,7 @@ export function policy(strict) {
 export const LIMITS = [
   {
     name: "money",
-    tools: ["pay", "wire"],
+    tools: ["pay", "wire", "ship", "refund"],
     max: 909,
     strictMax: 455,
     sums: true,
