@@ -47,6 +47,7 @@ export class ToolRunner<Native = unknown> {
   signal: AbortSignal | undefined;
   /** What the tool returned, before the ledger made JSON of it. */
   returned: { actionId: string; value: unknown } | undefined;
+  hasDeferred = false;
   readonly #native: Native | undefined;
   readonly #scope = new AsyncResource("countersign.runner");
 
@@ -61,6 +62,12 @@ export class ToolRunner<Native = unknown> {
     const signal = this.signal ? AbortSignal.any([this.signal, context.signal]) : context.signal;
     if (signal.aborted) throw new ToolError("The run was aborted before the tool was called.");
     const watched = context.carryWatch?.() ?? ((call) => call());
+    const { defer } = context;
+    this.hasDeferred = false;
+    context.defer = (options) => {
+      this.hasDeferred = true;
+      return defer(options);
+    };
     let value: unknown;
     try {
       value = await this.#scope.runInAsyncScope(() =>
@@ -69,6 +76,8 @@ export class ToolRunner<Native = unknown> {
     } catch (error) {
       throw asMcpError(error) ?? (signal.aborted ? afterAbort(error) : error);
     }
+    // What it returned is no result. That comes with `settle`, perhaps before this call has been answered.
+    if (this.hasDeferred) return undefined;
     // Before the result is kept, since `reconcile` may yet find that this call executed.
     throwIfFailure(value);
     this.returned = { actionId: context.actionId, value };

@@ -50,8 +50,7 @@ export class WrappedTools {
   async bind(owner: Owner, runner: ToolRunner): Promise<BoundTool> {
     const execute: Tool["execute"] = async (args, context) => {
       const result = await runner.run(args, context);
-      // One that may have deferred keeps its `reconcile`. The call that waits for it, or a sweep, releases it.
-      if (!runner.settings.reconcile) this.release(context.actionId, bound);
+      if (!(runner.hasDeferred && runner.settings.reconcile)) this.release(context.actionId, bound);
       return result;
     };
     const definition = { ...(await definitionOf(runner)), execute };

@@ -150,7 +150,18 @@ export const KEY_DESCRIPTIONS: Descriptions = {
     "Settings by a tool's name or a glob. They merge field by field: the tool's code, then globs in the " +
       "order written, then the exact name. But only the exact name can lower a tier that the code declares, " +
       "and `sensitive` and `paths` lists add up.",
-    SETTINGS,
+    {
+      ...SETTINGS,
+      key:
+        "An expression on `args` that gives the business key: one action for each key, tool and tenant. `null` means " +
+        "that a call has none, and a failure denies it. It replaces the tool's own `key`.",
+      external:
+        "Declares a tool that its caller runs, with `claim` and `settle`. It needs an exact name and `input`, and no " +
+        "code. Default: false.",
+      description: "With `external`: what the model is told of the tool.",
+      input: "With `external`: the JSON Schema of its arguments.",
+      output: "With `external`: the JSON Schema of its result. A result that breaks it is withheld.",
+    },
   ],
   facts: [
     "What a session has seen: executed results, filed by key. Each name has one source or a list of them, " +

@@ -29,6 +29,16 @@ describe.each(DRIVERS)("%s", (_, driver) => {
     expect([await say(gated(gate), "call_3"), effects.length]).toEqual([expect.stringContaining("R-9"), 1]);
   });
 
+  test("if its webhook comes first, the model gets that result", async () => {
+    const gate = await openGate({ policy: ALLOWED });
+    const execute = async () => {
+      const context = driver.currentAction();
+      await gate.settle(context.actionId, { by: "bank", status: "executed", result: { receipt: "R-9" } });
+      return defer(context);
+    };
+    expect(await say(refunds(driver, { execute }).gated(gate))).toContain("R-9");
+  });
+
   test("an external tool is reported as not run, or waited for", async () => {
     const gate = await openGate({ tools: [external], policy: ALLOWED });
     const tools = (onHold) => driver.gateTools(gate, { session: "chat", onHold });

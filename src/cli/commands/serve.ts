@@ -84,7 +84,7 @@ async function serve(context: Context, { grace = 2 * MINUTE, ...flags }: ServeFl
   let stoppingSince: number | undefined;
   try {
     upstream = await mcp.connectMcpServers(gate, { signal, onLog, startsEarly: true });
-    if (tools.length + upstream.tools.length === 0) onWarning(NO_TOOLS);
+    if (tools.length + upstream.tools.length + loaded.policy.externalTools.length === 0) onWarning(NO_TOOLS);
     const endpoint = mcp.createMcpEndpoint(gate, upstream);
     const server = await listen(
       gate,

@@ -55,3 +55,20 @@ if (outcome.status === "pending") await gate.approve(outcome.actionId, { by: "fi
 
 gate.addTools([fromZod, fromValibot, fromArktype, fromJsonSchema, untyped]);
 gate.declarations("openai")[0]?.function.name satisfies string | undefined;
+
+const later = defineTool({
+  name: "later",
+  input: z.object({ order: z.string() }),
+  execute: ({ order }, context) => (order ? context.defer({ within: "3d" }) : { receipt: order }),
+  reconcile: (_, context) => context.defer({ within: "1d" }),
+  undo: (_, result) => result.receipt satisfies string,
+});
+const elsewhere = defineTool({
+  name: "elsewhere",
+  external: true,
+  input: z.object({ order: z.string() }),
+  key: (args) => args.order satisfies string,
+});
+void createGate({ tools: [later, elsewhere] });
+// @ts-expect-error: only an external tool may lack `execute`
+defineTool({ name: "idle", input: z.object({}) });
