@@ -6,6 +6,7 @@ import { heldSchema } from "./approve/contract.js";
 import type { Context } from "./context.js";
 import { findByCallId, followAction } from "./execute/follow.js";
 import { finishCall } from "./maintain/background.js";
+import { type ChangeOptions, changePause } from "./maintain/pause.js";
 import { precedentUnderName } from "./propose/precedent.js";
 import { streamEvents } from "./query/events.js";
 import { knownNames } from "./query/known-names.js";
@@ -57,6 +58,12 @@ export function createServices(
     heldSchema: heldSchema.bind(null, context),
     knownNames: knownNames.bind(null, context),
     precedentUnderName: precedentUnderName.bind(null, context),
+
+    /** For a door that has checked its input, and knows whether the tenant is the caller's own. */
+    pause(options: ChangeOptions) {
+      context.work.requireOpen();
+      return context.work.track(() => finishCall(context, changePause(context, "paused", options)));
+    },
 
     /** A door's own records, background work and leases. */
     entries: ledger.entries,

@@ -12,15 +12,22 @@ import type { PauseOptions, PauseView } from "../types.js";
 
 const MEANS_ALL = /^(all|any|every(thing|one)?|\*+)$/i;
 
+export interface ChangeOptions extends PauseOptions {
+  reason?: string;
+  force?: boolean;
+  /** The caller belongs to `tenant`. So that name is right, and no hint may come from another tenant's names. */
+  isOwnTenant?: boolean;
+}
+
 export async function changePause(
   context: Context,
   type: PauseChange["type"],
-  { by, tenant, tool, reason, force }: PauseOptions & { reason?: string; force?: boolean },
+  { by, tenant, tool, reason, force, isOwnTenant = false }: ChangeOptions,
 ): Promise<PauseView[]> {
   const change = { type, by, scope: { tenant, tool }, reason: reason?.toWellFormed() };
   if (type === "paused" && !force) {
     // A fault in looking up names must not stand in the way of an emergency stop.
-    const typo = await findTypo(context, change.scope).catch(() => undefined);
+    const typo = await findTypo(context, change.scope, isOwnTenant).catch(() => undefined);
     if (typo) {
       const hint = "If the name is right, pause it with force (--force).";
       throw new CountersignError("invalid_usage", `Nothing was paused. ${typo} ${hint}`);
@@ -36,9 +43,13 @@ export function viewPauses(pauses: Pause[]): PauseView[] {
 }
 
 /** A pause on a misspelt name stops nothing, and looks just like one that works. */
-async function findTypo(context: Context, { tenant, tool }: PauseScope): Promise<string | undefined> {
+async function findTypo(
+  context: Context,
+  { tenant, tool }: PauseScope,
+  isOwnTenant: boolean,
+): Promise<string | undefined> {
   return (
-    (tenant === undefined ? undefined : await tenantTypo(context, tenant)) ??
+    (tenant === undefined || isOwnTenant ? undefined : await tenantTypo(context, tenant)) ??
     (tool === undefined ? undefined : await toolTypo(context, tool, tenant))
   );
 }

@@ -92,8 +92,10 @@ export const oversight = [
       force: force.describe("Takes a name that is a near miss of a known one, which is otherwise a 400."),
     }),
     answer: answers.Pauses,
-    handle: async ({ gate, caller, body }) =>
-      pausesFor(caller, await gate.pause({ ...body, tenant: tenantFor(caller, body.tenant), by: caller.id })),
+    async handle({ server, caller, body }) {
+      const scope = { tenant: tenantFor(caller, body.tenant), isOwnTenant: caller.tenants !== "all" };
+      return pausesFor(caller, await server.services.pause({ ...body, ...scope, by: caller.id }));
+    },
   }),
   route({
     id: "resume",
