@@ -36,6 +36,12 @@ export function requireUsable(name: string, settings: ReadonlyMap<string, string
   }
 }
 
+/** SQL for whether `migrate` and `requireUsable` have nothing to do or to refuse. It fails where there is no ledger. */
+export function isReady(schema: string): string {
+  return `current_setting('server_version_num')::int >= ${OLDEST_SERVER * 10_000} AND current_setting('server_encoding') = 'UTF8'
+    AND ARRAY(SELECT name || value FROM ${schema}.settings WHERE name IN ('format', 'incoming')) = '{format${MIGRATIONS.length}}'`;
+}
+
 /** Opens a transaction that waits for every step under way, and keeps out all others. */
 export async function beginExclusive({ address, schema, timeouts }: Server, run: Run, idleMs: number): Promise<void> {
   await run(`

@@ -65,7 +65,7 @@ export class Notifier {
 
   async #connect(): Promise<void> {
     const { pools, schema, timeouts } = this.#server;
-    if (this.#server.closing || !pools.newClient) return;
+    if (this.#server.closing || !pools?.newClient) return;
     let client: Client | undefined;
     let isPooled = false;
     try {

@@ -3,9 +3,9 @@ import type { Store } from "../store.js";
 import type { PostgresPool } from "../url.js";
 import { readAddress } from "./address.js";
 import { SERVER_NOW, ServerClock } from "./clock.js";
-import { storeFault } from "./faults.js";
+import { Disconnected, storeFault } from "./faults.js";
 import { GroupCommit } from "./group-commit.js";
-import { hasLedger, migrate, requireUsable } from "./migrations.js";
+import { hasLedger, isReady, migrate, requireUsable } from "./migrations.js";
 import { Notifier } from "./notifier.js";
 import { isRestored } from "./origin.js";
 import { postgresReads } from "./queries.js";
@@ -23,14 +23,7 @@ export async function openPostgres(
   if (warn) server.warn = warn;
   const clock = new ServerClock();
   try {
-    const [[mustPause] = []] = await server.use("bulk", async (run) => {
-      await readClock(run, clock);
-      requireUsable(server.address.name, await migrate(server, run));
-      // A read-only role cannot pause a restored dump. It cannot run actions either, so it may open one to verify it.
-      const mayWrite = `has_table_privilege('${server.schema}.settings', 'UPDATE')
-        AND current_setting('transaction_read_only') = 'off'`;
-      return run<[boolean]>(`SELECT ${isRestored(server.address.schema)} AND ${mayWrite}`);
-    });
+    const mustPause = !(await opensAsItIs(server, clock)) && (await prepare(server, clock));
     const store = postgresStore(server, clock, now);
     // Any step pauses a restored dump first. This one makes the pause show from the start.
     if (mustPause) await store.transact({}, () => ({ value: undefined }));
@@ -39,6 +32,37 @@ export async function openPostgres(
     server.end();
     throw storeFault(server.address.name, error, "store_unavailable");
   }
+}
+
+/** The usual case takes one round trip, on the connection that the first step will use. */
+async function opensAsItIs(server: Server, clock: ServerClock): Promise<boolean> {
+  const sql = `SELECT ${SERVER_NOW} WHERE ${isReady(server.schema)} AND NOT ${isRestored(server.address.schema)}`;
+  const { run, release } = await server.connect("steps");
+  const askedAt = Date.now();
+  try {
+    const [[time] = []] = await run<[number]>(sql);
+    if (time !== undefined) clock.observe(time, askedAt);
+    return time !== undefined;
+  } catch (error) {
+    // There may be no ledger yet. Any other fault is met again by `prepare`, which names it.
+    release(error instanceof Disconnected);
+    return false;
+  } finally {
+    release(false);
+  }
+}
+
+/** Creates or migrates the ledger, or says why it cannot be used. Resolves to whether it is a dump that must be paused. */
+function prepare(server: Server, clock: ServerClock): Promise<boolean> {
+  return server.use("bulk", async (run) => {
+    await readClock(run, clock);
+    requireUsable(server.address.name, await migrate(server, run));
+    // A read-only role cannot pause a restored dump. It cannot run actions either, so it may open one to verify it.
+    const mayWrite = `has_table_privilege('${server.schema}.settings', 'UPDATE')
+      AND current_setting('transaction_read_only') = 'off'`;
+    const [row] = await run<[boolean]>(`SELECT ${isRestored(server.address.schema)} AND ${mayWrite}`);
+    return row?.[0] === true;
+  });
 }
 
 /** It creates nothing. */

@@ -4,7 +4,6 @@ import { CountersignError, gateClosed } from "../../util/errors.js";
 import type { Address } from "./address.js";
 import { Borrower } from "./borrowing.js";
 import { Disconnected, isTransient } from "./faults.js";
-import { OwnPools } from "./own-pools.js";
 import { roundTrip, type Statement } from "./round-trip.js";
 
 export interface Timeouts {
@@ -56,8 +55,12 @@ export interface Pools {
 /** The most connections of an application's pool that each kind of work holds at once. */
 const MOST_BORROWED = 4;
 
-function poolsFor({ name, source }: Address, timeouts: Timeouts): Pools {
-  if ("hosts" in source) return new OwnPools(name, source.hosts, source.parameters, timeouts);
+async function poolsFor({ name, source }: Address, timeouts: Timeouts): Promise<Pools> {
+  // An application's pool brings its own driver, so ours is loaded only for a URL.
+  if ("hosts" in source) {
+    const { OwnPools } = await import("./own-pools.js");
+    return new OwnPools(name, source.hosts, source.parameters, timeouts);
+  }
   const borrower = new Borrower(source.pool, MOST_BORROWED);
   return { take: (pool) => borrower.borrow(pool, timeouts.waitMs) };
 }
@@ -68,11 +71,12 @@ export class Server {
   readonly timeouts: Timeouts;
   /** The ledger's schema, quoted. */
   readonly schema: string;
-  readonly pools: Pools;
   /** Reports a change that the store made by itself, such as revoking a grant. */
   warn = (message: string): void => process.emitWarning(message, "CountersignWarning");
   /** Once it is true, nothing is retried. */
   closing = false;
+  #pools: Pools | undefined;
+  #loading: Promise<Pools> | undefined;
   readonly #inUse = new Set<Connection>();
   #ended = false;
 
@@ -80,12 +84,18 @@ export class Server {
     this.address = address;
     this.timeouts = timeouts;
     this.schema = `"${address.schema}"`;
-    this.pools = poolsFor(address, timeouts);
+  }
+
+  /** Absent until the first connection is asked for. */
+  get pools(): Pools | undefined {
+    return this.#pools;
   }
 
   async connect(pool: PoolName): Promise<Connection> {
+    this.#loading ??= poolsFor(this.address, this.timeouts);
+    this.#pools ??= await this.#loading;
     if (this.#ended) throw gateClosed();
-    const { client, release } = await this.pools.take(pool).catch((error: unknown) => {
+    const { client, release } = await this.#pools.take(pool).catch((error: unknown) => {
       throw error instanceof CountersignError ? error : new Disconnected(error);
     });
     const connection: Connection = {
@@ -130,7 +140,7 @@ export class Server {
   end(): void {
     if (this.#ended) return;
     this.closing = this.#ended = true;
-    this.pools.end?.();
+    this.#pools?.end?.();
     for (const { release } of this.#inUse) release(true);
   }
 }

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import type { ConnectionOptions } from "node:tls";
+import nodeTls, { type ConnectionOptions } from "node:tls";
 import type pg from "pg";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import { invalidUrl } from "./address.js";
@@ -65,7 +65,7 @@ function modeIn(parameters: URLSearchParams): string {
 
 /** Node's own roots, and from Node 22.15 the operating system's too. */
 function systemRoots(): string[] | undefined {
-  const { getCACertificates } = process.getBuiltinModule("node:tls") as { getCACertificates?(kind: string): string[] };
+  const { getCACertificates } = nodeTls as { getCACertificates?(kind: string): string[] };
   return getCACertificates && [...getCACertificates("default"), ...getCACertificates("system")];
 }
 
