@@ -64,6 +64,8 @@ test("so do too many connections", async () => {
   const asRole = changed(url, { username: role, password: "test" });
   const store = await storeAt(asRole, { waitMs: 200 });
   await sql(`ALTER ROLE ${role} CONNECTION LIMIT 0`);
+  await sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = $1", [role]);
+  await expect.poll(() => sql("SELECT FROM pg_stat_activity WHERE usename = $1", [role])).toEqual([]);
   expect(await codesOf([increment(store), store.pauses(), storeAt(asRole)])).toEqual(Array(3).fill("store_busy"));
 });
 

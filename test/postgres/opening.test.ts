@@ -174,11 +174,11 @@ describe("a bad address is named, and its password is not", () => {
 
 test("the driver is loaded for a PostgreSQL store alone, and an open gate lets its process end", async () => {
   const { code, output } = await startProgram(`
-    const { cache } = (await import("node:module")).createRequire(process.cwd() + "/");
     const tools = [defineTool({ name: "pay", tier: 2, input: { type: "object" }, execute: () => 1 })];
     for (const store of [":memory:", ${JSON.stringify(ledgerPath())}]) {
       const { status } = await (await createGate({ tools, store })).propose(${JSON.stringify(pay())});
-      console.log(status, Object.keys(cache).some((path) => path.includes("pg-protocol")));
+      // The driver is inside the build, and nothing else there loads TLS.
+      console.log(status, process.moduleLoadList.includes("NativeModule tls"));
     }`).ended;
   expect([code, output]).toEqual([0, "executed false\nexecuted true\n"]);
 });
