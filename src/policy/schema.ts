@@ -77,6 +77,7 @@ const jsonSchema = z.record(z.string(), z.unknown(), "must be a JSON Schema").me
 
 const toolEntry = strictObject({
   ...settingsShape,
+  guessed: flag,
   key: expression.optional(),
   external: flag,
   description: text.optional(),

@@ -12,8 +12,12 @@ export const CLIENT_TOOLS = ["shell", "local_shell", "apply_patch", "computer"];
 const HOSTED_CALL = /^(server_|hosted_|mcp_|web_search|file_search|tool_search|code_interpreter|image_generation)/;
 const ANY_CALL = /tool.?(call|use)$|[_-]call$/i;
 
-/** All that the OpenAI Agents SDK keeps of a tool that threw, or that a person turned down. */
-const AGENTS_FAILURE = /^(An error occurred while running the tool|Tool execution was not approved)\./;
+/** All that the OpenAI Agents SDK keeps of a tool that threw. */
+const AGENTS_FAILURE = /^An error occurred while running the tool\./;
+
+/** How the OpenAI Agents SDK, LangChain and Claude Code say that a person turned a call down. */
+const DENIAL = /^(Tool execution was not approved|User rejected the tool call|The user doesn't want to proceed)/;
+const DENIED: RecordedResult = { value: null, text: "It was denied.", isError: true, isDenial: true };
 
 const call = (item: JsonObject): Item => ({ call: callOf(item) });
 const output = (item: JsonObject): Item => ({ answer: answerOf(item, item.output) });
@@ -90,19 +94,21 @@ function clientArgsOf({ action, operation, actions }: JsonObject): Json {
 
 /** A UI message holds a call and its result in one part. */
 function uiPartOf(part: JsonObject, type: string): Item | undefined {
-  const { state, errorText = "It was denied." } = part;
+  const { state } = part;
   if (state === "input-streaming" || state === "partial-call") return undefined;
   const read = callOf({ name: type.slice("tool-".length), args: part.rawInput ?? null, ...part });
   if (state === "output-available" || state === "result") read.result = resultOf(part.output ?? part.result);
   const isDenied = state === "output-denied" || (isObject(part.approval) && part.approval.approved === false);
-  if (state === "output-error" || isDenied) read.result = resultOf(errorText, true);
+  if (state === "output-error") read.result = resultOf(part.errorText, true);
+  if (isDenied) read.result = DENIED;
   return { call: read };
 }
 
 function modelOutputOf(part: JsonObject): Answer {
   if (!isObject(part.output)) return answerOf(part, part.output ?? part.result);
-  const { type, value, reason } = part.output;
-  return answerOf({ ...part, isError: /^(error-|execution-denied)/.test(String(type)) }, value ?? reason);
+  const { type, value } = part.output;
+  const answer = answerOf({ ...part, isError: String(type).startsWith("error-") }, value);
+  return type === "execution-denied" ? { ...answer, result: DENIED } : answer;
 }
 
 function geminiAnswerOf(reply: JsonObject): Answer {
@@ -118,6 +124,7 @@ export function answerOf(source: JsonObject, content: Json | undefined, id: Json
 
 function resultOf(content: Json = null, hasFailed = false): RecordedResult {
   const text = textOf(content);
+  if (DENIAL.test(text)) return DENIED;
   const blocks = [content].flat();
   const isText = blocks.length > 0 && blocks.every(isTextBlock);
   const isError = hasFailed || (isObject(content) && content.isError === true);

@@ -6,6 +6,8 @@ export interface RecordedResult {
   /** What `--error-pattern` is matched against. */
   text: string;
   isError: boolean;
+  /** The error is that a person turned the call down. */
+  isDenial?: true;
 }
 
 export interface RecordedCall {

@@ -1,10 +1,17 @@
 import { CountersignError } from "../util/errors.js";
 import { readRecords } from "../util/files/records.js";
-import { isObject, type Json } from "../util/json.js";
+import { isObject, type Json, type JsonObject } from "../util/json.js";
 import { sentence } from "../util/text.js";
 import { CLIENT_TOOLS } from "./items.js";
 import { ANY_ARGUMENTS, faultOf, permissiveTool, type ToolOutline } from "./outlines.js";
 import { BrokenRow } from "./recording.js";
+
+const annotations = new WeakMap<ToolOutline, JsonObject>();
+
+/** An MCP definition's own account of what the tool does. It is no part of the outline, so it changes no verdict. */
+export function annotationsOf(outline: ToolOutline): JsonObject | undefined {
+  return annotations.get(outline);
+}
 
 /** Reads definitions in OpenAI's, Anthropic's, Gemini's or MCP's format, or throws `BrokenRow`. The last of a name wins. */
 export function readToolList(definitions: readonly Json[]): ToolOutline[] {
@@ -38,6 +45,7 @@ function readDefinition(definition: Json): ToolOutline[] {
   };
   const fault = faultOf(outline);
   if (fault !== undefined) throw new BrokenRow(fault);
+  if (isObject(body.annotations)) annotations.set(outline, body.annotations);
   return [outline];
 }
 

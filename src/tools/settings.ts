@@ -67,7 +67,7 @@ export interface ResolvedSettings
 /** The policy's entries for one tool: its globs, already merged, and its exact name. */
 export interface PolicySettings {
   globs: ToolSettings;
-  exact: ToolSettings | undefined;
+  exact: (ToolSettings & { guessed?: boolean }) | undefined;
 }
 
 export const timeoutText = duration.refine(
@@ -101,14 +101,14 @@ const REPEAT_BY_TIER: Record<Tier, Repeat> = {
 /** Behind MCP, one tool often both reads and writes, so an old result must not stand for a new call. */
 const RELAY_REPEAT_BY_TIER: Record<Tier, Repeat> = { 1: "allow", 2: "allow", 3: "ask", 4: "ask" };
 
-/** The policy wins, but only an entry with the exact name can lower a tier that the code declares. */
+/** The policy wins, but only an entry with the exact name, and no guess, can lower a tier that the code declares. */
 export function resolveSettings(
   code: ToolSettings & { hints?: ToolSettings; isRelay?: boolean },
   { globs, exact }: PolicySettings,
 ): ResolvedSettings {
   const chosen = [code, globs, exact].reduce<ToolSettings>(merge, code.hints ?? {});
-  const declared = exact?.tier ?? Math.max(code.tier ?? 0, globs.tier ?? 0);
-  const tier = (declared || (code.hints?.tier ?? 4)) as Tier;
+  const declared = (exact?.guessed ? undefined : exact?.tier) ?? Math.max(code.tier ?? 0, globs.tier ?? 0);
+  const tier = (declared || (exact?.tier ?? code.hints?.tier ?? 4)) as Tier;
   const { timeout = MINUTE } = chosen;
   // A glob's names may be meant for other tools, so only its empty list overrules a guess.
   const isGuessOverruled = exact?.paths !== undefined || globs.paths?.length === 0;

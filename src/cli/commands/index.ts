@@ -2,6 +2,7 @@ import { addBackup } from "./backup.js";
 import { addCheck } from "./check.js";
 import { addApprove, addReject } from "./decide.js";
 import { addInit } from "./init.js";
+import { addLearn } from "./learn.js";
 import { addLog } from "./log.js";
 import { addMcp } from "./mcp.js";
 import { addMigrate } from "./migrate.js";
@@ -28,6 +29,7 @@ export const COMMANDS = [
   addBackup,
   addCheck,
   addInit,
+  addLearn,
   addLog,
   addMcp,
   addMigrate,

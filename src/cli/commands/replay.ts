@@ -1,40 +1,39 @@
 import { existsSync, realpathSync } from "node:fs";
-import { InvalidArgumentError, Option } from "commander";
+import { Option } from "commander";
 import { storeLocation } from "../../gate/index.js";
 import type { LoadedPolicy } from "../../policy/load.js";
 import { POLICY_FILE } from "../../policy/project.js";
 import { confinementOf } from "../../policy/workspace.js";
 import { refuseToOverwrite } from "../../replay/paths.js";
 import { withCompanions } from "../../tools/arguments/confine.js";
-import { CountersignError, messageOf } from "../../util/errors.js";
+import { CountersignError } from "../../util/errors.js";
 import { type Context, policyFileOf, policyOf, withContext } from "../context.js";
 import { EXIT } from "../exit.js";
 import type { Program } from "../help.js";
 import { withExistingLedger } from "../ledger.js";
-import { filePath, pointInTime, repeatable } from "../options.js";
+import { filePath, pointInTime } from "../options.js";
 import { divertConsole, note, print, printJson } from "../output/print.js";
 import { compare, formatComparison } from "../replay/comparison.js";
+import { addHistoryInputs, requireOneHistory } from "../replay/inputs.js";
 import type { ReplayFlags } from "../replay/judge.js";
 import { formatSummary } from "../replay/summary.js";
 
 export function addReplay(program: Program): void {
-  program
+  const command = program
     .command("replay")
     .description("judge recorded conversations, or the ledger's history, under the policy, without running any tool")
-    .argument("[file...]", "recorded conversations, as JSON Lines or JSON")
     .addOption(
       new Option("--ledger", "replay the ledger's own history, at its recorded times").conflicts([
         "errorPattern",
         "now",
       ]),
-    )
+    );
+  addHistoryInputs(command)
     .option(
       "--against <old.yaml>",
       "the OLD policy: list each verdict that the configured, NEW policy changes, and exit 1 if any is looser",
       filePath,
     )
-    .option("--tools <file>", "tool definitions for conversations that have none (repeatable)", repeatable)
-    .option("--error-pattern <regex>", "a recorded result that matches is a failure", pattern)
     .option("--now <time>", "the time at which every conversation takes place (default: the present)", pointInTime)
     .option("--calls <out.jsonl>", "write the verdict on each call to this file")
     .notes(
@@ -56,20 +55,9 @@ export function addReplay(program: Program): void {
     .action(withContext(replay));
 }
 
-function pattern(source: string): RegExp {
-  if (source === "") throw new InvalidArgumentError("An empty pattern would match every result.");
-  try {
-    return new RegExp(source);
-  } catch (error) {
-    throw new InvalidArgumentError(`${messageOf(error)}.`);
-  }
-}
-
 async function replay(context: Context, files: string[], flags: ReplayFlags): Promise<void> {
-  const { against, ledger = false } = flags;
-  if (ledger === files.length > 0) {
-    throw new CountersignError("invalid_usage", "Name files of conversations, or pass --ledger, but not both.");
-  }
+  const { against, ledger } = flags;
+  requireOneHistory(files, flags);
   const [current, { judgeFiles, judgeLedger }] = await Promise.all([policyOf(context), import("../replay/judge.js")]);
   const policies = { current, old: against === undefined ? undefined : await baselineOf(context, against, current) };
   if (flags.calls !== undefined) {

@@ -14,14 +14,12 @@ import { ScratchGate } from "../../replay/scratch-gate.js";
 import type { Judge, ReplaySummary } from "../../replay/tally.js";
 import { readToolFiles } from "../../replay/tool-lists.js";
 import { toJson } from "../../util/escape.js";
+import type { HistoryFlags } from "./inputs.js";
 import { Progress } from "./progress.js";
 
-export interface ReplayFlags {
-  tools?: string[];
-  errorPattern?: RegExp;
+export interface ReplayFlags extends HistoryFlags {
   calls?: string;
   against?: string;
-  ledger?: boolean;
   now?: number;
 }
 

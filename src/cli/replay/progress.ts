@@ -1,4 +1,5 @@
 import { Tally } from "../../replay/tally.js";
+import { count } from "../../util/text.js";
 import { note } from "../output/print.js";
 import { describeWork } from "./summary.js";
 
@@ -11,12 +12,14 @@ const CLEAR_LINE = "\r\u001b[K";
 export class Progress {
   readonly tally = new Tally();
   readonly #size: number | undefined;
+  readonly #doing: string;
   readonly #redraws = process.stderr.isTTY && process.env.TERM !== "dumb";
   readonly #warned = new Set<string>();
   #bytes = 0;
   #drawnAt = 0;
 
-  constructor(size?: number) {
+  constructor(size?: number, doing = "Replaying") {
+    this.#doing = doing;
     this.#size = size;
   }
 
@@ -53,6 +56,7 @@ export class Progress {
 
   #line(): string {
     const share = this.#size ? `, ${Math.min(100, Math.floor((100 * this.#bytes) / this.#size))}% read` : "";
-    return `Replaying: ${describeWork(this.tally)}${share}`;
+    const work = this.tally.calls > 0 ? describeWork(this.tally) : count(this.tally.conversations, "conversation");
+    return `${this.#doing}: ${work}${share}`;
   }
 }
