@@ -25,5 +25,12 @@ export type {
 export { createGate } from "./gate/index.js";
 export type { PolicyData } from "./policy/schema.js";
 export type { Deferred } from "./tools/defer.js";
-export { defineTool, type ExternalTool, type Reconciliation, type Tool, type ToolContext } from "./tools/define.js";
+export {
+  defineTool,
+  type ExternalTool,
+  type Reconciliation,
+  type Tool,
+  type ToolApproval,
+  type ToolContext,
+} from "./tools/define.js";
 export { CountersignError, type ErrorCode, OutcomeUnknownError, ToolError } from "./util/errors.js";

@@ -116,7 +116,7 @@ export interface Identity {
 
 export interface Hold {
   expiresAt: number;
-  /** Empty for an external action that was allowed, and so waits only for its claim. */
+  /** Empty for an action that was allowed, and so waits only for its worker or its turn. */
   approvers: Approvers[];
   /** Whether the proposer may approve. */
   self: boolean;
@@ -151,6 +151,8 @@ export interface ActionState {
   tier: Tier;
   /** Its caller runs it. No gate ever does. */
   external?: boolean;
+  /** The actions that must all have ended before it is claimed. */
+  after?: string[];
   /** Its result taints the session. */
   untrusted?: boolean;
   /** The caller lifted the policy's `dryRun`. */

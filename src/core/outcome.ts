@@ -96,8 +96,14 @@ const AWAITS_WORKER: Wording = [
   "Do not report it as done yet. The same call will report how it ends, and will not run it twice.",
 ];
 
+const AWAITS_TURN: Wording = [
+  (tool) => `Not run yet: ${tool} may run, and starts once the calls before it have ended.`,
+  "Do not report it as done yet.",
+];
+
 function wordingOf({ state }: ActionRecord, status: Outcome["status"]): Wording {
   if (status === "failed" && state.partlyDone) return PARTLY_DONE;
+  if (status === "approved" && state.after) return AWAITS_TURN;
   if (awaitsWorker(state)) return AWAITS_WORKER;
   if (status === "duplicate") {
     const ranAt = iso(state.startedAt ?? state.createdAt);

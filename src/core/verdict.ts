@@ -155,10 +155,10 @@ export function judge({ tier }: Call, findings: readonly Finding[], limits: Expl
 }
 
 /** Applies the current rules and limits to a stored action that is about to be claimed. */
-export function judgeAtClaim(world: World, rulebook: Rulebook, call: Call & Owner): Judgement {
+export function judgeAtClaim(world: World, rulebook: Rulebook, call: Call & Owner, caution?: string): Judgement {
   // A retry of an action that was never held has reserved nothing, so other actions' reservations count against it.
   const beside = world.action?.state.hold ? "claimed" : "reserved";
-  return judgeCall(world, rulebook, call, [], undefined, beside);
+  return judgeCall(world, rulebook, call, [], caution, beside);
 }
 
 /** A tool's own caution asks a person, as tier 3 does, unless a rule allows the call. */

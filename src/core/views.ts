@@ -46,6 +46,8 @@ export interface Action extends ContentView {
   tier: Tier;
   /** Its caller runs it, after `claim`. */
   external?: boolean;
+  /** The actions that must all have ended before it starts, such as the earlier calls of an agent's turn. */
+  after?: string[];
   /** What runs: the schema's output, after any edit. Sensitive ones are masked, unless `reveal` was given. */
   args: JsonObject;
   /** With `reveal`, where the schema changed a value: what it read. An edit form shows and takes this. */
@@ -133,6 +135,7 @@ export function viewAction(action: Projection, reveal = false, others?: Hider): 
     tool,
     tier,
     external: state.external,
+    after: state.after,
     ...viewContent(content, mask),
     args: mask.args(content.args),
     input: reveal && content.input && !keeps(content.args, content.input) ? content.input : undefined,

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { STATUSES } from "../core/lifecycle.js";
 import { NOTICE_TYPES } from "../core/notices.js";
+import { MOST_EARLIER } from "../core/order.js";
 import { isPool } from "../store/url.js";
 import { LONGEST_TIMER_MS } from "../util/duration.js";
 import { name } from "../util/fields.js";
@@ -54,6 +55,8 @@ export const inputs = {
     dryRun: z.boolean().optional(),
     hold: z.union([z.boolean(), z.string().min(1).max(1000)], "must be true, false or the reason").optional(),
     resumed: flag,
+    after: z.array(name).min(1).max(MOST_EARLIER).optional(),
+    only: z.instanceof(Set).optional(),
     isConnected: callback.optional(),
   }),
   scope: strictObject({ tenant: name.optional(), session: name.optional() }),

@@ -8,6 +8,7 @@ import { findByCallId, followAction } from "./execute/follow.js";
 import { finishCall } from "./maintain/background.js";
 import { type ChangeOptions, changePause } from "./maintain/pause.js";
 import { precedentUnderName } from "./propose/precedent.js";
+import { proposeAhead } from "./propose/propose.js";
 import { streamEvents } from "./query/events.js";
 import { knownNames } from "./query/known-names.js";
 import { readLog } from "./query/log.js";
@@ -30,6 +31,7 @@ export function createServices(
 ) {
   const { ledger, leaseMs, warn, jobs, leases, tools } = context;
   const follow = followAction.bind(null, context);
+  const ahead = proposeAhead.bind(null, context);
   return {
     /** Replaced at each reload, so read it when it is needed. */
     get policy() {
@@ -74,6 +76,10 @@ export function createServices(
     protectFiles: protectFiles.bind(null, context),
     /** Proposes a call of a tool that the gate does not have. If it is held, a resolver must give the tool later. */
     proposeWithTool,
+    proposeAhead(...given: Parameters<typeof ahead>) {
+      context.work.requireOpen();
+      return context.work.track(() => finishCall(context, ahead(...given)));
+    },
     /** Asked before the application's own `resolveTool`. */
     addResolver: (resolver: ToolResolver): void => void context.resolvers.unshift(resolver),
     /** A resolver now has the tool for an action that it had none for. */

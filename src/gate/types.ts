@@ -82,6 +82,10 @@ export interface Proposal {
   hold?: boolean | string | undefined;
   /** This very call was sent before, under this `callId`. It gets that action's own outcome. */
   resumed?: boolean | undefined;
+  /** @internal The ids of actions that must all have ended before this one starts. */
+  after?: readonly string[];
+  /** @internal The only tools that this caller may use. Any other is denied, as if it did not exist. */
+  only?: ReadonlySet<string>;
   /** @internal From a door with connections: whether the caller is still there to be handed the outcome. */
   isConnected?(): boolean;
 }

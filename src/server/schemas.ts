@@ -51,6 +51,7 @@ const action = z.object({
   settledBy: maybe,
   ref: maybe,
   repeats: maybe,
+  after: z.array(z.string()).optional(),
   partlyDone: z.boolean().optional(),
   contradiction: maybe,
   ...content,

@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Principal } from "../core/action.js";
 import { isStandardSchema } from "../schema/compile.js";
 import { LONGEST_TIMER_MS } from "../util/duration.js";
-import { isObject, type Json } from "../util/json.js";
+import { isObject, type Json, type JsonObject } from "../util/json.js";
 import { callback, parseInput, strictObject } from "../util/problems.js";
 import { isPlainObject } from "../util/strict-json.js";
 import type { DeferOptions, Deferred } from "./defer.js";
@@ -12,6 +12,18 @@ import { settingsShape, type ToolSettings, timeoutText } from "./settings.js";
 
 /** Draft-07 or 2020-12. */
 export type JsonSchema = { readonly [keyword: string]: unknown };
+
+/** Who decided a call, and what the model had proposed. */
+export interface ToolApproval {
+  /** The votes for what runs. Empty if nobody was asked. */
+  votes: { by: string; roles: string[]; at: string }[];
+  /** The model's arguments, as JSON. They differ from the tool's after an approver's edit. */
+  proposedArgs: JsonObject;
+  /** The model's own, from 0 to 1. */
+  confidence: number | undefined;
+  /** The model's own stated reason. Nothing vouches for it. */
+  reason: string | undefined;
+}
 
 export interface ToolContext {
   actionId: string;
@@ -21,6 +33,8 @@ export interface ToolContext {
   signal: AbortSignal;
   session: string;
   principal: Principal;
+  /** In `undo`, it is the inverse's own, which has no votes. */
+  approval: ToolApproval;
   /** Whether an absolute path is one of the gate's own files. A tool that walks folders should skip those. */
   isProtected(path: string): boolean;
   /**
@@ -34,6 +48,8 @@ export interface ToolContext {
   memento?: unknown;
   /** @internal Those of the paths that `read_file` could read for this session and principal, with nobody asked. */
   readable?(paths: string[]): Promise<string[]>;
+  /** @internal For `execute`: the proposal's `callId`. */
+  callId?: string;
   /** @internal For `execute`: a person approved this call. */
   isApproved?: boolean;
   /** @internal For `execute` and `reconcile`: a secret of the action's, which is erased with its content. */
@@ -74,6 +90,8 @@ export interface Tool<Args = unknown, Result = unknown> extends ToolSettings {
   isAvailable?(): boolean;
   /** @internal Its requests only carry the call to a server, so they are not watched. Its errors say what was sent. */
   isRelay?: boolean;
+  /** @internal From `agentTool`: the child run that the agent loop drives for each call. */
+  subAgent?: object;
   /** An object schema: Standard Schema (zod 4, valibot, arktype), or JSON Schema. */
   input: StandardSchemaV1<unknown, Args> | JsonSchema;
   /** The caller gets this schema's output. A result that breaks it is withheld, and the action has still executed. */
@@ -145,6 +163,7 @@ const definition = strictObject({
   actsOnLinks: z.boolean().optional(),
   isAvailable: toolFunction.optional(),
   isRelay: z.boolean().optional(),
+  subAgent: z.object({}).optional(),
   hints: strictObject(settingsShape).optional(),
   input: schema,
   output: schema.optional(),

@@ -19,6 +19,7 @@ export const ONCE = "3. Never twice";
 export const LIMITED = "4. Limits hold";
 export const CLOSED = "5. Errors close the gate";
 export const LOGGED = "6. Every change of state is an event";
+export const ORDERED = "An action waits for those named before it";
 export const STUCK = "Never stuck";
 
 const HELD = ["pending", "approved"];
@@ -194,7 +195,9 @@ export class Model {
       this.require(!twin, ONCE, `${action.id} repeats ${twin?.id}, which is ${twin?.status}`);
       const moved = this.#movedFromKey(action);
       this.require(!moved || status === "pending", APPROVED, `${action.id} ran unasked after the edit of ${moved?.id}`);
-      this.require(status !== "approved" || TOOLS[action.tool].external, APPROVED, `${action.id} approved itself`);
+      action.wasQueued = status === "approved";
+      const mayQueue = TOOLS[action.tool].external || action.after;
+      this.require(!action.wasQueued || mayQueue, APPROVED, `${action.id} approved itself`);
     } else if (code === "limit") {
       this.#requireFullLimit(gate, action);
     } else if (status === "invalid" && SCHEMAS[gate.schema].demands) {
@@ -238,6 +241,7 @@ export class Model {
     const { id, tool, original } = action;
     const isBlind = action.status === "unknown" && TOOLS[tool].retrySafe;
     this.require(action.despitePause || !this.#isPaused(action), UNCHECKED, `${id} started during a pause`);
+    this.require(!this.#awaited(action), ORDERED, `${id} started before ${this.#awaited(action)} had ended`);
     if (action.status === "unknown") {
       const isRuledOut = action.foundAbsentAt >= action.quietAt && !action.wasAccepted && !TOOLS[tool].external;
       const mayRepeat = !original && (isBlind || isRuledOut);
@@ -262,7 +266,7 @@ export class Model {
       const wasWarnedOf = (other) => action.shownAt > other.executed?.event && this.#mayBeRepeated(other, action);
       // Under a lowered limit, what is only reserved gives way to what is claimed first.
       const full =
-        !misled && this.#fullLimit(action, gate.strict, action.wasHeld || TOOLS[tool].external ? STARTED : STANDING);
+        !misled && this.#fullLimit(action, gate.strict, action.wasHeld || action.wasQueued ? STARTED : STANDING);
       const twin = !misled && this.#twin(action, STARTED, wasWarnedOf);
       this.require(!full, LIMITED, `${id} started past the limit ${full}`);
       this.require(!twin, ONCE, `${id} started though ${twin?.id} is ${twin?.status}`);
@@ -276,6 +280,10 @@ export class Model {
       keyUnknown: false,
     });
     action.claims += 1;
+  }
+
+  #awaited({ after = [] }) {
+    return after.find((id) => [...HELD, "running", "accepted", "unknown"].includes(this.actions.get(id).status));
   }
 
   #requireApproval(gate, action, isBlind) {
@@ -464,7 +472,7 @@ export class Model {
     return [...this.actions.values()].filter(
       (action) =>
         action.status === "running" ||
-        (action.status === "approved" && !TOOLS[action.tool].external) ||
+        (action.status === "approved" && !TOOLS[action.tool].external && !this.#awaited(action)) ||
         (action.status === "unknown" && settles(action)),
     );
   }

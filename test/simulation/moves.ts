@@ -128,6 +128,8 @@ export function movesIn(world, fleet) {
         ...(chance(0.05) && { hold: true }),
         ...(chance(0.03) && { dryRun: true }),
       };
+      const after = world.ordersCalls && chance(0.6) ? [...model.actions.keys()].slice(-pick([1, 2, 4])) : [];
+      if (after.length > 0) call.after = after;
       calls.push(call);
       propose(world, runner(), call);
     },

@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 import { beforeAll, expect, test } from "vitest";
 import { ledgerPath, scratch } from "../support/gates.js";
 import { ROOT } from "../support/shared.js";
-import { APPROVED, CLOSED, LIMITED, LOGGED, ONCE, STUCK, UNCHECKED } from "./model.js";
+import { APPROVED, CLOSED, LIMITED, LOGGED, ONCE, ORDERED, STUCK, UNCHECKED } from "./model.js";
 import { loadBuild, simulate } from "./simulate.js";
 
 const MOST_SEEDS = 200;
@@ -152,6 +152,12 @@ const MUTATIONS = [
     flaw: "work that was accepted runs again when reconcile cannot find it",
     target: "core/steps/restart.js mayRunAgain",
     code: "(state) => real(state, true)",
+  },
+  {
+    guarantee: ORDERED,
+    flaw: "an action in doubt counts as ended",
+    target: "core/order.js firstUnended",
+    code: `(state, earlier) => real(state, earlier.map((each) => each.status === "unknown" ? { ...each, status: "failed" } : each))`,
   },
 ];
 

@@ -31,6 +31,8 @@ export async function simulate(build, ledger, seed) {
   const weather = { storeFaults: random.pick([0, 0.02, 0.1]), toolFaults: random.pick([0.1, 0.4, 0.7]) };
   // One seed in four dwells on external and deferred actions.
   const world = { build, ledger, random, scheduler, model, weather, note, runsElsewhere: seed % 4 === 0 };
+  // In another one of four, many calls must wait for earlier ones.
+  world.ordersCalls = seed % 4 === 2;
   const fleet = new Fleet(world);
   const uninstall = scheduler.install();
   try {

@@ -5,6 +5,7 @@ import { callOf } from "../charges.js";
 import type { Change } from "../events.js";
 import { sentDigest } from "../identity.js";
 import { sameAction } from "../integrity.js";
+import { type Earlier, firstUnended, needsNoVote } from "../order.js";
 import { type Recorded, record } from "../record.js";
 import type { Rulebook } from "../rulebook.js";
 import { fileCandidate, overtakenBy } from "../same-action.js";
@@ -30,6 +31,10 @@ export interface Claiming extends AttemptTimes {
   rulebook: Rulebook;
   /** The tool's tier now. If it has risen, the action takes it. */
   tier: Tier;
+  /** The actions that its `after` names. */
+  earlier: readonly Earlier[];
+  /** The tool's reason for asking, which an `allow` rule lifts. */
+  caution?: string;
   /** Who claims an external action. */
   worker?: string;
 }
@@ -58,13 +63,15 @@ export function claimed(world: World, recorded: Recorded | undefined): Decided<C
   return { value: { action: recorded.value, won: recorded.value.state.status === "running" }, writes: recorded.writes };
 }
 
-/** Claims `world.action` for its next attempt, or records why not. Undefined while it is paused. */
+/** Claims `world.action` for its next attempt, or records why not. Undefined while it is paused, or before its turn. */
 export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean): Recorded | undefined {
   const { examination, rulebook, worker } = claiming;
   const action = subjectOf(world);
   const { state, content } = action;
   const deny = (why: Partial<Judgement>): Recorded => record(world, denial(why));
   if (state.hold && !isAsApproved(action)) return deny(ALTERED);
+  // It is judged by what the earlier actions did, so nothing is decided until they have ended.
+  if (firstUnended(state, claiming.earlier)) return undefined;
   if ("code" in examination) return deny(examination);
 
   const tier = Math.max(state.tier, claiming.tier) as Tier;
@@ -74,7 +81,10 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
 
   const call = { ...callOf(action), tier, session: state.session };
   const isChanged = state.unchecked === true || !sameJson(examination.content.args, content.args);
-  const judgement = isChanged ? judgeRevision(world, examination, rulebook) : judgeAtClaim(world, rulebook, call);
+  const caution = needsNoVote(state) ? claiming.caution : undefined;
+  const judgement = isChanged
+    ? judgeRevision(world, examination, rulebook)
+    : judgeAtClaim(world, rulebook, call, caution);
   if (judgement.verdict.decision === "deny") return deny(judgement);
 
   const { candidate, content: fresh } = examination;
@@ -119,7 +129,6 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
 function isAsApproved({ state, content }: ActionRecord): boolean {
   const digest = approvalDigest(state, content);
   const votes = state.votes?.filter((each) => each.digest === digest) ?? [];
-  const needsNoVote = state.external === true && state.verdict?.decision === "allow";
-  const hasVotes = needsNoVote || votes.length > 0;
+  const hasVotes = needsNoVote(state) || votes.length > 0;
   return digest === state.digest && hasVotes && stillNeeded(state.hold?.approvers ?? [], votes).length === 0;
 }

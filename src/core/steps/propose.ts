@@ -9,6 +9,7 @@ import {
 } from "../action.js";
 import type { Change } from "../events.js";
 import { mayBeInEffect } from "../lifecycle.js";
+import { type Earlier, firstUnended } from "../order.js";
 import { describePause, type Pause } from "../pause.js";
 import { emptySession, type Recorded, record } from "../record.js";
 import type { Candidate } from "../related.js";
@@ -32,6 +33,7 @@ export interface Draft {
     | "scope"
     | "tier"
     | "external"
+    | "after"
     | "untrusted"
     | "forReal"
     | "sensitive"
@@ -56,6 +58,8 @@ export interface Proposing extends AttemptTimes {
   candidate: Candidate;
   rulebook: Rulebook;
   dryRun: boolean;
+  /** The actions that the draft's `after` names. */
+  earlier: readonly Earlier[];
   /** The caller's reasons for asking a person. */
   asks: string[];
   /** The tool's reason for asking, which an `allow` rule lifts. */
@@ -126,7 +130,7 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
     if (dryRun) return endAs({ status: "previewed", verdict }, { detail, explanation, preview });
 
     const admitted =
-      verdict.decision === "ask" || draft.state.external
+      verdict.decision === "ask" || draft.state.external || firstUnended(draft.state, proposing.earlier)
         ? hold(world, proposing, judgement, precedent.warning?.repeats)
         : claim(world, proposing, judgement);
     Object.assign(admitted.writes, fileCandidate(world, candidate));
@@ -158,7 +162,7 @@ function taintBy({ session }: World, draft: Draft, { state }: ActionRecord): Wri
   return { session: { ...(session ?? emptySession(draft.tenant, draft.session)), tainted: true } };
 }
 
-/** It waits for its votes or, if it is external and was allowed, only for its claim. */
+/** It waits for its votes or, if it was allowed, only for its worker or its turn. */
 function hold(world: World, proposing: Proposing, judgement: Judgement, repeats: string | undefined): Recorded {
   const { verdict, detail, explanation, approvers } = judgement;
   const index = (world.session?.length ?? 0) + 1;

@@ -3,6 +3,7 @@ import { type ActionRecord, type ActionState, approvalDigest, type OutcomeCode, 
 import { combineApprovers, stillNeeded } from "../approvers.js";
 import { editorSawBasis, hasSameBasis, isOwnBasis } from "../basis.js";
 import type { Change } from "../events.js";
+import { needsNoVote } from "../order.js";
 import { isSamePerson } from "../people.js";
 import type { Rulebook } from "../rulebook.js";
 import type { Warning } from "../same-action.js";
@@ -27,7 +28,7 @@ export function reopenOrDeny(
     if (!hold) return denial({ code, detail });
     const version = { ...more, repeats: newRepeat, reopenings: reopenings + 1 };
     const digest = approvalDigest({ ...state, ...version }, { ...content, ...fresh });
-    // An external action that was allowed has had no approvers until now.
+    // An action that was allowed has had no approvers until now.
     const asked = hold.approvers.length > 0 ? undefined : { ...hold, approvers: combineApprovers(judgement.approvers) };
     return {
       type: "reopened",
@@ -39,6 +40,9 @@ export function reopenOrDeny(
   if (!sameJson(fresh.args, content.args))
     return askAgain("edit_changed", "The tool's schema now gives other arguments.");
   if (newRepeat) return askAgain("edit_changed", "With its tool loaded, it turns out to be a repeat.");
+  const { verdict, explanation } = judgement;
+  if (needsNoVote(state) && verdict.decision === "ask" && fresh.preview && !content.preview)
+    return askAgain("approvers_changed", `The policy now asks a person about it. ${judgement.detail}`, { verdict });
   if (state.unchecked && !editorSawBasis(lastShown(action), fresh))
     return askAgain("basis_changed", "Its preview rests on something that the editor was not shown.");
   if (!state.unchecked && !hasSameBasis(content.preview, fresh.preview)) {
@@ -47,7 +51,6 @@ export function reopenOrDeny(
     return askAgain("basis_changed", "What the approval relied on has changed since.", { previewChanged });
   }
 
-  const { verdict, explanation } = judgement;
   if (!hold) {
     const detail = `The policy now asks a person about it. ${judgement.detail}`;
     return verdict.decision === "ask" ? denial({ code: "approvers_changed", detail }) : undefined;

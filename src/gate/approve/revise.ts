@@ -22,7 +22,7 @@ export async function revise(
   const key = keyOf(tool, value, args);
   if (isObstacle(key)) return key;
   const preview = freshPreview
-    ? await previewOf(tool, state, value, { shown: content.preview })
+    ? await previewOf(tool, { state, content }, value, { shown: content.preview })
     : (content.preview ?? null);
   if (isObstacle(preview)) return preview;
   const identity = identityOf({ ...state, args }, { key });

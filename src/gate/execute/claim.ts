@@ -1,6 +1,8 @@
 import type { ActionRecord } from "../../core/action.js";
 import { keysToSearch } from "../../core/identity.js";
-import { ALTERED, claimApproved, type Examination } from "../../core/steps/claim.js";
+import { needsNoVote } from "../../core/order.js";
+import type { Step } from "../../core/step.js";
+import { ALTERED, type Claimed, claimApproved, type Examination, unclaimed } from "../../core/steps/claim.js";
 import { type RetryReason, restart } from "../../core/steps/restart.js";
 import { rereadArguments } from "../../tools/arguments/read.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
@@ -9,6 +11,7 @@ import { heldSchema } from "../approve/contract.js";
 import { revise } from "../approve/revise.js";
 import type { Context } from "../context.js";
 import { readerFor, refusalOf } from "../propose/admit.js";
+import { readEarlier } from "../query/earlier.js";
 import { authenticity } from "../query/history.js";
 import { execute, type Run } from "./execute.js";
 import { isObstacle } from "./tool-calls.js";
@@ -27,7 +30,8 @@ export async function claimAndRun(
 
 /**
  * Checks a stored action afresh and claims it: an `approved` one, or with `reason` an `unknown` one. `value` is its
- * arguments as the tool takes them.
+ * arguments as the tool takes them. An action that was allowed has no preview, so if a person must now be asked, it
+ * is examined again `forApprover`.
  */
 export async function claimStored(
   context: Context,
@@ -35,12 +39,17 @@ export async function claimStored(
   tool: GatedTool,
   reason?: RetryReason,
   worker?: string,
+  forApprover = false,
 ): Promise<Run & { won: boolean; value?: unknown }> {
   const { ledger, leaseMs, work } = context;
+  // Read before the tool's preview, which must see what the earlier actions did.
+  const earlier = await readEarlier(context, seen.state);
   const found = await authenticity(context, seen);
   if (found === "stale") return { action: await ledger.find(seen.state.id), won: false };
   const { examination, value } =
-    found === "altered" ? { examination: ALTERED, value: undefined } : await examine(context, seen, tool, reason);
+    found === "altered"
+      ? { examination: ALTERED, value: undefined }
+      : await examine(context, seen, tool, reason, forApprover);
   if (work.closed) return { action: seen, won: false };
   if (!examination) return { action: seen, won: false, isForAnotherGate: true };
 
@@ -48,16 +57,21 @@ export async function claimStored(
   const rulebook = context.policy;
   const identities = isObstacle(examination) ? [] : keysToSearch(examination.candidate.keys);
   const { timeoutMs, tier } = tool.settings;
-  const claiming = { seen, examination, rulebook, leaseMs, timeoutMs, tier, worker };
+  const caution = value === undefined ? undefined : tool.definition.caution?.(value);
+  const claiming = { seen, examination, rulebook, leaseMs, timeoutMs, tier, worker, earlier, caution };
   const claim = reason ? restart(claiming, reason) : claimApproved(claiming);
-  const step: typeof claim = (world) =>
-    performance.now() < context.claimUntil ? claim(world) : { value: { action: seen, won: false } };
+  const lacksPreview = !forApprover && needsNoVote(seen.state) && !seen.content.preview && tool.definition.preview;
+  const step: Step<Claimed | undefined> = (world) => {
+    if (performance.now() >= context.claimUntil) return unclaimed(seen);
+    const decided = claim(world);
+    return lacksPreview && decided.writes?.action?.state.status === "pending" ? { value: undefined } : decided;
+  };
   // A gate that is stopping leaves the action for another.
-  const { action, won } = await ledger.run(seen.state, step, { identities, rulebook }).catch((error: unknown) => {
+  const claimed = await ledger.run(seen.state, step, { identities, rulebook }).catch((error: unknown) => {
     if (ledger.mayClaim) throw error;
     return { action: seen, won: false };
   });
-  return { action, won, value };
+  return claimed ? { ...claimed, value } : claimStored(context, seen, tool, reason, worker, true);
 }
 
 /** No examination means that this gate must leave the action alone. */
@@ -66,6 +80,7 @@ async function examine(
   action: ActionRecord,
   tool: GatedTool,
   reason: RetryReason | undefined,
+  forApprover: boolean,
 ): Promise<{ examination?: Examination; value?: unknown }> {
   const { state, content } = action;
   const reader = readerFor(context, tool, state.tenant);
@@ -82,6 +97,6 @@ async function examine(
   }
   const isChanged = state.unchecked === true || !sameJson(read.args, content.args);
   // An attempt that may have taken effect may itself have changed the preview's basis, so that is not read again.
-  const freshPreview = isChanged || (Boolean(content.preview) && reason?.kind !== "retry_safe");
+  const freshPreview = isChanged || forApprover || (Boolean(content.preview) && reason?.kind !== "retry_safe");
   return { examination: await revise(action, tool, read, freshPreview), value: read.value };
 }

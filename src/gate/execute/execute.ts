@@ -87,7 +87,8 @@ async function callAndRecord(
     let memento: Json | undefined;
     const watchedCall = async (toolContext: ToolContext): Promise<unknown> => {
       toolContext.carryWatch = carryWatch;
-      toolContext.isApproved = state.hold !== undefined;
+      toolContext.isApproved = Boolean(state.votes?.length);
+      toolContext.callId = state.callId;
       toolContext.salt = claimed.content.salt;
       toolContext.timeoutMs = tool.settings.timeoutMs;
       toolContext.onRequest = (listener) =>
@@ -105,7 +106,7 @@ async function callAndRecord(
       throwIfFailure(returned);
       return returned;
     };
-    const answer = await callTool(tool, state, watchedCall, timeLeftMs);
+    const answer = await callTool(tool, claimed, watchedCall, timeLeftMs);
     watch?.stop();
     const read = async (given: Answer): Promise<Success> => {
       const success = await endingOf(context, state, tool, given, watch);
@@ -171,7 +172,7 @@ export async function successOf(
   const read = (): Promise<Success> => readResult(value, output, keeping);
   if (!output?.standard) return read();
   // A schema may check asynchronously, and one that hangs must not leave the action running for ever.
-  const answer = await callTool(tool, state, read);
+  const answer = await callTool(tool, { state, content: { args: {} } }, read);
   if (answer.kind === "returned") return answer.value as Success;
   return withheld("invalid_output", "its check timed out", value, keeping);
 }

@@ -29,7 +29,8 @@ export function findByCallId(
 
 /**
  * The outcome of a call, once this gate has taken its action as far as it can. It is still `pending` or `approved` if
- * that needs a person, a tool that is not here, or the end of a pause. With `heldAs`, it first waits for another status.
+ * that needs a person, a tool that is not here, or the end of a pause or of an earlier action. With `heldAs`, it first
+ * waits for another status.
  */
 export async function followAction(
   context: Context,
@@ -43,7 +44,12 @@ export async function followAction(
   const isUnchanged = (status: Status): boolean => status === heldAs;
   let action = await waitFrom(context, await current(context, await ledger.find(actionId)), isUnchanged, limits);
   const tool = action.state.status === "approved" && (await toolFor(context, action));
-  if (tool) ({ action } = await runApproved(context, action, tool));
+  while (tool) {
+    const { action: left, waitsFor } = await runApproved(context, action, tool);
+    action = left;
+    if (waitsFor?.state.status !== "running" || waitsFor.state.external) break;
+    await waitFrom(context, waitsFor, isRunning, { signal });
+  }
   action = await waitFrom(context, action, isRunning, { signal });
 
   // `not_executed` is believed only later, and then the write runs again. The writes after it must not overtake that.

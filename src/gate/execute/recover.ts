@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ActionRecord } from "../../core/action.js";
+import { isLive } from "../../core/lifecycle.js";
 import { pauseOver } from "../../core/pause.js";
 import { createMasker } from "../../core/sensitive.js";
 import { backoffMs, isJustified, mayRunAgain, noteNotExecuted, type RetryReason } from "../../core/steps/restart.js";
@@ -9,6 +10,8 @@ import { messageOf } from "../../util/errors.js";
 import { matcher } from "../../util/globs.js";
 import { isObject } from "../../util/json.js";
 import type { Context } from "../context.js";
+import { current } from "../maintain/sweep.js";
+import { awaitedBy } from "../query/earlier.js";
 import { toolFor } from "../tools.js";
 import { claimAndRun } from "./claim.js";
 import { type Run, successOf } from "./execute.js";
@@ -17,13 +20,34 @@ import { callTool } from "./tool-calls.js";
 
 type Progress = Run & { ran?: boolean };
 
-type ApprovedRun = Run & { wasClaimedHere?: boolean };
+type ApprovedRun = Run & {
+  wasClaimedHere?: boolean;
+  /** The earlier action that must end first, and that this gate could not bring to its end. */
+  waitsFor?: ActionRecord;
+};
 
-export function runApproved(context: Context, seen: ActionRecord, tool: GatedTool): Promise<ApprovedRun> {
+export async function runApproved(context: Context, seen: ActionRecord, tool: GatedTool): Promise<ApprovedRun> {
+  // This is outside the shared job, so that a caller whose turn has come never joins a job that began too early.
+  const waitsFor = seen.state.after && (await finishEarlier(context, seen));
+  if (waitsFor) return { action: seen, waitsFor };
   return context.work.share(seen.state.id, async () => {
     const first = await claimAndRun(context, seen, tool);
     return { ...(await keepRecovering(context, first, tool)), wasClaimedHere: first.ran };
   });
+}
+
+/** Runs or joins the earlier actions that need nobody, so that a chain waits for no timer. Gives the first that stays live. */
+async function finishEarlier(context: Context, { state }: ActionRecord): Promise<ActionRecord | undefined> {
+  for (let id = await awaitedBy(context, state); id !== undefined; id = await awaitedBy(context, state)) {
+    let earlier = await current(context, await context.ledger.find(id));
+    if (earlier.state.status === "approved") earlier = (await startApproved(context, earlier)).action;
+    else if (earlier.state.status === "running" && context.work.jobFor(id)) {
+      await Promise.allSettled([context.work.jobFor(id)]);
+      earlier = await context.ledger.find(id);
+    }
+    if (isLive(earlier.state.status)) return earlier;
+  }
+  return undefined;
 }
 
 /** Runs an action that was approved earlier, if this gate has its tool and nothing holds it back. */
@@ -68,7 +92,7 @@ async function reconcile(context: Context, action: ActionRecord, tool: GatedTool
   if (stored.fault !== undefined) throw new Error(stored.fault);
   const memento = await mementoOf(context, action);
   const askedAt = context.ledger.store.now();
-  const answer = await callTool(tool, state, (toolContext) =>
+  const answer = await callTool(tool, action, (toolContext) =>
     tool.definition.reconcile?.(stored.value, Object.assign(toolContext, { memento, salt: content.salt })),
   );
   if (answer.kind !== "returned") {

@@ -1,11 +1,12 @@
 import { clearTimeout, setTimeout } from "node:timers";
 import { types } from "node:util";
-import type { ActionState, OutcomeCode, Preview } from "../../core/action.js";
+import type { ActionContent, ActionState, OutcomeCode, Preview } from "../../core/action.js";
 import { maskPreview } from "../../core/sensitive.js";
 import type { Deferral } from "../../core/steps/settle.js";
+import { iso } from "../../core/views.js";
 import { ownFilesOf } from "../../tools/arguments/confine.js";
 import { DEFERRED, readDeferral } from "../../tools/defer.js";
-import type { ToolContext } from "../../tools/define.js";
+import type { ToolApproval, ToolContext } from "../../tools/define.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { previewLimit, readPreview } from "../../tools/results/read.js";
 import { formatDuration } from "../../util/duration.js";
@@ -14,7 +15,11 @@ import type { JsonObject } from "../../util/json.js";
 import { isPlainObject } from "../../util/strict-json.js";
 import { clip, sentence } from "../../util/text.js";
 
-export type Caller = Pick<ActionState, "id" | "session" | "principal">;
+/** The action that a tool's function is called for. It may not be stored yet. */
+export interface Caller {
+  state: Pick<ActionState, "id" | "session" | "principal" | "votes" | "confidence">;
+  content: Pick<ActionContent, "args" | "proposedArgs" | "reason">;
+}
 
 /** Why the gate will not go on with a call. */
 export interface Obstacle {
@@ -36,7 +41,7 @@ export function callTool(
   call: (context: ToolContext) => unknown,
   timeLeftMs = Infinity,
 ): Promise<Answer> {
-  const { id, session, principal } = caller;
+  const { id, session, principal } = caller.state;
   const { timeoutMs } = tool.settings;
   const controller = new AbortController();
   let ownFiles: ReturnType<typeof ownFilesOf> | undefined;
@@ -54,6 +59,9 @@ export function callTool(
     defer(options) {
       deferral = readDeferral(options);
       return DEFERRED;
+    },
+    get approval() {
+      return approvalOf(caller);
     },
     // A signal is costly to make, and many tools never look at it.
     get signal() {
@@ -87,6 +95,16 @@ export function callTool(
       resolve(given);
     });
   });
+}
+
+/** A copy, so that a tool cannot change the action in hand. */
+function approvalOf({ state: { votes = [], confidence }, content }: Caller): ToolApproval {
+  return {
+    votes: votes.map(({ by, roles, at }) => ({ by, roles: [...roles], at: iso(at) })),
+    proposedArgs: structuredClone(content.proposedArgs ?? content.args),
+    confidence,
+    reason: content.reason,
+  };
 }
 
 export function describeError(error: unknown): string {

@@ -25,8 +25,9 @@ export class Subscription {
   #hasNews = false;
   #resolve: (() => void) | undefined;
 
-  constructor(close: () => void) {
+  constructor(close: () => void, onNews?: () => void) {
     this.close = close;
+    if (onNews) this.wake = onNews;
   }
 
   readonly wake = (): void => {
@@ -63,13 +64,14 @@ export class ChangeFeed {
     this.#store = store;
   }
 
-  subscribe({ actionId, tenant = "" }: Topic): Subscription {
+  /** With `onNews`, a change calls that in place of waking this subscription. */
+  subscribe({ actionId, tenant = "" }: Topic, onNews?: () => void): Subscription {
     const topic = actionId ?? tenantTopic(tenant);
     const subscribers = this.#topics.get(topic) ?? new Set();
     const subscription = new Subscription(() => {
       if (subscribers.delete(subscription) && subscribers.size === 0) this.#topics.delete(topic);
       this.#schedule();
-    });
+    }, onNews);
     this.#topics.set(topic, subscribers.add(subscription));
     this.#schedule();
     return subscription;

@@ -1,5 +1,6 @@
 import type { ActionRecord } from "../../core/action.js";
-import { isRunning } from "../../core/lifecycle.js";
+import { isRunning, type Status } from "../../core/lifecycle.js";
+import type { Earlier } from "../../core/order.js";
 import { pauseOver } from "../../core/pause.js";
 import type { Policy } from "../../policy/compile.js";
 import { type ActionHead, pages } from "../../store/store.js";
@@ -28,6 +29,8 @@ interface Retry {
   triedAt: number;
   at: number;
   delayMs: number;
+  /** The earlier action that held it back. A new status of that one ends the wait too. */
+  waitsFor?: Earlier;
 }
 
 /** The ledger's `approved` and `unknown` actions, which this gate runs or settles if it has their tools. */
@@ -41,11 +44,17 @@ export class Backlog {
   /** One round of the timer's. It starts what is due, and does not wait for that. */
   async startDue(context: Context): Promise<void> {
     if (await this.#maySkipScan(context)) return;
+    const statuses = new Map<string, Status | undefined>();
+    const hasMoved = async ({ id, status }: Earlier): Promise<boolean> => {
+      if (!statuses.has(id)) statuses.set(id, (await context.ledger.store.actionHead(id))?.status);
+      return statuses.get(id) !== status;
+    };
     for await (const head of this.#scan(context)) {
       const { id } = head;
       const retry = this.#retries.get(id);
       const now = context.ledger.store.now();
-      const isTooSoon = retry && retry.triedAt <= now && now < retry.at;
+      const isTooSoon =
+        retry && retry.triedAt <= now && now < retry.at && !(retry.waitsFor && (await hasMoved(retry.waitsFor)));
       if (isTooSoon || this.#queued.has(id) || context.work.jobFor(id)) continue;
       this.#queued.add(id);
       void this.#advance(context, head)
@@ -131,23 +140,31 @@ export class Backlog {
       const triedAt = ledger.store.now();
       const action = await current(context, await ledger.find(id));
       if (action.state.status !== status) return;
-      const postpone = (left: ActionRecord): void => this.#postpone(head, left, triedAt, ledger.store.now());
+      const postpone = (left: ActionRecord, waitsFor?: ActionRecord): void =>
+        this.#postpone(head, left, triedAt, ledger.store.now(), waitsFor?.state);
       if (status === "unknown") {
         const { action: left } = await recoverAction(context, action);
         postpone(left);
         return left.state.status === "unknown" || isRunning(left.state.status) ? undefined : "reconciled";
       }
       const run = await startApproved(context, action);
-      if (run.isForAnotherGate) postpone(action);
+      if (run.isForAnotherGate || run.waitsFor) postpone(action, run.waitsFor);
       return run.wasClaimedHere ? "ran" : undefined;
     });
   }
 
   /** Ever more rarely, but once more at the moment when `not_executed` can first be believed. */
-  #postpone(head: Found, { state: { quietAt = 0 } }: ActionRecord, triedAt: number, now: number): void {
+  #postpone(
+    head: Found,
+    { state: { quietAt = 0 } }: ActionRecord,
+    triedAt: number,
+    now: number,
+    earlier?: Earlier,
+  ): void {
     const longestMs = head.status === "approved" ? MINUTE / 2 : 5 * MINUTE;
     const delayMs = Math.min((this.#retries.get(head.id)?.delayMs ?? SECOND / 4) * 2, longestMs);
     const at = Math.min(now + delayMs, quietAt > triedAt ? quietAt : Infinity);
-    this.#retries.set(head.id, { head, triedAt, at, delayMs });
+    const waitsFor = earlier && { id: earlier.id, status: earlier.status };
+    this.#retries.set(head.id, { head, triedAt, at, delayMs, waitsFor });
   }
 }

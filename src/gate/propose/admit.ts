@@ -53,7 +53,8 @@ export async function admit(context: Context, proposal: Proposal, ownTool?: Gate
   // No tool that is added for a tenant or the whole gate may run it in place of the caller's own.
   if (ownTool) draft.state.scope = "session";
 
-  const reader = tool ? readerFor(context, tool, tenant) : unknownTool(context, draft);
+  const isCallable = tool && proposal.only?.has(tool.name) !== false;
+  const reader = isCallable ? readerFor(context, tool, tenant) : unknownTool(context, draft, proposal.only);
   const decoded = decodeArguments(
     proposal.args,
     isObstacle(reader) ? { coerce: true, bounds: context.policy.bounds } : reader,
@@ -143,10 +144,10 @@ export function refusalOf({ problems, args, forbidden }: BadArguments, sensitive
     : { status: "invalid", code: "invalid_arguments", detail };
 }
 
-function unknownTool({ policy, tools }: Context, draft: Draft): Obstacle {
+function unknownTool({ policy, tools }: Context, draft: Draft, only: Proposal["only"]): Obstacle {
   const offered = tools
     .visibleIn(draft)
-    .filter((tool) => isOffered({ policy }, tool))
+    .filter((tool) => isOffered({ policy }, tool) && only?.has(tool.name) !== false)
     .map(({ name }) => name);
   return { code: "unknown_tool", detail: `There is no such tool.${didYouMean(draft.state.tool, offered)}` };
 }
@@ -173,6 +174,7 @@ function draftOf(
       scope: tools.levelOf(name, { tenant: principal.tenant, session }),
       tier: settings.tier,
       external: (tool && isExternal(tool.definition)) || undefined,
+      after: proposal.after && [...proposal.after],
       untrusted: settings.untrusted,
       forReal: proposal.dryRun === false || undefined,
       sensitive: settings.sensitive,

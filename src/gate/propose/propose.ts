@@ -1,9 +1,10 @@
 import { type ActionRecord, isWrite, type Preview } from "../../core/action.js";
 import { keysToSearch } from "../../core/identity.js";
-import { isLive, isRunning } from "../../core/lifecycle.js";
+import { isHeld, isLive, isRunning } from "../../core/lifecycle.js";
 import { type Outcome, outcomeOf, outcomeOfRepeat } from "../../core/outcome.js";
 import { callerToolKey, completePrincipal, isOwnAction } from "../../core/principal.js";
 import type { Candidate } from "../../core/related.js";
+import type { Step } from "../../core/step.js";
 import { settleTimes } from "../../core/steps/lapse.js";
 import { type Draft, judgeProposal, type Proposed, refuseProposal } from "../../core/steps/propose.js";
 import { checkTool, type Tool } from "../../tools/define.js";
@@ -18,6 +19,7 @@ import { isObstacle, previewOf } from "../execute/tool-calls.js";
 import { traceProposal } from "../execute/tracing.js";
 import { type Subject, Transaction } from "../ledger/transaction.js";
 import { sweep } from "../maintain/sweep.js";
+import { readEarlier } from "../query/earlier.js";
 import { waitFrom } from "../query/wait.js";
 import { applyPolicy } from "../tools.js";
 import type { Proposal } from "../types.js";
@@ -38,6 +40,28 @@ export function propose(gate: Context, proposal: Proposal, ownTool?: Tool): Prom
   });
 }
 
+/** `forecast` records nothing, and its outcome names an action that does not exist. */
+type Ahead = "forecast" | "hold";
+
+/**
+ * Proposes a call before the actions in its `after` have ended, if that makes a new held action. Otherwise it records and
+ * gives nothing: a refusal or a duplicate may rest on what those actions have yet to change, so it must wait its turn.
+ */
+export async function proposeAhead(gate: Context, proposal: Proposal, ahead: Ahead): Promise<Outcome | undefined> {
+  const context = { ...gate };
+  const admitted = await admit(context, proposal);
+  return admitted.refusal ? undefined : (await decide(context, proposal, admitted, false, ahead))?.outcome;
+}
+
+function onlyIfHeld(step: Step<Proposed>, ahead: Ahead): Step<Round> {
+  return (world) => {
+    const { value, writes } = step(world);
+    if (value.kind === "same" || (value.kind === "recorded" && !isHeld(value.action.state.status)))
+      return { value: { kind: "too_early" } };
+    return { value, writes: ahead === "hold" ? writes : undefined };
+  };
+}
+
 /** During this call, the caller's tool may also settle that caller's earlier actions. */
 function useCallerTool(context: Context, { session, principal }: Proposal, tool: Tool): GatedTool {
   checkTool(tool);
@@ -51,6 +75,8 @@ function useCallerTool(context: Context, { session, principal }: Proposal, tool:
   return applyPolicy(context, tool);
 }
 
+type Round = Proposed | { kind: "too_early" };
+
 interface Reply {
   outcome: Outcome;
   /** The action that the outcome tells of, if it is the caller's own. */
@@ -58,20 +84,35 @@ interface Reply {
 }
 
 /** One loop: each round loads, decides and appends, or else finds out what the next round needs. */
-async function decide(context: Context, proposal: Proposal, admitted: Admitted, hasOwnTool: boolean): Promise<Reply> {
+function decide(context: Context, proposal: Proposal, admitted: Admitted, hasOwnTool: boolean): Promise<Reply>;
+function decide(
+  context: Context,
+  proposal: Proposal,
+  admitted: Admitted,
+  hasOwnTool: false,
+  ahead: Ahead,
+): Promise<Reply | undefined>;
+async function decide(
+  context: Context,
+  proposal: Proposal,
+  admitted: Admitted,
+  hasOwnTool: boolean,
+  ahead?: Ahead,
+): Promise<Reply | undefined> {
   const { ledger, policy, leaseMs } = context;
   const { draft, candidate, tool, value } = admitted;
   const dryRun = proposal.dryRun ?? (policy.dryRun && isWrite(draft.state.tier));
   const asks = reasonsToAsk(admitted, proposal);
   const spotCheck = context.spotChecks && !dryRun ? tool.settings.spotCheck : undefined;
   const documents = () => ({ contract: contractOf(admitted.reader, tool), policy: policy.document });
-  const transaction = new Transaction(ledger, subjectOf(draft), {
+  const earlier = draft.state.after ? await readEarlier(context, draft.state) : [];
+  const transaction = new Transaction<Round>(ledger, subjectOf(draft), {
     identities: keysToSearch(candidate.keys),
     rulebook: policy,
     lazyIf: isWrite(draft.state.tier) ? undefined : isClaim,
   });
 
-  let preview: Preview | null | undefined = tool.definition.preview ? undefined : null;
+  let preview: Preview | null | undefined = tool.definition.preview && ahead !== "forecast" ? undefined : null;
   let swept = false;
   // No timer will run an approved twin. A door that brings its own tool chooses the moment itself, by waiting.
   let mayStartTwin = !context.background && !dryRun && !hasOwnTool;
@@ -83,6 +124,7 @@ async function decide(context: Context, proposal: Proposal, admitted: Admitted, 
       leaseMs,
       timeoutMs: tool.settings.timeoutMs,
       dryRun,
+      earlier,
       asks,
       caution: tool.definition.caution?.(value),
       minConfidence: tool.settings.minConfidence,
@@ -91,10 +133,12 @@ async function decide(context: Context, proposal: Proposal, admitted: Admitted, 
       documents,
       swept,
     });
-    const proposed = (await transaction.attempt(step))?.value;
+    const proposed = (await transaction.attempt(ahead ? onlyIfHeld(step, ahead) : step))?.value;
     switch (proposed?.kind) {
       case undefined:
         break;
+      case "too_early":
+        return undefined;
       case "needs_sweep":
         await sweep(context);
         swept = true;
@@ -104,10 +148,11 @@ async function decide(context: Context, proposal: Proposal, admitted: Admitted, 
         break;
       case "needs_preview": {
         const caller = { ...draft, ...draft.state };
-        const given = await previewOf(tool, caller, value, {
+        const given = await previewOf(tool, { state: caller, content: draft.content }, value, {
           readable: (paths) => readablePaths(context, caller, paths),
         });
-        if (isObstacle(given)) return refuse(context, { draft, refusal: { status: "denied", ...given } });
+        if (isObstacle(given))
+          return ahead ? undefined : refuse(context, { draft, refusal: { status: "denied", ...given } });
         preview = given;
         break;
       }
@@ -137,7 +182,7 @@ function reasonsToAsk({ tool, value }: Admitted, { hold }: Proposal): string[] {
 }
 
 // A read may run again, so losing its claim in a power cut costs nothing. Its result still waits for the disk.
-function isClaim(proposed: Proposed): boolean {
+function isClaim(proposed: Round): boolean {
   return proposed.kind === "recorded" && proposed.action.state.status === "running";
 }
 

@@ -3,8 +3,9 @@ import { awaitsWorker, type Status } from "../../core/lifecycle.js";
 import { SECOND } from "../../util/duration.js";
 import type { Context } from "../context.js";
 import { recoverAction, startApproved } from "../execute/recover.js";
-import type { WaitLimits } from "../ledger/change-feed.js";
+import type { Subscription, WaitLimits } from "../ledger/change-feed.js";
 import { current } from "../maintain/sweep.js";
+import { awaitedBy } from "./earlier.js";
 
 type WaitOptions = WaitLimits & { recover?: boolean; untilClaimable?: boolean };
 
@@ -33,6 +34,7 @@ export async function waitForAction(
   const deadline = performance.now() + timeoutMs;
   const subscription = context.ledger.changes.subscribe({ actionId: id });
   const doesTheWork = recover && !context.background;
+  let onEarlier: Subscription[] | undefined;
   let recovery: { hasEnded: boolean } | undefined;
 
   // It is a function of its own, so that a waiter holds no action in memory between looks.
@@ -40,8 +42,11 @@ export async function waitForAction(
     // Noted before the read, so that the action is as the recovery left it.
     const hadEnded = recovery?.hasEnded;
     let action = await current(context, await context.ledger.findInTurn(id));
+    onEarlier ??= action.state.after?.map((actionId) =>
+      context.ledger.changes.subscribe({ actionId }, subscription.wake),
+    );
     if (doesTheWork && !signal?.aborted) action = await advance(context, action, waiting);
-    if (untilClaimable && awaitsWorker(action.state)) return action;
+    if (untilClaimable && awaitsWorker(action.state) && !(await awaitedBy(context, action.state))) return action;
     const { status } = action.state;
     const isRecoverable = recover && context.background && status === "unknown" && !hadEnded;
     if (!isRecoverable && !waiting(status)) return action;
@@ -68,7 +73,7 @@ export async function waitForAction(
       signal?.throwIfAborted();
     }
   } finally {
-    subscription.close();
+    for (const each of [subscription, ...(onEarlier ?? [])]) each.close();
   }
 }
 
