@@ -2,6 +2,8 @@ import { constants } from "node:os";
 import { openModel } from "../../agent/providers/index.js";
 import { runAgent } from "../../agent/run-agent.js";
 import type { RunOptions, RunResult } from "../../agent/types.js";
+import { awaitsWorker } from "../../core/lifecycle.js";
+import type { Action } from "../../core/views.js";
 import type { Gate } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import type { Context } from "../context.js";
@@ -45,7 +47,8 @@ export async function run(context: Context, task: string | undefined, flags: Run
     // Another process finished the run, so its answer was never streamed here.
     if (!progress.hasShownText && !context.json) progress.show({ type: "text", text: result.text });
     progress.endLine();
-    for (const line of adviceOn(result, context)) note(line);
+    const held = await Promise.all(result.pending.map((id) => gate.get(id)));
+    for (const line of adviceOn(result, held, context)) note(line);
     if (context.json) await printJson(result);
   }).catch((error: unknown) => {
     if (!signal.aborted || error !== signal.reason) throw error;
@@ -86,7 +89,7 @@ function holdHandler(gate: Gate, context: Context, flags: RunFlags): RunOptions[
   };
 }
 
-function adviceOn({ runId, status, code, reason, pending }: RunResult, { config, store }: Context): string[] {
+function adviceOn({ runId, status, code, reason }: RunResult, held: Action[], { config, store }: Context): string[] {
   if (status === "done") return [];
   const stopped = reason === undefined ? [] : [`${status === "failed" ? "Failed" : "Stopped"}: ${reason}`];
   if (code === "input_refused" || code === "cancelled") return stopped;
@@ -94,7 +97,14 @@ function adviceOn({ runId, status, code, reason, pending }: RunResult, { config,
   const same = [config !== undefined && "--config", store !== undefined && "--store"].filter(Boolean).join(" and ");
   return [
     ...stopped,
-    ...pending.map((id) => `Paused for ${id}. To decide it: countersign review ${id}`),
+    ...held.map(describePause),
     `To go on${raise ? `, with a higher ${raise}` : ""}${same ? ` (and the same ${same})` : ""}: countersign run --resume ${runId}`,
   ];
+}
+
+function describePause({ id, status, external }: Action): string {
+  const next = awaitsWorker({ status, external })
+    ? "A worker must claim it."
+    : `To decide it: countersign review ${id}`;
+  return `Paused for ${id}. ${next}`;
 }
