@@ -123,6 +123,13 @@ test.each([
   ]);
 });
 
+test("what a project's Codex file turns off stays off", async () => {
+  const { save, specs } = user();
+  save("app/.codex/config.toml", 'mcp_servers.a.disabled_tools = ["rm"]\nmcp_servers.b.enabled = false');
+  const found = await specs(".codex/config.toml", 'mcp_servers.a.command = "a"\nmcp_servers.b.command = "b"');
+  expect(found.map(({ name, includes }) => [name, ["ls", "rm"].filter(includes)])).toEqual([["a", ["ls"]]]);
+});
+
 test("a table leaves a TOML file however it was written, and all else stays as it is", () => {
   const top = '# Mine\nprompt = """\n[mcp_servers.a]\n"""\n';
   const end = "[mcp_servers.ab] # stays\ncommand = 'b'\n";

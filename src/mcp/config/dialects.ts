@@ -94,10 +94,16 @@ const codex: Dialect = {
   }),
 };
 
+const opencodeKeys = z.object({
+  command: z.array(z.unknown(), "must be a list").nullish(),
+  environment: z.record(z.string(), z.unknown(), "must be a map").nullish(),
+  timeout: z.coerce.number("must be a number of milliseconds").nullish(),
+});
+
 const opencode: Dialect = {
   variables: "opencode",
-  read({ cwd, url, headers, environment, timeout }, parse) {
-    const { command: words } = parse(z.object({ command: z.array(z.unknown(), "must be a list").nullish() }));
+  read({ cwd, url, headers }, parse) {
+    const { command: words, environment, timeout } = parse(opencodeKeys);
     const [command, ...args] = words ?? [];
     // It is documented as the wait for the list of tools, so a short one must not cut calls short.
     return {

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { CountersignError } from "../../util/errors.js";
 import { isObject, type Path } from "../../util/json.js";
-import { readClientFile, valueAt } from "./client-file.js";
+import { isToml, readClientFile, valueAt } from "./client-file.js";
 
 /** What a client's settings turn off, apart from each server's own entry. */
 export interface Switches {
@@ -41,6 +41,7 @@ export async function readSwitches(file: string, data: unknown, project: string)
     ...(await Promise.all(others.map(async (each) => ({ file: each, data: (await readClientFile(each)).data })))),
   ];
   if (isOpencodeFile(file)) return opencodeSwitches(sources);
+  if (isToml(file)) return codexSwitches(sources);
   const excluding = [...EXCLUDING, ["projects", project, "disabledMcpServers"]];
   if (basename(clientFileOf(file)) === ".mcp.json") {
     excluding.push(["disabledMcpjsonServers"], ["projects", project, "disabledMcpjsonServers"]);
@@ -60,6 +61,19 @@ export async function readSwitches(file: string, data: unknown, project: string)
     return denied.some((rule) => rule === own || (rule.startsWith(`${own}__`) && fits(rule, `${own}__${tool}`)));
   };
   return { blocking, turnsOff, isOn: (server) => blocking(server).length === 0 };
+}
+
+/** A project's file can narrow a server of the user's. */
+function codexSwitches(sources: Source[]): Switches {
+  return {
+    blocking: () => [],
+    isOn: (server) => sources.every(({ data }) => valueAt(data, ["mcp_servers", server, "enabled"]) !== false),
+    turnsOff: (server, tool) =>
+      sources.some(({ data }) => {
+        const [on, off] = ["enabled_tools", "disabled_tools"].map((key) => valueAt(data, ["mcp_servers", server, key]));
+        return (Array.isArray(on) && !on.includes(tool)) || (Array.isArray(off) && off.includes(tool));
+      }),
+  };
 }
 
 /** Its rules name a tool as server_tool. The last that fits decides, and the project's file comes after the user's. */
@@ -111,6 +125,8 @@ function settingsFilesFor(clientFile: string, project: string): string[] {
   if (basename(dirname(clientFile)) === ".gemini") {
     files.push(...[home, project].map((folder) => join(folder, ".gemini/settings.json")));
     files.push(join(home, ".gemini", GEMINI_ENABLEMENT));
+  } else if (isToml(clientFile)) {
+    files.push(join(project, ".codex/config.toml"));
   } else if (isOpencodeFile(clientFile)) {
     const folders = [userOpencodeFolder(), project, join(project, ".opencode")];
     files.push(...folders.flatMap((folder) => [join(folder, "opencode.json"), join(folder, "opencode.jsonc")]));
