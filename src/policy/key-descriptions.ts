@@ -56,7 +56,8 @@ const SETTINGS: Descriptions = {
     "marks `writeOnly` or `format: password` are masked anyway.",
   extraArgs:
     "`reject` refuses undeclared keys in any object that declares `properties` and is silent on " +
-    "`additionalProperties`. `allow` follows the schema alone. Default: reject.",
+    "`additionalProperties`. In JSON Schema, a nested object with empty `properties` takes any key. `allow` follows " +
+    "the schema alone. Default: reject.",
   coerce:
     "Tries lossless repairs on arguments that fail as given: it unwraps a Markdown fence, reads a number, " +
     "boolean, object or list that was sent as text, and drops a null for an optional field. Default: " +

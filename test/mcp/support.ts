@@ -128,7 +128,7 @@ export async function connect(kind, target, capabilities = {}) {
   });
   onTestFinished(() => client.close());
   // Told what a probe would find, the client does not start a second gateway to ask.
-  const capable = { tools: { listChanged: true } };
+  const capable = { tools: { listChanged: true }, prompts: {}, resources: {}, completions: {} };
   const discover = { supportedVersions: ["2026-07-28"], capabilities: capable, ttlMs: 0, cacheScope: "private" };
   if (kind === "modern" && target.url) client.setVersionNegotiation({ mode: { pin: "2026-07-28" } });
   await client.connect(transport, kind === "modern" && !target.url ? { prior: { kind: "modern", discover } } : {});
