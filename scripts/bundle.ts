@@ -12,7 +12,7 @@ import { INBOX_BUILD } from "../src/server/inbox-build.js";
  * The build holds a copy of each package that it imports from `devDependencies`, and of these too. They stay in
  * `dependencies` because the type declarations import them.
  */
-const BUNDLED = ["lru-cache", "pg", "zod"];
+const BUNDLED = ["lru-cache", "zod"];
 
 /** Inner modules that tests and benchmarks import in a process of their own. */
 const INNER = ["gate/open", "policy/load", "store/sqlite/driver", "testing/scripted-model", "util/files/atomic"];
