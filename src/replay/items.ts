@@ -46,7 +46,13 @@ const READERS: Record<string, (item: JsonObject) => Item> = {
   // OpenTelemetry, and LangChain's content blocks
   tool_call: call,
   invalid_tool_call: call,
-  tool_call_response: (item) => ({ answer: answerOf(item, item.response ?? item.result) }),
+  tool_call_response(item) {
+    const answer = answerOf(item, item.response ?? item.result);
+    // The conventions have no mark for a denial. This one is the AI SDK's.
+    return {
+      answer: isObject(item.response) && item.response.denied === true ? { ...answer, result: DENIED } : answer,
+    };
+  },
   // The AI SDK's model messages
   "tool-call": call,
   "tool-result": (item) => ({ answer: modelOutputOf(item) }),

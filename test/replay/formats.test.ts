@@ -183,14 +183,14 @@ it("reads the messages of an OpenTelemetry span", async () => {
   // OpenTelemetry's SDK only carries these. Its schema calls the result `response`, and its example `result`.
   const messages = [
     { role: "assistant", parts: CALLS.map(({ id, name, args }) => ({ type: "tool_call", id, name, arguments: args })) },
-    { role: "tool", parts: [{ type: "tool_call_response", id: "c2", response: "Declined" }] },
+    { role: "tool", parts: [{ type: "tool_call_response", id: "c2", response: { denied: true } }] },
     { role: "tool", parts: [{ type: "tool_call_response", id: "c1", result: { total: 30 } }] },
   ];
   const exporter = new InMemorySpanExporter();
   const tracer = new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }).getTracer("test");
   tracer.startSpan("chat", { attributes: { "gen_ai.input.messages": JSON.stringify(messages) } }).end();
   const [{ calls }] = await readText(exporter.getFinishedSpans()[0].attributes["gen_ai.input.messages"]);
-  expect(calls.map(brief)).toEqual([EXPECTED[0], ["pay", { amount: 5 }, "Declined"]]);
+  expect(calls.map(brief)).toEqual(EXPECTED);
 });
 
 it("takes each bare list for a conversation of its own", async () => {
