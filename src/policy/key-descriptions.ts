@@ -153,6 +153,9 @@ export const KEY_DESCRIPTIONS: Descriptions = {
       "and `sensitive` and `paths` lists add up.",
     {
       ...SETTINGS,
+      guessed:
+        "With an exact name: its `tier` is a guess, as `countersign learn` writes it. It yields to a tier that the " +
+        "code or a glob declares. Default: false.",
       key:
         "An expression on `args` that gives the business key: one action for each key, tool and tenant. `null` means " +
         "that a call has none, and a failure denies it. It replaces the tool's own `key`.",
