@@ -1,5 +1,6 @@
 import { clip, count } from "../util/text.js";
 import { answerCalls } from "./calls.js";
+import { ChildStopped } from "./delegation.js";
 import type { LoopContext } from "./loop-context.js";
 import { checkTurn, type ModelTurn } from "./model.js";
 import { isTooLong, ModelFailure, withRetries } from "./retry.js";
@@ -17,6 +18,9 @@ export async function drive(context: LoopContext): Promise<void> {
     run.lost.throwIfAborted();
     if (signal.aborted) {
       await run.advance({ stop: INTERRUPTED });
+    } else if (error instanceof ChildStopped) {
+      // The budget is the parent's, so its own figures are the ones to give.
+      await run.advance({ stop: (error.stop.code === "token_budget" && limitReached(run.record)) || error.stop });
     } else if (error instanceof ModelFailure) {
       await run.advance({ stop: { status: "failed", code: "model_error", reason: secrets.hide(error.message) } });
     } else {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { inputs } from "../gate/index.js";
 import { name } from "../util/fields.js";
+import { isNameOrGlob } from "../util/globs.js";
 import { isObject } from "../util/json.js";
 import { callback, parseInput, strictObject } from "../util/problems.js";
 import type { Model } from "./model.js";
@@ -20,6 +21,27 @@ const baseUrl = z.string().refine((text) => {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   return /^https?:$/.test(url?.protocol ?? "") && !url?.username && !url?.password;
 }, "must be an http or https URL, with no user name or password");
+
+const tools = z.array(
+  name.refine(isNameOrGlob, `must be one tool's name, or a glob such as "get_*"`),
+  "must be a list of tools' names",
+);
+
+const input = strictObject({
+  maxLength: positive,
+  allowMarkup: z.boolean().optional(),
+  checks: z.array(callback).optional(),
+}).optional();
+
+export const agentToolOptions = strictObject({
+  name: z.string(),
+  description: z.string(),
+  model,
+  system: z.string().optional(),
+  tools,
+  baseUrl: baseUrl.optional(),
+  apiKey: z.string().optional(),
+});
 
 const common = {
   gate: z.unknown(),
@@ -47,13 +69,11 @@ const starting = strictObject({
   system: z.string().optional(),
   session: name.optional(),
   principal: inputs.proposal.shape.principal,
-  input: strictObject({
-    maxLength: positive,
-    allowMarkup: z.boolean().optional(),
-    checks: z.array(callback).optional(),
-  }).optional(),
+  tools: tools.optional(),
+  input,
   params: z.record(z.string(), z.json()).optional(),
   resume: z.undefined().optional(),
+  message: z.undefined("needs resume. A new run takes a task").optional(),
 });
 
 const fixed = z.undefined("cannot be given with resume, since it is fixed for the run").optional();
@@ -62,6 +82,9 @@ const resuming = strictObject({
   ...common,
   resume: z.string("must be a run's id"),
   model: model.optional(),
+  message: z.string("must be text").optional(),
+  input,
+  tools: fixed,
   task: fixed,
   system: fixed,
   session: fixed,

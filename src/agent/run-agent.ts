@@ -2,26 +2,25 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { completePrincipal } from "../core/principal.js";
 import { type GateServices, servicesOf } from "../gate/index.js";
-import type { ToolScope } from "../tools/registry.js";
 import { canonical } from "../util/digest.js";
 import { SECOND } from "../util/duration.js";
-import { CountersignError, gateClosed, messageOf } from "../util/errors.js";
+import { type CountersignError, gateClosed, messageOf } from "../util/errors.js";
+import { matcher } from "../util/globs.js";
 import { randomHex } from "../util/ids.js";
-import { type JsonObject, merge } from "../util/json.js";
+import type { JsonObject } from "../util/json.js";
 import { clip } from "../util/text.js";
 import { currentCaller, trackCallers } from "../watch/attempt-context.js";
 import { refusalOf } from "./input.js";
 import { LeasedRun } from "./lease.js";
 import { drive } from "./loop.js";
-import type { LoopContext } from "./loop-context.js";
-import type { Model } from "./model.js";
+import type { LoopContext, PreparedRun } from "./loop-context.js";
 import { checkOptions } from "./options.js";
-import { openModel, providerOf } from "./providers/index.js";
+import { providerOf } from "./providers/index.js";
 import { isFinal, type RunRecord, type RunSettings, type RunSetup } from "./run.js";
-import { createRun, newRunId, type RunLease, readRun, takeRun } from "./run-store.js";
-import { ContextWindow } from "./run-window.js";
-import { cancelHeldActions, resultOf } from "./runs.js";
+import { addFollowUp, createRun, newRunId, type RunLease, readRun, takeRun } from "./run-store.js";
+import { cancelHeldActions, requireOutermost, resultOf } from "./runs.js";
 import { hasSecrets, Secrets } from "./secrets.js";
+import { lackOfRoom, modelOf, narrowTools, scopeOf, settingsOf, strayPattern, unusable } from "./setup.js";
 import type { ResumeOptions, RunOptions, RunResult, StartOptions } from "./types.js";
 
 /** The longest that a resume waits for a process that was killed. Fencing makes a short lease safe. */
@@ -29,12 +28,6 @@ const LEASE_MS = 3 * SECOND;
 const POLL_MS = 50;
 
 trackCallers();
-
-interface Prepared {
-  run: RunRecord;
-  setup: RunSetup;
-  model: Model;
-}
 
 /** Starts a run, or resumes one, and takes it on until it is done, paused, at its limit or failed. */
 export async function runAgent(options: RunOptions): Promise<RunResult> {
@@ -45,7 +38,7 @@ export async function runAgent(options: RunOptions): Promise<RunResult> {
   return "setup" in prepared ? driveWhenFree(services, options, prepared) : resultOf(prepared);
 }
 
-async function start(services: GateServices, options: StartOptions): Promise<Prepared | RunRecord> {
+async function start(services: GateServices, options: StartOptions): Promise<PreparedRun | RunRecord> {
   const { entries, policy, source } = services;
   const now = services.now();
   const id = newRunId(now);
@@ -75,9 +68,12 @@ async function start(services: GateServices, options: StartOptions): Promise<Pre
     return run;
   }
 
-  const tools = gate.declarations("openai", scopeOf(run)).map((tool) => tool.function);
+  const declared = gate.declarations("openai", scopeOf(run)).map((tool) => tool.function);
+  const stray = options.tools && strayPattern(services, run, options.tools);
+  if (stray) throw unusable(`runAgent: in tools, ${stray}`);
+  const tools = options.tools ? narrowTools(services, run, declared, matcher(options.tools)) : { tools: declared };
   const overrides = source.overrides as JsonObject | undefined;
-  const setup = { system: system || undefined, task, tools, params, hasPolicy: source.given, overrides };
+  const setup = { system: system || undefined, task, ...tools, params, hasPolicy: source.given, overrides };
   requireRoom(setup, settings);
   const model = await modelOf(settings, options);
   if (!hasSecrets(services, scopeOf(run))) run.title = clip(task.trim(), 80);
@@ -85,42 +81,70 @@ async function start(services: GateServices, options: StartOptions): Promise<Pre
   return { run, setup, model };
 }
 
-async function reopen(services: GateServices, options: ResumeOptions): Promise<Prepared | RunRecord> {
+async function reopen(services: GateServices, options: ResumeOptions): Promise<PreparedRun | RunRecord> {
   const { run, setup } = await readRun(services.entries, options.resume);
   if (run.erased) throw unusable(`Run ${run.id} was pruned, so it cannot be resumed.`);
-  if (isFinal(run) || !setup) return run;
+  requireOutermost(run, "Resume");
+  const message = options.message?.replace(/^\ufeff/, "");
+  const notDone = (): Error => unusable(`Run ${run.id} is not done, so it cannot take a message.`);
+  if (message !== undefined && run.stop?.status !== "done") throw notDone();
+  if ((isFinal(run) && message === undefined) || !setup) return run;
   requireSameGate(services, run, setup);
   const settings = settingsOf(run.settings, options);
   if (providerOf(settings.model) !== providerOf(run.settings.model)) {
     throw unusable(`Run ${run.id} was begun with ${run.settings.model}, whose turns ${settings.model} cannot read.`);
   }
-  requireRoom(setup, settings);
-  return { run, setup, model: await modelOf(settings, options) };
+  const model = await modelOf(settings, options);
+  const reason = message === undefined ? undefined : await refusalOf(message, options.input);
+  if (reason !== undefined) return { ...run, stop: { status: "failed", code: "input_refused", reason } };
+  requireRoom({ ...setup, task: setup.task + (message ?? "") }, settings);
+  if (message !== undefined && !(await addFollowUp(services.entries, run, message))) throw notDone();
+  return { run, setup, model };
 }
 
 /** Drives the run whenever it is free, until it has stopped here or in the process that had it. */
 async function driveWhenFree(
   services: GateServices,
   options: RunOptions,
-  { run, setup, model }: Prepared,
+  { run, setup, model }: PreparedRun,
+  parentSecrets?: Secrets,
 ): Promise<RunResult> {
-  const { gate, onHold, maxRetries, signal } = options;
+  const { gate, onHold, maxRetries, apiKey, idleTimeoutMs, signal } = options;
   const emit = emitterOf(services, options);
   emit?.({ type: "start", runId: run.id });
   for (let waited = false; ; waited = true) {
-    const lease: RunLease = { runId: run.id, holder: randomHex(), leaseMs: Math.min(services.leaseMs, LEASE_MS) };
+    const lease: RunLease = {
+      runId: run.id,
+      holder: randomHex(),
+      leaseMs: Math.min(services.leaseMs, LEASE_MS),
+      ancestors: run.ancestors,
+    };
     // If the run failed in the process that this one waited for, that failure is returned and not retried.
     const record = await takeRun(services.entries, lease, ({ stop, settings }) =>
       waited && stop?.status === "failed" ? undefined : settingsOf(settings, options),
     );
     if (record.lease?.holder === lease.holder) {
       const leased = new LeasedRun(services, lease, record);
-      const secrets = new Secrets(services, scopeOf(run));
+      const secrets = parentSecrets ?? new Secrets(services, scopeOf(run));
       const either = AbortSignal.any(signal ? [signal, leased.lost] : [leased.lost]);
       // Each of a turn's parallel reads may listen to it.
       setMaxListeners(0, either);
       try {
-        await drive({ gate, services, run: leased, setup, model, secrets, signal: either, emit, onHold, maxRetries });
+        await drive({
+          gate,
+          services,
+          run: leased,
+          setup,
+          model,
+          secrets,
+          signal: either,
+          emit,
+          onHold,
+          maxRetries,
+          apiKey,
+          idleTimeoutMs,
+          driveChild: (...child) => driveWhenFree(services, ...child, secrets),
+        });
         return resultOf(leased.record);
       } catch (error) {
         if (!leased.lost.aborted) throw error;
@@ -135,29 +159,9 @@ async function driveWhenFree(
   }
 }
 
-function settingsOf(earlier: RunSettings, options: RunOptions): RunSettings {
-  const { model, baseUrl, maxSteps, contextTokens, tokenBudget, maxOutputTokens } = options;
-  const name = typeof model === "object" ? model.name : model;
-  return merge(earlier, { model: name, baseUrl, maxSteps, contextTokens, tokenBudget, maxOutputTokens });
-}
-
-async function modelOf(
-  { model: name, baseUrl }: RunSettings,
-  { model, apiKey, idleTimeoutMs }: RunOptions,
-): Promise<Model> {
-  return typeof model === "object" ? model : openModel(name, { baseUrl, apiKey, idleTimeoutMs });
-}
-
-function scopeOf({ principal, session }: RunRecord): ToolScope {
-  return { tenant: principal.tenant, session };
-}
-
 function requireRoom(setup: RunSetup, settings: RunSettings): void {
-  const { tokens } = new ContextWindow(setup, settings);
-  if (tokens < settings.contextTokens) return;
-  throw unusable(
-    `The system prompt, task and tools alone take about ${tokens} tokens, so a context of ${settings.contextTokens} is too small.`,
-  );
+  const lack = lackOfRoom(setup, settings);
+  if (lack) throw unusable(lack);
 }
 
 /** A resume from the wrong place must not judge the run's calls by looser rules, or refuse them for want of tools. */
@@ -180,8 +184,4 @@ function emitterOf({ warn }: GateServices, { onEvent }: RunOptions): LoopContext
   if (!onEvent) return undefined;
   const report = (error: unknown): void => warn(`A run's onEvent failed: ${messageOf(error)}`);
   return (event) => void (async () => onEvent(event))().catch(report);
-}
-
-function unusable(message: string): CountersignError {
-  return new CountersignError("invalid_usage", message);
 }

@@ -7,6 +7,7 @@ import { clip } from "../util/text.js";
 import {
   eraseRun,
   hasEnded,
+  INTERRUPTED,
   isFinal,
   isLeased,
   type RunRecord,
@@ -20,12 +21,14 @@ const RUNS = new Collection<RunRecord>("run/");
 const TEXT = "run-text/";
 const SETUPS = new Collection<RunSetup>(TEXT, "/setup");
 const turnsIn = (runId: string): Collection<TurnRecord> => new Collection(`${TEXT}${runId}/turn/`);
+const placeOf = (step: number): string => String(step).padStart(10, "0");
 
 /** One process's lease on a run. */
 export interface RunLease {
   runId: string;
   holder: string;
   leaseMs: number;
+  ancestors?: string[];
 }
 
 /** What one commit adds to a run. With `stop`, the lease is given up. */
@@ -47,6 +50,34 @@ export function newRunId(now: number): string {
 export function createRun(entries: Entries, run: RunRecord, setup?: RunSetup): Promise<void> {
   const text = setup ? [SETUPS.put(run.id, setup)] : [];
   return entries.write([RUNS.put(run.id, run), ...text]);
+}
+
+/** Gives the run of this id, which it first creates if it is missing and there is a setup. */
+export function createRunOnce(
+  entries: Entries,
+  run: RunRecord,
+  setup: RunSetup | undefined,
+): Promise<{ run: RunRecord; setup: RunSetup } | undefined> {
+  const { id } = run;
+  return entries.update([RUNS.key(id), SETUPS.key(id)], (loaded) => {
+    const stored = RUNS.read(loaded, id);
+    if (!stored) return { value: setup && { run, setup }, writes: setup && saving(run, [SETUPS.put(id, setup)]) };
+    const storedSetup = SETUPS.read(loaded, id);
+    if (!storedSetup) throw new CountersignError("invalid_usage", `Run ${id} was pruned, so it cannot be resumed.`);
+    return { value: { run: checked(id, stored), setup: storedSetup } };
+  });
+}
+
+/** Adds the user's message to a run that is done, and so makes it one that can be resumed. False for any other run. */
+export function addFollowUp(entries: Entries, { id, steps }: RunRecord, followUp: string): Promise<boolean> {
+  const [turns, place] = [turnsIn(id), placeOf(steps)];
+  return entries.update([RUNS.key(id), turns.key(place)], (loaded, now) => {
+    const run = checked(id, RUNS.read(loaded, id));
+    const turn = turns.read(loaded, place);
+    if (run.stop?.status !== "done" || run.steps !== steps || !turn) return { value: false };
+    const reopened = { ...run, stop: INTERRUPTED, updatedAt: now };
+    return { value: true, writes: saving(reopened, [turns.put(place, { ...turn, followUp })]) };
+  });
 }
 
 export async function readRun(entries: Entries, id: string): Promise<{ run: RunRecord; setup: RunSetup | undefined }> {
@@ -84,11 +115,14 @@ export function takeRun(
 /** Renews the lease as well. Undefined, with nothing written, if the run has passed to someone else. */
 export function advanceRun(
   entries: Entries,
-  { runId, holder, leaseMs }: RunLease,
+  { runId, holder, leaseMs, ancestors = [] }: RunLease,
   { turn, tokens = 0, contextTokens, stop, lazy }: Advance,
 ): Promise<RunRecord | undefined> {
-  const text = turn ? [turnsIn(runId).put(String(turn.step).padStart(10, "0"), turn)] : [];
-  const step = (run: RunRecord, now: number): EntryUpdate<RunRecord | undefined> => {
+  const text = turn ? [turnsIn(runId).put(placeOf(turn.step), turn)] : [];
+  const payers = tokens > 0 ? ancestors : [];
+  const keys = [runId, ...payers].map((id) => RUNS.key(id));
+  const step = (loaded: ReadonlyMap<string, string>, now: number): EntryUpdate<RunRecord | undefined> => {
+    const run = checked(runId, RUNS.read(loaded, runId));
     if (run.lease?.holder !== holder) return { value: undefined };
     const lease = stop ? undefined : { holder, until: now + leaseMs };
     const settings = { ...run.settings, contextTokens: contextTokens ?? run.settings.contextTokens };
@@ -101,9 +135,13 @@ export function advanceRun(
       stop,
       lease,
     };
-    return { value: next, writes: saving(next, text) };
+    const charged = payers.map((id) => {
+      const payer = checked(id, RUNS.read(loaded, id));
+      return RUNS.put(id, { ...payer, tokens: payer.tokens + tokens });
+    });
+    return { value: next, writes: saving(next, [...text, ...charged]) };
   };
-  return change(entries, runId, step, lazy);
+  return entries.update(keys, step, lazy);
 }
 
 /** Ends a run for good, unless it has so ended. Whoever holds it can write no more. */
@@ -115,7 +153,10 @@ export function endRun(entries: Entries, id: string, stop: RunStop): Promise<Run
   });
 }
 
-/** Erases the prompt, turns and answer of runs that have ended. One that is running or paused is kept. */
+/**
+ * Erases the prompt, turns and answer of runs that have ended. One that is running or paused is kept, and so is a
+ * child for as long as its parent may need it.
+ */
 export async function pruneRuns(
   entries: Entries,
   { session, tenant, cutOff, dryRun }: { session?: string; tenant?: string; cutOff: number; dryRun?: boolean },
@@ -131,21 +172,23 @@ export async function pruneRuns(
       : { value: false };
 
   const pruned = { erased: 0, kept: 0 };
+  const resumable = new Set<string>();
+  const children: RunRecord[] = [];
+  const prune = async (run: RunRecord, isNeeded: boolean): Promise<void> => {
+    const erased = matches(run) && !isNeeded && hasEnded(run) && (dryRun || (await change(entries, run.id, erase)));
+    if (matches(run)) pruned[erased ? "erased" : "kept"] += 1;
+    if (!erased && !isFinal(run)) resumable.add(run.id);
+  };
   for await (const run of runsIn(entries)) {
-    if (!matches(run)) continue;
-    const erased = hasEnded(run) && (dryRun || (await change(entries, run.id, erase)));
-    pruned[erased ? "erased" : "kept"] += 1;
+    if (!run.ancestors) await prune(run, false);
+    else if (matches(run)) children.push(run);
   }
+  for (const child of children) await prune(child, resumable.has(child.ancestors?.[0] ?? ""));
   return pruned;
 }
 
-function change<T>(
-  entries: Entries,
-  id: string,
-  step: (run: RunRecord, now: number) => EntryUpdate<T>,
-  lazy?: boolean,
-): Promise<T> {
-  return entries.update([RUNS.key(id)], (loaded, now) => step(checked(id, RUNS.read(loaded, id)), now), lazy);
+function change<T>(entries: Entries, id: string, step: (run: RunRecord, now: number) => EntryUpdate<T>): Promise<T> {
+  return entries.update([RUNS.key(id)], (loaded, now) => step(checked(id, RUNS.read(loaded, id)), now));
 }
 
 function saving(run: RunRecord, text: EntryChange[] = []): { entries: EntryChange[] } {

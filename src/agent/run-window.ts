@@ -21,6 +21,8 @@ export interface Exchange {
   native: Json;
   calls: readonly ModelCall[];
   results: readonly CallResult[];
+  /** What the user wrote after this turn. Send it as their next message. */
+  followUp?: string;
   /** The history before it has changed since the model saw it, so its signed reasoning is no longer valid. */
   rebased: boolean;
 }
@@ -44,6 +46,8 @@ export class ContextWindow {
   #history: Exchange[] = [];
   #bytes = 0;
   #dropped = 0;
+  /** The user's latest message, once its turn has been dropped. Like the task, it always stays. */
+  #carried = "";
 
   constructor({ system, task, tools }: Prompt, settings: Pick<RunSettings, "model" | "contextTokens">) {
     this.#prompt = { system, task, tools };
@@ -60,7 +64,7 @@ export class ContextWindow {
   get task(): string {
     const { task } = this.#prompt;
     if (this.#dropped === 0) return task;
-    return `${task}\n\n[${count(this.#dropped, "earlier turn")} of yours left out here to save space, with calls that were already made.]`;
+    return `${task}\n\n[${count(this.#dropped, "earlier turn")} of yours left out here to save space, with calls that were already made.]${this.#carried}`;
   }
 
   /** While it stays the same, each request only adds to the one before. */
@@ -84,13 +88,14 @@ export class ContextWindow {
   }
 
   /** Takes a turn whose calls all have their results. */
-  add({ native, view, calls }: TurnRecord): void {
-    const ownBytes = bytesOf(native) + FRAME_BYTES * (calls.length + 1);
+  add({ native, view, calls, followUp }: TurnRecord): void {
+    const ownBytes =
+      bytesOf(native) + FRAME_BYTES * (calls.length + 1) + (followUp ? bytesOf(followUp) + FRAME_BYTES : 0);
     const whole = calls.flatMap(({ result }) => result ?? []);
     const results = fitResults(whole, this.#roomBytes / 2 - ownBytes);
     const bytes = results.reduce((sum, { text }) => sum + bytesOf(text), ownBytes);
     const asked = calls.map(({ id, tool, args }) => ({ id, tool, args }));
-    this.#history.push({ native, calls: asked, results, rebased: view !== this.view });
+    this.#history.push({ native, calls: asked, results, rebased: view !== this.view, ...(followUp && { followUp }) });
     this.#kept.push({ view, bytes });
     this.#bytes += bytes;
     if (this.#bytes > this.#roomBytes) this.#cut();
@@ -101,6 +106,12 @@ export class ContextWindow {
     while (this.#bytes > this.#roomBytes * (1 - FREED_SHARE) && dropping < this.#kept.length - 1) {
       this.#bytes -= this.#kept[dropping]?.bytes ?? 0;
       dropping += 1;
+    }
+    const latest = this.#history.findLastIndex(({ followUp }) => followUp);
+    if (latest !== -1) {
+      const carried = latest < dropping ? `\n\n[The user's latest message:]\n${this.#history[latest]?.followUp}` : "";
+      this.#bytes += bytesOf(carried) - bytesOf(this.#carried);
+      this.#carried = carried;
     }
     this.#dropped += dropping;
     this.#kept = this.#kept.slice(dropping);

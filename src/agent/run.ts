@@ -63,6 +63,8 @@ export const INTERRUPTED: RunStop = { status: "paused", code: "interrupted", rea
 export interface RunRecord {
   version: 1;
   id: string;
+  /** For a sub-agent's run: the runs above it, outermost first. Its tokens are theirs too. */
+  ancestors?: string[];
   /** The name of the policy whose gates may resume it. */
   gate: string;
   principal: Principal;
@@ -85,6 +87,8 @@ export interface RunSetup {
   system?: string;
   task: string;
   tools: DeclaredTool[];
+  /** Present if its tools were narrowed: their own names. No other may be called. */
+  only?: string[];
   params?: JsonObject;
   /** Whether the gate that began it had a policy. */
   hasPolicy: boolean;
@@ -107,6 +111,8 @@ export interface TurnRecord {
   ending: TurnEnding;
   stopReason: string;
   calls: TurnCall[];
+  /** The user's message after this turn, which was a final answer. */
+  followUp?: string;
 }
 
 /** Only such a turn has its calls proposed, and is sent back to the model. */
@@ -130,6 +136,11 @@ export function isFinal({ stop, erased = false }: RunRecord): boolean {
 
 export function eraseRun({ title: _title, stop, ...run }: RunRecord): RunRecord {
   return { ...run, stop: stop && { status: stop.status, code: stop.code }, erased: true };
+}
+
+/** A delegation has one child, whichever process starts it. */
+export function childIdOf(actionId: string): string {
+  return actionId.replace("act_", "run_");
 }
 
 /** Models reuse their ids, so a call is identified by its run, step and position. */

@@ -1,11 +1,13 @@
 import { isHeld } from "../core/lifecycle.js";
-import { iso } from "../core/views.js";
+import { type Action, iso } from "../core/views.js";
 import { type Gate, type GateServices, inputs, servicesOf } from "../gate/index.js";
+import { CountersignError } from "../util/errors.js";
 import { name } from "../util/fields.js";
 import { merge } from "../util/json.js";
 import { parseInput, strictObject } from "../util/problems.js";
-import { callIdOf, INTERRUPTED, isLeased, type RunRecord, type TurnRecord } from "./run.js";
+import { callIdOf, childIdOf, INTERRUPTED, isLeased, type RunRecord, type TurnRecord } from "./run.js";
 import { endRun, readRun, runsIn, turnsOf } from "./run-store.js";
+import { unusable } from "./setup.js";
 import type { RunResult, RunSummary } from "./types.js";
 
 const filterInput = strictObject({ session: name.optional(), tenant: name.optional() });
@@ -28,31 +30,49 @@ export async function listRuns(gate: Gate, filter: { session?: string; tenant?: 
   return runs.reverse();
 }
 
-/** Ends a run for good, and cancels its held actions. A run that is done stays so. */
+/** Ends a run for good, with its sub-agents' runs, and cancels their held actions. A run that is done stays so. */
 export async function cancelRun(gate: Gate, runId: string, options: { by: string }): Promise<RunResult> {
   const services = servicesOf(gate);
   const { by } = parseInput(inputs.cancellation, options, "cancelRun");
-  const { id } = (await readRun(services.entries, runId)).run;
-  const run = await endRun(services.entries, id, {
-    status: "failed",
-    code: "cancelled",
-    reason: `${by} cancelled it.`,
-  });
-  await cancelHeldActions(gate, run, by);
-  return resultOf(run);
+  const { run } = await readRun(services.entries, runId);
+  requireOutermost(run, "Cancel");
+  return resultOf(await cancel(gate, run.id, by));
 }
 
-/** Cancels what the run's last turn left held. */
+/** A child is driven only through its parent, which holds the budget and waits for its answer. */
+export function requireOutermost({ id, ancestors }: RunRecord, verb: "Resume" | "Cancel"): void {
+  if (ancestors) throw unusable(`Run ${id} is a sub-agent's. ${verb} ${ancestors[0]}, which delegated to it.`);
+}
+
+async function cancel(gate: Gate, runId: string, by: string): Promise<RunRecord> {
+  const stop = { status: "failed", code: "cancelled", reason: `${by} cancelled it.` } as const;
+  const run = await endRun(servicesOf(gate).entries, runId, stop);
+  await cancelHeldActions(gate, run, by);
+  return run;
+}
+
+async function cancelChild(gate: Gate, { id, status }: Action, by: string): Promise<void> {
+  await cancel(gate, childIdOf(id), by).catch((error: unknown) => {
+    // The parent may have stopped before it made the child.
+    if (!(error instanceof CountersignError && error.code === "not_found")) throw error;
+  });
+  const error = `${by} cancelled the run. The calls that the sub-agent had made still stand.`;
+  if (status === "accepted") await gate.settle(id, { by, status: "failed", error });
+}
+
+/** Cancels what the run's last turn left held or delegated. The last call goes first, so that no other's end starts it. */
 export async function cancelHeldActions(gate: Gate, run: RunRecord, by: string): Promise<void> {
   const services = servicesOf(gate);
   const { id } = run;
   let last: TurnRecord | undefined;
   for await (const turn of turnsOf(services.entries, id)) last = turn;
   if (last) await findRecordedActions(services, run, last);
-  for (const actionId of last?.calls.flatMap((call) => call.actionId ?? []) ?? []) {
+  for (const actionId of last?.calls.flatMap((call) => call.actionId ?? []).reverse() ?? []) {
     // A key may have matched an action that is not this run's to cancel.
-    const { status, callId } = await gate.get(actionId);
-    if (isHeld(status) && callId?.startsWith(`${id}:`)) await gate.cancel(actionId, { by });
+    const action = await gate.get(actionId, { reveal: true });
+    if (!action.callId?.startsWith(`${id}:`)) continue;
+    if (isHeld(action.status)) await gate.cancel(actionId, { by });
+    else if (action.ref === childIdOf(actionId)) await cancelChild(gate, action, by);
   }
 }
 
@@ -80,5 +100,5 @@ function summaryOf(run: RunRecord, now: number): RunSummary {
     createdAt: iso(run.createdAt),
     updatedAt: iso(run.updatedAt),
   };
-  return merge(summary, { title: run.title, erased: run.erased });
+  return merge(summary, { title: run.title, parent: run.ancestors?.at(-1), erased: run.erased });
 }

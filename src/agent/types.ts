@@ -68,6 +68,8 @@ export interface StartOptions extends CommonOptions {
   /** The default is the run's id. Runs in one session share its duplicates, facts and limits, but not their turns. */
   session?: string;
   principal?: Proposal["principal"];
+  /** Names and globs. The model is offered only these tools, and any other call is denied. The default is all. */
+  tools?: readonly string[];
   /** The checks on the task. */
   input?: InputOptions;
   /** More fields for each request, such as `temperature`. For Gemini they go in `config`. They cannot add tools. */
@@ -81,7 +83,29 @@ export interface ResumeOptions extends CommonOptions {
   resume: string;
   /** It must be of the same provider. A model object must be passed again. */
   model?: string | Model;
+  /** The user's follow-up, for a run that is `done`. The model sees its earlier turns, and the run's limits count on. */
+  message?: string;
+  /** The checks on the message. One that is refused leaves the run as it was. */
+  input?: InputOptions;
 }
+
+export interface AgentToolOptions {
+  name: string;
+  /** Tells the parent's model when to delegate. */
+  description: string;
+  /** The child's model, as for `runAgent`. */
+  model: string | Model;
+  /** The child's system prompt. */
+  system?: string;
+  /** Names and globs. The child gets those of its parent's tools that match, and never this tool itself. */
+  tools: readonly string[];
+  /** The default is the parent's, if the provider is the same. */
+  baseUrl?: string;
+  /** The default is the parent's, if the server is the same, and otherwise the environment's. */
+  apiKey?: string;
+}
+
+export type SubAgent = Omit<AgentToolOptions, "name" | "description">;
 
 export type RunOptions = StartOptions | ResumeOptions;
 
@@ -97,7 +121,7 @@ export interface RunResult {
   reason?: string;
   /** The turns so far. */
   steps: number;
-  /** Input and output, over the whole run. */
+  /** Input and output, over the whole run and its sub-agents. */
   tokens: number;
 }
 
@@ -108,6 +132,8 @@ export interface RunSummary extends Omit<RunResult, "status" | "text"> {
   tenant: string;
   /** The start of the task. Absent where a tool has `sensitive` arguments, which the task may quote. */
   title?: string;
+  /** For a sub-agent's run: the run that delegated to it. */
+  parent?: string;
   erased?: boolean;
   createdAt: string;
   updatedAt: string;

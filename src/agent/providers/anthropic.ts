@@ -80,7 +80,7 @@ function outputLimits({ maxOutputTokens, params }: ModelRequest): { max_tokens: 
 }
 
 // Thinking is signed together with all that came before it, so after a trim the API refuses it.
-function messagesOf({ native, calls, results, rebased }: Exchange): JsonObject[] {
+function messagesOf({ native, calls, results, rebased, followUp }: Exchange): JsonObject[] {
   const isVoid = ({ type }: JsonObject): boolean => rebased && (type === "thinking" || type === "redacted_thinking");
   const blocks = objectsOf(native).filter((block) => !isVoid(block));
   const content = rewriteCalls(
@@ -97,7 +97,7 @@ function messagesOf({ native, calls, results, rebased }: Exchange): JsonObject[]
   }));
   return [
     { role: "assistant", content },
-    { role: "user", content: answers },
+    { role: "user", content: followUp ?? answers },
   ].filter((message) => message.content.length > 0);
 }
 

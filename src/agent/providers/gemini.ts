@@ -109,7 +109,7 @@ function append(parts: JsonObject[], part: JsonObject): void {
   else if (part.text !== "") parts.push(part);
 }
 
-function contentsOf({ native, calls, results }: Exchange): JsonObject[] {
+function contentsOf({ native, calls, results, followUp }: Exchange): JsonObject[] {
   const said = rewriteCalls(
     objectsOf(native),
     calls,
@@ -122,7 +122,7 @@ function contentsOf({ native, calls, results }: Exchange): JsonObject[] {
   });
   return [
     { role: "model", parts: said },
-    { role: "user", parts: answers },
+    { role: "user", parts: followUp ? [{ text: followUp }] : answers },
   ].filter(({ parts }) => parts.length > 0);
 }
 

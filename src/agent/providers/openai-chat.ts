@@ -103,7 +103,7 @@ function textIn({ content, refusal }: JsonObject): string {
   return textOf(content) + parts.join("") + textOf(refusal);
 }
 
-function messagesOf({ native, calls, results }: Exchange, needsReasoning: boolean): Json[] {
+function messagesOf({ native, calls, results, followUp }: Exchange, needsReasoning: boolean): Json[] {
   const message = { ...objectOf(native) };
   const idAt = (index: number): string => calls[index]?.id ?? "";
   if (needsReasoning) message.reasoning_content ||= " ";
@@ -113,5 +113,6 @@ function messagesOf({ native, calls, results }: Exchange, needsReasoning: boolea
       return { ...call, id: idAt(index), function: { ...called, arguments: argumentsText(called.arguments) } };
     });
   }
+  if (followUp) return [message, { role: "user", content: followUp }];
   return [message, ...results.map(({ text }, index) => ({ role: "tool", tool_call_id: idAt(index), content: text }))];
 }

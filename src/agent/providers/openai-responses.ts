@@ -114,7 +114,7 @@ function turnOf({ status, output, incomplete_details, usage, error }: JsonObject
   };
 }
 
-function itemsOf({ native, calls, results }: Exchange): Json[] {
+function itemsOf({ native, calls, results, followUp }: Exchange): Json[] {
   return [
     ...rewriteCalls(
       objectsOf(native),
@@ -127,5 +127,6 @@ function itemsOf({ native, calls, results }: Exchange): Json[] {
       call_id: calls[index]?.id ?? "",
       output: text,
     })),
+    ...(followUp ? [{ role: "user", content: followUp }] : []),
   ];
 }
