@@ -1,23 +1,23 @@
-// Expenses that a model is sure of are filed at once. You accept or correct the rest, through `countersign review`.
-// No model is called: the categories, confidences and reasons below are made up.
+// An agent hands four expenses to a sub-agent. You accept or correct the two that it is unsure of, in one pause.
+// Give a folder as the argument to keep the ledger. Then you can kill this at any moment, and run it again to go on.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { appendFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { createGate } from "countersign";
-import tools, { books } from "./tools.js";
+import { listRuns, type RunEvent, runAgent } from "countersign/agent";
+import { managerModel } from "./models.js";
+import tools from "./tools.js";
 
-const guesses = [
-  { expense: "Train ticket, 84.00", category: "travel", confidence: 0.98, reason: "It is a rail fare" },
-  { expense: "Printer paper, 12.50", category: "office", confidence: 0.8, reason: "It is stationery" },
-  { expense: "Airport cafe, 18.20", category: "travel", confidence: 0.55, reason: "A cafe, but at an airport" },
-  { expense: "Cloud notes, 9.00", category: "software", confidence: 0.72, reason: "It looks like a subscription" },
-];
-
-const folder = mkdtempSync(join(tmpdir(), "expenses-"));
+const keptFolder = process.argv[2];
+const folder = keptFolder ?? mkdtempSync(join(tmpdir(), "expenses-"));
 const store = join(folder, "ledger.db");
+const books = join(folder, "books.jsonl");
+mkdirSync(folder, { recursive: true });
+appendFileSync(books, "");
+process.env.BOOKS = books;
 const policy = fileURLToPath(new URL("countersign.yaml", import.meta.url));
 const gate = await createGate({ tools, policy, store });
 
@@ -27,25 +27,33 @@ async function countersign(command: string): Promise<void> {
   await once(spawn(process.execPath, args, { stdio: "inherit" }), "exit");
 }
 
-console.log("These confidences are made up. The threshold is 0.8.");
-for (const { confidence, reason, ...args } of guesses) {
-  const { status } = await gate.propose({ session: "march", tool: "categorise_expense", args, confidence, reason });
-  console.log(`[${status}] ${args.expense}: ${args.category}, with confidence ${confidence}`);
+function onEvent(event: RunEvent): void {
+  if (event.type === "result") console.log(`[${event.status}] ${event.args.expense ?? event.tool}`);
 }
 
-console.log("\nAnswer y to accept a category, or correct it, as in: category=meals");
-await countersign("review");
-await gate.recover(); // Runs what was approved, without waiting for the gate's timer.
+console.log("The confidences are made up. The threshold is 0.8.");
+const agent = { gate, model: managerModel, onEvent };
+const earlier = (await listRuns(gate)).find(({ parent }) => parent === undefined);
+let run = await runAgent(earlier ? { ...agent, resume: earlier.runId } : { ...agent, task: "Close March." });
+
+if (run.status === "paused") {
+  console.log("\nAnswer y to accept a category, or correct it, as in: category=meals");
+  await countersign("review");
+  run = await runAgent({ ...agent, resume: run.runId });
+}
+console.log(`\nThe run is ${run.status}. ${run.text}`);
 
 console.log("\nThe books:");
-for (const { id, status, args, edited, proposedArgs, confidence } of (await gate.list()).actions) {
-  if (status !== "pending") await gate.wait(id);
-  const original = edited ? ` (the model said ${proposedArgs.category}, with confidence ${confidence})` : "";
-  console.log(`  ${args.expense}: ${books.get(String(args.expense)) ?? status}${original}`);
+for (const line of readFileSync(books, "utf8").split("\n").filter(Boolean)) {
+  const { expense, category, modelSaid, confidence, decidedBy } = JSON.parse(line);
+  const decision = decidedBy
+    ? ` (the model said ${modelSaid}, with confidence ${confidence}; ${decidedBy} decided)`
+    : "";
+  console.log(`  ${expense}: ${category}${decision}`);
 }
 
 console.log("\nThe report:");
 await countersign("report");
 
 await gate.close();
-rmSync(folder, { recursive: true });
+if (!keptFolder) rmSync(folder, { recursive: true });
