@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { Option } from "commander";
 import { servicesOf } from "../../gate/index.js";
 import { readConversationFiles } from "../../replay/conversation-files.js";
@@ -36,6 +37,8 @@ async function learnPolicy(context: Context, files: string[], flags: HistoryFlag
   requireOneHistory(files, flags);
   const [loaded, { learn }] = await Promise.all([policyOf(context), import("../../learn/learn.js")]);
   divertConsole();
+  // Only counts outlive a session, yet on a long input V8 would grow its young generation by 100 MB.
+  setFlagsFromString("--semi-space-growth-factor=1");
   const progress = new Progress(await sizeOfInputs(files), "Learning");
   const options = { ...flags, warn: progress.warn };
   const learnt = await (flags.ledger
