@@ -2,12 +2,12 @@ import type { Context } from "hono";
 import type { z } from "zod";
 import type { Gate } from "../gate/index.js";
 import type { IncomingRequest } from "./auth/callers.js";
-import type { Caller, TokenKind } from "./auth/token-store.js";
+import { type Caller, TOKEN_KINDS, type TokenKind } from "./auth/token-store.js";
 import type { JsonBody } from "./body.js";
 import type { Reply } from "./problem.js";
 
-/** `operator` is an admin of all tenants. */
-type Holder = TokenKind | "operator";
+/** `operator` is an admin of all tenants. No route names an auditor: `holdersOf` works that out. */
+type Holder = Exclude<TokenKind, "auditor"> | "operator";
 
 export const PEOPLE = ["approver", "admin"] as const;
 export const ANY_TOKEN = ["agent", ...PEOPLE] as const;
@@ -51,13 +51,20 @@ export function route<Query, Body, const Who extends readonly Holder[] | "anyone
   return row as Route;
 }
 
-export function mayCall({ who }: Route, { kind, tenants }: Pick<Caller, "kind" | "tenants">): boolean {
-  const isOperator = kind === "admin" && tenants === "all";
-  return who === "anyone" || who.some((holder) => holder === kind || (holder === "operator" && isOperator));
+/** An auditor reads what an approver reads. It is given no other method, so no new route can let it decide. */
+function holdersOf(method: Route["method"], who: readonly Holder[]): readonly (Holder | "auditor")[] {
+  return method === "GET" && who.includes("approver") ? [...who, "auditor"] : who;
 }
 
-export function describeHolders({ who }: Route): string {
-  if (who === "anyone") return "no token";
-  if (ANY_TOKEN.every((kind) => who.includes(kind))) return "any token";
+export function mayCall({ method, who }: Route, { kind, tenants }: Pick<Caller, "kind" | "tenants">): boolean {
+  if (who === "anyone") return true;
+  const isOperator = kind === "admin" && tenants === "all";
+  return holdersOf(method, who).some((holder) => holder === kind || (holder === "operator" && isOperator));
+}
+
+export function describeHolders(route: Route): string {
+  if (route.who === "anyone") return "no token";
+  const who = holdersOf(route.method, route.who);
+  if (TOKEN_KINDS.every((kind) => who.includes(kind))) return "any token";
   return who.includes("operator") ? "an admin token that has no tenant" : `an ${who.join(" or ")} token`;
 }

@@ -135,6 +135,31 @@ test.each(ROUTES)("$method $path, with every kind of token", async (route) => {
   }
 });
 
+test("an auditor reads what an approver reads, masked and within its tenant, and no route lets it change anything", async () => {
+  const { gate, url } = await openServer({ server: { mcp: async () => Response.json({}) } });
+  const principal = { id: "bot", ...acme };
+  const held = await gate.propose({ session: "s", tool: "pay", args: { to: "a", amount: 1, card: CARD }, principal });
+  const before = await gate.events();
+  const columns = Object.keys(TOKENS);
+  for (const [tenant, twin] of [
+    ["acme", "approver"],
+    [undefined, "approver"],
+    ["rival", "rivalApprover"],
+  ]) {
+    const { token } = await createToken(gate, { id: "audrey", kind: "auditor", tenant, roles: ["finance"] });
+    for (const route of ROUTES) {
+      const { statuses, body } = TABLE[nameOf(route)];
+      const path = route.path.replace(":id", held.actionId);
+      const response = await callerOf(url, token).open(route.method, path, body?.(held, token));
+      const isHarmless = route.method === "GET" || ["signIn", "signOut"].includes(route.id);
+      expect(response.status, nameOf(route)).toBe(isHarmless ? statuses[columns.indexOf(twin)] : 403);
+      if (route.answer === "text/event-stream") await response.body.cancel();
+      else expect(await response.text(), nameOf(route)).not.toContain(tenant === "rival" ? "acme" : CARD);
+    }
+  }
+  expect(await gate.events()).toEqual(before);
+});
+
 test("another tenant's action is answered exactly as one that does not exist", async () => {
   const { as } = await openServer();
   const { actionId } = await (await as("agent", acme)).propose("look");

@@ -17,7 +17,7 @@ export function describePaused({ tool, tenant }: PauseScope): string {
   return `${tool ?? "all tools"}, for ${tenant === undefined ? "all tenants" : `the tenant ${tenant}`}`;
 }
 
-export function PauseSwitch({ me }: { me: Me }): VNode {
+export function PauseSwitch({ me }: { me: Me }): VNode | null {
   const { data, reload } = usePauses();
   const [step, setStep] = useState<"list" | "pause" | PauseView>();
   const pauses = data?.pauses ?? [];
@@ -28,6 +28,7 @@ export function PauseSwitch({ me }: { me: Me }): VNode {
     await reload();
     close();
   }
+  if (pauses.length === 0 && !may("pause")) return null;
   return (
     <>
       <button
@@ -55,7 +56,7 @@ export function PauseSwitch({ me }: { me: Me }): VNode {
               )}
             </div>
           ))}
-          {!isWhole && (
+          {!isWhole && may("pause") && (
             <button type="button" class="link" onClick={() => setStep("pause")}>
               Pause something else…
             </button>

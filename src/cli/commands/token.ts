@@ -1,5 +1,6 @@
 import { Option } from "commander";
 import { chooseLedger, openGate } from "../../gate/index.js";
+import { TOKEN_KINDS } from "../../server/auth/token-store.js";
 import type { TokenOptions } from "../../server/auth/tokens.js";
 import { isAbsent } from "../../store/open.js";
 import { maskUrls } from "../../store/url.js";
@@ -21,15 +22,14 @@ export function addToken(program: Program): void {
     .command("create")
     .description("make a token, and print it once")
     .requiredOption("--id <name>", "who holds it: the agent's principal, or the name on a person's votes")
-    .addOption(
-      new Option("--kind <kind>", "what it may do").choices(["agent", "approver", "admin"]).makeOptionMandatory(),
-    )
-    .option("--tenant <id>", "its tenant (default: default, or every tenant for an admin)")
+    .addOption(new Option("--kind <kind>", "what it may do").choices(TOKEN_KINDS).makeOptionMandatory())
+    .option("--tenant <id>", "its tenant (default: default, or every tenant for an admin or an auditor)")
     .option("--role <role>", "a role that it holds; repeat it for more", repeatable)
     .option("--expires <duration>", "how long it lasts, such as 90d (default: for ever)")
     .notes(
       "An agent proposes, and cancels its own actions. An approver approves, edits, rejects, resolves, " +
-        "acknowledges and pauses. An admin also cancels, undoes and resumes, but cannot propose.",
+        "acknowledges and pauses. An admin also cancels, undoes and resumes, but cannot propose. " +
+        "An auditor reads, with sensitive arguments masked, and changes nothing.",
     )
     .action(withContext(create));
   token.command("list").description("list the tokens, without their secrets").action(withContext(list));

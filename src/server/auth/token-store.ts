@@ -1,6 +1,6 @@
 import { Collection } from "../../core/collection.js";
 
-export const TOKEN_KINDS = ["agent", "approver", "admin"] as const;
+export const TOKEN_KINDS = ["agent", "approver", "admin", "auditor"] as const;
 
 export type TokenKind = (typeof TOKEN_KINDS)[number];
 
@@ -10,7 +10,7 @@ export interface TokenInfo {
   handle: string;
   id: string;
   kind: TokenKind;
-  /** Absent on an admin token that covers every tenant. */
+  /** Absent on an admin's or an auditor's token that covers every tenant. */
   tenant?: string;
   roles: string[];
   createdAt: string;

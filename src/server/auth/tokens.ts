@@ -15,7 +15,7 @@ export interface TokenOptions {
   /** Who holds it: an agent's principal id, or the name on a person's votes. */
   id: string;
   kind: TokenKind;
-  /** The default is `default`, but an admin token without one covers every tenant. */
+  /** The default is `default`, but an admin's or an auditor's token without one covers every tenant. */
   tenant?: string;
   roles?: readonly string[];
   /** A duration, such as `90d`. The default is never. */
@@ -104,7 +104,8 @@ export function newSecret(): string {
 }
 
 function mint(options: TokenOptions, now: number): { token: string; hash: string; info: TokenInfo } {
-  const { id, kind, tenant = kind === "admin" ? undefined : DEFAULT_TENANT, roles = [], expires } = options;
+  const isWide = options.kind === "admin" || options.kind === "auditor";
+  const { id, kind, tenant = isWide ? undefined : DEFAULT_TENANT, roles = [], expires } = options;
   const token = TOKEN_PREFIX + newSecret();
   const hash = sha256(token);
   const expiresAt = expires === undefined ? undefined : iso(now + (parseDuration(expires) ?? 0));

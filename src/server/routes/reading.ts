@@ -75,14 +75,15 @@ export const reading = [
     id: "getAction",
     method: "GET",
     path: "/v1/actions/:id",
-    summary: "One action. A person sees its sensitive arguments, and an agent does not.",
+    summary: "One action. Only an approver or an admin sees its sensitive arguments.",
     who: ANY_TOKEN,
     query: waiting,
     answer: answers.Action,
     async handle(call) {
       await waitIfAsked(call);
       const { gate, caller, id } = call;
-      return largeJson(call, jsonBytes(viewFor(caller, await gate.get(id, { reveal: caller.kind !== "agent" }))));
+      const reveal = PEOPLE.some((kind) => kind === caller.kind);
+      return largeJson(call, jsonBytes(viewFor(caller, await gate.get(id, { reveal }))));
     },
   }),
   route({
