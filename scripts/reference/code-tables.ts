@@ -107,7 +107,7 @@ export const OUTCOME_CODES: Table<OutcomeCode, Outcome["status"]> = {
   rule_error: {
     with: ["denied"],
     cause:
-      "A rule could not be evaluated: it read an absent field or a fact in doubt, or ran past `bounds.expressionSteps`.",
+      "A rule, or a limit's `when` or `by`, could not be evaluated: it read an absent field or a fact in doubt, or ran past `bounds.expressionSteps`.",
     mend: "Guard optional fields with `has()`, look the fact up again, or simplify the rule.",
   },
   limit: {
@@ -117,7 +117,8 @@ export const OUTCOME_CODES: Table<OutcomeCode, Outcome["status"]> = {
   },
   invalid_amount: {
     with: ["denied"],
-    cause: "A limit's `sum` was negative, absent or not a number, or ran past `bounds.expressionSteps`.",
+    cause:
+      "A limit's `sum` was negative, or it or a computed `max` was absent or not a number, or ran past `bounds.expressionSteps`.",
     mend: "Correct the argument, or the `sum`.",
   },
   key_conflict: {
@@ -133,6 +134,12 @@ export const OUTCOME_CODES: Table<OutcomeCode, Outcome["status"]> = {
   preview_failed: {
     with: ["denied"],
     cause: "The tool's `preview` threw, timed out or passed `bounds.previewBytes`.",
+    mend: "Remove the cause, and propose it again.",
+  },
+  context_failed: {
+    with: ["denied"],
+    cause:
+      "The tool's `context` threw, timed out, or gave no object. The action's `explanation.contextError` says why.",
     mend: "Remove the cause, and propose it again.",
   },
   digest_mismatch: {
@@ -157,7 +164,8 @@ export const OUTCOME_CODES: Table<OutcomeCode, Outcome["status"]> = {
   },
   basis_changed: {
     with: ["pending", "denied"],
-    cause: "What the preview rested on has changed, so the votes are void.",
+    cause:
+      "What the preview rested on has changed, or a new context gives another reason to ask, so the votes are void.",
     mend: `${REVIEW_AGAIN} One that was never held is denied: propose it again.`,
   },
   edit_changed: {

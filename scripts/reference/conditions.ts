@@ -10,9 +10,11 @@ const VARIABLES: Record<string, string> = {
   tool: "Its `name` and `tier`.",
   principal: "Who proposes the call: `id`, `tenant`, and `roles`, a list.",
   confidence: "The proposal's, else `args.confidence`, from 0 to 1; or `null`.",
+  context: "What the application knows: the tool's `context`, laid over the proposal's.",
   now: "The time, as a timestamp.",
   session: `\`id\`; \`tainted\`, which is true once the session has been shown an \`untrusted\` tool's result, error or
-    preview; and \`calls\`, the number of its other live and executed actions by tool name, 0 where there are none. Write
+    preview; \`held\`, the number of its other writes that were held for a person and have not ended;
+    and \`calls\`, the number of its other live and executed actions by tool name, 0 where there are none. Write
     \`session.calls["stock.move"]\` for a name that is no identifier.`,
   facts: `A map for each name under \`facts\`. Reading a key that it lacks is an error: test with \`key in facts.orders\`,
     or write \`facts.orders[?key].orValue(…)\`.`,
@@ -55,6 +57,10 @@ export const FUNCTIONS: Record<string, Explained> = {
   indexOf: ["Where a part first starts, or -1.", "'abab'.indexOf('b') == 1"],
   lastIndexOf: ["Where it last starts, or -1.", "'abab'.lastIndexOf('b') == 3"],
   substring: ["From one position up to another, or to the end.", "'refund'.substring(2, 5) == 'fun'"],
+  url: [
+    "The `scheme`, `host`, `port` and `path` that `fetch` would use. The host is in lower-case ASCII, with no final dot.",
+    "url('https://a.example@B.example/x/../y').host == 'b.example'",
+  ],
   split: ["Splits at a separator.", "'a@b'.split('@') == ['a', 'b']"],
 
   orValue: ["An optional's value, or a default. `.?name` and `[?key]` give optionals.", "{'a': 1}.?b.orValue(0) == 0"],
@@ -129,7 +135,7 @@ export function conditionBlocks(): Block[] {
       `A step is about four names, values or operators, one item of a list, or 16 characters of text. \`matches\` costs that times its pattern's size, unless the pattern is anchored and simple.`,
     ].map((text) => item(text)),
     "### Names",
-    "In every expression:",
+    "In every expression, apart from `context` under `facts`:",
     list(everywhere),
     paragraph("In a rule's `when`, a `reason` and under `define`, also each name that `define` gives, and:"),
     list(inRules),

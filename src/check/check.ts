@@ -4,7 +4,7 @@ import { formatPath } from "../util/json.js";
 import type { Finding } from "./finding.js";
 import { type Linted, lintTools } from "./lint.js";
 import { runTests } from "./policy-tests.js";
-import { strayArguments, unmatchedPatterns } from "./references.js";
+import { hiddenContext, strayArguments, unmatchedPatterns } from "./references.js";
 import { loadToolbox, type ToolSources } from "./toolbox.js";
 import { typeCheck } from "./type-check.js";
 
@@ -28,7 +28,7 @@ export async function checkPolicy(
   const linted = lintTools(toolbox.tools.filter(({ name }) => options.lint && policy.allows(name)));
   const findings = [
     ...toolbox.findings,
-    ...[unmatchedPatterns, strayArguments, typeCheck].flatMap((check) => check(policy, toolbox)),
+    ...[unmatchedPatterns, strayArguments, hiddenContext, typeCheck].flatMap((check) => check(policy, toolbox)),
     ...tested,
     ...linted.findings,
   ];

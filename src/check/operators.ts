@@ -1,4 +1,5 @@
 import { matches, regex } from "../policy/cel/patterns.js";
+import { Shape } from "../schema/shape.js";
 import { messageOf } from "../util/errors.js";
 import { type Json, ownValue } from "../util/json.js";
 import { didYouMean, sentence } from "../util/text.js";
@@ -10,6 +11,13 @@ import { constant, distinct, harmless, itemOf, needing, notNull, type Remark, sh
 type Operator = (left: Value, right: Value, name: string) => Value;
 
 const NUMBER: Value = { kinds: ["a number"] };
+
+const TEXT = { type: "string" };
+const URL_PARTS = Shape.of({
+  type: "object",
+  properties: { scheme: TEXT, host: TEXT, port: { type: "integer" }, path: TEXT },
+  required: ["scheme", "host", "port", "path"],
+});
 
 const OPERATORS: Record<string, Operator> = {
   "[]": select,
@@ -27,6 +35,7 @@ const OPERATORS: Record<string, Operator> = {
   string: () => ({ kinds: ["text"] }),
   date: () => ({ kinds: ["a timestamp"] }),
   timestamp: () => ({ kinds: ["a timestamp"] }),
+  url: (text) => ({ ...shaped("url()", URL_PARTS, true), remarks: needing(text, ["text"], "be read as a URL") }),
   orValue,
 };
 

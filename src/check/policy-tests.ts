@@ -1,3 +1,4 @@
+import { combineApprovers, describeApprovers } from "../core/approvers.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Action } from "../core/views.js";
 import type { Proposal } from "../gate/index.js";
@@ -61,8 +62,8 @@ function toolsFor(test: PolicyTest, { tools, isComplete }: Toolbox): ToolOutline
 }
 
 function proposalOf(test: PolicyTest, call: EarlierCall): Proposal {
-  const { tool, args, confidence, session = "test", principal = test.principal } = call;
-  return { session, tool, args, confidence, principal: { id: "agent", ...principal } };
+  const { tool, args, confidence, context, session = "test", principal = test.principal } = call;
+  return { session, tool, args, confidence, context: context ?? undefined, principal: { id: "agent", ...principal } };
 }
 
 /** Makes an earlier call happen, past any hold. If it cannot, says why. */
@@ -80,6 +81,10 @@ async function enter(
   for (let time = 1; time <= times; time++) {
     // With keys of their own, identical calls each happen. The tested call still finds them by its arguments.
     let { outcome } = await scratch.propose({ ...proposalOf(test, call), requestKey: `${index}.${time}` }, standIn);
+    if (call.held) {
+      if (outcome.status === "pending") continue;
+      return `It is to be held, but was ${outcome.status}.`;
+    }
     if (outcome.status === "pending") outcome = await scratch.approve(outcome.actionId, standIn);
     if (outcome.status === "failed" || (outcome.status === "executed" && outcome.code === undefined)) continue;
     const why = account(outcome.status, outcome, await scratch.gate.get(outcome.actionId));
@@ -96,6 +101,13 @@ function assess(test: PolicyTest, { ruling, outcome }: Judged, action: Action, t
   const rules = verdict === "duplicate" ? [] : decidingRules(action);
   if (verdict !== EXPECTATIONS[test.expect] || (test.rule !== undefined && !rules.includes(test.rule))) {
     return failure(`${expected}, but ${happened}`);
+  }
+  if (test.approvers !== undefined) {
+    const demands = [test.approvers].flat().map(({ role, quorum = 1 }) => ({ role, quorum }));
+    const [wanted, needed] = [combineApprovers(demands), action.approvers ?? []].map((list) =>
+      describeApprovers(list.toSorted((left, right) => (left.role ?? "").localeCompare(right.role ?? ""))),
+    );
+    if (wanted !== needed) return failure(`expected it to need ${wanted}, but it needs ${needed || "nobody"}.`);
   }
   if (test.message !== undefined && !outcome.message.includes(test.message)) {
     return failure(`expected the model to be told "${test.message}", but it was told: ${outcome.message}`);

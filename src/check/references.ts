@@ -27,6 +27,13 @@ export function unmatchedPatterns({ data, lookalikesOf }: Policy, { tools, isCom
   return [...slips, ...strays];
 }
 
+/** A released policy may define this name, so it loads. Its rules then cannot see the built-in. */
+export function hiddenContext({ data }: Policy): Finding[] {
+  if (!Object.hasOwn(data.define ?? {}, "context")) return [];
+  const message = "this name is built in, and hides the application's context from rules. Rename it.";
+  return [{ level: "warning", path: ["define", "context"], message }];
+}
+
 const LOST = { paths: "no path is checked", sensitive: "nothing is masked" };
 
 /** Names under `paths` and `sensitive` that none of their entry's tools has. */

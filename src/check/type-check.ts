@@ -12,7 +12,7 @@ import { isGlob } from "../util/text.js";
 import { asCondition, readNode } from "./expression-reader.js";
 import { type Finding, someOf } from "./finding.js";
 import type { KnownTool, Toolbox } from "./toolbox.js";
-import { constant, expecting, itemOf, type Remark, shaped, type Value } from "./values.js";
+import { constant, expecting, guarded, itemOf, type Remark, shaped, type Value } from "./values.js";
 
 /** A remark, with the tool that it was made for. */
 interface ToolRemark extends Remark {
@@ -58,10 +58,23 @@ export function typeCheck(policy: Policy, { tools, isComplete }: Toolbox): Findi
       quoted.flatMap((each) => (read(when).constant === false ? [] : read(each))),
     );
   }
-  for (const [index, { name = `limits[${index}]`, tool = "*", sum = 1, reason = "" }] of (limits ?? []).entries()) {
-    const amount: Find = (read) => [expecting(read(sum), ["a number", "text"], "be added up")];
-    look(tool, ["limits", index, "sum"], amount, `the limit "${name}"`);
-    look(tool, ["limits", index, "reason"], (read) => expressionsIn(reason).map((each) => read(each)));
+  for (const [index, limit] of (limits ?? []).entries()) {
+    const { name = `limits[${index}]`, tool = "*", when = true, by = 1, sum = 1, max, reason = "" } = limit;
+    const denier = `the limit "${name}"`;
+    look(tool, ["limits", index, "when"], (read) => [asCondition(read(when))], denier);
+    // The rest is worked out only for calls that pass `when`, so that guards it.
+    const within = (key: string, find: (read: Reader) => Value[], denies?: string): void => {
+      const past: Find = (read) => {
+        const { constant: applies, ifTrue } = read(when);
+        return applies === false ? [] : find(read).map(({ remarks }) => ({ remarks: guarded(remarks, ifTrue) }));
+      };
+      look(tool, ["limits", index, key], past, denies);
+    };
+    within("by", (read) => [expecting(read(by), ["text", "a number", "true or false"], "divide a count")], denier);
+    within("sum", (read) => [expecting(read(sum), ["a number", "text"], "be added up")], denier);
+    if (policy.limits[index]?.maxFor)
+      within("max", (read) => [expecting(read(max), ["a number", "text"], "be a maximum")], denier);
+    within("reason", (read) => expressionsIn(reason).map((each) => read(each)));
   }
   for (const [tool, entry] of Object.entries(policy.data.tools ?? {})) {
     const asKey: Find = (read) => [read(entry?.key)];
@@ -91,7 +104,10 @@ function readerFor(
     ["args", shaped("args", args, settings.extraArgs === "reject")],
     ["confidence", shaped("confidence", CONFIDENCE)],
     ["now", { kinds: ["a timestamp"] }],
-    ["session", { name: "session", fields: { calls: { name: "session.calls", toolNames } } }],
+    [
+      "session",
+      { name: "session", fields: { calls: { name: "session.calls", toolNames }, held: { kinds: ["a number"] } } },
+    ],
     [
       "tool",
       {

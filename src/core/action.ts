@@ -19,6 +19,7 @@ export type OutcomeCode =
   | "key_conflict"
   | "key_failed"
   | "preview_failed"
+  | "context_failed"
   | "digest_mismatch"
   | "dry_run"
   | "same_action"
@@ -49,6 +50,7 @@ export const DEFAULT_LEASE_MS = 30 * SECOND;
 export type Tier = 1 | 2 | 3 | 4;
 export type Repeat = "allow" | "after_change" | "ask_after_change" | "ask" | "block";
 export type Scope = "session" | "principal" | "tenant" | "global";
+export type Period = "day" | "week" | "month";
 export type ScopeLevel = "tenant" | "session";
 export type Contradiction = "happened_after_all" | "happened_twice" | "refused_after_all" | "accepted_after_all";
 
@@ -96,10 +98,24 @@ export interface Verdict {
 
 /** What the policy made of a call, when it was last judged. */
 export interface Explanation {
-  /** The rules that matched. */
-  rules: { name: string; then: Verdict["decision"]; reason?: string }[];
-  /** Every limit that covers the tool. Amounts are exact decimals, and `used` leaves out this call's own `amount`. */
-  limits: { name: string; per: Scope; max: string; used: string; amount: string; window?: string }[];
+  /** The rules that matched. What is marked `fromContext`, here or in `limits`, is not for the model. */
+  rules: { name: string; then: Verdict["decision"]; reason?: string; fromContext?: boolean }[];
+  /** Every limit that covers the call. Amounts are exact decimals, and `used` leaves out this call's own `amount`. */
+  limits: {
+    name: string;
+    per: Scope;
+    max: string;
+    used: string;
+    amount: string;
+    window?: string;
+    period?: Period;
+    timeZone?: string;
+    by?: string;
+    reason?: string;
+    fromContext?: boolean;
+  }[];
+  /** Why the tool's `context` failed. It is not for the model. */
+  contextError?: string;
 }
 
 /** Digests of what makes two proposals the same action. They outlive the content that they came from. */
@@ -218,6 +234,10 @@ export interface ActionState {
   erased?: boolean;
   /** Once it is erased: what each of the ledger's sums made of it, by expression. */
   amounts?: Record<string, string>;
+  /** The same for each limit's `when`. */
+  conditions?: Record<string, boolean>;
+  /** The same for each limit's `by`, as a digest. */
+  groups?: Record<string, string>;
   /** Where in its session's chain the latest attempt was claimed. */
   startedIndex?: number;
   /** Where the first was, once there is a second. */
@@ -241,6 +261,10 @@ export interface ActionContent {
   repairs?: Repair[];
   /** The model's own stated reason. */
   reason?: string;
+  /** What the application knew when it was last judged. People see it, and the model never does. */
+  context?: JsonObject;
+  /** The proposal's own part of `context`, once the tool has laid its part over that. */
+  callerContext?: JsonObject;
   preview?: Preview | null;
   /** The explanation of the current status: why it was held, refused or failed. */
   detail?: string | null;

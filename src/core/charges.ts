@@ -1,6 +1,7 @@
 import Big from "big.js";
+import { sameJson, sha256 } from "../util/digest.js";
 import { ownValue } from "../util/json.js";
-import type { ActionRecord, ActionState, Charge } from "./action.js";
+import type { ActionContent, ActionRecord, ActionState, Charge } from "./action.js";
 import { isAhead } from "./clock.js";
 import type { Projection } from "./events.js";
 import { isCounted, isHeld } from "./lifecycle.js";
@@ -14,22 +15,62 @@ export function counterPrefix(meter: MeterRecord): string {
   return `${meter.id}:`;
 }
 
-export function counterId(meter: Meter, { session, principal: { tenant, id } }: Owner): string {
-  const scope = { global: [], tenant: [tenant], principal: [tenant, id], session: [tenant, session] }[meter.per];
-  return counterPrefix(meter) + JSON.stringify(scope);
+/** What divides a meter's counts, within its `per`. */
+export interface Division {
+  /** The digest of the value of `by`. */
+  group?: string;
+  period?: string;
 }
 
-export function callOf({ state: { tool, tier, principal, confidence }, content: { args } }: Projection): Call {
-  return { tool, tier, principal, confidence, args };
+export function counterId(meter: Meter, owner: Owner, { group, period = "" }: Division = {}): string {
+  const { tenant, id } = owner.principal;
+  const scope = { global: [], tenant: [tenant], principal: [tenant, id], session: [tenant, owner.session] }[meter.per];
+  return counterPrefix(meter) + period + JSON.stringify(group === undefined ? scope : [...scope, group]);
+}
+
+export function readCounterId(meter: Meter, id: string): Division & { scope: string[] } {
+  const listAt = id.indexOf("[");
+  const scope: string[] = JSON.parse(id.slice(listAt));
+  const group = meter.by === undefined ? undefined : scope.pop();
+  return { scope, group, period: id.slice(counterPrefix(meter).length, listAt) || undefined };
+}
+
+/** The model chooses the text, so another case, width or spacing must not give it a fresh count. Undefined if blank. */
+export function groupOf(text: string): string | undefined {
+  const visible = text.replace(/\p{Default_Ignorable_Code_Point}/gu, "").normalize("NFKD");
+  const plain = visible
+    .toLowerCase()
+    .toUpperCase()
+    .normalize("NFKD")
+    .replace(/[\p{White_Space}\p{Cc}]/gu, "");
+  return plain === "" ? undefined : sha256(`countersign.by.1 ${plain}`).slice(-32);
+}
+
+export function chargeTo(meter: MeterRecord, { charges }: ActionRecord): Charge | undefined {
+  const prefix = counterPrefix(meter);
+  return charges.find(({ counter }) => counter.startsWith(prefix));
+}
+
+export function callOf({ state, content }: { state: Omit<Call, "args">; content: ActionContent }): Call {
+  const { tool, tier, principal, confidence } = state;
+  const { args, context } = content;
+  return { tool, tier, principal, confidence, args, context };
+}
+
+/** The counter that a step will probably read, to load before it runs. With `by`, that takes the call. */
+export function likelyCounter(meter: Meter, owner: Owner, now: number, call: Call | undefined): string | undefined {
+  const group = call && groupCharged(meter, call);
+  if (meter.by !== undefined && group === undefined) return undefined;
+  return counterId(meter, owner, { group, period: meter.calendar?.periodAt(now) });
 }
 
 /**
- * Whether the clock has gone back since a rolling limit was counted. Its window then rolled too far and holds charges
- * from the future, so the meter must be replaced, and the new one filled from history.
+ * Whether the clock has gone back since a limit with a window or a period was counted. It then holds charges from
+ * the future, so the meter must be replaced, and the new one filled from history.
  */
 export function isMeterMisdated({ counters, now }: Pick<World, "counters" | "now">, meter: Meter): boolean {
   const { windowMs, seenAt } = meter;
-  if (windowMs === undefined) return false;
+  if (windowMs === undefined) return meter.period !== undefined && isAhead(seenAt, now);
   const isCounterAhead = ({ id, since }: Counter): boolean =>
     isAhead(since + windowMs, now) && since > 0 && id.startsWith(counterPrefix(meter));
   return isAhead(seenAt, now) || counters.some(isCounterAhead);
@@ -37,11 +78,12 @@ export function isMeterMisdated({ counters, now }: Pick<World, "counters" | "now
 
 /** The counter without the charges that have left its window, and without the given action's own. */
 export function counterWithout(
-  world: Pick<World, "counters" | "now">,
+  world: Pick<World, "counters" | "now"> & Partial<Pick<World, "requests">>,
   meter: Meter,
   id: string,
   own: ActionRecord | undefined,
 ): Counter {
+  world.requests?.counter(id, meter.windowMs);
   const stored = world.counters.find((counter) => counter.id === id);
   const since = Math.max(stored?.since ?? 0, meter.windowMs === undefined ? 0 : world.now - meter.windowMs);
   const gone = [...(stored?.lapsed ?? [])];
@@ -52,38 +94,65 @@ export function counterWithout(
   return { id, since, total: gone.reduce((rest, amount) => rest.minus(amount), new Big(total)).toFixed() };
 }
 
+/** What an earlier charge for the same call has already established. */
+type Known = Partial<Pick<Charge, "amount" | "at">> & Division & { applies?: boolean };
+
 /**
  * The charge that an action owes a meter now, if any. It is reserved from the moment it is held or allowed, and dated
- * when it starts. A failure gives back a sum, but still counts as a call.
+ * when it starts. A failure gives back a sum, but still counts as a call. A held action belongs to no period yet, so only
+ * the meter of held actions has its reservation.
  */
-export function chargeOwed(
-  meter: Meter,
-  action: Projection,
-  now: number,
-  known: Partial<Charge> = {},
-): Charge | undefined {
-  const { status, startedAt } = action.state;
-  const counts = isCounted(status, meter.measure ? "sums" : "calls");
-  if (!(meter.onlyHeld ? isHeld(status) : counts) || action.state.undoes !== undefined) return undefined;
+export function chargeOwed(meter: Meter, action: Projection, now: number, known: Known = {}): Charge | undefined {
+  const { status, startedAt, updatedAt, undoes, conditions = {}, groups = {} } = action.state;
+  const { windowMs, calendar, when, by } = meter;
+  const counts = isCounted(status, meter.measure ? "sums" : "calls") && !(calendar && isHeld(status));
+  if (!(meter.onlyHeld ? isHeld(status) : counts) || undoes !== undefined) return undefined;
+  const dated = (time: number): number => (isAhead(time, now) ? now : time);
   let at: number | null = null;
-  if (meter.windowMs !== undefined && startedAt !== undefined && !isHeld(status)) {
-    at = known.at ?? (isAhead(startedAt, now) ? now : startedAt);
-    if (at <= now - meter.windowMs) return undefined;
+  if (windowMs !== undefined && startedAt !== undefined && !isHeld(status)) {
+    at = known.at ?? dated(startedAt);
+    if (at <= now - windowMs) return undefined;
   }
-  return { counter: counterId(meter, action.state), amount: known.amount ?? amountCharged(meter, action), at };
+  const period = known.period ?? calendar?.periodAt(dated(startedAt ?? updatedAt));
+  if (calendar && period && !known.period && period < calendar.periodAt(now)) return undefined;
+
+  if (when !== undefined && !(known.applies ?? ownValue(conditions, when) ?? isCovered(meter, action)))
+    return undefined;
+  const group =
+    by === undefined ? undefined : (known.group ?? ownValue(groups, by) ?? groupCharged(meter, callOf(action)));
+  if (by !== undefined && group === undefined) return undefined;
+  const counter = counterId(meter, action.state, { group, period });
+  return { counter, amount: known.amount ?? amountCharged(meter, action), at };
 }
 
-/** An action's amount under each sum, to keep when its arguments are erased. */
-export function amountsOf({ meters }: World, action: Projection): Record<string, string> | undefined {
-  const sums = meters.flatMap((meter) => (meter.sum === undefined ? [] : [[meter.sum, amountCharged(meter, action)]]));
-  return sums.length > 0 && action.state.startedAt !== undefined ? Object.fromEntries(sums) : undefined;
+/** What each meter's expressions make of an action, to keep when its arguments are erased. */
+export function measuresOf(
+  { meters }: World,
+  action: Projection,
+): Pick<ActionState, "amounts" | "conditions" | "groups"> {
+  if (action.state.startedAt === undefined) return {};
+  const byExpression = <Value>(
+    part: "sum" | "when" | "by",
+    measure: (meter: Meter) => Value | undefined,
+  ): Record<string, Value> | undefined => {
+    const entries = meters.flatMap((meter) => {
+      const value = meter[part] === undefined ? undefined : measure(meter);
+      return value === undefined ? [] : [[meter[part], value]];
+    });
+    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+  };
+  return {
+    amounts: byExpression("sum", (meter) => amountCharged(meter, action)),
+    conditions: byExpression("when", (meter) => isCovered(meter, action)),
+    groups: byExpression("by", (meter) => groupCharged(meter, callOf(action))),
+  };
 }
 
 /** An erased action's amount under a new meter's sum. In ledger format 1, only its charges record that. */
-function erasedAmount({ meters }: World, { sum }: Meter, { state, charges }: ActionRecord): string | undefined {
-  if (!state.erased || sum === undefined) return undefined;
-  const counters = meters.filter((meter) => meter.sum === sum).map((meter) => counterId(meter, state));
-  return ownValue(state.amounts ?? {}, sum) ?? charges.find(({ counter }) => counters.includes(counter))?.amount;
+function erasedAmount({ meters }: World, { sum }: Meter, action: ActionRecord): string | undefined {
+  if (!action.state.erased || sum === undefined) return undefined;
+  const alike = meters.flatMap((meter) => (meter.sum === sum && chargeTo(meter, action)) || []);
+  return ownValue(action.state.amounts ?? {}, sum) ?? alike[0]?.amount;
 }
 
 /** The charge for a sum that took too much work. It could be any amount, so it fills the limit while it counts. */
@@ -98,12 +167,34 @@ function amountCharged(meter: Meter, action: Projection): string {
   }
 }
 
+/** An action that cannot be shown to lie outside a limit is counted by it. */
+function isCovered(meter: Meter, action: Projection): boolean {
+  try {
+    return meter.applies?.(callOf(action)) ?? true;
+  } catch {
+    return true;
+  }
+}
+
+function groupCharged(meter: Meter, call: Call): string | undefined {
+  try {
+    return meter.group?.(call);
+  } catch {
+    return undefined;
+  }
+}
+
+function hasSameContext(before: Projection | undefined, after: Projection): boolean {
+  const [was, is] = [before?.content.context, after.content.context];
+  return was === is || after.state.erased === true || sameJson(was ?? {}, is ?? {});
+}
+
 type Recharged = { charges: Charge[] } & Required<Pick<Writes, "counters" | "dequeue" | "enqueue">>;
 
 /** Moves every counter from what `world.action` was charged to what `after` owes. Doing it again changes nothing. */
 export function recharge(world: World, after: Projection): Recharged {
   const before = world.action;
-  const sameCall = before?.state.identity?.call === after.state.identity?.call;
+  const sameCall = before?.state.identity?.call === after.state.identity?.call && hasSameContext(before, after);
   const sameAttempt = before?.state.startedAt === after.state.startedAt;
   const result: Recharged = { charges: [], counters: [], dequeue: [], enqueue: [] };
   const queue = (entries: WindowEntry[], charge: Charge | undefined): void => {
@@ -112,20 +203,23 @@ export function recharge(world: World, after: Projection): Recharged {
   };
 
   for (const meter of world.meters) {
-    const id = counterId(meter, after.state);
-    const paid = before?.charges.find((charge) => charge.counter === id);
-    const amount = (sameCall ? paid?.amount : undefined) ?? (before && erasedAmount(world, meter, before));
-    const owed = chargeOwed(meter, after, world.now, { amount, at: sameAttempt ? paid?.at : null });
+    const paid = before && chargeTo(meter, before);
+    const { group, period }: Division = paid && (meter.by ?? meter.period) ? readCounterId(meter, paid.counter) : {};
+    const known: Known = sameCall && paid ? { amount: paid.amount, group, applies: true } : {};
+    known.amount ??= before && erasedAmount(world, meter, before);
+    if (sameAttempt) Object.assign(known, { at: paid?.at, period });
+    const owed = chargeOwed(meter, after, world.now, known);
     if (owed) result.charges.push(owed);
-    if (paid?.amount === owed?.amount && paid?.at === owed?.at) continue;
+    if (paid?.counter === owed?.counter && paid?.amount === owed?.amount && paid?.at === owed?.at) continue;
 
-    const counter = counterWithout(world, meter, id, before);
+    if (paid && paid.counter !== owed?.counter)
+      result.counters.push(counterWithout(world, meter, paid.counter, before));
     if (owed) {
+      const counter = counterWithout(world, meter, owed.counter, before);
       // A clock that stepped back must not date a charge behind the part of the window that has already rolled.
       if (owed.at !== null) owed.at = Math.max(owed.at, counter.since + 1);
-      counter.total = new Big(counter.total).plus(owed.amount).toFixed();
+      result.counters.push({ ...counter, total: new Big(counter.total).plus(owed.amount).toFixed() });
     }
-    result.counters.push(counter);
     queue(result.dequeue, paid);
     queue(result.enqueue, owed);
   }

@@ -49,6 +49,8 @@ export function record(world: World, change: Change, create?: NewAction): Record
     lastWriteIndex: wrote ? index : chain.lastWriteIndex,
     calls: calls === 0 ? chain.calls : [...callsWith(chain, state.tool, calls)],
   });
+  const held = Number(isHeldWrite(state)) - Number(before !== undefined && isHeldWrite(before.state));
+  if (held !== 0) session.held = (chain.held ?? 0) + held;
   if (wrote) Object.assign(session, afterWrite(chain, state));
   const isWork = (wrote || state.status === "running") && isWrite(state.tier) && state.undoes === undefined;
   if (isWork) session.lastWorkIndex = index;
@@ -63,6 +65,11 @@ export function record(world: World, change: Change, create?: NewAction): Record
   if (change.content?.ref !== undefined) writes.link = [{ identity: refIdentity(change.content.ref), actionId }];
   if (change.state.contradiction !== undefined) writes.entries = [...(writes.entries ?? []), contradictionEntry(state)];
   return { value: action, writes };
+}
+
+/** Whether `session.held` counts it. A hold of ledger format 1 has no index, and was never added to that count. */
+export function isHeldWrite({ hold, tier, status }: ActionState): boolean {
+  return hold?.index !== undefined && hold.approvers.length > 0 && isWrite(tier) && isLive(status);
 }
 
 /** A success has its `executedIndex`. Another ending records its place only if a later identical call needs it. */

@@ -1,13 +1,14 @@
 import type { Json, JsonObject } from "../util/json.js";
-import type { Approvers, Principal, Scope, Tier } from "./action.js";
+import type { Approvers, Period, Principal, Scope, Tier } from "./action.js";
 
-/** What an action says about itself. A limit's `sum` sees only this, so that history can be measured again. */
+/** What an action says about itself. A limit's `when`, `by` and `sum` see only this, so that history can be measured again. */
 export interface Call {
   tool: string;
   tier: Tier;
   args: JsonObject;
   principal: Principal;
   confidence?: number;
+  context?: JsonObject;
 }
 
 /** What a rule's condition sees. */
@@ -16,6 +17,8 @@ export interface Situation extends Call {
   session: string;
   calls: ReadonlyMap<string, number>;
   tainted: boolean;
+  /** The session's other writes that were held for a person, and are still live. */
+  held?: number;
   facts: Facts;
 }
 
@@ -29,6 +32,24 @@ export class OverBudget extends Error {}
 
 /** A call's amount as an exact decimal. Throws if it has none. */
 export type Measure = (call: Call, work?: Work) => string;
+
+/** A meter's expressions. Each throws if it cannot be worked out for a call. */
+export interface Measures {
+  /** From `when`. */
+  applies?(call: Call, work?: Work): boolean;
+  /** The digest of the value of `by`. */
+  group?(call: Call, work?: Work): string;
+  /** From `sum`. Absent where calls are counted. */
+  measure?: Measure;
+}
+
+/** The days, weeks or months of one time zone. */
+export interface Calendar {
+  /** Names the period that holds a time, by its first date. Later periods sort later. */
+  periodAt(time: number): string;
+  /** When the next period starts. */
+  nextAfter(time: number): number;
+}
 
 /** What a session has seen. */
 export interface Facts {
@@ -46,14 +67,16 @@ export interface FactBook {
   learn(call: Call, result: Json): { name: string; key: string; value?: Json }[];
 }
 
-/** A reason with its values filled in. Never throws. */
-export type Reason = (situation: Situation) => string;
+/** A reason with its values filled in. The model is given none that comes from the context. Never throws. */
+export type Reason = (situation: Situation, reader: "model" | "people") => string;
 
 export interface Rule {
   name: string;
   then: "allow" | "ask" | "deny";
   reason?: Reason;
   approvers?: Approvers;
+  /** Whether its condition or its reason does. */
+  readsContext: boolean;
   covers(tool: string): boolean;
   /** Throws when the condition cannot be evaluated. */
   matches(situation: Situation, work?: Work): boolean;
@@ -64,24 +87,32 @@ export interface MeterDefinition {
   tools: string[];
   per: Scope;
   windowMs?: number;
+  period?: Period;
+  /** Absent for UTC. */
+  timeZone?: string;
+  when?: string;
+  by?: string;
   sum?: string;
-  /** The bound on the sum's work, if it is above the default. Every process then measures with the same one. */
+  /** The bound on each expression's work, if it is above the default. Every process then measures with the same one. */
   steps?: number;
   /** It counts only the actions that are held. */
   onlyHeld?: true;
 }
 
-export interface Limit {
+/** Its measures work under this policy's bound, which is never above the meter's. */
+export interface Limit extends Measures {
   name: string;
   definition: MeterDefinition;
-  /** The sum, under this policy's bound, which is never above the meter's. */
-  measure?: Measure;
   /** The canonical text of `definition`. */
   meterKey: string;
   /** The same for the part of its count that is only reserved, by held actions. */
   heldMeterKey: string;
-  /** An exact decimal. */
+  /** An exact decimal, or the source of `maxFor`. */
   max: string;
+  /** A computed maximum, as an exact decimal. Throws if there is none. */
+  maxFor?(situation: Situation, work: Work): string;
+  /** Whether any of its expressions does. */
+  readsContext: boolean;
   then: "ask" | "deny";
   reason?: Reason;
   approvers?: Approvers;

@@ -1,8 +1,9 @@
 import type { ActionRecord } from "./action.js";
+import type { CounterRequests } from "./counter-requests.js";
 import type { DeliveryMark } from "./delivery.js";
 import type { SealedEvent } from "./events.js";
 import type { Pause } from "./pause.js";
-import type { Call, FactBook, Facts, MeterDefinition } from "./rulebook.js";
+import type { Calendar, FactBook, Facts, Measures, MeterDefinition } from "./rulebook.js";
 
 /** What a store must lock and load before a step runs. */
 export interface Needs {
@@ -51,6 +52,8 @@ export interface Session {
   lastWorkIndex?: number;
   /** Live and executed actions, by tool. */
   calls: [tool: string, count: number][];
+  /** Live writes that were held for a person. */
+  held?: number;
   /** It has been shown what an untrusted tool gave. */
   tainted?: boolean;
   /** Where in the chain its results last changed. */
@@ -97,10 +100,10 @@ export interface MeterTable {
   meters: MeterRecord[];
 }
 
-export interface Meter extends MeterRecord, MeterDefinition {
+export interface Meter extends MeterRecord, MeterDefinition, Measures {
   covers(tool: string): boolean;
-  /** The call's amount as an exact decimal. Throws if it has none. Absent where calls are counted. */
-  measure?(call: Call): string;
+  /** Present with `period`. */
+  calendar?: Calendar;
 }
 
 export interface Snapshot {
@@ -161,6 +164,7 @@ export interface World extends Snapshot {
   /** When this process last saw the clock jump, or -Infinity. */
   jumpedAt: number;
   meters: Meter[];
+  requests: CounterRequests;
   pause: Pause | undefined;
   factBook?: FactBook;
   facts: Facts;

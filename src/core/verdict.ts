@@ -1,14 +1,12 @@
-import Big from "big.js";
-import { formatDuration } from "../util/duration.js";
-import { messageOf } from "../util/errors.js";
 import { extend } from "../util/json.js";
-import { clip, sentence } from "../util/text.js";
+import { sentence } from "../util/text.js";
 import type { Approvers, Explanation, OutcomeCode, Verdict } from "./action.js";
 import { combineApprovers } from "./approvers.js";
-import { counterId, counterWithout, type Owner, UNMEASURED } from "./charges.js";
-import { callsWith } from "./record.js";
-import { type Call, type Limit, OverBudget, type Rulebook, type Situation, type Work } from "./rulebook.js";
-import type { Meter, World } from "./step.js";
+import type { Owner } from "./charges.js";
+import { applyLimits, type Beside, wordError } from "./limits.js";
+import { callsWith, isHeldWrite } from "./record.js";
+import { type Call, OverBudget, type Rulebook, type Situation, type Work } from "./rulebook.js";
+import type { World } from "./step.js";
 
 /** What one rule, limit or other check decided about a call. */
 export interface Finding {
@@ -16,7 +14,10 @@ export interface Finding {
   /** The rule or limit that decided. */
   name?: string;
   code?: OutcomeCode;
+  /** The model may be told it. */
   detail: string;
+  /** The same in full, where that may quote the context. */
+  forPeople?: string;
   approvers?: Approvers;
 }
 
@@ -47,11 +48,12 @@ export function applyRules(
     const { name, then, reason, approvers } = rule;
     try {
       if (!rule.matches(situation, work)) continue;
-      const detail = reason === undefined ? ruleApplies(name) : sentence(reason(situation));
-      findings.push({ name, then, approvers, detail, code: "rule" });
+      const detail = reason === undefined ? ruleApplies(name) : sentence(reason(situation, "model"));
+      const forPeople = reason && rule.readsContext ? sentence(reason(situation, "people")) : undefined;
+      findings.push({ name, then, approvers, detail, forPeople, code: "rule" });
     } catch (error) {
-      const detail = sentence(`The rule "${name}" could not be evaluated: ${clip(messageOf(error), 300)}`);
-      findings.push({ name, then: "deny", detail, code: "rule_error" });
+      const wording = wordError(`The rule "${name}" could not be evaluated`, error, rule.readsContext);
+      findings.push({ name, then: "deny", ...wording, code: "rule_error" });
       // The call is denied whatever the other rules say, and each could cost as much again.
       if (error instanceof OverBudget) break;
     }
@@ -69,68 +71,22 @@ function situationOf({ now, session, action, facts }: World, call: Call & Owner)
     now,
     calls: callsWith(session, call.tool, action ? -1 : 0),
     tainted: session?.tainted ?? false,
+    held: (session?.held ?? 0) - Number(action !== undefined && isHeldWrite(action.state)),
     facts,
   });
 }
 
-/**
- * The state of each limit that covers the call, and those that it would pass. An amount that cannot be measured denies.
- * With `beside` set to `claimed`, the amounts that held actions have only reserved are left out.
- */
-function applyLimits(
-  world: World,
-  { limits }: Rulebook,
-  call: Call & Owner,
-  beside: "reserved" | "claimed",
-  work: Work,
-): { findings: Finding[]; states: Explanation["limits"] } {
-  const findings: Finding[] = [];
-  const states: Explanation["limits"] = [];
-  for (const limit of limits) {
-    const { name, max, then, reason, approvers } = limit;
-    const meter = world.meters.find(({ key }) => key === limit.meterKey);
-    if (!meter) continue;
-    let amount: string;
-    try {
-      amount = limit.measure?.(call, work) ?? "1";
-    } catch (error) {
-      const detail = sentence(`The limit "${name}" cannot count ${meter.sum}: ${clip(messageOf(error), 300)}`);
-      findings.push({ name, then: "deny", code: "invalid_amount", detail });
-      if (error instanceof OverBudget) break;
-      continue;
-    }
-    const totalOf = (each: Meter): string => counterWithout(world, each, counterId(each, call), world.action).total;
-    const held = beside === "claimed" ? world.meters.find(({ key }) => key === limit.heldMeterKey) : undefined;
-    const used = held ? new Big(totalOf(meter)).minus(totalOf(held)).toFixed() : totalOf(meter);
-    const { per, windowMs } = meter;
-    states.push({ name, per, max, used, amount, ...(windowMs !== undefined && { window: formatDuration(windowMs) }) });
-    const left = new Big(max).minus(used);
-    if (left.gte(amount)) continue;
-    const why = reason ? ` ${sentence(reason(situationOf(world, call)))}` : "";
-    const unmeasured = new Big(used).gte(UNMEASURED) ? ` ${FILLED_BY_UNMEASURED}` : "";
-    findings.push({ name, then, approvers, code: "limit", detail: describeLimit(limit, left) + unmeasured + why });
-  }
-  return { findings, states };
-}
-
-const FILLED_BY_UNMEASURED =
-  "It counts as full, since an earlier call's sum takes more than bounds.expressionSteps allows.";
-
-function describeLimit({ name, max, definition: { per, sum, windowMs } }: Limit, left: Big): string {
-  const what = sum === undefined ? `${max} ${max === "1" ? "call" : "calls"}` : `a total of ${max}`;
-  const scope = per === "global" ? "overall" : `per ${per}`;
-  const window = windowMs === undefined ? "" : ` in any ${formatDuration(windowMs)}`;
-  // What is left of a global limit would tell one tenant about the others.
-  const rest = sum !== undefined && per !== "global" && left.gt(0) ? `only ${left.toFixed()} is left` : undefined;
-  return `The limit "${name}" allows ${what} ${scope}${window}, and ${rest ?? "this call would pass it"}.`;
-}
-
 /** Deny beats ask beats allow. Tier 3 needs an `allow` to go unheld, and nothing lifts the hold on tier 4. */
 export function judge({ tier }: Call, findings: readonly Finding[], limits: Explanation["limits"] = []): Judgement {
-  const rules = findings.flatMap(({ name, then, detail }) =>
+  const rules = findings.flatMap(({ name, then, forPeople, detail }) =>
     name === undefined || limits.some((limit) => limit.name === name)
       ? []
-      : { name, then, ...(detail !== ruleApplies(name) && { reason: detail }) },
+      : {
+          name,
+          then,
+          ...(detail !== ruleApplies(name) && { reason: detail }),
+          ...(forPeople && { reason: forPeople, fromContext: true }),
+        },
   );
   const matched = findings.flatMap(({ name }) => name ?? []);
   const saying = (then: Finding["then"]): Finding[] => findings.filter((finding) => finding.then === then);
@@ -174,10 +130,11 @@ export function judgeCall(
   call: Call & Owner,
   asks: Finding[],
   caution?: string,
-  beside: "reserved" | "claimed" = "reserved",
+  beside: Beside = "reserved",
 ): Judgement {
   const work = { steps: 0 };
   const byRules = withCaution(applyRules(world, rulebook, call, work), caution);
-  const { findings, states } = applyLimits(world, rulebook, call, beside, work);
+  const situation = (): Situation => situationOf(world, call);
+  const { findings, states } = applyLimits(world, rulebook.limits, call, { beside, work, situation });
   return judge(call, [...byRules, ...findings, ...asks], states);
 }

@@ -25,6 +25,8 @@ interface ContentView {
   repairs?: Repair[];
   /** The model's own stated reason. Nothing vouches for it. */
   reason?: string;
+  /** What the application knew when it was last judged. Never pass it to the model. */
+  context?: JsonObject;
   preview?: Preview;
   /** Why it was held, refused or failed. */
   detail?: string;
@@ -210,17 +212,21 @@ function alsoHiding(mask: Masker, others: Hider | undefined): Masker {
 }
 
 function viewContent(content: Partial<ActionContent>, mask: Masker): ContentView {
-  const { args, rawArgs, repairs, reason, preview, detail, explanation, note, ref, result } = content;
+  const { args, rawArgs, repairs, reason, context, preview, detail, explanation, note, ref, result } = content;
   return {
     args: args && mask.args(args),
     rawArgs,
     repairs,
     reason: mask.quoted(reason),
+    context: mask.quoted(context),
     preview: preview ? maskPreview(preview, mask) : undefined,
     detail: mask.quoted(detail ?? undefined),
     explanation: explanation && {
       rules: explanation.rules.map((rule) => (rule.reason ? { ...rule, reason: mask.quoted(rule.reason) } : rule)),
-      limits: explanation.limits.map((limit) => ({ ...limit, amount: mask.amount(limit.amount) })),
+      limits: explanation.limits.map((limit) =>
+        merge(limit, { amount: mask.amount(limit.amount), reason: mask.quoted(limit.reason) }),
+      ),
+      ...(explanation.contextError && { contextError: mask.quoted(explanation.contextError) }),
     },
     note: mask.quoted(note || undefined),
     ref: mask.quoted(ref),

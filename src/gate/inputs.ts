@@ -6,6 +6,7 @@ import { isPool } from "../store/url.js";
 import { LONGEST_TIMER_MS } from "../util/duration.js";
 import { name } from "../util/fields.js";
 import { isNameOrGlob } from "../util/globs.js";
+import { isObject } from "../util/json.js";
 import { callback, oneOf, strictObject } from "../util/problems.js";
 import { toMillis } from "../util/time.js";
 import type { Time } from "./types.js";
@@ -52,6 +53,7 @@ export const inputs = {
     requestKey: name.optional(),
     confidence: z.unknown().optional(),
     reason: z.string().nullish(),
+    context: z.custom<object>(isObject, "must be an object").optional(),
     dryRun: z.boolean().optional(),
     hold: z.union([z.boolean(), z.string().min(1).max(1000)], "must be true, false or the reason").optional(),
     resumed: flag,
@@ -149,6 +151,7 @@ export const inputs = {
     session: name.optional(),
     principal: name.optional(),
     tool: name.optional(),
+    by: z.string().regex(/\S/, "must not be blank").max(1000).optional(),
   }),
   report: strictObject({
     tenant: name.optional(),

@@ -76,6 +76,8 @@ export interface Proposal {
   confidence?: number | undefined;
   /** The model's own stated reason, shown to approvers. */
   reason?: string | undefined;
+  /** What the application knows, for rules, limits and approvers. The model never sees it, and a client cannot send it. */
+  context?: object | undefined;
   /** `true` previews the call. `false` lifts the policy's `dryRun`. */
   dryRun?: boolean | undefined;
   /** Asks a person even where the policy would allow. Text is the reason that they are shown. */

@@ -13,9 +13,10 @@ import { matcher } from "../util/globs.js";
 import { merge, ownValue } from "../util/json.js";
 import { type Problem, problemsOf } from "../util/problems.js";
 import { isGlob } from "../util/text.js";
-import { Conditions } from "./conditions.js";
+import { zoneNamed } from "./cel/time.js";
+import { Conditions, expressionsIn, namesAny } from "./conditions.js";
 import { declaredTools } from "./declared-tools.js";
-import { compileKey, compileSum } from "./expressions.js";
+import { compileApplies, compileGroup, compileKey, compileSum } from "./expressions.js";
 import { type Attempt, compileFacts } from "./facts.js";
 import { type PolicyData, policySchema } from "./schema.js";
 import { compileLookalikes, type NamedTool } from "./tool-names.js";
@@ -34,6 +35,8 @@ export interface Policy extends Rulebook {
   /** The names in the policy that are misspellings of this tool, unless they match another. */
   lookalikesOf(tool: string): readonly NamedTool[];
 }
+
+const DECIMAL = /^\d+(\.\d+)?$/;
 
 type RuleData = NonNullable<PolicyData["rules"]>[number];
 type LimitData = NonNullable<PolicyData["limits"]>[number];
@@ -56,7 +59,7 @@ export function compilePolicy(source: unknown): Policy | Problem[] {
   const bounds = merge(DEFAULT_BOUNDS, data.bounds ?? {});
   const steps = bounds.expressionSteps;
   const facts = compileFacts(data.facts, steps, attempt);
-  const conditions = new Conditions(Object.keys(data.facts ?? {}), steps);
+  const conditions = new Conditions(Object.keys(data.facts ?? {}), steps, Object.hasOwn(data.define ?? {}, "context"));
   for (const [name, source] of Object.entries(data.define ?? {})) {
     attempt(["define", name], () => conditions.define(name, String(source)));
   }
@@ -102,10 +105,14 @@ function compileRule(rule: RuleData, index: number, conditions: Conditions, atte
   const { name = `rules[${index}]`, tool = "*", when, then, reason, approvers } = rule;
   const condition =
     when === undefined ? undefined : attempt(["rules", index, "when"], () => conditions.condition(String(when)));
+  const because =
+    reason === undefined ? undefined : attempt(["rules", index, "reason"], () => conditions.reason(reason));
+  const sources = [...(condition ? [String(when)] : []), ...expressionsIn((because && reason) ?? "")];
   return {
     name,
     then,
-    reason: reason === undefined ? undefined : attempt(["rules", index, "reason"], () => conditions.reason(reason)),
+    reason: because,
+    readsContext: sources.some((source) => conditions.readsContext(source)),
     approvers: approversOf(approvers),
     covers: matcher([tool].flat()),
     matches: condition ?? (() => true),
@@ -113,28 +120,56 @@ function compileRule(rule: RuleData, index: number, conditions: Conditions, atte
 }
 
 function compileLimit(limit: LimitData, index: number, conditions: Conditions, steps: number, attempt: Attempt): Limit {
-  const { reason } = limit;
-  const sum = limit.sum === undefined ? undefined : String(limit.sum).trim();
-  const measure = sum === undefined ? undefined : attempt(["limits", index, "sum"], () => compileSum(sum, steps));
+  const { reason, period, timeZone } = limit;
+  const [when, by, sum] = [limit.when, limit.by, limit.sum].map((each) => each?.toString().trim());
+  const part = <Compiled>(key: string, source: string | undefined, compile: (source: string) => Compiled) =>
+    source === undefined ? undefined : attempt(["limits", index, key], () => compile(source));
+  const applies = part("when", when, (source) => compileApplies(source, steps));
+  const group = part("by", by, (source) => compileGroup(source, steps));
+  const measure = part("sum", sum, (source) => compileSum(source, steps));
+  const formula = typeof limit.max === "string" && !DECIMAL.test(limit.max) ? limit.max.trim() : undefined;
+  const maxFor = part("max", formula, (source) => conditions.maximum(source));
+  const because = part("reason", reason, (source) => conditions.reason(source));
+  part("timeZone", timeZone, (zone) => requireZone(zone));
   const definition: MeterDefinition = {
     tools: [limit.tool ?? "*"].flat().toSorted(),
     per: limit.per ?? "global",
     windowMs: optionalDuration(limit.window),
+    period,
+    timeZone: timeZone === "UTC" ? undefined : timeZone,
+    when,
+    by,
     sum,
-    steps: measure && steps > DEFAULT_BOUNDS.expressionSteps ? steps : undefined,
+    steps: (applies ?? group ?? measure) && steps > DEFAULT_BOUNDS.expressionSteps ? steps : undefined,
   };
+  const whileHeld = { ...definition, windowMs: undefined, period: undefined, timeZone: undefined, onlyHeld: true };
+  const ofCall = [applies && when, group && by, measure && sum];
+  const ofSituation = [maxFor && formula, ...expressionsIn((because && reason) ?? "")];
   return {
     name: limit.name ?? `limits[${index}]`,
     definition,
+    applies,
+    group,
     measure,
+    readsContext:
+      ofCall.some((source) => source && namesAny(source, new Set(["context"]))) ||
+      ofSituation.some((source) => source && conditions.readsContext(source)),
     meterKey: attempt(["limits", index], () => canonical(definition)) ?? "",
-    heldMeterKey:
-      attempt(["limits", index], () => canonical({ ...definition, windowMs: undefined, onlyHeld: true })) ?? "",
-    max: new Big(limit.max).toFixed(),
+    heldMeterKey: attempt(["limits", index], () => canonical(whileHeld)) ?? "",
+    max: formula ?? new Big(limit.max).toFixed(),
+    maxFor,
     then: limit.then ?? "deny",
-    reason: reason === undefined ? undefined : attempt(["limits", index, "reason"], () => conditions.reason(reason)),
+    reason: because,
     approvers: approversOf(limit.approvers),
   };
+}
+
+function requireZone(zone: string): void {
+  try {
+    zoneNamed(zone);
+  } catch (error) {
+    throw new Error(`there is no time zone "${zone}": ${messageOf(error)}`);
+  }
 }
 
 /** As with any setting, the exact name wins, and then the last glob. */

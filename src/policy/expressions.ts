@@ -1,5 +1,6 @@
 import type { ASTNode, Environment } from "@marcbachmann/cel-js";
-import { type Call, type Measure, OverBudget } from "../core/rulebook.js";
+import { groupOf } from "../core/charges.js";
+import { type Call, type Measure, type Measures, OverBudget } from "../core/rulebook.js";
 import type { PolicyKey } from "../tools/gated-tool.js";
 import { messageOf } from "../util/errors.js";
 import { didYouMean, sentence } from "../util/text.js";
@@ -20,6 +21,7 @@ export interface Expected {
 }
 
 export const BOOLEAN: Expected = { types: /^bool$/, inWords: "true or false" };
+export const AMOUNT: Expected = { types: /^(u?int|double|string)$/, inWords: "a number" };
 
 /** Throws, with a hint where there is one, if the source is not CEL that gives what is expected. */
 export function compileExpression(source: string, environment: Environment, expected?: Expected): Expression {
@@ -51,13 +53,39 @@ export function compileExpression(source: string, environment: Environment, expe
 
 /** The amount, as an exact decimal. It throws for one that is negative or not a number. */
 export function compileSum(source: string, bound: number): Measure {
-  const expected = { types: /^(u?int|double|string)$/, inWords: "a number" };
-  const evaluate = compileExpression(source, environmentFor("sum"), expected);
+  const evaluate = compileExpression(source, environmentFor("sum"), AMOUNT);
   return (call, work = { steps: 0 }) => {
     const amount = toDecimal(withinBudget(bound, work, () => evaluate(callVariables(call))));
     if (amount.lt(0)) throw new Error("it is negative");
     return amount.abs().toFixed();
   };
+}
+
+/** A limit's `when`. */
+export function compileApplies(source: string, bound: number): NonNullable<Measures["applies"]> {
+  const evaluate = compileExpression(source, environmentFor("sum"), BOOLEAN);
+  return (call, work = { steps: 0 }) => asTruth(withinBudget(bound, work, () => evaluate(callVariables(call))));
+}
+
+export function asTruth(result: unknown): boolean {
+  if (typeof result !== "boolean") throw new Error("the condition gave neither true nor false");
+  return result;
+}
+
+/** A limit's `by`. A number and the text that spells it are one value. */
+export function compileGroup(source: string, bound: number): NonNullable<Measures["group"]> {
+  const expected = { types: /^(u?int|double|string|bool)$/, inWords: "text or a number" };
+  const evaluate = compileExpression(source, environmentFor("sum"), expected);
+  return (call, work = { steps: 0 }) =>
+    withinBudget(bound, work, () => {
+      const value = fromCel(evaluate(callVariables(call))) ?? "";
+      if (typeof value === "object") throw new Error("it is neither text nor a number");
+      const text = String(value);
+      spend(text.length);
+      const group = groupOf(text);
+      if (group === undefined) throw new Error("this call has no value for it");
+      return group;
+    });
 }
 
 /** A tool's business key. It sees only the arguments, so that every session and principal gets the same one. */
@@ -67,9 +95,17 @@ export function compileKey(source: string, bound: number): PolicyKey {
   return (args) => withinBudget(bound, { steps: 0 }, () => fromCel(evaluate({ args })));
 }
 
-export function callVariables({ args, tool, tier, principal, confidence }: Call): Record<string, unknown> {
+export function callVariables({
+  args,
+  tool,
+  tier,
+  principal,
+  confidence,
+  context = {},
+}: Call): Record<string, unknown> {
   return {
     args,
+    context,
     tool: { name: tool, tier: BigInt(tier) },
     principal: { id: principal.id, tenant: principal.tenant, roles: principal.roles },
     confidence: confidence ?? null,
@@ -97,11 +133,11 @@ function hintFor(summary: string, source: string, environment: Environment): str
   }
   const unknown = /^Unknown variable: (\w+)/.exec(summary)?.[1];
   if (unknown === undefined) return "";
-  if (["now", "session", "facts"].includes(unknown)) {
+  if (["now", "session", "facts", "context"].includes(unknown)) {
     if (environment === environmentFor("key")) return " A key sees only the arguments.";
-    if (environment === environmentFor("sum")) return " A sum sees only the call itself.";
+    if (environment === environmentFor("sum")) return " A limit's sum, when and by see only the call itself.";
     if (environment === environmentFor("fact")) return " A fact sees only the call and its result.";
-    return ' The policy has no "facts" section.';
+    if (unknown === "facts") return ' The policy has no "facts" section.';
   }
   const names = environment.getDefinitions().variables.map(({ name }) => name);
   return didYouMean(unknown, names) || ' Put text in quotes, and "args." before an argument.';

@@ -12,7 +12,7 @@ const SHARED_BY_RULES_AND_LIMITS: Descriptions = {
   tool: `${TOOLS} Default: every tool.`,
   reason:
     "What the model is told. `${args.amount}` quotes the value of an expression, or `?` if it has none, " +
-    "and `$${` is those characters themselves. Default: its name.",
+    "and `$${` is those characters themselves. Only people see a value from `context`. Default: its name.",
   approvers: [
     "With `then: ask`: who must approve. A call needs those of every `ask` that matched. Default: any one person.",
     { role: "A role that each approver must hold.", quorum: "How many different people. Default: 1." },
@@ -27,6 +27,7 @@ const CALL: Descriptions = {
     { id: "Default: agent.", tenant: "Default: default.", roles: "The roles that they hold." },
   ],
   confidence: "The proposal's confidence.",
+  context: "The call's whole context. A tool's own `context` is not called.",
 };
 
 const SETTINGS: Descriptions = {
@@ -181,13 +182,13 @@ export const KEY_DESCRIPTIONS: Descriptions = {
   ],
   define:
     "Named expressions for rules and reasons. Each may use those above it, and is worked out only if it " +
-    "is reached.",
+    "is reached. None may take a built-in name.",
   rules: [
     "Order is irrelevant: `deny` beats `ask` beats `allow`. With no match, the tier decides, and tier 4 " +
       "is held even when a rule allows it. A rule that errors denies.",
     {
       ...SHARED_BY_RULES_AND_LIMITS,
-      when: "A condition over `args`, `tool`, `principal`, `confidence`, `now`, `facts` and `session`. Default: always.",
+      when: "A condition over `args`, `tool`, `principal`, `confidence`, `context`, `now`, `facts` and `session`. Default: always.",
       then: "What happens to a call that matches.",
     },
   ],
@@ -196,12 +197,21 @@ export const KEY_DESCRIPTIONS: Descriptions = {
       "counts too, and a new or changed limit starts from the ledger's history.",
     {
       ...SHARED_BY_RULES_AND_LIMITS,
+      when: "A condition over the call and its `context`. Other calls are neither counted nor stopped. Default: always.",
+      by:
+        "Gives text or a number. Each value has its own count, within `per`, whatever its case, width or spaces. " +
+        "A call with no value is denied.",
       sum:
         "Gives a call's amount, as a number or decimal text. Sums are exact, and a negative or absent amount " +
         "is denied. Default: each call counts as 1.",
-      max: "The most calls, or the greatest total. Quote a number of more than 15 digits.",
+      max:
+        "The most calls, or the greatest total: a number, or an expression over what a rule sees. Quote a number " +
+        "of more than 15 digits.",
       per: "Who shares one count. Default: global.",
       window: "A rolling period: `24h` is any 24 hours, and does not reset at midnight. Default: for ever.",
+      period:
+        "A calendar period, in place of `window`. A week starts on Monday. A call counts in the one that it starts in.",
+      timeZone: "The zone of `period`, such as Europe/Berlin. Default: UTC.",
       then: "What happens to a call that would pass `max`. Default: deny.",
     },
   ],
@@ -219,6 +229,7 @@ export const KEY_DESCRIPTIONS: Descriptions = {
           ...CALL,
           result: "What the tool answered.",
           error: "The tool failed, with this text.",
+          held: "It is held, and still waits.",
           session: "Another session than the test's own.",
           ago: "How long before the tested call. Default: no time.",
           times: "How often it was made. Default: 1.",
@@ -229,6 +240,10 @@ export const KEY_DESCRIPTIONS: Descriptions = {
         "The verdict that the call must get. `executed` and `allow` mean `allowed`, `pending` and `ask` mean " +
         "`asked`, and `deny` means `denied`.",
       rule: "The name of a rule or limit that must have given that verdict.",
+      approvers: [
+        "Exactly who must approve it: one demand, or a list of them.",
+        { role: "The role that is needed. Default: none.", quorum: "How many people. Default: 1." },
+      ],
       message: "Text that the model must be told.",
     },
   ],

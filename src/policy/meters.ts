@@ -1,22 +1,35 @@
 import { DEFAULT_BOUNDS } from "../core/bounds.js";
-import type { Measure, MeterDefinition } from "../core/rulebook.js";
+import type { Call, MeterDefinition } from "../core/rulebook.js";
 import type { Meter, MeterRecord } from "../core/step.js";
 import { matcher } from "../util/globs.js";
-import { compileSum } from "./expressions.js";
+import { calendarFor } from "./calendar.js";
+import { compileApplies, compileGroup, compileSum } from "./expressions.js";
 
 /** A meter's key is its definition, so any process can charge it without the policy that it came from. */
 export function compileMeter(record: MeterRecord): Meter {
   const definition: MeterDefinition = JSON.parse(record.key);
-  const { sum, steps = DEFAULT_BOUNDS.expressionSteps } = definition;
-  const measure = sum === undefined ? undefined : compileOnFirstUse(sum, steps);
-  return { ...record, ...definition, covers: matcher(definition.tools), measure };
+  const { when, by, sum, period, timeZone, steps = DEFAULT_BOUNDS.expressionSteps } = definition;
+  return {
+    ...record,
+    ...definition,
+    covers: matcher(definition.tools),
+    applies: compileOnFirstUse(compileApplies, when, steps),
+    group: compileOnFirstUse(compileGroup, by, steps),
+    measure: compileOnFirstUse(compileSum, sum, steps),
+    calendar: period && calendarFor(period, timeZone),
+  };
 }
 
-// An earlier version's policy may have stored a sum that is now refused, and the ledger must still open.
-function compileOnFirstUse(sum: string, steps: number): Measure {
-  let compiled: Measure | undefined;
+// An earlier version's policy may have stored an expression that is now refused, and the ledger must still open.
+function compileOnFirstUse<Value>(
+  compile: (source: string, steps: number) => (call: Call) => Value,
+  source: string | undefined,
+  steps: number,
+): ((call: Call) => Value) | undefined {
+  if (source === undefined) return undefined;
+  let compiled: ((call: Call) => Value) | undefined;
   return (call) => {
-    compiled ??= compileSum(sum, steps);
+    compiled ??= compile(source, steps);
     return compiled(call);
   };
 }

@@ -42,20 +42,28 @@ const rule = strictObject({
 const limit = strictObject({
   name: text.optional(),
   tool: globs.optional(),
+  when: expression.optional(),
   sum: expression.optional(),
+  by: expression.optional(),
   max: z.union(
     [
       z.number(AMOUNT).nonnegative(AMOUNT).max(Number.MAX_SAFE_INTEGER, TOO_LONG),
-      z.string().regex(/^\d+(\.\d+)?$/, AMOUNT),
+      // An expression has a name in it, so that "1,000" and "10k" are refused as numbers.
+      z.string().regex(/^\d+(\.\d+)?$|\b[A-Za-z]/, AMOUNT),
     ],
     AMOUNT,
   ),
   per: oneOf(["session", "principal", "tenant", "global"]).optional(),
   window: duration.optional(),
+  period: oneOf(["day", "week", "month"]).optional(),
+  timeZone: text.optional(),
   then: oneOf(["deny", "ask"]).optional(),
   reason: text.optional(),
   approvers: approvers.optional(),
-}).refine(({ then, approvers }) => !approvers || then === "ask", APPROVERS_NEED_ASK);
+})
+  .refine(({ then, approvers }) => !approvers || then === "ask", APPROVERS_NEED_ASK)
+  .refine(({ period, window }) => !period || !window, { path: ["period"], error: 'cannot go with "window"' })
+  .refine(({ period, timeZone }) => period || !timeZone, { path: ["timeZone"], error: 'applies only with "period"' });
 
 const IDENTIFIER = "must be a name of letters, digits and _, which starts with a letter";
 const identifier = z.string().regex(/^[A-Za-z][A-Za-z0-9_]{0,63}$/, IDENTIFIER);

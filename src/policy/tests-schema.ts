@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { parseDuration } from "../util/duration.js";
-import { share } from "../util/fields.js";
-import { duration, oneOf, section, strictObject } from "../util/problems.js";
+import { flag, positive, share } from "../util/fields.js";
+import { duration, oneOf, oneOrList, section, strictObject } from "../util/problems.js";
 import { typedTime } from "../util/time.js";
 
 /** Each word that `expect` takes, and its verdict. A user may write replay's word, an outcome's or a rule's. */
@@ -33,12 +33,14 @@ const call = {
     roles: z.array(text, "must be a list of roles").optional(),
   }).optional(),
   confidence: share.optional(),
+  context: section(z.record(z.string(), z.unknown(), "must be a map")),
 };
 
 const earlierCall = strictObject({
   ...call,
   result: z.unknown().optional(),
   error: text.optional(),
+  held: flag,
   session: text.optional(),
   ago: duration.optional(),
   times: z.int(TIMES).min(1, TIMES).max(10_000, TIMES).optional(),
@@ -71,6 +73,7 @@ const policyTest = strictObject({
     .optional(),
   expect: oneOf(Object.keys(EXPECTATIONS) as [keyof typeof EXPECTATIONS]),
   rule: text.optional(),
+  approvers: oneOrList(strictObject({ role: text.optional(), quorum: positive.optional() })).optional(),
   message: text.optional(),
 });
 

@@ -35,7 +35,9 @@ export function namedTools(data: PolicyData): NamedTool[] {
     ...Object.entries(data.define ?? {}).flatMap(([name, source]) => placed(["define", name], source)),
     ...facts.flatMap(({ path, source }) => placed([...path, "when"], source.when)),
     ...(data.rules ?? []).flatMap(({ when }, index) => placed(["rules", index, "when"], when)),
-    ...(data.limits ?? []).flatMap(({ sum }, index) => placed(["limits", index, "sum"], sum)),
+    ...(data.limits ?? []).flatMap((limit, index) =>
+      (["when", "by", "sum", "max"] as const).flatMap((key) => placed(["limits", index, key], limit[key])),
+    ),
   ];
   return [
     ...patterns.map(([path, pattern]) => ({ path, pattern })),

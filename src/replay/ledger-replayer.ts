@@ -12,7 +12,15 @@ import type { ScratchGate, ToolStub } from "./scratch-gate.js";
 import type { Judge, JudgedCall, ReplayVerdict, Ruling } from "./tally.js";
 
 /** Refusals that no policy causes, and whose causes the ledger does not keep. They stand as they were recorded. */
-const BEYOND_POLICY = ["paused", "key_conflict", "key_failed", "preview_failed", "tool_disabled", "unknown_tool"];
+const BEYOND_POLICY = [
+  "paused",
+  "key_conflict",
+  "key_failed",
+  "context_failed",
+  "preview_failed",
+  "tool_disabled",
+  "unknown_tool",
+];
 
 interface LedgerReplayOptions {
   /** Tools from code, whose keys and settings replace the recorded ones. */
@@ -33,8 +41,9 @@ export function ledgerJudge(scratch: ScratchGate, { module, listed, policies }: 
     const { id, session, tool } = step.action.state;
     if (step.type !== "proposed" && !awaited.has(id)) return;
     scratch.setClock(step.at);
-    const { state } = step.type === "proposed" ? step.proposed : step.action;
-    const outline = outlineFor(state);
+    const { state, content } = step.type === "proposed" ? step.proposed : step.action;
+    // A proposal is judged by the context that it had then, and its claim by the one that was read last.
+    const outline = { ...outlineFor(state), context: content.context && (() => content.context ?? {}) };
     // The name of a tool that never existed can be any text.
     const isMissing = state.code === "unknown_tool" && faultOf(outline) !== undefined;
     const removeTool = state.external ? scratch.addExternalTool(outline) : scratch.addTools(isMissing ? [] : [outline]);

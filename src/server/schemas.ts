@@ -24,8 +24,17 @@ const maybe = text.optional();
 const object = z.record(text, z.unknown());
 const status = z.enum(STATUSES);
 const preview = z.object({ summary: text, details: z.unknown().optional(), basis: z.unknown().optional() }).optional();
-const explanation = z.object({ rules: z.array(object), limits: z.array(object) }).optional();
-const content = { reason: maybe, preview, explanation, detail: maybe, note: maybe, result: z.unknown().optional() };
+const explanation = z.object({ rules: z.array(object), limits: z.array(object), contextError: maybe }).optional();
+const context = object.optional().describe("What the application knew. An agent is never shown it.");
+const content = {
+  reason: maybe,
+  context,
+  preview,
+  explanation,
+  detail: maybe,
+  note: maybe,
+  result: z.unknown().optional(),
+};
 
 const action = z.object({
   id: text,
@@ -78,7 +87,7 @@ const event = z.object({
   hash: text,
 });
 
-const usage = z.object({ tenant: maybe, principal: maybe, session: maybe, used: text, left: text });
+const usage = z.object({ tenant: maybe, principal: maybe, session: maybe, by: maybe, used: text, left: maybe });
 
 /** What the routes answer, by its name in the OpenAPI document. An object may hold more fields than these. */
 export const answers = {
@@ -115,6 +124,12 @@ export const answers = {
         max: text,
         sum: maybe,
         window: maybe,
+        computed: z.boolean().optional(),
+        when: maybe,
+        by: maybe,
+        period: maybe,
+        timeZone: maybe,
+        resetsAt: maybe,
         usage: z.array(usage),
       }),
     ),

@@ -2,7 +2,7 @@ import type { ActionRecord } from "../core/action.js";
 import type { RawAction, RawEvent, RawHead } from "../core/integrity.js";
 import type { Status } from "../core/lifecycle.js";
 import type { Pause } from "../core/pause.js";
-import type { Entry, MeterTable } from "../core/step.js";
+import type { Entry, MeterTable, WindowEntry } from "../core/step.js";
 import type { ActionHead, EventHead, Numbered, StoredEvent } from "./store.js";
 
 /** A page ends with the row that takes its text past this size. */
@@ -17,6 +17,10 @@ export const onlyCell = <Cell>([cell]: [Cell]): Cell => cell;
 export const toEntry = ([key, text]: [string, string]): Entry => ({ key, text });
 export const toPauses = (text = "[]"): Pause[] => JSON.parse(text);
 export const toMeterTable = (text = '{"version":0,"meters":[]}'): MeterTable => JSON.parse(text);
+
+export function toWindowEntry([counter, at, actionId, amount]: [string, number, string, string]): WindowEntry {
+  return { counter, at, actionId, amount };
+}
 
 export const ACTION_COLUMNS = "a.state, a.content, a.charges, a.due_at";
 

@@ -3,7 +3,7 @@ import type { SealedEvent } from "../core/events.js";
 import type { RawAction, RawEvent, RawHead } from "../core/integrity.js";
 import type { Status } from "../core/lifecycle.js";
 import type { Pause } from "../core/pause.js";
-import type { Decided, Entry, Needs, Snapshot } from "../core/step.js";
+import type { Decided, Entry, Needs, Snapshot, WindowEntry } from "../core/step.js";
 import { CountersignError } from "../util/errors.js";
 
 export type StoreStep<T> = (snapshot: Snapshot, now: number) => Decided<T>;
@@ -90,6 +90,8 @@ export interface Reads {
   entries(query: EntryQuery): Promise<Entry[]>;
   /** The first ids that start with the prefix. */
   counterIds(prefix: string, limit: number): Promise<string[]>;
+  /** A counter's oldest charges that are dated after a time. */
+  windowEntries(counter: string, after: number, limit: number): Promise<WindowEntry[]>;
   /** Actions whose `dueAt` has come, soonest first. */
   overdue(limit: number): Promise<ActionRecord[]>;
   document(digest: string): Promise<string | undefined>;

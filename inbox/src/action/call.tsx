@@ -11,7 +11,7 @@ import { formatPercent } from "../words.js";
 
 /** The call itself, and what its tool says that it does. */
 export function Call({ action }: { action: Action }): VNode {
-  const { status, tool, args, rawArgs, preview, edited, proposedArgs, erased, undoes } = action;
+  const { status, tool, args, rawArgs, preview, edited, proposedArgs, erased, undoes, context } = action;
   return (
     <section class="call">
       <h2>{isUnderWay(status) ? "What will happen" : "The call"}</h2>
@@ -40,6 +40,14 @@ export function Call({ action }: { action: Action }): VNode {
         <>
           <h3>How it differs from the model's version</h3>
           <Changes before={proposedArgs} after={args} />
+        </>
+      )}
+      {context && Object.keys(context).length > 0 && (
+        <>
+          <h3>What the application knows</h3>
+          <div class="box">
+            <Value value={context} />
+          </div>
         </>
       )}
       {preview?.basis !== undefined && preview.basis !== null && (

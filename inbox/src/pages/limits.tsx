@@ -7,6 +7,7 @@ import { Meter } from "../parts/meter.js";
 import { Sheet } from "../parts/sheet.js";
 import { Absent, Empty, NotFresh, useTitle } from "../parts/states.js";
 import { Code, More, Text } from "../parts/text.js";
+import { Moment } from "../parts/time.js";
 import { describeScope, formatAmount } from "../words.js";
 
 export const HIDDEN_USE = "Its use is shared by all tenants, so it is hidden from each.";
@@ -38,10 +39,10 @@ export function LimitsPage({ query: { session, tenant } }: { query: Record<strin
 }
 
 function Limit({ limit }: { limit: LimitView }): VNode {
-  const { name, tools, per, max, sum, then, usage } = limit;
+  const { name, tools, per, max, computed, when, by, sum, then, resetsAt, usage } = limit;
   const [shown, setShown] = useState(8);
   const unused = {
-    global: HIDDEN_USE,
+    global: signedIn.value?.tenants === "all" ? "Nothing is used." : HIDDEN_USE,
     session: "Each session has its own count. Open it from the session's timeline.",
     tenant: "Nothing is used.",
     principal: "Nothing is used.",
@@ -52,7 +53,7 @@ function Limit({ limit }: { limit: LimitView }): VNode {
         <Text>{name}</Text>
       </h2>
       <p class="quiet">
-        At most {formatAmount(max)}{" "}
+        At most {computed ? <Code>{max}</Code> : formatAmount(max)}{" "}
         {sum ? (
           <>
             of <Code>{sum}</Code> on
@@ -60,19 +61,34 @@ function Limit({ limit }: { limit: LimitView }): VNode {
         ) : (
           "calls to"
         )}{" "}
-        <Code>{tools.join(", ")}</Code>, {describeScope(limit)}. Beyond that, a call is{" "}
-        {then === "ask" ? "held for a person" : "denied"}.
+        <Code>{tools.join(", ")}</Code>
+        {when && (
+          <>
+            {" "}
+            where <Code>{when}</Code>
+          </>
+        )}
+        , {describeScope(limit)}. Beyond that, a call is {then === "ask" ? "held for a person" : "denied"}.
+        {resetsAt && (
+          <>
+            {" "}
+            It starts again <Moment at={resetsAt} />.
+          </>
+        )}
       </p>
+      {by && usage.length > 0 && <p class="hint">The values are not kept, so each shows as the start of its digest.</p>}
       {usage.length === 0 && <p>{unused[per]}</p>}
-      {usage.slice(0, shown).map(({ tenant, principal, session, used, left }) => {
-        const owner = describeOwner(tenant, principal ?? session);
+      {usage.slice(0, shown).map(({ tenant, principal, session, by: digest, used, left }) => {
+        const owner = describeOwner(tenant, principal ?? session) + (digest ? ` · ${digest}` : "");
         return (
           <div key={owner} class="usage">
             <Text>{owner}</Text>
-            <Meter max={max} used={used} />
+            {left === undefined ? <span /> : <Meter max={max} used={used} />}
             <span class="figures">
-              <span class="quiet">{formatAmount(used)} used,</span>{" "}
-              <strong class={left === "0" ? "bad" : undefined}>{formatAmount(left)} left</strong>
+              <span class="quiet">
+                {formatAmount(used)} used{left && ","}
+              </span>{" "}
+              {left && <strong class={left === "0" ? "bad" : undefined}>{formatAmount(left)} left</strong>}
             </span>
           </div>
         );

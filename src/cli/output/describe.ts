@@ -31,8 +31,10 @@ export function describeAction(action: Action, now = Date.now()): Field[] {
     ["May land", action.quietAt && `until ${action.quietAt}. Only then can it be ruled out.`],
     ["Erased", action.erased ? "Its arguments, result and other content were pruned." : undefined],
     [isHeld(status) ? "Held because" : "Detail", action.detail],
+    ["Context error", action.explanation?.contextError],
     ["Rules", describeRules(action)],
     ["Limits", action.explanation?.limits.map(describeLimit).map(escapeText).join("\n")],
+    ["Context", indented(action.context)],
     ["Model says", action.reason && `${toJson(action.reason)} (the model's own reason, unverified)`],
     ["Confidence", action.confidence === undefined ? undefined : `${action.confidence} (the model's own)`],
     ["Model's args", action.edited && !action.erased ? indented(action.proposedArgs) : undefined],
@@ -71,9 +73,12 @@ function describeRules({ explanation, verdict }: Action): string | undefined {
   return lines.map(escapeText).join("\n");
 }
 
-function describeLimit({ name, per, max, used, amount, window }: Explanation["limits"][number]): string {
-  const scope = `${per === "global" ? "in all" : `per ${per}`}${window ? ` in ${window}` : ""}`;
-  return `${name}: ${used} of ${max} ${scope} was used, and this call adds ${amount}`;
+function describeLimit(limit: Explanation["limits"][number]): string {
+  const { name, per, max, used, amount, window, period, timeZone = "UTC", by, reason } = limit;
+  const scopes = [per === "global" ? [] : per, by ?? []].flat();
+  const time = window ? ` in ${window}` : period ? ` in the ${period} (${timeZone})` : "";
+  const scope = `${scopes.length === 0 ? "in all" : `per ${scopes.join(" and ")}`}${time}`;
+  return `${name}: ${used} of ${max} ${scope} was used, and this call adds ${amount}${reason ? `. ${reason}` : ""}`;
 }
 
 function describeVote({ by, roles, at }: Action["votes"][number]): string {

@@ -1,5 +1,12 @@
 import { sameJson } from "../../util/digest.js";
-import { type ActionRecord, approvalDigest, isWrite, type OutcomeCode, type Tier } from "../action.js";
+import {
+  type ActionRecord,
+  approvalDigest,
+  type Explanation,
+  isWrite,
+  type OutcomeCode,
+  type Tier,
+} from "../action.js";
 import { stillNeeded } from "../approvers.js";
 import { callOf } from "../charges.js";
 import type { Change } from "../events.js";
@@ -11,13 +18,13 @@ import type { Rulebook } from "../rulebook.js";
 import { fileCandidate, overtakenBy } from "../same-action.js";
 import { type Decided, type Step, subjectOf, type World } from "../step.js";
 import { type Judgement, judgeAtClaim } from "../verdict.js";
-import { judgeRevision, type Revision } from "./edit.js";
+import { changesContext, judgeRevision, type Revision } from "./edit.js";
 import { lapse } from "./lapse.js";
 import { type AttemptTimes, firstAttempt } from "./propose.js";
 import { denial, reopenOrDeny } from "./reopen.js";
 
 /** What the gate that has the tool found when it read the approved action afresh. */
-export type Examination = Revision | { code: OutcomeCode; detail: string };
+export type Examination = Revision | { code: OutcomeCode; detail: string; explanation?: Explanation };
 
 export const ALTERED = {
   code: "digest_mismatch",
@@ -79,13 +86,19 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
     return deny({ code: "dry_run", detail: "The policy now only previews writes." });
   }
 
-  const call = { ...callOf(action), tier, session: state.session };
+  const { context = content.context, callerContext } = examination.content;
+  const call = { ...callOf(action), tier, session: state.session, context };
   const isChanged = state.unchecked === true || !sameJson(examination.content.args, content.args);
   const caution = needsNoVote(state) ? claiming.caution : undefined;
   const judgement = isChanged
     ? judgeRevision(world, examination, rulebook)
     : judgeAtClaim(world, rulebook, call, caution);
-  if (judgement.verdict.decision === "deny") return deny(judgement);
+  const recordJudged = (change: Change): Recorded => {
+    if (!changesContext(action, examination)) return record(world, change);
+    const { explanation = { rules: [], limits: [] } } = judgement;
+    return record(world, { ...change, content: { ...change.content, context, callerContext, explanation } });
+  };
+  if (judgement.verdict.decision === "deny") return recordJudged(denial(judgement));
 
   const { candidate, content: fresh } = examination;
   const first = overtakenBy(world, candidate)?.state.id;
@@ -103,7 +116,7 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
         }
       : {};
   const refusal = reopenOrDeny(action, examination, judgement, rulebook);
-  if (refusal?.type === "denied") return record(world, refusal);
+  if (refusal?.type === "denied") return recordJudged(refusal);
   const attempt: Change["state"] = {
     ...firstAttempt(world, claiming),
     ...(tier !== state.tier && { tier }),
@@ -121,7 +134,7 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
     state: attempt,
     content: state.unchecked ? { preview: fresh.preview } : undefined,
   };
-  const recorded = record(world, { ...change, state: { ...checked, ...change.state } });
+  const recorded = recordJudged({ ...change, state: { ...checked, ...change.state } });
   if (isChanged) Object.assign(recorded.writes, fileCandidate(world, candidate));
   return recorded;
 }

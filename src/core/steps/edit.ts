@@ -1,3 +1,4 @@
+import { sameJson } from "../../util/digest.js";
 import { CountersignError } from "../../util/errors.js";
 import { type ActionContent, type ActionRecord, approvalDigest } from "../action.js";
 import { canVote, stillNeeded } from "../approvers.js";
@@ -16,7 +17,9 @@ import { type Ballot, hasVoted, notPending, requireDigest, requireVoter, staleDi
 /** New arguments for a held action, already past the schema. */
 export interface Revision {
   candidate: Candidate;
-  content: Required<Pick<ActionContent, "args" | "input" | "preview">>;
+  /** It has a `context` only if the tool has just read one. */
+  content: Required<Pick<ActionContent, "args" | "input" | "preview">> &
+    Pick<ActionContent, "context" | "callerContext">;
 }
 
 export interface Edit extends Revision {
@@ -49,7 +52,9 @@ export function edit(ballot: Ballot, change: Edit, rulebook: Rulebook): Step<Act
     if (verdict.decision === "deny") throw editRefused(detail ?? "");
 
     const digest = approvalDigest(state, { ...content, ...change.content });
-    const unseen = whatIsUnseen(action, change, repeats);
+    const unseen = asksAnew(action, change, { verdict, explanation })
+      ? "Its context now gives another reason to ask"
+      : whatIsUnseen(action, change, repeats);
     const votes = !unseen && canVote(approvers, ballot.roles) ? [voteFor(digest, ballot, world.now)] : [];
     const edited = record(world, {
       type: "edited",
@@ -80,6 +85,22 @@ export function edit(ballot: Ballot, change: Edit, rulebook: Rulebook): Step<Act
   });
 }
 
+export function changesContext({ content }: ActionRecord, { content: { context } }: Revision): boolean {
+  return context !== undefined && !sameJson(context, content.context ?? null);
+}
+
+/** Whether the context has changed, and a rule or limit asks that did not when the approvers looked. */
+export function asksAnew(
+  action: ActionRecord,
+  revision: Revision,
+  { verdict, explanation }: Pick<Judgement, "verdict" | "explanation">,
+): boolean {
+  const allows = (name: string): boolean =>
+    explanation?.rules.some((rule) => rule.name === name && rule.then === "allow") ?? false;
+  const isNew = (name: string): boolean => !action.state.verdict?.matched.includes(name) && !allows(name);
+  return changesContext(action, revision) && verdict.matched.some(isNew);
+}
+
 /** Why the editor has not seen all that would run, if so. Without the tool, the basis is looked at only at the claim. */
 function whatIsUnseen({ state, content }: ActionRecord, change: Edit, repeats: string | undefined): string | undefined {
   if (!change.asGiven) return "The schema changed a value of the edit";
@@ -100,7 +121,8 @@ export function judgeRevision(
   rulebook: Rulebook,
 ): Judgement & Pick<Warning, "repeats"> {
   const action = subjectOf(world);
-  const call = { ...callOf(action), session: action.state.session, args: content.args };
+  const { args, context = action.content.context } = content;
+  const call = { ...callOf(action), session: action.state.session, args, context };
   const precedent = findPrecedent(world, candidate, rulebook);
   if (precedent.kind === "new") {
     const { warning } = precedent;

@@ -1,5 +1,5 @@
 import type { ActionRecord } from "../action.js";
-import { amountsOf } from "../charges.js";
+import { measuresOf } from "../charges.js";
 import { factPrefix } from "../facts.js";
 import { isLive } from "../lifecycle.js";
 import { MEMENTOS } from "../memento.js";
@@ -17,8 +17,8 @@ export function erase(by: string): Step<boolean> {
     const action = subjectOf(world);
     const { id, status, tenant, session } = action.state;
     if (isLive(status) || !hasContent(action)) return { value: false };
-    const amounts = action.state.erased ? undefined : amountsOf(world, action);
-    const { writes } = record(world, { type: "erased", by, state: { status, erased: true, amounts } });
+    const measures = action.state.erased ? undefined : measuresOf(world, action);
+    const { writes } = record(world, { type: "erased", by, state: { status, erased: true, ...measures } });
     const dropEntries = [factPrefix({ tenant, id: session }), MEMENTOS.key(id)];
     return { value: true, writes: { ...writes, erase: id, dropEntries } };
   };

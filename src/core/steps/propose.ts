@@ -4,6 +4,7 @@ import {
   type ActionRecord,
   type ActionState,
   approvalDigest,
+  type Explanation,
   type OutcomeCode,
   type Preview,
 } from "../action.js";
@@ -60,6 +61,8 @@ export interface Proposing extends AttemptTimes {
   dryRun: boolean;
   /** The actions that the draft's `after` names. */
   earlier: readonly Earlier[];
+  /** Why the tool's context could not be read. An earlier action may still answer for the call. */
+  contextFailure?: { code: OutcomeCode; detail: string; explanation?: Explanation };
   /** The caller's reasons for asking a person. */
   asks: string[];
   /** The tool's reason for asking, which an `allow` rule lifts. */
@@ -120,6 +123,10 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
     if (precedent.kind === "conflict")
       return endAs({ status: "denied", code: "key_conflict" }, { detail: precedent.detail });
     if (world.pause) return endAs(...refusedBy(world.pause));
+    if (proposing.contextFailure) {
+      const { code, ...why } = proposing.contextFailure;
+      return endAs({ status: "denied", code }, why);
+    }
 
     const judgement = judgeDraft(world, proposing, precedent.warning?.detail);
     const { verdict, code, detail, explanation } = judgement;
@@ -141,7 +148,8 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
 function judgeDraft(world: World, proposing: Proposing, repeated: string | undefined): Judgement {
   const { draft, rulebook, minConfidence, spotCheck = 0 } = proposing;
   const { tool, tier, principal, confidence } = draft.state;
-  const call = { tool, tier, principal, confidence, session: draft.session, args: draft.content.args };
+  const { args, context } = draft.content;
+  const call = { tool, tier, principal, confidence, session: draft.session, args, context };
   const asks = [repeated ?? [], proposing.asks].flat().map((detail): Finding => ({ then: "ask", detail }));
   if (minConfidence !== undefined && (confidence ?? -1) < minConfidence) {
     const detail = `It needs a confidence of at least ${minConfidence}, and has ${confidence ?? "none"}.`;

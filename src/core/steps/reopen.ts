@@ -8,7 +8,7 @@ import { isSamePerson } from "../people.js";
 import type { Rulebook } from "../rulebook.js";
 import type { Warning } from "../same-action.js";
 import type { Judgement } from "../verdict.js";
-import { lastShown, type Revision } from "./edit.js";
+import { asksAnew, lastShown, type Revision } from "./edit.js";
 
 const UNSTEADY_PREVIEW =
   "Its preview has changed again since it was approved a second time. Give the tool's preview a basis, which names " +
@@ -17,11 +17,12 @@ const UNSTEADY_PREVIEW =
 /** What becomes of an action whose approval does not cover what would now run. Undefined if it does. */
 export function reopenOrDeny(
   action: ActionRecord,
-  { content: fresh }: Revision,
+  revision: Revision,
   judgement: Judgement & Pick<Warning, "repeats">,
   { approval }: Rulebook,
 ): Change | undefined {
   const { state, content } = action;
+  const fresh = revision.content;
   const { hold, reopenings = 0 } = state;
   const newRepeat = judgement.repeats === state.repeats ? undefined : judgement.repeats;
   const askAgain = (code: OutcomeCode, detail: string, more?: Partial<ActionState>): Change => {
@@ -56,6 +57,10 @@ export function reopenOrDeny(
     return verdict.decision === "ask" ? denial({ code: "approvers_changed", detail }) : undefined;
   }
   const approvers = verdict.decision === "ask" ? judgement.approvers : hold.approvers;
+  if (hold.approvers.length > 0 && asksAnew(action, revision, judgement)) {
+    const detail = `Its context has changed since it was approved. ${judgement.detail}`;
+    return askAgain("basis_changed", detail, { verdict, hold: { ...hold, approvers } });
+  }
   const votes = countedVotes(state, approval.self);
   if (stillNeeded(approvers, votes).length === 0) return undefined;
   const why = hold.approvers.length > 0 ? "Its votes no longer suffice." : "The policy now asks a person about it.";

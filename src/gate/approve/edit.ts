@@ -40,8 +40,11 @@ export async function applyEdit(
   const read = await EDIT_READERS[form][tool ? "withTool" : "blindly"](given, content, reader);
   if (read.problems) throw refuse(read);
 
-  const revision = tool ? await revise(action, tool, read, true) : reviseWithoutTool(action, read, repeat);
-  if (isObstacle(revision)) throw editRefused(revision.detail);
+  const revision = tool
+    ? await revise(action, tool, read, { preview: true, context: true })
+    : reviseWithoutTool(action, read, repeat);
+  if (isObstacle(revision))
+    throw editRefused([revision.detail, revision.explanation?.contextError ?? []].flat().join(" "));
   const { asGiven } = read;
   const step = edit(ballot, { ...revision, basedOn: state.digest, checked: tool !== undefined, asGiven }, rulebook);
   return context.ledger.run(state, step, { identities: keysToSearch(revision.candidate.keys), rulebook });

@@ -1,4 +1,4 @@
-import type { ActionRecord } from "../../core/action.js";
+import { type ActionRecord, isWrite } from "../../core/action.js";
 import { keysToSearch } from "../../core/identity.js";
 import { needsNoVote } from "../../core/order.js";
 import type { Step } from "../../core/step.js";
@@ -55,7 +55,7 @@ export async function claimStored(
 
   // Read only now, since the policy may have been reloaded while the preview was made.
   const rulebook = context.policy;
-  const identities = isObstacle(examination) ? [] : keysToSearch(examination.candidate.keys);
+  const identities = "code" in examination ? [] : keysToSearch(examination.candidate.keys);
   const { timeoutMs, tier } = tool.settings;
   const caution = value === undefined ? undefined : tool.definition.caution?.(value);
   const claiming = { seen, examination, rulebook, leaseMs, timeoutMs, tier, worker, earlier, caution };
@@ -96,7 +96,12 @@ async function examine(
     return { examination: { code, detail: `Its arguments no longer pass. ${detail}` } };
   }
   const isChanged = state.unchecked === true || !sameJson(read.args, content.args);
-  // An attempt that may have taken effect may itself have changed the preview's basis, so that is not read again.
-  const freshPreview = isChanged || forApprover || (Boolean(content.preview) && reason?.kind !== "retry_safe");
-  return { examination: await revise(action, tool, read, freshPreview), value: read.value };
+  // An attempt that may have taken effect may itself have changed the preview's basis and the context, so
+  // those are not read again.
+  const isBlind = reason?.kind === "retry_safe";
+  const afresh = {
+    preview: isChanged || forApprover || (Boolean(content.preview) && !isBlind),
+    context: isChanged || !isBlind || !isWrite(state.tier),
+  };
+  return { examination: await revise(action, tool, read, afresh), value: read.value };
 }

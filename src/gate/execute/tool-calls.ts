@@ -1,10 +1,11 @@
 import { clearTimeout, setTimeout } from "node:timers";
 import { types } from "node:util";
-import type { ActionContent, ActionState, OutcomeCode, Preview } from "../../core/action.js";
+import type { ActionContent, ActionState, Explanation, OutcomeCode, Preview } from "../../core/action.js";
 import { maskPreview } from "../../core/sensitive.js";
 import type { Deferral } from "../../core/steps/settle.js";
 import { iso } from "../../core/views.js";
 import { ownFilesOf } from "../../tools/arguments/confine.js";
+import { readContext } from "../../tools/context.js";
 import { DEFERRED, readDeferral } from "../../tools/defer.js";
 import type { ToolApproval, ToolContext } from "../../tools/define.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
@@ -25,6 +26,7 @@ export interface Caller {
 export interface Obstacle {
   code: OutcomeCode;
   detail: string;
+  explanation?: Explanation;
 }
 
 export type Answer =
@@ -131,6 +133,29 @@ export async function previewOf(
   return { code: "preview_failed", detail: `Its preview failed: ${describeError(answer.error)}` };
 }
 
+type ContextParts = Pick<ActionContent, "context" | "callerContext">;
+
+/** The tool's context for these arguments, laid over the proposal's own. Empty if the tool has none. */
+export async function contextOf(
+  tool: GatedTool,
+  caller: Caller & { content: ContextParts },
+  value: unknown,
+): Promise<ContextParts | Obstacle> {
+  const definition: { name: string; context?(args: unknown, context: ToolContext): unknown } = tool.definition;
+  if (!definition.context) return {};
+  const answer = await callTool(tool, caller, async (context) =>
+    readContext(await definition.context?.(copyOf(value), context), tool.bounds),
+  );
+  if (answer.kind === "returned") {
+    const { context, callerContext = context ?? {} } = caller.content;
+    return { context: { ...callerContext, ...(answer.value as JsonObject) }, callerContext };
+  }
+  // The error may quote what the model must not see.
+  const explanation = { rules: [], limits: [], contextError: describeError(answer.error) };
+  const how = answer.kind === "timed_out" ? "was not read in time" : "could not be read";
+  return { code: "context_failed", detail: `Its context ${how}, so it cannot be judged.`, explanation };
+}
+
 /** The tool's business key for these arguments. A key that cannot be had closes the gate: it guards against repeats. */
 export function keyOf(
   { definition, policyKey }: GatedTool,
@@ -152,7 +177,7 @@ export function keyOf(
   }
 }
 
-// `key` and `preview` get a copy, so that sorting a list in place cannot change what runs.
+// `key`, `context` and `preview` get a copy, so that sorting a list in place cannot change what runs.
 function copyOf(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(copyOf);
   return isPlainObject(value)

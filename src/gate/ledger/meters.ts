@@ -1,5 +1,5 @@
 import type { ActionRecord } from "../../core/action.js";
-import { chargeOwed, isMeterMisdated } from "../../core/charges.js";
+import { callOf, chargeOwed, chargeTo, isMeterMisdated } from "../../core/charges.js";
 import { isHeld, STATUSES } from "../../core/lifecycle.js";
 import type { Rulebook } from "../../core/rulebook.js";
 import type { Decided, Meter, MeterTable, World } from "../../core/step.js";
@@ -122,7 +122,9 @@ export class Meters {
     for await (const rows of pages((page) => store.actions({ ...page, statuses }))) {
       const now = store.now();
       const owing = rows.filter(({ action }) => fresh.some((meter) => isUncharged(meter, action, now)));
-      await inGroups(owing, ({ action }) => this.#ledger.run(action.state, chargeHistory));
+      await inGroups(owing, ({ action }) =>
+        this.#ledger.run(action.state, chargeHistory, { call: () => callOf(action) }),
+      );
     }
     const ids = fresh.map(({ id }) => id);
     await this.#change((table) => markMetersReady(table, ids));
@@ -143,6 +145,5 @@ function keysOf({ limits }: Rulebook, tool?: string): string[] {
 
 /** An action that a meter has charged is kept right by its later steps, so a fill that starts again passes over it. */
 function isUncharged(meter: Meter, action: ActionRecord, now: number): boolean {
-  const owed = meter.covers(action.state.tool) ? chargeOwed(meter, action, now) : undefined;
-  return owed !== undefined && !action.charges.some(({ counter }) => counter === owed.counter);
+  return meter.covers(action.state.tool) && !chargeTo(meter, action) && chargeOwed(meter, action, now) !== undefined;
 }

@@ -1,12 +1,13 @@
 import type { ActionState } from "../../core/action.js";
-import { counterId } from "../../core/charges.js";
+import { likelyCounter } from "../../core/charges.js";
+import { CounterRequests, MOST_UPCOMING } from "../../core/counter-requests.js";
 import { type DeliveryMark, withMarks } from "../../core/delivery.js";
 import type { SealedEvent } from "../../core/events.js";
 import { LoadedFacts } from "../../core/facts.js";
 import { pauseOver } from "../../core/pause.js";
-import type { FactBook, Rulebook } from "../../core/rulebook.js";
+import type { Call, FactBook, Rulebook } from "../../core/rulebook.js";
 import { inverseKeys } from "../../core/same-action.js";
-import type { Decided, Needs, Step } from "../../core/step.js";
+import type { Decided, Needs, Step, WindowEntry } from "../../core/step.js";
 import { gateClosed } from "../../util/errors.js";
 import { matcher } from "../../util/globs.js";
 import { extend } from "../../util/json.js";
@@ -22,6 +23,8 @@ export interface StepOptions<T> {
   identities?: string[];
   /** For a step that applies limits: their meters are first brought up to date. */
   rulebook?: Rulebook;
+  /** The call that the step charges. It saves an attempt where a limit has `by`. */
+  call?(): Call;
   /** For a step that records a result. The default is the rulebook's. */
   factBook?: FactBook;
   /** Whether the step's answer may be given before its writes reach the disk. Never where a limit counts the action. */
@@ -31,6 +34,7 @@ export interface StepOptions<T> {
 type Missing =
   | { missing: "meters" | "durability" }
   | { missing: "facts"; facts: LoadedFacts }
+  | { missing: "counters"; requests: CounterRequests }
   | { missing: "matches"; keys: string[] };
 
 /** A rule that is still finding new keys after this many attempts is given those facts whole. */
@@ -41,7 +45,8 @@ export class Transaction<T> {
   readonly #ledger: Ledger;
   readonly #subject: Subject;
   readonly #options: StepOptions<T>;
-  #wanted: Pick<Needs, "identities" | "entries" | "prefixes" | "lazy">;
+  #wanted: Pick<Needs, "identities" | "entries" | "prefixes" | "lazy" | "counters">;
+  #windows: Map<string, WindowEntry[]> | undefined;
   #attempts = 0;
 
   constructor(ledger: Ledger, subject: Subject, options: StepOptions<T> = {}) {
@@ -64,6 +69,11 @@ export class Transaction<T> {
     const meters = ledger.meters.covering(subject);
     const session = { tenant: subject.tenant, id: subject.session };
     const { identities, entries, prefixes, lazy } = this.#wanted;
+    const counters = [...(this.#wanted.counters ?? [])];
+    for (const meter of meters) {
+      const id = likelyCounter(meter, subject, ledger.store.now(), this.#options.call?.());
+      if (id && !counters.some((each) => each.id === id)) counters.push({ id, windowMs: meter.windowMs });
+    }
     const needs: Needs = {
       entries,
       prefixes,
@@ -71,7 +81,7 @@ export class Transaction<T> {
       linked: subject.undoes,
       session,
       identities,
-      counters: meters.map((meter) => ({ id: counterId(meter, subject), windowMs: meter.windowMs })),
+      counters,
       lazy: lazy && meters.length === 0,
     };
 
@@ -84,12 +94,19 @@ export class Transaction<T> {
       if (keys.length > 0) return { value: { missing: "matches", keys } };
       const facts = new LoadedFacts(factBook, snapshot, needs);
       const pause = pauseOver(snapshot.pauses, subject, matcher);
-      const world = extend(snapshot, { now, jumpedAt: ledger.clock.observe(now), meters, pause, factBook, facts });
+      const requests = new CounterRequests(counters, this.#windows);
+      const lacking = (): Missing | undefined => {
+        if (!facts.isComplete) return { missing: "facts", facts };
+        return requests.isComplete ? undefined : { missing: "counters", requests };
+      };
+      const jumpedAt = ledger.clock.observe(now);
+      const world = extend(snapshot, { now, jumpedAt, meters, requests, pause, factBook, facts });
       const marks = ledger.deliveries.of(session);
       if (world.session && marks.length > 0) world.session = withMarks(world.session, marks, now);
       try {
         const decided = step(world);
-        if (!facts.isComplete) return { value: { missing: "facts", facts } };
+        const missing = lacking();
+        if (missing) return { value: missing };
         if (decided.writes?.action && decided.writes.events?.some(isClaim)) {
           if (!ledger.mayClaim) throw gateClosed();
           ledger.clock.noteClaim(decided.writes.action);
@@ -97,8 +114,9 @@ export class Transaction<T> {
         if (needs.lazy && decided.writes && !lazyIf?.(decided.value)) return { value: { missing: "durability" } };
         return { value: { decided, marks }, writes: decided.writes };
       } catch (error) {
-        if (facts.isComplete) throw error;
-        return { value: { missing: "facts", facts } };
+        const missing = lacking();
+        if (!missing) throw error;
+        return { value: missing };
       }
     });
 
@@ -113,11 +131,20 @@ export class Transaction<T> {
     const { tenant, session: id } = this.#subject;
     this.#attempts += 1;
     if (result.missing === "meters") await this.#ledger.meters.refresh();
+    else if (result.missing === "counters") await this.#supplyCounters(result.requests);
     else if (result.missing === "matches")
       this.#wanted.identities = [...(this.#wanted.identities ?? []), ...result.keys];
     else if (result.missing !== "facts") this.#wanted.lazy = false;
     else if (result.facts.isStale && factBook) await relearn(this.#ledger.store, factBook, { tenant, id });
     else Object.assign(this.#wanted, result.facts.widenedNeeds(this.#attempts > ATTEMPTS_BY_KEY));
+  }
+
+  async #supplyCounters({ missingCounters, missingWindows }: CounterRequests): Promise<void> {
+    this.#wanted.counters = [...(this.#wanted.counters ?? []), ...missingCounters];
+    for (const { counter, after } of missingWindows) {
+      this.#windows ??= new Map();
+      this.#windows.set(counter, await this.#ledger.store.windowEntries(counter, after, MOST_UPCOMING));
+    }
   }
 }
 

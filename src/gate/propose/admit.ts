@@ -12,11 +12,13 @@ import {
   describeProblems,
   type Reader,
 } from "../../tools/arguments/read.js";
+import { readContext } from "../../tools/context.js";
 import { isExternal } from "../../tools/define.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { resolveSettings } from "../../tools/settings.js";
 import { sha256 } from "../../util/digest.js";
 import { environmentHider } from "../../util/environment.js";
+import { CountersignError, messageOf } from "../../util/errors.js";
 import { newActionId, randomHex } from "../../util/ids.js";
 import { formatPath } from "../../util/json.js";
 import { clip, didYouMean } from "../../util/text.js";
@@ -162,6 +164,11 @@ function draftOf(
   const name = tool?.name ?? clip(proposal.tool, 128);
   const settings = tool?.settings ?? resolveSettings({}, policy.settingsFor(name));
   const content: ActionContent = { salt: randomHex(), args: {}, reason: reason ? clip(reason, 4000) : undefined };
+  try {
+    if (proposal.context !== undefined) content.context = readContext(proposal.context, policy.bounds);
+  } catch (error) {
+    throw new CountersignError("invalid_usage", `propose: context: ${messageOf(error)}.`);
+  }
   return {
     id: newActionId(ledger.store.now()),
     tenant: principal.tenant,

@@ -1,4 +1,5 @@
 import { type ActionRecord, isWrite, type Preview } from "../../core/action.js";
+import { callOf } from "../../core/charges.js";
 import { keysToSearch } from "../../core/identity.js";
 import { isHeld, isLive, isRunning } from "../../core/lifecycle.js";
 import { type Outcome, outcomeOf, outcomeOfRepeat } from "../../core/outcome.js";
@@ -15,7 +16,7 @@ import { contractOf } from "../approve/contract.js";
 import type { Context } from "../context.js";
 import { execute, outcomeOfRun } from "../execute/execute.js";
 import { recoverAction, startApproved } from "../execute/recover.js";
-import { isObstacle, previewOf } from "../execute/tool-calls.js";
+import { contextOf, isObstacle, type Obstacle, previewOf } from "../execute/tool-calls.js";
 import { traceProposal } from "../execute/tracing.js";
 import { type Subject, Transaction } from "../ledger/transaction.js";
 import { sweep } from "../maintain/sweep.js";
@@ -109,11 +110,13 @@ async function decide(
   const transaction = new Transaction<Round>(ledger, subjectOf(draft), {
     identities: keysToSearch(candidate.keys),
     rulebook: policy,
+    call: () => callOf(draft),
     lazyIf: isWrite(draft.state.tier) ? undefined : isClaim,
   });
 
   let preview: Preview | null | undefined = tool.definition.preview && ahead !== "forecast" ? undefined : null;
   let swept = false;
+  let contextFailure = "context" in tool.definition ? await addContext(admitted) : undefined;
   // No timer will run an approved twin. A door that brings its own tool chooses the moment itself, by waiting.
   let mayStartTwin = !context.background && !dryRun && !hasOwnTool;
   for (;;) {
@@ -125,6 +128,7 @@ async function decide(
       timeoutMs: tool.settings.timeoutMs,
       dryRun,
       earlier,
+      contextFailure,
       asks,
       caution: tool.definition.caution?.(value),
       minConfidence: tool.settings.minConfidence,
@@ -149,7 +153,7 @@ async function decide(
       case "needs_preview": {
         const caller = { ...draft, ...draft.state };
         const given = await previewOf(tool, { state: caller, content: draft.content }, value, {
-          readable: (paths) => readablePaths(context, caller, paths),
+          readable: (paths) => readablePaths(context, { ...caller, context: draft.content.context }, paths),
         });
         if (isObstacle(given))
           return ahead ? undefined : refuse(context, { draft, refusal: { status: "denied", ...given } });
@@ -164,6 +168,8 @@ async function decide(
         }
         const reply = await replyFrom(context, proposed.action, draft, candidate);
         if (reply) return reply;
+        // The call has waited for another, which may have changed what the application knows.
+        contextFailure = await addContext(admitted);
         break;
       }
       case "recorded": {
@@ -174,6 +180,14 @@ async function decide(
       }
     }
   }
+}
+
+/** Lays the tool's context over the draft's. Gives the reason if that failed. */
+async function addContext({ draft, tool, value }: Admitted): Promise<Obstacle | undefined> {
+  const found = await contextOf(tool, { state: { ...draft, ...draft.state }, content: draft.content }, value);
+  if (isObstacle(found)) return found;
+  Object.assign(draft.content, found);
+  return undefined;
 }
 
 function reasonsToAsk({ tool, value }: Admitted, { hold }: Proposal): string[] {

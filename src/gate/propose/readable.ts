@@ -1,4 +1,4 @@
-import type { ActionState } from "../../core/action.js";
+import type { ActionContent, ActionState } from "../../core/action.js";
 import type { Step } from "../../core/step.js";
 import { applyRules, judge, withCaution } from "../../core/verdict.js";
 import { reasonToHoldRead } from "../../file-tools/guarded.js";
@@ -6,7 +6,7 @@ import { READ_DEFAULTS, READ_FILE } from "../../file-tools/reading.js";
 import { resolveSettings } from "../../tools/settings.js";
 import type { Context } from "../context.js";
 
-type Asker = Pick<ActionState, "tenant" | "session" | "principal" | "confidence">;
+type Asker = Pick<ActionState, "tenant" | "session" | "principal" | "confidence"> & Pick<ActionContent, "context">;
 
 /** Those of the paths that `read_file` could read for this session and principal, with nobody asked. Writes nothing. */
 export async function readablePaths(
@@ -14,7 +14,7 @@ export async function readablePaths(
   asker: Asker,
   paths: string[],
 ): Promise<string[]> {
-  const { tenant, session, principal, confidence } = asker;
+  const { tenant, session, principal, confidence, context } = asker;
   // A program may have renamed the tool, or left it out.
   const reader = tools.visibleIn(asker).find(({ definition }) => definition.caution === reasonToHoldRead);
   const tool = reader?.name ?? READ_FILE;
@@ -23,7 +23,7 @@ export async function readablePaths(
 
   const step: Step<string[]> = (world) => ({
     value: paths.filter((path) => {
-      const call = { tool, tier, principal, confidence, session, args: { path, ...READ_DEFAULTS } };
+      const call = { tool, tier, principal, confidence, context, session, args: { path, ...READ_DEFAULTS } };
       const findings = withCaution(applyRules(world, policy, call), reasonToHoldRead({ path }));
       return !world.pause && judge(call, findings).verdict.decision === "allow";
     }),

@@ -1,9 +1,10 @@
 import Big from "big.js";
-import type { Scope } from "../../core/action.js";
-import { counterId, counterPrefix, counterWithout } from "../../core/charges.js";
+import type { Period, Scope } from "../../core/action.js";
+import { counterId, counterPrefix, counterWithout, groupOf, readCounterId } from "../../core/charges.js";
 import { DEFAULT_TENANT } from "../../core/principal.js";
 import type { Limit } from "../../core/rulebook.js";
-import type { Meter } from "../../core/step.js";
+import type { Counter, Meter } from "../../core/step.js";
+import { iso } from "../../core/views.js";
 import { formatDuration } from "../../util/duration.js";
 import { merge } from "../../util/json.js";
 import type { Context } from "../context.js";
@@ -16,6 +17,8 @@ export interface LimitFilter {
   principal?: string;
   /** Only the limits that cover this tool. */
   tool?: string;
+  /** For limits that have `by`: only the count of this value. */
+  by?: string;
 }
 
 /** Amounts are exact decimals. */
@@ -23,13 +26,24 @@ export interface LimitView {
   name: string;
   tools: string[];
   per: Scope;
+  /** If `computed`, this is the expression. */
   max: string;
+  computed?: boolean;
+  when?: string;
+  by?: string;
   /** Absent where calls are counted. */
   sum?: string;
   window?: string;
+  period?: Period;
+  timeZone?: string;
+  /** When the next period starts. */
+  resetsAt?: string;
   then: "ask" | "deny";
-  /** The most used first, out of at most 1,000. What is held counts as used. */
-  usage: { tenant?: string; principal?: string; session?: string; used: string; left: string }[];
+  /**
+   * The most used first, out of at most 1,000. What is held counts as used. `by` is the start of a digest, since
+   * the value is not kept. There is no `left` under a computed maximum.
+   */
+  usage: { tenant?: string; principal?: string; session?: string; by?: string; used: string; left?: string }[];
 }
 
 const MOST_COUNTERS = 1000;
@@ -40,49 +54,75 @@ export async function viewLimits(context: Context, filter: LimitFilter): Promise
   const views = policy.limits.flatMap((limit) => {
     const meter = meters.find(({ key }) => key === limit.meterKey);
     return meter && (filter.tool === undefined || meter.covers(filter.tool))
-      ? [viewLimit(context, limit, meter, filter)]
+      ? [viewLimit(context, limit, meter, meters, filter)]
       : [];
   });
   const found = await Promise.all(views);
   return ledger.meters.areCurrent(policy) ? found : viewLimits(context, filter);
 }
 
-async function viewLimit(context: Context, limit: Limit, meter: Meter, filter: LimitFilter): Promise<LimitView> {
-  const {
-    name,
-    max,
-    then,
-    definition: { tools, per, sum, windowMs },
-  } = limit;
-  const ids = await counterIdsFor(context, meter, filter);
-  const needs = { counters: ids.map((id) => ({ id, windowMs })) };
-  const counters = await context.ledger.store.transact(needs, (snapshot, now) => {
+async function viewLimit(
+  context: Context,
+  limit: Limit,
+  meter: Meter,
+  meters: readonly Meter[],
+  filter: LimitFilter,
+): Promise<LimitView> {
+  const { name, max, maxFor, then } = limit;
+  const { tools, per, sum, when, by, windowMs, period, timeZone, calendar } = meter;
+  const now = context.ledger.store.now();
+  // A period's counters leave out what is held.
+  const parts = meters.filter((each) => each === meter || (calendar && each.key === limit.heldMeterKey));
+  const totals = new Map<string, Big>();
+  for (const part of parts) {
+    for (const { id, total } of await countersOf(context, part, filter, part.calendar?.periodAt(now))) {
+      const timeless = counterPrefix(meter) + id.slice(id.indexOf("["));
+      totals.set(timeless, new Big(total).plus(totals.get(timeless) ?? 0));
+    }
+  }
+  const usage = [...totals]
+    .filter(([, used]) => by === undefined || filter.by !== undefined || used.gt(0))
+    .sort(([, left], [, right]) => right.cmp(left))
+    .map(([id, used]) => {
+      const { scope, group } = readCounterId(meter, id);
+      const [tenant, owner] = scope;
+      return {
+        ...(tenant && { tenant }),
+        ...(owner && { [per]: owner }),
+        ...(group && { by: group.slice(0, 8) }),
+        used: used.toFixed(),
+        ...(!maxFor && { left: used.lt(max) ? new Big(max).minus(used).toFixed() : "0" }),
+      };
+    });
+  const window = windowMs === undefined ? undefined : formatDuration(windowMs);
+  const resetsAt = calendar && iso(calendar.nextAfter(now));
+  return merge<LimitView>(
+    { name, tools, per, max, then, usage },
+    { computed: maxFor && true, when, by, sum, window, period, timeZone, resetsAt },
+  );
+}
+
+async function countersOf(context: Context, meter: Meter, filter: LimitFilter, period?: string): Promise<Counter[]> {
+  const ids = await counterIdsFor(context, meter, filter, period);
+  const needs = { counters: ids.map((id) => ({ id, windowMs: meter.windowMs })) };
+  return context.ledger.store.transact(needs, (snapshot, now) => {
     const world = { ...snapshot, now };
     context.ledger.meters.findMisdated(context.policy, world);
     return { value: ids.map((id) => counterWithout(world, meter, id, undefined)) };
   });
-  const usage = counters
-    .sort((left, right) => new Big(right.total).cmp(left.total))
-    .map(({ id, total: used }) => {
-      const [tenant, owner]: (string | undefined)[] = JSON.parse(id.slice(counterPrefix(meter).length));
-      const left = new Big(max).minus(used);
-      return {
-        ...(tenant && { tenant }),
-        ...(owner && { [per]: owner }),
-        used,
-        left: left.gt(0) ? left.toFixed() : "0",
-      };
-    });
-  const window = windowMs === undefined ? undefined : formatDuration(windowMs);
-  return merge<LimitView>({ name, tools, per, max, then, usage }, { sum, window });
 }
 
-async function counterIdsFor({ ledger }: Context, meter: Meter, filter: LimitFilter): Promise<string[]> {
+async function counterIdsFor({ ledger }: Context, meter: Meter, filter: LimitFilter, period = ""): Promise<string[]> {
   const { session, principal, tenant = (session ?? principal) === undefined ? undefined : DEFAULT_TENANT } = filter;
-  const isNamed = { global: "", tenant, principal, session }[meter.per] !== undefined;
-  const owner = { session: session ?? "", principal: { id: principal ?? "", tenant: tenant ?? "", roles: [] } };
-  if (isNamed) return [counterId(meter, owner)];
-  if (meter.per === "session") return [];
-  const ofTenant = tenant === undefined ? "" : `[${JSON.stringify(tenant)},`;
-  return ledger.store.counterIds(counterPrefix(meter) + ofTenant, MOST_COUNTERS);
+  const group = meter.by === undefined || filter.by === undefined ? undefined : (groupOf(filter.by) ?? "");
+  const scope = { global: [], tenant: [tenant], principal: [tenant, principal], session: [tenant, session] }[meter.per];
+  const named = scope.filter((part) => part !== undefined);
+  if (named.length === scope.length && (meter.by === undefined || group !== undefined)) {
+    const owner = { session: session ?? "", principal: { id: principal ?? "", tenant: tenant ?? "", roles: [] } };
+    return [counterId(meter, owner, { group, period })];
+  }
+  if (meter.per === "session" && session === undefined) return [];
+  const start = `${counterPrefix(meter)}${period}[${named.map((part) => `${JSON.stringify(part)},`).join("")}`;
+  const ids = await ledger.store.counterIds(start, MOST_COUNTERS);
+  return group === undefined ? ids : ids.filter((id) => readCounterId(meter, id).group === group);
 }

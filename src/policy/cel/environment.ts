@@ -2,7 +2,8 @@ import { Environment } from "@marcbachmann/cel-js";
 import { UNDECLARED_SIGNATURES } from "./functions.js";
 import { DURATION, TIMESTAMP } from "./time.js";
 
-type ExpressionKind = "key" | "sum" | "fact" | "condition";
+/** `conditionWithoutContext` is for a policy whose own `define` has that name. */
+type ExpressionKind = "key" | "sum" | "fact" | "condition" | "conditionWithoutContext";
 
 /** The operators that the library's type checker lacks. */
 const OPERATORS = [
@@ -32,17 +33,22 @@ function createEnvironments(): Record<ExpressionKind, Environment> {
   key.registerVariable("args", "map<string, dyn>");
   for (const signature of UNDECLARED_SIGNATURES) key.registerFunction(signature, declaredOnly);
   for (const signature of OPERATORS) key.registerOperator(signature, declaredOnly);
-  const sum = key
+  const call = key
     .clone()
     .registerVariable({ name: "tool", schema: { name: "string", tier: "int" } })
     .registerVariable({ name: "principal", schema: { id: "string", tenant: "string", roles: "list<string>" } })
     .registerVariable("confidence", "dyn");
-  const condition = sum
+  const conditionWithoutContext = call
     .clone()
     .registerVariable("now", TIMESTAMP)
-    .registerVariable({ name: "session", schema: { id: "string", tainted: "bool", calls: "map<string, int>" } });
-  const fact = sum.clone().registerVariable("result", "dyn").registerVariable("item", "dyn");
-  return { key, sum, fact, condition };
+    .registerVariable({
+      name: "session",
+      schema: { id: "string", tainted: "bool", held: "int", calls: "map<string, int>" },
+    });
+  const fact = call.clone().registerVariable("result", "dyn").registerVariable("item", "dyn");
+  const withContext = (base: Environment): Environment => base.clone().registerVariable("context", "map<string, dyn>");
+  const [sum, condition] = [withContext(call), withContext(conditionWithoutContext)];
+  return { key, sum, fact, condition, conditionWithoutContext };
 }
 
 function declaredOnly(): never {

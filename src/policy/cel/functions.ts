@@ -27,6 +27,7 @@ import {
   TIMESTAMP,
   Timestamp,
 } from "./time.js";
+import { parseUrl } from "./url.js";
 import { type CelMap, CelType, fromCel, keysOf, typeName, valueAt } from "./values.js";
 
 /** A method takes its receiver first. */
@@ -134,6 +135,7 @@ const UNDECLARED: Record<string, Implementation> = {
   "list.distinct(): list<dyn>": distinct,
   "map.values(): list<dyn>": (map: CelMap) => keysOf(map).map((key) => valueAt(map, key)),
   [`date(string): ${TIMESTAMP}`]: parseDate,
+  "url(string): map<string, dyn>": parseUrl,
 };
 
 export const UNDECLARED_SIGNATURES = Object.keys(UNDECLARED);

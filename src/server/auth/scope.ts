@@ -89,8 +89,12 @@ export function viewFor<View extends Action | LedgerEvent>(caller: Caller, whole
   return { ...view, explanation: { ...explanation, limits: explanation.limits.filter(({ per }) => per !== "global") } };
 }
 
-/** An agent is shown no more of a result or a preview than an outcome would carry. */
+/** An agent is shown no more of a result or a preview than an outcome would carry, and nothing of the context. */
 function viewForAgent<View extends Action | LedgerEvent>(view: View): View {
   const result = RESULT_WITHHELD.includes(view.code ?? "") ? undefined : view.result;
-  return { ...view, result, preview: view.preview && previewForModel(view.preview) };
+  const explanation = view.explanation && {
+    rules: view.explanation.rules.map((rule) => (rule.fromContext ? { name: rule.name, then: rule.then } : rule)),
+    limits: view.explanation.limits.filter(({ fromContext }) => !fromContext),
+  };
+  return { ...view, result, explanation, context: undefined, preview: view.preview && previewForModel(view.preview) };
 }

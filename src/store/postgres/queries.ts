@@ -11,10 +11,11 @@ import {
   toNumberedAction,
   toPauses,
   toStoredEvent,
+  toWindowEntry,
 } from "../rows.js";
 import { type EventQuery, type Page, prefixRange, type Reads, type StoredEvent } from "../store.js";
 import type { Run } from "./server.js";
-import { inRange } from "./tables.js";
+import { digest, inRange } from "./tables.js";
 import { toStored } from "./text.js";
 
 /** Runs a query on a connection for reads, retries it after a transient error, and turns its errors into the store's. */
@@ -138,6 +139,12 @@ export function postgresReads(schema: string, guard: Guard, now: () => Promise<n
         WHERE ${inRange("t", "key", bind(after ?? from), bind(below))} AND ${allOf([["key <> ?", after]], bind)}
         ORDER BY head, key LIMIT ${bind(limit)}`;
       return select(paged("key, text", "key", limit, rows), toEntry);
+    },
+    windowEntries(counter, after, limit) {
+      const entries: Sql = (bind) => `
+        SELECT counter, at, action, amount FROM ${schema}.window_entries
+        WHERE digest = ${digest(`${bind(counter)}::text`)} AND at > ${bind(after)} ORDER BY at, action LIMIT ${bind(limit)}`;
+      return select(entries, toWindowEntry);
     },
     counterIds(prefix, limit) {
       const [from, below] = prefixRange(prefix);

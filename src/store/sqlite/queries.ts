@@ -10,6 +10,7 @@ import {
   toNumberedAction,
   toPauses,
   toStoredEvent,
+  toWindowEntry,
 } from "../rows.js";
 import { type ActionSelection, type EventQuery, prefixRange, type Reads } from "../store.js";
 import type { Database } from "./driver.js";
@@ -92,6 +93,12 @@ export function sqliteReads(database: Database, guard: Guard, now: () => number)
       const range: Condition = ["id >= ? AND id < ?", ...prefixRange(prefix)];
       const ids: Sql = (bind) => `SELECT id FROM counters WHERE ${allOf([range], bind)} ORDER BY id`;
       return scanner.page(ids, limit, onlyCell<string>);
+    },
+    windowEntries(counter, after, limit) {
+      const later: Condition = ["counter = ? AND at > ?", counter, after];
+      const entries: Sql = (bind) =>
+        `SELECT counter, at, action, amount FROM window_entries WHERE ${allOf([later], bind)} ORDER BY at, action`;
+      return scanner.page(entries, limit, toWindowEntry);
     },
     overdue(limit) {
       const due: Sql = (bind) =>
