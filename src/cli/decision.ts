@@ -54,7 +54,7 @@ async function describeDecision(gate: Gate, { status, actionId: id }: Outcome): 
         return `Approved ${id}. It has not run: ${action.tool} is external, so a worker must claim it.`;
       return (
         `Approved ${id}. It is run by a process that has the tool ${action.tool}, not by this command. ` +
-        "If none is running, start your agent again."
+        `If none is running, start your agent again.${action.after ? " It starts once the calls before it have ended." : ""}`
       );
     case "pending":
       return `Recorded. ${id} is still pending: it needs ${describeNeeded(action) || "no one else"}.`;
