@@ -1,17 +1,19 @@
 // Needs the `stripe` package: npm install stripe. It talks only to a mock on this machine, with a dummy key.
 // Two refunds lose their answers, one to a kill and one to a cut connection. Neither is paid twice.
+// A third stays pending at Stripe, until a webhook settles it.
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createGate, type Outcome } from "countersign";
-import { connectTo, startMockStripe } from "./mock-stripe.js";
+import { connectTo, startMockStripe, WEBHOOK_SECRET } from "./mock-stripe.js";
 import { refundTool } from "./tools.js";
+import { stripeWebhook } from "./webhook.js";
 
 const folder = mkdtempSync(join(tmpdir(), "payments-"));
 const store = join(folder, "ledger.db");
-const mock = await startMockStripe(new Map(Object.entries({ ch_1: 10_000, ch_2: 10_000 })));
+const mock = await startMockStripe(new Map(Object.entries({ ch_1: 10_000, ch_2: 10_000, ch_3: 10_000 })));
 const show = ({ status, message }: Outcome): void => console.log(`[${status}] ${message}`);
 
 console.log("1. An agent proposes a refund, and a person approves it.");
@@ -40,8 +42,17 @@ for (const charge of ["ch_1", "ch_2"]) {
   show(await gate.propose({ session: "chat-2", tool: "refund", args: { charge, amount: 4000 } }));
 }
 
+console.log("\n6. Stripe only accepts a third refund. Later it pays, and sends a signed webhook.");
+mock.afterPaying = () => {};
+mock.startsAs = "pending";
+const slow = await gate.propose({ session: "chat-2", tool: "refund", args: { charge: "ch_3", amount: 4000 } });
+show(await gate.approve(slow.actionId, { by: "finance-lead" }));
+mock.refunds[2].status = "succeeded";
+await stripeWebhook(gate, connectTo(mock.port), WEBHOOK_SECRET)(mock.webhookFor(mock.refunds[2]));
+show(await gate.wait(slow.actionId));
+
 console.log();
-for (const actionId of [id, held.actionId]) {
+for (const actionId of [id, held.actionId, slow.actionId]) {
   const log = (await gate.events({ actionId })).map(({ type, code }) => (code ? `${type} (${code})` : type));
   console.log(`The log of ${actionId}: ${log.join(", ")}`);
 }

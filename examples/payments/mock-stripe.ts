@@ -1,4 +1,5 @@
 // Stripe's charges and refunds, on loopback. Idempotency keys work as in https://docs.stripe.com/api/idempotent_requests
+import { createHmac, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -6,11 +7,12 @@ import { text } from "node:stream/consumers";
 import Stripe from "stripe";
 
 const API_KEY = "sk_test_dummy";
+export const WEBHOOK_SECRET = "whsec_dummy";
 
 export interface Refund {
   id: string;
   object: "refund";
-  status: "succeeded";
+  status: "pending" | "succeeded" | "failed" | "canceled";
   charge: string;
   amount: number;
   metadata: Record<string, string>;
@@ -21,10 +23,16 @@ export interface MockStripe {
   refunds: Refund[];
   /** The status that each POST was answered with, on a connection that was still open. */
   answers: number[];
+  /** The status that a new refund has. */
+  startsAs: Refund["status"];
+  /** Runs first. If this throws, the answer is a 500 and nothing is paid, until someone calls `bookLate`. */
+  beforePaying(bookLate: () => Refund): void;
   /** Runs once a refund is paid. Its key is in use until this ends. If this throws, the answer is a 500. */
   afterPaying(refund: Refund, cutConnection: () => void): unknown;
   /** The rate limiter comes before the idempotency keys, as Stripe's does. */
   isRateLimited(params: URLSearchParams): boolean;
+  /** The signed request that tells of the refund as it is now. Its caller decides when it arrives, and how often. */
+  webhookFor(refund: Refund, signing?: { secret?: string; at?: number }): Request;
   close(): void;
 }
 
@@ -44,7 +52,11 @@ export async function startMockStripe(charges: Map<string, number>): Promise<Moc
   const refunds: Refund[] = [];
   const keys = new Map<string, { params: string; answer?: Answer }>();
   const refundsOf = (charge: string | null): Refund[] => refunds.filter((each) => !charge || each.charge === charge);
-  const refunded = (charge: string): number => refundsOf(charge).reduce((sum, { amount }) => sum + amount, 0);
+  const refunded = (charge: string): number =>
+    refundsOf(charge).reduce(
+      (sum, { status, amount }) => sum + (["failed", "canceled"].includes(status) ? 0 : amount),
+      0,
+    );
 
   async function route(request: IncomingMessage): Promise<Answer> {
     const { pathname, searchParams } = new URL(request.url ?? "/", "http://127.0.0.1");
@@ -52,6 +64,7 @@ export async function startMockStripe(charges: Map<string, number>): Promise<Moc
     const body = await text(request);
     if (request.headers.authorization !== `Bearer ${API_KEY}`) return refusal(401, "Invalid API Key provided.");
     if (request.method === "GET" && pathname === "/v1/refunds") return listRefunds(searchParams);
+    if (request.method === "GET" && pathname.startsWith("/v1/refunds/")) return getRefund(pathname.slice(12));
     if (request.method === "GET" && pathname.startsWith("/v1/charges/")) return getCharge(pathname.slice(12));
     if (request.method !== "POST" || pathname !== "/v1/refunds") return refusal(404, "Unrecognized request URL.");
     if (!isForm) return refusal(400, "The body must be form-encoded.");
@@ -62,6 +75,11 @@ export async function startMockStripe(charges: Map<string, number>): Promise<Moc
     if (!charges.has(id)) return refusal(404, `No such charge: '${id}'`, { code: "resource_missing" });
     const amounts = { amount_captured: charges.get(id), amount_refunded: refunded(id) };
     return { status: 200, body: { id, object: "charge", currency: "usd", ...amounts } };
+  }
+
+  function getRefund(id: string): Answer {
+    const body = refunds.find((refund) => refund.id === id);
+    return body ? { status: 200, body } : refusal(404, `No such refund: '${id}'`, { code: "resource_missing" });
   }
 
   function listRefunds(query: URLSearchParams): Answer {
@@ -101,12 +119,18 @@ export async function startMockStripe(charges: Map<string, number>): Promise<Moc
     const metadata = Object.fromEntries(
       [...params].filter(([name]) => name.startsWith("metadata[")).map(([name, value]) => [name.slice(9, -1), value]),
     );
-    const id = `re_${refunds.length + 1}`;
-    const refund: Refund = { id, object: "refund", status: "succeeded", charge, amount, metadata };
-    refunds.push(refund);
+    function book(): Refund {
+      const id = `re_${refunds.length + 1}`;
+      const refund: Refund = { id, object: "refund", status: mock.startsAs, charge, amount, metadata };
+      refunds.push(refund);
+      return refund;
+    }
     try {
+      mock.beforePaying(book);
+      const refund = book();
+      const body = { ...refund };
       await mock.afterPaying(refund, cutConnection);
-      return { status: 200, body: refund };
+      return { status: 200, body };
     } catch {
       return refusal(500, "An unknown error occurred.", { type: "api_error" });
     }
@@ -123,11 +147,25 @@ export async function startMockStripe(charges: Map<string, number>): Promise<Moc
     port: (server.address() as AddressInfo).port,
     refunds,
     answers: [],
+    startsAs: "succeeded",
+    beforePaying: () => {},
     afterPaying: () => {},
     isRateLimited: () => false,
+    webhookFor,
     close: () => server.close().closeAllConnections(),
   };
   return mock;
+}
+
+/** Signed as in https://docs.stripe.com/webhooks#verify-manually */
+function webhookFor(refund: Refund, { secret = WEBHOOK_SECRET, at = Date.now() } = {}): Request {
+  const created = Math.floor(at / 1000);
+  const type = refund.status === "failed" ? "refund.failed" : "refund.updated";
+  const event = { id: `evt_${randomUUID()}`, object: "event", type, created, data: { object: refund } };
+  const body = JSON.stringify(event, null, 2);
+  const signature = createHmac("sha256", secret).update(`${created}.${body}`).digest("hex");
+  const headers = { "Content-Type": "application/json", "Stripe-Signature": `t=${created},v1=${signature}` };
+  return new Request("http://127.0.0.1/webhooks/stripe", { method: "POST", headers, body });
 }
 
 function validate(key: string, params: URLSearchParams): Answer | undefined {

@@ -1,10 +1,13 @@
 // Needs the `stripe` package: npm install stripe
-import { defineTool, type Tool } from "countersign";
+import { defineTool, type Tool, ToolError } from "countersign";
 import type Stripe from "stripe";
 import { z } from "zod";
 
 /** The SDK takes no signal. Its three tries, and the waits between them, must end before the tool's `timeout`. */
 const TRIES = { maxNetworkRetries: 2, timeout: 20_000 };
+
+/** If no webhook has come by then, `reconcile` asks Stripe. */
+const ASK_AFTER = "1d";
 
 export function refundTool(stripe: Stripe): Tool {
   // There is no `undo`, because Stripe cannot take back a refund that it has paid.
@@ -28,19 +31,34 @@ export function refundTool(stripe: Stripe): Tool {
       };
     },
 
-    // Stripe ignores a repeat of the idempotency key. The copy in `metadata` is for `reconcile` to find.
-    async execute({ charge, amount }, { idempotencyKey }) {
-      const refund = { charge, amount, metadata: { action: idempotencyKey } };
-      const { id, status } = await stripe.refunds.create(refund, { idempotencyKey, ...TRIES });
-      return { id, status };
+    // Stripe ignores a repeat of the idempotency key. The id in `metadata` is for `reconcile` and the webhook to find.
+    async execute({ charge, amount }, { actionId, idempotencyKey, defer }) {
+      const params = { charge, amount, metadata: { action: actionId } };
+      const refund = await stripe.refunds.create(params, { idempotencyKey, ...TRIES });
+      const ending = endingOf(refund);
+      if (ending?.status === "failed") throw new ToolError(ending.error);
+      return ending ? ending.result : defer({ within: ASK_AFTER, ref: refund.id });
     },
 
     // Stripe's lists are up to date at once, while its search lags. The loop reads every page.
-    async reconcile({ charge }, { idempotencyKey }) {
-      for await (const { id, status, metadata } of stripe.refunds.list({ charge }, TRIES)) {
-        if (metadata?.action === idempotencyKey) return { status: "executed", result: { id, status } };
+    async reconcile({ charge }, { actionId, defer }) {
+      for await (const refund of stripe.refunds.list({ charge }, TRIES)) {
+        if (refund.metadata?.action !== actionId) continue;
+        const ending = endingOf(refund);
+        if (!ending) return defer({ within: ASK_AFTER, ref: refund.id });
+        return ending.status === "executed" ? ending : { status: "not_executed" };
       }
-      return { status: "not_executed" };
+      // Stripe may book a request long after it answered it with a 500, so finding nothing proves nothing.
+      return { status: "unknown" };
     },
   });
+}
+
+type Ending = { status: "executed"; result: { id: string; status: string } } | { status: "failed"; error: string };
+
+/** Undefined while the refund is still under way. */
+export function endingOf({ id, status, failure_reason }: Stripe.Refund): Ending | undefined {
+  if (status === "succeeded") return { status: "executed", result: { id, status } };
+  if (status !== "failed" && status !== "canceled") return undefined;
+  return { status: "failed", error: `Stripe did not pay refund ${id}: ${failure_reason ?? status}.` };
 }
