@@ -104,7 +104,10 @@ async function openSite({ faults = {}, settings = {}, leaseMs = LEASE_MS } = {})
   onTestFinished(() => server.close({ timeoutMs: 200 }));
   const relay = await startRelay(server.url, faults);
   const env = { URL: relay.url, AGENT: (await createToken(gate, { id: "bot", kind: "agent" })).token };
-  return { gate, relay, env, pass: (ms) => void (now += ms) };
+  const pass = (ms) => {
+    now += ms;
+  };
+  return { gate, relay, env, pass };
 }
 
 test.each([
