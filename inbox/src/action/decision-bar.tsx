@@ -10,7 +10,7 @@ import { EditDialog } from "../edit/dialog.js";
 import { Text } from "../parts/text.js";
 import { STATUS_WORDS } from "../words.js";
 import { ApproveDialog, CancelDialog, type DecisionProps, RejectDialog } from "./dialogs.js";
-import { AcknowledgeDialog, ResolveDialog } from "./rulings.js";
+import { AcknowledgeDialog, ResolveDialog, SettleDialog } from "./rulings.js";
 import { UndoButton } from "./undo.js";
 
 /** Posts to one of the action's routes, and resolves once the page shows the outcome. */
@@ -22,6 +22,7 @@ const DIALOGS = {
   reject: RejectDialog,
   cancel: CancelDialog,
   resolve: ResolveDialog,
+  settle: SettleDialog,
   acknowledge: AcknowledgeDialog,
 } satisfies Record<string, (props: DecisionProps) => VNode>;
 
@@ -111,6 +112,7 @@ export function DecisionBar({ action, lookAgain, next, send }: BarProps): VNode 
         {button("edit", "Edit", "", "e")}
         {button("approve", "Approve", "primary", "a")}
         {button("resolve", "Resolve", "primary")}
+        {button("settle", "Record its result", "")}
         {button("acknowledge", "Acknowledge", "primary")}
         {action.undoneBy && <a href={linkTo("history", action.undoneBy)}>See what undid it</a>}
         <UndoButton action={action} />
@@ -140,6 +142,7 @@ function choicesFor(action: Action): Choice[] {
   const { status } = action;
   if (action.contradiction) return may("acknowledge") ? ["acknowledge"] : [];
   if (status === "unknown") return may("resolve") && hasRoleToResolve(action) ? ["resolve"] : [];
+  if (status === "accepted") return may("settle") ? ["settle"] : [];
   if (!isHeld(status)) return [];
   if (!hasRoleToResolve(action)) return may("cancel") ? ["cancel"] : [];
   if (status === "approved") return ["reject"];
@@ -150,6 +153,10 @@ function describeStanding(action: Action): string {
   const { status, approvers = [], votes, endedBy, code } = action;
   const needed = describeApprovers(stillNeeded(approvers, votes));
   const foundBy = code === "resolved" ? `, as found by ${endedBy}` : "";
+  const doubt =
+    code === "not_executed"
+      ? "Its tool found that it has not taken effect, but it still may."
+      : "It may have happened.";
   const words: Record<Action["status"], string> = {
     pending: hasVoted(action)
       ? `Your approval is recorded. It still needs ${needed}.`
@@ -159,13 +166,13 @@ function describeStanding(action: Action): string {
     approved: action.external
       ? "It has not run. It may, once a worker claims it."
       : "Approved. It runs once a gate that has the tool is up and not paused.",
-    accepted: "The outside system has accepted it. Its result has not come yet.",
-    running: "It is running now.",
+    accepted: "It is not done yet. The outside system has it, and the gate cannot stop it.",
+    running: action.external ? "A worker has claimed it, and has not reported yet." : "It is running now.",
     executed: `Done. It ran${foundBy}.`,
     failed: action.partlyDone ? "It failed, and its work may be partly done." : `It did not take effect${foundBy}.`,
     unknown: hasRoleToResolve(action)
-      ? "It may have happened. Check the outside system, then say what you found."
-      : `It may have happened. Saying what became of it takes the role ${approvers.map(({ role }) => role).join(" or ")}.`,
+      ? `${doubt} Check the outside system, then say what you found.`
+      : `${doubt} Saying what became of it takes the role ${approvers.map(({ role }) => role).join(" or ")}.`,
     rejected: `Rejected by ${endedBy}. It did not run.`,
     cancelled: `Cancelled by ${endedBy}. It did not run.`,
     expired: "It expired, and did not run.",

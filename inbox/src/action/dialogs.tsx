@@ -39,7 +39,7 @@ export function RepeatWarning({ action: { status, repeats } }: { action: Action 
 }
 
 export function ApproveDialog({ action, send, ...rest }: DecisionProps): VNode {
-  const { approvers = [], votes, digest, tier, tenant } = action;
+  const { approvers = [], votes, digest, tier, tenant, external } = action;
   const [note, setNote] = useState("");
   const pauses = usePauses().data?.pauses.filter((pause) => (pause.tenant ?? tenant) === tenant) ?? [];
   const needed = stillNeeded(approvers, [...votes, { roles: signedIn.value?.roles ?? [] }]);
@@ -47,7 +47,7 @@ export function ApproveDialog({ action, send, ...rest }: DecisionProps): VNode {
   return (
     <Dialog
       title="Approve this action?"
-      confirm={{ label: needed.length > 0 ? "Add my approval" : "Approve and run", run }}
+      confirm={{ label: needed.length > 0 ? "Add my approval" : external ? "Approve" : "Approve and run", run }}
       {...rest}
     >
       <Subject action={action} />
@@ -55,7 +55,7 @@ export function ApproveDialog({ action, send, ...rest }: DecisionProps): VNode {
         <Text>
           {needed.length > 0
             ? `After yours, it still needs ${describeApprovers(needed)}.`
-            : "Yours is the last approval that it needs, so it will run."}
+            : `Yours is the last approval that it needs, so ${external ? "a worker may then run it" : "it will run"}.`}
         </Text>{" "}
         {tier === 4 && <strong>It is irreversible.</strong>}
       </p>

@@ -25,13 +25,14 @@ const HEADINGS: Partial<Record<Action["status"], string>> = {
   previewed: "How it was judged",
 };
 
-export function Grounds({ action: { status, detail, explanation, quietAt } }: { action: Action }): VNode | null {
+export function Grounds({ action }: { action: Action }): VNode | null {
+  const { status, verdict, detail, explanation, quietAt } = action;
   const isEarly = Date.parse(quietAt ?? "") > now.value;
   const rules = explanation?.rules ?? [];
   if (!detail && rules.length === 0) return null;
   return (
     <section>
-      <h2>{HEADINGS[status] ?? "Why it was held"}</h2>
+      <h2>{HEADINGS[status] ?? (verdict?.decision === "allow" ? "How it was judged" : "Why it was held")}</h2>
       {detail && (
         <p>
           <Passage>{detail}</Passage>

@@ -14,6 +14,7 @@ import { TIER_WORDS, titleOf } from "../words.js";
 import { Call, ModelsWord, Result } from "./call.js";
 import { DecisionBar, type Send } from "./decision-bar.js";
 import { RepeatWarning } from "./dialogs.js";
+import { Elsewhere } from "./elsewhere.js";
 import { Approvals, Grounds, Limits } from "./grounds.js";
 import { EarlierInSession, Trail } from "./past.js";
 
@@ -62,7 +63,7 @@ export function ActionPage({ id, back, next }: ActionPageProps): VNode {
         {backLink}
         <header>
           <p class="standing">
-            {newer ? <span class="badge plain">Old version</span> : <StatusBadge status={action.status} />}
+            {newer ? <span class="badge plain">Old version</span> : <StatusBadge action={action} />}
             {isHeld(action.status) && action.expiresAt && <TimeLeft until={action.expiresAt} />}
             <span class={action.tier === 4 ? "irreversible" : undefined}>{TIER_WORDS[action.tier]}</span>
           </p>
@@ -104,6 +105,7 @@ export function ActionPage({ id, back, next }: ActionPageProps): VNode {
             <EarlierInSession action={action} />
           </div>
           <div>
+            <Elsewhere action={action} />
             <Grounds action={action} />
             <Approvals action={action} />
             <Limits action={action} />

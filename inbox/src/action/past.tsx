@@ -38,7 +38,7 @@ export function EarlierInSession({ action }: { action: Action }): VNode {
           <li key={each.id}>
             <a href={linkTo("history", each.id, { session, tenant })}>
               <Text most={200}>{titleOf(each)}</Text>
-              <StatusBadge status={each.status} />
+              <StatusBadge action={each} />
             </a>
           </li>
         ))}
@@ -59,7 +59,7 @@ const EVENT_WORDS: Record<LedgerEvent["type"], string> = {
   started: "Started",
   executed: "Executed",
   failed: "Failed",
-  unknown: "Its answer was lost",
+  unknown: "Left in doubt",
   redated: "The clock went back, so its waits began again",
   late_success: "A late answer said that it ran",
   accepted: "The outside system accepted it",
@@ -70,6 +70,12 @@ const EVENT_WORDS: Record<LedgerEvent["type"], string> = {
   erased: "Content erased",
   paused: "Paused",
   resumed: "Resumed",
+};
+
+const DOUBT_WORDS: Partial<Record<NonNullable<LedgerEvent["code"]>, string>> = {
+  lease_lapsed: "Its answer was lost",
+  overdue: "Its result did not come in time",
+  not_executed: "Its tool looked, and found that it had not taken effect",
 };
 
 /** The action's events and ids, for whoever opens them. */
@@ -93,7 +99,7 @@ function Events({ action: { id, digest } }: { action: Action }): VNode {
       <ol>
         {loaded.data?.events.map(({ seq, type, code, by, at, note }) => (
           <li key={seq}>
-            {EVENT_WORDS[type]}
+            {(type === "unknown" && code && DOUBT_WORDS[code]) || EVENT_WORDS[type]}
             {by && (
               <>
                 {code === "resolved" ? ", as found by " : " by "}

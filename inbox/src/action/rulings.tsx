@@ -7,6 +7,7 @@ import { Code, Text } from "../parts/text.js";
 import { Moment } from "../parts/time.js";
 import { formatSpan } from "../words.js";
 import { type DecisionProps, Subject } from "./dialogs.js";
+import { Reference } from "./elsewhere.js";
 
 const FINDINGS = [
   [true, "It happened", "It counts as executed, and is not run again."],
@@ -36,6 +37,7 @@ export function ResolveDialog({ action, send, ...rest }: DecisionProps): VNode {
           </>
         )}
       </p>
+      <Reference action={action} />
       <fieldset class="findings">
         <legend class="unseen">Whether it happened</legend>
         {FINDINGS.map(([value, label, hint]) => (
@@ -72,6 +74,45 @@ export function ResolveDialog({ action, send, ...rest }: DecisionProps): VNode {
         />
       )}
       <NoteField label="Note" value={note} onInput={setNote} />
+    </Dialog>
+  );
+}
+
+const ENDINGS = [
+  ["executed", "It is complete", "It counts as executed."],
+  ["failed", "It has failed for good", "It counts as failed, and the model may propose it again."],
+] as const;
+
+/** For a result that the outside system shows, and has not sent. */
+export function SettleDialog({ action, send, ...rest }: DecisionProps): VNode {
+  const [status, setStatus] = useState<(typeof ENDINGS)[number][0]>();
+  const [error, setError] = useState("");
+  async function run(): Promise<void> {
+    if (status === undefined) throw new Error("Choose how it ended.");
+    await send("settle", { status, error: (status === "failed" && error.trim()) || undefined });
+  }
+  return (
+    <Dialog title="How did it end?" confirm={{ label: "Record it", run }} {...rest}>
+      <Subject action={action} />
+      <p class="quiet">
+        Look in the system that <Code>{action.tool}</Code> calls. If it is still under way there, leave it: this stops
+        nothing.
+      </p>
+      <Reference action={action} />
+      <fieldset class="findings">
+        <legend class="unseen">How it ended</legend>
+        {ENDINGS.map(([value, label, hint]) => (
+          <label key={value} class="choice">
+            <input type="radio" name="status" checked={status === value} onChange={() => setStatus(value)} />
+            <span>
+              <strong>{label}</strong> <span class="hint">{hint}</span>
+            </span>
+          </label>
+        ))}
+      </fieldset>
+      {status === "failed" && (
+        <NoteField label="Reason" hint="The model is shown it." value={error} onInput={setError} />
+      )}
     </Dialog>
   );
 }

@@ -35,7 +35,7 @@ function CheckedUndo({ action, isQuiet }: UndoProps): VNode {
 
   async function run(): Promise<void> {
     const inverse = await post<Outcome>(path);
-    if (inverse.status !== "executed" && inverse.status !== "duplicate") throw new Error(describeInverse(inverse));
+    if (!["executed", "duplicate", "accepted"].includes(inverse.status)) throw new Error(describeInverse(inverse));
     announce();
     setOpen(false);
   }
@@ -70,6 +70,7 @@ function CheckedUndo({ action, isQuiet }: UndoProps): VNode {
 
 function describeInverse({ status, code, message }: Outcome): string {
   if (code === "paused") return "It cannot be undone while the gate is paused.";
+  if (status === "accepted") return "Its undo is under way. It stands until the outside system confirms that.";
   if (status === "unknown") return "It is not known whether the undo took effect. Resolve that under Unknown.";
   return status === "previewed" ? "The policy only previews writes, so nothing was undone." : message;
 }

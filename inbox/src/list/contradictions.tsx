@@ -12,7 +12,8 @@ const MOST_SHOWN = 3;
 /** The actions whose contradiction nobody has acknowledged. */
 export function useContradicted(): Action[] {
   const { data } = useLoad<{ actions: Action[] }>("v1/contradictions", {
-    on: ({ status }) => status !== undefined && hasHappened(status),
+    on: ({ type, status }) =>
+      type === "late_acceptance" || type === "acknowledged" || (status !== undefined && hasHappened(status)),
   });
   return data?.actions ?? [];
 }

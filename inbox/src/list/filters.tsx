@@ -49,7 +49,7 @@ export function Filters(props: { here: Place; hasStatus: boolean; actions: reado
                 <option value="">Any</option>
                 {Object.entries(STATUS_WORDS).map(([status, [label]]) => (
                   <option key={status} value={status}>
-                    {label}
+                    {status === "approved" ? "Approved or unclaimed" : label}
                   </option>
                 ))}
               </select>

@@ -24,7 +24,7 @@ export function ActionRow({ row: { item: action, isGone }, listing, href, isOpen
   useLayoutEffect(() => {
     if (isOpen) link.current?.scrollIntoView({ block: "nearest" });
   }, [isOpen]);
-  const { tool, principal, session, tenant, status, expiresAt, createdAt } = action;
+  const { tool, principal, session, tenant, expiresAt, createdAt } = action;
   const isQueue = listing.status === "pending";
   const showsTenant = signedIn.value?.tenant === undefined && tenant !== "default";
   return (
@@ -56,7 +56,7 @@ export function ActionRow({ row: { item: action, isGone }, listing, href, isOpen
           </span>
         </span>
         <span class="row-state">
-          {listing.status === undefined && <StatusBadge status={status} />}
+          {listing.status === undefined && <StatusBadge action={action} />}
           {isQueue && !isGone && describeVotes(action)}
         </span>
       </a>

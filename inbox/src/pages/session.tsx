@@ -53,7 +53,7 @@ export function SessionPage({ query: { session = "", tenant } }: { query: Record
               </div>
               <div class="ending">
                 <UndoButton action={action} isQuiet />
-                <StatusBadge status={action.status} />
+                <StatusBadge action={action} />
               </div>
             </li>
           );

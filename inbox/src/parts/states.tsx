@@ -1,15 +1,17 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import type { Status } from "../../../src/core/lifecycle.js";
+import { awaitsWorker } from "../../../src/core/lifecycle.js";
+import type { Action } from "../../../src/core/views.js";
 import { messageOf } from "../../../src/util/errors.js";
 import { codeOf } from "../data/api.js";
 import type { Loaded } from "../data/load.js";
 import { STATUS_WORDS, type Tone } from "../words.js";
 import { Text } from "./text.js";
 
-export function StatusBadge({ status }: { status: Status }): VNode {
-  const [label, tone] = STATUS_WORDS[status];
-  return <span class={`badge ${tone}`}>{label}</span>;
+export function StatusBadge({ action }: { action: Action }): VNode {
+  const [label, tone] = STATUS_WORDS[action.status];
+  // The policy may have allowed it, with nobody's approval.
+  return <span class={`badge ${tone}`}>{awaitsWorker(action) ? "Unclaimed" : label}</span>;
 }
 
 export function Notice({ tone, children }: { tone: Tone; children: ComponentChildren }): VNode {

@@ -148,9 +148,9 @@ async function viewIfMatching(
 
 // It reads the masked view, so that searching is no way to guess a secret.
 function mentions(
-  { id, tool, session, principal, args, preview, reason, note, result }: Action,
+  { id, ref, tool, session, principal, args, preview, reason, note, result }: Action,
   text: string,
 ): boolean {
-  const searched = JSON.stringify([id, tool, session, principal.id, args, preview?.summary, reason, note, result]);
+  const searched = JSON.stringify([id, ref, tool, session, principal.id, args, preview?.summary, reason, note, result]);
   return searched.toLowerCase().includes(JSON.stringify(text).slice(1, -1).toLowerCase());
 }
