@@ -45,9 +45,12 @@ export function breachesIn({ effects, answers, actions, verification, faults }) 
   };
 }
 
-/** A refund can `reconcile`, and the operator rules on transfers. Any other action may be left to a person. */
-export function isStuck({ status, tool }) {
-  return (
-    status === "running" || status === "approved" || (status === "unknown" && ["refund", "transfer"].includes(tool))
-  );
+/**
+ * A refund and a remittance can `reconcile`, and the operator rules on transfers. Any other action may be left to a
+ * person, as may a remittance that was accepted and never paid. An external one may wait for a worker.
+ */
+export function isStuck({ status, tool, external, code }) {
+  if (status === "approved") return !external;
+  if (status !== "unknown") return status === "running" || status === "accepted";
+  return tool === "remit" ? code !== "not_executed" : ["refund", "transfer"].includes(tool);
 }

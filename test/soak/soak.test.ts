@@ -11,6 +11,7 @@ test("a short soak breaks no promise", { timeout: 600_000 }, async () => {
   expect(breached(evidence)).toEqual([]);
   expect(evidence.kills.all).toBe(15);
   expect(Math.min(evidence.kills.midAction, evidence.lapses, evidence.effects.length)).toBeGreaterThan(0);
+  expect(Math.min(...Object.values(evidence.elsewhere)), JSON.stringify(evidence.elsewhere)).toBeGreaterThan(0);
   const { refusedRetries, orphanedTransfers, ruledOut } = evidence.bank;
   expect(Math.min(refusedRetries, orphanedTransfers, ruledOut), JSON.stringify(evidence.bank)).toBeGreaterThan(0);
 });
@@ -51,6 +52,10 @@ test.each([
   ["actions left stuck", { actions: [action, { id: "b", status: "running" }] }],
   ["actions left stuck", { actions: [action, { id: "b", status: "unknown", tool: "refund" }] }],
   ["actions left stuck", { actions: [action, { id: "b", status: "unknown", tool: "transfer" }] }],
+  ["actions left stuck", { actions: [action, { id: "b", status: "accepted", tool: "remit" }] }],
+  ["actions left stuck", { actions: [action, { id: "b", status: "unknown", tool: "remit", code: "overdue" }] }],
+  ["actions left stuck", { actions: [action, { id: "b", status: "approved" }] }],
+  [undefined, { actions: [action, { id: "b", status: "approved", external: true }] }],
   ["problems in the log", { verification: { problems: [{ message: "broken" }] } }],
   ["workers that ended by themselves", { faults: ["crashed"] }],
 ])("doctored evidence %# shows %s", (name, change) => {

@@ -45,15 +45,15 @@ export async function soak({ folder, store, kills, seed, wrongReconcile = false,
 
 /**
  * Few workers live as long as an SDK's backoff. So one in five starts with a payout whose retry is refused, and the next
- * with a transfer that kills it.
+ * with a transfer that kills it. Three more first calls make sure that even a short soak meets those tools.
  */
 function firstCallOf(number) {
-  const tool = ["payout", "transfer"][number % 5];
+  const tool = ["payout", "transfer"][number % 5] ?? ["ship", "remit", "refund"][number - 2];
   return tool && { session: `first-${number}`, tool, args: { item: `first-${number}`, amount: AMOUNTS.fatal } };
 }
 
 export function prepare(setting) {
-  for (const name of ["effects", "journals"]) mkdirSync(join(setting.folder, name));
+  for (const name of ["effects", "journals", "webhooks"]) mkdirSync(join(setting.folder, name));
   writeFileSync(join(setting.folder, "progress"), "");
   return { ...setting, tenant: `soak-${randomUUID()}` };
 }
@@ -70,6 +70,11 @@ export async function gatherEvidence(setting, random, killed, faults) {
   return {
     ...ledger,
     faults,
+    elsewhere: {
+      claimed: ledger.actions.filter(({ claimedBy }) => claimedBy).length,
+      deferred: ledger.actions.filter(({ ref }) => ref).length,
+      settledByWebhook: ledger.actions.filter(({ external, settledBy }) => settledBy && !external).length,
+    },
     effects: filesIn("effects").flat(),
     answers: journals.flat().filter(({ step }) => step === "answered"),
     kills: {
@@ -123,7 +128,7 @@ async function recoverLedger(setting, random) {
   try {
     for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(250)) {
       await gate.recover();
-      if (!(await list(["running", "approved", "unknown"])).some(isStuck)) break;
+      if (!(await list(["running", "approved", "accepted", "unknown"])).some(isStuck)) break;
     }
     await gate.recover();
     let lapses = 0;

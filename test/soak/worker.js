@@ -1,6 +1,7 @@
-// Proposes, approves and undoes at random until it is killed. It prints a dot for each answer that it gets.
+// Proposes, approves, claims, settles and undoes at random until it is killed. It prints a dot for each answer that it gets.
 import Stripe from "stripe";
 import { payoutTool, transferTool } from "./bank-tools.js";
+import { followUp } from "./elsewhere.js";
 import { openWorld, randomCall, seeded } from "./world.js";
 
 const LANES = 3;
@@ -11,7 +12,7 @@ process.stdin.on("end", () => process.exit()).resume();
 
 process.stdout.write("-");
 const bankTools = [payoutTool(Stripe, setting), transferTool(() => opening, setting, name)];
-const { note, opening } = openWorld(setting, name, random, bankTools);
+const { note, act, opening } = openWorld(setting, name, random, bankTools);
 const gate = await opening;
 
 function acknowledged(outcome) {
@@ -20,9 +21,17 @@ function acknowledged(outcome) {
   return outcome;
 }
 
+const calls = {
+  claim: (id) => gate.claim(id, { by: name }),
+  renew: (id, renewal) => gate.renew(id, renewal),
+  settle: (id, ending) => gate.settle(id, { ...ending, by: name }).then(acknowledged),
+  notify: (id, ending) => gate.settle(id, { ...ending, by: "bank" }).then(acknowledged),
+};
+
 async function oneCall({ session, tool, args }) {
   const proposal = { session, tool, args, principal: { id: "agent", tenant: setting.tenant } };
   const { status, actionId } = acknowledged(await gate.propose(proposal));
+  await followUp({ setting, random, act, calls }, proposal, { status, actionId });
   // A model that hears "failed" tries again.
   if (tool === "payout" && status === "failed") acknowledged(await gate.propose(proposal));
   if (["wire", "transfer"].includes(tool) && status === "pending") {

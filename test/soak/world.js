@@ -4,13 +4,17 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createGate, defineTool, OutcomeUnknownError, ToolError } from "countersign";
 
-const TOOLS = ["refund", "charge", "wire", "book"];
+const TOOLS = ["refund", "charge", "wire", "book", "ship", "remit"];
 const BANK_TOOLS = ["payout", "transfer"];
 export const LIMITS = [
   { name: "refunds", tool: "refund", sum: "args.amount", max: 120, per: "session" },
   { name: "wires", tool: "wire", max: 4, per: "session", window: "24h" },
+  { name: "shipments", tool: "ship", max: 3, per: "session" },
+  { name: "remittances", tool: "remit", sum: "args.amount", max: 150, per: "session" },
 ];
 export const TIMEOUT_MS = 4000;
+/** A remittance of this amount is accepted, and then bounces. */
+const BOUNCES = 20;
 const ITEMS_PER_SESSION = 8;
 const EFFECTS_PER_SESSION = 16;
 
@@ -26,6 +30,10 @@ export function addLine(path, value) {
 
 export function effectsOf({ folder }, tool, item) {
   return readLines(join(folder, "effects", `${tool}-${item}`));
+}
+
+export function webhooksOf({ folder }, session) {
+  return readLines(join(folder, "webhooks", session));
 }
 
 export function addEffect({ folder }, effect) {
@@ -70,6 +78,16 @@ export function worldOf(setting, name, random, bankTools = []) {
     }
   }
 
+  // Its webhook can be delivered from the moment that it is filed, which is before the gate hears of the acceptance.
+  async function remit(args, ctx) {
+    const ending =
+      args.amount === BOUNCES ? { status: "failed" } : { status: "executed", result: await act("remit", args, ctx) };
+    addLine(join(folder, "webhooks", ctx.session), { id: ctx.actionId, ...ending });
+    await sleep(random() * 30);
+    return defer(ctx);
+  }
+  const defer = (ctx) => ctx.defer({ within: "2s", ref: `ref-${ctx.actionId}` });
+
   const journalled = (execute) => (args, ctx) => {
     note({ step: "called", id: ctx.actionId });
     return execute(args, ctx).finally(() => note({ step: "returned", id: ctx.actionId }));
@@ -98,16 +116,25 @@ export function worldOf(setting, name, random, bankTools = []) {
     tool("charge", { retrySafe: true }),
     tool("wire", { tier: 4 }),
     tool("book", { undo: (args, _result, ctx) => act("unbook", args, ctx) }),
+    tool("ship", { external: true, execute: undefined, key: ({ item }) => item }),
+    tool("remit", {
+      key: ({ item }) => item,
+      execute: remit,
+      reconcile(args, ctx) {
+        if (!hasEffect("remit", args, ctx.actionId)) return { status: "not_executed" };
+        return random() < 0.3 ? defer(ctx) : { status: "executed", result: { receipt: ctx.actionId } };
+      },
+    }),
     ...bankTools.map(({ execute, ...fields }) => tool(fields.name, { ...fields, execute: journalled(execute) })),
   ];
   const policy = { name: tenant, rules: [{ then: "allow" }], limits: LIMITS, recovery: { backoff: "10ms" } };
-  return { note, tools, policy };
+  return { note, act, tools, policy };
 }
 
 export function openWorld(setting, name, random, bankTools = [], isLoaded = (_tool) => true) {
-  const { note, tools, policy } = worldOf(setting, name, random, bankTools);
+  const { note, act, tools, policy } = worldOf(setting, name, random, bankTools);
   const { store, clock } = setting;
-  return { note, opening: createGate({ tools: tools.filter(isLoaded), policy, store, clock, leaseMs: 1000 }) };
+  return { note, act, opening: createGate({ tools: tools.filter(isLoaded), policy, store, clock, leaseMs: 1000 }) };
 }
 
 /** Every caller draws on the same few sessions, so that they collide. The sessions move on as effects mount. */

@@ -27,7 +27,7 @@ export async function soakCluster({ folder, kills, seed, skipWait = false, onKil
   try {
     const setting = prepare({ folder, store: postgres.url });
     const random = seeded(seed);
-    const { note, policy: shared } = worldOf(setting, "callers", random);
+    const { note, act, policy: shared } = worldOf(setting, "callers", random);
     // Every server charges this one counter. It is low enough to be reached.
     const budget = {
       name: "budget",
@@ -44,7 +44,7 @@ export async function soakCluster({ folder, kills, seed, skipWait = false, onKil
     const tokens = await withGate(policy, (gate) => tokensFor(gate, setting.tenant));
 
     const faults = [];
-    const restarts = await storm({ postgres, setting, tokens, random, note, kills, onKill, faults });
+    const restarts = await storm({ postgres, setting, tokens, random, note, act, kills, onKill, faults });
     const clock = skipWait ? { now: () => Date.now() + QUIET_MS } : undefined;
     const evidence = await gatherEvidence({ ...setting, clock }, random, kills, faults);
     const { usage } = (await withGate(policy, (gate) => gate.limits())).find(({ name }) => name === budget.name);
@@ -66,7 +66,7 @@ async function tokensFor(gate, tenant) {
   return tokens;
 }
 
-async function storm({ postgres, setting, tokens, random, note, kills, onKill, faults }) {
+async function storm({ postgres, setting, tokens, random, note, act, kills, onKill, faults }) {
   const onFault = (fault) => faults.push(fault);
   const [nodes, urls] = [[], []];
   let started = 0;
@@ -75,7 +75,7 @@ async function storm({ postgres, setting, tokens, random, note, kills, onKill, f
     urls[slot] = await nodes[slot].url;
   }
   await Promise.all(Array.from({ length: NODES }, (_, slot) => start(slot)));
-  const load = startLoad({ setting, urls, tokens, random, note, onFault });
+  const load = startLoad({ setting, urls, tokens, random, note, act, onFault });
 
   // Counted in answers, so that a busy machine still gets work done between faults.
   async function someAnswers() {

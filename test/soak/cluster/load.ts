@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { followUp } from "../elsewhere.js";
 import { randomCall } from "../world.js";
 
 const LANES = 12;
@@ -8,8 +9,8 @@ const PATIENCE_MS = 3000;
 /** A decision that another has overtaken, and a ledger that is away. */
 const EXPECTED_REFUSALS = [409, 503];
 
-/** Proposes, approves and undoes at random servers until `stop`. A request with no answer goes to another server. */
-export function startLoad({ setting, urls, tokens, random, note, onFault }) {
+/** Makes calls of every kind at random servers until `stop`. A request with no answer goes to another server. */
+export function startLoad({ setting, urls, tokens, random, note, act, onFault }) {
   const load = { answers: 0, stop };
   let stopped = false;
 
@@ -35,10 +36,22 @@ export function startLoad({ setting, urls, tokens, random, note, onFault }) {
     return {};
   }
 
+  const route =
+    (kind, name) =>
+    (id, body = {}) =>
+      post(kind, `/v1/actions/${id}/${name}`, body);
+  const calls = {
+    claim: route("agent", "claim"),
+    renew: route("agent", "renew"),
+    settle: route("agent", "settle"),
+    notify: route("admin", "settle"),
+  };
+
   async function lane() {
     while (!stopped) {
       const call = randomCall(setting, random);
       const { status, actionId, digest } = await post("agent", "/v1/actions", call);
+      await followUp({ setting, random, act, calls }, call, { status, actionId });
       // A booking that was undone is held too. Approving it would rightly book again.
       if (call.tool === "wire" && status === "pending")
         await post("approver", `/v1/actions/${actionId}/approve`, { digest });
