@@ -21,6 +21,8 @@ export type {
   Rejection,
   Rollback,
   Settlement,
+  TypedGate,
+  TypedOutcome,
 } from "./gate/index.js";
 export { createGate } from "./gate/index.js";
 export type { PolicyData } from "./policy/schema.js";

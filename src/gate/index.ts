@@ -6,4 +6,5 @@ export type { LimitView } from "./query/limits.js";
 export { everyAction } from "./query/read.js";
 export { type GateServices, isLocalGate, servicesOf } from "./services.js";
 export { applyPolicy } from "./tools.js";
+export type { TypedGate, TypedOutcome } from "./typed.js";
 export type * from "./types.js";

@@ -6,6 +6,7 @@ import { DATA_FOLDER, ignoreInGit } from "../policy/project.js";
 import { openStore } from "../store/open.js";
 import type { Store } from "../store/store.js";
 import { isPool } from "../store/url.js";
+import type { AnyTool } from "../tools/define.js";
 import { Registry } from "../tools/registry.js";
 import { MINUTE } from "../util/duration.js";
 import { environmentHider } from "../util/environment.js";
@@ -26,10 +27,14 @@ import { watchPolicy } from "./maintain/reload.js";
 import { redateAll, settleAllOverdue } from "./maintain/sweep.js";
 import { Listeners } from "./query/listeners.js";
 import { addTools, applicationResolver, declareTools } from "./tools.js";
+import type { ResultsOf, TypedGate } from "./typed.js";
 import type { Gate, GateOptions } from "./types.js";
 import { Work } from "./work.js";
 
 /** Opens a gate, which never keeps a process alive. A bad policy, tool or ledger throws, and no gate opens. */
+export function createGate<const Tools extends readonly AnyTool[] = []>(
+  options?: GateOptions & { tools?: Tools | undefined },
+): Promise<TypedGate<ResultsOf<Tools>>>;
 export async function createGate(options: GateOptions = {}): Promise<Gate> {
   parseInput(inputs.options, options, "createGate");
   if (options.background === false && options.watchPolicy) {

@@ -8,6 +8,7 @@ import { isObject, type Json, type JsonObject } from "../util/json.js";
 import { callback, parseInput, strictObject } from "../util/problems.js";
 import { isPlainObject } from "../util/strict-json.js";
 import type { DeferOptions, Deferred } from "./defer.js";
+import type { AsKept, Widened } from "./results/types.js";
 import { settingsShape, type ToolSettings, timeoutText } from "./settings.js";
 
 /** Draft-07 or 2020-12. */
@@ -73,9 +74,10 @@ export type Reconciliation = { status: "executed"; result?: unknown } | { status
 type Awaitable<T> = T | PromiseLike<T>;
 
 // The functions are methods, whose parameters are bivariant, so that tools of any arguments fit in one `Tool[]`.
-export interface Tool<Args = unknown, Result = unknown> extends ToolSettings {
+export interface Tool<Args = unknown, Result = unknown, Name extends string = string, Output = unknown>
+  extends ToolSettings {
   /** 1 to 128 letters, digits or any of `_ - . : /`. */
-  name: string;
+  name: Name;
   /** For the model. */
   description?: string;
   /** @internal Settings that are only guesses, which any entry in the policy overrides. */
@@ -95,7 +97,7 @@ export interface Tool<Args = unknown, Result = unknown> extends ToolSettings {
   /** An object schema: Standard Schema (zod 4, valibot, arktype), or JSON Schema. */
   input: StandardSchemaV1<unknown, Args> | JsonSchema;
   /** The caller gets this schema's output. A result that breaks it is withheld, and the action has still executed. */
-  output?: StandardSchemaV1 | JsonSchema;
+  output?: StandardSchemaV1<unknown, Output> | JsonSchema;
   /** Does the work. Throw `ToolError` only if it certainly did not happen. */
   execute(args: Args, context: ToolContext): Awaitable<Result | Deferred>;
   /**
@@ -115,7 +117,8 @@ export interface Tool<Args = unknown, Result = unknown> extends ToolSettings {
 }
 
 /** A tool that the gate decides on and never runs. Its caller runs it, between `claim` and `settle`. */
-export interface ExternalTool<Args = unknown, Result = unknown> extends Omit<Tool<Args, Result>, "execute"> {
+export interface ExternalTool<Args = unknown, Result = unknown, Name extends string = string, Output = unknown>
+  extends Omit<Tool<Args, Result, Name, Output>, "execute"> {
   external: true;
   execute?: undefined;
 }
@@ -186,23 +189,67 @@ const definition = strictObject({
     error: "cannot go with external: true, since the caller runs such a tool",
   });
 
-/**
- * Checks a tool's definition, and throws `invalid_tool` for a mistake. With a Standard Schema, the type of its
- * arguments is inferred.
- */
-export function defineTool<Args, Result>(
-  tool: Tool<Args, Result> & { input: StandardSchemaV1<unknown, Args> },
-): Tool<Args, Result>;
-/** With JSON Schema, give the type: `defineTool<{ id: string }>(…)`. */
-// biome-ignore lint/suspicious/noExplicitAny: a JSON Schema gives no static type, and the caller may supply one
-export function defineTool<Args = Record<string, any>, Result = unknown>(
-  tool: Tool<Args, Result> & { input: JsonSchema & { "~standard"?: never } },
-): Tool<Args, Result>;
+type OutputSchema = StandardSchemaV1 | JsonSchema;
+
+/** A tool as `defineTool` takes it. */
+interface Definition<Args, Result, Name extends string, Schema>
+  extends Omit<Tool<Args, Result, Name>, "output" | "undo"> {
+  output?: Schema;
+  undo?(args: Args, result: AsKept<Result>, context: ToolContext): unknown;
+}
+
+/** It asks for another `execute` if this one's result cannot fit `output`. An `unknown` result is left to the schema. */
+type Fitting<Schema, Result> = [Schema] extends [StandardSchemaV1<infer Input, unknown>]
+  ? unknown extends Result
+    ? unknown
+    : [Result] extends [Widened<Input> | Deferred | Error]
+      ? unknown
+      : { execute(...args: never): Awaitable<Widened<Input> | Deferred> }
+  : unknown;
+
+/** What the caller gets. A tool that only defers does not say. */
+type Given<Schema, Result> = [Schema] extends [StandardSchemaV1]
+  ? StandardSchemaV1.InferOutput<Schema>
+  : [Result] extends [Deferred]
+    ? unknown
+    : Result;
+
+// The commonest form comes last, since TypeScript explains a mistake by the last one.
 /** With `external: true`, it has no `execute`. */
+// biome-ignore lint/suspicious/noExplicitAny: a JSON Schema gives no static type, and the caller may supply one
+export function defineTool<
+  Args = Record<string, any>,
+  Result = unknown,
+  const Name extends string = string,
+  Schema extends OutputSchema = OutputSchema,
+>(
+  tool: ExternalTool<Args, Result, Name> & { output?: Schema },
+): ExternalTool<Args, Result, Name, Given<Schema, Result>>;
+/** With JSON Schema, declare the arguments' type: `execute: (args: { id: string }) => …`. */
 // biome-ignore lint/suspicious/noExplicitAny: as above
-export function defineTool<Args = Record<string, any>, Result = unknown>(
-  tool: ExternalTool<Args, Result>,
-): ExternalTool<Args, Result>;
+export function defineTool<
+  Args = Record<string, any>,
+  Result = unknown,
+  const Name extends string = string,
+  Schema extends OutputSchema = OutputSchema,
+>(
+  tool: Definition<Args, Result, Name, Schema> & { input: JsonSchema & { "~standard"?: never } } & Fitting<
+      Schema,
+      Result
+    >,
+): Tool<Args, Result, Name, Given<Schema, Result>>;
+/**
+ * Checks a tool's definition, and throws `invalid_tool` for a mistake. With Standard Schemas, the type of its arguments
+ * is inferred, and `execute` must return the shape that `output` takes.
+ */
+export function defineTool<
+  Args,
+  Result,
+  const Name extends string = string,
+  Schema extends OutputSchema = OutputSchema,
+>(
+  tool: Definition<Args, Result, Name, Schema> & { input: StandardSchemaV1<unknown, Args> } & Fitting<Schema, Result>,
+): Tool<Args, Result, Name, Given<Schema, Result>>;
 export function defineTool(tool: AnyTool): AnyTool {
   checkTool(tool);
   return Object.freeze({ ...tool });

@@ -6,7 +6,7 @@ import { ROOT } from "../support/shared.js";
 
 const TSC = join(ROOT, "node_modules/typescript/bin/tsc");
 
-test("arguments are typed from zod, valibot and arktype schemas", () => {
+test("the built declarations type arguments and results, and refuse what does not fit", () => {
   const command = [TSC, "--project", join(import.meta.dirname, "types")];
   const { status, stdout, stderr } = spawnSync(process.execPath, command, { encoding: "utf8" });
   expect({ status, output: stdout + stderr }).toEqual({ status: 0, output: "" });

@@ -1,7 +1,7 @@
 import { defineTool } from "countersign";
+import { transactional } from "countersign/postgres";
 import type pg from "pg";
 import { z } from "zod";
-import { transactional } from "../../../src/transactional/index.js";
 
 declare const pool: pg.Pool;
 const input = z.object({ account: z.string(), amount: z.number() });
