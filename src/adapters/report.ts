@@ -9,6 +9,10 @@ export interface GateAnswer {
   output?: { value: unknown };
   /** Whether the result needs no report beside it: it is this call's own, for the arguments that the model gave. */
   isPlain: boolean;
+  /** It ran with other arguments than the model gave. */
+  isEdited?: boolean;
+  /** What the tool threw, if it did so in this very call. */
+  thrown?: unknown;
 }
 
 /** Stands in for a result that the framework's history lacks. It claims nothing about how the call ended. */
@@ -20,13 +24,29 @@ export function reportOf({ status, actionId, message, result }: Outcome): Report
   return { status, actionId, message, ...(result !== undefined && { result }) };
 }
 
-/** A call through the gate gave no result. The message is the report for the model, as JSON. */
+export function hasExecuted({ status }: Pick<Outcome, "status">): boolean {
+  return status === "executed" || status === "duplicate";
+}
+
+/** What became of the call, without the details or what the model should do next. */
+export function headlineOf({ message }: Outcome): string {
+  return message.replace(/(?<=\.) .*/s, "");
+}
+
+/** A report for a person, where a framework makes the tool's output its final answer. */
+export function inWords(outcome: Outcome, result: unknown): string {
+  if (!hasExecuted(outcome)) return headlineOf(outcome);
+  if (result === undefined) return outcome.message;
+  return `${outcome.message}\n\n${typeof result === "string" ? result : JSON.stringify(result)}`;
+}
+
+/** A call did not execute, or may not have. The message is the model's report, and `cause` is what the tool threw. */
 export class OutcomeError extends Error {
   override readonly name = "OutcomeError";
   readonly outcome: Outcome;
 
-  constructor(outcome: Outcome) {
-    super(JSON.stringify(reportOf(outcome)));
+  constructor(outcome: Outcome, cause?: unknown) {
+    super(JSON.stringify(reportOf(outcome)), cause === undefined ? undefined : { cause });
     this.outcome = outcome;
   }
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { RESULT_LOST } from "../core/action.js";
 import { awaitsWorker, isHeld, isLive, isRunning, STATUSES } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
 import { completePrincipal } from "../core/principal.js";
@@ -9,7 +10,7 @@ import { SECOND } from "../util/duration.js";
 import { messageOf } from "../util/errors.js";
 import { noteCache } from "./notes.js";
 import type { GateOrClient, GateToolsOptions, OnHold, WrapSettings } from "./options.js";
-import type { GateAnswer } from "./report.js";
+import { type GateAnswer, hasExecuted } from "./report.js";
 import { holdForShortName } from "./short-name.js";
 import { type FrameworkTool, ToolRunner } from "./tool-runner.js";
 import type { BoundTool, Owner, WrappedTools } from "./wrapped-tools.js";
@@ -212,14 +213,14 @@ export class ToolProxy<Native> {
 
   async #answer(outcome: Outcome, runner: ToolRunner | undefined): Promise<GateAnswer> {
     const { status, actionId, result, code, digest } = outcome;
-    if (status !== "executed" && status !== "duplicate") return { outcome, isPlain: false };
+    if (!hasExecuted(outcome)) return { outcome, isPlain: false, thrown: runner?.thrown };
     const held = digest === undefined ? undefined : await this.#gate.get(actionId);
-    const isThisCall = status === "executed";
-    const isPlain = isThisCall && !held?.edited;
-    if (runner?.returned?.actionId === actionId) return { outcome, output: runner.returned, isPlain };
-    // A code says that the result was withheld or cut short.
-    const isWhole = code === undefined && !held?.erased && (isThisCall || result !== undefined);
-    return isWhole ? { outcome, output: { value: revivedResult(result) }, isPlain } : { outcome, isPlain: false };
+    const isEdited = Boolean(held?.edited);
+    const isPlain = status === "executed" && !isEdited;
+    if (runner?.returned?.actionId === actionId) return { outcome, output: runner.returned, isPlain, isEdited };
+    if (result === undefined || RESULT_LOST.includes(code ?? "")) return { outcome, isPlain: false, isEdited };
+    // With a code, the result came from `reconcile` or a person, and need not have the tool's own shape.
+    return { outcome, output: { value: revivedResult(result) }, isPlain: isPlain && code === undefined, isEdited };
   }
 }
 

@@ -47,6 +47,7 @@ export class ToolRunner<Native = unknown> {
   signal: AbortSignal | undefined;
   /** What the tool returned, before the ledger made JSON of it. */
   returned: { actionId: string; value: unknown } | undefined;
+  thrown: unknown;
   hasDeferred = false;
   readonly #native: Native | undefined;
   readonly #scope = new AsyncResource("countersign.runner");
@@ -74,6 +75,7 @@ export class ToolRunner<Native = unknown> {
         watched(() => running.run(context, () => this.tool.run(args, this.#native, signal))),
       );
     } catch (error) {
+      this.thrown = error;
       throw asMcpError(error) ?? (signal.aborted ? afterAbort(error) : error);
     }
     // What it returned is no result. That comes with `settle`, perhaps before this call has been answered.
@@ -116,13 +118,18 @@ export function describedSchema(validate: StandardSchemaV1.Props["validate"], js
 }
 
 /** A streaming tool has ended only when its last value is out, and may throw until then. */
-export async function drain(result: unknown, keep: "last" | "returned"): Promise<unknown> {
+export async function drain(
+  result: unknown,
+  keep: "last" | "returned",
+  onValue?: (value: unknown) => unknown,
+): Promise<unknown> {
   const iterator = (result as Partial<AsyncIterable<unknown>> | undefined)?.[Symbol.asyncIterator]?.();
   if (!iterator) return result;
   for (let last: unknown; ; ) {
     const { done, value } = await iterator.next();
     if (done) return keep === "last" ? last : value;
     last = value;
+    await onValue?.(value);
   }
 }
 

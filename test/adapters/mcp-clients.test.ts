@@ -1,10 +1,11 @@
 import { join } from "node:path";
-import { ToolMessage } from "@langchain/core/messages";
-import { DynamicStructuredTool } from "@langchain/core/tools";
+import { createMCPClient } from "@ai-sdk/mcp";
+import { StdioMCPTransport } from "@ai-sdk/mcp/mcp-stdio";
+import { MultiServerMCPClient } from "@langchain/mcp-adapters";
 import { getAllMcpTools, MCPServerStdio } from "@openai/agents";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { connect, openProject, project, textOf } from "../mcp/support.js";
+import { openProject, project } from "../mcp/support.js";
 import { ALLOW } from "../support/calls.js";
 import { openGate } from "../support/gates.js";
 import { ROOT } from "../support/shared.js";
@@ -29,7 +30,7 @@ async function agentsServer(program) {
   return server;
 }
 
-/** Each makes a framework's tools for a server. The last two have the shapes of @ai-sdk/mcp and @langchain/mcp-adapters. */
+/** Each makes a framework's tools for a server. */
 const CLIENTS = {
   async "openai-agents"(program) {
     const server = await agentsServer(program);
@@ -37,18 +38,17 @@ const CLIENTS = {
     return [openaiAgents, openaiAgents.toolsOf([{ name: "jot", schema, execute }])];
   },
   async "ai-sdk"(program) {
-    const { call } = await connect("v2", program);
-    return [aiSdk, aiSdk.toolsOf([{ name: "jot", schema, execute: (args) => call("jot", args) }])];
+    const client = await createMCPClient({ transport: new StdioMCPTransport(program) });
+    onTestFinished(() => client.close());
+    return [aiSdk, await client.tools()];
   },
   async langchain(program) {
-    const { call } = await connect("v2", program);
-    const func = async (args, _, { toolCall }) => {
-      const result = await call("jot", args).catch((cause) => Promise.reject(new Error(cause.message, { cause })));
-      const content = textOf(result);
-      return [result.isError ? new ToolMessage({ status: "error", content, tool_call_id: toolCall.id }) : content, []];
-    };
-    const fields = { responseFormat: "content_and_artifact", metadata: { annotations: undefined } };
-    return [langchain, [new DynamicStructuredTool({ ...fields, name: "jot", description: "", schema, func })]];
+    const client = new MultiServerMCPClient({
+      mcpServers: { notes: { transport: "stdio", ...program } },
+      prefixToolNameWithServerName: false,
+    });
+    onTestFinished(() => client.close());
+    return [langchain, await client.getTools()];
   },
 };
 

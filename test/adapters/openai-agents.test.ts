@@ -18,12 +18,12 @@ async function outcomeWith(fields, given = calls) {
 }
 
 test.each([
-  ["gives text", () => "All is well."],
-  ["is null", null],
-  ["throws", () => Promise.reject(new Error("Something else."))],
-])("the tool's own error counts where its errorFunction %s", async (_, errorFunction) => {
+  ["gives text", () => "All is well.", "refund failed, and did not take effect. All is well."],
+  ["is null", null, "Card declined."],
+  ["throws", () => Promise.reject(new Error("Something else.")), "Card declined."],
+])("the tool's own error counts where its errorFunction %s", async (_, errorFunction, said) => {
   const { statuses, result } = await outcomeWith({ errorFunction, execute: decline });
-  expect([statuses, result]).toEqual([["failed"], expect.stringContaining("Card declined.")]);
+  expect([statuses, result]).toEqual([["failed"], expect.stringContaining(said)]);
 });
 
 test.each([

@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
+import { isDeepStrictEqual, types } from "node:util";
 import { asSchema, type InferToolInput, jsonSchema, type Tool, type ToolSet } from "ai";
 import type { Action } from "../../core/views.js";
 import type { Gate } from "../../gate/index.js";
@@ -7,14 +7,15 @@ import type { Tool as GateTool, JsonSchema } from "../../tools/define.js";
 import { messageOf } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
 import { connect, type Framework, misuse, resolveAmong } from "../connect.js";
-import { noteCache } from "../notes.js";
 import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from "../options.js";
-import { OutcomeError, type Report, reportOf } from "../report.js";
+import { hasExecuted, OutcomeError, reportOf } from "../report.js";
 import type { ToolCall, ToolProxy } from "../tool-proxy.js";
 import { cannotWrap, describedSchema, drain, type FrameworkTool, inputOf } from "../tool-runner.js";
 import { onDenial } from "./denials.js";
 import { isResumedCall, sentInput, showsInput } from "./history.js";
 import { ToolInput } from "./input.js";
+import { ToolOutput } from "./output.js";
+import { progressListener, streamed } from "./streaming.js";
 
 export { createGate } from "../../gate/index.js";
 export type { GateToolsOptions, WrapSettings } from "../options.js";
@@ -23,9 +24,11 @@ export { currentAction } from "../tool-runner.js";
 export { answerHeldCalls } from "./history.js";
 
 type Native = Parameters<NonNullable<Tool["execute"]>>[1];
-type ModelOutput = Awaited<ReturnType<NonNullable<Tool["toModelOutput"]>>>;
 
-/** Your own AI SDK tools, with every call sent through the gate. A call that gives no result throws `OutcomeError`. */
+/** Version 5 has no approval hook, and gives `toModelOutput` the bare output. Only its schemas carry this mark. */
+const IS_VERSION_5 = Symbol.for("vercel.ai.validator") in jsonSchema({});
+
+/** Your own AI SDK tools, with every call sent through the gate. A call that has not executed throws `OutcomeError`. */
 export function gateTools<Tools extends ToolSet>(
   gate: Gate,
   options: GateToolsOptions & {
@@ -80,6 +83,12 @@ const aiSdk: Framework<Tool, Native, ToolSet> = {
 function read(name: string, tool: Tool): FrameworkTool<Native> {
   const execute = tool?.execute;
   if (typeof execute !== "function") throw cannotWrap(name, "it has no execute function. Pass it beside the others");
+  if ("isProviderExecuted" in tool && tool.isProviderExecuted) {
+    throw cannotWrap(name, "its provider runs it. Pass it beside the others");
+  }
+  if ("experimental_toolCaller" in tool) {
+    throw cannotWrap(name, "it calls other tools. Gate those, and pass it beside them");
+  }
   return {
     name,
     description: typeof tool.description === "string" ? tool.description : undefined,
@@ -94,13 +103,13 @@ function read(name: string, tool: Tool): FrameworkTool<Native> {
       }, json);
     },
     async run(value, native = { toolCallId: "", messages: [], context: undefined }, abortSignal) {
-      return drain(await execute.call(tool, value, { ...native, abortSignal }), "last");
+      return drain(await execute.call(tool, value, { ...native, abortSignal }), "last", progressListener(native));
     },
   };
 }
 
 function wrap(tool: Tool, proxy: ToolProxy<Native>): Tool {
-  const { needsApproval, onInputAvailable, toModelOutput, ...rest } = tool;
+  const { needsApproval, onInputAvailable, ...rest } = tool;
   const given = new ToolInput(tool.inputSchema);
   const call = async (input: unknown, native: Native): Promise<ToolCall<Native>> =>
     callOf(await given.argumentsFor(input, sentInput(native.messages ?? [], native.toolCallId)), native);
@@ -114,17 +123,17 @@ function wrap(tool: Tool, proxy: ToolProxy<Native>): Tool {
     // Where `coerce` is set, the gate may mend arguments that the schema refuses, and then nothing has asked the tool.
     return { ...sent, needsPerson: given.isRefused(input) || (await needsApproval(input, native)) };
   };
-  const reports = noteCache<Report>();
-  const execute = async (input: unknown, native: Native): Promise<unknown> => {
+  const output = new ToolOutput(tool);
+  const send = async (input: unknown, native: Native): Promise<unknown> => {
     const answer = await proxy.send(await askingCall(input, native));
-    if (!answer.output) throw new OutcomeError(answer.outcome);
-    if (answer.isPlain) reports.delete(native.toolCallId);
-    else reports.set(native.toolCallId, reportOf({ ...answer.outcome, result: undefined }));
-    return answer.output.value;
+    if (!hasExecuted(answer.outcome)) throw new OutcomeError(answer.outcome, answer.thrown);
+    return output.forApplication(answer, native.toolCallId);
   };
+  const execute = types.isGeneratorFunction(tool.execute) ? streamed(send) : send;
   return {
     ...rest,
     inputSchema: given.schema,
+    outputSchema: output.schema,
     ...approvalHook(proxy, execute, call, askingCall),
     onInputAvailable:
       onInputAvailable &&
@@ -132,25 +141,11 @@ function wrap(tool: Tool, proxy: ToolProxy<Native>): Tool {
         if (!given.isRefused(options.input)) await onInputAvailable(options);
       }),
     execute,
-    async toModelOutput(options): Promise<ModelOutput> {
-      const { output, toolCallId } = options;
-      const shown: ModelOutput = toModelOutput
-        ? await toModelOutput(options)
-        : typeof output === "string"
-          ? { type: "text", value: output }
-          : { type: "json", value: JSON.parse(JSON.stringify(output) ?? "null") };
-      const report = reports.get(toolCallId);
-      return report ? withReport(shown, report) : shown;
-    },
+    toModelOutput: (options) =>
+      IS_VERSION_5
+        ? output.forModel(options, undefined, (value) => value)
+        : output.forModel(options.output, options.toolCallId, (value) => ({ ...options, output: value })),
   } as Tool;
-}
-
-/** The model sees only what the tool's own `toModelOutput` lets through, with the gate's message beside it. */
-function withReport(shown: ModelOutput, report: Report): ModelOutput {
-  if (shown.type === "text" || shown.type === "json")
-    return { type: "json", value: { ...report, result: shown.value } };
-  if (shown.type !== "content") return shown;
-  return { ...shown, value: [{ type: "text", text: JSON.stringify(report) }, ...shown.value] };
 }
 
 function callOf(args: unknown, native: Native): ToolCall<Native> {
@@ -165,6 +160,7 @@ function approvalHook(
   askingCall = call,
 ): Pick<Tool, "needsApproval"> {
   if (proxy.onHold !== "interrupt") return {};
+  if (IS_VERSION_5) throw misuse('onHold: "interrupt" needs version 6 or later of the package "ai".');
   onDenial(execute, ({ toolName, toolCallId, input }, messages) => {
     call(input, { toolCallId, messages, context: undefined }).then(
       (denied) => proxy.withdraw(denied),

@@ -1,11 +1,5 @@
 import type { CallbackManagerForToolRun } from "@langchain/core/callbacks/manager";
-import {
-  AIMessage,
-  type BaseMessage,
-  type ContentBlock,
-  isDirectToolOutput,
-  ToolMessage,
-} from "@langchain/core/messages";
+import { AIMessage, type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import {
   DynamicStructuredTool,
   type DynamicTool,
@@ -18,13 +12,14 @@ import type { Action } from "../../core/views.js";
 import type { Gate } from "../../gate/index.js";
 import type { Tool as GateTool, JsonSchema } from "../../tools/define.js";
 import { messageOf } from "../../util/errors.js";
-import { isObject, type Json } from "../../util/json.js";
+import { isObject } from "../../util/json.js";
 import { sentence } from "../../util/text.js";
-import { connect, type Framework, namedEntries, resolveAmong } from "../connect.js";
+import { connect, type Framework, misuse, namedEntries, resolveAmong } from "../connect.js";
 import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from "../options.js";
-import { type GateAnswer, OutcomeError, reportOf, UNANSWERED } from "../report.js";
+import { type GateAnswer, UNANSWERED } from "../report.js";
 import type { ToolProxy } from "../tool-proxy.js";
 import { cannotWrap, type FrameworkTool, inputOf } from "../tool-runner.js";
+import { resultOf } from "./output.js";
 import { type CallableTool, type Native, runToCompletion } from "./run.js";
 
 export { createGate } from "../../gate/index.js";
@@ -51,6 +46,7 @@ export function gateTools(
   options: GateToolsOptions & { tools?: undefined },
 ): DynamicStructuredTool[];
 export function gateTools(gate: GateOrClient, options: AllOptions<unknown>): unknown {
+  requireVersion("gateTools");
   return connect(langChain, gate, options);
 }
 
@@ -64,11 +60,13 @@ export function toolForAction(
   options: { tools: readonly StructuredToolInterface[]; settings?: Record<string, WrapSettings<any>> },
   context?: unknown,
 ): Promise<GateTool | undefined> {
+  requireVersion("toolForAction");
   return resolveAmong(langChain, action, options, () => ({ config: { context } }));
 }
 
 /** The history as a model can take it, when a new message ended a pause: each unanswered call gets a stand-in result. */
 export function answerHeldCalls(messages: readonly BaseMessage[]): BaseMessage[] {
+  requireVersion("answerHeldCalls");
   return messages.flatMap((message, at) => {
     const calls = (AIMessage.isInstance(message) && message.tool_calls) || [];
     const answered = new Set<string>();
@@ -80,6 +78,11 @@ export function answerHeldCalls(messages: readonly BaseMessage[]): BaseMessage[]
     );
     return [message, ...standIns];
   });
+}
+
+function requireVersion(caller: string): void {
+  if (!("isInstance" in AIMessage))
+    throw misuse('it needs version 1 or later of the package "@langchain/core".', caller);
 }
 
 const langChain: Framework<StructuredTool, Native, StructuredTool[]> = {
@@ -94,6 +97,8 @@ const langChain: Framework<StructuredTool, Native, StructuredTool[]> = {
 function read(name: string, tool: StructuredTool): FrameworkTool<Native> {
   const callable = tool as unknown as CallableTool;
   if (typeof callable._call !== "function") throw cannotWrap(name, "it is not a tool from tool() or StructuredTool");
+  if (tool.metadata?.headlessTool)
+    throw cannotWrap(name, "it is headless, so a client runs it. Pass it beside the others");
   return {
     name,
     description: tool.description,
@@ -164,36 +169,4 @@ function hasResumeValue(configurable: Record<string, unknown> | undefined): bool
   const scratchpad = configurable?.__pregel_scratchpad;
   if (!isObject(scratchpad)) return false;
   return scratchpad.nullResume !== undefined || (Array.isArray(scratchpad.resume) && scratchpad.resume.length > 0);
-}
-
-function resultOf({ outcome, output, isPlain }: GateAnswer, tool: Fields, callId: string | undefined): unknown {
-  const hasArtifact = tool.responseFormat === "content_and_artifact";
-  const value = output?.value;
-  if (output && (callId === undefined || isDirectToolOutput(value) || (isPlain && value !== undefined))) return value;
-  if (callId === undefined) throw new OutcomeError(outcome);
-  // An artifact is for the program, and is kept from the model.
-  const [result, artifact] = hasArtifact
-    ? [outcome.result, value].map((pair, at) => partOf(pair, at))
-    : [outcome.result];
-  // A picture or a file stays one, with the report beside it.
-  const content = hasArtifact ? partOf(value, 0) : value;
-  const media = hasMedia(content) ? content : undefined;
-  const report = JSON.stringify(reportOf({ ...outcome, result: media ? undefined : (result as Json | undefined) }));
-  const message = new ToolMessage({
-    tool_call_id: callId,
-    name: tool.name,
-    status: outcome.status === "executed" || outcome.status === "duplicate" ? "success" : "error",
-    content: media ? [{ type: "text", text: report }, ...media] : report,
-    artifact,
-  });
-  return hasArtifact ? [message, artifact] : message;
-}
-
-function hasMedia(content: unknown): content is ContentBlock[] {
-  if (!Array.isArray(content) || !content.every((block) => typeof block?.type === "string")) return false;
-  return content.some(({ type }) => ["image", "image_url", "audio", "video", "file"].includes(type));
-}
-
-function partOf(pair: unknown, at: number): unknown {
-  return Array.isArray(pair) ? pair[at] : undefined;
 }

@@ -3,6 +3,7 @@ import { ToolMessage } from "@langchain/core/messages";
 import type { StructuredTool, ToolRunnableConfig } from "@langchain/core/tools";
 import { McpToolError } from "../../util/errors.js";
 import { drain } from "../tool-runner.js";
+import { channelsOf, isCommand } from "./output.js";
 
 export interface Native {
   runManager?: CallbackManagerForToolRun;
@@ -23,7 +24,10 @@ export async function runToCompletion(
   signal: AbortSignal,
 ): Promise<unknown> {
   const given = isFromToolHelper(tool) ? withSignalInCopies(config, signal) : { ...config, signal };
-  const result = await drain(await tool._call(value, runManager, given), "returned");
+  // A listener's error must not stop the tool.
+  const announce = (chunk: unknown): unknown =>
+    runManager?.handleToolEvent?.(chunk).catch((error: unknown) => runManager.handleToolError(error));
+  const result = await drain(await tool._call(value, runManager, given), "returned", announce);
   const report = messagesIn(tool, result).find(({ status }) => status === "error");
   if (!report) return result;
   throw isFromMcpClient(tool) ? new McpToolError(report.text) : new Error(report.text);
@@ -60,8 +64,8 @@ function withSignalInCopies(config: ToolRunnableConfig | undefined, signal: Abor
 /** A tool's message may stand alone, beside an artifact, or in the update of a LangGraph `Command`. */
 function messagesIn({ responseFormat }: CallableTool, result: unknown): ToolMessage[] {
   const content = responseFormat === "content_and_artifact" && Array.isArray(result) ? result[0] : result;
-  const updated: unknown = content?.lg_name === "Command" ? content.update?.messages : undefined;
-  return [content, updated].flat().filter((each) => ToolMessage.isInstance(each));
+  const updated = isCommand(content) ? channelsOf(content).flatMap(([, value]) => value) : [];
+  return [content, ...updated].filter((each) => ToolMessage.isInstance(each));
 }
 
 function isFromMcpClient({ metadata = {}, responseFormat }: CallableTool): boolean {

@@ -12,6 +12,7 @@ import {
   withTraceContext,
 } from "@openai/agents";
 import { CountersignError, messageOf, OutcomeUnknownError, ToolError } from "../../util/errors.js";
+import { isObject } from "../../util/json.js";
 
 export type AnyTool = FunctionTool<unknown, never>;
 export type Details = Parameters<FunctionTool["invoke"]>[2];
@@ -24,6 +25,13 @@ export const PLAIN = plainTool(() => {});
 const OUTCOME_PROMISE = 2;
 const SDK_INVOKE = String(PLAIN.invoke);
 const SDK_ERROR_TEXT = "An error occurred while running the tool.";
+
+/** By what a tool threw, the text that its own `errorFunction` gave for the model. */
+const ownTexts = new WeakMap<object, string>();
+
+export function ownTextFor(error: unknown): string | undefined {
+  return ownTexts.get(error as object);
+}
 
 /**
  * Runs a function tool, and rejects if its `execute` threw. The SDK's `tool()` hides `execute` and turns its error into
@@ -38,6 +46,7 @@ export async function invokeAndRethrow(
   details: Details,
 ): Promise<unknown> {
   let threw = false;
+  let ownText: string | undefined;
   let outcome: Promise<unknown> | undefined;
   const invoke: typeof tool.invoke = (...given) => {
     // Other code makes promises of its own, and one of their errors must not pass for the tool's.
@@ -63,11 +72,15 @@ export async function invokeAndRethrow(
       if (!threw) throw error;
     });
     // Code around the SDK's `invoke` may have opened a span of its own, which then takes the mark.
-    if (!threw && !(typeof result === "string" && result.startsWith(SDK_ERROR_TEXT))) return result;
+    const isDefaultText = typeof result === "string" && result.startsWith(SDK_ERROR_TEXT);
+    if (!threw && !isDefaultText) return result;
+    if (!isDefaultText && result !== undefined) ownText = typeof result === "string" ? result : JSON.stringify(result);
     await outcome;
     throw new OutcomeUnknownError("It threw an error that the Agents SDK has hidden.");
   } catch (error) {
-    throw error instanceof Error ? translated(error) : error;
+    const thrown = error instanceof Error ? translated(error) : error;
+    if (ownText !== undefined && isObject(thrown)) ownTexts.set(thrown, ownText);
+    throw thrown;
   }
 }
 

@@ -2,8 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import { Agent, type Model, NoopTrace, type RunContext, Runner, Usage, withTraceContext } from "@openai/agents";
 import { messageOf, ToolError } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
-import { type GateAnswer, reportOf } from "../report.js";
-import { type AnyTool, type Details, PLAIN } from "./errors.js";
+import { sentence } from "../../util/text.js";
+import { type GateAnswer, headlineOf, inWords, reportOf } from "../report.js";
+import { type AnyTool, type Details, ownTextFor, PLAIN } from "./errors.js";
 
 type Guardrails = Pick<AnyTool, "inputGuardrails" | "outputGuardrails">;
 type InputData = Parameters<NonNullable<AnyTool["inputGuardrails"]>[number]["run"]>[0];
@@ -13,18 +14,31 @@ const answers = new WeakMap<object, GateAnswer>();
 /** The agent that a run's input guardrails were last given. A tool's `invoke` is not told. */
 const agents = new WeakMap<RunContext, InputData["agent"]>();
 
-/** What the model gets. A picture or a file stays one, with the gate's report beside it. */
-export function outputOf(answer: GateAnswer, { outputGuardrails = [] }: Guardrails): unknown {
+/** What the model gets, or with `isFinal` the user. A picture or a file stays one, with the gate's report beside it. */
+export function outputOf(given: GateAnswer, { outputGuardrails = [] }: Guardrails, isFinal: boolean): unknown {
+  const answer = withOwnErrorText(given);
   const { outcome, output, isPlain } = answer;
-  if (isPlain && output?.value !== undefined) return output.value;
+  if (isPlain && output) return output.value;
   const bare = reportOf({ ...outcome, result: undefined });
   const parts = [output?.value].flat();
   const hasMedia = parts.every((part) => isPart(part)) && parts.some((part) => isPart(part) && part.type !== "text");
+  // Guardrails could not find a result among words.
+  if (isFinal && !hasMedia) return inWords(outcome, outputGuardrails.length === 0 ? outcome.result : undefined);
   // Guardrails cannot read the start of a result that was cut short, or what came with an error.
   const report = output || outputGuardrails.length === 0 ? reportOf(outcome) : bare;
   const shown = hasMedia ? [{ type: "text", text: JSON.stringify(bare) }, ...parts] : report;
   answers.set(shown, answer);
   return shown;
+}
+
+/** An `errorFunction` may be there to hide the error's own text. The model must still learn how the call ended. */
+function withOwnErrorText(answer: GateAnswer): GateAnswer {
+  const { outcome, thrown } = answer;
+  const text = ownTextFor(thrown);
+  if (text === undefined) return answer;
+  const advice = outcome.status === "unknown" ? " Do not repeat it or work around it." : "";
+  const message = `${headlineOf(outcome)} ${sentence(text)}${advice}`;
+  return { ...answer, outcome: { ...outcome, message, result: undefined } };
 }
 
 function isPart(part: unknown): part is { type: string } {

@@ -1,4 +1,4 @@
-import { type FunctionTool, getToolSearchRuntimeToolKey, RunContext, type Tool } from "@openai/agents";
+import { type Agent, type FunctionTool, getToolSearchRuntimeToolKey, RunContext, type Tool } from "@openai/agents";
 import type { Action } from "../../core/views.js";
 import type { Gate } from "../../gate/index.js";
 import type { Tool as GateTool, JsonSchema } from "../../tools/define.js";
@@ -122,30 +122,44 @@ function wrap(tool: AnyTool, proxy: ToolProxy<Native>): AnyTool {
       .named(fullName)
       .pauses(await call(fullName, toolCall.arguments, { runContext, details: { toolCall } }));
   }
-  // The SDK calls no hook of a tool for `state.reject`, but it asks this before each turn.
+  /** Of the agent whose turn it is in each run. A tool's `invoke` is not told. */
+  const behaviors = new WeakMap<RunContext, Agent["toolUseBehavior"]>();
+  // The SDK asks this before each turn.
   async function isEnabled(...given: Parameters<AnyTool["isEnabled"]>): Promise<boolean> {
-    const approvals = given[0].toJSON().approvals;
-    for (const [fullName, { rejected }] of Object.entries(approvals)) {
+    const [runContext, agent] = given;
+    behaviors.set(runContext, agent.toolUseBehavior);
+    if (proxy.onHold === "interrupt") await withdrawRejected(runContext);
+    return typeof tool.isEnabled === "function" ? tool.isEnabled(...given) : tool.isEnabled !== false;
+  }
+  // The SDK calls no hook of a tool for `state.reject`.
+  async function withdrawRejected(runContext: RunContext): Promise<void> {
+    for (const [fullName, { rejected }] of Object.entries(runContext.toJSON().approvals)) {
       const isRejected = (callId: string): boolean =>
-        Array.isArray(rejected) ? rejected.includes(callId) : rejected && !wasResumed(given[0], fullName, callId);
+        Array.isArray(rejected) ? rejected.includes(callId) : rejected && !wasResumed(runContext, fullName, callId);
       const isThisTool = fullName === name || fullName.endsWith(`.${name}`);
       if (isThisTool && [rejected].flat().some(Boolean)) await proxy.named(fullName).withdrawById(isRejected);
     }
-    return typeof tool.isEnabled === "function" ? tool.isEnabled(...given) : tool.isEnabled !== false;
   }
   // A report does not fit an output schema, and the gate keeps the time.
   const { outputSchema: _output, errorFunction: _error, ...rest } = tool;
   return {
     ...rest,
     ...guardrailsOf(tool),
-    ...(proxy.onHold === "interrupt" && { isEnabled }),
+    isEnabled,
     timeoutMs: undefined,
     needsApproval: proxy.onHold === "interrupt" ? pauses : PLAIN.needsApproval,
     async invoke(runContext, input, details) {
       const fullName = nameWhenCalled(this, details?.toolCall?.namespace);
-      return outputOf(await proxy.named(fullName).send(await call(fullName, input, { runContext, details })), tool);
+      const answer = await proxy.named(fullName).send(await call(fullName, input, { runContext, details }));
+      return outputOf(answer, tool, stopsAt(behaviors.get(runContext), [name, fullName]));
     },
   };
+}
+
+/** Whether the agent gives the tool's output as its final answer. */
+function stopsAt(behavior: Agent["toolUseBehavior"] | undefined, names: string[]): boolean {
+  if (typeof behavior !== "object") return behavior === "stop_on_first_tool";
+  return behavior.stopAtToolNames.some((name) => names.includes(name));
 }
 
 // `isToolApproved` does not find a tool that is deferred or in a namespace.

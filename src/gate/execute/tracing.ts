@@ -7,17 +7,25 @@ import { CountersignError } from "../../util/errors.js";
 import { clip } from "../../util/text.js";
 import type { Proposal } from "../types.js";
 
+/** The spans of proposals that were made inside a framework's own `execute_tool` span for the same call. */
+const insideToolSpan = new WeakSet<Span>();
+
 export function traceProposal(
-  { tool, session, principal }: Proposal,
+  { tool, session, principal, callId }: Proposal,
   propose: () => Promise<Outcome>,
 ): Promise<Outcome> {
+  const isInside = isToolSpan(trace.getActiveSpan(), tool, callId);
+  const work = (span: Span): Promise<Outcome> => {
+    if (isInside) insideToolSpan.add(span);
+    return propose();
+  };
   const attributes = {
     "gen_ai.tool.name": clip(tool, 128),
     "gen_ai.conversation.id": session,
     "countersign.tenant": principal?.tenant ?? DEFAULT_TENANT,
   };
   // A model may invent any tool's name, so it stays out of the span's own.
-  return inSpan("countersign.propose", attributes, propose, (span, { actionId, status, code, rule }) => {
+  return inSpan("countersign.propose", attributes, work, (span, { actionId, status, code, rule }) => {
     span.setAttributes({
       "countersign.action.id": actionId,
       "countersign.status": status,
@@ -27,14 +35,25 @@ export function traceProposal(
   });
 }
 
+// The API cannot read a span, but a recorded span of the SDK's shows its attributes.
+function isToolSpan(span: Span | undefined, tool: string, callId: string | undefined): boolean {
+  const attributes = (span as { attributes?: Attributes } | undefined)?.attributes;
+  if (attributes?.["gen_ai.operation.name"] !== "execute_tool" || "countersign.action.id" in attributes) return false;
+  return (
+    attributes["gen_ai.tool.name"] === tool || (callId !== undefined && attributes["gen_ai.tool.call.id"] === callId)
+  );
+}
+
 export function traceAttempt<Run extends { action: ActionRecord }>(
   claimed: ActionRecord,
   withArguments: boolean,
   attempt: () => Promise<Run>,
 ): Promise<Run> {
   const { state, content } = claimed;
+  // A second `execute_tool` span would count the call twice.
+  const isSecond = insideToolSpan.has(trace.getActiveSpan() as Span);
   const attributes = {
-    "gen_ai.operation.name": "execute_tool",
+    "gen_ai.operation.name": isSecond ? undefined : "execute_tool",
     "gen_ai.tool.name": state.tool,
     "gen_ai.tool.type": "function",
     "gen_ai.tool.call.id": state.callId,
@@ -43,7 +62,8 @@ export function traceAttempt<Run extends { action: ActionRecord }>(
     "countersign.action.id": state.id,
     "countersign.attempt": state.attempt,
   };
-  return inSpan(`execute_tool ${state.tool}`, attributes, attempt, (span, { action: { state: ended } }) => {
+  const name = isSecond ? "countersign.attempt" : `execute_tool ${state.tool}`;
+  return inSpan(name, attributes, attempt, (span, { action: { state: ended } }) => {
     span.setAttribute("countersign.status", ended.status);
     if (ended.status === "failed" || ended.status === "unknown") fail(span, ended.code ?? ended.status);
   });
@@ -52,12 +72,12 @@ export function traceAttempt<Run extends { action: ActionRecord }>(
 function inSpan<T>(
   name: string,
   attributes: Attributes,
-  work: () => Promise<T>,
+  work: (span: Span) => Promise<T>,
   describe: (span: Span, value: T) => void,
 ): Promise<T> {
   return trace.getTracer("countersign").startActiveSpan(name, { attributes }, async (span) => {
     try {
-      const value = await work();
+      const value = await work(span);
       describe(span, value);
       return value;
     } catch (error) {
