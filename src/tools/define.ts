@@ -189,6 +189,9 @@ const definition = strictObject({
     error: "cannot go with external: true, since the caller runs such a tool",
   });
 
+// biome-ignore lint/suspicious/noExplicitAny: a JSON Schema gives no static type, and the caller may supply one
+type UntypedArgs = Record<string, any>;
+
 type OutputSchema = StandardSchemaV1 | JsonSchema;
 
 /** A tool as `defineTool` takes it. */
@@ -216,9 +219,8 @@ type Given<Schema, Result> = [Schema] extends [StandardSchemaV1]
 
 // The commonest form comes last, since TypeScript explains a mistake by the last one.
 /** With `external: true`, it has no `execute`. */
-// biome-ignore lint/suspicious/noExplicitAny: a JSON Schema gives no static type, and the caller may supply one
 export function defineTool<
-  Args = Record<string, any>,
+  Args = UntypedArgs,
   Result = unknown,
   const Name extends string = string,
   Schema extends OutputSchema = OutputSchema,
@@ -226,9 +228,8 @@ export function defineTool<
   tool: ExternalTool<Args, Result, Name> & { output?: Schema },
 ): ExternalTool<Args, Result, Name, Given<Schema, Result>>;
 /** With JSON Schema, declare the arguments' type: `execute: (args: { id: string }) => …`. */
-// biome-ignore lint/suspicious/noExplicitAny: as above
 export function defineTool<
-  Args = Record<string, any>,
+  Args = UntypedArgs,
   Result = unknown,
   const Name extends string = string,
   Schema extends OutputSchema = OutputSchema,
