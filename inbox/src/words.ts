@@ -1,6 +1,7 @@
 import type { Tier } from "../../src/core/action.js";
 import type { Status } from "../../src/core/lifecycle.js";
 import type { Action } from "../../src/core/views.js";
+import type { LimitView } from "../../src/gate/query/limits.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../src/util/duration.js";
 import { clip } from "../../src/util/text.js";
 
@@ -62,6 +63,9 @@ export function formatMoment(at: string): string {
   return MOMENT.format(new Date(at));
 }
 
-export function describeScope({ per, window }: { per: string; window?: string }): string {
-  return `${per === "global" ? "overall" : `per ${per}`}${window ? `, in any ${window}` : ""}`;
+export function describeScope(limit: Pick<LimitView, "per" | "by" | "window" | "period" | "timeZone">): string {
+  const { per, by, window, period, timeZone = "UTC" } = limit;
+  const scopes = [per === "global" ? [] : per, by ?? []].flat();
+  const time = window ? `, in any ${window}` : period ? `, in a calendar ${period} (${timeZone})` : "";
+  return `${scopes.length === 0 ? "overall" : `per ${scopes.join(" and ")}`}${time}`;
 }

@@ -51,9 +51,11 @@ export function connect<Tool, Native, Tools>(
 
   if (!isLocalGate(gate)) {
     if (tools !== undefined) throw misuse("a remote client serves the server's tools, and cannot wrap yours.");
+    if (options.context)
+      throw misuse("an agent's token cannot send a context. Give the server's tool a context function.");
     return declared(gate.declarations("anthropic"), { session, principal: options.principal });
   }
-  const caller = { session, principal: completePrincipal(options.principal) };
+  const caller = { session, principal: completePrincipal(options.principal), context: options.context };
   const { tenant } = caller.principal;
   if (tools === undefined) return declared(gate.declarations("anthropic", { tenant, session }), caller);
   return wrapAll(framework, gate, caller, options);
@@ -62,14 +64,15 @@ export function connect<Tool, Native, Tools>(
 function wrapAll<Tool, Native, Tools>(
   framework: Framework<Tool, Native, Tools>,
   gate: Gate,
-  caller: { session: string; principal: Principal },
+  caller: Caller & { principal: Principal },
   { tools, settings = {}, onHold = "report" }: AllOptions<unknown>,
 ): Tools {
   const entries = framework.entriesOf(tools);
   const names = entries.map(([name]) => name);
   checkNames(names, Object.keys(settings));
   servicesOf(gate).tools.noteNames(names);
-  const owner = { ...caller, tenant: caller.principal.tenant };
+  const { session, principal } = caller;
+  const owner = { session, principal, tenant: principal.tenant };
   const proxies: ToolProxy<Native>[] = [];
   const wrapped = entries.map(([name, original]): [string, Tool] => {
     const tool = framework.read(name, original);

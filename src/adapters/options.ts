@@ -21,6 +21,8 @@ export interface GateToolsOptions {
   session: string;
   /** The default is `{ id: "agent", tenant: "default" }`. With a remote client, it is the token's. */
   principal?: Proposal["principal"];
+  /** What the application knows, for rules, limits and approvers. The model never sees it. It needs a local gate. */
+  context?: Proposal["context"];
   /** What a held call does: tells the model (the default), waits for the decision, or pauses the framework's run. */
   onHold?: OnHold;
 }
@@ -28,7 +30,7 @@ export interface GateToolsOptions {
 /** What `defineTool` takes and a framework's tool has no place for. */
 export interface WrapSettings<Args = unknown>
   extends ToolSettings,
-    Pick<Tool<Args>, "key" | "preview" | "reconcile" | "undo"> {
+    Pick<Tool<Args>, "key" | "context" | "preview" | "reconcile" | "undo"> {
   /** The tool never reads its framework's context, so after a restart it may run before the agent calls it again. */
   standalone?: boolean;
 }
@@ -37,6 +39,7 @@ const wrapSettings = strictObject({
   ...settingsShape,
   timeout: z.union([z.string(), z.number()]).optional(),
   key: callback.optional(),
+  context: callback.optional(),
   preview: callback.optional(),
   reconcile: callback.optional(),
   undo: callback.optional(),
@@ -46,6 +49,7 @@ const wrapSettings = strictObject({
 export const allOptions = strictObject({
   session: name,
   principal: inputs.proposal.shape.principal,
+  context: inputs.proposal.shape.context,
   onHold: oneOf(["report", "wait", "interrupt"]).optional(),
   tools: z.unknown().optional(),
   settings: z.record(z.string(), wrapSettings.optional()).optional(),

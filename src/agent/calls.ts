@@ -35,7 +35,16 @@ function openCalls({ services, setup, run: { record } }: LoopContext, { step, ca
     return {
       call,
       subAgent,
-      proposal: { session, principal, tool: call.tool, args: call.args, callId, requestKey, only },
+      proposal: {
+        session,
+        principal,
+        tool: call.tool,
+        args: call.args,
+        callId,
+        requestKey,
+        only,
+        context: setup.context,
+      },
     };
   });
 }

@@ -94,6 +94,6 @@ function draftChild(
   // Each level lacks the tool that started it, so delegation has no cycle, and is no deeper than there are sub-agents.
   const isListed = matcher(subAgent.tools);
   const tools = narrowTools(services, run, parentSetup.tools, (name) => name !== tool && isListed(name));
-  const { hasPolicy, overrides } = parentSetup;
-  return { run, setup: { system: subAgent.system || undefined, task, ...tools, hasPolicy, overrides } };
+  const { context, hasPolicy, overrides } = parentSetup;
+  return { run, setup: { system: subAgent.system || undefined, task, ...tools, context, hasPolicy, overrides } };
 }

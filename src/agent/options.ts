@@ -69,6 +69,7 @@ const starting = strictObject({
   system: z.string().optional(),
   session: name.optional(),
   principal: inputs.proposal.shape.principal,
+  context: inputs.proposal.shape.context,
   tools: tools.optional(),
   input,
   params: z.record(z.string(), z.json()).optional(),
@@ -89,6 +90,7 @@ const resuming = strictObject({
   system: fixed,
   session: fixed,
   principal: fixed,
+  context: fixed,
   params: fixed,
 });
 

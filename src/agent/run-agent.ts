@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { completePrincipal } from "../core/principal.js";
 import { type GateServices, servicesOf } from "../gate/index.js";
+import { callerContext } from "../tools/context.js";
 import { canonical } from "../util/digest.js";
 import { SECOND } from "../util/duration.js";
 import { type CountersignError, gateClosed, messageOf } from "../util/errors.js";
@@ -73,7 +74,8 @@ async function start(services: GateServices, options: StartOptions): Promise<Pre
   if (stray) throw unusable(`runAgent: in tools, ${stray}`);
   const tools = options.tools ? narrowTools(services, run, declared, matcher(options.tools)) : { tools: declared };
   const overrides = source.overrides as JsonObject | undefined;
-  const setup = { system: system || undefined, task, ...tools, params, hasPolicy: source.given, overrides };
+  const context = callerContext(options.context, policy.bounds, "runAgent");
+  const setup = { system: system || undefined, task, ...tools, params, context, hasPolicy: source.given, overrides };
   requireRoom(setup, settings);
   const model = await modelOf(settings, options);
   if (!hasSecrets(services, scopeOf(run))) run.title = clip(task.trim(), 80);

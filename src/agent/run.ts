@@ -90,6 +90,8 @@ export interface RunSetup {
   /** Present if its tools were narrowed: their own names. No other may be called. */
   only?: string[];
   params?: JsonObject;
+  /** Sent with each proposal, and never to the model. */
+  context?: JsonObject;
   /** Whether the gate that began it had a policy. */
   hasPolicy: boolean;
   /** The policy keys that a command's flags replaced. */

@@ -105,6 +105,12 @@ export interface Tool<Args = unknown, Result = unknown, Name extends string = st
    * `undefined` denies the call.
    */
   key?(args: Args): string | number | null;
+  /**
+   * What the application knows about this call, as `context` for rules, limits and approvers. The model never sees it.
+   * It is laid over the proposal's own, and read again after an edit and before a held action starts. It must have no side
+   * effects. If it throws or passes the tool's `timeout`, the call is denied.
+   */
+  context?(args: Args, context: ToolContext): Awaitable<object>;
   /** Says what would happen, for an approver or a dry run. It must have no side effects. */
   preview?(args: Args, context: ToolContext): Awaitable<PreviewResult>;
   /** Asks the outside system what became of an attempt whose answer was lost. It must have no side effects. */
@@ -173,6 +179,7 @@ const definition = strictObject({
   external: z.boolean().optional(),
   execute: toolFunction.optional(),
   key: toolFunction.optional(),
+  context: toolFunction.optional(),
   preview: toolFunction.optional(),
   reconcile: toolFunction.optional(),
   undo: toolFunction.optional(),

@@ -38,6 +38,11 @@ export function Grounds({ action }: { action: Action }): VNode | null {
           <Passage>{detail}</Passage>
         </p>
       )}
+      {explanation?.contextError && (
+        <p class="hint">
+          <Passage>{explanation.contextError}</Passage>
+        </p>
+      )}
       {quietAt && isEarly && (
         <p class="hint">
           It may still take effect until <Moment at={quietAt} />, so it cannot be ruled out before then.
@@ -103,6 +108,10 @@ function LimitsNow({ action }: { action: Action }): VNode | null {
   const { data } = useLoad<{ limits: LimitView[] }>(path);
   // A server that only takes decisions may not have the policy that judged this.
   if (!data?.limits.length) return <LimitsThen action={action} />;
+  // Only the judgement knows which count is this action's own, and its maximum.
+  const dependsOnCall = ({ when, by, computed }: LimitView): unknown => when ?? by ?? computed;
+  if (data.limits.some(dependsOnCall) || explanation?.limits.some(({ reason }) => reason))
+    return <LimitsThen action={action} />;
   return (
     <section>
       <h2>
@@ -118,7 +127,7 @@ function LimitsNow({ action }: { action: Action }): VNode | null {
               <Text>{limit.name}</Text>
               {usage && (
                 <strong class={over ? "bad" : undefined}>
-                  {over ? "Over the limit" : `${formatAmount(usage.left)} left`}
+                  {over ? "Over the limit" : `${formatAmount(usage.left ?? "0")} left`}
                 </strong>
               )}
             </p>
@@ -147,7 +156,7 @@ function LimitsThen({ action: { explanation } }: { action: Action }): VNode | nu
           <Text>{limit.name}</Text>
           <span class="hint">
             It asked for {formatAmount(limit.amount)} of {formatAmount(limit.max)} {describeScope(limit)}. Used before
-            it: {formatAmount(limit.used)}.
+            it: {formatAmount(limit.used)}. {limit.reason && <Text>{limit.reason}</Text>}
           </span>
         </p>
       ))}
