@@ -57,7 +57,9 @@ export async function requireCaller(incoming: IncomingRequest): Promise<Caller> 
   if (usesApplicationSignIn(incoming)) {
     throw unauthorized("Sign in to the application, or send a token as Authorization: Bearer TOKEN.");
   }
-  if (incoming.request.headers.has("authorization") || cookieOf(incoming) !== undefined) throw badCredentials(incoming);
+  if (incoming.request.headers.has("authorization")) throw badCredentials(incoming);
+  // A browser sends an ended sign-in by itself. That is no failed attempt, and its page needs the 401 to offer the form.
+  if (cookieOf(incoming) !== undefined) throw unauthorized("The sign-in has ended. Sign in again.");
   throw unauthorized("This takes a token. Send it as Authorization: Bearer TOKEN.");
 }
 
@@ -74,7 +76,7 @@ export async function requireSameRights(call: IncomingRequest & { caller: Caller
 export function badCredentials({ server, address }: IncomingRequest): Refusal {
   server.failures.count(address ?? "", QUOTAS.failuresPerMinute, server.services.now());
   return unauthorized(
-    "The token or sign-in is unknown, has expired, or was revoked. Make a new token with countersign token create.",
+    "The token is unknown, has expired, or was revoked. Make a new token with countersign token create.",
   );
 }
 
