@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { asInTextBox, changesBetween, retype } from "../../inbox/src/edit/draft.js";
+import { changesBetween } from "../../inbox/src/edit/differences.js";
+import { asInTextBox, retype } from "../../inbox/src/edit/draft.js";
 import { defineTool } from "../../src/index.js";
 import { openShop, postsTo } from "./support.js";
 

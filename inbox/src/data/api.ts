@@ -2,6 +2,7 @@ import { signal } from "@preact/signals";
 import type { Caller } from "../../../src/server/auth/token-store.js";
 import { SECOND } from "../../../src/util/duration.js";
 import { setClock } from "./clock.js";
+import { inPlainWords } from "./plain-words.js";
 
 /** `can` has the ids of the routes that the caller may call. */
 export type Me = Caller & { can: string[] };
@@ -70,5 +71,5 @@ async function request<T>(path: string, init: RequestInit): Promise<T> {
   isInApplication.value = response.headers.has("countersign-sign-in");
   if (response.ok) return body;
   if (response.status === 401) signedIn.value = null;
-  throw new ApiError(body?.code ?? "internal", body?.detail ?? `The server answered ${response.status}.`);
+  throw new ApiError(body?.code ?? "internal", inPlainWords(body?.detail ?? `The server answered ${response.status}.`));
 }

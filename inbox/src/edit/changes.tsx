@@ -1,11 +1,11 @@
 import { createPatch } from "diff";
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { formatPath, type Json } from "../../../src/util/json.js";
+import { formatPath, type Json, type Path } from "../../../src/util/json.js";
 import { Diff } from "../parts/diff.js";
 import { Code, More } from "../parts/text.js";
 import { Value } from "../parts/value.js";
-import { type Change, changesBetween } from "./draft.js";
+import { type Change, changesBetween } from "./differences.js";
 
 export function Changes({ before, after }: { before: Json; after: Json }): VNode {
   const [shown, setShown] = useState(30);
@@ -13,24 +13,42 @@ export function Changes({ before, after }: { before: Json; after: Json }): VNode
   return (
     <div class="changes">
       {changes.length === 0 && <p class="quiet">No value differs.</p>}
-      {changes.slice(0, shown).map((change) => (
-        <OneChange key={formatPath(change.path)} {...change} />
+      {changes.slice(0, shown).map((change, index) => (
+        <OneChange key={index} {...change} />
       ))}
       <More left={changes.length - shown} of="changes" onClick={() => setShown(shown * 10)} />
     </div>
   );
 }
 
+/** Items are counted from 1, as in the form. */
+function nameOf(path: Path): string {
+  return path.map((part) => (typeof part === "number" ? `item ${part + 1}` : formatPath([part]))).join(" › ");
+}
+
 function OneChange({ path, before, after }: Change): VNode {
   const diff = useMemo(() => {
-    if (typeof before !== "string" || typeof after !== "string" || !(before + after).includes("\n")) return undefined;
-    // With a line feed after each, the patch has no remarks about the end of a file.
-    return createPatch("", `${before}\n`, `${after}\n`, undefined, undefined, { context: 2, timeout: 500 });
+    if (typeof before !== "string" || typeof after !== "string" || !(before.trim() + after.trim()).includes("\n"))
+      return undefined;
+    // With a line ending after each, the patch has no remarks about the end of a file.
+    const end = before.includes("\r\n") ? "\r\n" : "\n";
+    return createPatch("", before + end, after + end, undefined, undefined, { context: 2, timeout: 500 });
   }, [before, after]);
-  if (diff) return <Diff diff={diff} path={formatPath(path)} />;
+  if (diff) return <Diff diff={diff} path={nameOf(path)} />;
+  if (typeof path.at(-1) === "number" && (before === undefined || after === undefined)) {
+    return (
+      <div class="change">
+        <Code>{nameOf(path)}</Code>
+        <div class="sides">
+          <strong class={after === undefined ? "bad" : "good"}>{after === undefined ? "removed" : "added"}</strong>
+          {after === undefined ? <Side value={before} look="before" /> : <Side value={after} look="after" />}
+        </div>
+      </div>
+    );
+  }
   return (
     <div class="change">
-      <Code>{formatPath(path)}</Code>
+      <Code>{nameOf(path)}</Code>
       <div class="sides">
         <span class="unseen">was</span>
         <Side value={before} look="before" />

@@ -3,16 +3,17 @@ import { useState } from "preact/hooks";
 import { messageOf } from "../../../src/util/errors.js";
 import { toJson } from "../../../src/util/escape.js";
 import type { JsonObject } from "../../../src/util/json.js";
-import type { DecisionProps } from "../action/dialogs.js";
+import { type DecisionProps, Subject } from "../action/dialogs.js";
 import { actionPath } from "../data/api.js";
+import { useDraft } from "../data/drafts.js";
 import { NO_EVENTS, useLoad } from "../data/load.js";
 import { Dialog, NoteField } from "../parts/dialog.js";
 import { Absent, Notice } from "../parts/states.js";
 import { Code, Text } from "../parts/text.js";
 import { Changes } from "./changes.js";
-import { changesBetween, type Draft, finishArguments, Typed } from "./draft.js";
-import { Fields } from "./form.js";
-import { simplify } from "./schema.js";
+import { changesBetween } from "./differences.js";
+import { type Draft, type DraftObject, finishArguments, rebase, Typed } from "./draft.js";
+import { Form } from "./form.js";
 
 /** Arguments with more values than this open as JSON, since a form of them would be slow and endless. */
 const MOST_FIELDS = 300;
@@ -25,13 +26,30 @@ function asJson(args: JsonObject): Typed {
   return new Typed("json", toJson(args, 2));
 }
 
+/** A draft, with the version that it was made from. */
+interface Kept {
+  base: JsonObject;
+  draft: Draft;
+}
+
+function startFrom(kept: Kept | undefined, shown: JsonObject): { start: Draft; isCarriedOver: boolean } {
+  const isCarriedOver = kept !== undefined && changesBetween(kept.base, shown).length > 0;
+  if (!kept) return { start: sizeOf(shown) > MOST_FIELDS ? asJson(shown) : shown, isCarriedOver };
+  const draft = (isCarriedOver ? rebase(kept.draft, kept.base, shown) : kept.draft) ?? shown;
+  const wasJson = kept.draft instanceof Typed && !(draft instanceof Typed);
+  return { start: wasJson ? asJson(finishArguments(draft)) : draft, isCarriedOver };
+}
+
 export function EditDialog({ action, send, ...rest }: DecisionProps): VNode {
   const loaded = useLoad<{ schema: JsonObject | null }>(actionPath(action.id, "/schema"), NO_EVENTS);
   // The form is drawn from the schema's input, so it shows values as the schema reads them.
   const shown = action.input ?? action.args;
-  const [draft, setDraft] = useState<Draft>(() => (sizeOf(shown) > MOST_FIELDS ? asJson(shown) : shown));
+  const [kept, keep] = useDraft<Kept | undefined>("arguments", undefined);
+  const [{ start, isCarriedOver }] = useState(() => startFrom(kept, shown));
+  const draft = kept?.base === shown ? kept.draft : start;
+  const setDraft = (changed: Draft): void => keep({ base: shown, draft: changed });
   const [reviewed, setReviewed] = useState<JsonObject>();
-  const [note, setNote] = useState("");
+  const [note, setNote] = useDraft("note", "");
   const [problem, setProblem] = useState<string>();
 
   if (reviewed) {
@@ -49,10 +67,16 @@ export function EditDialog({ action, send, ...rest }: DecisionProps): VNode {
         isWide
         {...rest}
       >
+        <Subject action={action} />
+        {action.tier === 4 && (
+          <p>
+            <strong>It is irreversible.</strong>
+          </p>
+        )}
         <Changes before={shown} after={reviewed} />
         <p>
           The policy checks the new version. Earlier approvals no longer count, and if yours is the only one that it
-          needs, it runs.
+          needs, it runs. If it needs a role that you lack, you can no longer decide it, nor change it back.
           {action.input && " If the tool converts a new value, you are asked again with the result."}
         </p>
         <NoteField label="Note" value={note} onInput={setNote} />
@@ -77,9 +101,14 @@ export function EditDialog({ action, send, ...rest }: DecisionProps): VNode {
     }
   }
 
-  const root = loaded.data?.schema ?? {};
   return (
     <Dialog title="Edit the arguments" confirm={{ label: "Review changes", run: review }} isWide {...rest}>
+      <Subject action={action} />
+      {isCarriedOver && (
+        <Notice tone="waiting">
+          The action has changed since you began. Your changes are applied to its new version, so check them again.
+        </Notice>
+      )}
       <p class="spread">
         <Code>{action.tool}</Code>
         <button type="button" class="link" onClick={switchView}>
@@ -101,13 +130,10 @@ export function EditDialog({ action, send, ...rest }: DecisionProps): VNode {
           onInput={(event) => setDraft(new Typed("json", event.currentTarget.value))}
         />
       ) : loaded.data ? (
-        <Fields
-          root={root}
-          schema={simplify(root, root)}
-          path={[]}
-          value={draft as Record<string, Draft>}
-          onChange={setDraft}
-        />
+        <>
+          <Form root={loaded.data.schema ?? {}} value={draft as DraftObject} onChange={setDraft} />
+          <p class="hint">Shift+Enter adds a line to text that has only one.</p>
+        </>
       ) : (
         <Absent of={loaded} />
       )}

@@ -1,5 +1,6 @@
-import { formatPath, isObject, type Json, type JsonObject, type Path } from "../../../src/util/json.js";
+import { formatPath, isObject, type Json, type JsonObject, ownValue, type Path } from "../../../src/util/json.js";
 import { exactNumber, parseStrictly, Unreadable } from "../../../src/util/strict-json.js";
+import { changesBetween } from "./differences.js";
 
 /** What a person has typed so far for a value that is not text. It is read only when they are done. */
 export class Typed {
@@ -13,7 +14,12 @@ export class Typed {
 }
 
 /** The arguments under edit. A value that nobody touched is still the very one that was proposed. */
-export type Draft = null | boolean | number | string | Typed | Draft[] | { [key: string]: Draft };
+export type Draft = null | boolean | number | string | Typed | Draft[] | DraftObject;
+export type DraftObject = { [key: string]: Draft };
+
+export function isDraftObject(draft: Draft | undefined): draft is DraftObject {
+  return isObject(draft as unknown) && !(draft instanceof Typed);
+}
 
 // The server applies the policy's own bounds.
 const BOUNDS = { argsBytes: Number.POSITIVE_INFINITY, argsDepth: 1000 };
@@ -46,10 +52,24 @@ function finish(draft: Draft, path: Path): Json {
   return Object.fromEntries(Object.entries(draft).map(([key, item]) => [key, finish(item, [...path, key])]));
 }
 
-function readNumber(text: string, path: Path): number {
-  const number = exactNumber(text.trim());
+/** As JSON writes it, from what a keyboard gives: full-width or Arabic digits, a plus sign, or a bare point. */
+function asJsonNumber(typed: string): string {
+  return typed
+    .trim()
+    .replace(/[！-～]/g, (wide) => wide.normalize("NFKC"))
+    .replace(/[٠-٩۰-۹]/g, (digit) => String(digit.charCodeAt(0) % 16))
+    .replace(/[。٫]/, ".")
+    .replace(/^−/, "-")
+    .replace(/^\+(?=[\d.])/, "")
+    .replace(/(?<=^-?)\.(?=\d)/, "0.")
+    .replace(/(?<=^-?\d+)\.$/, "");
+}
+
+function readNumber(typed: string, path: Path): number {
+  const text = asJsonNumber(typed);
+  const number = exactNumber(text);
   if (number !== undefined) return number;
-  const isLong = /^-?[1-9]\d*(\.\d+)?$|^-?0\.\d+$/.test(text.trim());
+  const isLong = /^-?[1-9]\d*(\.\d+)?$|^-?0\.\d+$/.test(text);
   const fault = isLong ? "has more digits than can be sent exactly" : "must be a plain number, such as 1250 or 0.5";
   throw new Error(`${formatPath(path)} ${fault}.`);
 }
@@ -75,24 +95,25 @@ export function retype(text: string, typed: string): string {
   return all.map((unit, index) => (unit === "\r" && all[index + 1] === "\n" ? "\r\n" : unit)).join("");
 }
 
-/** A side is undefined where the value is absent. */
-export interface Change {
-  path: Path;
-  before?: Json;
-  after?: Json;
+/** Undefined while some of it cannot be read. */
+function tryToFinish(draft: Draft): Json | undefined {
+  try {
+    return finish(draft, []);
+  } catch {
+    return undefined;
+  }
 }
 
-export function changesBetween(before: Json | undefined, after: Json | undefined, path: Path = []): Change[] {
-  if (isObject(before) && isObject(after)) {
-    const keys = new Set([...Object.keys(before), ...Object.keys(after)]);
-    return [...keys].flatMap((key) => changesBetween(own(before, key), own(after, key), [...path, key]));
-  }
-  if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
-    return before.flatMap((item, index) => changesBetween(item, after[index], [...path, index]));
-  }
-  return before === after ? [] : [{ path, before, after }];
-}
-
-export function own<T>(object: Record<string, T>, key: string): T | undefined {
-  return Object.hasOwn(object, key) ? object[key] : undefined;
+/** Carries a draft over to a newer version: what the person changed stays theirs, and the rest follows the new one. */
+export function rebase(draft: Draft | undefined, base: Json | undefined, newer: Json | undefined): Draft | undefined {
+  const read = draft === undefined ? undefined : tryToFinish(draft);
+  if (draft === undefined ? base === undefined : read !== undefined && changesBetween(base, read).length === 0)
+    return newer;
+  const mine = read === undefined ? draft : read;
+  if (!isDraftObject(mine) || !isObject(base) || !isObject(newer)) return draft;
+  const entries = Object.keys({ ...newer, ...mine }).map((key) => [
+    key,
+    rebase(ownValue(mine, key), ownValue(base, key), ownValue(newer, key)),
+  ]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }

@@ -1,45 +1,133 @@
-import type { ComponentChildren, VNode } from "preact";
-import { useId } from "preact/hooks";
-import { escapeText, toJson } from "../../../src/util/escape.js";
-import { formatPath, isObject, type JsonObject, type Path } from "../../../src/util/json.js";
-import { Passage, Text } from "../parts/text.js";
-import { asInTextBox, type Draft, own, retype, Typed } from "./draft.js";
-import { blankFor, choicesOf, hintFor, listOf, simplify } from "./schema.js";
+import type { VNode } from "preact";
+import { useId, useState } from "preact/hooks";
+import { escapeText } from "../../../src/util/escape.js";
+import { formatPath, type Json, type JsonObject, ownValue, type Path } from "../../../src/util/json.js";
+import { Text } from "../parts/text.js";
+import { Control, Link } from "./controls.js";
+import { type Draft, type DraftObject, isDraftObject } from "./draft.js";
+import {
+  blankFor,
+  choicesOf,
+  fitOf,
+  formsOf,
+  hintFor,
+  listOf,
+  nameOfForm,
+  propertiesOf,
+  schemaOfKey,
+  switchTo,
+  takesNewKeys,
+} from "./schema.js";
 
-interface FieldProps<Value = Draft | undefined> {
+interface Place<Value> {
   root: JsonObject;
-  schema: JsonObject;
   path: Path;
   value: Value;
   onChange(value: Draft): void;
+}
+
+/** `form` is the one of its schema's alternatives that the value has. */
+type GroupProps<Value> = Place<Value> & { form: JsonObject };
+
+interface FieldProps extends Place<Draft | undefined> {
+  schema: Json | undefined;
   /** Present where the value may be left out. */
   onRemove?(): void;
 }
 
-/** The fields of an object: those that the schema declares, then any others that it has. */
-export function Fields({ root, schema, path, value, onChange }: FieldProps<Record<string, Draft>>): VNode {
-  const properties = isObject(schema.properties) ? schema.properties : {};
-  const without = (key: string): Draft => Object.fromEntries(Object.entries(value).filter(([each]) => each !== key));
+export function Form(props: Omit<Place<DraftObject>, "path">): VNode {
+  const { form, chooser } = useForm({ ...props, schema: props.root, path: [] });
   return (
     <>
-      {[...new Set([...Object.keys(properties), ...Object.keys(value)])].map((key) => (
-        <Field
-          key={key}
-          root={root}
-          schema={simplify(own(properties, key) ?? schema.additionalProperties, root)}
-          path={[...path, key]}
-          value={own(value, key)}
-          onChange={(item) => onChange({ ...value, [key]: item })}
-          onRemove={listOf(schema.required).includes(key) ? undefined : () => onChange(without(key))}
-        />
-      ))}
+      {chooser}
+      <Fields {...props} form={form} path={[]} />
     </>
   );
 }
 
-function Items({ root, schema, path, value, onChange }: FieldProps<Draft[]>): VNode {
-  const schemaAt = (index: number): JsonObject =>
-    simplify(listOf(schema.prefixItems ?? schema.items)[index] ?? schema.items, root);
+/** The alternative that fits the value best and, where the schema has several, the list to choose another from. */
+function useForm({ root, schema, path, value, onChange }: FieldProps): {
+  form: JsonObject;
+  chooser?: VNode;
+  isNullable: boolean;
+} {
+  const { forms, isNullable } = formsOf(schema, root);
+  const [chosen, setChosen] = useState(-1);
+  const fits = forms.map((form) => fitOf(form, value, root));
+  const best = Math.max(...fits);
+  const index = fits[chosen] === best ? chosen : fits.indexOf(best);
+  const form = forms[index] ?? {};
+  if (forms.length < 2 || value === undefined || value === null) return { form, isNullable };
+  const chooser = (
+    <select
+      aria-label={`Kind of ${escapeText(formatPath(path)) || "call"}`}
+      value={index}
+      onChange={({ currentTarget: { selectedIndex } }) => {
+        setChosen(selectedIndex);
+        onChange(switchTo(forms[selectedIndex] ?? {}, form, value, root));
+      }}
+    >
+      {forms.map((each, place) => (
+        <option key={place} value={place}>
+          {escapeText(nameOfForm(each, root))}
+        </option>
+      ))}
+    </select>
+  );
+  return { form, chooser, isNullable };
+}
+
+/** The fields of an object: those that the schema declares, then any others that it has. */
+function Fields(props: GroupProps<DraftObject>): VNode {
+  const { root, form, path, value, onChange } = props;
+  const without = (key: string): Draft => Object.fromEntries(Object.entries(value).filter(([each]) => each !== key));
+  return (
+    <>
+      {[...new Set([...Object.keys(propertiesOf(form)), ...Object.keys(value)])].map((key) => (
+        <Field
+          key={key}
+          root={root}
+          schema={schemaOfKey(form, key)}
+          path={[...path, key]}
+          value={ownValue(value, key)}
+          onChange={(item) => onChange({ ...value, [key]: item })}
+          onRemove={listOf(form.required).includes(key) ? undefined : () => onChange(without(key))}
+        />
+      ))}
+      {takesNewKeys(form) && <NewKey {...props} />}
+    </>
+  );
+}
+
+function NewKey({ root, form, path, value, onChange }: GroupProps<DraftObject>): VNode {
+  const [typed, setTyped] = useState("");
+  const key = typed.trim();
+  const isTaken = Object.hasOwn(value, key);
+  function add(): void {
+    if (key === "" || isTaken) return;
+    onChange({ ...value, [key]: blankFor(schemaOfKey(form, key), root) });
+    setTyped("");
+  }
+  return (
+    <div class="field">
+      <div class="spread">
+        <input
+          aria-label={`A new key${path.length > 0 ? ` in ${escapeText(formatPath(path))}` : ""}`}
+          placeholder="A new key"
+          autocomplete="off"
+          value={typed}
+          onInput={(event) => setTyped(event.currentTarget.value)}
+          onKeyDown={(event) => event.key === "Enter" && !event.isComposing && add()}
+        />
+        <Link label="Add the key" of={path} onClick={add} />
+      </div>
+      {isTaken && <span class="hint">It has that key already.</span>}
+    </div>
+  );
+}
+
+function Items({ root, form, path, value, onChange }: GroupProps<Draft[]>): VNode {
+  const schemaAt = (index: number): Json | undefined => listOf(form.prefixItems ?? form.items)[index] ?? form.items;
   return (
     <>
       {value.map((item, index) => (
@@ -63,14 +151,21 @@ function Items({ root, schema, path, value, onChange }: FieldProps<Draft[]>): VN
 }
 
 function Field(props: FieldProps): VNode {
-  const { root, schema, path, value, onChange, onRemove } = props;
+  const { root, path, value, onChange, onRemove } = props;
   const id = useId();
+  const { form, chooser, isNullable } = useForm(props);
   const key = path.at(-1) ?? "";
   const name = <Text>{typeof key === "number" ? `Item ${key + 1}` : key}</Text>;
-  const hint = hintFor(schema);
+  const hint = hintFor(form);
   const isUnset = value === undefined || value === null;
-  const group = groupFor(props);
-  const hasControl = !isUnset && !group;
+  const group = Array.isArray(value) ? (
+    <Items {...props} form={form} value={value} />
+  ) : isDraftObject(value) ? (
+    <Fields {...props} form={form} value={value} />
+  ) : undefined;
+  const choices = choicesOf(form);
+  // The list of kinds already shows a constant.
+  const hasControl = !isUnset && !group && !(chooser && choices.length === 1 && choices[0] === value);
   return (
     // biome-ignore lint/a11y/useAriaPropsSupportedByRole: the label is only set with the role.
     <div class="field" role={group && "group"} aria-labelledby={group && id}>
@@ -84,10 +179,22 @@ function Field(props: FieldProps): VNode {
             {name} {isUnset && <span class="quiet">{value === null ? "null" : "not set"}</span>}
           </span>
         )}
-        {isUnset && <Link label="Set" of={path} onClick={() => onChange(blankFor(schema, root))} />}
-        {!isUnset && onRemove && <Link label="Remove" of={path} onClick={onRemove} />}
+        <span class="buttons">
+          {isUnset && <Link label="Set" of={path} onClick={() => onChange(blankFor(form, root))} />}
+          {isNullable && value !== null && <Link label="Make null" of={path} onClick={() => onChange(null)} />}
+          {value !== undefined && onRemove && <Link label="Remove" of={path} onClick={onRemove} />}
+        </span>
       </div>
-      {hasControl && <Control {...props} value={value} id={id} />}
+      {chooser}
+      {hasControl && (
+        <Control
+          id={id}
+          describedBy={hint ? `${id}-hint` : undefined}
+          choices={choices}
+          value={value}
+          onChange={onChange}
+        />
+      )}
       {hint && (
         <span class="hint" id={`${id}-hint`}>
           <Text most={400}>{hint}</Text>
@@ -95,69 +202,5 @@ function Field(props: FieldProps): VNode {
       )}
       {group && <div class="nested">{group}</div>}
     </div>
-  );
-}
-
-function groupFor(props: FieldProps): VNode | undefined {
-  const { value } = props;
-  if (typeof value !== "object" || value === null || value instanceof Typed) return undefined;
-  if (!Array.isArray(value)) return <Fields {...props} value={value} />;
-  return <Items {...props} value={value} />;
-}
-
-/** The value's own type picks the control, so a schema that the form cannot follow never changes a value. */
-function Control({ schema, value, onChange, id }: FieldProps<Draft> & { id: string }): VNode {
-  const common = { id, "aria-describedby": hintFor(schema) ? `${id}-hint` : undefined };
-  const choices: Draft[] = typeof value === "boolean" ? [true, false] : choicesOf(schema);
-  if (choices.includes(value)) {
-    return (
-      <select
-        {...common}
-        value={choices.indexOf(value)}
-        onChange={(event) => onChange(choices[event.currentTarget.selectedIndex] ?? null)}
-      >
-        {choices.map((choice, index) => (
-          <option key={index} value={index}>
-            {typeof choice === "string" ? escapeText(choice) : toJson(choice)}
-          </option>
-        ))}
-      </select>
-    );
-  }
-  if (typeof value === "string") {
-    const visible = value.replace(/[\r\n\t]/g, "");
-    return (
-      <>
-        <textarea
-          {...common}
-          class="fitted"
-          rows={Math.min(value.split("\n", 12).length, 12)}
-          dir="auto"
-          value={asInTextBox(value)}
-          onInput={(event) => onChange(retype(value, event.currentTarget.value))}
-        />
-        {escapeText(visible) !== visible && (
-          <span class="hint">
-            It has hidden characters: <Passage most={300}>{value}</Passage>
-          </span>
-        )}
-      </>
-    );
-  }
-  const { kind, text } = value instanceof Typed ? value : new Typed("number", String(value));
-  const onInput = ({ currentTarget }: { currentTarget: { value: string } }): void =>
-    onChange(new Typed(kind, currentTarget.value));
-  // A number input would round, and would change under the scroll wheel.
-  if (kind === "number")
-    return <input {...common} inputMode="decimal" autocomplete="off" value={text} onInput={onInput} />;
-  return <textarea {...common} class="json" placeholder="JSON" spellcheck={false} value={text} onInput={onInput} />;
-}
-
-function Link({ label, of, onClick }: { label: ComponentChildren; of: Path; onClick(): void }): VNode {
-  return (
-    <button type="button" class="link" onClick={onClick}>
-      {label}
-      <span class="unseen">: {escapeText(formatPath(of))}</span>
-    </button>
   );
 }

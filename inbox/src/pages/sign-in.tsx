@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../src/util/errors.js";
 import { codeOf, get, type Me, post, signedIn } from "../data/api.js";
+import { guardDrafts, hasAnyDraft } from "../data/drafts.js";
 import { Notice, useTitle } from "../parts/states.js";
 import { Brand } from "./top-bar.js";
 
@@ -13,6 +14,12 @@ async function signIn(token: string): Promise<void> {
     throw codeOf(error) === "unauthorized" ? new Error("Allow cookies for this site, then sign in again.") : error;
   });
   signedIn.value = me;
+}
+
+function KeptDrafts(): VNode | null {
+  useLayoutEffect(() => guardDrafts(hasAnyDraft), []);
+  if (!hasAnyDraft()) return null;
+  return <Notice tone="plain">What you had typed is kept, unless you reload or close this tab.</Notice>;
 }
 
 export function SignInPage(): VNode {
@@ -36,6 +43,7 @@ export function SignInPage(): VNode {
       <form class="sign-in" onSubmit={submit}>
         <Brand />
         <h1>Sign in to the inbox</h1>
+        <KeptDrafts />
         <label class="field">
           <span class="label">Token</span>
           <input ref={input} type="password" name="token" autocomplete="current-password" placeholder="cs_…" required />
@@ -65,8 +73,9 @@ export function SignedOutPage({ check }: { check(): Promise<void> }): VNode {
       <div class="sign-in">
         <Brand />
         <h1>Sign in to continue</h1>
+        <KeptDrafts />
         <p>This inbox uses the sign-in of the application that it is part of. Sign in there, then come back.</p>
-        <button type="button" class="primary" onClick={() => location.reload()}>
+        <button type="button" class="primary" onClick={() => (hasAnyDraft() ? check() : location.reload())}>
           Try again
         </button>
         <p class="hint">If you are signed in already, ask whoever runs the application to make you an approver.</p>

@@ -1,7 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useContext, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../src/util/errors.js";
 import { codeOf } from "../data/api.js";
+import { DraftKey, discardDraft, guardDrafts, hasDraft } from "../data/drafts.js";
 import { announce } from "../data/live.js";
 import { Notice } from "./states.js";
 import { Text } from "./text.js";
@@ -32,6 +33,9 @@ export function Dialog({ title, confirm, obstacle, onBack, onClose, isWide, chil
   const [{ isBusy, error }, setProgress] = useState<{ isBusy?: boolean; error?: unknown }>({});
   const titleId = useId();
   const [settledTitle, setSettledTitle] = useState<string>();
+  const draft = useContext(DraftKey);
+  const [isResumed] = useState(() => hasDraft(draft));
+  useLayoutEffect(() => guardDrafts(() => hasDraft(draft)), [draft]);
 
   useLayoutEffect(() => {
     const element = dialog.current;
@@ -47,6 +51,7 @@ export function Dialog({ title, confirm, obstacle, onBack, onClose, isWide, chil
   // The focus never starts on the button, where one key would press it.
   useLayoutEffect(() => {
     const element = dialog.current;
+    element?.querySelector(".dialog-body")?.scrollTo(0, 0);
     (element?.querySelector<HTMLElement>("[data-first]") ?? element?.querySelector("h2"))?.focus();
     setProgress((progress) => ({ isBusy: progress.isBusy }));
     const timer = setTimeout(() => setSettledTitle(title), DOUBLE_TAP_MS);
@@ -76,6 +81,12 @@ export function Dialog({ title, confirm, obstacle, onBack, onClose, isWide, chil
     if (!event.repeat) void send();
   }
 
+  const leave = !confirm || obstacle || isBusy ? "Close" : onBack ? "Back" : "Cancel";
+  function onLeave(): void {
+    if (leave === "Cancel") discardDraft(draft);
+    (leave === "Back" && onBack ? onBack : onClose)();
+  }
+
   const failure = error === undefined ? undefined : codeOf(error) === "no_answer" ? NO_ANSWER : messageOf(error);
   const problem = isBusy ? undefined : (obstacle ?? failure);
   return (
@@ -85,6 +96,7 @@ export function Dialog({ title, confirm, obstacle, onBack, onClose, isWide, chil
       </h2>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable by keyboard. */}
       <div class="dialog-body" tabIndex={0}>
+        {isResumed && leave === "Cancel" && <p class="hint">This is your unsent draft. Cancel discards it.</p>}
         {children}
       </div>
       {problem && (
@@ -93,8 +105,8 @@ export function Dialog({ title, confirm, obstacle, onBack, onClose, isWide, chil
         </Notice>
       )}
       <div class="buttons">
-        <button type="button" onClick={obstacle ? onClose : (onBack ?? onClose)}>
-          {!confirm || obstacle || isBusy ? "Close" : onBack ? "Back" : "Cancel"}
+        <button type="button" onClick={onLeave}>
+          {leave}
         </button>
         {confirm && (
           <button

@@ -3,6 +3,8 @@ export interface DiffLine {
   text: string;
   /** Its number in the old text if it was removed, and otherwise in the new. */
   number?: number;
+  /** It ends in a bare line feed, among lines that end in CRLF. */
+  isOddEnding?: boolean;
 }
 
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
@@ -29,4 +31,16 @@ export function readDiff(diff: string): DiffLine[] {
       before += 1;
       return { kind: "same", text, number: after++ };
     });
+}
+
+/** Where most lines end in CRLF, that is their ending and no hidden character. The lines that differ are marked. */
+export function withoutCrlf(lines: DiffLine[]): { lines: DiffLine[]; isCrlf: boolean } {
+  const hasEnding = ({ kind }: DiffLine, index: number): boolean =>
+    ["same", "added", "removed"].includes(kind) && !lines[index + 1]?.text.startsWith("\\ No newline");
+  const ended = lines.filter(hasEnding);
+  const isCrlf = ended.length > 0 && 2 * ended.filter(({ text }) => text.endsWith("\r")).length >= ended.length;
+  if (!isCrlf) return { lines, isCrlf };
+  const trim = (line: DiffLine): DiffLine =>
+    line.text.endsWith("\r") ? { ...line, text: line.text.slice(0, -1) } : { ...line, isOddEnding: true };
+  return { lines: lines.map((line, index) => (hasEnding(line, index) ? trim(line) : line)), isCrlf };
 }

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { type DiffLine, readDiff } from "./diff-lines.js";
+import { type DiffLine, readDiff, withoutCrlf } from "./diff-lines.js";
 import { Code, More, Passage, reveal } from "./text.js";
 
 const LONG_LINE = 1000;
@@ -8,7 +8,7 @@ const SIGNS: Partial<Record<DiffLine["kind"], string>> = { added: "+", removed: 
 
 export function Diff({ diff, path }: { diff: string; path?: string }): VNode {
   const [shown, setShown] = useState(200);
-  const all = useMemo(() => readDiff(diff), [diff]);
+  const { lines: all, isCrlf } = useMemo(() => withoutCrlf(readDiff(diff)), [diff]);
   const countOf = (kind: DiffLine["kind"]): number => all.filter((line) => line.kind === kind).length;
   // The caption stands in for the header of a diff that has only one file.
   const isOneFile = all.filter(({ kind, text }) => kind === "header" && text.startsWith("+++")).length <= 1;
@@ -18,10 +18,11 @@ export function Diff({ diff, path }: { diff: string; path?: string }): VNode {
       <figcaption>
         {path === undefined ? <span>Changes</span> : <Code>{path}</Code>}
         <span class="tally">
+          {isCrlf && <span class="quiet">CRLF</span>}
           <span class="good">{countOf("added")} added</span> <span class="bad">{countOf("removed")} removed</span>
         </span>
       </figcaption>
-      {lines.slice(0, shown).map(({ kind, text, number }, index) =>
+      {lines.slice(0, shown).map(({ kind, text, number, isOddEnding }, index) =>
         kind === "hunk" ? (
           (index > 0 || Number(number) > 1) && (
             <p key={index} class="hunk">
@@ -32,7 +33,10 @@ export function Diff({ diff, path }: { diff: string; path?: string }): VNode {
           <div key={index} class={`line ${kind}`}>
             <span class="number">{number}</span>
             <span class="sign">{SIGNS[kind]}</span>
-            <span>{text.length > LONG_LINE ? <Passage most={LONG_LINE}>{text}</Passage> : reveal(text, "\t")}</span>
+            <span>
+              {text.length > LONG_LINE ? <Passage most={LONG_LINE}>{text}</Passage> : reveal(text, "\t")}
+              {isOddEnding && <mark title="This line ends in LF, and the others in CRLF">LF</mark>}
+            </span>
           </div>
         ),
       )}

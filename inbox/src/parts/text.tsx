@@ -19,7 +19,10 @@ export function Code({ children }: { children: string }): VNode {
 }
 
 /** Text from outside, with its lines kept. Nothing is left out without saying so. */
-export function Passage({ children: text, most = 1500 }: { children: string; most?: number }): VNode {
+export function Passage({ children, most = 1500 }: { children: string; most?: number }): VNode {
+  // In text whose lines all end in CRLF, that is no hidden character.
+  const isCrlf = children.trim().includes("\r\n") && !/(?<!\r)\n/.test(children);
+  const text = isCrlf ? children.replaceAll("\r\n", "\n") : children;
   const [shown, setShown] = useState(most);
   const end = text.length <= shown ? text.length : shown - Number(!text.slice(shown - 1, shown).isWellFormed());
   return (
