@@ -456,6 +456,7 @@ export const VERIFY_PROBLEMS: Table<VerifyProblem["code"]> = {
   altered_action: { cause: "An action is not what its events make." },
   missing_action: { cause: "An action has events, and no row." },
   altered_pauses: { cause: "The stored pauses are not what the events make." },
+  altered_policy: { cause: "A policy that was used is missing from the ledger, or does not match its digest." },
   bad_seal: {
     cause: "The seal was changed, or was signed with another key.",
     mend: "Check that the key is the right one.",
@@ -589,4 +590,5 @@ export const EVENTS: Record<LedgerEvent["type"], string> = {
   erased: "Its content was pruned.",
   paused: "A pause began.",
   resumed: "A pause was lifted.",
+  policy_changed: "A gate took up another policy than the last one of its name: at a reload, or before its first call.",
 };

@@ -12,6 +12,8 @@ export type Link = [tenant: string, session: string, length: number, hash: strin
 export interface ChainWatcher {
   onLink?(link: Link): void;
   onHead?(head: Link): void;
+  /** Called with the digest of each policy that an event names. */
+  onPolicy?(digest: string): void;
 }
 
 interface Chain {
@@ -50,6 +52,8 @@ export async function checkChains(ledger: Frozen, findings: Findings, watcher: C
       events += 1;
       const body = extend(chain, row, findings);
       watcher.onLink?.([row.tenant, session, chain.length, chain.hash]);
+      if (body?.type === "policy_changed")
+        for (const each of [body.previous, body.policy?.digest]) watcher.onPolicy?.(each);
       if ((body?.type === "paused" || body?.type === "resumed") && body.scope) pauses = pausesAfter(pauses, body);
     }
   }

@@ -5,6 +5,7 @@ export interface VerifyProblem {
     | "altered_action"
     | "missing_action"
     | "altered_pauses"
+    | "altered_policy"
     | "bad_seal"
     | "not_as_sealed";
   message: string;

@@ -1,4 +1,7 @@
+import { USED_POLICIES } from "../core/steps/policy.js";
+import { Entries } from "../store/entries.js";
 import type { Store } from "../store/store.js";
+import { sha256 } from "../util/digest.js";
 import { CountersignError } from "../util/errors.js";
 import { count } from "../util/text.js";
 import { type ChainWatcher, checkChains, type Link } from "./chains.js";
@@ -68,9 +71,21 @@ async function check(
   watcher: ChainWatcher,
 ): Promise<Pick<Verification, "events" | "actions">> {
   const ledger = await store.freeze();
+  const policies = new Set<string>();
+  const counts = { events: 0, actions: 0 };
   try {
-    return { events: await checkChains(ledger, findings, watcher), actions: await checkHistories(ledger, findings) };
+    counts.events = await checkChains(ledger, findings, { ...watcher, onPolicy: (digest) => policies.add(digest) });
+    counts.actions = await checkHistories(ledger, findings);
   } finally {
     await ledger.close();
   }
+  // A stored policy never changes, so it need not be read as of the same moment.
+  for await (const [digest] of new Entries(store).list(USED_POLICIES)) policies.add(digest);
+  for (const digest of policies) {
+    const text = await store.document(String(digest));
+    if (text !== undefined && sha256(text) === digest) continue;
+    const message = `The policy ${digest} was ${text === undefined ? "removed" : "changed"}.`;
+    findings.add({ code: "altered_policy", message });
+  }
+  return counts;
 }

@@ -96,10 +96,25 @@ export interface Verdict {
   matched: string[];
 }
 
+/** What enforcing would have done to a call that observe mode let through. */
+export type WouldHave = "asked" | "denied" | "duplicate";
+
+/** The grounds of a `wouldHave`. */
+export interface Observed {
+  /** The rule or limit that would have decided. Absent when the tier or an earlier action would have. */
+  rule?: string;
+  /** The code that a denial would have had. */
+  code?: OutcomeCode;
+  /** Every rule that matched and every limit that was reached, enforced or not. */
+  matched: string[];
+  /** The earlier action that it repeated. */
+  repeats?: string;
+}
+
 /** What the policy made of a call, when it was last judged. */
 export interface Explanation {
   /** The rules that matched. What is marked `fromContext`, here or in `limits`, is not for the model. */
-  rules: { name: string; then: Verdict["decision"]; reason?: string; fromContext?: boolean }[];
+  rules: { name: string; then: Verdict["decision"]; reason?: string; fromContext?: boolean; enforce?: false }[];
   /** Every limit that covers the call. Amounts are exact decimals, and `used` leaves out this call's own `amount`. */
   limits: {
     name: string;
@@ -113,6 +128,8 @@ export interface Explanation {
     by?: string;
     reason?: string;
     fromContext?: boolean;
+    /** Present, here or in `rules`, on one that only observed. */
+    enforce?: false;
   }[];
   /** Why the tool's `context` failed. It is not for the model. */
   contextError?: string;
@@ -160,6 +177,10 @@ export interface ActionState {
   gate: string;
   /** The digest of the policy that judged it. */
   policy: string;
+  /** That policy's `version`. */
+  policyVersion?: string;
+  /** The policy that judged its latest claim, once that has been another. */
+  claimPolicy?: { digest: string; version?: string };
   principal: Principal;
   tool: string;
   /** Present if its tool was added for one tenant or session. */
@@ -194,6 +215,9 @@ export interface ActionState {
   unchecked?: boolean;
   digest?: string;
   verdict?: Verdict;
+  /** Null once it has been stopped after all. The stores find it in the state's text. */
+  wouldHave?: WouldHave | null;
+  observed?: Observed | null;
   hold?: Hold;
   votes?: Vote[];
   /** Present once it has gone back to `pending`: how often that voided its votes. */
@@ -269,6 +293,8 @@ export interface ActionContent {
   /** The explanation of the current status: why it was held, refused or failed. */
   detail?: string | null;
   explanation?: Explanation;
+  /** The words that would have gone with its `wouldHave`. */
+  observedDetail?: string | null;
   /** The latest note from an approver. */
   note?: string;
   /** The outside system's name for a deferred action. */

@@ -35,7 +35,7 @@ export interface Change {
 }
 
 /** The hashed part of an event. */
-export type EventBody = ActionEventBody | PauseEventBody;
+export type EventBody = ActionEventBody | PauseEventBody | PolicyEventBody;
 
 /** An event's position in its session's chain. */
 export interface Place {
@@ -61,6 +61,18 @@ export interface PauseEventBody extends Place {
   by: string;
   scope: PauseScope;
   reason?: string;
+}
+
+export interface PolicyEventBody extends Place {
+  actionId?: undefined;
+  contentDigest?: undefined;
+  type: "policy_changed";
+  by?: undefined;
+  /** It concerns every tenant and tool, so this is empty. */
+  scope: PauseScope;
+  policy: { name: string; digest: string; version?: string; enforce: boolean };
+  /** The digest of the policy that it replaces. */
+  previous: string;
 }
 
 /** An event as stored. Hashes are taken over these exact texts. */

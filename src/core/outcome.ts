@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from "../util/json.js";
 import { clip, sentence } from "../util/text.js";
-import { type ActionRecord, type OutcomeCode, type Preview, RESULT_WITHHELD } from "./action.js";
+import { type ActionRecord, type OutcomeCode, type Preview, RESULT_WITHHELD, type WouldHave } from "./action.js";
 import { describeApprovers, stillNeeded } from "./approvers.js";
 import { describeContradiction } from "./contradiction.js";
 import { awaitsWorker, type Status } from "./lifecycle.js";
@@ -22,6 +22,8 @@ export interface Outcome {
   rule?: string;
   /** For a dry run: whether the real call would run or be held. */
   verdict?: "allow" | "ask";
+  /** In observe mode: what enforcing would have done. It is for your code, and `message` does not tell the model. */
+  wouldHave?: WouldHave;
   /** Names the version that is held. Pass it to `approve`. */
   digest?: string;
   preview?: Preview;
@@ -133,6 +135,7 @@ function describe(action: ActionRecord, status: Outcome["status"]): Outcome {
   if (state.code) outcome.code = state.code;
   if (state.verdict?.rule !== undefined) outcome.rule = state.verdict.rule;
   if (status === "previewed") outcome.verdict = state.verdict?.decision === "allow" ? "allow" : "ask";
+  if (state.wouldHave && status !== "duplicate") outcome.wouldHave = state.wouldHave;
   if (state.digest !== undefined) outcome.digest = state.digest;
   if (content.preview) outcome.preview = maskPreview(previewForModel(content.preview), mask);
   return outcome;

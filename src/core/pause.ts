@@ -13,7 +13,7 @@ export interface Pause extends PauseScope {
   at: number;
 }
 
-/** Pauses have a chain of their own. No session or tenant can have an empty id. */
+/** Pauses and changes of policy have a chain of their own. No session or tenant can have an empty id. */
 export const PAUSE_CHAIN = { tenant: "", id: "" };
 
 /** Who pauses a restored ledger. */

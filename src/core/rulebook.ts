@@ -122,6 +122,13 @@ export interface Limit extends Measures {
 export interface Rulebook {
   name: string;
   digest: string;
+  version?: string;
+  /** False in observe mode. */
+  enforce: boolean;
+  /** The names of the rules and limits that have `enforce: false`. */
+  unenforced: string[];
+  /** The rules and limits that decide verdicts. Absent where all of them do. */
+  binding?: Pick<Rulebook, "rules" | "limits">;
   dryRun: boolean;
   repeatWindowMs?: number;
   approval: { expiresMs: number; self: boolean };

@@ -4,6 +4,7 @@ import type { Approvers, Explanation, OutcomeCode, Verdict } from "./action.js";
 import { combineApprovers } from "./approvers.js";
 import type { Owner } from "./charges.js";
 import { applyLimits, type Beside, wordError } from "./limits.js";
+import { type Observation, waivedAsks, withObservation } from "./observe.js";
 import { callsWith, isHeldWrite } from "./record.js";
 import { type Call, OverBudget, type Rulebook, type Situation, type Work } from "./rulebook.js";
 import type { World } from "./step.js";
@@ -19,6 +20,8 @@ export interface Finding {
   /** The same in full, where that may quote the context. */
   forPeople?: string;
   approvers?: Approvers;
+  /** On a reason to ask that lies outside the rules and limits: observe mode lets the call past it too. */
+  isWaivable?: boolean;
 }
 
 export interface Judgement {
@@ -28,6 +31,7 @@ export interface Judgement {
   explanation?: Explanation;
   /** Whom to ask, if the decision is `ask`. */
   approvers: Approvers[];
+  observation?: Observation;
 }
 
 /** Past this much work, a step is too costly to run again for each new fact that it asks for. */
@@ -114,7 +118,7 @@ export function judge({ tier }: Call, findings: readonly Finding[], limits: Expl
 export function judgeAtClaim(world: World, rulebook: Rulebook, call: Call & Owner, caution?: string): Judgement {
   // A retry of an action that was never held has reserved nothing, so other actions' reservations count against it.
   const beside = world.action?.state.hold ? "claimed" : "reserved";
-  return judgeCall(world, rulebook, call, [], caution, beside);
+  return judgeCall(world, rulebook, call, waivedAsks(world.action?.state), caution, beside);
 }
 
 /** A tool's own caution asks a person, as tier 3 does, unless a rule allows the call. */
@@ -123,7 +127,10 @@ export function withCaution(byRules: Finding[], caution: string | undefined): Fi
   return [...byRules, { then: "ask", detail: `${caution}, so it needs a person unless a rule allows the call.` }];
 }
 
-/** Rules and limits together, with any reasons to ask that lie outside the policy. */
+/**
+ * Rules and limits together, with any reasons to ask that lie outside the policy. Where some only observe, the call is
+ * judged with them and again without, so that not even their errors or their cost can change its verdict.
+ */
 export function judgeCall(
   world: World,
   rulebook: Rulebook,
@@ -132,9 +139,20 @@ export function judgeCall(
   caution?: string,
   beside: Beside = "reserved",
 ): Judgement {
-  const work = { steps: 0 };
-  const byRules = withCaution(applyRules(world, rulebook, call, work), caution);
   const situation = (): Situation => situationOf(world, call);
-  const { findings, states } = applyLimits(world, rulebook.limits, call, { beside, work, situation });
-  return judge(call, [...byRules, ...findings, ...asks], states);
+  const judgeBy = (book: Rulebook): Judgement => {
+    const work = { steps: 0 };
+    const byRules = withCaution(applyRules(world, book, call, work), caution);
+    const { findings, states } = applyLimits(world, book.limits, call, { beside, work, situation });
+    return judge(call, [...byRules, ...findings, ...asks], states);
+  };
+  const whole = judgeBy(rulebook);
+  if (!rulebook.binding) return whole;
+  const binding = { ...rulebook, ...rulebook.binding };
+  if (rulebook.enforce) return withObservation(judgeBy(binding), whole);
+
+  // A rule can only lift a tool's caution here, and the tier holds nothing.
+  const allows = applyRules(world, binding, call).filter(({ then }) => then === "allow");
+  const firm = [...withCaution(allows, caution), ...asks.filter(({ isWaivable }) => !isWaivable)];
+  return withObservation(judge({ ...call, tier: 1 }, firm), whole);
 }

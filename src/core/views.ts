@@ -4,12 +4,14 @@ import type {
   ActionContent,
   Approvers,
   Explanation,
+  Observed,
   OutcomeCode,
   Preview,
   Principal,
   Repair,
   Tier,
   Verdict,
+  WouldHave,
 } from "./action.js";
 import { describeContradiction } from "./contradiction.js";
 import type { EventType, Projection, SealedEvent } from "./events.js";
@@ -63,12 +65,20 @@ export interface Action extends ContentView {
   gate: string;
   /** The digest of the policy that judged it. */
   policy: string;
+  /** That policy's `version`. */
+  policyVersion?: string;
+  /** The policy that judged it again at its claim, where that was another. */
+  claimPolicy?: { digest: string; version?: string };
   tenant: string;
   session: string;
   principal: Principal;
   callId?: string;
   confidence?: number;
   verdict?: Verdict;
+  /** What enforcing would have done, where the gate, a rule or a limit only observed. */
+  wouldHave?: WouldHave;
+  /** With `wouldHave`: why. */
+  observed?: Observed & { detail?: string };
   /** Who must approve it. Present once it has been held. */
   approvers?: Approvers[];
   votes: { by: string; roles: string[]; at: string }[];
@@ -103,12 +113,12 @@ export interface Action extends ContentView {
   quietAt?: string;
 }
 
-/** One change of state, with the content that it set. `paused` and `resumed` belong to no action or session. */
+/** One change of state, with the content that it set. `paused`, `resumed` and `policy_changed` belong to no action or session. */
 export interface LedgerEvent extends ContentView {
   /** Its place in the whole ledger. */
   seq: number;
   at: string;
-  type: EventType | "paused" | "resumed";
+  type: EventType | "paused" | "resumed" | "policy_changed";
   /** The action's status after it. */
   status?: Status;
   code?: OutcomeCode;
@@ -118,6 +128,8 @@ export interface LedgerEvent extends ContentView {
   tenant?: string;
   session?: string;
   principal?: string;
+  /** On `policy_changed`: the policy that a gate took up, and the digest of the one before it. */
+  policy?: { name: string; digest: string; version?: string; enforce: boolean; previous: string };
   /** Its place in its session's chain, from 1. */
   index: number;
   /** The hash of the session's event before it. */
@@ -146,12 +158,20 @@ export function viewAction(action: Projection, reveal = false, others?: Hider): 
     digest,
     gate,
     policy: state.policy,
+    policyVersion: state.policyVersion,
+    claimPolicy: state.claimPolicy,
     tenant,
     session,
     principal,
     callId,
     confidence,
     verdict,
+    wouldHave: state.wouldHave ?? undefined,
+    observed: state.observed
+      ? merge<NonNullable<Action["observed"]>>(state.observed, {
+          detail: mask.quoted(content.observedDetail ?? undefined),
+        })
+      : undefined,
     approvers: state.hold?.approvers.length ? state.hold.approvers : undefined,
     votes: (state.votes ?? []).map(({ by, roles, at }) => ({ by, roles, at: iso(at) })),
     endedBy: state.endedBy,
@@ -180,6 +200,10 @@ export function viewEvent(
   others?: Hider,
 ): LedgerEvent {
   const { type, by, actionId, tenant, session, index, prev } = body;
+  if (body.type === "policy_changed") {
+    const policy = { ...body.policy, previous: body.previous };
+    return { seq, at: iso(body.at), type, policy, index, prev, hash };
+  }
   if (body.actionId === undefined) {
     return withoutUndefined({ seq, at: iso(body.at), type, by, ...body.scope, note: body.reason, index, prev, hash });
   }

@@ -1,6 +1,7 @@
 import type { Report, ReportOptions } from "../audit/report/types.js";
 import type { Seal } from "../audit/seal.js";
 import type { Verification } from "../audit/verify.js";
+import type { WouldHave } from "../core/action.js";
 import type { Status } from "../core/lifecycle.js";
 import type { Notice } from "../core/notices.js";
 import type { Outcome } from "../core/outcome.js";
@@ -239,6 +240,8 @@ export interface ActionFilter {
   principal?: string | undefined;
   /** The `ref` that its tool gave to `ctx.defer`. It is not stored until that tool has returned. */
   ref?: string | undefined;
+  /** Only those that observe mode let through, and that would have met one of these. */
+  wouldHave?: WouldHave | readonly WouldHave[] | undefined;
   /** Text in its id, tool, session, principal, arguments, preview, reason, note or result. A page may be short and not the last. */
   search?: string | undefined;
   /** The default is `oldest` first. `expiry` is for held actions: the soonest to expire comes first. */

@@ -23,7 +23,7 @@ import { compileLookalikes, type NamedTool } from "./tool-names.js";
 
 export interface Policy extends Rulebook {
   data: PolicyData;
-  /** Its canonical text, stored with held actions so that any process can check an edit. */
+  /** Its canonical text, which the ledger keeps for auditors, and so that any process can check an edit. */
   document: Document;
   mode: NonNullable<PolicyData["mode"]>;
   bounds: Bounds;
@@ -68,7 +68,14 @@ export function compilePolicy(source: unknown): Policy | Problem[] {
   const keyFor = compileKeys(data.tools ?? {}, steps, attempt);
   const externalTools = declaredTools(data, problems);
   // The text is stored in the ledger. What decides no call stays out of it, since it may hold a password.
-  const { store: _store, mcpServers: _servers, tests: _tests, $schema: _editor, ...deciding } = data;
+  const {
+    store: _store,
+    mcpServers: _servers,
+    webhooks: _webhooks,
+    tests: _tests,
+    $schema: _editor,
+    ...deciding
+  } = data;
   const text = attempt([], () => canonical(deciding));
   problems.push(...repeatedNames(data));
   if (text === undefined || problems.length > 0) return problems;
@@ -79,6 +86,8 @@ export function compilePolicy(source: unknown): Policy | Problem[] {
     digest,
     document: { digest, text },
     name: data.name ?? "default",
+    version: data.version?.toString(),
+    ...enforcementOf(data, rules, limits),
     mode: data.mode ?? "workspace",
     dryRun: data.dryRun ?? false,
     repeatWindowMs: optionalDuration(data.repeatWindow),
@@ -99,6 +108,22 @@ export function compilePolicy(source: unknown): Policy | Problem[] {
     keyFor,
     lookalikesOf: compileLookalikes(data),
   };
+}
+
+function enforcementOf(
+  data: PolicyData,
+  rules: Rule[],
+  limits: Limit[],
+): Pick<Rulebook, "enforce" | "unenforced" | "binding"> {
+  const { enforce = true } = data;
+  const enforced = {
+    rules: rules.filter((_, index) => data.rules?.[index]?.enforce !== false),
+    limits: limits.filter((_, index) => data.limits?.[index]?.enforce !== false),
+  };
+  const kept = new Set<Rule | Limit>([...enforced.rules, ...enforced.limits]);
+  const unenforced = [...rules, ...limits].filter((each) => !kept.has(each)).map(({ name }) => name);
+  if (enforce) return { enforce, unenforced, binding: unenforced.length > 0 ? enforced : undefined };
+  return { enforce, unenforced, binding: { rules: enforced.rules.filter(({ then }) => then === "allow"), limits: [] } };
 }
 
 function compileRule(rule: RuleData, index: number, conditions: Conditions, attempt: Attempt): Rule {

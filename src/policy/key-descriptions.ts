@@ -13,6 +13,7 @@ const SHARED_BY_RULES_AND_LIMITS: Descriptions = {
   reason:
     "What the model is told. `${args.amount}` quotes the value of an expression, or `?` if it has none, " +
     "and `$${` is those characters themselves. Only people see a value from `context`. Default: its name.",
+  enforce: "With `false`, it changes no verdict, and only records the action's `wouldHave`. Default: true.",
   approvers: [
     "With `then: ask`: who must approve. A call needs those of every `ask` that matched. Default: any one person.",
     { role: "A role that each approver must hold.", quorum: "How many different people. Default: 1." },
@@ -68,6 +69,10 @@ const SETTINGS: Descriptions = {
 export const KEY_DESCRIPTIONS: Descriptions = {
   $schema: "Where an editor finds this schema.",
   name: "Gates that share a ledger run only their own name's actions. Default: default.",
+  version: "Your own label for this policy, kept on each action. Give each change a new one.",
+  enforce:
+    "`false` is observe mode. Tiers, rules, limits, `minConfidence`, `spotCheck` and `repeat` then stop nothing, " +
+    "and each action's `wouldHave` says what they would have done. Tests and replay always enforce. Default: true.",
   store:
     "The ledger: a SQLite file or a `postgres://` URL. `${NAME}` is an environment variable, which must " +
     "be set. A `store` given to `createGate`, or `--store`, wins. Default: `.countersign/ledger.db`.",

@@ -19,6 +19,7 @@ const glob = z
 const globs = z.union([glob, z.array(glob).min(1)], "must be a tool's name, a glob, or a list of them");
 const expression = z.union([text, z.boolean(), z.number()], "must be a CEL expression").meta({ title: "expression" });
 const AMOUNT = "must be a number, zero or more, with no separators";
+const VERSION = "must be a label of at most 100 characters. Put one such as 1.10 in quotes";
 const TOO_LONG = "has more digits than a number keeps exactly. Put it in quotes";
 
 // Taken as a folder's name, `{session}` would give every session the same one.
@@ -37,6 +38,7 @@ const rule = strictObject({
   then: oneOf(["allow", "ask", "deny"]),
   reason: text.optional(),
   approvers: approvers.optional(),
+  enforce: flag,
 }).refine(({ then, approvers }) => !approvers || then === "ask", APPROVERS_NEED_ASK);
 
 const limit = strictObject({
@@ -60,6 +62,7 @@ const limit = strictObject({
   then: oneOf(["deny", "ask"]).optional(),
   reason: text.optional(),
   approvers: approvers.optional(),
+  enforce: flag,
 })
   .refine(({ then, approvers }) => !approvers || then === "ask", APPROVERS_NEED_ASK)
   .refine(({ period, window }) => !period || !window, { path: ["period"], error: 'cannot go with "window"' })
@@ -98,6 +101,8 @@ export type FactSourceData = z.infer<typeof factSource>;
 export const policySchema = strictObject({
   $schema: text.optional(),
   name: text.optional(),
+  version: z.union([text.max(100, VERSION), z.int(VERSION)], VERSION).optional(),
+  enforce: flag,
   store: text.optional(),
   module: text.optional(),
   ...mcpShape,

@@ -1,4 +1,4 @@
-import { type ActionRecord, type ActionState, RESULT_LOST } from "../core/action.js";
+import { type ActionRecord, type ActionState, RESULT_LOST, type Repeat } from "../core/action.js";
 import type { Projection } from "../core/events.js";
 import { hasHappened, isHeld, mayHaveHappened } from "../core/lifecycle.js";
 import type { Settlement } from "../gate/index.js";
@@ -113,7 +113,7 @@ export function ledgerJudge(scratch: ScratchGate, { module, listed, policies }: 
   }
 
   function outlineFor(state: ActionState): ToolOutline {
-    const { tool, tier, untrusted, identity, repeats } = state;
+    const { tool, tier, untrusted, identity } = state;
     const key = identity?.key;
     const described = outlineNamed(tool);
     if (described && module.includes(described)) return described;
@@ -123,11 +123,16 @@ export function ledgerJudge(scratch: ScratchGate, { module, listed, policies }: 
     return {
       ...(described ?? permissiveTool(tool)),
       tier: isDeclared ? tier : undefined,
-      // An action that has an identity was no duplicate, under whatever `repeat` its code had, though it may be a held repeat.
-      hints: { tier, untrusted, repeat: identity && (repeats ? "ask" : "allow") },
+      hints: { tier, untrusted, repeat: identity && repeatShownBy(state) },
       key: key === undefined ? undefined : () => key,
     };
   }
+}
+
+/** The `repeat` that makes of an admitted action what its code's own did, or would have done by enforcing. */
+function repeatShownBy({ repeats, wouldHave, observed }: ActionState): Repeat {
+  if (wouldHave === "duplicate") return "block";
+  return repeats || observed?.repeats ? "ask" : "allow";
 }
 
 function standInFor({ state: { status, code, tier, partlyDone }, content }: ActionRecord): ToolStub {

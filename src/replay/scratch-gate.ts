@@ -33,11 +33,12 @@ export class ScratchGate {
     this.#policyNames = namedTools(servicesOf(gate).policy.data).flatMap(({ pattern }) => alternativesOf(pattern));
   }
 
-  /** Its clock stands at `time` until it is set. */
+  /** It enforces the whole policy, whatever `enforce` says. Its clock stands at `time` until it is set. */
   static async open(loaded: LoadedPolicy, time: number, onWarning: (message: string) => void): Promise<ScratchGate> {
     const clock = { time };
     const options = { store: SCRATCH_LEDGER, clock: { now: () => clock.time }, onWarning };
-    const gate = await openGate(loaded, options, {
+    const policy = { ...loaded.policy, enforce: true, unenforced: [], binding: undefined };
+    const gate = await openGate({ ...loaded, policy }, options, {
       upkeep: false,
       spotChecks: false,
       standsInFor: storeLocation(loaded),

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { STATUSES } from "../core/lifecycle.js";
+import { WOULD_HAVE } from "../core/observe.js";
 import { name } from "../util/fields.js";
 import { oneOf } from "../util/problems.js";
 import { toMillis } from "../util/time.js";
@@ -9,6 +10,7 @@ import { TOKEN_KINDS } from "./auth/token-store.js";
 export const params = {
   name: name.optional(),
   statuses: z.array(oneOf(STATUSES)).optional(),
+  wouldHave: z.array(oneOf(WOULD_HAVE)).min(1).optional().describe("Only what observe mode let through."),
   limit: z.int().min(1).max(1000).optional().describe("The most rows. The default is 100."),
   time: z
     .string()
@@ -23,6 +25,7 @@ const text = z.string();
 const maybe = text.optional();
 const object = z.record(text, z.unknown());
 const status = z.enum(STATUSES);
+const wouldHave = z.enum(WOULD_HAVE).optional().describe("In observe mode: what enforcing would have done.");
 const preview = z.object({ summary: text, details: z.unknown().optional(), basis: z.unknown().optional() }).optional();
 const explanation = z.object({ rules: z.array(object), limits: z.array(object), contextError: maybe }).optional();
 const context = object.optional().describe("What the application knew. An agent is never shown it.");
@@ -48,6 +51,11 @@ const action = z.object({
   proposedArgs: object,
   edited: z.boolean(),
   digest: maybe,
+  policy: text,
+  policyVersion: maybe,
+  claimPolicy: z.object({ digest: text, version: maybe }).optional(),
+  wouldHave,
+  observed: z.object({ rule: maybe, code: maybe, matched: z.array(text), repeats: maybe, detail: maybe }).optional(),
   tenant: text,
   session: text,
   principal: z.object({ id: text, tenant: text, roles: z.array(text) }),
@@ -82,6 +90,7 @@ const event = z.object({
   tenant: maybe,
   session: maybe,
   principal: maybe,
+  policy: object.optional(),
   args: object.optional(),
   ...content,
   hash: text,
@@ -99,6 +108,7 @@ export const answers = {
     code: maybe,
     rule: maybe,
     verdict: z.enum(["allow", "ask"]).optional(),
+    wouldHave,
     digest: maybe,
     preview,
     external: z.boolean().optional().describe("Its caller runs it, and may claim it once it is approved."),
@@ -145,6 +155,10 @@ export const answers = {
     roles: z.array(text),
     expiresAt: maybe,
     can: z.array(text),
+    observing: z
+      .object({ enforce: z.boolean(), unenforced: z.array(text) })
+      .optional()
+      .describe("Present while the policy, or one of its rules or limits, only observes."),
   }),
   Ok: z.object({ ok: z.literal(true) }),
   Document: object,

@@ -23,11 +23,14 @@ export function allOf(conditions: Condition[], bind: Bind): string {
 /** One pass over an index of the actions, or over the whole table. */
 export interface ActionScan {
   index?: "session" | "status" | "tenant";
-  conditions: Record<"session" | "status" | "tenant" | "tenants" | "tool" | "principal", Condition>;
+  conditions: Record<"session" | "status" | "tenant" | "tenants" | "tool" | "principal" | "wouldHave", Condition>;
 }
 
 /** One scan for each status, so that each is in order. The indexes leave out `executed` and the default tenant. */
-export function scansOf({ statuses, tenant, tenants, session, tool, principal }: ActionSelection): ActionScan[] {
+export function scansOf(selection: ActionSelection): ActionScan[] {
+  const { statuses, tenant, tenants, session, tool, principal, wouldHave } = selection;
+  // JSON escapes the quotes inside a string, so no name in the state can pass for this field.
+  const fields = wouldHave?.map((each) => `%"wouldHave":"${each}"%`);
   // No action has the empty status, so an empty list finds nothing.
   const each = new Set<string | undefined>(statuses?.length === 0 ? [""] : (statuses ?? [undefined]));
   return Array.from(each, (status): ActionScan => {
@@ -38,6 +41,7 @@ export function scansOf({ statuses, tenant, tenants, session, tool, principal }:
       tenants: [`a.tenant IN (${tenants?.map(() => "?")})`, ...(tenants ?? [undefined])],
       tool: ["a.tool = ?", tool],
       principal: ["a.principal = ?", principal],
+      wouldHave: [`(${fields?.map(() => "a.state LIKE ?").join(" OR ")})`, ...(fields ?? [undefined])],
     };
     if (session !== undefined) return { index: "session", conditions };
     if (status !== undefined && status !== "executed") return { index: "status", conditions };

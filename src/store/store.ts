@@ -1,4 +1,4 @@
-import type { ActionRecord } from "../core/action.js";
+import type { ActionRecord, WouldHave } from "../core/action.js";
 import type { SealedEvent } from "../core/events.js";
 import type { RawAction, RawEvent, RawHead } from "../core/integrity.js";
 import type { Status } from "../core/lifecycle.js";
@@ -25,6 +25,8 @@ export interface ActionSelection {
   session?: string;
   tool?: string;
   principal?: string;
+  /** Any of these. It must not be empty, and no index finds it. */
+  wouldHave?: readonly WouldHave[];
 }
 
 export interface ActionQuery extends Page, ActionSelection {

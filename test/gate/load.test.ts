@@ -96,7 +96,8 @@ test("proposals that meet many expired actions expire each of them once", async 
   const { gate, during } = await countingGate({ store, clock, tools: [recordingTool().tool], upkeep: false });
   now += 1000 * HOUR;
   const { commits, wholeRows } = await during(() => times(16, (index) => gate.propose(pay(index, { session: "new" }))));
-  expect([wholeRows, commits]).toEqual([100, 100 + 16 * 2]);
+  // One commit puts the policy on record.
+  expect([wholeRows, commits]).toEqual([100, 100 + 1 + 16 * 2]);
 });
 
 describe("work that hangs", () => {
@@ -159,12 +160,13 @@ describe("in a rolling deploy", () => {
   });
 });
 
-test("an allowed write takes two commits", async () => {
+test("once the policy is on record, an allowed write takes two commits", async () => {
   const { gate, during } = await countingGate({
     store: ledgerPath(),
     tools: [recordingTool({ tier: 3 }).tool],
     policy: { ...ALLOW, limits: [{ name: "daily", sum: "args.amount", max: 100, window: "1d" }] },
     upkeep: false,
   });
+  await gate.propose(pay(1));
   expect(await during(() => gate.propose(pay()))).toEqual({ commits: 2, reads: 0, wholeRows: 0 });
 });

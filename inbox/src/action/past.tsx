@@ -70,6 +70,7 @@ const EVENT_WORDS: Record<LedgerEvent["type"], string> = {
   erased: "Content erased",
   paused: "Paused",
   resumed: "Resumed",
+  policy_changed: "The policy changed",
 };
 
 const DOUBT_WORDS: Partial<Record<NonNullable<LedgerEvent["code"]>, string>> = {
@@ -89,7 +90,7 @@ export function Trail({ action }: { action: Action }): VNode {
   );
 }
 
-function Events({ action: { id, digest } }: { action: Action }): VNode {
+function Events({ action: { id, digest, policy, policyVersion } }: { action: Action }): VNode {
   const loaded = useLoad<{ events: LedgerEvent[] }>(withQuery("v1/events", { actionId: id }), {
     on: ({ actionId }) => actionId === id,
   });
@@ -115,6 +116,10 @@ function Events({ action: { id, digest } }: { action: Action }): VNode {
       </ol>
       <p class="hint">
         Action <Code>{id}</Code>
+      </p>
+      <p class="hint">
+        Policy {policyVersion && <Text>{`${policyVersion} `}</Text>}
+        <Code>{policy.slice(0, 12)}</Code>
       </p>
       {digest && (
         <p class="hint">

@@ -1,7 +1,7 @@
-import { type PauseEventBody, sealBody } from "../events.js";
+import { type PauseEventBody, type Place, type PolicyEventBody, sealBody } from "../events.js";
 import { awaitsRestore, PAUSE_CHAIN, type Pause, pausesAfter, RESTORED_BY, sameScope } from "../pause.js";
 import { emptySession } from "../record.js";
-import type { Decided, Needs, Snapshot } from "../step.js";
+import type { Decided, Needs, Snapshot, Writes } from "../step.js";
 
 export type PauseChange = Pick<PauseEventBody, "type" | "by" | "scope" | "reason">;
 
@@ -28,12 +28,21 @@ export function pauseCopy(snapshot: Snapshot, now: number): Decided<Pause[]> {
 }
 
 function recordChange(snapshot: Snapshot, now: number, change: PauseChange): Decided<Pause[]> {
+  const pauses = pausesAfter(snapshot.pauses, { ...change, at: now });
+  return { value: pauses, writes: { pauses, ...ledgerEvent(snapshot, now, change) } };
+}
+
+/** Appends to the chain of the events that belong to no action. */
+export function ledgerEvent(
+  snapshot: Snapshot,
+  now: number,
+  change: PauseChange | Omit<PolicyEventBody, keyof Place>,
+): Pick<Writes, "events" | "session"> {
   const chain = snapshot.session ?? emptySession(PAUSE_CHAIN.tenant, PAUSE_CHAIN.id);
   const index = chain.length + 1;
   const event = sealBody(
     { tenant: chain.tenant, session: chain.id, index, prev: chain.head, at: now, ...change },
     null,
   );
-  const pauses = pausesAfter(snapshot.pauses, event.body);
-  return { value: pauses, writes: { pauses, events: [event], session: { ...chain, length: index, head: event.hash } } };
+  return { events: [event], session: { ...chain, length: index, head: event.hash } };
 }

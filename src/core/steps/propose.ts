@@ -10,12 +10,13 @@ import {
 } from "../action.js";
 import type { Change } from "../events.js";
 import { mayBeInEffect } from "../lifecycle.js";
+import { fieldsOf, type Observation } from "../observe.js";
 import { type Earlier, firstUnended } from "../order.js";
 import { describePause, type Pause } from "../pause.js";
 import { emptySession, type Recorded, record } from "../record.js";
 import type { Candidate } from "../related.js";
 import type { Rulebook } from "../rulebook.js";
-import { fileCandidate, findPrecedent } from "../same-action.js";
+import { fileCandidate, findPrecedent, type Warning } from "../same-action.js";
 import type { Decided, Document, Step, World, Writes } from "../step.js";
 import { type Finding, type Judgement, judgeCall } from "../verdict.js";
 import { isMisdated } from "./lapse.js";
@@ -29,6 +30,7 @@ export interface Draft {
     ActionState,
     | "gate"
     | "policy"
+    | "policyVersion"
     | "principal"
     | "tool"
     | "scope"
@@ -71,8 +73,8 @@ export interface Proposing extends AttemptTimes {
   spotCheck: number | undefined;
   /** Undefined until the tool has been asked; null if it gives none. */
   preview: Preview | null | undefined;
-  /** What another process needs to check an edit. Only a held action stores them. */
-  documents(): { contract: Document; policy: Document };
+  /** What another process needs to check an edit. Only a held action stores it. */
+  contract(): Document;
   /** Whether the caller has just settled everything that was overdue. */
   swept: boolean;
 }
@@ -108,7 +110,7 @@ export function refuseProposal(draft: Draft, { status, code, detail }: Refusal, 
 
 /** Looks for the same action, applies the rules and limits, and then previews, holds or claims it. */
 export function judgeProposal(proposing: Proposing): Step<Proposed> {
-  const { draft, candidate } = proposing;
+  const { draft, candidate, rulebook } = proposing;
   return (world) => {
     // An overdue action still holds its identity and its share of the limits, and neither should decide this one.
     if (!proposing.swept && world.nextDueAt !== null && world.nextDueAt <= world.now) {
@@ -117,7 +119,7 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
     const misdated = world.matches.find(({ action }) => isMisdated(action, world.now));
     if (misdated) return { value: { kind: "needs_redating", action: misdated.action } };
 
-    const precedent = findPrecedent(world, candidate, proposing.rulebook);
+    const precedent = findPrecedent(world, candidate, rulebook);
     if (precedent.kind === "same") return { value: precedent, writes: taintBy(world, draft, precedent.action) };
     const endAs = (...first: FirstChange): Decided<Answered> => recorded(openAction(world, draft, ...first));
     if (precedent.kind === "conflict")
@@ -128,39 +130,58 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
       return endAs({ status: "denied", code }, why);
     }
 
-    const judgement = judgeDraft(world, proposing, precedent.warning?.detail);
+    const judgement = judgeDraft(world, proposing, precedent.warning);
     const { verdict, code, detail, explanation } = judgement;
     if (verdict.decision === "deny") return endAs({ status: "denied", code, verdict }, { detail, explanation });
 
     const { preview, dryRun } = proposing;
     if (preview === undefined && (dryRun || verdict.decision === "ask")) return { value: { kind: "needs_preview" } };
-    if (dryRun) return endAs({ status: "previewed", verdict }, { detail, explanation, preview });
+    const { warning } = precedent;
+    const { observation } = judgement;
+    const observed = noting(proposing, observation && { ...observation, repeats: warning?.repeats });
+    if (dryRun)
+      return recorded(
+        openAction(world, observed.draft, { status: "previewed", verdict }, { detail, explanation, preview }),
+      );
 
     const admitted =
       verdict.decision === "ask" || draft.state.external || firstUnended(draft.state, proposing.earlier)
-        ? hold(world, proposing, judgement, precedent.warning?.repeats)
-        : claim(world, proposing, judgement);
+        ? hold(world, observed, judgement, verdict.decision === "ask" ? warning?.repeats : undefined)
+        : claim(world, observed, judgement);
     Object.assign(admitted.writes, fileCandidate(world, candidate));
     return recorded(admitted);
   };
 }
 
-function judgeDraft(world: World, proposing: Proposing, repeated: string | undefined): Judgement {
+/** The same proposal, with what would have become of it in its draft. */
+function noting(proposing: Proposing, observation: Observation | undefined): Proposing {
+  if (!observation) return proposing;
+  const { draft } = proposing;
+  const { state, content } = fieldsOf(observation);
+  return {
+    ...proposing,
+    draft: { ...draft, state: { ...draft.state, ...state }, content: { ...draft.content, ...content } },
+  };
+}
+
+function judgeDraft(world: World, proposing: Proposing, warning: Warning | undefined): Judgement {
   const { draft, rulebook, minConfidence, spotCheck = 0 } = proposing;
   const { tool, tier, principal, confidence } = draft.state;
   const { args, context } = draft.content;
   const call = { tool, tier, principal, confidence, session: draft.session, args, context };
-  const asks = [repeated ?? [], proposing.asks].flat().map((detail): Finding => ({ then: "ask", detail }));
+  const asks = proposing.asks.map((detail): Finding => ({ then: "ask", detail }));
+  if (warning) asks.unshift({ then: "ask", detail: warning.detail });
   if (minConfidence !== undefined && (confidence ?? -1) < minConfidence) {
     const detail = `It needs a confidence of at least ${minConfidence}, and has ${confidence ?? "none"}.`;
-    asks.push({ then: "ask", name: "minConfidence", detail });
+    asks.push({ then: "ask", name: "minConfidence", detail, isWaivable: true });
   }
   const judgement = judgeCall(world, rulebook, call, asks, proposing.caution);
   // The salt is random and hidden from the proposer, so it serves as the random number.
   const isDrawn = Number.parseInt(draft.content.salt.slice(0, 8), 16) < spotCheck * 2 ** 32;
-  if (judgement.verdict.decision !== "allow" || !isDrawn) return judgement;
+  const wouldRun = judgement.verdict.decision === "allow" && (rulebook.enforce || !judgement.observation);
+  if (!wouldRun || !isDrawn) return judgement;
   return judgeCall(world, rulebook, call, [
-    { then: "ask", name: "spotCheck", detail: "It was picked for a spot check." },
+    { then: "ask", name: "spotCheck", detail: "It was picked for a spot check.", isWaivable: true },
   ]);
 }
 
@@ -176,7 +197,7 @@ function hold(world: World, proposing: Proposing, judgement: Judgement, repeats:
   const index = (world.session?.length ?? 0) + 1;
   const { draft, candidate, preview } = proposing;
   const { expiresMs, self } = proposing.rulebook.approval;
-  const { contract, policy } = proposing.documents();
+  const contract = proposing.contract();
   const state: Change["state"] = {
     status: verdict.decision === "ask" ? "pending" : "approved",
     verdict,
@@ -187,7 +208,7 @@ function hold(world: World, proposing: Proposing, judgement: Judgement, repeats:
     votes: [],
   };
   const held = openAction(world, draft, state, { detail, explanation, preview });
-  held.writes.documents = [contract, policy];
+  held.writes.documents = [contract];
   return held;
 }
 

@@ -54,6 +54,7 @@ export async function claimStored(
   if (!examination) return { action: seen, won: false, isForAnotherGate: true };
 
   // Read only now, since the policy may have been reloaded while the preview was made.
+  while (!ledger.policies.isRecorded(context.policy)) await ledger.policies.record(context.policy);
   const rulebook = context.policy;
   const identities = "code" in examination ? [] : keysToSearch(examination.candidate.keys);
   const { timeoutMs, tier } = tool.settings;

@@ -33,18 +33,19 @@ export async function undo(
   options: UndoOptions,
   seenLength?: number,
 ): Promise<Outcome | undefined> {
-  const { ledger, leaseMs } = context;
+  const { ledger, leaseMs, policy } = context;
   const original = await current(context, await ledger.find(id));
   const { undoneBy } = original.state;
   if (undoneBy !== undefined) return outcomeOfRepeat(await ledger.find(undoneBy), original.state);
 
   const memento = await mementoOf(context, original);
   const { tool, value, result } = await prepare(context, original, memento !== undefined);
-  const draft = inverseOf(context, original, options.by);
+  const draft = inverseOf({ ...context, policy }, original, options.by);
   const { timeoutMs } = tool.settings;
   const step = claimInverse({ draft, leaseMs, timeoutMs, despitePause: options.despitePause ?? false, seenLength });
   const subject = { ...draft.state, tenant: draft.tenant, session: draft.session };
   const dryRun = options.dryRun ?? context.policy.dryRun;
+  if (!dryRun) await ledger.policies.record(policy);
   const claim = await ledger.run(subject, dryRun ? (world) => ({ value: step(world).value }) : step, {
     identities: [inverseIdentity(id)],
   });
@@ -101,7 +102,16 @@ function inverseOf({ ledger, policy }: Context, { state, content }: ActionRecord
     tenant,
     session,
     by,
-    state: { gate, policy: policy.digest, principal, tool: INVERSE_PREFIX + tool, tier, sensitive, undoes },
+    state: {
+      gate,
+      policy: policy.digest,
+      policyVersion: policy.version,
+      principal,
+      tool: INVERSE_PREFIX + tool,
+      tier,
+      sensitive,
+      undoes,
+    },
     content: { salt: randomHex(), args: content.args },
   };
 }

@@ -9,6 +9,7 @@ import { ChangeFeed } from "./change-feed.js";
 import { ClockWatch, type Uptime } from "./clock-watch.js";
 import { Deliveries } from "./deliveries.js";
 import { Meters } from "./meters.js";
+import { Policies } from "./policies.js";
 import { type StepOptions, type Subject, Transaction } from "./transaction.js";
 
 /** A gate's store, with what this process remembers about it. */
@@ -19,6 +20,7 @@ export class Ledger {
   readonly clock: ClockWatch;
   readonly deliveries: Deliveries;
   readonly meters: Meters;
+  readonly policies: Policies;
   /** Once it is false, a step that would start a tool throws `gate_closed`, and writes nothing. */
   mayClaim = true;
   readonly #reads = new Pool({ jobs: Infinity, jobsPerLane: Infinity, bytes: 8 * 1024 * 1024 });
@@ -33,6 +35,7 @@ export class Ledger {
     this.clock.observe(store.now());
     this.deliveries = new Deliveries(store);
     this.meters = new Meters(this);
+    this.policies = new Policies(this);
   }
 
   /** Commits one step, for a caller that has no loop of its own. */

@@ -1,4 +1,5 @@
 import { stat } from "node:fs/promises";
+import { describeObserving } from "../../core/observe.js";
 import { loadPolicy, withOverrides } from "../../policy/load.js";
 import { sameJson } from "../../util/digest.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
@@ -38,8 +39,16 @@ async function replacePolicy(context: Context, given: unknown): Promise<void> {
   declareTools({ ...context, policy, source });
   Object.assign(context, { policy, source });
   reapplyPolicy(context);
-  // It is in force even if the ledger is away. A call waits until the limits that cover it are filled from history.
-  await context.ledger.meters.ensure(policy).catch(() => {});
+  const observing = describeObserving(policy);
+  if (observing !== describeObserving(inForce))
+    context.warn(observing ?? "Observe mode is off: the whole policy is enforced.");
+  // It is in force even if the ledger is away. A call waits until it is on record, and its limits are filled.
+  const { meters, policies } = context.ledger;
+  await policies
+    .record(inForce)
+    .then(() => policies.record(policy))
+    .then(() => meters.ensure(policy))
+    .catch(() => {});
 }
 
 /** Reloads once the file has changed and then stayed still. */

@@ -176,6 +176,7 @@ function draftOf(
     state: {
       gate: policy.name,
       policy: policy.digest,
+      policyVersion: policy.version,
       principal,
       tool: name,
       scope: tools.levelOf(name, { tenant: principal.tenant, session }),

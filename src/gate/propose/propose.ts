@@ -32,11 +32,13 @@ export function propose(gate: Context, proposal: Proposal, ownTool?: Tool): Prom
   return traceProposal(proposal, async () => {
     // The copy keeps one policy for the whole proposal, whatever is reloaded meanwhile.
     const context = { ...gate };
+    const { ledger, policy } = context;
+    if (!ledger.policies.isRecorded(policy)) await ledger.policies.record(policy);
     const admitted = await admit(context, proposal, ownTool && useCallerTool(context, proposal, ownTool));
     const { outcome, ending } = await (admitted.refusal
       ? refuse(context, admitted)
       : decide(context, proposal, admitted, ownTool !== undefined));
-    if (ending && !proposal.dryRun && (proposal.isConnected?.() ?? true)) context.ledger.deliveries.note(ending.state);
+    if (ending && !proposal.dryRun && (proposal.isConnected?.() ?? true)) ledger.deliveries.note(ending.state);
     return outcome;
   });
 }
@@ -50,6 +52,7 @@ type Ahead = "forecast" | "hold";
  */
 export async function proposeAhead(gate: Context, proposal: Proposal, ahead: Ahead): Promise<Outcome | undefined> {
   const context = { ...gate };
+  await context.ledger.policies.record(context.policy);
   const admitted = await admit(context, proposal);
   return admitted.refusal ? undefined : (await decide(context, proposal, admitted, false, ahead))?.outcome;
 }
@@ -105,7 +108,7 @@ async function decide(
   const dryRun = proposal.dryRun ?? (policy.dryRun && isWrite(draft.state.tier));
   const asks = reasonsToAsk(admitted, proposal);
   const spotCheck = context.spotChecks && !dryRun ? tool.settings.spotCheck : undefined;
-  const documents = () => ({ contract: contractOf(admitted.reader, tool), policy: policy.document });
+  const contract = () => contractOf(admitted.reader, tool);
   const earlier = draft.state.after ? await readEarlier(context, draft.state) : [];
   const transaction = new Transaction<Round>(ledger, subjectOf(draft), {
     identities: keysToSearch(candidate.keys),
@@ -134,7 +137,7 @@ async function decide(
       minConfidence: tool.settings.minConfidence,
       spotCheck,
       preview,
-      documents,
+      contract,
       swept,
     });
     const proposed = (await transaction.attempt(ahead ? onlyIfHeld(step, ahead) : step))?.value;

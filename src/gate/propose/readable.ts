@@ -21,10 +21,11 @@ export async function readablePaths(
   const { tier } = reader?.settings ?? resolveSettings({ tier: 1 }, policy.settingsFor(tool));
   if (!policy.allows(tool)) return [];
 
+  const rulebook = { ...policy, ...policy.binding };
   const step: Step<string[]> = (world) => ({
     value: paths.filter((path) => {
       const call = { tool, tier, principal, confidence, context, session, args: { path, ...READ_DEFAULTS } };
-      const findings = withCaution(applyRules(world, policy, call), reasonToHoldRead({ path }));
+      const findings = withCaution(applyRules(world, rulebook, call), reasonToHoldRead({ path }));
       return !world.pause && judge(call, findings).verdict.decision === "allow";
     }),
   });

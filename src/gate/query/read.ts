@@ -85,7 +85,7 @@ export async function* everyAction(gate: Pick<Gate, "list">, filter: ActionFilte
 
 async function* rowsOf(
   { ledger }: Context,
-  { status, tenant, tenants, session, tool, principal, order, cursor, at, search }: WideFilter,
+  { status, tenant, tenants, session, tool, principal, order, cursor, at, search, wouldHave }: WideFilter,
   wanted: number,
 ): AsyncGenerator<Numbered<{ action: ActionRecord }>> {
   const statuses = at === undefined ? status && [status].flat() : undefined;
@@ -99,6 +99,7 @@ async function* rowsOf(
       session,
       tool,
       principal,
+      wouldHave: at === undefined ? wouldHave && [wouldHave].flat() : undefined,
       order,
       after,
       afterDueAt,
@@ -138,10 +139,11 @@ async function viewIfMatching(
   filter: ActionFilter,
   hider: Hider,
 ): Promise<Action | undefined> {
-  const { at, status, search } = filter;
+  const { at, status, search, wouldHave } = filter;
   if (at !== undefined && now.state.createdAt > toMillis(at)) return undefined;
   const action = at === undefined ? now : await actionAt(context, now.state.id, toMillis(at));
   if (!action || (status !== undefined && ![status].flat().includes(action.state.status))) return undefined;
+  if (wouldHave !== undefined && ![wouldHave].flat().some((each) => each === action.state.wouldHave)) return undefined;
   const view = viewAction(action, false, hider);
   return search === undefined || mentions(view, search) ? view : undefined;
 }

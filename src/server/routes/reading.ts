@@ -14,7 +14,7 @@ import { answers, nameFilters, params } from "../schemas.js";
 
 const MOST_PAGE_CHARACTERS = 4 * 1024 * 1024;
 
-const selection = { status: params.statuses, ...nameFilters };
+const selection = { status: params.statuses, ...nameFilters, wouldHave: params.wouldHave };
 const { ref, search, order, cursor } = inputs.list.shape;
 
 const WAIT = `must be a number of seconds, from 0 to ${QUOTAS.waitSeconds}`;

@@ -1,0 +1,30 @@
+import { Collection } from "../collection.js";
+import { PAUSE_CHAIN } from "../pause.js";
+import type { Rulebook } from "../rulebook.js";
+import type { Decided, Document, Needs, Snapshot } from "../step.js";
+import { ledgerEvent } from "./pause.js";
+
+/** By digest: every policy that has been used. Its text is the document with that digest. */
+export const USED_POLICIES = new Collection<{ firstUsedAt: number }>("policy/used/");
+
+/** By the policy's name: the one that a gate last took up. */
+export const LATEST_POLICIES = new Collection<Pick<Rulebook, "digest" | "enforce" | "unenforced">>("policy/latest/");
+
+export function policyNeeds({ name, digest }: Rulebook): Needs {
+  return { session: PAUSE_CHAIN, entries: [LATEST_POLICIES.key(name), USED_POLICIES.key(digest)] };
+}
+
+/** Stores a policy that a gate is about to judge by. If it replaces another of its name, that is an event. */
+export function takeUpPolicy(
+  snapshot: Snapshot,
+  now: number,
+  { name, digest, version, enforce, unenforced, document }: Rulebook & { document: Document },
+): Decided<undefined> {
+  const previous = LATEST_POLICIES.read(snapshot.entries, name)?.digest;
+  if (previous === digest) return { value: undefined };
+  const entries = [LATEST_POLICIES.put(name, { digest, enforce, unenforced })];
+  if (!USED_POLICIES.read(snapshot.entries, digest)) entries.push(USED_POLICIES.put(digest, { firstUsedAt: now }));
+  const policy = { name, digest, version, enforce };
+  const event = previous && ledgerEvent(snapshot, now, { type: "policy_changed", scope: {}, policy, previous });
+  return { value: undefined, writes: { ...event, entries, documents: [document] } };
+}
