@@ -72,6 +72,9 @@ export function asTruth(result: unknown): boolean {
   return result;
 }
 
+/** Normalising a run of accents costs its length squared. */
+const LONGEST_BY = 1000;
+
 /** A limit's `by`. A number and the text that spells it are one value. */
 export function compileGroup(source: string, bound: number): NonNullable<Measures["group"]> {
   const expected = { types: /^(u?int|double|string|bool)$/, inWords: "text or a number" };
@@ -81,6 +84,7 @@ export function compileGroup(source: string, bound: number): NonNullable<Measure
       const value = fromCel(evaluate(callVariables(call))) ?? "";
       if (typeof value === "object") throw new Error("it is neither text nor a number");
       const text = String(value);
+      if (text.length > LONGEST_BY) throw new Error(`it has more than ${LONGEST_BY} characters`);
       spend(text.length);
       const group = groupOf(text);
       if (group === undefined) throw new Error("this call has no value for it");

@@ -28,6 +28,16 @@ describe.each(DRIVERS)("%s", (name, driver) => {
     },
   );
 
+  test("takes the application's context and the tool's", async () => {
+    const gate = await openGate({
+      policy: { ...ALLOWED, rules: [{ when: "context.cap >= context.total", then: "allow" }] },
+    });
+    const settings = { refund: { context: ({ amount }) => ({ total: amount }) } };
+    const tools = refunds(driver).gated(gate, { context: { cap: 50 }, settings });
+    await driver.say({ tools, calls, user: "ada" });
+    expect((await gate.list()).actions).toMatchObject([{ status: "executed", context: { cap: 50, total: 10 } }]);
+  });
+
   test("serves the gate's own tools", async () => {
     const { tool, effects } = recordingTool({ name: "bank.pay" });
     const gate = await openGate({ tools: [tool] });

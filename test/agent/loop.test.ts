@@ -25,6 +25,17 @@ test.each([
 });
 
 describe("calls", () => {
+  test("carry the run's context, after a resume too, and the model is sent none of it", async () => {
+    const { gate } = await bank();
+    const model = scriptedModel([{ calls: [pay(200)] }, { calls: [pay(1)] }, "Done."]);
+    const context = { plan: "platinum" };
+    const { runId, pending } = await runAgent({ gate, model, task, context, onHold: "pause" });
+    await gate.approve(pending[0], { by: "lee" });
+    expect((await runAgent({ gate, model, resume: runId })).status).toBe("done");
+    expect((await gate.list()).actions).toMatchObject([{ context }, { context }]);
+    expect(JSON.stringify(model.requests)).toMatch(/^(?!.*platinum).*Pay Ann/);
+  });
+
   test("an allowed, an approved, an edited and a rejected call get four results, in order", async () => {
     const { gate, paid } = await bank();
     const model = scriptedModel([{ calls: [pay(1), pay(200), pay(300), pay(400)] }, "Done."]);

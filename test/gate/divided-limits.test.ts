@@ -37,7 +37,7 @@ describe("by", () => {
 
   test("a call with no value is denied, even by a limit that would ask", async () => {
     const gate = await limited({ ...PER_PAYEE, then: "ask" });
-    for (const to of [undefined, null, "", " \u200b", ["a"]]) {
+    for (const to of [undefined, null, "", " \u200b", ["a"], "a".repeat(1001)]) {
       const { status, message } = await gate.propose({ ...pay(), args: { to, amount: 1 } });
       expect([status, message]).toEqual(["denied", expect.stringContaining("cannot count by args.to")]);
     }

@@ -49,6 +49,14 @@ async function project(fields = {}, policy = POLICY) {
   return { gate, clock, propose, replay };
 }
 
+test("a call is judged again by the context that was recorded with it", async () => {
+  const policy = (most) => ({ rules: [{ when: `context.risk + context.bias < ${most}`, then: "allow" }] });
+  const { propose, replay } = await project({ context: ({ amount }) => ({ risk: amount }) }, policy(15));
+  for (const bias of [0, 1, 20]) await propose(10 + bias, { context: { bias } });
+  expect((await replay()).verdicts).toEqual(["allowed", "allowed", "asked"]);
+  expect((await replay(policy(11))).verdicts).toEqual(["allowed", "asked", "asked"]);
+});
+
 test.each([1, 2, 3])(
   "history %i gets its own verdicts again under its own policy, and is left as it was",
   async (seed) => {

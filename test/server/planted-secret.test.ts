@@ -57,6 +57,71 @@ async function logOfLockTimeout(postgres, store, propose) {
   return readFileSync(join(postgres.folder, "log"), "utf8");
 }
 
+test("people are shown the context, and a model or an agent's token is not", async () => {
+  vi.stubEnv("HOOK_SECRET", `whsec_${Buffer.alloc(32, 1).toString("base64")}`);
+  const KNOWN = /plantedContext|987654|98765[0-3]/;
+  const receiver = await openReceiver();
+  const context = ({ order }) => {
+    if (order === "down") throw new Error("No score for plantedContext");
+    return { note: "plantedContext", cap: 987654 };
+  };
+  const input = z.object({ order: z.string() });
+  const on = (order) => `args.order == '${order}'`;
+  const store = ledgerPath();
+  const { gate, as } = await openServer({
+    store,
+    tools: [defineTool({ name: "pay", tier: 2, input, context, execute() {} })],
+    policy: {
+      define: { note: "context.note", shout: "note + '!'" },
+      rules: [
+        { when: on("ask"), then: "ask", reason: `\${args.order}: \${shout}` },
+        { when: `${on("broken")} && args[note] == 1`, then: "deny" },
+      ],
+      limits: [
+        { when: on("over"), sum: "1000000", max: "context.cap", per: "tenant", window: "1h", reason: `\${note}` },
+        { when: on("sum"), sum: "context.cap", max: 1975307, per: "tenant" },
+        { when: on("by"), by: "args[context.note]", max: 1, per: "tenant" },
+      ],
+      webhooks: [{ name: "on-call", url: receiver.url, secretEnv: "HOOK_SECRET" }],
+    },
+  });
+  const [agent, admin] = [await as("agent"), await as("admin")];
+  const stream = eventsOf(await agent.open("GET", "/v1/events/stream?after=0"));
+  const outcomes = [];
+  for (const order of ["ask", "broken", "over", "sum", "by", "down"])
+    outcomes.push(await agent.propose("pay", { order }));
+  outcomes.push(await agent.propose("pay", { order: "sum" }, { session: "other" }));
+  const codes = "pending rule_error limit executed rule_error context_failed limit";
+  expect(outcomes.map(({ status, code }) => code ?? status).join(" ")).toBe(codes);
+  const streamed = [await stream.next()];
+  while (streamed.at(-1).actionId !== outcomes.at(-1).actionId) streamed.push(await stream.next());
+  await until(() => expect(receiver.bodies).not.toEqual([]));
+
+  for (const { actionId } of outcomes) {
+    expect((await admin.get(`/v1/actions/${actionId}`)).body.explanation).toSatisfy((it) =>
+      KNOWN.test(JSON.stringify(it)),
+    );
+    expect((await agent.get(`/v1/actions/${actionId}`)).text).not.toMatch(KNOWN);
+  }
+  const [{ actionId }] = outcomes;
+  const shown = await runCli(["--store", store, "show", actionId], { cwd: scratch() });
+  expect(shown.stdout).toMatch(/ask: plantedContext![\s\S]*Context[\s\S]*"cap": 987654/);
+  const lists = [(await agent.get("/v1/actions")).text, (await agent.get("/v1/events")).text];
+  for (const given of [outcomes, streamed, receiver.bodies, ...lists]) {
+    expect(JSON.stringify(given)).toContain(actionId);
+    expect(JSON.stringify(given)).not.toMatch(KNOWN);
+  }
+  expect((await agent.get("/v1/actions?search=plantedContext")).body.actions).toEqual([]);
+
+  const sent = await agent.post("/v1/actions", {
+    session: "s",
+    tool: "pay",
+    args: { order: "x" },
+    context: { cap: 1 },
+  });
+  expect([sent.status, (await gate.list()).actions.length]).toEqual([400, outcomes.length]);
+});
+
 test("a secret in an argument, a result, an error or the environment is in nothing that leaves the gate", async () => {
   vi.stubEnv("BANK_TOKEN", VARIABLE);
   vi.stubEnv("BANK_URL", `https://shop:${URL_PASSWORD}@bank.example/`);

@@ -35,6 +35,7 @@ export function Grounds({ action }: { action: Action }): VNode | null {
       <h2>{HEADINGS[status] ?? (verdict?.decision === "allow" ? "How it was judged" : "Why it was held")}</h2>
       {detail && (
         <p>
+          {detail.includes("[hidden]") && <span class="hint">As the model was told it</span>}
           <Passage>{detail}</Passage>
         </p>
       )}
