@@ -8,6 +8,7 @@ import { Diff } from "../parts/diff.js";
 import { Code, Passage } from "../parts/text.js";
 import { Value } from "../parts/value.js";
 import { formatPercent } from "../words.js";
+import { isHash } from "./difference.js";
 
 /** The call itself, and what its tool says that it does. */
 export function Call({ action }: { action: Action }): VNode {
@@ -54,7 +55,11 @@ export function Call({ action }: { action: Action }): VNode {
         <>
           <h3>What an approval relies on</h3>
           <div class="box">
-            <Value value={preview.basis} />
+            {isHash(preview.basis) ? (
+              <p>The state that this preview was made from. If that changes before it runs, you are asked again.</p>
+            ) : (
+              <Value value={preview.basis} />
+            )}
           </div>
         </>
       )}

@@ -5,6 +5,7 @@ import { isHeld, isUnderWay } from "../../../src/core/lifecycle.js";
 import { isSamePerson } from "../../../src/core/people.js";
 import type { Action } from "../../../src/core/views.js";
 import { may, offline, signedIn } from "../data/api.js";
+import { DraftKey, discardDraft, draftKey, hasDraft } from "../data/drafts.js";
 import { linkTo } from "../data/place.js";
 import { EditDialog } from "../edit/dialog.js";
 import { Text } from "../parts/text.js";
@@ -58,6 +59,7 @@ export function DecisionBar({ action, lookAgain, next, send }: BarProps): VNode 
         onClick={() => setOpen({ choice, action })}
       >
         {label}
+        {!open && hasDraft(draftKey(action.id, choice)) && <span class="badge waiting">Draft</span>}
       </button>
     );
 
@@ -71,14 +73,22 @@ export function DecisionBar({ action, lookAgain, next, send }: BarProps): VNode 
         : isChanged
           ? `${CHANGED} Close this, and look at it again.`
           : undefined;
+    const draft = draftKey(action.id, opened.choice);
+    async function sendDraft(route: string, body: object): Promise<void> {
+      await send(route, body);
+      discardDraft(draft);
+      close();
+    }
     // Votes come in while it is open, and decide what a click will do.
     return (
-      <Chosen
-        action={isChanged ? opened.action : { ...opened.action, votes: action.votes, approvers: action.approvers }}
-        obstacle={obstacle}
-        onClose={close}
-        send={(...request) => send(...request).then(close)}
-      />
+      <DraftKey.Provider value={draft}>
+        <Chosen
+          action={isChanged ? opened.action : { ...opened.action, votes: action.votes, approvers: action.approvers }}
+          obstacle={obstacle}
+          onClose={close}
+          send={sendDraft}
+        />
+      </DraftKey.Provider>
     );
   }
 

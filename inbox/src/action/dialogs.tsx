@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { describeApprovers, stillNeeded } from "../../../src/core/approvers.js";
 import { isHeld } from "../../../src/core/lifecycle.js";
 import type { Action } from "../../../src/core/views.js";
 import { signedIn } from "../data/api.js";
+import { useDraft } from "../data/drafts.js";
 import { linkTo } from "../data/place.js";
 import { describePaused, usePauses } from "../pages/pause.js";
 import { Dialog, NoteField } from "../parts/dialog.js";
@@ -40,7 +40,7 @@ export function RepeatWarning({ action: { status, repeats } }: { action: Action 
 
 export function ApproveDialog({ action, send, ...rest }: DecisionProps): VNode {
   const { approvers = [], votes, digest, tier, tenant, external } = action;
-  const [note, setNote] = useState("");
+  const [note, setNote] = useDraft("note", "");
   const pauses = usePauses().data?.pauses.filter((pause) => (pause.tenant ?? tenant) === tenant) ?? [];
   const needed = stillNeeded(approvers, [...votes, { roles: signedIn.value?.roles ?? [] }]);
   const run = (): Promise<void> => send("approve", { digest, note: note.trim() || undefined });
@@ -72,7 +72,7 @@ export function ApproveDialog({ action, send, ...rest }: DecisionProps): VNode {
 }
 
 export function RejectDialog({ action, send, ...rest }: DecisionProps): VNode {
-  const [note, setNote] = useState("");
+  const [note, setNote] = useDraft("note", "");
   const run = (): Promise<void> => send("reject", { note: note.trim() || undefined });
   return (
     <Dialog title="Reject this action?" confirm={{ label: "Reject", isDangerous: true, run }} {...rest}>

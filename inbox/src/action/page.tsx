@@ -6,7 +6,6 @@ import type { Action } from "../../../src/core/views.js";
 import { actionPath, post } from "../data/api.js";
 import { useLoad } from "../data/load.js";
 import { linkToSession } from "../data/place.js";
-import { Changes } from "../edit/changes.js";
 import { Absent, NotFresh, Notice, StatusBadge } from "../parts/states.js";
 import { Passage, Text } from "../parts/text.js";
 import { Ago, TimeLeft } from "../parts/time.js";
@@ -14,6 +13,7 @@ import { TIER_WORDS, titleOf } from "../words.js";
 import { Call, ModelsWord, Result } from "./call.js";
 import { DecisionBar, type Send } from "./decision-bar.js";
 import { RepeatWarning } from "./dialogs.js";
+import { Difference } from "./difference.js";
 import { Elsewhere } from "./elsewhere.js";
 import { Approvals, Grounds, Limits } from "./grounds.js";
 import { EarlierInSession, Trail } from "./past.js";
@@ -153,14 +153,4 @@ function useSeenVersion(latest: Action | undefined): SeenVersion {
     },
     expect,
   };
-}
-
-function Difference({ older, action }: { older: Action; action: Action }): VNode {
-  const comparable = ({ args, preview }: Action) => ({ ...args, "(relies on)": preview?.basis ?? null });
-  return (
-    <Notice tone="waiting">
-      <h2>Changed since you first saw it</h2>
-      <Changes before={comparable(older)} after={comparable(action)} />
-    </Notice>
-  );
 }

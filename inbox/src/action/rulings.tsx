@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { now } from "../data/clock.js";
+import { useDraft } from "../data/drafts.js";
 import { readJson } from "../edit/draft.js";
 import { Dialog, NoteField } from "../parts/dialog.js";
 import { Code, Text } from "../parts/text.js";
@@ -14,16 +15,25 @@ const FINDINGS = [
   [false, "It did not happen", "It counts as failed, and the model may propose it again."],
 ] as const;
 
+/** Anything else is text, such as "[ref 7] sent". */
+function isJson(text: string): boolean {
+  try {
+    return /^\s*[[{]/.test(text) && typeof JSON.parse(text) === "object";
+  } catch {
+    return false;
+  }
+}
+
 export function ResolveDialog({ action, send, ...rest }: DecisionProps): VNode {
   const [executed, setExecuted] = useState<boolean>();
-  const [result, setResult] = useState("");
-  const [note, setNote] = useState("");
+  const [result, setResult] = useDraft("result", "");
+  const [note, setNote] = useDraft("note", "");
   const waitMs = Date.parse(action.quietAt ?? "") - now.value;
   const isEarly = waitMs > 0;
   async function run(): Promise<void> {
     if (executed === undefined) throw new Error("Choose whether it happened.");
     const text = executed ? result.trim() : "";
-    const found = /^[[{]/.test(text) ? readJson(text, ["result"]) : text || undefined;
+    const found = isJson(text) ? readJson(text, ["result"]) : text || undefined;
     await send("resolve", { executed, attempt: action.attempts, result: found, note: note.trim() || undefined });
   }
   return (
@@ -36,6 +46,9 @@ export function ResolveDialog({ action, send, ...rest }: DecisionProps): VNode {
             The last attempt began on <Moment at={action.startedAt} />.
           </>
         )}
+      </p>
+      <p>
+        Its idempotency key is <Code>{action.id}</Code>.
       </p>
       <Reference action={action} />
       <fieldset class="findings">
@@ -68,7 +81,7 @@ export function ResolveDialog({ action, send, ...rest }: DecisionProps): VNode {
       {executed && (
         <NoteField
           label="Result"
-          hint="Text or a JSON object, such as a receipt. The model is shown it."
+          hint={`Text or JSON, such as a receipt. The model is shown it${result.trim() && (isJson(result) ? ", as JSON" : ", as text")}.`}
           value={result}
           onInput={setResult}
         />
@@ -86,7 +99,7 @@ const ENDINGS = [
 /** For a result that the outside system shows, and has not sent. */
 export function SettleDialog({ action, send, ...rest }: DecisionProps): VNode {
   const [status, setStatus] = useState<(typeof ENDINGS)[number][0]>();
-  const [error, setError] = useState("");
+  const [error, setError] = useDraft("error", "");
   async function run(): Promise<void> {
     if (status === undefined) throw new Error("Choose how it ended.");
     await send("settle", { status, error: (status === "failed" && error.trim()) || undefined });
@@ -118,7 +131,7 @@ export function SettleDialog({ action, send, ...rest }: DecisionProps): VNode {
 }
 
 export function AcknowledgeDialog({ action, send, ...rest }: DecisionProps): VNode {
-  const [note, setNote] = useState("");
+  const [note, setNote] = useDraft("note", "");
   const run = (): Promise<void> => send("acknowledge", { note: note.trim() || undefined });
   return (
     <Dialog title="Acknowledge this contradiction?" confirm={{ label: "Acknowledge", run }} {...rest}>

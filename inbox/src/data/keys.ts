@@ -19,6 +19,12 @@ function withStorage<T>(use: (storage: Storage) => T): T | undefined {
   }
 }
 
+/** A letter is the same under Caps Lock, and goes by its place on a keyboard whose letters are not Latin. */
+function keyOf({ key, code }: KeyboardEvent): string {
+  if (!/^\p{L}$/u.test(key)) return key;
+  return (/^\p{sc=Latin}$/u.test(key) ? key : code.replace("Key", "")).toLowerCase();
+}
+
 /** A key works the control that names it in `data-key`. No such control decides anything: it opens a dialog. */
 export function pressShortcut(event: KeyboardEvent): void {
   const { target } = event;
@@ -26,7 +32,7 @@ export function pressShortcut(event: KeyboardEvent): void {
   if (isTyping && event.key === "Escape" && target.matches("search *")) target.blur();
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !shortcutsOn.value) return;
   if (document.querySelector("dialog[open]")) return;
-  const control = document.querySelector<HTMLElement>(`[data-key="${CSS.escape(event.key)}"]:not(:disabled)`);
+  const control = document.querySelector<HTMLElement>(`[data-key="${CSS.escape(keyOf(event))}"]:not(:disabled)`);
   if (!control) return;
   event.preventDefault();
   control.focus();

@@ -8,8 +8,11 @@ import { Value } from "../parts/value.js";
 import { type Change, changesBetween } from "./differences.js";
 
 export function Changes({ before, after }: { before: Json; after: Json }): VNode {
+  return <ChangeList changes={changesBetween(before, after)} />;
+}
+
+export function ChangeList({ changes }: { changes: Change[] }): VNode {
   const [shown, setShown] = useState(30);
-  const changes = changesBetween(before, after);
   return (
     <div class="changes">
       {changes.length === 0 && <p class="quiet">No value differs.</p>}

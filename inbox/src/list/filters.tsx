@@ -1,7 +1,9 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Action } from "../../../src/core/views.js";
+import type { KnownNames } from "../../../src/gate/query/known-names.js";
 import { signedIn } from "../data/api.js";
+import { useLoad } from "../data/load.js";
 import { linkTo, type Place, place } from "../data/place.js";
 import { STATUS_WORDS } from "../words.js";
 
@@ -17,7 +19,7 @@ const TYPING_MS = 250;
 /** Filters live in the URL, so that a view can be bookmarked. */
 function filterBy(key: string, value: string): void {
   const { section, id, query } = place.value;
-  location.replace(linkTo(section, id, { ...query, [key]: value }));
+  location.replace(linkTo(section, id, { ...query, pages: undefined, [key]: value }));
 }
 
 export function Filters(props: { here: Place; hasStatus: boolean; actions: readonly Action[] }): VNode {
@@ -34,6 +36,7 @@ export function Filters(props: { here: Place; hasStatus: boolean; actions: reado
           type="search"
           aria-label="Search"
           placeholder="Search"
+          maxLength={200}
           data-key="/"
         />
         <button type="button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
@@ -55,34 +58,71 @@ export function Filters(props: { here: Place; hasStatus: boolean; actions: reado
               </select>
             </label>
           )}
-          {names.map(([key, label, of]) => (
-            <div key={key} class="field">
-              <label class="label" for={`filter-${key}`}>
-                {label}
-              </label>
-              <Filter name={key} value={query[key]} id={`filter-${key}`} list={`seen-${key}`} placeholder="Any" />
-              <datalist id={`seen-${key}`}>
-                {[...new Set(props.actions.map(of))].map((name) => (
-                  <option key={name} value={name} />
-                ))}
-              </datalist>
-            </div>
-          ))}
+          <NameFilters names={names} query={query} actions={props.actions} />
         </div>
       )}
     </search>
   );
 }
 
-function Filter({ name, value = "", ...rest }: { name: string } & Record<string, string | undefined>): VNode {
-  // Undefined once the URL has caught up with what was typed.
+function NameFilters(props: { names: typeof NAMES; query: Place["query"]; actions: readonly Action[] }): VNode[] {
+  const { data } = useLoad<KnownNames>("v1/names", { isOnce: true });
+  const listed: Record<string, string[] | undefined> = { tool: data?.tools, tenant: data?.tenants };
+  // A filter that is half typed empties the list, so the names that it had are kept.
+  const seen = useRef<Record<string, string[]>>({});
+  return props.names.map(([key, label, of]) => {
+    const known = [...new Set([...(seen.current[key] ?? []), ...(listed[key] ?? []), ...props.actions.map(of)])];
+    seen.current[key] = known;
+    return (
+      <div key={key} class="field">
+        <label class="label" for={`filter-${key}`}>
+          {label}
+        </label>
+        <Filter
+          name={key}
+          value={props.query[key]}
+          known={known}
+          id={`filter-${key}`}
+          list={`seen-${key}`}
+          placeholder="Any"
+          maxLength={512}
+        />
+        <datalist id={`seen-${key}`}>
+          {known.map((name) => (
+            <option key={name} value={name} />
+          ))}
+        </datalist>
+      </div>
+    );
+  });
+}
+
+/** The ledger matches a name exactly. A person means a known one, whatever its case and the spaces around it. */
+function nameMeant(typed: string, known: readonly string[]): string {
+  const trimmed = typed.trim();
+  const exact = [typed, trimmed].find((name) => known.includes(name));
+  return exact ?? known.find((name) => name.toLowerCase() === trimmed.toLowerCase()) ?? trimmed;
+}
+
+type FilterProps = { name: string; value?: string; known?: string[] } & Record<string, unknown>;
+
+function Filter({ name, value = "", known = [], ...rest }: FilterProps): VNode {
+  // Undefined until the person types, and again once something else has changed the URL.
   const [typed, setTyped] = useState<string>();
+  const sent = useRef(value);
+  const meant = typed === undefined ? undefined : nameMeant(typed, known);
   useEffect(() => {
-    if (typed === value) setTyped(undefined);
-    if (typed === undefined || typed === value) return undefined;
-    const timer = setTimeout(() => filterBy(name, typed), TYPING_MS);
+    if (value !== sent.current) setTyped(undefined);
+    sent.current = value;
+  }, [value]);
+  useEffect(() => {
+    if (meant === undefined || meant === sent.current) return undefined;
+    const timer = setTimeout(() => {
+      sent.current = meant;
+      filterBy(name, meant);
+    }, TYPING_MS);
     return () => clearTimeout(timer);
-  }, [name, typed, value]);
+  }, [name, meant]);
   return (
     <input
       {...rest}

@@ -4,6 +4,7 @@ import type { PauseScope } from "../../../src/core/pause.js";
 import type { KnownNames } from "../../../src/gate/query/known-names.js";
 import type { PauseView } from "../../../src/gate/types.js";
 import { type Me, may, post } from "../data/api.js";
+import { DraftKey, discardDraft, draftKey, useDraft } from "../data/drafts.js";
 import { type Loaded, useLoad } from "../data/load.js";
 import { Dialog, NoteField } from "../parts/dialog.js";
 import { Text } from "../parts/text.js";
@@ -25,6 +26,7 @@ export function PauseSwitch({ me }: { me: Me }): VNode | null {
   const close = (): void => setStep(undefined);
   async function send(path: string, body: object): Promise<void> {
     await post(path, body);
+    discardDraft(draftKey("pause"));
     await reload();
     close();
   }
@@ -41,7 +43,11 @@ export function PauseSwitch({ me }: { me: Me }): VNode | null {
         </svg>
         {pauses.length === 0 ? "Pause" : isWhole ? "Paused" : "Partly paused"}
       </button>
-      {step === "pause" && <PauseDialog me={me} onSend={(body) => send("v1/pause", body)} onClose={close} />}
+      {step === "pause" && (
+        <DraftKey.Provider value={draftKey("pause")}>
+          <PauseDialog me={me} onSend={(body) => send("v1/pause", body)} onClose={close} />
+        </DraftKey.Provider>
+      )}
       {step === "list" && (
         <Dialog title="What is paused" onClose={close}>
           {pauses.map((pause) => (
@@ -91,10 +97,10 @@ function PauseLine({ pause }: { pause: PauseView }): VNode {
 }
 
 function PauseDialog({ me, onSend, onClose }: { me: Me; onSend(body: object): Promise<void>; onClose(): void }): VNode {
-  const [tool, setTool] = useState<string>();
+  const [tool, setTool] = useDraft<string | undefined>("tool", undefined);
   const own = me.tenants === "all" ? undefined : me.tenants;
-  const [tenant, setTenant] = useState(own?.[0]);
-  const [reason, setReason] = useState("");
+  const [tenant, setTenant] = useDraft("tenant", own?.[0]);
+  const [reason, setReason] = useDraft("reason", "");
   const { data: names } = useLoad<KnownNames>("v1/names", { isOnce: true });
   const body = {
     tool,
@@ -110,7 +116,7 @@ function PauseDialog({ me, onSend, onClose }: { me: Me; onSend(body: object): Pr
       <p>
         New calls are refused, and approved actions wait. What is already running goes on. Only an admin can resume.
       </p>
-      <NameField label="Tool" other="A pattern, or another tool…" known={names?.tools} onChoose={setTool} />
+      <NameField label="Tool" other="A pattern, or another tool…" known={names?.tools} name={tool} onChoose={setTool} />
       {own && own.length > 1 && (
         <label class="field">
           <span class="label">Tenant</span>
@@ -123,7 +129,9 @@ function PauseDialog({ me, onSend, onClose }: { me: Me; onSend(body: object): Pr
           </select>
         </label>
       )}
-      {!own && <NameField label="Tenant" other="Another tenant…" known={names?.tenants} onChoose={setTenant} />}
+      {!own && (
+        <NameField label="Tenant" other="Another tenant…" known={names?.tenants} name={tenant} onChoose={setTenant} />
+      )}
       <NoteField label="Reason" hint="The model is shown it." value={reason} onInput={setReason} />
     </Dialog>
   );
@@ -135,14 +143,15 @@ interface NameFieldProps {
   other: string;
   known: string[] | undefined;
   /** Undefined stands for all. */
+  name: string | undefined;
   onChoose(name: string | undefined): void;
 }
 
 /** No name can hold a control character. */
 const OTHER = "\n";
 
-function NameField({ label, other, known = [], onChoose }: NameFieldProps): VNode {
-  const [choice, setChoice] = useState("");
+function NameField({ label, other, known = [], name, onChoose }: NameFieldProps): VNode {
+  const [choice, setChoice] = useDraft(`${label} choice`, "");
   function choose(value: string): void {
     setChoice(value);
     onChoose(value === OTHER ? "" : value || undefined);
@@ -164,7 +173,7 @@ function NameField({ label, other, known = [], onChoose }: NameFieldProps): VNod
       {choice === OTHER && (
         <label class="field">
           <span class="label">Its name</span>
-          <input required onInput={(event) => onChoose(event.currentTarget.value.trim())} />
+          <input required defaultValue={name} onInput={(event) => onChoose(event.currentTarget.value.trim())} />
         </label>
       )}
     </>
