@@ -43,7 +43,8 @@ export function ledgerJudge(scratch: ScratchGate, { module, listed, policies }: 
     scratch.setClock(step.at);
     const { state, content } = step.type === "proposed" ? step.proposed : step.action;
     // A proposal is judged by the context that it had then, and its claim by the one that was read last.
-    const outline = { ...outlineFor(state), context: content.context && (() => content.context ?? {}) };
+    const { context } = content;
+    const outline = { ...outlineFor(state), ...(context && { context: () => context }) };
     // The name of a tool that never existed can be any text.
     const isMissing = state.code === "unknown_tool" && faultOf(outline) !== undefined;
     const removeTool = state.external ? scratch.addExternalTool(outline) : scratch.addTools(isMissing ? [] : [outline]);

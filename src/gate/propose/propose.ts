@@ -119,7 +119,7 @@ async function decide(
 
   let preview: Preview | null | undefined = tool.definition.preview && ahead !== "forecast" ? undefined : null;
   let swept = false;
-  let contextFailure = "context" in tool.definition ? await addContext(admitted) : undefined;
+  let contextFailure = tool.definition.context && (await addContext(admitted));
   // No timer will run an approved twin. A door that brings its own tool chooses the moment itself, by waiting.
   let mayStartTwin = !context.background && !dryRun && !hasOwnTool;
   for (;;) {
