@@ -1,4 +1,4 @@
-import { USED_POLICIES } from "../core/steps/policy.js";
+import { USED_POLICIES } from "../core/policies.js";
 import { Entries } from "../store/entries.js";
 import type { Store } from "../store/store.js";
 import { sha256 } from "../util/digest.js";

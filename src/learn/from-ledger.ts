@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { ActionRecord } from "../core/action.js";
+import type { ActionRecord, ActionState } from "../core/action.js";
 import type { Status } from "../core/lifecycle.js";
 import { createMasker } from "../core/sensitive.js";
 import { faultOf, permissiveTool, type ToolOutline } from "../replay/outlines.js";
@@ -51,6 +51,16 @@ export async function learnFromLedger(evidence: Evidence, ledger: LedgerReader, 
   }
 }
 
+/**
+ * In observe mode a call runs though nobody wanted it. One that the policy would have denied is no sign of what is normal,
+ * and neither is a duplicate. One that it would have asked about is, or a gate that observes with no rules would teach nothing.
+ */
+function endingOf({ status, wouldHave }: ActionState): PastCall["ending"] | undefined {
+  const ending = ENDINGS[status];
+  if (ending !== "done" && ending !== "failed") return ending;
+  return wouldHave === "duplicate" ? undefined : wouldHave === "denied" ? "denied" : ending;
+}
+
 function callsOf(
   { state, content }: ActionRecord,
   described: ToolOutline | undefined,
@@ -59,7 +69,7 @@ function callsOf(
   if (state.undoes !== undefined) return [];
   if (state.gate !== name) warn(`Actions of the policy named "${state.gate}" are left out.`);
   if (state.erased) warn("Pruned actions are left out.");
-  const ending = ENDINGS[state.status];
+  const ending = endingOf(state);
   if (!ending || state.gate !== name || state.erased) return [undefined];
   const outline = described ?? permissiveTool(state.tool);
   // The name of a tool that never existed can be any text.

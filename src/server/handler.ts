@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { describeObserving } from "../core/observe.js";
 import { type Gate, inputs, type RecoverOptions, type Recovery, servicesOf } from "../gate/index.js";
 import { hostName, httpUrl } from "../policy/server-schema.js";
 import { endsWithin } from "../util/ends-within.js";
@@ -74,6 +75,8 @@ export async function handlerOver(
     routesFor: (caller) =>
       ROUTES.filter((route) => route.who !== "anyone" && mayCall(route, caller)).map(({ id }) => id),
   };
+  const observing = describeObserving(services.policy);
+  if (observing) services.warn(observing);
   const app = appOf(server, ROUTES);
   const sender = new WebhookSender(services, server.log);
   await sender.prepare();

@@ -1,6 +1,7 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { CONTRADICTED } from "../core/contradiction.js";
 import { isLive, STATUSES } from "../core/lifecycle.js";
+import { WOULD_HAVE } from "../core/observe.js";
 import type { Writes } from "../core/step.js";
 import type { GateServices } from "../gate/index.js";
 import type { Store } from "../store/store.js";
@@ -22,6 +23,8 @@ export class Metrics {
     this.#named("contradictions", "Contradictions that nobody has acknowledged, up to 1,000."),
   );
   readonly #oldestHeld = new Gauge(this.#named("oldest_pending_seconds", "The age of the oldest pending action."));
+  readonly #enforcing = new Gauge(this.#named("enforcing", "0 while this node's policy is in observe mode, else 1."));
+  readonly #unenforced = new Gauge(this.#named("unenforced_rules", "Its rules and limits that have enforce: false."));
 
   /** For the `wrapStore` seam: adds the figures that only commits can give. */
   wrapStore(store: Store): Store {
@@ -29,6 +32,11 @@ export class Metrics {
       ...this.#named("verdicts_total", "Proposals that this node recorded."),
       labelNames: ["verdict"],
     });
+    const observed = new Counter({
+      ...this.#named("would_have_total", "Proposals that this node recorded, and that enforcing would have stopped."),
+      labelNames: ["would_have"],
+    });
+    for (const each of WOULD_HAVE) observed.inc({ would_have: each }, 0);
     const unknown = new Counter(this.#named("unknown_total", "Times that this node left an action unknown."));
     const commits = new Histogram({
       ...this.#named("commit_seconds", "From asking for a write until it is durable."),
@@ -48,6 +56,8 @@ export class Metrics {
       for (const { body } of writes?.events ?? []) {
         if (body.type === "proposed" && body.state.undoes === undefined)
           verdicts.inc({ verdict: verdictOf(body.state.status) });
+        if (body.type === "proposed" && body.state.wouldHave && body.state.status !== "previewed")
+          observed.inc({ would_have: body.state.wouldHave });
         if (body.type === "unknown") unknown.inc();
       }
       return value;
@@ -59,7 +69,9 @@ export class Metrics {
     this.#requests.inc({ route, status });
   }
 
-  async render({ ledger, entries, now }: GateServices): Promise<Reply> {
+  async render({ ledger, entries, now, policy }: GateServices): Promise<Reply> {
+    this.#enforcing.set(Number(policy.enforce));
+    this.#unenforced.set(policy.unenforced.length);
     for (const status of STATUSES.filter(isLive))
       this.#live.set({ status }, await ledger.countActions({ statuses: [status] }));
     const [oldest] = await ledger.actions({ statuses: ["pending"], limit: 1 });

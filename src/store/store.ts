@@ -121,7 +121,7 @@ export interface Store extends Reads {
 /** The reads that the doors may use. */
 export type LedgerReader = Pick<
   Reads,
-  "action" | "actionHead" | "actions" | "countActions" | "events" | "lastEventSeq"
+  "action" | "actionHead" | "actions" | "countActions" | "document" | "events" | "lastEventSeq"
 >;
 
 /** Every row of a paged read, a page at a time. */

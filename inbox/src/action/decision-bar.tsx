@@ -153,7 +153,7 @@ function choicesFor(action: Action): Choice[] {
   if (action.contradiction) return may("acknowledge") ? ["acknowledge"] : [];
   if (status === "unknown") return may("resolve") && hasRoleToResolve(action) ? ["resolve"] : [];
   if (status === "accepted") return may("settle") ? ["settle"] : [];
-  if (!isHeld(status)) return [];
+  if (!isHeld(status) || !may("reject")) return [];
   if (!hasRoleToResolve(action)) return may("cancel") ? ["cancel"] : [];
   if (status === "approved") return ["reject"];
   return hasVoted(action) ? ["reject", "edit"] : ["reject", "edit", "approve"];
@@ -170,7 +170,7 @@ function describeStanding(action: Action): string {
   const words: Record<Action["status"], string> = {
     pending: hasVoted(action)
       ? `Your approval is recorded. It still needs ${needed}.`
-      : canVote(approvers, signedIn.value?.roles ?? [])
+      : may("approve") && canVote(approvers, signedIn.value?.roles ?? [])
         ? "Nothing runs until it is approved."
         : `You cannot decide this. It needs ${needed}.`,
     approved: action.external
@@ -180,9 +180,11 @@ function describeStanding(action: Action): string {
     running: action.external ? "A worker has claimed it, and has not reported yet." : "It is running now.",
     executed: `Done. It ran${foundBy}.`,
     failed: action.partlyDone ? "It failed, and its work may be partly done." : `It did not take effect${foundBy}.`,
-    unknown: hasRoleToResolve(action)
-      ? `${doubt} Check the outside system, then say what you found.`
-      : `${doubt} Saying what became of it takes the role ${approvers.map(({ role }) => role).join(" or ")}.`,
+    unknown: !may("resolve")
+      ? doubt
+      : hasRoleToResolve(action)
+        ? `${doubt} Check the outside system, then say what you found.`
+        : `${doubt} Saying what became of it takes the role ${approvers.map(({ role }) => role).join(" or ")}.`,
     rejected: `Rejected by ${endedBy}. It did not run.`,
     cancelled: `Cancelled by ${endedBy}. It did not run.`,
     expired: "It expired, and did not run.",
@@ -191,5 +193,7 @@ function describeStanding(action: Action): string {
     previewed: "This was a dry run. Nothing ran.",
     undone: "It ran, and was later undone.",
   };
-  return action.contradiction ? "Check the outside system, then acknowledge the contradiction." : words[status];
+  return action.contradiction && may("acknowledge")
+    ? "Check the outside system, then acknowledge the contradiction."
+    : words[status];
 }

@@ -14,6 +14,12 @@ import { describeScope, formatAmount } from "../words.js";
 
 const RULE_WORDS = { allow: "allows it", ask: "asks a person", deny: "denies it" };
 
+const WOULD_HAVE_WORDS = {
+  asked: "Enforcing would have held it.",
+  denied: "Enforcing would have denied it.",
+  duplicate: "Enforcing would not have run it again.",
+};
+
 const HEADINGS: Partial<Record<Action["status"], string>> = {
   pending: "Why it is held",
   denied: "Why it was denied",
@@ -26,10 +32,10 @@ const HEADINGS: Partial<Record<Action["status"], string>> = {
 };
 
 export function Grounds({ action }: { action: Action }): VNode | null {
-  const { status, verdict, detail, explanation, quietAt } = action;
+  const { status, verdict, detail, explanation, quietAt, wouldHave, observed } = action;
   const isEarly = Date.parse(quietAt ?? "") > now.value;
   const rules = explanation?.rules ?? [];
-  if (!detail && rules.length === 0) return null;
+  if (!detail && !wouldHave && rules.length === 0) return null;
   return (
     <section>
       <h2>{HEADINGS[status] ?? (verdict?.decision === "allow" ? "How it was judged" : "Why it was held")}</h2>
@@ -44,15 +50,21 @@ export function Grounds({ action }: { action: Action }): VNode | null {
           <Passage>{explanation.contextError}</Passage>
         </p>
       )}
+      {wouldHave && (
+        <p>
+          <strong>{WOULD_HAVE_WORDS[wouldHave]}</strong> {observed?.detail && <Passage>{observed.detail}</Passage>}
+        </p>
+      )}
       {quietAt && isEarly && (
         <p class="hint">
           It may still take effect until <Moment at={quietAt} />, so it cannot be ruled out before then.
         </p>
       )}
-      {rules.map(({ name, then, reason }) => (
+      {rules.map(({ name, then, reason, enforce }) => (
         <p key={name} class="hint">
-          The rule <Code>{name}</Code> {RULE_WORDS[then]}.{" "}
-          {reason && !detail?.includes(reason) && <Text>{reason}</Text>}
+          The rule <Code>{name}</Code> {RULE_WORDS[then]}
+          {enforce === false && ", but was not enforced"}.{" "}
+          {reason && !`${detail} ${observed?.detail}`.includes(reason) && <Text>{reason}</Text>}
         </p>
       ))}
     </section>

@@ -1,3 +1,4 @@
+import { describeObserving } from "../../core/observe.js";
 import { POLICY_FILE } from "../../policy/project.js";
 import { CountersignError } from "../../util/errors.js";
 import { count } from "../../util/text.js";
@@ -24,7 +25,8 @@ export function addCheck(program: Program): void {
     .option("--no-servers", "do not start the policy's MCP servers to list their tools")
     .notes(
       "It does not open the ledger. A failed test or another problem exits 1, and a missing or invalid policy " +
-        "exits 2. --json prints `{ ok, file, rules, limits, tools, tests, problems, warnings, lint }`.",
+        "exits 2. --json prints `{ ok, file, version, enforce, unenforced, rules, limits, tools, tests, " +
+        "problems, warnings, lint }`.",
       "A --tools file holds OpenAI, Anthropic, Gemini or MCP definitions, as JSON or JSON Lines.",
     )
     .action(withContext(check));
@@ -42,14 +44,15 @@ async function check(context: Context, { tools: files = [], strict, lint, server
     servers && loaded.policy.data.mcpServers ? (await import("../served-tools.js")).servedTools : undefined;
   const report = await checkPolicy(loaded, { files, lint, listServed });
   const { tools, tests, problems, warnings } = report;
-  const { rules, limits, data } = loaded.policy;
+  const { rules, limits, data, version, enforce, unenforced } = loaded.policy;
   // An empty policy is valid, but it is also what a failed save leaves.
   if (Object.keys(data).every((key) => key === "$schema"))
     warnings.push(`${file} sets nothing, so every default applies.`);
 
   const ok = problems.length === 0 && !(strict && warnings.length > 0);
   if (!ok) process.exitCode = EXIT.failed;
-  if (context.json) return printJson({ ok, file, rules: rules.length, limits: limits.length, ...report });
+  const about = { file, version, enforce, unenforced, rules: rules.length, limits: limits.length };
+  if (context.json) return printJson({ ok, ...about, ...report });
 
   for (const warning of warnings) note(`Warning: ${warning}`);
   const toolCount = tools === 0 ? "no tools to check against" : count(tools, "tool");
@@ -57,5 +60,7 @@ async function check(context: Context, { tools: files = [], strict, lint, server
   const faults = problems.length > 0 ? count(problems.length, "problem") : count(warnings.length, "warning");
   const total = tests.passed + tests.failed;
   const tested = total === 0 ? "" : ` ${tests.failed > 0 ? `${tests.passed} of ` : ""}${count(total, "test")} passed.`;
-  await print([...problems, `${file} ${ok ? `is valid: ${contents}` : `has ${faults}`}.${tested}`]);
+  // It is a choice and no fault, so --strict lets it pass.
+  const observing = describeObserving(loaded.policy) ?? [];
+  await print([problems, observing, `${file} ${ok ? `is valid: ${contents}` : `has ${faults}`}.${tested}`].flat());
 }

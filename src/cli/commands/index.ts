@@ -1,6 +1,7 @@
 import { addBackup } from "./backup.js";
 import { addCheck } from "./check.js";
 import { addApprove, addReject } from "./decide.js";
+import { addExport } from "./export.js";
 import { addInit } from "./init.js";
 import { addLearn } from "./learn.js";
 import { addLog } from "./log.js";
@@ -9,6 +10,7 @@ import { addMigrate } from "./migrate.js";
 import { addPause, addPauses, addResume } from "./pause.js";
 import { addPending } from "./pending.js";
 import { addPin } from "./pin.js";
+import { addPolicy } from "./policy.js";
 import { addPrune } from "./prune.js";
 import { addReplay } from "./replay.js";
 import { addReport } from "./report.js";
@@ -28,6 +30,7 @@ export const COMMANDS = [
   addApprove,
   addBackup,
   addCheck,
+  addExport,
   addInit,
   addLearn,
   addLog,
@@ -37,6 +40,7 @@ export const COMMANDS = [
   addPauses,
   addPending,
   addPin,
+  addPolicy,
   addPrune,
   addReject,
   addReplay,

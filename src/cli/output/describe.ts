@@ -32,6 +32,7 @@ export function describeAction(action: Action, now = Date.now()): Field[] {
     ["Erased", action.erased ? "Its arguments, result and other content were pruned." : undefined],
     [isHeld(status) ? "Held because" : "Detail", action.detail],
     ["Context error", action.explanation?.contextError],
+    ["Would have", describeObserved(action)],
     ["Rules", describeRules(action)],
     ["Limits", action.explanation?.limits.map(describeLimit).map(escapeText).join("\n")],
     ["Context", indented(action.context)],
@@ -55,6 +56,8 @@ export function describeAction(action: Action, now = Date.now()): Field[] {
     ["Ended by", action.endedBy],
     ["Settled by", action.settledBy],
     ["Note", action.note],
+    ["Policy", describePolicy({ digest: action.policy, version: action.policyVersion })],
+    ["Claim policy", action.claimPolicy && describePolicy(action.claimPolicy)],
     ["Digest", action.digest],
     ["Expires", expiresAt && isHeld(status) ? `${expiresAt} (in ${timeLeft(expiresAt, now)})` : undefined],
     ["Expired", status === "expired" ? expiresAt : undefined],
@@ -66,10 +69,26 @@ export function describeNeeded({ approvers = [], votes }: Action): string {
   return describeApprovers(stillNeeded(approvers, votes));
 }
 
+function describeObserved({ wouldHave, observed }: Action): string | undefined {
+  if (!wouldHave) return undefined;
+  const rule = observed?.rule === undefined ? "" : ` by "${observed.rule}"`;
+  return `been ${wouldHave === "duplicate" ? "a duplicate" : wouldHave}${rule}. ${observed?.detail ?? ""}`.trim();
+}
+
+/** `countersign policy` takes either part. */
+function describePolicy({ digest, version }: { digest: string; version?: string }): string {
+  return version === undefined ? digest.slice(0, 12) : `${version} (${digest.slice(0, 12)})`;
+}
+
+const ONLY_OBSERVED = ", not enforced";
+
 /** Without an explanation, as after a prune, only the names are known. */
 function describeRules({ explanation, verdict }: Action): string | undefined {
   if (!explanation) return verdict?.matched.join(", ");
-  const lines = explanation.rules.map(({ name, then, reason }) => `${name} (${then})${reason ? `: ${reason}` : ""}`);
+  const lines = explanation.rules.map(
+    ({ name, then, reason, enforce }) =>
+      `${name} (${then}${enforce === false ? ONLY_OBSERVED : ""})${reason ? `: ${reason}` : ""}`,
+  );
   return lines.map(escapeText).join("\n");
 }
 
@@ -146,7 +165,8 @@ function describeChange({ type, status, code, by }: LedgerEvent): string {
   return `${type}${by ? ` by ${by}` : ""}${!status || status === type ? "" : ` -> ${status}`}${code ? ` (${code})` : ""}`;
 }
 
-function describeCause({ note, detail }: LedgerEvent, most: number): string {
+function describeCause({ note, detail, policy }: LedgerEvent, most: number): string {
+  if (policy) return `: ${policy.name} is now ${describePolicy(policy)}${policy.enforce ? "" : ONLY_OBSERVED}`;
   const cause = note ?? detail;
   return cause ? `: ${formatCell(cause, most)}` : "";
 }

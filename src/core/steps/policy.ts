@@ -1,14 +1,8 @@
-import { Collection } from "../collection.js";
 import { PAUSE_CHAIN } from "../pause.js";
+import { LATEST_POLICIES, USED_POLICIES } from "../policies.js";
 import type { Rulebook } from "../rulebook.js";
 import type { Decided, Document, Needs, Snapshot } from "../step.js";
 import { ledgerEvent } from "./pause.js";
-
-/** By digest: every policy that has been used. Its text is the document with that digest. */
-export const USED_POLICIES = new Collection<{ firstUsedAt: number }>("policy/used/");
-
-/** By the policy's name: the one that a gate last took up. */
-export const LATEST_POLICIES = new Collection<Pick<Rulebook, "digest" | "enforce" | "unenforced">>("policy/latest/");
 
 export function policyNeeds({ name, digest }: Rulebook): Needs {
   return { session: PAUSE_CHAIN, entries: [LATEST_POLICIES.key(name), USED_POLICIES.key(digest)] };

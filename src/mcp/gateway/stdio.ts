@@ -1,5 +1,6 @@
 import type { Readable, Writable } from "node:stream";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { describeObserving } from "../../core/observe.js";
 import { completePrincipal } from "../../core/principal.js";
 import { type Gate, servicesOf } from "../../gate/index.js";
 import type { McpServers } from "../servers.js";
@@ -26,6 +27,8 @@ export async function serveOverStdio(
   { input, output, signal, onUsed, onGone }: StdioOptions,
 ): Promise<void> {
   const { policy, warn } = servicesOf(gate);
+  const observing = describeObserving(policy);
+  if (observing) warn(observing);
   const gateway = new Gateway(gate, servers);
   const caller = { session: policy.name, principal: completePrincipal() };
   const transport = new StdioServerTransport(input, output, { maxBufferSize: MOST_MESSAGE_BYTES });

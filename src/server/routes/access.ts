@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { LATEST_POLICIES } from "../../core/policies.js";
 import { sha256 } from "../../util/digest.js";
 import { strictObject } from "../../util/problems.js";
 import { badCredentials, callerOf, cookieHeader, cookieOf, countRequest } from "../auth/callers.js";
@@ -10,8 +11,17 @@ import { ANY_TOKEN, route } from "../route.js";
 import { answers } from "../schemas.js";
 import type { ServerState } from "../state.js";
 
-function describeCaller(server: ServerState, caller: Caller): object {
-  return { ...caller, can: server.routesFor(caller) };
+async function describeCaller(server: ServerState, caller: Caller): Promise<object> {
+  const observing = caller.kind === "agent" ? undefined : await whatOnlyObserves(server);
+  return { ...caller, can: server.routesFor(caller), observing };
+}
+
+/** A server with no tools judges no call, so the policy that the other gates last took up counts too. */
+async function whatOnlyObserves({ services: { policy, tools, entries } }: ServerState): Promise<object | undefined> {
+  const latest = tools.isEmpty ? await entries.get(LATEST_POLICIES, policy.name) : undefined;
+  const enforce = policy.enforce && (latest?.enforce ?? true);
+  const unenforced = [...new Set([...policy.unenforced, ...(latest?.unenforced ?? [])])];
+  return enforce && unenforced.length === 0 ? undefined : { enforce, unenforced };
 }
 
 function requireOwnSignIn({ options }: ServerState): void {
@@ -26,7 +36,7 @@ export const access = [
     summary: "Whose token or sign-in this is, and the ids of the routes that it may call.",
     who: ANY_TOKEN,
     answer: answers.Me,
-    handle: ({ server, caller }) => json(describeCaller(server, caller)),
+    handle: async ({ server, caller }) => json(await describeCaller(server, caller)),
   }),
   route({
     id: "signIn",
@@ -45,7 +55,8 @@ export const access = [
       const caller = callerOf(token);
       countRequest(server, caller);
       if (caller.kind === "agent") throw new Refusal(403, "forbidden", "An agent's token cannot sign in.");
-      return json(describeCaller(server, caller), 200, cookieHeader(call, await startSignIn(server.services, hash)));
+      const me = await describeCaller(server, caller);
+      return json(me, 200, cookieHeader(call, await startSignIn(server.services, hash)));
     },
   }),
   route({

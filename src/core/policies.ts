@@ -1,0 +1,8 @@
+import { Collection } from "./collection.js";
+import type { Rulebook } from "./rulebook.js";
+
+/** By digest: every policy that has been used. Its text is the document with that digest. */
+export const USED_POLICIES = new Collection<{ firstUsedAt: number }>("policy/used/");
+
+/** By the policy's name: the one that a gate last took up. */
+export const LATEST_POLICIES = new Collection<Pick<Rulebook, "digest" | "enforce" | "unenforced">>("policy/latest/");
