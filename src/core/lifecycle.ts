@@ -24,27 +24,30 @@ interface Row {
   /** Which limits count it. */
   counted: "no" | "calls" | "calls_and_sums";
   needsPerson?: true;
-  /** The other statuses that it may take. A success is recorded however late it comes, so most lead to `executed`. */
+  /** The other statuses that it may take. */
   next: Status[];
 }
+
+/** A success or an acceptance is recorded however late it comes. */
+const LATE: Status[] = ["executed", "accepted"];
 
 // biome-ignore format: a table
 const LIFECYCLE: Record<Status, Row> = {
   invalid:   { phase: "ended",    effect: "none",     counted: "no",             next: [] },
-  denied:    { phase: "ended",    effect: "none",     counted: "no",             next: ["executed"] },
+  denied:    { phase: "ended",    effect: "none",     counted: "no",             next: LATE },
   previewed: { phase: "ended",    effect: "none",     counted: "no",             next: [] },
   pending:   { phase: "held",     effect: "none",     counted: "calls_and_sums", needsPerson: true,
-               next: ["approved", "rejected", "cancelled", "expired", "executed"] },
+               next: ["approved", "rejected", "cancelled", "expired", ...LATE] },
   approved:  { phase: "held",     effect: "none",     counted: "calls_and_sums",
-               next: ["running", "pending", "denied", "rejected", "cancelled", "expired", "executed"] },
-  rejected:  { phase: "ended",    effect: "none",     counted: "no",             next: ["executed"] },
-  expired:   { phase: "ended",    effect: "none",     counted: "no",             next: ["executed"] },
-  cancelled: { phase: "ended",    effect: "none",     counted: "no",             next: ["executed"] },
+               next: ["running", "pending", "denied", "rejected", "cancelled", "expired", ...LATE] },
+  rejected:  { phase: "ended",    effect: "none",     counted: "no",             next: LATE },
+  expired:   { phase: "ended",    effect: "none",     counted: "no",             next: LATE },
+  cancelled: { phase: "ended",    effect: "none",     counted: "no",             next: LATE },
   running:   { phase: "running",  effect: "possible", counted: "calls_and_sums",
                next: ["executed", "failed", "unknown", "accepted"] },
   accepted:  { phase: "deferred", effect: "possible", counted: "calls_and_sums", next: ["executed", "failed", "unknown"] },
   executed:  { phase: "ended",    effect: "happened", counted: "calls_and_sums", next: ["undone"] },
-  failed:    { phase: "ended",    effect: "none",     counted: "calls",          next: ["executed"] },
+  failed:    { phase: "ended",    effect: "none",     counted: "calls",          next: LATE },
   unknown:   { phase: "in_doubt", effect: "possible", counted: "calls_and_sums", needsPerson: true,
                next: ["executed", "failed", "accepted", "running", "pending", "denied", "expired"] },
   undone:    { phase: "ended",    effect: "happened", counted: "calls_and_sums", next: [] },

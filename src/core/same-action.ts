@@ -144,17 +144,18 @@ function maySucceedLate({ state: { status, tier, quietAt } }: ActionRecord): boo
   return quietAt !== undefined && isWrite(tier) && !hasHappened(status);
 }
 
-/** The same action, ruled out before `world.action` was proposed, that has since turned out to have executed. */
+/** The same action, ruled out before `world.action` was proposed, that has since executed or been accepted. */
 export function overtakenBy(world: World, candidate: Candidate): ActionRecord | undefined {
   const own = subjectOf(world).state;
   const proposedIndex = proposedIndexOf(own);
   // Without a key, both are in one session, so its chain gives their order even if the clock has jumped.
   const executedSince = ({ executedIndex = 0, updatedAt }: ActionState): boolean =>
     proposedIndex === undefined ? updatedAt > own.createdAt : executedIndex > proposedIndex;
-  return relatedActions(world, candidate).find(
-    ({ action: { state }, keyed, editedAway }) =>
-      !editedAway && state.status === "executed" && state.quietAt !== undefined && (keyed || executedSince(state)),
-  )?.action;
+  return relatedActions(world, candidate).find(({ action: { state }, keyed, editedAway }) => {
+    if (editedAway || state.quietAt === undefined) return false;
+    if (isLive(state.status)) return state.acceptedUntil !== undefined;
+    return state.status === "executed" && (keyed || executedSince(state));
+  })?.action;
 }
 
 function age(world: World, { state }: ActionRecord): number {

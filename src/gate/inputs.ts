@@ -123,7 +123,8 @@ export const inputs = {
     tenant: name.optional(),
     tool: z.string().optional(),
     principal: name.optional(),
-    ref: name.optional(),
+    // A webhook whose field is missing must not match every action.
+    ref: name.exactOptional(),
     search: z.string().min(1).max(200).optional(),
     order: oneOf(["oldest", "newest", "expiry"]).optional(),
     limit: z.int().min(1).max(1000).optional(),

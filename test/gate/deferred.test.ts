@@ -1,5 +1,5 @@
-import { expect, test } from "vitest";
-import { OutcomeUnknownError } from "../../src/index.js";
+import { expect, onTestFinished, test } from "vitest";
+import { OutcomeUnknownError, ToolError } from "../../src/index.js";
 import { openGate, recordingTool } from "../support/gates.js";
 import { deferred, frozenTime, HOUR, MINUTE } from "../support/time.js";
 
@@ -87,27 +87,96 @@ test("reconcile may defer an action whose answer was lost", async () => {
 
 test.each([
   ["in doubt", false, { status: "accepted" }],
-  ["ruled out", true, { status: "failed", contradiction: expect.stringContaining("may still take effect") }],
+  ["ruled out", true, { status: "accepted", contradiction: expect.stringContaining("may still take effect") }],
 ])("an acceptance that comes after the timeout, when it is %s, is recorded", async (_, isRuledOut, expected) => {
   const pass = frozenTime();
   const mayReturn = deferred();
-  const { gate } = await bank({ timeout: 10, execute: (...given) => mayReturn.promise.then(() => defers(...given)) });
+  const execute = (...given) => mayReturn.promise.then(() => defers(...given));
+  const { gate, effects } = await bank({ timeout: 10, execute }, { limits: [{ sum: "args.amount", max: 10 }] });
   const { actionId: id } = await gate.propose(pay());
   pass(MINUTE);
   if (isRuledOut) await gate.resolve(id, { by: "lead", executed: false });
   mayReturn.resolve();
   await expect.poll(() => gate.get(id), { timeout: 20_000 }).toMatchObject({ ...expected, ref: "re_ann" });
+  const [same, other] = [await gate.propose(pay()), await gate.propose(pay("bob"))];
+  expect([same.actionId, other.code, effects.length, (await gate.verify()).ok]).toEqual([id, "limit", 1, true]);
+});
+
+/** The first attempt times out, and is ruled out by `reconcile` while it still runs. */
+async function ruledOut(secondAttempt) {
+  const pass = frozenTime();
+  const [first, attempts] = [deferred(), []];
+  const execute = (...given) =>
+    attempts.push(given) === 1 ? first.promise.then(() => defers(...given)) : secondAttempt(...given);
+  const made = await bank({ timeout: 10, execute, reconcile: () => ({ status: "not_executed" }) });
+  const { actionId: id } = await made.gate.propose(pay());
+  pass(MINUTE);
+  await made.gate.recover();
+  return { ...made, id, acceptFirst: first.resolve };
+}
+
+test("a late acceptance stands, though a second attempt was refused", async () => {
+  const { gate, id, acceptFirst } = await ruledOut(() => Promise.reject(new ToolError("One is pending already.")));
+  expect((await gate.get(id)).status).toBe("failed");
+  acceptFirst();
+  await expect.poll(() => gate.get(id), { timeout: 20_000 }).toMatchObject({ status: "accepted", ref: "re_ann" });
+});
+
+test("a second attempt's refusal does not rule out a first that was accepted meanwhile", async () => {
+  const pass = frozenTime();
+  const [first, attempts] = [deferred(), []];
+  const { gate } = await bank({
+    timeout: 500,
+    reconcile: () => ({ status: "not_executed" }),
+    async execute(args, context) {
+      if (attempts.push(args) === 1) return first.promise.then(() => defers(args, context));
+      first.resolve();
+      await expect.poll(() => gate.contradictions(), { interval: 5 }).toHaveLength(1);
+      throw new ToolError("One is pending already.");
+    },
+  });
+  const { actionId: id } = await gate.propose(pay());
+  pass(MINUTE);
+  await gate.recover();
+  expect(await gate.get(id)).toMatchObject({ status: "unknown", attempts: 2 });
+});
+
+test("a held repeat does not run once the first has been accepted after all", async () => {
+  const pass = frozenTime();
+  const mayReturn = deferred();
+  const execute = (...given) => mayReturn.promise.then(() => defers(...given));
+  const { gate, effects } = await bank({ timeout: 10, execute });
+  const { actionId: first } = await gate.propose(pay());
+  pass(MINUTE);
+  await gate.resolve(first, { by: "lead", executed: false });
+  const { actionId: repeat } = await gate.propose({ ...pay(), hold: true });
+  mayReturn.resolve();
+  await expect.poll(() => gate.contradictions(), { timeout: 20_000 }).toHaveLength(1);
+  const outcome = await gate.approve(repeat, { by: "lead" });
+  expect([outcome.code, outcome.message, effects.length]).toEqual([
+    "same_action",
+    expect.stringContaining("may yet"),
+    1,
+  ]);
+});
+
+test("a failure that names no attempt does not end an action that had two", async () => {
+  const { gate, id, hook, acceptFirst } = await ruledOut(defers);
+  onTestFinished(acceptFirst);
+  expect((await hook(id, "failed")).status).toBe("unknown");
+  expect((await gate.settle(id, { by: "bank", status: "failed", attempt: 2 })).status).toBe("failed");
 });
 
 test.each([
   ["is not returned", (args, context) => void defers(args, context), { status: "accepted" }],
+  ["is followed by a hang", (args, context) => new Promise(() => defers(args, context)), { status: "accepted" }],
   [
     "has bad options",
     (_, context) => context.defer({ within: "soon" }),
     { status: "unknown", message: expect.stringContaining("defer: within") },
   ],
 ])("a deferral that %s is never taken for an ending", async (_, execute, expected) => {
-  expect(await (await bank({ execute })).gate.propose(pay())).toMatchObject(expected);
+  expect(await (await bank({ execute, timeout: 50 })).gate.propose(pay())).toMatchObject(expected);
 });
 
 test("an inverse may be deferred, and its original is undone once it is settled", async () => {
@@ -132,6 +201,7 @@ test("a ref is filtered and paged like any list, and still finds a pruned action
   const ids = [];
   for (const tenant of ["north", "south", "north"])
     ids.push((await gate.propose({ ...pay("ann", `s${ids.length}`), principal: { id: "a", tenant } })).actionId);
+  await expect(gate.list({ ref: undefined })).rejects.toMatchObject({ code: "invalid_usage" });
   const first = await gate.list({ ref: "re_ann", limit: 2 });
   expect(await found(gate, { ref: "re_ann", cursor: first.cursor })).toEqual([ids[2]]);
   expect(await found(gate, { ref: "re_ann", tenant: "north", order: "newest" })).toEqual([ids[2], ids[0]]);

@@ -101,8 +101,11 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
   if (judgement.verdict.decision === "deny") return recordJudged(denial(judgement));
 
   const { candidate, content: fresh } = examination;
-  const first = overtakenBy(world, candidate)?.state.id;
-  if (first) return deny({ code: "same_action", detail: `Action ${first} turned out to have done the same.` });
+  const first = overtakenBy(world, candidate)?.state;
+  if (first) {
+    const what = first.status === "executed" ? "turned out to have done" : "was accepted after all, and may yet do";
+    return deny({ code: "same_action", detail: `Action ${first.id} ${what} the same.` });
+  }
   if (world.pause) return undefined;
 
   // Arguments that were edited without the tool, or that its schema now reads differently, are indexed again.

@@ -35,8 +35,9 @@ export function report(by: string, standing: Standing, ending: AttemptEnding): S
     }
     if (hasHappened(state.status)) return refuseFailure(world, by, ending);
     if (!mayHaveHappened(state.status)) return { value: { action, isRefused: ending.status !== "failed" } };
-    // An earlier attempt may have taken effect, so this one's failure does not end the doubt.
-    const status = state.blind ? "unknown" : ending.status;
+    // A failure does not end the doubt if an earlier attempt may have taken effect, or may be the one that it means.
+    const mayMeanEarlier = attempt === undefined && state.attempt !== 1;
+    const status = state.blind || mayMeanEarlier ? "unknown" : ending.status;
     return status === state.status ? { value: { action } } : taken(conclude(world, { ...ending, status }, source));
   };
 }

@@ -55,22 +55,21 @@ function recordAcceptance(world: World, attempt: number, { withinMs, ref }: Defe
   const { state, content } = action;
   const acceptedUntil = world.now + withinMs;
   const isLatest = state.attempt === attempt;
-  if (isLatest && (state.status === "running" || state.status === "unknown")) {
-    const change = { status: "accepted", code: null, acceptedUntil } as const;
-    return record(world, { type: "accepted", state: change, content: { detail: null, ref } });
-  }
   const conflicts = isLatest
     ? wasRuledOut(state) && state.settledBy === undefined
     : isWrite(state.tier) && !state.blind;
+  const contradiction = conflicts ? "accepted_after_all" : undefined;
+  const isOpen = isLatest && (state.status === "running" || state.status === "unknown");
+  // One that was ruled out may now take effect, so it must block its duplicates and hold its share again.
+  if (isOpen || (conflicts && wasRuledOut(state) && !state.erased)) {
+    const change = { status: "accepted", code: null, acceptedUntil, contradiction } as const;
+    return record(world, { type: "accepted", state: change, content: { detail: null, ref } });
+  }
   const hasNewRef = ref !== undefined && ref !== content.ref && !state.erased;
   if (!conflicts && !hasNewRef) return { value: action };
   return record(world, {
     type: "late_acceptance",
-    state: {
-      status: state.status,
-      acceptedUntil: state.acceptedUntil ?? acceptedUntil,
-      contradiction: conflicts ? "accepted_after_all" : undefined,
-    },
+    state: { status: state.status, acceptedUntil: state.acceptedUntil ?? acceptedUntil, contradiction },
     content: hasNewRef ? { ref } : undefined,
   });
 }
@@ -110,7 +109,7 @@ function recordFailure(world: World, attempt: number, ending: AttemptEnding): De
   const action = subjectOf(world);
   const { state } = action;
   if (state.attempt !== attempt) return { value: action };
-  const status = state.blind ? "unknown" : ending.status;
+  const status = state.blind || state.contradiction === "accepted_after_all" ? "unknown" : ending.status;
   const { detail = null, partlyDone } = ending;
 
   // A person or `reconcile` said that it happened, but its only attempt now reports that it did not.

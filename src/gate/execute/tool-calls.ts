@@ -77,7 +77,9 @@ export function callTool(
           `It gave no answer within ${formatDuration(Math.ceil(timeoutMs))}.`,
           "TimeoutError",
         );
-        resolve({ kind: "timed_out", error, late: answer });
+        resolve(
+          deferral ? { kind: "returned", value: undefined, deferral } : { kind: "timed_out", error, late: answer },
+        );
         controller.abort(error);
       },
       Math.min(timeoutMs, timeLeftMs),
