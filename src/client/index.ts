@@ -107,9 +107,12 @@ export async function connect(options: ClientOptions): Promise<Client> {
       if (!(timeoutMs >= 0)) throw usage("wait: timeoutMs must be a number, zero or more.");
       const deadline = performance.now() + timeoutMs;
       for (;;) {
-        const seconds = Math.min(Math.max(deadline - performance.now(), 0), POLL_MS) / SECOND;
+        const askedAt = performance.now();
+        const seconds = Math.min(Math.max(deadline - askedAt, 0), POLL_MS) / SECOND;
         const outcome = await call<Outcome>({ path: `${pathOf(id)}/outcome?wait=${seconds.toFixed(3)}`, signal });
-        if (!isUnderWay(outcome.status) || awaitsWorker(outcome) || performance.now() >= deadline) return outcome;
+        // The server answers early once it can be claimed. A poll that ran out met a pause, or an earlier action.
+        const isClaimable = awaitsWorker(outcome) && performance.now() - askedAt < POLL_MS;
+        if (!isUnderWay(outcome.status) || isClaimable || performance.now() >= deadline) return outcome;
       }
     },
     get: async (id) => call({ path: pathOf(id) }),
@@ -151,6 +154,8 @@ function pathOf(id: string): string {
 
 /** A list is joined with commas. */
 function queryOf(filter: object): URLSearchParams {
+  // A webhook whose field is missing must not match every action.
+  if ("ref" in filter && typeof filter.ref !== "string") throw usage("list: ref must be text.");
   const given = Object.entries(filter).filter(([, value]) => value !== undefined && value !== null);
   return new URLSearchParams(given.map(([key, value]): [string, string] => [key, String(value)]));
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { defineTool } from "../../src/index.js";
@@ -66,6 +67,16 @@ test("of twenty workers on two gates, one gets the claim", async () => {
 });
 
 describe("before the claim", () => {
+  test("wait outlasts a pause, so that a worker does not spin", async () => {
+    const gate = await openGate({ policy: policyWith() });
+    const { actionId: id } = await gate.propose(call());
+    await gate.pause({ by: "lead", tool: "refund" });
+    const claiming = gate.wait(id).then(() => gate.claim(id, worker));
+    expect(await Promise.race([claiming, sleep(100, "waiting")])).toBe("waiting");
+    await gate.resume({ by: "lead", tool: "refund" });
+    expect(await claiming).toHaveProperty("claim");
+  });
+
   test("it holds its share of a limit until it expires", async () => {
     const pass = frozenTime();
     const gate = await openGate({ policy: policyWith({}, { limits: [{ sum: "args.amount", max: 15 }] }) });

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../../src/client/index.js";
 import { recordingTool } from "../support/gates.js";
 import { openServer } from "./support.js";
@@ -13,6 +13,7 @@ test("the client proposes, waits, claims, renews and settles", async () => {
   const waiting = client.wait(id);
   await gate.approve(id, { by: "lead" });
   expect(await waiting).toMatchObject({ status: "approved", external: true });
+  await expect(client.list({ ref: undefined })).rejects.toMatchObject({ code: "invalid_usage" });
   const claims = (await Promise.all([1, 2, 3].map(() => client.claim(id)))).flatMap(({ claim }) => claim ?? []);
   expect(claims).toMatchObject([{ attempt: 1, args: { order: "A1" } }]);
   expect((await client.renew(id, { attempt: 1 })).status).toBe("running");
@@ -73,4 +74,23 @@ test("an agent settles only what it claimed, and an admin what was deferred", as
   expect((await other.get("/v1/actions?ref=re_1")).body.actions).toEqual([]);
   const [{ id }] = (await admin.get("/v1/actions?ref=re_1")).body.actions;
   expect((await admin.post(`/v1/actions/${id}/settle`, { status: "executed" })).body.status).toBe("executed");
+});
+
+test("the client's wait outlasts a long poll that ran out under a pause", async () => {
+  const { url, as, gate } = await openServer({ policy, tools: [] });
+  const now = performance.now.bind(performance);
+  let aheadMs = 0;
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => now() + aheadMs);
+  onTestFinished(() => clock.mockRestore());
+  const runsOutOnce = async (to, init) => {
+    if (!to.searchParams.has("wait")) return fetch(to, init);
+    if (aheadMs > 0) return gate.resume({ by: "lead" }).then(() => fetch(to, init));
+    aheadMs = to.searchParams.get("wait") * 1000;
+    return fetch(new URL(to.pathname, to), init);
+  };
+  const client = await connect({ url, token: (await as("agent")).token, fetch: runsOutOnce });
+  const { actionId: id } = await client.propose(ship("A1"));
+  await gate.pause({ by: "lead" });
+  await client.wait(id);
+  expect(await client.claim(id)).toHaveProperty("claim");
 });

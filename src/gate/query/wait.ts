@@ -1,6 +1,8 @@
 import type { ActionRecord } from "../../core/action.js";
 import { awaitsWorker, type Status } from "../../core/lifecycle.js";
+import { pauseOver } from "../../core/pause.js";
 import { SECOND } from "../../util/duration.js";
+import { matcher } from "../../util/globs.js";
 import type { Context } from "../context.js";
 import { recoverAction, startApproved } from "../execute/recover.js";
 import type { Subscription, WaitLimits } from "../ledger/change-feed.js";
@@ -46,7 +48,7 @@ export async function waitForAction(
       context.ledger.changes.subscribe({ actionId }, subscription.wake),
     );
     if (doesTheWork && !signal?.aborted) action = await advance(context, action, waiting);
-    if (untilClaimable && awaitsWorker(action.state) && !(await awaitedBy(context, action.state))) return action;
+    if (untilClaimable && (await isClaimable(context, action))) return action;
     const { status } = action.state;
     const isRecoverable = recover && context.background && status === "unknown" && !hadEnded;
     if (!isRecoverable && !waiting(status)) return action;
@@ -75,6 +77,11 @@ export async function waitForAction(
   } finally {
     for (const each of [subscription, ...(onEarlier ?? [])]) each.close();
   }
+}
+
+async function isClaimable(context: Context, { state }: ActionRecord): Promise<boolean> {
+  if (!awaitsWorker(state) || (await awaitedBy(context, state))) return false;
+  return !pauseOver(await context.ledger.store.pauses(), state, matcher);
 }
 
 /** With no background, the waiter runs or reconciles the action, and stays to its end: the process may freeze next. */
