@@ -15,7 +15,7 @@ const MEANS_ALL = /^(all|any|every(thing|one)?|\*+)$/i;
 export interface ChangeOptions extends PauseOptions {
   reason?: string;
   force?: boolean;
-  /** The caller belongs to `tenant`. So that name is right, and no hint may come from another tenant's names. */
+  /** The caller belongs to `tenant`. So that name is right, and no answer may depend on another tenant's names. */
   isOwnTenant?: boolean;
 }
 
@@ -50,7 +50,7 @@ async function findTypo(
 ): Promise<string | undefined> {
   return (
     (tenant === undefined || isOwnTenant ? undefined : await tenantTypo(context, tenant)) ??
-    (tool === undefined ? undefined : await toolTypo(context, tool, tenant))
+    (tool === undefined ? undefined : await toolTypo(context, tool, tenant, isOwnTenant))
   );
 }
 
@@ -63,15 +63,22 @@ async function tenantTypo(context: Context, tenant: string): Promise<string | un
   return describeTypo("tenant", tenant, meant);
 }
 
-async function toolTypo(context: Context, tool: string, tenant: string | undefined): Promise<string | undefined> {
-  const unknown = alternativesOf(tool).filter((pattern) => !/^\*+$/.test(pattern) && !context.tools.knows(pattern));
+async function toolTypo(
+  context: Context,
+  tool: string,
+  tenant: string | undefined,
+  isOwnTenant: boolean,
+): Promise<string | undefined> {
+  const isKnownToGate = (pattern: string): boolean => !isOwnTenant && context.tools.knows(pattern);
+  const unknown = alternativesOf(tool).filter((pattern) => !/^\*+$/.test(pattern) && !isKnownToGate(pattern));
   if (unknown.length === 0) return undefined;
   const { tools } = await knownNames(context, tenant);
   for (const pattern of unknown) {
     if (tools.some(matcher([pattern]))) continue;
     const meant = tools.find((known) => narrowlyMisses(pattern, known) && !matcher([tool])(known));
     const typo = describeTypo("tool", pattern, meant);
-    if (typo && !(await isInLedger(context.ledger.store, { tool: pattern }))) return typo;
+    if (typo && !(await isInLedger(context.ledger.store, { tool: pattern, tenant: isOwnTenant ? tenant : undefined })))
+      return typo;
   }
   return undefined;
 }

@@ -43,7 +43,7 @@ export async function knownNames({ policy, tools, ledger }: Context, tenant?: st
 }
 
 /** Whether any action, however old, shows that the name is real. A denied one may bear a name that a model made up. */
-export async function isInLedger(store: Store, name: { tool: string } | { tenant: string }): Promise<boolean> {
+export async function isInLedger(store: Store, name: { tool?: string; tenant?: string }): Promise<boolean> {
   const statuses = "tool" in name ? STATUSES.filter((status) => status !== "denied") : undefined;
   return (await store.actions({ ...name, statuses, order: "newest", limit: 1 })).length > 0;
 }
