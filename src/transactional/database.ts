@@ -44,7 +44,7 @@ export class Database {
   async doubt(actionId: string): Promise<void> {
     this.#doubted.add(actionId);
     try {
-      await this.#use((client) => markDoubt(client, actionId));
+      await this.#useAtOnce((client) => markDoubt(client, actionId));
       this.#doubted.delete(actionId);
     } catch {
       if (!this.#pool.ending) void sleep(SECOND, undefined, { ref: false }).then(() => this.doubt(actionId));
@@ -56,6 +56,22 @@ export class Database {
     if (performance.now() < this.#tidyAt) return;
     this.#tidyAt = performance.now() + HOUR;
     if (!(await deleteExpired(client))) this.#tidyAt = 0;
+  }
+
+  /** A full pool may stay so until the work ends, and a kill before then would lose the mark. So it gets a connection of its own. */
+  async #useAtOnce(query: (client: pg.Client) => Promise<void>): Promise<void> {
+    const { idleCount, waitingCount, totalCount, options, ending, Client } = this.#pool as pg.Pool &
+      Pick<typeof pg, "Client">;
+    if (ending || idleCount + options.max - totalCount > waitingCount) return this.#use(query);
+    const client = new Client(options).on("error", () => {});
+    const timer = setTimeout(() => client.connection.stream.destroy(), WAIT_MS).unref();
+    try {
+      await client.connect();
+      await query(client);
+    } finally {
+      clearTimeout(timer);
+      void client.end();
+    }
   }
 
   async #use<T>(query: (client: pg.Client) => Promise<T>): Promise<T> {

@@ -1,6 +1,5 @@
-import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { inspect } from "node:util";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -8,22 +7,15 @@ import { createGate } from "../../src/index.js";
 import { readAddress } from "../../src/store/postgres/address.js";
 import { MIGRATIONS, migrate } from "../../src/store/postgres/migrations.js";
 import { Server } from "../../src/store/postgres/server.js";
-import { eventually } from "../recovery/support.js";
 import { ALLOW, pay, statusesOf, tally } from "../support/calls.js";
 import { runCli } from "../support/cli.js";
 import { ledgerPath, openGate, recordingTool, scratch } from "../support/gates.js";
-import { freePort, serverFolder, unprivileged } from "../support/postgres.js";
+import { freePort } from "../support/postgres.js";
 import { startProgram } from "../support/processes.js";
-import { skipWithout } from "../support/shared.js";
+import { poolerTo } from "./pooler.js";
 import { changed, increment, outsider, relayTo, schemaOf, storeAt } from "./support.js";
 
 const uniqueName = () => `t_${randomUUID().slice(0, 8)}`;
-
-function folderForServer() {
-  const folder = serverFolder();
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
 
 async function withHistory(store = ledgerPath()) {
   const { tool, effects } = recordingTool({ tier: 2 });
@@ -184,24 +176,7 @@ test("the driver is loaded for a PostgreSQL store alone, and an open gate lets i
 });
 
 test("gates work through a transaction pooler, and leave nothing on its connections", async (context) => {
-  const program = ["/usr/sbin/pgbouncer", "/usr/bin/pgbouncer"].find(existsSync);
-  skipWithout(context, "PgBouncer", program);
-  const [direct, folder, port] = [ledgerPath(), folderForServer(), await freePort()];
-  const { username, password, port: serverPort } = new URL(direct);
-  const file = (name) => join(folder, name);
-  writeFileSync(file("users"), `"${username}" "${password}"`);
-  writeFileSync(
-    file("ini"),
-    `[databases]\n* = host=127.0.0.1 port=${serverPort}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = ${port}
-unix_socket_dir =\nauth_file = ${file("users")}\npidfile = ${file("pid")}\npool_mode = transaction\ndefault_pool_size = 2`,
-  );
-  spawn(...unprivileged(program, [file("ini")]), { cwd: folder, stdio: "ignore" });
-  await eventually(() => existsSync(file("pid")) && readFileSync(file("pid"), "utf8")).toMatch(/\d/);
-  const pid = Number(readFileSync(file("pid"), "utf8"));
-  onTestFinished(() => void process.kill(pid, "SIGTERM"));
-  const store = changed(direct, { port });
-  await eventually(() => outsider(changed(store, { search: "" })).then(() => true)).toBe(true);
-
+  const store = await poolerTo(context, ledgerPath());
   const { tool, effects } = recordingTool({ tier: 3 });
   const policy = { ...ALLOW, limits: [{ tool: "pay", max: 21, per: "tenant" }] };
   const gates = await Promise.all([0, 1, 2].map(() => openGate({ tools: [tool], policy, store })));

@@ -11,6 +11,7 @@ import { ALLOW, pay, tally } from "../support/calls.js";
 import { ledgerPath, openGate } from "../support/gates.js";
 import { startProgram } from "../support/processes.js";
 import { deferred } from "../support/time.js";
+import { poolerTo } from "./pooler.js";
 import { poolAt } from "./pools.js";
 import { changed, outsider, relayTo, schemaOf } from "./support.js";
 
@@ -21,11 +22,11 @@ const BRIEF = { timeout: 1500 };
 const POLICY = { ...ALLOW, recovery: { attempts: 10 } };
 
 /** An application with a table of payments, whose pool goes through a relay. */
-async function application({ store, ...options } = {}) {
+async function application({ store, via = (url) => url, ...options } = {}) {
   const url = ledgerPath();
   const [sql, relay, table] = [await outsider(url), await relayTo(url), `public.payments_${schemaOf(url)}`];
   await sql(`CREATE TABLE ${table} (action text, amount int CHECK (amount > 0))`);
-  const pool = poolAt(relay.url, options);
+  const pool = poolAt(await via(relay.url), options);
   const insertion = (actionId, amount = 1) => `INSERT INTO ${table} VALUES ('${actionId}', ${amount})`;
   const insert = async ({ amount }, { client, actionId }) => {
     await client.query(insertion(actionId, amount));
@@ -148,12 +149,12 @@ describe("what a transaction cannot take back is left to a person", () => {
     expect([outcome.status, found.status]).toEqual([status, status === "failed" ? "not_executed" : "unknown"]);
   });
 
-  test("a request is on record while its work still runs", async () => {
-    const { sql, insert, gateFor } = await application();
+  test.each([1, 10])("a request is on record while its work still runs, on a pool of %i", async (max) => {
+    const { sql, insert, gateFor } = await application({ max });
     const gate = await gateFor(async (args, ctx) => {
       await post();
       const marks = () => sql("SELECT kind FROM countersign_tools.receipts WHERE action = $1", [ctx.actionId]);
-      await eventually(marks).toEqual([{ kind: "in_doubt" }]);
+      await expect.poll(marks, { timeout: 10_000 }).toEqual([{ kind: "in_doubt" }]);
       return insert(args, ctx);
     });
     expect((await gate.propose(pay(1))).status).toBe("executed");
@@ -172,6 +173,17 @@ describe("one row, with no person", () => {
       result: { at: "1970-01-01T00:00:00.000Z" },
     });
     expect(await rows()).toEqual([outcome.actionId]);
+  });
+
+  test("behind PgBouncer, which answers with an error when it loses the server after the commit", async (context) => {
+    const { relay, insert, gateFor, rows } = await application({ via: (url) => poolerTo(context, url) });
+    const gate = await gateFor(insert);
+    const outcomes = await Promise.all([0, 1, 2, 3].map((n) => gate.propose(pay(n, { session: `s${n}` }))));
+    expect(tally(outcomes)).toEqual({ failed: 1, executed: 3 });
+
+    void relay.catch(COMMIT).then(({ deliver, cutClient }) => deliver().then(cutClient));
+    expect(await gate.propose(pay(4))).toMatchObject({ status: "executed", code: "reconciled", result: { paid: 4 } });
+    expect(await rows()).toHaveLength(4);
   });
 
   test("when reconcile looks while the commit is still on its way", async () => {
