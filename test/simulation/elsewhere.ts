@@ -9,6 +9,10 @@ export function movesElsewhere(world, fleet) {
   const { pick, chance } = random;
   const externals = (...statuses) =>
     [...model.actions.values()].filter(({ tool, status }) => TOOLS[tool]?.external && statuses.includes(status));
+  const claimable = () => [
+    ...externals("approved"),
+    ...externals("unknown").filter(({ tool }) => TOOLS[tool].retrySafe),
+  ];
   const jobs = (...statuses) => [...outside.jobs.values()].filter(({ status }) => statuses.includes(status));
 
   /** It shares its gate's fate, so it may die or freeze at any point. */
@@ -25,12 +29,12 @@ export function movesElsewhere(world, fleet) {
 
   return {
     work() {
-      const action = pick(chance(0.8) ? externals("approved") : externals("pending", "running", "unknown", "executed"));
+      const action = pick(chance(0.8) ? claimable() : externals("pending", "running", "unknown", "executed"));
       for (let workers = action ? pick([1, 2, 3]) : 0; workers > 0; workers--) void worker(pick(fleet.gates), action);
     },
     renew() {
       const action = pick(externals("running", "unknown"));
-      if (action) send(world, pick(fleet.gates), "renew", action.id, { attempt: 1 });
+      if (action) send(world, pick(fleet.gates), "renew", action.id, { attempt: action.claims });
     },
     endJob() {
       const job = pick(jobs("queued"));

@@ -114,9 +114,10 @@ export class Model {
     if (body.type === "accepted" || body.type === "late_acceptance") action.wasAccepted = true;
     if (body.type === "late_acceptance" || (status === "unknown" && code === "not_executed"))
       return this.require(status === action.status, LOGGED, `a note made ${action.id} ${status}`);
-    const isLateSuccess = status === "executed" && (action.misjudged || TOOLS[action.tool]?.tier === 1);
+    const isLateNews =
+      ["executed", "accepted"].includes(status) && (action.misjudged || TOOLS[action.tool]?.tier === 1);
     const move = `${action.id} went from ${action.status} to ${status}`;
-    this.require(NEXT[action.status]?.includes(status) || isLateSuccess, status === "running" ? ONCE : LOGGED, move);
+    this.require(NEXT[action.status]?.includes(status) || isLateNews, status === "running" ? ONCE : LOGGED, move);
 
     if (content.args) action.currency = content.args.currency;
     if (body.state.verdict) this.#noteJudged(action, gate.strict);

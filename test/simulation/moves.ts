@@ -82,7 +82,7 @@ export function movesIn(world, fleet) {
   // A seed that dwells on one tool, or on held actions, reaches the long stories that an even mix seldom tells.
   const toolWeights = { pay: 3, book: 2, send: 2, wire: 2, save: 1, look: 1, purge: 0.2 };
   toolWeights[pick(["pay", "pay", "pay", "book", "send", "wire", "save"])] *= pick([1, 30, 30]);
-  if (world.runsElsewhere) Object.assign(toolWeights, { ship: 90, refund: 90 });
+  if (world.runsElsewhere) Object.assign(toolWeights, { ship: 70, print: 50, refund: 90 });
   const amounts = pick([
     [10.1, 20.2, 20.2, 30.3, 40.4, 60.6],
     [10.1, 20.2],

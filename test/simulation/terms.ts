@@ -16,6 +16,7 @@ export const TOOLS = {
   save: { tier: 2, timeout: 10 * SECOND, retrySafe: true },
   look: { tier: 1, timeout: 10 * SECOND, retrySafe: true },
   ship: { tier: 3, timeout: 10 * SECOND, keyed: true, external: true },
+  print: { tier: 3, timeout: 10 * SECOND, retrySafe: true, external: true },
   refund: { tier: 3, timeout: 10 * SECOND, reconciles: true, defers: true },
   purge: { tier: 2, timeout: 10 * SECOND },
 };
@@ -26,7 +27,7 @@ export const SCHEMAS = { first: {}, usd: { currency: "usd" }, eur: { currency: "
 /** A `strict` gate has a changed policy: more rules, a higher quorum, a lower limit and a new one. */
 export function policy(strict) {
   return {
-    allowlist: ["pay", "book", "send", "wire", "save", "look", "ship", "refund"],
+    allowlist: ["pay", "book", "send", "wire", "save", "look", "ship", "print", "refund"],
     approval: { expires: "30m" },
     rules: [
       { name: "small", when: "args.amount <= 20.2", then: "allow" },
@@ -39,7 +40,7 @@ export function policy(strict) {
     limits: [
       {
         name: "money",
-        tool: ["pay", "wire", "ship", "refund"],
+        tool: ["pay", "wire", "ship", "print", "refund"],
         sum: "args.amount",
         max: strict ? 45.5 : 90.9,
         per: "tenant",
@@ -55,7 +56,7 @@ export function policy(strict) {
 export const LIMITS = [
   {
     name: "money",
-    tools: ["pay", "wire", "ship", "refund"],
+    tools: ["pay", "wire", "ship", "print", "refund"],
     max: 909,
     strictMax: 455,
     sums: true,
