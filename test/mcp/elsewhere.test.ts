@@ -33,3 +33,19 @@ test("the gateway never reports an external or deferred call as done, and the po
   await call("echo", { message: "once" });
   expect(statusOf(await call("echo", { message: "once" }))).toEqual(["duplicate", false]);
 });
+
+test("with no background, a server's tool is run by the next gate that waits, and follows a reload", async () => {
+  const policy = { mcpServers: { everything: reference("everything") }, tools: { echo: { tier: 3 } } };
+  const made = project(policy);
+  const first = await openProject(made, { background: false });
+  const { actionId: id } = await first.propose("echo", { message: "later" });
+  await first.close();
+  expect((await (await made.observer()).approve(id, { by: "lead" })).status).toBe("approved");
+
+  const { gate, propose } = await openProject(made, { background: false });
+  expect(textOf((await gate.wait(id)).result)).toContain("later");
+  expect((await propose("get-sum", { a: 1, b: 2 })).status).toBe("executed");
+  made.write({ ...policy, mcp: { hints: false } });
+  await gate.reload();
+  expect((await propose("get-sum", { a: 1, b: 3 })).status).toBe("pending");
+});
