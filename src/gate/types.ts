@@ -238,8 +238,8 @@ export interface ActionFilter {
   tool?: string | undefined;
   /** The id of whoever proposed it. */
   principal?: string | undefined;
-  /** The `ref` that its tool gave to `ctx.defer`. It is not stored until that tool has returned. */
-  ref?: string | undefined;
+  /** The `ref` that its tool gave to `ctx.defer`. It is stored once that tool has returned. `undefined` is refused. */
+  ref?: string;
   /** Only those that observe mode let through, and that would have met one of these. */
   wouldHave?: WouldHave | readonly WouldHave[] | undefined;
   /** Text in its id, tool, session, principal, arguments, preview, reason, note or result. A page may be short and not the last. */
