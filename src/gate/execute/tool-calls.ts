@@ -143,7 +143,7 @@ export async function contextOf(
   caller: Caller & { content: ContextParts },
   value: unknown,
 ): Promise<ContextParts | Obstacle> {
-  const definition: { name: string; context?(args: unknown, context: ToolContext): unknown } = tool.definition;
+  const { definition } = tool;
   if (!definition.context) return {};
   const answer = await callTool(tool, caller, async (context) =>
     readContext(await definition.context?.(copyOf(value), context), tool.bounds),
