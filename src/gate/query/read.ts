@@ -11,6 +11,7 @@ import type { Context } from "../context.js";
 import { current, sweep } from "../maintain/sweep.js";
 import type { ActionFilter, ActionPage, Gate, Time } from "../types.js";
 import { actionAt } from "./history.js";
+import { idIn, matcherFor } from "./search.js";
 
 export async function getAction(
   context: Context,
@@ -46,23 +47,28 @@ const MOST_PAGE_CHARACTERS = 32 * 1024 * 1024;
 /** The server lists for people who have several tenants. */
 type WideFilter = ActionFilter & { tenants?: readonly string[] };
 
+/** `narrowView` leaves out what the reader may not see, before a search looks at it. */
 export async function listActions(
   context: Context,
   filter: WideFilter,
   mostCharacters = MOST_PAGE_CHARACTERS,
+  narrowView = (action: Action): Action => action,
 ): Promise<ActionPage> {
   await sweep(context);
   const { limit = 100, order, search } = filter;
+  const matches = search === undefined ? undefined : matcherFor(search);
   const hider = environmentHider();
   const actions: Action[] = [];
   let cursor: string | null = null;
   let scanned = 0;
   let characters = 0;
+  const named = await namedBy(context, filter);
   // One row more than the page tells whether another follows.
-  const rows = filter.ref === undefined ? rowsOf(context, filter, limit + 1) : rowsWithRef(context, filter.ref, filter);
+  const rows = named ? rowsAmong(named, filter) : rowsOf(context, filter, limit + 1);
   for await (const row of rows) {
-    const action = await viewIfMatching(context, row.action, filter, hider);
-    if (action) {
+    const whole = await viewIfMatching(context, row.action, filter, hider);
+    const action = whole && narrowView(whole);
+    if (action && (matches?.(action) ?? true)) {
       if (actions.length === limit || characters >= mostCharacters) return { actions, cursor };
       actions.push(action);
       characters += JSON.stringify(action).length;
@@ -112,15 +118,27 @@ async function* rowsOf(
   }
 }
 
-/** A `ref` names few actions, so they are all read, and filtered here. A row's `seq` is its place among them. */
-async function* rowsWithRef(
-  { ledger }: Context,
-  ref: string,
+/** The few actions that a `ref`, or a search for a whole id, leads straight to. The newest comes first. */
+async function namedBy(
+  { ledger: { store } }: Context,
+  { ref, search }: WideFilter,
+): Promise<ActionRecord[] | undefined> {
+  if (ref !== undefined) {
+    return store.transact({ identities: [refIdentity(ref)] }, ({ matches }) => ({
+      value: matches.map(({ action }) => action),
+    }));
+  }
+  const id = idIn(search);
+  if (id === undefined) return undefined;
+  const action = await store.action(id);
+  return action ? [action] : [];
+}
+
+/** Filters and orders them as a store would. A row's `seq` is its place among them. */
+function rowsAmong(
+  newestFirst: ActionRecord[],
   { tenant, tenants, session, tool, principal, order, cursor }: WideFilter,
-): AsyncGenerator<Numbered<{ action: ActionRecord }>> {
-  const newestFirst = await ledger.store.transact({ identities: [refIdentity(ref)] }, ({ matches }) => ({
-    value: matches.map(({ action }) => action),
-  }));
+): Numbered<{ action: ActionRecord }>[] {
   const fits = ({ state, dueAt }: ActionRecord): boolean =>
     (tenants?.includes(state.tenant) ?? true) &&
     (tenant ?? state.tenant) === state.tenant &&
@@ -130,7 +148,7 @@ async function* rowsWithRef(
     (order !== "expiry" || dueAt !== null);
   const actions = (order === "newest" ? newestFirst : newestFirst.toReversed()).filter(fits);
   if (order === "expiry") actions.sort((left, right) => (left.dueAt ?? 0) - (right.dueAt ?? 0));
-  yield* actions.map((action, index) => ({ seq: index + 1, action })).slice(Number.parseInt(cursor ?? "0", 10));
+  return actions.map((action, index) => ({ seq: index + 1, action })).slice(Number.parseInt(cursor ?? "0", 10));
 }
 
 async function viewIfMatching(
@@ -139,20 +157,10 @@ async function viewIfMatching(
   filter: ActionFilter,
   hider: Hider,
 ): Promise<Action | undefined> {
-  const { at, status, search, wouldHave } = filter;
+  const { at, status, wouldHave } = filter;
   if (at !== undefined && now.state.createdAt > toMillis(at)) return undefined;
   const action = at === undefined ? now : await actionAt(context, now.state.id, toMillis(at));
   if (!action || (status !== undefined && ![status].flat().includes(action.state.status))) return undefined;
   if (wouldHave !== undefined && ![wouldHave].flat().some((each) => each === action.state.wouldHave)) return undefined;
-  const view = viewAction(action, false, hider);
-  return search === undefined || mentions(view, search) ? view : undefined;
-}
-
-// It reads the masked view, so that searching is no way to guess a secret.
-function mentions(
-  { id, ref, tool, session, principal, args, preview, reason, note, result }: Action,
-  text: string,
-): boolean {
-  const searched = JSON.stringify([id, ref, tool, session, principal.id, args, preview?.summary, reason, note, result]);
-  return searched.toLowerCase().includes(JSON.stringify(text).slice(1, -1).toLowerCase());
+  return viewAction(action, false, hider);
 }

@@ -65,8 +65,8 @@ export const reading = [
       const { server, caller } = call;
       const filter = narrow(caller, call.query);
       const bytes = await readInTurn(call, async () => {
-        const page = await server.services.listActions(filter, MOST_PAGE_CHARACTERS);
-        return jsonBytes({ ...page, actions: page.actions.map((action) => viewFor(caller, action)) });
+        const page = await server.services.listActions(filter, MOST_PAGE_CHARACTERS, (each) => viewFor(caller, each));
+        return jsonBytes(page);
       });
       return largeJson(call, bytes);
     },
