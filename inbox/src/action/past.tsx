@@ -4,7 +4,7 @@ import type { Action, LedgerEvent } from "../../../src/core/views.js";
 import type { ActionPage } from "../../../src/gate/types.js";
 import { withQuery } from "../data/api.js";
 import { useLoad } from "../data/load.js";
-import { linkTo, linkToSession } from "../data/place.js";
+import { linkToSession } from "../data/place.js";
 import { Absent, StatusBadge } from "../parts/states.js";
 import { Code, Passage, Text } from "../parts/text.js";
 import { Moment } from "../parts/time.js";
@@ -36,7 +36,7 @@ export function EarlierInSession({ action }: { action: Action }): VNode {
       <ol>
         {earlier.map((each) => (
           <li key={each.id}>
-            <a href={linkTo("history", each.id, { session, tenant })}>
+            <a href={linkToSession(each, "history")}>
               <Text most={200}>{titleOf(each)}</Text>
               <StatusBadge action={each} />
             </a>

@@ -26,6 +26,10 @@ export function linkTo(section: string, id?: string, query: Query = {}): string 
   return withQuery(`#/${section}${id ? `/${id}` : ""}`, query);
 }
 
-export function linkToSession({ session, tenant }: Pick<Action, "session" | "tenant">): string {
-  return linkTo("session", undefined, { session, tenant });
+/** As a query's `pages`, it stands for the page that has the place's action. */
+export const FIND_PAGE = "find";
+
+/** The session's actions, as a timeline or as a list, at the page that has this one. */
+export function linkToSession({ id, session, tenant }: Action, section: "session" | "history" = "session"): string {
+  return linkTo(section, id, { session, tenant, pages: FIND_PAGE });
 }

@@ -26,6 +26,26 @@ export function ListPage({ listing, here }: { listing: Listing; here: Place }): 
   const following = listing.status && (next ?? previous);
   const linkOf = (id?: string): string => linkTo(section, id, query);
 
+  // Past a page's end, a key turns the page, and opens its nearest row once that has come.
+  const turning = useRef<{ from: string; row: 0 | -1 }>(undefined);
+  useLayoutEffect(() => {
+    if (!turning.current || turning.current.from === pages.path || !pages.data) return;
+    const nearest = rows.at(turning.current.row);
+    turning.current = undefined;
+    if (nearest) location.replace(linkOf(nearest.item.id));
+  }, [pages.path, pages.data]);
+  const keyToTurn = (key: string, turn: () => void, row: 0 | -1): VNode => (
+    <button
+      type="button"
+      hidden
+      data-key={key}
+      onClick={() => {
+        turning.current = { from: pages.path, row };
+        turn();
+      }}
+    />
+  );
+
   // Closing an action hands the focus back to its row.
   const list = useRef<HTMLElement>(null);
   const lastOpen = useRef(openId);
@@ -73,6 +93,8 @@ export function ListPage({ listing, here }: { listing: Listing; here: Place }): 
             </ul>
           )}
           <Pager pages={pages} />
+          {!next && pages.next && keyToTurn("j", pages.next, 0)}
+          {!previous && pages.data && pages.previous && keyToTurn("k", pages.previous, -1)}
         </div>
         <NotFresh of={pages} />
       </section>
@@ -89,7 +111,7 @@ export function ListPage({ listing, here }: { listing: Listing; here: Place }): 
 }
 
 function NoRows({ listing, here, pages }: { listing: Listing; here: Place; pages: Pages }): VNode {
-  if (Object.keys(here.query).length > 0) {
+  if (Object.keys(here.query).some((key) => key !== "pages")) {
     return (
       <Empty title={pages.next ? "No match so far" : "Nothing matches"}>
         {pages.next && <p>The next page searches further.</p>}

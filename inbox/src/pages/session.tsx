@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { UndoButton } from "../action/undo.js";
-import { linkTo } from "../data/place.js";
+import { linkTo, linkToSession, place } from "../data/place.js";
 import { Pager, usePages } from "../list/pages.js";
 import { Sheet } from "../parts/sheet.js";
 import { Absent, Empty, NotFresh, StatusBadge, useTitle } from "../parts/states.js";
@@ -12,6 +13,10 @@ export function SessionPage({ query: { session = "", tenant } }: { query: Record
   const pages = usePages({ session, tenant, order: "oldest" }, (event) => event.session === session);
   const actions = pages.data?.actions;
   useTitle("Session");
+  const timeline = useRef<HTMLOListElement>(null);
+  useLayoutEffect(() => {
+    timeline.current?.querySelector("[aria-current=true]")?.scrollIntoView({ block: "center" });
+  }, [actions === undefined, pages.path]);
   const lead = (
     <>
       Every call that was proposed in it, oldest first.{" "}
@@ -33,13 +38,13 @@ export function SessionPage({ query: { session = "", tenant } }: { query: Record
           <a href={linkTo("history")}>Search the history</a>
         </Empty>
       )}
-      <ol class="timeline">
+      <ol ref={timeline} class="timeline">
         {actions?.map((action) => {
           const remark = action.status === "rejected" ? action.note : action.detail;
           return (
-            <li key={action.id} class={STATUS_WORDS[action.status][1]}>
+            <li key={action.id} aria-current={action.id === place.value.id} class={STATUS_WORDS[action.status][1]}>
               <div>
-                <a href={linkTo("history", action.id, { session, tenant })}>
+                <a href={linkToSession(action, "history")}>
                   <Text most={300}>{titleOf(action)}</Text>
                 </a>
                 <p class="hint">

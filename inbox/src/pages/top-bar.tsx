@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { needsPerson, STATUSES } from "../../../src/core/lifecycle.js";
 import { messageOf } from "../../../src/util/errors.js";
 import { isInApplication, type Me, offline, post, signedIn, urlOf } from "../data/api.js";
+import { discardAllDrafts } from "../data/drafts.js";
 import { setShortcuts, shortcutsOn } from "../data/keys.js";
 import { useLoad } from "../data/load.js";
 import { linkTo } from "../data/place.js";
@@ -68,8 +69,8 @@ const KEYS: [keys: string[], does: string][] = [
   [["J", "K"], "Open the next or the previous action"],
   [["A", "E", "R"], "Start to approve, edit or reject"],
   [["Ctrl+Enter"], "Confirm a dialog (⌘ works too)"],
-  [["/"], "Search"],
-  [["Esc"], "Close"],
+  [["/"], 'Search for words, or for an exact "ORD-104"'],
+  [["Esc"], "Close, and keep what you typed"],
   [["?"], "Show this"],
 ];
 
@@ -83,6 +84,7 @@ function Account({ me, onClose }: { me: Me; onClose(): void }): VNode {
   const signOut = (): Promise<void> =>
     post("v1/sign-out").then(
       () => {
+        discardAllDrafts();
         signedIn.value = null;
       },
       (error: unknown) => setProblem(`You are still signed in. ${messageOf(error)}`),
