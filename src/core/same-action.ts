@@ -18,18 +18,21 @@ export interface Warning {
   detail: string;
   /** The earlier action that it would repeat. */
   repeats?: string;
+  /** It rests on nothing but a match by arguments. */
+  byArguments?: boolean;
 }
 
 export type Precedent =
   /** The caller gets the earlier action's outcome. That may be an inverse which is undoing the same call. */
   | { kind: "same"; action: ActionRecord }
   | { kind: "conflict"; action: ActionRecord; detail: string }
-  | { kind: "new"; warning?: Warning };
+  /** `duplicates` is the action that would have answered for it, but for observe mode. */
+  | { kind: "new"; warning?: Warning; duplicates?: string };
 
 type Terms = Pick<Rulebook, "name" | "repeatWindowMs">;
 
-/** What the ledger's earlier actions mean for this one. */
-export function findPrecedent(world: World, candidate: Candidate, terms: Terms): Precedent {
+/** What the ledger's earlier actions mean for this one. While `observing`, a match by arguments alone is no duplicate. */
+export function findPrecedent(world: World, candidate: Candidate, terms: Terms, observing = false): Precedent {
   if (world.matches.length === 0) return { kind: "new" };
   const related = relatedActions(world, candidate);
   const earlier = related.filter(({ editedAway }) => !editedAway);
@@ -40,22 +43,24 @@ export function findPrecedent(world: World, candidate: Candidate, terms: Terms):
   const repeated = earlier.find(
     ({ action }) => action.state.status === "executed" && age(world, action) < (terms.repeatWindowMs ?? Infinity),
   )?.action;
-  const action = answeringAction(world, earlier, candidate, repeated);
+  const blocking = repeated && blocksRepeat(world, repeated, candidate.repeat) ? repeated : undefined;
+  const action = answeringAction(world, earlier, candidate, observing ? undefined : blocking);
   // Another policy's tool of the same name may do something else, and its result is not for this one's agents.
   if (action && action.state.gate !== terms.name && isLiveOrExecuted(action.state.status)) {
     const { id, status, gate } = action.state;
     const detail = `Action ${id} (${status}) already covers it, under the policy named "${gate}". Give one of the two tools another name.`;
     return { kind: "conflict", action, detail };
   }
-  return action ? { kind: "same", action } : { kind: "new", warning: warningOf(world, related, candidate, repeated) };
+  if (action) return { kind: "same", action };
+  return { kind: "new", warning: warningOf(world, related, candidate, repeated), duplicates: blocking?.state.id };
 }
 
-/** `repeated` is the latest identical action that executed. */
+/** `blocking` is the latest identical action that executed, if the tool's `repeat` makes this call its duplicate. */
 function answeringAction(
   world: World,
   earlier: Related[],
-  { repeat, resumed, proposer }: Candidate,
-  repeated: ActionRecord | undefined,
+  { resumed, proposer }: Candidate,
+  blocking: ActionRecord | undefined,
 ): ActionRecord | undefined {
   const find = (test: (each: Related) => boolean | undefined): ActionRecord | undefined => earlier.find(test)?.action;
   const latest = find(({ action, sameCall }) => sameCall && action.state.principal.id === proposer);
@@ -65,7 +70,7 @@ function answeringAction(
     find(({ action, keyed, redelivered }) => action.state.status === "executed" && (keyed || redelivered)) ??
     find(({ redelivered }) => redelivered && resumed) ??
     (latest && awaitsCollection(world, latest) === "yes" ? latest : undefined) ??
-    (repeated && blocksRepeat(world, repeated, repeat) ? repeated : undefined) ??
+    blocking ??
     find(({ action, sameCall }) => sameCall && isRecentRejection(world, action))
   );
 }
@@ -79,7 +84,10 @@ function warningOf(
   const earlier = related.filter(({ editedAway }) => !editedAway);
   const lastRun = earlier.find(({ action: { state } }) => hasHappened(state.status));
   if (lastRun?.action.state.status === "undone") {
-    return { detail: "The same action was undone before.", repeats: lastRun.action.state.id };
+    const byArguments = !earlier.some(
+      ({ action, keyed, redelivered }) => action.state.id === lastRun.action.state.id && (keyed || redelivered),
+    );
+    return { detail: "The same action was undone before.", repeats: lastRun.action.state.id, byArguments };
   }
   const edited = related.find(({ action, editedAway }) => editedAway && isLiveOrExecuted(action.state.status))?.action
     .state;
@@ -89,13 +97,17 @@ function warningOf(
   const failed = earlier.find(({ action, sameCall }) => sameCall && isPartlyDone(world, action))?.action.state;
   if (failed && repeat !== "allow") {
     const detail = `The same call has just failed as action ${failed.id}, and may be partly done.`;
-    return { detail, repeats: failed.id };
+    return { detail, repeats: failed.id, byArguments: true };
   }
   if (!repeated) return undefined;
   const mayBeUndelivered = isWrite(repeated.state.tier) && awaitsCollection(world, repeated) === "unclear";
   if (repeat !== "ask" && repeat !== "ask_after_change" && !mayBeUndelivered) return undefined;
   const { id, startedAt, createdAt } = repeated.state;
-  return { detail: `The same action has already run, at ${iso(startedAt ?? createdAt)}, as ${id}.`, repeats: id };
+  return {
+    detail: `The same action has already run, at ${iso(startedAt ?? createdAt)}, as ${id}.`,
+    repeats: id,
+    byArguments: true,
+  };
 }
 
 /** The keys under which `findPrecedent` looks for inverses. They are known only once the matches have been loaded. */

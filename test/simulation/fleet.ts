@@ -25,7 +25,9 @@ export class Fleet {
     const gate = { name: `gate${++this.#started}`, hasTools, strict, schema, direct: true, waiting: new Set() };
     // Of the gates that have no timers, every second one does its own background work within its calls.
     const background = upkeep || this.#started % 2 === 0;
-    note(`${gate.name} starts ${JSON.stringify({ hasTools, strict, upkeep, background, schema })}`);
+    const observes = this.#world.observes && hasTools && this.#started % 3 !== 0;
+    gate.observes = observes;
+    note(`${gate.name} starts ${JSON.stringify({ hasTools, strict, observes, upkeep, background, schema })}`);
     const options = {
       store: ledger,
       tools: hasTools ? this.#toolsFor(gate) : [],
@@ -40,11 +42,15 @@ export class Fleet {
       return this.#connect(Object.assign(gate, { store }));
     };
     this.gates.push(gate);
-    gate.api = await build.openGate(await build.loadPolicy(policy(strict)), options, {
-      wrapStore,
-      upkeep,
-      uptime: () => scheduler.now,
-    });
+    gate.api = await build.openGate(
+      await build.loadPolicy({ ...policy(strict), ...(observes && { enforce: false }) }),
+      options,
+      {
+        wrapStore,
+        upkeep,
+        uptime: () => scheduler.now,
+      },
+    );
     return Object.assign(gate, { direct });
   }
 
@@ -122,6 +128,8 @@ export class Fleet {
       const { type, actionId = "", state: { status = "", code } = {} } = event.body;
       const before = model.actions.get(actionId)?.status ?? "new";
       note(`${gate.name} commits ${type}: ${actionId} ${status} ${code ?? ""}`, type, code, `${before} → ${status}`);
+      if (event.body.state?.wouldHave)
+        note(`it would have been ${event.body.state.wouldHave}`, `would have ${event.body.state.wouldHave}`);
       model.apply(gate, event);
     }
     const rows = added.map(({ action }) => action);

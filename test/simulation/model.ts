@@ -20,6 +20,7 @@ export const LIMITED = "4. Limits hold";
 export const CLOSED = "5. Errors close the gate";
 export const LOGGED = "6. Every change of state is an event";
 export const ORDERED = "An action waits for those named before it";
+export const OBSERVED = "Observing stops nothing, and says what it would have";
 export const STUCK = "Never stuck";
 
 const HELD = ["pending", "approved"];
@@ -97,6 +98,7 @@ export class Model {
     const isHashed = hash.endsWith(createHash("sha256").update(bodyText).digest("hex"));
     this.require(isLinked && isHashed, LOGGED, `the chain of ${chain} breaks at event ${body.index}`);
     this.#heads.set(chain, hash);
+    if (body.type === "policy_changed") return;
     if (!body.actionId) {
       this.pauses = this.pauses.filter((scope) => !same(scope, body.scope));
       if (body.type === "paused") this.pauses.push(body.scope);
@@ -121,7 +123,7 @@ export class Model {
 
     if (content.args) action.currency = content.args.currency;
     if (body.state.verdict) this.#noteJudged(action, gate.strict);
-    if (body.type === "proposed" && !undoes) this.#judge(gate, action, status, code);
+    if (body.type === "proposed" && !undoes) this.#judge(gate, action, body.state);
     if (body.type === "edited") this.#edit(gate, action, request, content.preview);
     if (body.type === "voted") this.#vote(action, request);
     if (body.type === "reopened" && code !== "approvers_changed") {
@@ -180,19 +182,22 @@ export class Model {
     return { tenant, session, tool, args, original, despitePause: by === "firefighter" };
   }
 
-  #judge(gate, action, status, code) {
-    const full = this.#fullLimit(action, gate.strict);
+  #judge(gate, action, { status, code, wouldHave }) {
+    const full = !gate.observes && this.#fullLimit(action, gate.strict);
+    const isStopped = ["rule", "rule_error", "limit", "invalid_amount"].includes(code);
+    this.require(gate.observes ? !isStopped : !wouldHave, OBSERVED, `${action.id} has ${code ?? wouldHave}`);
     if (STANDING.includes(status)) {
+      if (gate.observes) this.#requireObserved(gate, action, wouldHave);
       this.#requireAdmissible(gate, action);
       this.require(!this.#isPaused(action), UNCHECKED, `${action.id} was let in during a pause`);
       this.require(!action.dryRun, UNCHECKED, `${action.id} was only a dry run`);
-      this.require(
-        status === "pending" || !needsPerson(action, gate.strict),
-        UNCHECKED,
-        `${action.id} needed a person`,
-      );
+      this.require(status === "pending" || !this.#needsPerson(gate, action), UNCHECKED, `${action.id} needed a person`);
       this.require(!full, LIMITED, `${action.id} passes the limit ${full}`);
-      const twin = this.#twin(action, STANDING, (other) => status === "pending" && this.#mayBeRepeated(other, action));
+      const twin = this.#twin(
+        action,
+        STANDING,
+        (other) => this.#wasLetRepeat(other, action) || (status === "pending" && this.#mayBeRepeated(other, action)),
+      );
       this.require(!twin, ONCE, `${action.id} repeats ${twin?.id}, which is ${twin?.status}`);
       const moved = this.#movedFromKey(action);
       this.require(!moved || status === "pending", APPROVED, `${action.id} ran unasked after the edit of ${moved?.id}`);
@@ -210,8 +215,26 @@ export class Model {
     }
   }
 
+  /** What an enforcing gate would have stopped must say so. */
+  #requireObserved({ strict }, action, wouldHave) {
+    action.observedAt = this.#events;
+    const wouldDeny = objection(action, strict) ?? this.#fullLimit(action, strict);
+    const wouldAsk = !action.hold && (needsPerson(action, strict) || this.#twin(action, ["executed"], () => false));
+    const isRight = wouldDeny ? ["denied", "duplicate"].includes(wouldHave) : !wouldAsk || wouldHave;
+    this.require(isRight, OBSERVED, `${action.id} has wouldHave: ${wouldHave}`);
+  }
+
+  #needsPerson(gate, action) {
+    return gate.observes ? action.hold === true : needsPerson(action, gate.strict);
+  }
+
+  /** An observing gate lets a call repeat an executed one that it matches by arguments alone. */
+  #wasLetRepeat(other, { tool, requestKey, observedAt }) {
+    return !TOOLS[tool].keyed && !requestKey && observedAt > other.executed?.event;
+  }
+
   #requireAdmissible(gate, action) {
-    const found = objection(action, gate.strict);
+    const found = gate.observes ? action.tool === "purge" && "refused" : objection(action, gate.strict);
     this.require(!found, found === "broken" ? CLOSED : UNCHECKED, `${action.id} got past a check that is ${found}`);
   }
 
@@ -220,7 +243,7 @@ export class Model {
     Object.assign(action, { args: ballot.args, edited: true, keyUnknown: !gate.hasTools });
     action.voters = new Map(preview?.basis === action.basis ? [[ballot.by, ballot.roles]] : []);
     this.#requireAdmissible(gate, action);
-    const full = this.#fullLimit(action, gate.strict);
+    const full = !gate.observes && this.#fullLimit(action, gate.strict);
     this.require(!full, LIMITED, `the edit of ${action.id} passes the limit ${full}`);
   }
 
@@ -261,14 +284,17 @@ export class Model {
     } else {
       this.#requireAdmissible(gate, action);
       if (action.wasHeld) this.#requireApproval(gate, action, isBlind);
-      else this.require(!needsPerson(action, gate.strict), UNCHECKED, `${id} started unasked under a policy that asks`);
+      else this.require(!this.#needsPerson(gate, action), UNCHECKED, `${id} started unasked under a policy that asks`);
       // A person's wrong ruling frees an identity and a share of the limits, and the gate cannot know better.
       const misled = [...this.actions.values()].some(({ misjudged }) => misjudged);
       const wasWarnedOf = (other) => action.shownAt > other.executed?.event && this.#mayBeRepeated(other, action);
       // Under a lowered limit, what is only reserved gives way to what is claimed first.
       const full =
-        !misled && this.#fullLimit(action, gate.strict, action.wasHeld || action.wasQueued ? STARTED : STANDING);
-      const twin = !misled && this.#twin(action, STARTED, wasWarnedOf);
+        !misled &&
+        !gate.observes &&
+        this.#fullLimit(action, gate.strict, action.wasHeld || action.wasQueued ? STARTED : STANDING);
+      const mayRepeat = (other) => (gate.observes || action.wasHeld) && this.#wasLetRepeat(other, action);
+      const twin = !misled && this.#twin(action, STARTED, (other) => wasWarnedOf(other) || mayRepeat(other));
       this.require(!full, LIMITED, `${id} started past the limit ${full}`);
       this.require(!twin, ONCE, `${id} started though ${twin?.id} is ${twin?.status}`);
     }
@@ -290,7 +316,7 @@ export class Model {
   #requireApproval(gate, action, isBlind) {
     const { id, voters, createdAt, basis, basesSinceApproval } = action;
     this.require(
-      hasQuorum(action, voters, gate.strict),
+      gate.observes ? voters.size > 0 : hasQuorum(action, voters, gate.strict),
       APPROVED,
       `${id} started with the votes of [${[...voters.keys()]}]`,
     );
@@ -416,8 +442,10 @@ export class Model {
           (HELD.includes(other.status) || isInWindow(other, windowMs, firstJudged)),
       );
       return (
-        [action, ...charged].reduce((sum, { args }) => sum + (sums ? Math.round(args.amount * 10) : 1), 0) >
-        (strict ? strictMax : max)
+        [action, ...charged].reduce(
+          (sum, { args }) => sum + (sums ? Math.round(Math.max(args.amount, 0) * 10) : 1),
+          0,
+        ) > (strict ? strictMax : max)
       );
     })?.name;
   }

@@ -17,6 +17,7 @@ test("the seeds reach the states and faults that the guarantees are about", asyn
     ...["limit", "rule_error", "key_conflict", "lease_lapsed", "timeout", "not_started", "unknown → running"],
     ...["killed", "frozen", "a commit fails", "a commit's answer is lost", "a read fails", "answer lost", "hung up"],
     ...["clock ahead", "clock back", "redated"],
+    ...["would have asked", "would have denied", "would have duplicate", "policy_changed"],
     ...["new → approved", "running → accepted", "unknown → accepted", "accepted → executed", "overdue"],
   ]);
   for (let seed = 1; seed <= 100 && missing.size > 0; seed++) {

@@ -33,6 +33,8 @@ export async function simulate(build, ledger, seed) {
   const world = { build, ledger, random, scheduler, model, weather, note, runsElsewhere: seed % 4 === 0 };
   // In another one of four, many calls must wait for earlier ones.
   world.ordersCalls = seed % 4 === 2;
+  // In one of eight, two gates in three only observe, beside others that enforce.
+  world.observes = seed % 8 === 7;
   const fleet = new Fleet(world);
   const uninstall = scheduler.install();
   try {

@@ -1,6 +1,7 @@
 import { sameJson } from "../../util/digest.js";
 import {
   type ActionRecord,
+  type ActionState,
   approvalDigest,
   type Explanation,
   isWrite,
@@ -12,6 +13,7 @@ import { callOf } from "../charges.js";
 import type { Change } from "../events.js";
 import { sentDigest } from "../identity.js";
 import { sameAction } from "../integrity.js";
+import { observedAtClaim } from "../observe.js";
 import { type Earlier, firstUnended, needsNoVote } from "../order.js";
 import { type Recorded, record } from "../record.js";
 import type { Rulebook } from "../rulebook.js";
@@ -93,7 +95,8 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
   const judgement = isChanged
     ? judgeRevision(world, examination, rulebook)
     : judgeAtClaim(world, rulebook, call, caution);
-  const recordJudged = (change: Change): Recorded => {
+  const recordJudged = (judged: Change): Recorded => {
+    const change = withJudgeOnRecord(judged, state, judgement, rulebook);
     if (!changesContext(action, examination)) return record(world, change);
     const { explanation = { rules: [], limits: [] } } = judgement;
     return record(world, { ...change, content: { ...change.content, context, callerContext, explanation } });
@@ -140,6 +143,15 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
   const recorded = recordJudged({ ...change, state: { ...checked, ...change.state } });
   if (isChanged) Object.assign(recorded.writes, fileCandidate(world, candidate));
   return recorded;
+}
+
+/** Adds the policy that judged the claim, if that is a new one, and what it would have done by enforcing. */
+function withJudgeOnRecord(change: Change, before: ActionState, judgement: Judgement, rulebook: Rulebook): Change {
+  const { digest, version } = rulebook;
+  const observed = observedAtClaim(before, judgement, change.state.status);
+  const state = { ...change.state, ...observed?.state };
+  if (digest !== (before.claimPolicy?.digest ?? before.policy)) state.claimPolicy = { digest, version };
+  return { ...change, state, content: observed ? { ...change.content, ...observed.content } : change.content };
 }
 
 function isAsApproved({ state, content }: ActionRecord): boolean {

@@ -10,7 +10,7 @@ import {
 } from "../action.js";
 import type { Change } from "../events.js";
 import { mayBeInEffect } from "../lifecycle.js";
-import { fieldsOf, type Observation } from "../observe.js";
+import { fieldsOf, type Observation, observedDuplicate } from "../observe.js";
 import { type Earlier, firstUnended } from "../order.js";
 import { describePause, type Pause } from "../pause.js";
 import { emptySession, type Recorded, record } from "../record.js";
@@ -119,7 +119,7 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
     const misdated = world.matches.find(({ action }) => isMisdated(action, world.now));
     if (misdated) return { value: { kind: "needs_redating", action: misdated.action } };
 
-    const precedent = findPrecedent(world, candidate, rulebook);
+    const precedent = findPrecedent(world, candidate, rulebook, !rulebook.enforce);
     if (precedent.kind === "same") return { value: precedent, writes: taintBy(world, draft, precedent.action) };
     const endAs = (...first: FirstChange): Decided<Answered> => recorded(openAction(world, draft, ...first));
     if (precedent.kind === "conflict")
@@ -136,9 +136,14 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
 
     const { preview, dryRun } = proposing;
     if (preview === undefined && (dryRun || verdict.decision === "ask")) return { value: { kind: "needs_preview" } };
-    const { warning } = precedent;
+    const { warning, duplicates } = precedent;
     const { observation } = judgement;
-    const observed = noting(proposing, observation && { ...observation, repeats: warning?.repeats });
+    const observed = noting(
+      proposing,
+      duplicates === undefined
+        ? observation && { ...observation, repeats: warning?.repeats }
+        : observedDuplicate(duplicates, observation),
+    );
     if (dryRun)
       return recorded(
         openAction(world, observed.draft, { status: "previewed", verdict }, { detail, explanation, preview }),
@@ -146,7 +151,7 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
 
     const admitted =
       verdict.decision === "ask" || draft.state.external || firstUnended(draft.state, proposing.earlier)
-        ? hold(world, observed, judgement, verdict.decision === "ask" ? warning?.repeats : undefined)
+        ? hold(world, observed, judgement, verdict.decision === "ask" ? (duplicates ?? warning?.repeats) : undefined)
         : claim(world, observed, judgement);
     Object.assign(admitted.writes, fileCandidate(world, candidate));
     return recorded(admitted);
@@ -170,7 +175,7 @@ function judgeDraft(world: World, proposing: Proposing, warning: Warning | undef
   const { args, context } = draft.content;
   const call = { tool, tier, principal, confidence, session: draft.session, args, context };
   const asks = proposing.asks.map((detail): Finding => ({ then: "ask", detail }));
-  if (warning) asks.unshift({ then: "ask", detail: warning.detail });
+  if (warning) asks.unshift({ then: "ask", detail: warning.detail, isWaivable: warning.byArguments });
   if (minConfidence !== undefined && (confidence ?? -1) < minConfidence) {
     const detail = `It needs a confidence of at least ${minConfidence}, and has ${confidence ?? "none"}.`;
     asks.push({ then: "ask", name: "minConfidence", detail, isWaivable: true });
