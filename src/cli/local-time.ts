@@ -3,7 +3,7 @@ import { calendarFor } from "../policy/calendar.js";
 import { zoneNamed } from "../policy/cel/time.js";
 import { DAY, MINUTE } from "../util/duration.js";
 import { CountersignError, messageOf } from "../util/errors.js";
-import { pointInTime } from "./options.js";
+import { type Period, pointInTime, requireSinceBeforeUntil } from "./options.js";
 
 const DATE = /^\d{4}-\d\d-\d\d$/;
 const TIME_WITHOUT_OFFSET = /^\d{4}-\d\d-\d\d[T ][\d:.]+$/;
@@ -32,6 +32,13 @@ export class LocalTime {
   /** The same, but a date is its last moment. */
   upTo(text: string): number {
     return DATE.test(text) ? this.#startOfDay(pointInTime(text) + DAY) - 1 : this.from(text);
+  }
+
+  /** Reads `--since` and `--until`. */
+  period(since: string | undefined, until: string | undefined): Period {
+    const period = { since: since ? this.from(since) : undefined, until: until ? this.upTo(until) : undefined };
+    requireSinceBeforeUntil(period);
+    return period;
   }
 
   /** An ISO 8601 time, with the zone's offset. */

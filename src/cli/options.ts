@@ -34,6 +34,12 @@ export function pointInTime(text: string): number {
   throw new InvalidArgumentError("It must be a time such as 2030-01-31 or 2030-01-31T12:00:00Z, or an age such as 7d.");
 }
 
+/** For a time that is checked now, and read once the zone is known. */
+export function timeText(text: string): string {
+  pointInTime(text);
+  return text;
+}
+
 /** `--since` and `--until`, as `pointInTime` reads them. */
 export type Period = { since?: number; until?: number };
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { STATUSES } from "../core/lifecycle.js";
 import { NOTICE_TYPES } from "../core/notices.js";
 import { MOST_EARLIER } from "../core/order.js";
+import { isTimeZone } from "../policy/calendar.js";
 import { isPool } from "../store/url.js";
 import { LONGEST_TIMER_MS } from "../util/duration.js";
 import { name } from "../util/fields.js";
@@ -20,6 +21,7 @@ const flag = z.boolean().optional();
 const signal = z.instanceof(AbortSignal).optional();
 const TIME = "must be a Date, milliseconds since 1970, or ISO 8601 text such as 2030-01-31T12:00:00Z";
 const time = z.custom<Time>((given) => !Number.isNaN(toMillis(given)), TIME).optional();
+const ZONE = "must be a time zone, such as Europe/Berlin or UTC";
 const RATE = "must be a number between 0 and 1, such as 0.05";
 const undo = { by: name, dryRun: flag, despitePause: flag };
 // A glob backtracks, and whoever may pause one tenant must not be able to stall the others.
@@ -160,6 +162,7 @@ export const inputs = {
     tool: z.string().optional(),
     since: time,
     until: time,
+    timeZone: z.string(ZONE).refine(isTimeZone, ZONE).optional(),
     targetErrorRate: z.number(RATE).gt(0, RATE).lt(1, RATE).optional(),
     signal,
   }),

@@ -9,6 +9,7 @@ import { finishCall } from "./maintain/background.js";
 import { type ChangeOptions, changePause } from "./maintain/pause.js";
 import { precedentUnderName } from "./propose/precedent.js";
 import { proposeAhead } from "./propose/propose.js";
+import { listCalls, readActivity } from "./query/activity.js";
 import { streamEvents } from "./query/events.js";
 import { knownNames } from "./query/known-names.js";
 import { readLog } from "./query/log.js";
@@ -55,6 +56,8 @@ export function createServices(
     /** For a door that reads a bounded page at a time, and holds none while it waits. */
     readEvents: streamEvents.bind(null, context),
     listActions: listActions.bind(null, context),
+    activity: readActivity.bind(null, context),
+    listCalls: listCalls.bind(null, context),
     changes: ledger.changes as Pick<typeof ledger.changes, "subscribe">,
     findByCallId: findByCallId.bind(null, context),
     heldSchema: heldSchema.bind(null, context),

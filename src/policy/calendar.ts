@@ -6,6 +6,15 @@ import { zoneNamed } from "./cel/time.js";
 /** Longer than any period, whatever its zone's clock does. */
 const BEYOND_ANY_PERIOD_MS = 34 * DAY;
 
+export function isTimeZone(zone: string): boolean {
+  try {
+    zoneNamed(zone);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** A period goes by the date on the zone's clock, so a day may have 23 or 25 hours. Throws if there is no such zone. */
 export function calendarFor(period: Period, timeZone = "UTC"): Calendar {
   const offsetAt = zoneNamed(timeZone);

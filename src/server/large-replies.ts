@@ -6,6 +6,9 @@ import { type Reply, shuttingDown } from "./problem.js";
 
 export type TokenRequest = IncomingRequest & { caller: Caller };
 
+/** A page of actions ends early once its JSON is this long. */
+export const MOST_PAGE_CHARACTERS = 4 * 1024 * 1024;
+
 const SLICE_BYTES = 256 * 1024;
 
 /**
@@ -19,6 +22,21 @@ export function readInTurn<T>({ server, caller }: TokenRequest, read: () => Prom
     if (server.services.isClosing) throw shuttingDown();
     return read();
   });
+}
+
+/** A caller may have only a few long reads under way. Each stops when the caller leaves, or the server does. */
+export async function asReport<T>(
+  { server, caller, request }: TokenRequest,
+  read: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const { signal, release } = server.reports.acquire(caller.handle, QUOTAS.reportsPerToken, request);
+  try {
+    return await read(signal);
+  } catch (error) {
+    throw signal.aborted ? shuttingDown() : error;
+  } finally {
+    release();
+  }
 }
 
 export function* slicesOf(bytes: Buffer): Generator<Buffer> {

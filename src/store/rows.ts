@@ -1,9 +1,10 @@
 import type { ActionRecord } from "../core/action.js";
+import type { ActionEventBody } from "../core/events.js";
 import type { RawAction, RawEvent, RawHead } from "../core/integrity.js";
 import type { Status } from "../core/lifecycle.js";
 import type { Pause } from "../core/pause.js";
 import type { Entry, MeterTable, WindowEntry } from "../core/step.js";
-import type { ActionHead, EventHead, Numbered, StoredEvent } from "./store.js";
+import type { ActionHead, EventHead, Numbered, StateRow, StoredEvent } from "./store.js";
 
 /** A page ends with the row that takes its text past this size. */
 export const MOST_PAGE_SIZE = 1024 * 1024;
@@ -32,6 +33,14 @@ export function toAction([state, content, charges, dueAt]: [...ActionRow, ...unk
 
 export function toNumberedAction(row: [...ActionRow, seq: number]): Numbered<{ action: ActionRecord }> {
   return { seq: row[4], action: toAction(row) };
+}
+
+export function toStateRow([id, state]: [string, string | null]): StateRow {
+  return { id, state: state === null ? null : JSON.parse(state) };
+}
+
+export function toEventBody([seq, body]: [number, string]): Numbered<{ body: ActionEventBody }> {
+  return { seq, body: JSON.parse(body) };
 }
 
 /** Its action's columns are null where it has none. */

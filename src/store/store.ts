@@ -1,5 +1,5 @@
-import type { ActionRecord, WouldHave } from "../core/action.js";
-import type { SealedEvent } from "../core/events.js";
+import type { ActionRecord, ActionState, WouldHave } from "../core/action.js";
+import type { ActionEventBody, SealedEvent } from "../core/events.js";
 import type { RawAction, RawEvent, RawHead } from "../core/integrity.js";
 import type { Status } from "../core/lifecycle.js";
 import type { Pause } from "../core/pause.js";
@@ -41,6 +41,18 @@ export type ActionHead = Numbered<
   Record<"id" | "tenant" | "session" | "tool" | "principal", string> & { status: Status; bytes: number }
 >;
 
+export interface StateQuery extends Pick<ActionSelection, "tenant" | "tenants" | "tool"> {
+  /** Only actions whose id sorts before this. */
+  below: string;
+  limit: number;
+}
+
+/** `state` is null for an action that the query does not select. */
+export interface StateRow {
+  id: string;
+  state: ActionState | null;
+}
+
 export interface EventQuery extends Page {
   actionId?: string;
   session?: string;
@@ -81,6 +93,10 @@ export interface Reads {
   actionHead(id: string): Promise<ActionHead | undefined>;
   /** Oldest first. The status must not be `executed`, which no index finds. */
   actionHeads(status: Status, page: Page): Promise<ActionHead[]>;
+  /** The highest id first, and paged like `actions`. Every action has a row, so a page costs the same whatever it selects. */
+  actionStates(query: StateQuery): Promise<StateRow[]>;
+  /** The events of these actions without their content, oldest first, and paged like `actions`. */
+  eventBodies(actionIds: readonly string[], page: Page): Promise<Numbered<{ body: ActionEventBody }>[]>;
   countActions(selection: ActionSelection): Promise<number>;
   /** Oldest first, and paged like `actions`. A reader that goes on from the last `seq` it saw misses none. */
   events(query: EventQuery): Promise<StoredEvent[]>;

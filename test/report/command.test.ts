@@ -13,7 +13,15 @@ test("--json is gate.report under the same options, and the text has its figures
   expect(await json(["report", ...options])).toEqual(await gate.report({ targetErrorRate: 0.5 }));
   expect((await json(["report", "--until", "1d"])).tools).toEqual([]);
 
+  const { latest } = (await gate.report()).activity;
+  const day = new Date(latest).toLocaleDateString("sv", { timeZone: "Pacific/Kiritimati" });
+  const local = await cli(["report", "--since", day, "--until", day, "--time-zone", "Pacific/Kiritimati"]);
+  expect(local.stdout).toMatch(new RegExp(`^DAY \\(Pacific/Kiritimati\\) .*\\n${day} +0 +[1-9]`));
+
   const { stdout } = await cli(["report", ...options]);
+  expect(stdout).toMatch(/^DAY \(UTC\) +ALLOWED +HELD +DENIED.*\n\d{4}-\d\d-\d\d +0 +\d+ +0 +0 +0$/m);
+  expect(stdout).toMatch(/^spotCheck +12\nminConfidence +1\n\nTOOL +HELD +CALLS\npay +13 +13$/m);
+  expect(stdout).toContain("Held calls: 12 approved, 1 pending.");
   expect(stdout).toMatch(/^spotCheck +0\.9 to 0\.95 +12 +12 +0 +0 +0 +\d+s +\d+s$/m);
   expect(stdout).toMatch(/^minConfidence +\(none\) +1 +0 +0 +0 +1$/m);
   expect(stdout).toContain("minConfidence: 0.9 meets the target of 50%.");
@@ -30,6 +38,7 @@ test.each([
   [["--target-error-rate", "5"], "between 0 and 1"],
   [["--target-error-rate", ""], "between 0 and 1"],
   [["--since", "1d", "--until", "2d"], "later than --until"],
+  [["--time-zone", "Mars/Olympus"], "time zone"],
   [[], "There is no ledger"],
 ])("report %j is refused", async (options, why) => {
   const refusal = await folderWith().cli(["report", ...options]);

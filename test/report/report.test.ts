@@ -18,7 +18,7 @@ async function setUp({ policy, ...fields } = {}) {
 
 test("an empty ledger, and a tool with no holds or confidences, give no entry", async () => {
   const { gate, call } = await setUp({ minConfidence: undefined });
-  expect(await gate.report()).toEqual({ targetErrorRate: 0.05, level: 0.95, tools: [] });
+  expect(await gate.report()).toMatchObject({ targetErrorRate: 0.05, level: 0.95, tools: [] });
   await call(undefined);
   expect((await gate.report()).tools).toEqual([]);
 });

@@ -55,6 +55,8 @@ const TABLE = {
   "GET /v1/events/stream": { statuses: OPEN },
   "GET /v1/limits": { statuses: PEOPLE },
   "GET /v1/report": { statuses: PEOPLE },
+  "GET /v1/activity": { statuses: PEOPLE },
+  "GET /v1/activity/actions": { statuses: PEOPLE },
   "GET /v1/pauses": { statuses: PEOPLE },
   "GET /v1/names": { statuses: PEOPLE },
   "POST /v1/pause": { statuses: PEOPLE, body: () => ({ tool: "look" }) },

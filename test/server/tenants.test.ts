@@ -36,6 +36,8 @@ const TABLE = {
   streamEvents: { queries: ["after=0"] },
   listLimits: { queries: ["", "session=bot&principal=bot"] },
   report: {},
+  activity: { queries: ["", "verdict=held&noRule=true", "tool=acme_tool"] },
+  listActivityActions: { queries: ["", "decision=pending", "cursor=act_zzzzzzzzzzzzzzzzzzzzzzzzz"] },
   listPauses: {},
   listNames: {},
   pause: { body: () => ({ tool: "pay" }) },
@@ -178,6 +180,9 @@ test("a person with several tenants sees those together, in every list and figur
   const first = await get("actions?limit=1");
   const rest = await get(`actions?cursor=${first.cursor}`);
   const { limits } = await get("limits");
+  const counted = (await get("activity/actions")).actions;
+  expect(tenantsOf(counted).sort()).toEqual(["birch", "default"]);
+  expect([(await get("activity")).calls, (await get("report")).activity.calls]).toEqual([2, 2]);
   for (const rows of [[...first.actions, ...rest.actions], (await get("events")).events, limits[0].usage])
     expect(tenantsOf(rows)).toEqual(["birch", "default"]);
   expect(tenantsOf((await get("actions?tenant=birch")).actions)).toEqual(["birch"]);

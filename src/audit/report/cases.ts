@@ -5,7 +5,7 @@ import { maskerFor } from "../../core/sensitive.js";
 import { sameJson } from "../../util/digest.js";
 import { isObject, type Json } from "../../util/json.js";
 import { clip } from "../../util/text.js";
-import type { Decision } from "./types.js";
+import type { Decision } from "../activity/types.js";
 
 /** One call that was allowed or held, and what people made of it. */
 export interface Case {

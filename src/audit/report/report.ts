@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ActionEventBody } from "../../core/events.js";
 import { pages, type Store } from "../../store/store.js";
 import { toMillis } from "../../util/time.js";
+import { activity } from "../activity/activity.js";
 import { type Case, Cases } from "./cases.js";
 import { LEVEL } from "./estimate.js";
 import { entry, ToolTally } from "./tally.js";
@@ -29,7 +30,7 @@ export async function report(store: Store, options: ReportOptions): Promise<Repo
   for (const open of cases.rest(store.now())) add(open);
 
   const tools = [...tallies.keys()].sort().flatMap((tool) => tallies.get(tool)?.report(tool, targetErrorRate) ?? []);
-  return { targetErrorRate, level: LEVEL, tools };
+  return { targetErrorRate, level: LEVEL, tools, activity: await activity(store, options) };
 }
 
 function selector({ tenant, tenants, tool, since, until }: ReportOptions): (proposed: ActionEventBody) => boolean {

@@ -66,15 +66,19 @@ class DecisionTally {
   }
 
   summary(): Decisions {
-    const times = Float64Array.from(this.#times).sort();
-    const nearestRank = (share: number): number => times[Math.ceil(share * times.length) - 1] ?? 0;
     const fields = [...this.#fields].map(([field, count]) => ({ field, count }));
     return {
       ...this.#counts,
       fields: fields.sort((a, b) => b.count - a.count).slice(0, MOST_FIELDS),
-      decisionMs: times.length === 0 ? null : { median: nearestRank(0.5), p90: nearestRank(0.9) },
+      decisionMs: medianAndP90(this.#times),
     };
   }
+}
+
+export function medianAndP90(values: readonly number[]): Decisions["decisionMs"] {
+  const sorted = Float64Array.from(values).sort();
+  const nearestRank = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1] ?? 0;
+  return sorted.length === 0 ? null : { median: nearestRank(0.5), p90: nearestRank(0.9) };
 }
 
 export function entry<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {

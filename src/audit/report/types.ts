@@ -1,3 +1,5 @@
+import type { Activity, Decision } from "../activity/types.js";
+
 export interface ReportOptions {
   tenant?: string;
   /** Several tenants, in one report. */
@@ -9,6 +11,8 @@ export interface ReportOptions {
   until?: Date | string | number;
   /** The share of wrong calls that is tolerable among those that run unseen. The default is 0.05. */
   targetErrorRate?: number;
+  /** The zone whose days `activity` counts, such as `Europe/Berlin`. The default is UTC. */
+  timeZone?: string;
   signal?: AbortSignal;
 }
 
@@ -19,6 +23,8 @@ export interface Report {
   level: number;
   /** By name: each tool with a call that was held, or that ran with a confidence. */
   tools: ToolReport[];
+  /** The figures of the inbox's Activity page. */
+  activity: Activity;
 }
 
 export interface ToolReport extends Decisions {
@@ -37,8 +43,6 @@ export interface Band {
   from: number;
   to: number;
 }
-
-export type Decision = "approved" | "edited" | "rejected" | "expired" | "cancelled" | "pending";
 
 /** Each held call has one decision, so they add up to `held`. */
 export interface Decisions extends Record<Decision, number> {

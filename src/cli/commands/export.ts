@@ -7,7 +7,7 @@ import { type Context, withContext } from "../context.js";
 import type { Program } from "../help.js";
 import { withExistingLedger } from "../ledger.js";
 import type { LocalTime } from "../local-time.js";
-import { addActionFilters, pointInTime, requireSinceBeforeUntil, statusList, wholeNumber } from "../options.js";
+import { addActionFilters, statusList, timeText, wholeNumber } from "../options.js";
 import { BYTE_ORDER_MARK, spreadsheetRow } from "../output/csv.js";
 import { exportColumns } from "../output/export-columns.js";
 import { note, writeGathered } from "../output/print.js";
@@ -41,12 +41,6 @@ export function addExport(program: Program): void {
     .action(withContext(exportRows));
 }
 
-/** It is checked now, and read once the zone is known. */
-function timeText(text: string): string {
-  pointInTime(text);
-  return text;
-}
-
 async function exportRows(context: Context, flags: ExportFlags): Promise<void> {
   const { action: actionId, status: statuses, since, until, timeZone, csv, ...names } = flags;
   if (csv && context.json) throw new CountersignError("invalid_usage", "Choose one of --csv and --json.");
@@ -55,8 +49,7 @@ async function exportRows(context: Context, flags: ExportFlags): Promise<void> {
     import("../local-time.js"),
   ]);
   const clock = new LocalTime(timeZone);
-  const period = { since: since ? clock.from(since) : undefined, until: until ? clock.upTo(until) : undefined };
-  requireSinceBeforeUntil(period);
+  const period = clock.period(since, until);
   await withExistingLedger(context, async (gate) => {
     // Listing ends the holds that are overdue, so that none is exported as still waiting.
     await gate.list({ limit: 1 });

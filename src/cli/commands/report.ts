@@ -3,17 +3,24 @@ import type { ReportOptions } from "../../audit/report/types.js";
 import { type Context, withContext } from "../context.js";
 import type { Program } from "../help.js";
 import { withExistingLedger } from "../ledger.js";
-import { type Period, pointInTime, requireSinceBeforeUntil, toolName } from "../options.js";
+import { timeText, toolName } from "../options.js";
 import { note, print, printJson } from "../output/print.js";
+
+type ReportFlags = ReportOptions & { since?: string; until?: string; timeZone: string };
 
 export function addReport(program: Program): void {
   program
     .command("report")
-    .description("show how people decided held actions, and suggest a minConfidence for each tool")
+    .description("count calls by verdict, show how people decided the held ones, and suggest a minConfidence")
     .option("--tenant <id>", "only this tenant's")
     .option("--tool <name>", "only this tool's", toolName)
-    .option("--since <time>", "calls from this time: a date, an ISO 8601 time, or an age such as 30d", pointInTime)
-    .option("--until <time>", "calls up to this time", pointInTime)
+    .option("--since <time>", "calls from this time: a date, an ISO 8601 time, or an age such as 30d", timeText)
+    .option("--until <time>", "calls up to this time; a date includes its whole day", timeText)
+    .option(
+      "--time-zone <zone>",
+      "the zone of those times, and of the days that are counted, such as Europe/Berlin",
+      "UTC",
+    )
     .option("--target-error-rate <rate>", "the share of wrong calls that may run unseen (default: 5%)", rate)
     .notes("--json prints what `gate.report` returns.")
     .action(withContext(report));
@@ -25,11 +32,12 @@ function rate(text: string): number {
   throw new InvalidArgumentError("It must lie between 0 and 1, as 0.02 or 2% does.");
 }
 
-async function report(context: Context, options: ReportOptions & Period): Promise<void> {
-  requireSinceBeforeUntil(options);
+async function report(context: Context, flags: ReportFlags): Promise<void> {
+  const { LocalTime } = await import("../local-time.js");
+  const options = { ...flags, ...new LocalTime(flags.timeZone).period(flags.since, flags.until) };
   const found = await withExistingLedger(context, (gate) => gate.report(options));
   if (context.json) return printJson(found);
-  if (found.tools.length === 0) return note("No matching call was held, or ran with a confidence.");
+  if (found.activity.calls === 0) return note("No matching call was proposed.");
   const { formatReport } = await import("../report/format.js");
   await print(formatReport(found));
 }

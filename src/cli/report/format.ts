@@ -1,7 +1,8 @@
 import { percent } from "../../audit/report/suggest.js";
 import type { Band, Decisions, Report, Threshold, ToolReport } from "../../audit/report/types.js";
-import { HOUR, MINUTE, SECOND } from "../../util/duration.js";
-import { type Cell, type Column, formatTable } from "../output/table.js";
+import { type Cell, formatTable } from "../output/table.js";
+import { formatActivity } from "./activity.js";
+import { formatTime, numbers } from "./figures.js";
 
 const COUNTS = ["held", "approved", "edited", "rejected", "expired", "cancelled", "pending"] as const;
 
@@ -10,15 +11,16 @@ const RARE: readonly string[] = ["expired", "cancelled", "pending"];
 
 const THRESHOLD_TITLES = ["threshold", "calls", "share", "reviewed", "wrong", "unsampled", "error rate"];
 
-export function formatReport({ tools, level }: Report): string[] {
-  return tools
-    .flatMap((tool) => [
-      [`${tool.tool}: ${tool.held} held, ${tool.unseen} ran unseen`],
-      tool.held > 0 ? decisionTable(tool) : [],
-      tool.thresholds.length > 0 ? thresholdTable(tool.thresholds, level) : [],
-      tool.suggestion.message.split(/(?<=\.) /),
-    ])
-    .flatMap((lines, index) => (index === 0 || lines.length === 0 ? lines : ["", ...lines]));
+export function formatReport({ tools, level, activity }: Report): string[] {
+  const byTool = tools.flatMap((tool) => [
+    [`${tool.tool}: ${tool.held} held, ${tool.unseen} ran unseen`],
+    tool.held > 0 ? decisionTable(tool) : [],
+    tool.thresholds.length > 0 ? thresholdTable(tool.thresholds, level) : [],
+    tool.suggestion.message.split(/(?<=\.) /),
+  ]);
+  return [...formatActivity(activity), ...byTool].flatMap((lines, index) =>
+    index === 0 || lines.length === 0 ? lines : ["", ...lines],
+  );
 }
 
 function decisionTable(tool: ToolReport): string[] {
@@ -56,16 +58,6 @@ function thresholdTable(thresholds: readonly Threshold[], level: number): string
   );
 }
 
-function numbers(titles: readonly string[]): Column[] {
-  return titles.map((title) => ({ title: title.toUpperCase(), align: "right" }));
-}
-
 function formatBand(band: Band | null): string {
   return band ? `${band.from} to ${band.to}` : "(none)";
-}
-
-function formatTime(ms: number | undefined): string | undefined {
-  if (ms === undefined) return undefined;
-  if (ms >= 2 * HOUR) return `${Math.round(ms / HOUR)}h`;
-  return ms >= 2 * MINUTE ? `${Math.round(ms / MINUTE)}m` : `${Math.round(ms / SECOND)}s`;
 }

@@ -1,5 +1,6 @@
 import type { Route } from "../route.js";
 import { access } from "./access.js";
+import { activity } from "./activity.js";
 import { deciding } from "./deciding.js";
 import { elsewhere } from "./elsewhere.js";
 import { events } from "./events.js";
@@ -15,6 +16,7 @@ export const ROUTES: readonly Route[] = [
   ...elsewhere,
   ...events,
   ...oversight,
+  ...activity,
   ...access,
   ...service,
 ];

@@ -1,14 +1,14 @@
 import { inputs, type PauseView } from "../../gate/index.js";
 import { strictObject } from "../../util/problems.js";
-import { QUOTAS } from "../auth/quotas.js";
 import { concerns, limitsFor, readByTenant, scopeFor, tenantFor } from "../auth/scope.js";
 import type { Caller } from "../auth/token-store.js";
-import { json, type Reply, shuttingDown } from "../problem.js";
+import { asReport } from "../large-replies.js";
+import { json, type Reply } from "../problem.js";
 import { PEOPLE, route } from "../route.js";
 import { answers, params } from "../schemas.js";
 
 const { tenant, tool, reason, force } = inputs.pause.shape;
-const { targetErrorRate } = inputs.report.shape;
+const { targetErrorRate, timeZone } = inputs.report.shape;
 
 function pausesFor(caller: Caller, pauses: PauseView[]): Reply {
   return json({ pauses: pauses.filter((pause) => concerns(scopeFor(caller), pause)) });
@@ -43,18 +43,14 @@ export const oversight = [
       tool: params.name,
       since: params.time,
       until: params.time,
+      timeZone,
       targetErrorRate: targetErrorRate.describe("The share of wrong calls that may run unseen. The default is 0.05."),
     }),
     answer: answers.Report,
-    async handle({ server, gate, caller, query, request }) {
-      const { signal, release } = server.reports.acquire(caller.handle, QUOTAS.reportsPerToken, request);
-      try {
-        return json(await gate.report({ ...query, ...scopeFor(caller, query.tenant), signal }));
-      } catch (error) {
-        throw signal.aborted ? shuttingDown() : error;
-      } finally {
-        release();
-      }
+    async handle(call) {
+      const { gate, caller, query } = call;
+      const options = { ...query, ...scopeFor(caller, query.tenant) };
+      return json(await asReport(call, (signal) => gate.report({ ...options, signal })));
     },
   }),
   route({

@@ -7,12 +7,15 @@ import {
   toAction,
   toActionHead,
   toEntry,
+  toEventBody,
   toEventHead,
   toNumberedAction,
   toPauses,
+  toStateRow,
   toStoredEvent,
   toWindowEntry,
 } from "../rows.js";
+import { statesBelow } from "../states.js";
 import { type EventQuery, type Page, prefixRange, type Reads, type StoredEvent } from "../store.js";
 import type { Run } from "./server.js";
 import { digest, inRange } from "./tables.js";
@@ -106,6 +109,16 @@ export function postgresReads(schema: string, guard: Guard, now: () => Promise<n
           SELECT ${ACTION_HEAD_COLUMNS} FROM ${schema}.actions
           WHERE status = ${bind(status)} AND seq + 0 > ${bind(after)} ORDER BY seq + 0 LIMIT ${bind(limit)}`,
         toActionHead,
+      ),
+    actionStates: (query) =>
+      select((bind) => `${statesBelow(`${schema}.actions`, query)(bind)} LIMIT ${bind(query.limit)}`, toStateRow),
+    eventBodies: (actionIds, { after = 0, limit }) =>
+      select(
+        (bind) => `
+          SELECT e.seq, e.body FROM json_array_elements_text(${bind(JSON.stringify(actionIds))}::json) wanted (id),
+            LATERAL (SELECT seq, body FROM ${schema}.events WHERE action = wanted.id OFFSET 0) e
+          WHERE e.seq > ${bind(after)} ORDER BY e.seq LIMIT ${bind(limit)}`,
+        toEventBody,
       ),
     async countActions(selection) {
       const counts: Sql = (bind) =>

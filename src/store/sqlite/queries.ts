@@ -6,12 +6,15 @@ import {
   toAction,
   toActionHead,
   toEntry,
+  toEventBody,
   toEventHead,
   toNumberedAction,
   toPauses,
+  toStateRow,
   toStoredEvent,
   toWindowEntry,
 } from "../rows.js";
+import { statesBelow } from "../states.js";
 import { type ActionSelection, type EventQuery, prefixRange, type Reads } from "../store.js";
 import type { Database } from "./driver.js";
 import { type Guard, type Scan, Scanner } from "./scan.js";
@@ -72,6 +75,14 @@ export function sqliteReads(database: Database, guard: Guard, now: () => number)
         page.limit,
         toActionHead,
       ),
+    actionStates: (query) => scanner.page(statesBelow("actions", query), query.limit, toStateRow),
+    eventBodies(actionIds, { after = 0, limit }) {
+      const bodies: Sql = (bind) => `
+        SELECT seq, body FROM events INDEXED BY events_by_action
+        WHERE action IN (SELECT value FROM json_each(${bind(JSON.stringify(actionIds))})) AND seq > ${bind(after)}
+        ORDER BY seq`;
+      return scanner.page(bodies, limit, toEventBody);
+    },
     countActions: (selection) => scanner.count(actionScans(selection), actionOrder({})),
     events(query) {
       const columns = `${ACTION_COLUMNS}, e.seq, e.hash, e.body, e.content`;

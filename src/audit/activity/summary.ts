@@ -1,0 +1,64 @@
+import type { ActionState, WouldHave } from "../../core/action.js";
+import type { ActionEventBody } from "../../core/events.js";
+import { type Case, Cases } from "../report/cases.js";
+import type { Decision, FirstVerdict } from "./types.js";
+
+/** All that the figures need to know of one call. It comes from nothing that a prune erases. */
+export interface Summary {
+  id: string;
+  at: number;
+  tool: string;
+  verdict: FirstVerdict;
+  /** The rule or limit that gave the verdict. */
+  rule: string | null;
+  decision?: Decision;
+  decisionMs?: number;
+  wouldHave?: WouldHave;
+  /** The rule or limit that would have stopped it. */
+  observedRule: string | null;
+}
+
+/** Undefined if a later change has replaced its first verdict or the time of its decision, so that its log is needed. */
+export function summaryFromState(state: ActionState, now: number): Summary | undefined {
+  const { status, hold, votes = [], createdAt, endedBy, startedAt } = state;
+  if (!hold) return summary(state, state, startedAt === undefined ? verdictOf(state) : "allowed");
+  // Ledger format 1, whose holds have no index, may not say that an action was held again.
+  if (hold.index === undefined || state.reopenings !== undefined || state.proposedCall !== undefined) return undefined;
+  if (status === "denied") return undefined;
+  if (hold.approvers.length === 0) return summary(state, state, "allowed");
+
+  const held = (decision: Decision, decidedAt?: number): Summary =>
+    summary(state, state, "held", decision, decidedAt === undefined ? undefined : Math.max(decidedAt - createdAt, 0));
+  if (status === "pending") return held(hold.expiresAt <= now ? "expired" : "pending");
+  if (startedAt !== undefined && endedBy === undefined) return held("approved", votes.at(-1)?.at);
+  if (votes.length > 0) return undefined;
+  if (status === "expired" || status === "cancelled") return held(status);
+  return status === "rejected" && !state.erased ? held(status, state.updatedAt) : undefined;
+}
+
+/** Takes the action's events in order, and reads them as the report does. */
+export function summaryFromLog(state: ActionState, [first, ...later]: ActionEventBody[], now: number): Summary {
+  if (!first) return summary(state, state, verdictOf(state));
+  const cases = new Cases();
+  let found: Case | undefined = cases.begin(first, null);
+  for (const event of later) found ??= cases.advance(event);
+  const { hold } = found ?? [...cases.rest(now)][0] ?? {};
+  return summary(state, first.state, verdictOf(first.state), hold?.decision, hold?.decisionMs);
+}
+
+function verdictOf({ status }: Pick<ActionState, "status">): FirstVerdict {
+  if (status === "invalid" || status === "denied" || status === "previewed") return status;
+  return status === "pending" ? "held" : "allowed";
+}
+
+function summary(
+  { id, createdAt: at, tool, wouldHave, observed }: ActionState,
+  first: Partial<ActionState>,
+  verdict: FirstVerdict,
+  decision?: Decision,
+  decisionMs?: number,
+): Summary {
+  const rule = first.verdict?.rule ?? null;
+  const observedRule = observed?.rule ?? null;
+  return { id, at, tool, verdict, rule, decision, decisionMs, wouldHave: wouldHave ?? undefined, observedRule };
+}
