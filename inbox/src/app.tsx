@@ -1,6 +1,8 @@
 import type { VNode } from "preact";
 import { useEffect, useErrorBoundary, useLayoutEffect } from "preact/hooks";
 import { messageOf } from "../../src/util/errors.js";
+import { CallsPage } from "./activity/calls.js";
+import { ActivityPage } from "./activity/page.js";
 import { get, isInApplication, type Me, signedIn } from "./data/api.js";
 import { pressShortcut } from "./data/keys.js";
 import { followLog } from "./data/live.js";
@@ -58,6 +60,8 @@ function Page({ here }: { here: Place }): VNode {
   if (!fault) {
     if (listing) return <ListPage listing={listing} here={here} />;
     if (here.section === "session" && here.query.session) return <SessionPage query={here.query} />;
+    if (here.section === "activity") return <ActivityPage query={here.query} />;
+    if (here.section === "calls") return <CallsPage here={here} />;
     if (here.section === "confidence") return <ConfidencePage />;
     if (here.section === "limits") return <LimitsPage query={here.query} />;
   }

@@ -8,6 +8,7 @@ import "./styles/action.css";
 import "./styles/values.css";
 import "./styles/pages.css";
 import "./styles/charts.css";
+import "./styles/activity.css";
 
 const root = document.getElementById("app");
 if (root) render(<App />, root);

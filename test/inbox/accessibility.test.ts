@@ -1,7 +1,7 @@
 import axe from "axe-core";
 import { expect, test } from "vitest";
 import { loaded } from "./chromium.js";
-import { fill, fillDecided } from "./sample.js";
+import { fill, fillDecided, POLICY } from "./sample.js";
 import { openShop } from "./support.js";
 
 const LOOKS = {
@@ -52,6 +52,12 @@ test.for(Object.keys(LOOKS))("every page and dialog passes axe: %s", { timeout: 
   await scan("session?session=chat-17&tenant=default", "Undo");
   await scan("limits", "daily-refunds");
   await scan("limits", "Pause the gate?", "Pause");
+  await gate.reload({ ...POLICY, enforce: false });
+  await gate.propose({ session: "observed", tool: "refund", args: { orderId: "A-1", amount: 1500 } });
+  await page.go("activity");
+  await page.getByText("Show each day in a table").click();
+  await scan("activity", "would be held by");
+  await scan("calls?verdict=held&noRule=true", "No rule");
   await fillDecided(gate);
   await scan("confidence", "meets the target of 5%");
   await scan("actions?search=nothing", "Nothing matches");

@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Action } from "../../../src/core/views.js";
+import type { Action, LedgerEvent } from "../../../src/core/views.js";
 import { ActionPage } from "../action/page.js";
+import type { Query } from "../data/api.js";
 import { linkTo, type Place } from "../data/place.js";
 import { Absent, Empty, NotFresh, useTitle } from "../parts/states.js";
 import { Contradictions } from "./contradictions.js";
@@ -11,13 +12,26 @@ import { PAGE_SIZE, Pager, type Pages, usePages } from "./pages.js";
 import { ActionRow } from "./row.js";
 import { type Row, steadyRows } from "./steady.js";
 
+/** Actions that were chosen on another page, in place of the person's own filters. */
+interface Source {
+  route: string;
+  filter: Query;
+  header: VNode;
+  /** The events that can change which actions those are. */
+  on(event: LedgerEvent): boolean;
+}
+
 /** A list of actions, and beside it the one that is open. */
-export function ListPage({ listing, here }: { listing: Listing; here: Place }): VNode {
+export function ListPage({ listing, here, source }: { listing: Listing; here: Place; source?: Source }): VNode {
   const { section, id: openId, query } = here;
   const { search, tool, principal, session, tenant, status } = query;
   const filter = { search: search?.trim(), tool, principal, session, tenant, status: listing.status ?? status };
-  const pages = usePages({ ...filter, order: listing.order });
+  const listed = useRef<Row<Action>[]>([]);
+  const on = (event: LedgerEvent): boolean =>
+    !source || source.on(event) || listed.current.some(({ item }) => item.id === event.actionId);
+  const pages = usePages(source?.filter ?? { ...filter, order: listing.order }, on, source?.route);
   const { rows, waiting, catchUp, pointer } = useSteadyRows(pages, listing, openId);
+  listed.current = rows;
   useTitle(listing.title);
 
   const at = rows.findIndex(({ item }) => item.id === openId);
@@ -72,12 +86,14 @@ export function ListPage({ listing, here }: { listing: Listing; here: Place }): 
               )}
             </span>
           </div>
-          <Filters here={here} hasStatus={!listing.status} actions={pages.data?.actions ?? []} />
+          {source?.header ?? <Filters here={here} hasStatus={!listing.status} actions={pages.data?.actions ?? []} />}
         </header>
         <div class="rows" key={pages.path}>
           {listing.status === "unknown" && <Contradictions />}
           {!pages.data && <Absent of={pages} />}
-          {pages.data && rows.length === 0 && <NoRows listing={listing} here={here} pages={pages} />}
+          {pages.data && rows.length === 0 && (
+            <NoRows listing={listing} here={source ? { ...here, query: {} } : here} pages={pages} />
+          )}
           {rows.length > 0 && (
             <ul>
               {rows.map((row) => (

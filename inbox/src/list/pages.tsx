@@ -28,8 +28,8 @@ function linkToPage(cursors: string[]): string {
 }
 
 /** One live page of actions at a time, so that the cost does not grow with the list. */
-export function usePages(filter: Query, on?: (event: LedgerEvent) => boolean): Pages {
-  const pathAt = (cursor?: string): string => withQuery("v1/actions", { ...filter, limit: PAGE_SIZE, cursor });
+export function usePages(filter: Query, on?: (event: LedgerEvent) => boolean, route = "v1/actions"): Pages {
+  const pathAt = (cursor?: string): string => withQuery(route, { ...filter, limit: PAGE_SIZE, cursor });
   const { id, query } = place.value;
   const isFinding = query.pages === FIND_PAGE;
   const cursors = query.pages && !isFinding ? query.pages.split(",") : [];

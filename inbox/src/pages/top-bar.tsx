@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { needsPerson, STATUSES } from "../../../src/core/lifecycle.js";
 import { messageOf } from "../../../src/util/errors.js";
 import { isInApplication, type Me, offline, post, signedIn, urlOf } from "../data/api.js";
@@ -23,6 +23,12 @@ export function Brand(): VNode {
   );
 }
 
+/** The tab of each page that has none of its own. */
+const PARENTS = new Map([
+  ["session", "history"],
+  ["calls", "activity"],
+]);
+
 /** Its height never changes, so that nothing it has to say moves the page under a pointer. */
 export function TopBar({ me, section }: { me: Me; section: string }): VNode {
   const { data } = useLoad<{ counts: Record<string, number> }>(`v1/counts?status=${STATUSES.filter(needsPerson)}`);
@@ -33,17 +39,24 @@ export function TopBar({ me, section }: { me: Me; section: string }): VNode {
     ["actions", "Queue", data?.counts.pending],
     ["unknown", "Unknown", (data?.counts.unknown ?? 0) + contradicted.length],
     ["history", "History"],
+    ["activity", "Activity"],
     ["limits", "Limits"],
     ["confidence", "Confidence"],
   ];
-  const current = section === "session" ? "history" : section;
+  const current = PARENTS.get(section) ?? section;
+  // On a phone the tabs scroll sideways.
+  const nav = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    const tab = nav.current?.querySelector<HTMLElement>("[aria-current]");
+    if (tab) nav.current?.scrollTo(tab.offsetLeft - nav.current.clientWidth / 2, 0);
+  }, [current]);
   return (
     <header class="top-bar">
       <button type="button" class="skip" onClick={() => document.querySelector("main")?.focus()}>
         Skip to the page
       </button>
       <Brand />
-      <nav aria-label="Pages">
+      <nav ref={nav} aria-label="Pages">
         {tabs.map(([name, label, count]) => (
           <a key={name} href={linkTo(name)} aria-current={name === current ? "page" : undefined}>
             {label} {count ? <span class={`count ${name}`}>{formatAmount(count)}</span> : null}
