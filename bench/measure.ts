@@ -41,6 +41,29 @@ export function spread(values: number[]): string {
   return `${middle} (${lowest} to ${highest})`;
 }
 
+/** The longest gap between the ticks of a timer. The processor time in a gap leaves out the disk and other processes. */
+export async function longestStall(work: () => Promise<unknown>): Promise<Record<string, number>> {
+  const start = performance.now();
+  const firstUsage = process.cpuUsage();
+  let [wall, cpu, lastTick, lastUsage] = [0, 0, start, firstUsage];
+  const tick = (): void => {
+    const { user, system } = process.cpuUsage(lastUsage);
+    [wall, cpu] = [Math.max(wall, performance.now() - lastTick), Math.max(cpu, (user + system) / 1000)];
+    [lastTick, lastUsage] = [performance.now(), process.cpuUsage()];
+  };
+  const timer = setInterval(tick, 1);
+  await work().finally(() => clearInterval(timer));
+  tick();
+  const { user, system } = process.cpuUsage(firstUsage);
+  const [total, used, stall, busy] = [lastTick - start, (user + system) / 1000, wall, cpu].map(Math.round);
+  return {
+    "in all, ms": total,
+    "processor, ms": used,
+    "longest stall, ms": stall,
+    "longest on the processor, ms": busy,
+  };
+}
+
 const ROUNDS = 7;
 const ROUND_MS = 1000;
 const WARM_UP_MS = 3000;

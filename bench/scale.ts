@@ -6,7 +6,7 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { createGate, defineTool, type Gate } from "countersign";
 import { connect, loadDriver } from "../dist/store/sqlite/driver.js";
-import { inScratchFolder, median, spread } from "./measure.js";
+import { inScratchFolder, longestStall, median, spread } from "./measure.js";
 import { contenderOf, openRefunds, refundOf } from "./refunds.js";
 
 const SMALL = 10_000;
@@ -81,22 +81,6 @@ export async function makeCopiedLedger(store: string): Promise<void> {
         FROM ${copies} CROSS JOIN events;
       INSERT INTO sessions SELECT n || id, tenant, ${renamed("state", "id")} FROM ${copies} CROSS JOIN sessions`)
     .close();
-}
-
-/** The longest gap between the ticks of a timer. The processor time in a gap leaves out the disk and other processes. */
-async function longestStall(work: () => Promise<unknown>): Promise<Record<string, number>> {
-  const start = performance.now();
-  let [wall, cpu, lastTick, lastUsage] = [0, 0, start, process.cpuUsage()];
-  const tick = (): void => {
-    const { user, system } = process.cpuUsage(lastUsage);
-    [wall, cpu] = [Math.max(wall, performance.now() - lastTick), Math.max(cpu, (user + system) / 1000)];
-    [lastTick, lastUsage] = [performance.now(), process.cpuUsage()];
-  };
-  const timer = setInterval(tick, 1);
-  await work().finally(() => clearInterval(timer));
-  tick();
-  const [total, stall, busy] = [lastTick - start, wall, cpu].map(Math.round);
-  return { "in all, ms": total, "longest stall, ms": stall, "longest on the processor, ms": busy };
 }
 
 export async function measureStalls(store: string): Promise<void> {
