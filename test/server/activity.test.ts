@@ -139,13 +139,15 @@ test("a call keeps its first verdict, its rule and its time to decide, through e
 test("observe mode's calls are counted by what would have happened, and why", async () => {
   const world = await setUp({ policy: { rules: RULES, enforce: false } });
   for (const amount of [5, 20, 200, 200, 5000]) await world.call(amount);
+  for (const callId of ["a", "b"]) await world.call(7, { session: "same", callId });
   const { verdicts, wouldHave, observed } = await expectAgreement(world);
-  expect(verdicts).toMatchObject({ allowed: 5, held: 0, denied: 0 });
-  expect(wouldHave).toEqual({ asked: 3, denied: 1, duplicate: 0 });
+  expect(verdicts).toMatchObject({ allowed: 7, held: 0, denied: 0 });
+  expect(wouldHave).toEqual({ asked: 3, denied: 1, duplicate: 1 });
   expect(observed.map(({ wouldHave, rule, calls }) => `${wouldHave} ${rule} ${calls}`).sort()).toEqual([
     "asked large 2",
     "asked null 1",
     "denied huge 1",
+    "duplicate null 1",
   ]);
 });
 

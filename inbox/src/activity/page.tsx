@@ -34,7 +34,8 @@ export function ActivityPage({ query }: { query: Record<string, string> }): VNod
   // A list ends with the last call that was counted, so that later calls do not make it longer than its figure.
   const link: LinkTo = (filter = {}) => {
     const end = Math.min(Number(filter.until ?? until), Date.parse(activity?.latest ?? ""));
-    return linkToCalls({ tenant, since, ...filter, until: end }, query.days);
+    const start = Math.max(Number(filter.since ?? since), since);
+    return linkToCalls({ tenant, ...filter, since: start, until: end }, query.days);
   };
   const choose = (key: string, value: string): void =>
     location.replace(linkTo("activity", undefined, { ...query, [key]: value }));

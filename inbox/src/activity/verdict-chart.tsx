@@ -24,12 +24,21 @@ export function VerdictsOverTime(props: {
 }): VNode {
   const { activity, slots, verdicts, unit, link } = props;
   const [hidesAllowed, setHidesAllowed] = useState(false);
-  const counts = new Map(activity.periods.map((period) => [Date.parse(period.since), period.verdicts]));
-  const columns = slots.map((slot) => ({
-    ...slot,
-    count: (verdict: FirstVerdict) => counts.get(slot.start)?.[verdict] ?? 0,
-    link: (verdict: FirstVerdict) => link({ verdict, since: slot.start, until: slot.end - 1 }),
+  const periods = activity.periods.map((each) => ({
+    ...each,
+    since: Date.parse(each.since),
+    until: Date.parse(each.until),
   }));
+  const columns = slots.map((slot): Column => {
+    // The server's rules for a time zone may be older or newer than the browser's, so their days may differ by an hour.
+    const middle = (slot.start + slot.end) / 2;
+    const { since, until, verdicts } = periods.find((each) => each.since <= middle && middle <= each.until) ?? {};
+    return {
+      ...slot,
+      count: (verdict) => verdicts?.[verdict] ?? 0,
+      link: (verdict) => link({ verdict, since, until }),
+    };
+  });
   // The rarer verdicts stand on the baseline, where their heights can be compared.
   const stacked = verdicts.filter((verdict) => verdict !== "allowed");
   return (
@@ -64,7 +73,7 @@ function Picture({ columns, verdicts }: ChartProps): VNode {
   const across = (place: number): string => `${(100 * place) / columns.length}%`;
   const tall = (calls: number): string => `${(100 * calls) / top}%`;
   return (
-    <div class="column-chart" role="img" aria-label="A chart of calls by verdict. The table below has its figures.">
+    <div class="column-chart">
       <svg aria-hidden="true">
         {[0, top / 2, top].map((calls) => (
           <g key={calls}>

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { needsPerson, STATUSES } from "../../../src/core/lifecycle.js";
 import { messageOf } from "../../../src/util/errors.js";
 import { isInApplication, type Me, offline, post, signedIn, urlOf } from "../data/api.js";
@@ -44,19 +44,13 @@ export function TopBar({ me, section }: { me: Me; section: string }): VNode {
     ["confidence", "Confidence"],
   ];
   const current = PARENTS.get(section) ?? section;
-  // On a phone the tabs scroll sideways.
-  const nav = useRef<HTMLElement>(null);
-  useLayoutEffect(() => {
-    const tab = nav.current?.querySelector<HTMLElement>("[aria-current]");
-    if (tab) nav.current?.scrollTo(tab.offsetLeft - nav.current.clientWidth / 2, 0);
-  }, [current]);
   return (
     <header class="top-bar">
       <button type="button" class="skip" onClick={() => document.querySelector("main")?.focus()}>
         Skip to the page
       </button>
       <Brand />
-      <nav ref={nav} aria-label="Pages">
+      <nav aria-label="Pages">
         {tabs.map(([name, label, count]) => (
           <a key={name} href={linkTo(name)} aria-current={name === current ? "page" : undefined}>
             {label} {count ? <span class={`count ${name}`}>{formatAmount(count)}</span> : null}
