@@ -2,6 +2,7 @@ export type { Report, ReportOptions } from "./audit/report/types.js";
 export type { Seal } from "./audit/seal.js";
 export type { Verification } from "./audit/verify.js";
 export type { OutcomeCode, Preview, Principal, Tier, WouldHave } from "./core/action.js";
+export type { Stage } from "./core/approvers.js";
 export type { Status } from "./core/lifecycle.js";
 export type { Notice } from "./core/notices.js";
 export type { Claim, Outcome } from "./core/outcome.js";

@@ -264,6 +264,11 @@ export const ERROR_CODES: Table<ErrorCode, number> = {
     cause: "The proposer tried to approve or resolve their own action.",
     mend: "Have someone else decide, or set `approval.self`.",
   },
+  out_of_turn: {
+    with: [409],
+    cause: "The person belongs to a stage that is not the open one.",
+    mend: "Vote once the action's `stages` show yours as `open`.",
+  },
   missing_role: {
     with: [403],
     cause: "The person holds no role that the action needs.",

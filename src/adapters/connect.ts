@@ -53,9 +53,18 @@ export function connect<Tool, Native, Tools>(
     if (tools !== undefined) throw misuse("a remote client serves the server's tools, and cannot wrap yours.");
     if (options.context)
       throw misuse("an agent's token cannot send a context. Give the server's tool a context function.");
-    return declared(gate.declarations("anthropic"), { session, principal: options.principal });
+    return declared(gate.declarations("anthropic"), {
+      session,
+      principal: options.principal,
+      onBehalfOf: options.onBehalfOf,
+    });
   }
-  const caller = { session, principal: completePrincipal(options.principal), context: options.context };
+  const caller = {
+    session,
+    principal: completePrincipal(options.principal),
+    onBehalfOf: options.onBehalfOf,
+    context: options.context,
+  };
   const { tenant } = caller.principal;
   if (tools === undefined) return declared(gate.declarations("anthropic", { tenant, session }), caller);
   return wrapAll(framework, gate, caller, options);

@@ -21,6 +21,8 @@ export interface GateToolsOptions {
   session: string;
   /** The default is `{ id: "agent", tenant: "default" }`. With a remote client, it is the token's. */
   principal?: Proposal["principal"];
+  /** The person for whom the agent acts, who confirms where a rule asks for the `requester`. */
+  onBehalfOf?: Proposal["onBehalfOf"];
   /** What the application knows, for rules, limits and approvers. The model never sees it. It needs a local gate. */
   context?: Proposal["context"];
   /** What a held call does: tells the model (the default), waits for the decision, or pauses the framework's run. */
@@ -49,6 +51,7 @@ const wrapSettings = strictObject({
 export const allOptions = strictObject({
   session: name,
   principal: inputs.proposal.shape.principal,
+  onBehalfOf: inputs.proposal.shape.onBehalfOf,
   context: inputs.proposal.shape.context,
   onHold: oneOf(["report", "wait", "interrupt"]).optional(),
   tools: z.unknown().optional(),

@@ -34,7 +34,7 @@ export interface ToolCall<Native> {
 }
 
 /** `principal` is missing where a token decides it. */
-export type Caller = Pick<GateToolsOptions, "session" | "principal" | "context">;
+export type Caller = Pick<GateToolsOptions, "session" | "principal" | "onBehalfOf" | "context">;
 
 /** A wrapped tool. It is not registered with the gate, so each proposal passes it. */
 interface WrappedToolInfo<Native> {

@@ -24,7 +24,7 @@ export async function answerCalls(context: LoopContext, turn: TurnRecord): Promi
 }
 
 function openCalls({ services, setup, run: { record } }: LoopContext, { step, calls }: TurnRecord): OpenCall[] {
-  const { id, session, principal } = record;
+  const { id, session, principal, onBehalfOf } = record;
   const only = setup.only && new Set(setup.only);
   return calls.flatMap((call, position) => {
     if (call.result) return [];
@@ -38,6 +38,7 @@ function openCalls({ services, setup, run: { record } }: LoopContext, { step, ca
       proposal: {
         session,
         principal,
+        onBehalfOf,
         tool: call.tool,
         args: call.args,
         callId,

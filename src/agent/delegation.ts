@@ -74,13 +74,14 @@ function draftChild(
   { tool, task, subAgent }: { tool: string; task: string; subAgent: SubAgent },
 ): { run: RunRecord; setup: RunSetup } {
   const now = services.now();
-  const { gate, principal, session, settings } = parent;
+  const { gate, principal, onBehalfOf, session, settings } = parent;
   const run: RunRecord = {
     version: 1,
     id: options.resume,
     ancestors: [...(parent.ancestors ?? []), parent.id],
     gate,
     principal,
+    onBehalfOf,
     session,
     settings: settingsOf({ model: "", maxSteps: settings.maxSteps, contextTokens: settings.contextTokens }, options),
     title: `${tool}, for ${parent.id}`,

@@ -69,6 +69,7 @@ const starting = strictObject({
   system: z.string().optional(),
   session: name.optional(),
   principal: inputs.proposal.shape.principal,
+  onBehalfOf: inputs.proposal.shape.onBehalfOf,
   context: inputs.proposal.shape.context,
   tools: tools.optional(),
   input,
@@ -90,6 +91,7 @@ const resuming = strictObject({
   system: fixed,
   session: fixed,
   principal: fixed,
+  onBehalfOf: fixed,
   context: fixed,
   params: fixed,
 });

@@ -53,6 +53,7 @@ async function start(services: GateServices, options: StartOptions): Promise<Pre
     id,
     gate: policy.name,
     principal,
+    onBehalfOf: options.onBehalfOf,
     session,
     settings,
     steps: 0,

@@ -68,6 +68,7 @@ export interface RunRecord {
   /** The name of the policy whose gates may resume it. */
   gate: string;
   principal: Principal;
+  onBehalfOf?: string;
   session: string;
   settings: RunSettings;
   /** The start of the task. */

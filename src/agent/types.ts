@@ -68,6 +68,8 @@ export interface StartOptions extends CommonOptions {
   /** The default is the run's id. Runs in one session share its duplicates, facts and limits, but not their turns. */
   session?: string;
   principal?: Proposal["principal"];
+  /** The person for whom the run and its sub-agents act, who confirms where a rule asks for the `requester`. */
+  onBehalfOf?: Proposal["onBehalfOf"];
   /** What the application knows, sent with each of the run's calls and its sub-agents'. The model never sees it. */
   context?: Proposal["context"];
   /** Names and globs. The model is offered only these tools, and any other call is denied. The default is all. */

@@ -7,6 +7,7 @@ import { ageOf, type EarlierCall, EXPECTATIONS, type PolicyTest } from "../polic
 import { faultOf, permissiveTool, type ToolOutline } from "../replay/outlines.js";
 import { type Judged, ScratchGate } from "../replay/scratch-gate.js";
 import { toolsCalledIn } from "../replay/tool-choice.js";
+import { formatDuration, parseDuration } from "../util/duration.js";
 import { CountersignError, ToolError } from "../util/errors.js";
 import type { Json, Path } from "../util/json.js";
 import { clip, didYouMean, sentence } from "../util/text.js";
@@ -103,11 +104,18 @@ function assess(test: PolicyTest, { ruling, outcome }: Judged, action: Action, t
     return failure(`${expected}, but ${happened}`);
   }
   if (test.approvers !== undefined) {
-    const demands = [test.approvers].flat().map(({ role, quorum = 1 }) => ({ role, quorum }));
+    const demands = [test.approvers].flat().map((demand, stage) => ({ quorum: 1, stage, ...demand }));
     const [wanted, needed] = [combineApprovers(demands), action.approvers ?? []].map((list) =>
       describeApprovers(list.toSorted((left, right) => (left.role ?? "").localeCompare(right.role ?? ""))),
     );
     if (wanted !== needed) return failure(`expected it to need ${wanted}, but it needs ${needed || "nobody"}.`);
+  }
+  if (test.expires !== undefined) {
+    const waitMs = Date.parse(action.expiresAt ?? action.createdAt) - Date.parse(action.createdAt);
+    if (waitMs !== parseDuration(test.expires))
+      return failure(
+        `expected it to wait ${test.expires}, but it ${waitMs ? `waits ${formatDuration(waitMs)}` : "is not held"}.`,
+      );
   }
   if (test.message !== undefined && !outcome.message.includes(test.message)) {
     return failure(`expected the model to be told "${test.message}", but it was told: ${outcome.message}`);

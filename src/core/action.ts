@@ -79,6 +79,10 @@ export interface Preview {
 export interface Approvers {
   role?: string;
   quorum: number;
+  /** Only the action's requester meets it. */
+  requester?: boolean;
+  /** The position of its stage. Absent for the first, which is 0. */
+  stage?: number;
 }
 
 export interface Vote {
@@ -86,6 +90,8 @@ export interface Vote {
   roles: string[];
   digest: string;
   at: number;
+  /** It is the requester's confirmation, and meets no other demand. */
+  requester?: boolean;
 }
 
 export interface Verdict {
@@ -182,6 +188,8 @@ export interface ActionState {
   /** The policy that judged its latest claim, once that has been another. */
   claimPolicy?: { digest: string; version?: string };
   principal: Principal;
+  /** The person for whom the principal acts. */
+  onBehalfOf?: string;
   tool: string;
   /** Present if its tool was added for one tenant or session. */
   scope?: ScopeLevel;

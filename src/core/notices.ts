@@ -1,4 +1,6 @@
-import type { EventBody, Projection } from "./events.js";
+import type { Approvers } from "./action.js";
+import { isForAnyone, neededNow } from "./approvers.js";
+import type { ActionEventBody, EventBody, Projection } from "./events.js";
 import type { Status } from "./lifecycle.js";
 import { iso } from "./views.js";
 
@@ -17,6 +19,9 @@ export interface Notice {
   tenant: string;
   session: string;
   principal: string;
+  onBehalfOf?: string;
+  /** With `held`, unless any one approver will do: who is asked now. Each stage is announced as it opens. */
+  needs?: Approvers[];
   /** Who decided. */
   by?: string;
   expiresAt?: string;
@@ -25,11 +30,12 @@ export interface Notice {
 /** What an event announces, if anything. */
 export function noticeOf({ body, hash }: { body: EventBody; hash: string }, action?: Projection): Notice | undefined {
   if (body.actionId === undefined || !action) return undefined;
-  const { status, endedBy, contradiction } = body.state;
-  const { tool, principal, hold } = action.state;
-  const type = contradiction ? "contradicted" : typeOf(body.type, status, endedBy !== undefined);
+  const { status, contradiction, votes = [] } = body.state;
+  const { tool, principal, onBehalfOf, hold } = action.state;
+  const type = contradiction ? "contradicted" : typeOf(body);
   if (!type) return undefined;
   const { actionId, tenant, session, by } = body;
+  const { approvers = [] } = body.state.hold ?? hold ?? {};
   return {
     id: hash,
     type,
@@ -40,15 +46,17 @@ export function noticeOf({ body, hash }: { body: EventBody; hash: string }, acti
     tenant,
     session,
     principal: principal.id,
+    ...(onBehalfOf !== undefined && { onBehalfOf }),
+    ...(type === "held" && !isForAnyone(approvers) && { needs: neededNow(approvers, votes) }),
     ...(type === "decided" && { by }),
     ...(type === "held" && hold && { expiresAt: iso(hold.expiresAt) }),
   };
 }
 
-function typeOf(event: EventBody["type"], status: Status, endedByPerson: boolean): Notice["type"] | undefined {
+function typeOf({ type: event, state: { status, endedBy, hold } }: ActionEventBody): Notice["type"] | undefined {
   // An external action that is allowed starts as `approved`, and nobody has decided it.
   if (event === "redated" || (event === "proposed" && status === "approved")) return undefined;
   if (event === "expired" || event === "unknown") return event;
-  if (status === "approved" || endedByPerson) return "decided";
-  return status === "pending" && event !== "voted" ? "held" : undefined;
+  if (status === "approved" || endedBy !== undefined) return "decided";
+  return status === "pending" && (event !== "voted" || hold) ? "held" : undefined;
 }

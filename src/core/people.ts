@@ -3,6 +3,11 @@ export function isSamePerson(left: string, right: string): boolean {
   return left === right || plainName(left) === plainName(right);
 }
 
+/** Who an action is for. Only this exact name may act as them, since two customers' ids can differ by case alone. */
+export function requesterOf({ onBehalfOf, principal }: { onBehalfOf?: string; principal: { id: string } }): string {
+  return onBehalfOf ?? principal.id;
+}
+
 // Upper case first, since some letters have two lower-case forms.
 function plainName(name: string): string {
   return name.normalize("NFKC").trim().toUpperCase().toLowerCase();

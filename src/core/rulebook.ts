@@ -74,7 +74,9 @@ export interface Rule {
   name: string;
   then: "allow" | "ask" | "deny";
   reason?: Reason;
-  approvers?: Approvers;
+  approvers?: Approvers[];
+  /** How long a call that it holds may wait. */
+  expiresMs: number;
   /** Whether its condition or its reason does. */
   readsContext: boolean;
   covers(tool: string): boolean;
@@ -115,7 +117,7 @@ export interface Limit extends Measures {
   readsContext: boolean;
   then: "ask" | "deny";
   reason?: Reason;
-  approvers?: Approvers;
+  approvers?: Approvers[];
 }
 
 /** The part of a policy that the pure steps apply. */

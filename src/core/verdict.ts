@@ -1,7 +1,7 @@
 import { extend } from "../util/json.js";
 import { sentence } from "../util/text.js";
-import type { Approvers, Explanation, OutcomeCode, Verdict } from "./action.js";
-import { combineApprovers } from "./approvers.js";
+import type { Approvers, Explanation, Hold, OutcomeCode, Verdict } from "./action.js";
+import { combineApprovers, staffOf } from "./approvers.js";
 import type { Owner } from "./charges.js";
 import { applyLimits, type Beside, wordError } from "./limits.js";
 import { type Observation, waivedAsks, withObservation } from "./observe.js";
@@ -19,7 +19,8 @@ export interface Finding {
   detail: string;
   /** The same in full, where that may quote the context. */
   forPeople?: string;
-  approvers?: Approvers;
+  approvers?: Approvers[];
+  expiresMs?: number;
   /** On a reason to ask that lies outside the rules and limits: observe mode lets the call past it too. */
   isWaivable?: boolean;
 }
@@ -31,6 +32,8 @@ export interface Judgement {
   explanation?: Explanation;
   /** Whom to ask, if the decision is `ask`. */
   approvers: Approvers[];
+  /** The shortest wait that the rules which ask allow. */
+  expiresMs?: number;
   observation?: Observation;
 }
 
@@ -49,12 +52,12 @@ export function applyRules(
   for (const rule of rules) {
     if (!rule.covers(call.tool)) continue;
     situation ??= situationOf(world, call);
-    const { name, then, reason, approvers } = rule;
+    const { name, then, reason, approvers, expiresMs } = rule;
     try {
       if (!rule.matches(situation, work)) continue;
       const detail = reason === undefined ? ruleApplies(name) : sentence(reason(situation, "model"));
       const forPeople = reason && rule.readsContext ? sentence(reason(situation, "people")) : undefined;
-      findings.push({ name, then, approvers, detail, forPeople, code: "rule" });
+      findings.push({ name, then, approvers, expiresMs, detail, forPeople, code: "rule" });
     } catch (error) {
       const wording = wordError(`The rule "${name}" could not be evaluated`, error, rule.readsContext);
       findings.push({ name, then: "deny", ...wording, code: "rule_error" });
@@ -99,7 +102,8 @@ export function judge({ tier }: Call, findings: readonly Finding[], limits: Expl
     code: decision === "deny" ? grounds[0]?.code : undefined,
     detail: decision === "allow" ? undefined : grounds.map(({ detail }) => detail).join(" "),
     explanation: rules.length + limits.length > 0 ? { rules, limits } : undefined,
-    approvers: decision === "ask" ? combineApprovers(grounds.flatMap(({ approvers }) => approvers ?? [])) : [],
+    approvers: decision === "ask" ? combineApprovers(grounds.flatMap(({ approvers }) => approvers ?? [undefined])) : [],
+    expiresMs: decision === "ask" ? shortestWait(grounds) : undefined,
   });
 
   const denials = saying("deny");
@@ -112,6 +116,22 @@ export function judge({ tier }: Call, findings: readonly Finding[], limits: Expl
     return conclude("ask", [{ then: "ask", detail: "A tier 3 tool needs a person unless a rule allows the call." }]);
   }
   return conclude("allow", allows);
+}
+
+function shortestWait(asks: readonly Finding[]): number | undefined {
+  const waits = asks.flatMap(({ expiresMs }) => expiresMs ?? []);
+  return waits.length > 0 ? Math.min(...waits) : undefined;
+}
+
+/** A hold, once its action has been judged again. A rule may shorten its wait, and nothing lengthens it. */
+export function heldAgain(hold: Hold, { approvers, expiresMs = Infinity }: Judgement, now: number): Hold {
+  // Some reasons, such as the caller's own, are not judged again. The requester alone must not come to answer them.
+  const hadStaff = staffOf(hold.approvers).length > 0;
+  return {
+    ...hold,
+    approvers: combineApprovers(hadStaff ? [...approvers, undefined] : approvers),
+    expiresAt: Math.min(hold.expiresAt, now + expiresMs),
+  };
 }
 
 /** Applies the current rules and limits to a stored action that is about to be claimed. */

@@ -13,6 +13,7 @@ import type {
   Verdict,
   WouldHave,
 } from "./action.js";
+import { type Stage, stagesOf } from "./approvers.js";
 import { describeContradiction } from "./contradiction.js";
 import type { EventType, Projection, SealedEvent } from "./events.js";
 import type { Status } from "./lifecycle.js";
@@ -72,6 +73,8 @@ export interface Action extends ContentView {
   tenant: string;
   session: string;
   principal: Principal;
+  /** The person for whom the principal acts. They are its requester, and without this the principal is. */
+  onBehalfOf?: string;
   callId?: string;
   confidence?: number;
   verdict?: Verdict;
@@ -81,7 +84,10 @@ export interface Action extends ContentView {
   observed?: Observed & { detail?: string };
   /** Who must approve it. Present once it has been held. */
   approvers?: Approvers[];
-  votes: { by: string; roles: string[]; at: string }[];
+  /** The same by stage, with how far each has come. */
+  stages?: Stage[];
+  /** `requester` marks the requester's confirmation. */
+  votes: { by: string; roles: string[]; at: string; requester?: boolean }[];
   /** Who rejected, cancelled or resolved it. */
   endedBy?: string;
   /** Who claimed the latest attempt of an external action. */
@@ -163,6 +169,7 @@ export function viewAction(action: Projection, reveal = false, others?: Hider): 
     tenant,
     session,
     principal,
+    onBehalfOf: state.onBehalfOf,
     callId,
     confidence,
     verdict,
@@ -173,7 +180,10 @@ export function viewAction(action: Projection, reveal = false, others?: Hider): 
         })
       : undefined,
     approvers: state.hold?.approvers.length ? state.hold.approvers : undefined,
-    votes: (state.votes ?? []).map(({ by, roles, at }) => ({ by, roles, at: iso(at) })),
+    stages: state.hold?.approvers.length ? stagesOf(state.hold.approvers, state.votes ?? []) : undefined,
+    votes: (state.votes ?? []).map(({ by, roles, at, requester }) =>
+      withoutUndefined({ by, roles, at: iso(at), requester }),
+    ),
     endedBy: state.endedBy,
     claimedBy: state.claimedBy?.at(-1),
     settledBy: state.settledBy,

@@ -51,6 +51,7 @@ export const inputs = {
     tool: z.string(),
     args: z.unknown().optional(),
     principal: strictObject({ id: name, tenant: name.optional(), roles }).optional(),
+    onBehalfOf: name.optional(),
     callId: z.string().nullish(),
     requestKey: name.optional(),
     confidence: z.unknown().optional(),
@@ -72,6 +73,7 @@ export const inputs = {
     digest: z.string().optional(),
     args: z.unknown().optional(),
     input: z.unknown().optional(),
+    asRequester: flag,
   }),
   rejection: strictObject({ by: name, roles, note }),
   cancellation: strictObject({ by: name }),
@@ -119,6 +121,7 @@ export const inputs = {
   path: z.string("must be a file's path").min(1),
   get: strictObject({ reveal: flag, at: time }),
   list: strictObject({
+    requester: name.optional(),
     status: statuses,
     at: time,
     session: name.optional(),

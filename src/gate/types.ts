@@ -69,6 +69,8 @@ export interface Proposal {
   args?: unknown;
   /** The default is `{ id: "agent", tenant: "default" }`. */
   principal?: { id: string; tenant?: string; roles?: readonly string[] } | undefined;
+  /** The person for whom the principal acts. They confirm where a rule asks for the `requester`, and cannot approve. */
+  onBehalfOf?: string | undefined;
   /** The model's id for the call. It marks a redelivery, and is never identity by itself. */
   callId?: string | undefined;
   /** Replaces the match by arguments: two keys make two actions, and one key makes one. */
@@ -117,6 +119,8 @@ export interface Approval extends Rejection {
   args?: unknown;
   /** In place of `args`, for an action that shows an `input`: replaces that, in the units that the schema reads. */
   input?: unknown;
+  /** @internal The voter is no approver, so may only confirm an action of their own. */
+  asRequester?: boolean | undefined;
 }
 
 export interface Resolution {
@@ -238,6 +242,8 @@ export interface ActionFilter {
   tool?: string | undefined;
   /** The id of whoever proposed it. */
   principal?: string | undefined;
+  /** Its `onBehalfOf`, or else its principal. A page may be short and not the last. */
+  requester?: string | undefined;
   /** The `ref` that its tool gave to `ctx.defer`. It is stored once that tool has returned. `undefined` is refused. */
   ref?: string;
   /** Only those that observe mode let through, and that would have met one of these. */

@@ -1,5 +1,4 @@
 import Big from "big.js";
-import type { Approvers } from "../core/action.js";
 import { type Bounds, DEFAULT_BOUNDS } from "../core/bounds.js";
 import type { Limit, MeterDefinition, Rule, Rulebook } from "../core/rulebook.js";
 import type { Document } from "../core/step.js";
@@ -13,6 +12,7 @@ import { matcher } from "../util/globs.js";
 import { merge, ownValue } from "../util/json.js";
 import { type Problem, problemsOf } from "../util/problems.js";
 import { isGlob } from "../util/text.js";
+import { approversOf } from "./approvers.js";
 import { zoneNamed } from "./cel/time.js";
 import { Conditions, expressionsIn, namesAny } from "./conditions.js";
 import { declaredTools } from "./declared-tools.js";
@@ -63,7 +63,8 @@ export function compilePolicy(source: unknown): Policy | Problem[] {
   for (const [name, source] of Object.entries(data.define ?? {})) {
     attempt(["define", name], () => conditions.define(name, String(source)));
   }
-  const rules = (data.rules ?? []).map((rule, index) => compileRule(rule, index, conditions, attempt));
+  const expiresMs = optionalDuration(data.approval?.expires) ?? DAY;
+  const rules = (data.rules ?? []).map((rule, index) => compileRule(rule, index, conditions, expiresMs, attempt));
   const limits = (data.limits ?? []).map((limit, index) => compileLimit(limit, index, conditions, steps, attempt));
   const keyFor = compileKeys(data.tools ?? {}, steps, attempt);
   const externalTools = declaredTools(data, problems);
@@ -91,7 +92,7 @@ export function compilePolicy(source: unknown): Policy | Problem[] {
     mode: data.mode ?? "workspace",
     dryRun: data.dryRun ?? false,
     repeatWindowMs: optionalDuration(data.repeatWindow),
-    approval: { expiresMs: optionalDuration(data.approval?.expires) ?? DAY, self: data.approval?.self ?? false },
+    approval: { expiresMs, self: data.approval?.self ?? false },
     recovery: {
       attempts: data.recovery?.attempts ?? 3,
       backoffMs: optionalDuration(data.recovery?.backoff) ?? 200,
@@ -126,7 +127,7 @@ function enforcementOf(
   return { enforce, unenforced, binding: { rules: enforced.rules.filter(({ then }) => then === "allow"), limits: [] } };
 }
 
-function compileRule(rule: RuleData, index: number, conditions: Conditions, attempt: Attempt): Rule {
+function compileRule(rule: RuleData, index: number, conditions: Conditions, expiresMs: number, attempt: Attempt): Rule {
   const { name = `rules[${index}]`, tool = "*", when, then, reason, approvers } = rule;
   const condition =
     when === undefined ? undefined : attempt(["rules", index, "when"], () => conditions.condition(String(when)));
@@ -139,6 +140,7 @@ function compileRule(rule: RuleData, index: number, conditions: Conditions, atte
     reason: because,
     readsContext: sources.some((source) => conditions.readsContext(source)),
     approvers: approversOf(approvers),
+    expiresMs: optionalDuration(rule.expires) ?? expiresMs,
     covers: matcher([tool].flat()),
     matches: condition ?? (() => true),
   };
@@ -236,10 +238,6 @@ function repeatedNames(data: PolicyData): Problem[] {
       return [];
     }),
   );
-}
-
-function approversOf(approvers: RuleData["approvers"]): Approvers | undefined {
-  return approvers && { role: approvers.role, quorum: approvers.quorum ?? 1 };
 }
 
 function optionalDuration(text: string | undefined): number | undefined {

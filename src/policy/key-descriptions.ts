@@ -15,8 +15,13 @@ const SHARED_BY_RULES_AND_LIMITS: Descriptions = {
     "and `$${` is those characters themselves. Only people see a value from `context`. Default: its name.",
   enforce: "With `false`, it changes no verdict, and only records the action's `wouldHave`. Default: true.",
   approvers: [
-    "With `then: ask`: who must approve. A call needs those of every `ask` that matched. Default: any one person.",
-    { role: "A role that each approver must hold.", quorum: "How many different people. Default: 1." },
+    "With `then: ask`: who must approve, or a list of stages in order. A call needs those of every `ask` that " +
+      "matched, merged by position. Nobody counts in two stages. Default: any one person.",
+    {
+      role: "A role that each approver must hold.",
+      quorum: "How many different people. Default: 1.",
+      requester: "The proposal's `onBehalfOf`, or else its principal, must confirm. It goes with no other key.",
+    },
   ],
 };
 
@@ -195,6 +200,8 @@ export const KEY_DESCRIPTIONS: Descriptions = {
       ...SHARED_BY_RULES_AND_LIMITS,
       when: "A condition over `args`, `tool`, `principal`, `confidence`, `context`, `now`, `facts` and `session`. Default: always.",
       then: "What happens to a call that matches.",
+      expires:
+        "With `then: ask`: how long the call waits. Of several rules, the shortest wins. Default: `approval.expires`.",
     },
   ],
   limits: [
@@ -247,8 +254,14 @@ export const KEY_DESCRIPTIONS: Descriptions = {
       rule: "The name of a rule or limit that must have given that verdict.",
       approvers: [
         "Exactly who must approve it: one demand, or a list of them.",
-        { role: "The role that is needed. Default: none.", quorum: "How many people. Default: 1." },
+        {
+          role: "The role that is needed. Default: none.",
+          quorum: "How many people. Default: 1.",
+          requester: "The requester must confirm.",
+          stage: "The position of its stage, from 0. Default: its place in the list.",
+        },
       ],
+      expires: "Exactly how long it may wait.",
       message: "Text that the model must be told.",
     },
   ],

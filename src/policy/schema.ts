@@ -3,6 +3,7 @@ import { settingsShape } from "../tools/settings.js";
 import { flag, positive } from "../util/fields.js";
 import { isNameOrGlob } from "../util/globs.js";
 import { duration, oneOf, oneOrList, section, strictObject } from "../util/problems.js";
+import { confirmsOnce, stage } from "./approvers.js";
 import { mcpShape } from "./mcp-schema.js";
 import { serverShape } from "./server-schema.js";
 import { testsShape } from "./tests-schema.js";
@@ -28,7 +29,7 @@ const root = text.refine(
   "can hold {tenant}, and no other placeholder or variable",
 );
 
-const approvers = strictObject({ role: text.optional(), quorum: positive.optional() });
+const approvers = oneOrList(stage).refine(confirmsOnce, "can ask the requester only once, since a person has one vote");
 const APPROVERS_NEED_ASK = { path: ["approvers"], error: 'applies only with "then: ask"' };
 
 const rule = strictObject({
@@ -39,7 +40,10 @@ const rule = strictObject({
   reason: text.optional(),
   approvers: approvers.optional(),
   enforce: flag,
-}).refine(({ then, approvers }) => !approvers || then === "ask", APPROVERS_NEED_ASK);
+  expires: duration.optional(),
+})
+  .refine(({ then, approvers }) => !approvers || then === "ask", APPROVERS_NEED_ASK)
+  .refine(({ then, expires }) => !expires || then === "ask", { ...APPROVERS_NEED_ASK, path: ["expires"] });
 
 const limit = strictObject({
   name: text.optional(),

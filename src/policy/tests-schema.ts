@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { parseDuration } from "../util/duration.js";
-import { flag, positive, share } from "../util/fields.js";
+import { flag, share } from "../util/fields.js";
 import { duration, oneOf, oneOrList, section, strictObject } from "../util/problems.js";
 import { typedTime } from "../util/time.js";
+import { demandShape } from "./approvers.js";
 
 /** Each word that `expect` takes, and its verdict. A user may write replay's word, an outcome's or a rule's. */
 export const EXPECTATIONS = {
@@ -73,7 +74,8 @@ const policyTest = strictObject({
     .optional(),
   expect: oneOf(Object.keys(EXPECTATIONS) as [keyof typeof EXPECTATIONS]),
   rule: text.optional(),
-  approvers: oneOrList(strictObject({ role: text.optional(), quorum: positive.optional() })).optional(),
+  approvers: oneOrList(strictObject({ ...demandShape, stage: z.int().nonnegative().optional() })).optional(),
+  expires: duration.optional(),
   message: text.optional(),
 });
 

@@ -1,5 +1,5 @@
 import type { Approvers } from "../core/action.js";
-import { combineApprovers } from "../core/approvers.js";
+import { combineApprovers, staffOf } from "../core/approvers.js";
 import type { JudgedCall, ReplayVerdict, Ruling } from "./tally.js";
 
 /** How close to running a verdict lets a call come. */
@@ -36,7 +36,14 @@ function directionOf(before: Ruling, after: Ruling): ChangedCall["change"] | und
 /** Whether all votes that satisfy the first ruling would satisfy the second. */
 function asksNoLess({ approvers = [], self }: Ruling, other: Ruling): boolean {
   const own = combineApprovers(approvers);
-  const isMet = ({ role, quorum }: Approvers): boolean =>
-    own.some((demand) => demand.quorum >= quorum && (role === undefined || role === demand.role));
-  return (!self || other.self === true) && (other.approvers ?? []).every(isMet);
+  // Moving a demand to another stage changes whose votes are taken, so it counts as looser, to be looked at.
+  const isMet = ({ role, quorum, requester, stage }: Approvers): boolean =>
+    own.some(
+      (demand) =>
+        demand.quorum >= quorum &&
+        demand.requester === requester &&
+        demand.stage === stage &&
+        (role === undefined || role === demand.role),
+    );
+  return (!self || other.self === true) && (other.approvers?.every(isMet) ?? staffOf(own).length > 0);
 }

@@ -1,4 +1,6 @@
+import { isForAnyone } from "../core/approvers.js";
 import type { Outcome } from "../core/outcome.js";
+import { mostVotes, nextVoter } from "../core/stand-ins.js";
 import { type Gate, openGate, type Proposal, type Settlement, servicesOf, storeLocation } from "../gate/index.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { alternativesOf, namedTools } from "../policy/tool-names.js";
@@ -89,7 +91,7 @@ export class ScratchGate {
     const ruling: Ruling = rule === undefined ? { verdict } : { verdict, rule };
     if (outcome.status !== "pending") return { ruling, outcome };
     const { approvers = [], self } = (await servicesOf(this.gate).ledger.action(outcome.actionId))?.state.hold ?? {};
-    if (approvers.some(({ role, quorum }) => role !== undefined || quorum > 1)) ruling.approvers = approvers;
+    if (!isForAnyone(approvers)) ruling.approvers = approvers;
     if (self) ruling.self = true;
     return { ruling, outcome };
   }
@@ -98,18 +100,19 @@ export class ScratchGate {
   async approve(actionId: string, stub: ToolStub, args?: Json): Promise<Outcome> {
     this.#stub = stub;
     for (let vote = 1; ; vote++) {
-      const { digest, roles, quorum } = await this.#demandsOn(actionId);
-      const ballot = { by: `stand-in-approver-${vote}`, roles, digest, args: vote === 1 ? args : undefined };
+      const action = await this.gate.get(actionId);
+      const voter = nextVoter(action, `stand-in-approver-${vote}`);
+      const ballot = { ...voter, digest: action.digest, args: vote === 1 ? args : undefined };
       const outcome = await this.gate.approve(actionId, ballot);
-      // An edit may not count as a vote, hence one more than the quorum.
-      if (outcome.status === "pending" && vote <= quorum) continue;
+      // An edit may not count as a vote, and may change who is asked.
+      if (outcome.status === "pending" && (vote === 1 || vote <= mostVotes(action))) continue;
       await this.deliver(actionId);
       return outcome;
     }
   }
 
   async reject(actionId: string): Promise<Outcome> {
-    return this.gate.reject(actionId, { by: "stand-in-approver", roles: (await this.#demandsOn(actionId)).roles });
+    return this.gate.reject(actionId, nextVoter(await this.gate.get(actionId), "stand-in-approver"));
   }
 
   /** Marks a held action's outcome as delivered, so that an identical call does not collect it. */
@@ -119,13 +122,6 @@ export class ScratchGate {
 
   close(): Promise<void> {
     return this.gate.close();
-  }
-
-  /** Each stand-in approver has every role, so the largest quorum meets all the demands. */
-  async #demandsOn(actionId: string): Promise<{ digest: string | undefined; roles: string[]; quorum: number }> {
-    const { digest, approvers = [] } = await this.gate.get(actionId);
-    const roles = approvers.flatMap(({ role }) => role ?? []);
-    return { digest, roles, quorum: Math.max(1, ...approvers.map(({ quorum }) => quorum)) };
   }
 }
 

@@ -10,7 +10,9 @@ import type { Reply } from "./problem.js";
 type Holder = Exclude<TokenKind, "auditor"> | "operator";
 
 export const PEOPLE = ["approver", "admin"] as const;
+/** A requester is a customer, and has only the routes that name it. */
 export const ANY_TOKEN = ["agent", ...PEOPLE] as const;
+export const WITH_REQUESTER = [...ANY_TOKEN, "requester"] as const;
 
 export interface RouteCall<Query, Body, Sender> extends IncomingRequest {
   gate: Gate;

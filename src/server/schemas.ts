@@ -39,6 +39,10 @@ const content = {
   result: z.unknown().optional(),
 };
 
+const approvers = z.array(
+  z.object({ role: maybe, quorum: z.int(), requester: z.boolean().optional(), stage: z.int().optional() }),
+);
+
 const action = z.object({
   id: text,
   status,
@@ -61,8 +65,12 @@ const action = z.object({
   principal: z.object({ id: text, tenant: text, roles: z.array(text) }),
   callId: maybe,
   confidence: z.number().optional(),
-  approvers: z.array(z.object({ role: maybe, quorum: z.int() })).optional(),
-  votes: z.array(z.object({ by: text, roles: z.array(text), at: text })),
+  onBehalfOf: maybe,
+  approvers: approvers.optional(),
+  stages: z
+    .array(z.object({ approvers, status: z.enum(["done", "open", "waiting"]), votes: z.array(text) }))
+    .optional(),
+  votes: z.array(z.object({ by: text, roles: z.array(text), at: text, requester: z.boolean().optional() })),
   attempts: z.int(),
   claimedBy: maybe,
   settledBy: maybe,

@@ -1,4 +1,5 @@
 import type { Outcome } from "../core/outcome.js";
+import { mostVotes, nextVoter } from "../core/stand-ins.js";
 import { type Gate, openGate, type Proposal } from "../gate/index.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import type { Store } from "../store/store.js";
@@ -130,12 +131,11 @@ async function propose(gate: Gate, call: Progress): Promise<void> {
 }
 
 async function approveInFull(gate: Gate, held: Outcome): Promise<Outcome> {
-  const { approvers = [] } = await gate.get(held.actionId);
-  const roles = approvers.flatMap(({ role }) => role ?? []);
-  const people = Math.max(...approvers.map(({ quorum }) => quorum));
   let outcome = held;
-  for (let person = 1; person <= people && outcome.status === "pending"; person++) {
-    outcome = await gate.approve(held.actionId, { by: `crash-test-approver-${person}`, roles });
+  for (let person = 1; outcome.status === "pending"; person++) {
+    const action = await gate.get(held.actionId);
+    if (person > mostVotes(action)) break;
+    outcome = await gate.approve(held.actionId, nextVoter(action, `crash-test-approver-${person}`));
   }
   return outcome;
 }

@@ -4,6 +4,7 @@ export const REFUSALS = [
   "not_pending",
   "self_approval",
   "missing_role",
+  "out_of_turn",
   "stale_digest",
   "digest_required",
   "edit_refused",

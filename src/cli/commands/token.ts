@@ -29,7 +29,8 @@ export function addToken(program: Program): void {
     .notes(
       "An agent proposes, and cancels its own actions. An approver approves, edits, rejects, resolves, " +
         "acknowledges and pauses. An admin also cancels, undoes and resumes, but cannot propose. " +
-        "An auditor reads, with sensitive arguments masked, and changes nothing.",
+        "An auditor reads, with sensitive arguments masked, and changes nothing. " +
+        "A requester sees, confirms and rejects only the actions that were proposed on their behalf.",
     )
     .action(withContext(create));
   token.command("list").description("list the tokens, without their secrets").action(withContext(list));

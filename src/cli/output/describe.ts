@@ -23,6 +23,7 @@ export function describeAction(action: Action, now = Date.now()): Field[] {
     ["Undoes", action.undoes],
     ["Undone by", action.undoneBy],
     ["Proposed", `by ${principal.id} at ${action.createdAt}`],
+    ["On behalf of", action.onBehalfOf],
     ["Session", `${session} (tenant ${tenant})`],
     ["Attempts", action.attempts > 0 ? `${action.attempts}, last started at ${action.startedAt}` : undefined],
     ["Claimed by", action.claimedBy],
@@ -100,7 +101,8 @@ function describeLimit(limit: Explanation["limits"][number]): string {
   return `${name}: ${used} of ${max} ${scope} was used, and this call adds ${amount}${reason ? `. ${reason}` : ""}`;
 }
 
-function describeVote({ by, roles, at }: Action["votes"][number]): string {
+function describeVote({ by, roles, at, requester }: Action["votes"][number]): string {
+  if (requester) return `${by} confirmed at ${at}`;
   return `${by}${roles.length > 0 ? ` (${roles.join(", ")})` : ""} at ${at}`;
 }
 

@@ -121,7 +121,7 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
           hold: { ...state.hold, approvers: judgement.approvers },
         }
       : {};
-  const refusal = reopenOrDeny(action, examination, judgement, rulebook);
+  const refusal = reopenOrDeny(world, examination, judgement, rulebook);
   if (refusal?.type === "denied") return recordJudged(refusal);
   const attempt: Change["state"] = {
     ...firstAttempt(world, claiming),

@@ -1,7 +1,7 @@
 import { sameJson } from "../../util/digest.js";
 import { CountersignError } from "../../util/errors.js";
 import { type ActionContent, type ActionRecord, approvalDigest } from "../action.js";
-import { canVote, stillNeeded } from "../approvers.js";
+import { stillNeeded } from "../approvers.js";
 import { editorSawBasis } from "../basis.js";
 import { callOf } from "../charges.js";
 import type { Projection } from "../events.js";
@@ -10,9 +10,19 @@ import type { Candidate } from "../related.js";
 import type { Rulebook } from "../rulebook.js";
 import { fileCandidate, findPrecedent, type Warning } from "../same-action.js";
 import { type Step, subjectOf, type World } from "../step.js";
-import { type Judgement, judge, judgeCall } from "../verdict.js";
+import { heldAgain, type Judgement, judge, judgeCall } from "../verdict.js";
 import { unlessExpired } from "./lapse.js";
-import { type Ballot, hasVoted, notPending, requireDigest, requireVoter, staleDigest, vote, voteFor } from "./vote.js";
+import {
+  type Ballot,
+  hasVoted,
+  isInTurn,
+  notPending,
+  requireDigest,
+  requireVoter,
+  staleDigest,
+  vote,
+  voteFor,
+} from "./vote.js";
 
 /** New arguments for a held action, already past the schema. */
 export interface Revision {
@@ -31,7 +41,7 @@ export interface Edit extends Revision {
   asGiven: boolean;
 }
 
-/** Replaces the arguments and voids earlier votes. It counts as the editor's vote, if they saw and may approve the result. */
+/** Replaces the arguments and voids earlier votes. It counts as the editor's vote, if they saw the result and are of its first stage. */
 export function edit(ballot: Ballot, change: Edit, rulebook: Rulebook): Step<ActionRecord> {
   return unlessExpired((world, action) => {
     const { state, content } = action;
@@ -48,19 +58,22 @@ export function edit(ballot: Ballot, change: Edit, rulebook: Rulebook): Step<Act
     requireDigest(state, ballot);
     if (change.basedOn !== state.digest) throw staleDigest(state);
 
-    const { verdict, detail, explanation, approvers, repeats } = judgeRevision(world, change, rulebook);
+    const judgement = judgeRevision(world, change, rulebook);
+    const { verdict, detail, explanation, repeats } = judgement;
     if (verdict.decision === "deny") throw editRefused(detail ?? "");
 
     const digest = approvalDigest(state, { ...content, ...change.content });
     const unseen = asksAnew(action, change, { verdict, explanation })
       ? "Its context now gives another reason to ask"
       : whatIsUnseen(action, change, repeats);
-    const votes = !unseen && canVote(approvers, ballot.roles) ? [voteFor(digest, ballot, world.now)] : [];
+    const hold = heldAgain(state.hold, judgement, world.now);
+    const afresh = { ...state, hold, digest, votes: [] };
+    const votes = !unseen && isInTurn(afresh, ballot) ? [voteFor(afresh, ballot, world.now)] : [];
     const edited = record(world, {
       type: "edited",
       by: ballot.by,
       state: {
-        status: stillNeeded(approvers, votes).length === 0 ? "approved" : "pending",
+        status: stillNeeded(hold.approvers, votes).length === 0 ? "approved" : "pending",
         code: null,
         identity,
         proposedCall: state.proposedCall ?? state.identity?.call,
@@ -69,7 +82,7 @@ export function edit(ballot: Ballot, change: Edit, rulebook: Rulebook): Step<Act
         repeats: repeats ?? (state.repeats && null),
         digest,
         verdict,
-        hold: { ...state.hold, approvers },
+        hold,
         votes,
       },
       content: {

@@ -32,6 +32,7 @@ export interface Draft {
     | "policy"
     | "policyVersion"
     | "principal"
+    | "onBehalfOf"
     | "tool"
     | "scope"
     | "tier"
@@ -208,7 +209,13 @@ function hold(world: World, proposing: Proposing, judgement: Judgement, repeats:
     verdict,
     identity: candidate.identity,
     digest: approvalDigest(draft.state, { ...draft.content, preview }),
-    hold: { expiresAt: world.now + expiresMs, approvers, self, contract: contract.digest, index },
+    hold: {
+      expiresAt: world.now + (judgement.expiresMs ?? expiresMs),
+      approvers,
+      self,
+      contract: contract.digest,
+      index,
+    },
     repeats,
     votes: [],
   };

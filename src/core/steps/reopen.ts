@@ -1,14 +1,16 @@
 import { sameJson } from "../../util/digest.js";
-import { type ActionRecord, type ActionState, approvalDigest, type OutcomeCode, type Vote } from "../action.js";
-import { combineApprovers, stillNeeded } from "../approvers.js";
+import { type ActionState, approvalDigest, type OutcomeCode, type Vote } from "../action.js";
+import { stillNeeded } from "../approvers.js";
 import { editorSawBasis, hasSameBasis, isOwnBasis } from "../basis.js";
 import type { Change } from "../events.js";
 import { needsNoVote } from "../order.js";
 import { isSamePerson } from "../people.js";
 import type { Rulebook } from "../rulebook.js";
 import type { Warning } from "../same-action.js";
-import type { Judgement } from "../verdict.js";
+import { subjectOf, type World } from "../step.js";
+import { heldAgain, type Judgement } from "../verdict.js";
 import { asksAnew, lastShown, type Revision } from "./edit.js";
+import { isProposer } from "./vote.js";
 
 const UNSTEADY_PREVIEW =
   "Its preview has changed again since it was approved a second time. Give the tool's preview a basis, which names " +
@@ -16,11 +18,12 @@ const UNSTEADY_PREVIEW =
 
 /** What becomes of an action whose approval does not cover what would now run. Undefined if it does. */
 export function reopenOrDeny(
-  action: ActionRecord,
+  world: World,
   revision: Revision,
   judgement: Judgement & Pick<Warning, "repeats">,
   { approval }: Rulebook,
 ): Change | undefined {
+  const action = subjectOf(world);
   const { state, content } = action;
   const fresh = revision.content;
   const { hold, reopenings = 0 } = state;
@@ -30,7 +33,7 @@ export function reopenOrDeny(
     const version = { ...more, repeats: newRepeat, reopenings: reopenings + 1 };
     const digest = approvalDigest({ ...state, ...version }, { ...content, ...fresh });
     // An action that was allowed has had no approvers until now.
-    const asked = hold.approvers.length > 0 ? undefined : { ...hold, approvers: combineApprovers(judgement.approvers) };
+    const asked = hold.approvers.length > 0 ? undefined : heldAgain(hold, judgement, world.now);
     return {
       type: "reopened",
       state: { ...version, status: "pending", code, votes: [], digest, ...(asked && { hold: asked }) },
@@ -56,13 +59,13 @@ export function reopenOrDeny(
     const detail = `The policy now asks a person about it. ${judgement.detail}`;
     return verdict.decision === "ask" ? denial({ code: "approvers_changed", detail }) : undefined;
   }
-  const approvers = verdict.decision === "ask" ? judgement.approvers : hold.approvers;
+  const held = verdict.decision === "ask" ? heldAgain(hold, judgement, world.now) : hold;
   if (hold.approvers.length > 0 && asksAnew(action, revision, judgement)) {
     const detail = `Its context has changed since it was approved. ${judgement.detail}`;
-    return askAgain("basis_changed", detail, { verdict, hold: { ...hold, approvers } });
+    return askAgain("basis_changed", detail, { verdict, hold: held });
   }
   const votes = countedVotes(state, approval.self);
-  if (stillNeeded(approvers, votes).length === 0) return undefined;
+  if (stillNeeded(held.approvers, votes).length === 0) return undefined;
   const why = hold.approvers.length > 0 ? "Its votes no longer suffice." : "The policy now asks a person about it.";
   const detail = `${why} ${judgement.detail ?? ""}`.trim();
   return {
@@ -73,7 +76,7 @@ export function reopenOrDeny(
       reopenings,
       verdict,
       votes,
-      hold: { ...hold, approvers, self: approval.self },
+      hold: { ...held, self: approval.self },
     },
     content: { detail, explanation, preview: fresh.preview },
   };
@@ -83,10 +86,11 @@ export function denial({ code, detail, verdict, explanation }: Partial<Judgement
   return { type: "denied", state: { status: "denied", code, verdict }, content: { detail, explanation } };
 }
 
-/** One vote for each person, and none for the proposer unless the policy allows that. */
-function countedVotes({ votes = [], principal }: ActionState, self: boolean): Vote[] {
+/** One vote for each person. Whoever asked for the action may confirm it, and approve it only if the policy allows that. */
+function countedVotes(state: ActionState, self: boolean): Vote[] {
+  const { votes = [] } = state;
   return votes.filter(
-    ({ by }, index) =>
-      votes.findIndex((vote) => isSamePerson(vote.by, by)) === index && (self || !isSamePerson(by, principal.id)),
+    ({ by, requester }, index) =>
+      votes.findIndex((vote) => isSamePerson(vote.by, by)) === index && (self || requester || !isProposer(state, by)),
   );
 }

@@ -1,13 +1,12 @@
 import { CountersignError } from "../../util/errors.js";
 import type { ActionRecord, ActionState } from "../action.js";
 import { isHeld } from "../lifecycle.js";
-import { isSamePerson } from "../people.js";
 import { record } from "../record.js";
 import { type Step, subjectOf } from "../step.js";
 import { iso } from "../views.js";
 import { ruleOutAt } from "./lapse.js";
 import { type AttemptEnding, conclude, wasRuledOut } from "./settle.js";
-import { requireRole } from "./vote.js";
+import { isProposer, requireRole } from "./vote.js";
 
 export interface Ruling {
   by: string;
@@ -61,11 +60,11 @@ export function resolveByHand(ruling: Ruling): Step<ActionRecord> {
 }
 
 function requireMayResolve(state: ActionState, { by, roles, attempt, self }: Ruling): void {
-  const { id, principal } = state;
+  const { id } = state;
   if (attempt !== undefined && attempt !== state.attempt) {
     throw new CountersignError("stale_attempt", `Action ${id} has been tried again since. Look into it again.`);
   }
-  if (isSamePerson(by, principal.id) && !self) {
+  if (isProposer(state, by) && !self) {
     throw new CountersignError("self_approval", `${by} proposed action ${id}, so cannot resolve it.`);
   }
   requireRole(state, { by, roles });

@@ -1,8 +1,8 @@
 import { CountersignError } from "../../util/errors.js";
 import type { ActionRecord, ActionState, Vote } from "../action.js";
-import { canVote, stillNeeded } from "../approvers.js";
+import { canRule, canVote, describeApprovers, neededNow, staffOf, stillNeeded, tally } from "../approvers.js";
 import { isHeld } from "../lifecycle.js";
-import { isSamePerson } from "../people.js";
+import { isSamePerson, requesterOf } from "../people.js";
 import { record } from "../record.js";
 import type { Step } from "../step.js";
 import { unlessExpired } from "./lapse.js";
@@ -13,6 +13,8 @@ export interface Ballot {
   /** The digest of the version that the approver saw. */
   digest?: string;
   note?: string;
+  /** The voter is no approver, so may only confirm an action of their own. */
+  asRequester?: boolean;
 }
 
 /** A vote for the action as it stands. One that comes again, or after the last one needed, changes nothing. */
@@ -21,30 +23,45 @@ export function vote(ballot: Ballot): Step<ActionRecord> {
     const { state } = action;
     if (state.status !== "pending" && !wasApproved(state)) throw notPending(state);
 
-    requireVoter(state, ballot);
-    // The policy may have come to need a role that the first vote did not name.
+    const { approvers = [] } = state.hold ?? {};
+    const cast = voteFor(state, ballot, world.now);
     const own = state.votes?.find(({ by }) => isSamePerson(by, ballot.by));
-    const repeated = own && (state.status !== "pending" || ballot.roles.every((role) => own.roles.includes(role)));
+    const votes = [...(state.votes ?? []).filter((each) => each !== own), cast];
+    requireVoter(state, ballot);
+    const repeated = own && (state.status !== "pending" || !addsTo(state, own, votes));
     if (ballot.digest !== undefined || !repeated) requireDigest(state, ballot);
     if (repeated || state.status !== "pending") return { value: action };
+    requireTurn(state, cast);
 
-    const votes = [
-      ...(state.votes ?? []).filter((each) => each !== own),
-      voteFor(state.digest ?? "", ballot, world.now),
-    ];
-    const status = stillNeeded(state.hold?.approvers ?? [], votes).length === 0 ? "approved" : "pending";
+    const [wasOpen] = stillNeeded(approvers, state.votes ?? []);
+    const [open] = stillNeeded(approvers, votes);
+    // A vote that opens a stage restates the hold, so that its event alone says who is asked next.
+    const hold = open && open.stage !== wasOpen?.stage ? state.hold : undefined;
     const content = ballot.note === undefined ? undefined : { note: ballot.note };
-    return record(world, { type: "voted", by: ballot.by, state: { status, votes, code: null }, content });
+    const status = open ? "pending" : "approved";
+    return record(world, { type: "voted", by: ballot.by, state: { status, votes, hold, code: null }, content });
   });
 }
 
-/** Rejecting takes a role that could approve. Cancelling withdraws the proposal, and takes no role. */
+/**
+ * Whether a person's new vote does more than their first: the policy may since have come to need another role, or
+ * another order. A vote that closed an earlier stage stays there.
+ */
+function addsTo({ hold, votes: before = [] }: ActionState, own: Vote, after: readonly Vote[]): boolean {
+  const approvers = hold?.approvers ?? [];
+  const missing = (votes: readonly Vote[]): number =>
+    stillNeeded(approvers, votes).reduce((sum, { quorum }) => sum + quorum, 0);
+  const isSpent = tally(approvers, before).some(({ needed, votes }) => needed.length === 0 && votes.includes(own));
+  return !isSpent && missing(after) < missing(before);
+}
+
+/** The requester may reject, and so may a role of any stage. Cancelling withdraws the proposal, and takes no role. */
 export function endHold(status: "rejected" | "cancelled", ballot: Ballot): Step<ActionRecord> {
   return unlessExpired((world, action) => {
     const { state } = action;
     if (state.status === status) return { value: action };
     if (!isHeld(state.status)) throw notPending(state);
-    if (status === "rejected") requireRole(state, ballot);
+    if (status === "rejected" && ballot.by !== requesterOf(state)) requireRole(state, ballot);
     return record(world, {
       type: status,
       by: ballot.by,
@@ -54,8 +71,32 @@ export function endHold(status: "rejected" | "cancelled", ballot: Ballot): Step<
   });
 }
 
-export function voteFor(digest: string, { by, roles }: Ballot, at: number): Vote {
-  return { by, roles, digest, at };
+export function voteFor(state: ActionState, { by, roles }: Ballot, at: number): Vote {
+  const digest = state.digest ?? "";
+  return confirms(state, by) ? { by, roles: [], digest, at, requester: true } : { by, roles, digest, at };
+}
+
+function confirms(state: ActionState, by: string): boolean {
+  return by === requesterOf(state) && canVote(state.hold?.approvers ?? [], [], true);
+}
+
+/** Whether the person asked for the action, so that their vote is no second opinion on it. */
+export function isProposer(state: ActionState, by: string): boolean {
+  return isSamePerson(by, state.principal.id) || isSamePerson(by, requesterOf(state));
+}
+
+/** Whether they may vote as an approver. Someone whose confirmation is needed must keep their one vote for that. */
+function isApprover(state: ActionState, { by, asRequester }: Ballot): boolean {
+  const mustConfirm = isSamePerson(by, requesterOf(state)) && confirms(state, requesterOf(state));
+  return !asRequester && !mustConfirm && (state.hold?.self === true || !isProposer(state, by));
+}
+
+/** Whether the ballot counts for the open stage. */
+export function isInTurn(state: ActionState, ballot: Ballot): boolean {
+  const open = neededNow(state.hold?.approvers ?? [], state.votes ?? []);
+  return confirms(state, ballot.by)
+    ? canVote(open, [], true)
+    : isApprover(state, ballot) && canVote(open, ballot.roles);
 }
 
 export function hasVoted({ votes = [] }: ActionState, by: string): boolean {
@@ -70,17 +111,34 @@ export function notPending({ id, status }: ActionState): CountersignError {
   return new CountersignError("not_pending", `Action ${id} is ${status}, so it is not waiting for a decision.`);
 }
 
+/** Throws unless the person has a part in some stage. */
 export function requireVoter(state: ActionState, ballot: Ballot): void {
-  if (isSamePerson(ballot.by, state.principal.id) && !state.hold?.self) {
-    throw new CountersignError("self_approval", `${ballot.by} proposed action ${state.id}, so cannot approve it.`);
+  const { id, hold, principal } = state;
+  const { by } = ballot;
+  if (confirms(state, by)) return;
+  if (!isApprover(state, ballot)) {
+    const part = isSamePerson(by, principal.id) ? "proposed" : "asked for";
+    throw new CountersignError("self_approval", `${by} ${part} action ${id}, so cannot approve it.`);
   }
+  if (hold?.approvers.length && staffOf(hold.approvers).length === 0)
+    throw new CountersignError(
+      "missing_role",
+      `Only ${requesterOf(state)}, who asked for action ${id}, can confirm it.`,
+    );
   requireRole(state, ballot);
 }
 
-/** An action that no person was asked about asks for no role. */
+/** A vote that its stage does not need is still taken, while that stage is open. */
+function requireTurn({ id, hold, votes = [] }: ActionState, { by, roles, requester }: Vote): void {
+  const open = tally(hold?.approvers ?? [], votes).find(({ needed }) => needed.length > 0);
+  if (!open || canVote(open.approvers, roles, requester)) return;
+  const message = `It is not the turn of ${by}. Action ${id} now needs ${describeApprovers(open.needed)}.`;
+  throw new CountersignError("out_of_turn", message);
+}
+
 export function requireRole({ id, hold }: ActionState, { by, roles }: Pick<Ballot, "by" | "roles">): void {
-  if (!hold?.approvers.length || canVote(hold.approvers, roles)) return;
-  const wanted = hold.approvers.map(({ role }) => role).join(" or ");
+  if (!hold || canRule(hold.approvers, roles)) return;
+  const wanted = [...new Set(staffOf(hold.approvers).map(({ role }) => role))].join(" or ");
   throw new CountersignError("missing_role", `Deciding action ${id} takes the role ${wanted}, which ${by} lacks.`);
 }
 

@@ -52,8 +52,8 @@ export async function decline(
   return outcomeOf(ended);
 }
 
-function ballotOf({ by, roles = [], digest, note }: Approval): Ballot {
-  return { by, roles: [...roles], digest, note: note?.toWellFormed() };
+function ballotOf({ by, roles = [], digest, note, asRequester }: Approval): Ballot {
+  return { by, roles: [...roles], digest, note: note?.toWellFormed(), asRequester };
 }
 
 export async function resolve(

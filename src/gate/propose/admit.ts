@@ -178,6 +178,7 @@ function draftOf(
       policy: policy.digest,
       policyVersion: policy.version,
       principal,
+      onBehalfOf: proposal.onBehalfOf,
       tool: name,
       scope: tools.levelOf(name, { tenant: principal.tenant, session }),
       tier: settings.tier,

@@ -1,6 +1,7 @@
 import type { ActionRecord } from "../../core/action.js";
 import { CONTRADICTED } from "../../core/contradiction.js";
 import { refIdentity } from "../../core/identity.js";
+import { requesterOf } from "../../core/people.js";
 import { type Action, iso, viewAction } from "../../core/views.js";
 import type { Numbered } from "../../store/store.js";
 import { environmentHider } from "../../util/environment.js";
@@ -55,7 +56,7 @@ export async function listActions(
   narrowView = (action: Action): Action => action,
 ): Promise<ActionPage> {
   await sweep(context);
-  const { limit = 100, order, search } = filter;
+  const { limit = 100, order, search, requester } = filter;
   const matches = search === undefined ? undefined : matcherFor(search);
   const hider = environmentHider();
   const actions: Action[] = [];
@@ -74,7 +75,7 @@ export async function listActions(
       characters += JSON.stringify(action).length;
     }
     cursor = order === "expiry" ? `${row.seq}.${row.action.dueAt}` : String(row.seq);
-    if (search !== undefined && ++scanned === MOST_SCANNED) return { actions, cursor };
+    if ((search ?? requester) !== undefined && ++scanned === MOST_SCANNED) return { actions, cursor };
   }
   return { actions, cursor: null };
 }
@@ -91,11 +92,11 @@ export async function* everyAction(gate: Pick<Gate, "list">, filter: ActionFilte
 
 async function* rowsOf(
   { ledger }: Context,
-  { status, tenant, tenants, session, tool, principal, order, cursor, at, search, wouldHave }: WideFilter,
+  { status, tenant, tenants, session, tool, principal, order, cursor, at, requester, search, wouldHave }: WideFilter,
   wanted: number,
 ): AsyncGenerator<Numbered<{ action: ActionRecord }>> {
   const statuses = at === undefined ? status && [status].flat() : undefined;
-  const limit = at === undefined && search === undefined ? Math.min(wanted, ROWS_PER_READ) : ROWS_PER_READ;
+  const limit = (at ?? search ?? requester) === undefined ? Math.min(wanted, ROWS_PER_READ) : ROWS_PER_READ;
   let [after, afterDueAt] = cursor?.split(".").map(Number) ?? [];
   for (;;) {
     const rows = await ledger.store.actions({
@@ -158,6 +159,7 @@ async function viewIfMatching(
   hider: Hider,
 ): Promise<Action | undefined> {
   const { at, status, wouldHave } = filter;
+  if (filter.requester !== undefined && filter.requester !== requesterOf(now.state)) return undefined;
   if (at !== undefined && now.state.createdAt > toMillis(at)) return undefined;
   const action = at === undefined ? now : await actionAt(context, now.state.id, toMillis(at));
   if (!action || (status !== undefined && ![status].flat().includes(action.state.status))) return undefined;

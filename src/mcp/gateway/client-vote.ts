@@ -1,4 +1,5 @@
 import type { ElicitRequestFormParams, InputRequiredResult } from "@modelcontextprotocol/server";
+import { isForAnyone } from "../../core/approvers.js";
 import type { Action } from "../../core/views.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import { escapeLines, escapeText, toJson } from "../../util/escape.js";
@@ -82,8 +83,7 @@ async function questionAbout(
   if (voter === undefined || settingsOf(services.policy).ask !== "client") return undefined;
   const action = await gate.get(actionId);
   const { status, digest, approvers = [] } = action;
-  const isForAnyone = approvers.every(({ role, quorum }) => role === undefined && quorum === 1);
-  if (status !== "pending" || !isForAnyone || digest === asked?.digest) return undefined;
+  if (status !== "pending" || !isForAnyone(approvers) || digest === asked?.digest) return undefined;
   const message = describe(action);
   if (message.length > LONGEST_MESSAGE) return undefined;
   return { actionId, digest, by: voter, params: { message, requestedSchema: FORM } };

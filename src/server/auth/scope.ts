@@ -1,5 +1,6 @@
 import { RESULT_WITHHELD } from "../../core/action.js";
 import { previewForModel } from "../../core/outcome.js";
+import { requesterOf } from "../../core/people.js";
 import type { Action, LedgerEvent } from "../../core/views.js";
 import type { LimitView, PauseView } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
@@ -20,7 +21,11 @@ function hasTenant({ tenants }: Caller, tenant: string): boolean {
 /** An action that the caller may not see is answered exactly as one that does not exist. */
 export async function requireVisible({ services }: ServerState, caller: Caller, id: string): Promise<void> {
   const action = /^\w{1,100}$/.test(id) ? await services.ledger.actionHead(id) : undefined;
-  if (action && sees(caller, action.tenant, action.principal)) return;
+  if (action && sees(caller, action.tenant, action.principal)) {
+    if (caller.kind !== "requester") return;
+    const whole = await services.ledger.action(id);
+    if (whole && requesterOf(whole.state) === caller.id) return;
+  }
   const advice = "Give the whole id, with a token that may see the action.";
   throw new CountersignError("not_found", `There is no action ${clip(JSON.stringify(id), 100)}. ${advice}`);
 }
@@ -67,6 +72,16 @@ export function narrow<Filter extends { tenant?: string; principal?: string }>(
   return { ...filter, ...scopeFor(caller, filter.tenant), principal };
 }
 
+/** The same for a list of actions, where a requester sees only those that were proposed for them. */
+export function narrowActions<Filter extends { tenant?: string; principal?: string; requester?: string }>(
+  caller: Caller,
+  filter: Filter,
+): Filter & TenantScope {
+  const requester = caller.kind === "requester" ? caller.id : filter.requester;
+  if ((filter.requester ?? requester) !== requester) throw notOwn("requester");
+  return { ...narrow(caller, filter), requester };
+}
+
 function notOwn(field: string): Refusal {
   return badFields([{ path: [field], message: "must be your own, or be left out" }], 403, "forbidden");
 }
@@ -83,13 +98,13 @@ export function limitsFor(caller: Caller, limits: LimitView[]): LimitView[] {
 
 /** For the same reason, a tenant's view of an action or an event explains no `global` limit. */
 export function viewFor<View extends Action | LedgerEvent>(caller: Caller, whole: View): View {
-  const view = caller.kind === "agent" ? viewForAgent(whole) : whole;
+  const view = caller.kind === "agent" || caller.kind === "requester" ? viewForAgent(whole) : whole;
   const { explanation } = view;
   if (!explanation || caller.tenants === "all") return view;
   return { ...view, explanation: { ...explanation, limits: explanation.limits.filter(({ per }) => per !== "global") } };
 }
 
-/** An agent is shown no more of a result or a preview than an outcome would carry, and nothing of the context. */
+/** An agent or a requester is shown no more of a result or a preview than an outcome would carry, and nothing of the context. */
 function viewForAgent<View extends Action | LedgerEvent>(view: View): View {
   const result = RESULT_WITHHELD.includes(view.code ?? "") ? undefined : view.result;
   const explanation = view.explanation && {

@@ -1,6 +1,6 @@
 import { Collection } from "../../core/collection.js";
 
-export const TOKEN_KINDS = ["agent", "approver", "admin", "auditor"] as const;
+export const TOKEN_KINDS = ["agent", "approver", "admin", "auditor", "requester"] as const;
 
 export type TokenKind = (typeof TOKEN_KINDS)[number];
 

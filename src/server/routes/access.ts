@@ -7,7 +7,7 @@ import { endSignIn, startSignIn } from "../auth/sign-ins.js";
 import type { Caller } from "../auth/token-store.js";
 import { findToken } from "../auth/tokens.js";
 import { json, Refusal } from "../problem.js";
-import { ANY_TOKEN, route } from "../route.js";
+import { route, WITH_REQUESTER } from "../route.js";
 import { answers } from "../schemas.js";
 import type { ServerState } from "../state.js";
 
@@ -34,7 +34,7 @@ export const access = [
     method: "GET",
     path: "/v1/me",
     summary: "Whose token or sign-in this is, and the ids of the routes that it may call.",
-    who: ANY_TOKEN,
+    who: WITH_REQUESTER,
     answer: answers.Me,
     handle: async ({ server, caller }) => json(await describeCaller(server, caller)),
   }),
@@ -55,6 +55,7 @@ export const access = [
       const caller = callerOf(token);
       countRequest(server, caller);
       if (caller.kind === "agent") throw new Refusal(403, "forbidden", "An agent's token cannot sign in.");
+      if (caller.kind === "requester") throw new Refusal(403, "forbidden", "The inbox is not for a requester.");
       const me = await describeCaller(server, caller);
       return json(me, 200, cookieHeader(call, await startSignIn(server.services, hash)));
     },

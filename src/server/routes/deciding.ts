@@ -33,7 +33,7 @@ export const deciding = [
     method: "POST",
     path: "/v1/actions/:id/approve",
     summary: "Vote for a held action, or edit it with `args` or `input`. The last vote needed runs it.",
-    who: PEOPLE,
+    who: [...PEOPLE, "requester"],
     body: strictObject({
       digest: digest.describe("That of the version which the approver saw."),
       args: ARGS.describe("Replaces all the arguments: an object, or JSON text."),
@@ -44,7 +44,11 @@ export const deciding = [
     answer: answers.Outcome,
     async handle({ gate, caller, id, body, sent }) {
       const edit = { args: rawArgs(sent), input: rawArgs(sent, "input") };
-      return json(await gate.approve(id, { ...body, ...edit, by: caller.id, roles: caller.roles }));
+      const asRequester = caller.kind === "requester";
+      const beyond = Object.keys(body).find((key) => asRequester && key !== "digest" && key !== "note");
+      if (beyond)
+        throw badFields([{ path: [beyond], message: "is not for a requester, who only confirms" }], 403, "forbidden");
+      return json(await gate.approve(id, { ...body, ...edit, by: caller.id, roles: caller.roles, asRequester }));
     },
   }),
   route({
@@ -52,7 +56,7 @@ export const deciding = [
     method: "POST",
     path: "/v1/actions/:id/reject",
     summary: "Reject a held action. The model is shown the note.",
-    who: PEOPLE,
+    who: [...PEOPLE, "requester"],
     body: strictObject({ note, digest: digest.optional().describe("Not checked: a rejection ends every version.") }),
     answer: answers.Outcome,
     handle: async ({ gate, caller, id, body }) =>

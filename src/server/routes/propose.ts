@@ -14,7 +14,7 @@ import { answers } from "../schemas.js";
 import type { ServerState } from "../state.js";
 import { validate } from "../validate.js";
 
-const { session, tool, principal, callId, requestKey, reason, hold, resumed } = inputs.proposal.shape;
+const { session, tool, principal, onBehalfOf, callId, requestKey, reason, hold, resumed } = inputs.proposal.shape;
 
 export const ARGS = z.unknown().optional().describe("An object, or the model's raw JSON text.");
 
@@ -23,6 +23,7 @@ const body = strictObject({
   tool,
   args: ARGS,
   principal: principal.describe("The token decides. If given, it must agree with the token."),
+  onBehalfOf: onBehalfOf.describe("The person for whom the agent acts. It gives the agent no rights."),
   callId: callId.describe("The model's id for the call. It marks a redelivery."),
   requestKey: requestKey.describe("Replaces the match by arguments: two keys make two actions, and one key makes one."),
   confidence: z.unknown().optional().describe("From 0 to 1."),

@@ -5,17 +5,17 @@ import { SECOND } from "../../util/duration.js";
 import { strictObject } from "../../util/problems.js";
 import { requireSameRights } from "../auth/callers.js";
 import { QUOTAS } from "../auth/quotas.js";
-import { narrow, readByTenant, tenantFor, viewFor } from "../auth/scope.js";
+import { narrow, narrowActions, readByTenant, tenantFor, viewFor } from "../auth/scope.js";
 import type { Caller } from "../auth/token-store.js";
 import { jsonBytes, largeJson, readInTurn, type TokenRequest } from "../large-replies.js";
 import { json } from "../problem.js";
-import { ANY_TOKEN, PEOPLE, type RouteCall, route } from "../route.js";
+import { ANY_TOKEN, PEOPLE, type RouteCall, route, WITH_REQUESTER } from "../route.js";
 import { answers, nameFilters, params } from "../schemas.js";
 
 const MOST_PAGE_CHARACTERS = 4 * 1024 * 1024;
 
 const selection = { status: params.statuses, ...nameFilters, wouldHave: params.wouldHave };
-const { ref, search, order, cursor } = inputs.list.shape;
+const { ref, requester, search, order, cursor } = inputs.list.shape;
 
 const WAIT = `must be a number of seconds, from 0 to ${QUOTAS.waitSeconds}`;
 const waiting = strictObject({
@@ -48,11 +48,12 @@ export const reading = [
     id: "listActions",
     method: "GET",
     path: "/v1/actions",
-    summary: "A page of actions, with sensitive arguments masked. An agent sees only its own.",
-    who: ANY_TOKEN,
+    summary: "A page of actions, with sensitive arguments masked. An agent or a requester sees only its own.",
+    who: WITH_REQUESTER,
     query: strictObject({
       ...selection,
       ref: ref.describe("The outside system's name for a deferred action."),
+      requester: requester.describe("Its onBehalfOf, or else its principal. A page may be short and not the last."),
       search,
       order: order.describe("The default is oldest."),
       cursor: cursor.describe(
@@ -63,7 +64,7 @@ export const reading = [
     answer: answers.ActionPage,
     async handle(call) {
       const { server, caller } = call;
-      const filter = narrow(caller, call.query);
+      const filter = narrowActions(caller, call.query);
       const bytes = await readInTurn(call, async () => {
         const page = await server.services.listActions(filter, MOST_PAGE_CHARACTERS, (each) => viewFor(caller, each));
         return jsonBytes(page);
@@ -76,7 +77,7 @@ export const reading = [
     method: "GET",
     path: "/v1/actions/:id",
     summary: "One action. Only an approver or an admin sees its sensitive arguments.",
-    who: ANY_TOKEN,
+    who: WITH_REQUESTER,
     query: waiting,
     answer: answers.Action,
     async handle(call) {
@@ -91,7 +92,7 @@ export const reading = [
     method: "GET",
     path: "/v1/actions/:id/outcome",
     summary: "An action's outcome, as the model should be told it.",
-    who: ANY_TOKEN,
+    who: WITH_REQUESTER,
     query: waiting,
     answer: answers.Outcome,
     async handle(call) {
