@@ -221,7 +221,8 @@ export class Model {
     const wouldDeny = objection(action, strict) ?? this.#fullLimit(action, strict);
     const wouldAsk = !action.hold && (needsPerson(action, strict) || this.#twin(action, ["executed"], () => false));
     const isRight = wouldDeny ? ["denied", "duplicate"].includes(wouldHave) : !wouldAsk || wouldHave;
-    this.require(isRight, OBSERVED, `${action.id} has wouldHave: ${wouldHave}`);
+    const isByLimit = wouldDeny && !objection(action, strict);
+    this.require(isRight, isByLimit ? LIMITED : OBSERVED, `${action.id} has wouldHave: ${wouldHave}`);
   }
 
   #needsPerson(gate, action) {
@@ -420,6 +421,12 @@ export class Model {
     startedAt > this.#clock.now - windowMs &&
     (this.#clock.aheadMs === 0 || windowMs === Infinity || startedEvent > this.#eventsAtJump);
 
+  /** What started before the clock last jumped may count in the present period, and need not. */
+  #isInPeriod({ startedAt, startedEvent }, periodOf, ifInDoubt) {
+    const { now, aheadMs } = this.#clock;
+    return startedEvent > this.#eventsAtJump ? periodOf(startedAt + aheadMs) === periodOf(now + aheadMs) : ifInDoubt;
+  }
+
   /** A limit that is asked about a call has seen the clock. */
   #noteJudged(action, strict) {
     for (const { name, tools, scope, strictOnly } of LIMITS) {
@@ -431,15 +438,22 @@ export class Model {
 
   /** The name of a limit that has no room for the action, counted from scratch. */
   #fullLimit(action, strict, counted = STANDING, isInWindow = this.#mustCount) {
-    return LIMITS.find(({ name, tools, max, strictMax = max, sums, scope, windowMs = Infinity, strictOnly }) => {
-      if (!tools.includes(action.tool) || (strictOnly && !strict)) return false;
+    return LIMITS.find((limit) => {
+      const { name, tools, max, strictMax = max, sums, scope, windowMs = Infinity, strictOnly } = limit;
+      const { applies = () => true, periodOf } = limit;
+      const counts = (other) =>
+        periodOf
+          ? this.#isInPeriod(other, periodOf, isInWindow !== this.#mustCount)
+          : isInWindow(other, windowMs, firstJudged);
+      if (!tools.includes(action.tool) || (strictOnly && !strict) || !applies(action)) return false;
       const firstJudged = this.#firstJudged.get(`${name} ${scope(action)}`) ?? this.#clock.now;
       const charged = this.#others(action).filter(
         (other) =>
           tools.includes(other.tool) &&
           scope(other) === scope(action) &&
+          applies(other) &&
           [...counted, "undone", ...(sums ? [] : ["failed"])].includes(other.status) &&
-          (HELD.includes(other.status) || isInWindow(other, windowMs, firstJudged)),
+          (HELD.includes(other.status) || counts(other)),
       );
       return (
         [action, ...charged].reduce(

@@ -94,6 +94,25 @@ const MUTATIONS = [
   },
   {
     guarantee: LIMITED,
+    flaw: "a limit with by keeps one count for every value",
+    target: "core/charges.js groupOf",
+    code: `() => real("any")`,
+  },
+  {
+    guarantee: LIMITED,
+    flaw: "a period never ends",
+    target: "policy/calendar.js calendarFor",
+    code: `(...args) => ({ ...real(...args), periodAt: () => "2030-01-01" })`,
+  },
+  {
+    guarantee: LIMITED,
+    flaw: "a period forgets the actions that are held",
+    target: "core/limits.js applyLimits",
+    code: `(world, limits, ...rest) =>
+      real(world, limits.map((limit) => (limit.definition.period ? { ...limit, heldMeterKey: "" } : limit)), ...rest)`,
+  },
+  {
+    guarantee: LIMITED,
     flaw: "a window stays where a clock that was ahead has left it",
     target: "core/charges.js isMeterMisdated",
     code: "() => false",
