@@ -24,6 +24,7 @@ const SHIPMENT = z.object({
   ]),
   currency: z.string().default("USD"),
   items: z.array(z.string()),
+  delivery_instructions_reference: z.string(),
   delivery_instructions: z.object({ contactPreferences: z.object({ notification_channel: z.string() }) }),
 });
 
@@ -37,6 +38,7 @@ const ARGS = {
   limit: "none",
   to: { kind: "home", name: "Depot", street: "1 Main St" },
   items: ["bolt", "nut", "washer", "screw"],
+  delivery_instructions_reference: "Leave it at the door, under the mat",
   delivery_instructions: { contactPreferences: { notification_channel: "one\r\ntwo\r\n" } },
 };
 
@@ -50,8 +52,15 @@ test("the form can give each kind of value, and its review marks just what chang
   const link = (name) => page.getByRole("button", { name });
 
   await page.sees("notification_channel");
-  const linesOf = (names) => names.map((name) => Math.round(name.getBoundingClientRect().height / 21));
-  expect(new Set(await page.locator(".call dt bdi").evaluateAll(linesOf))).toEqual(new Set([1]));
+  const brokenWords = (names) =>
+    names.flatMap((name) =>
+      [...name.childNodes].flatMap((word) => {
+        const range = document.createRange();
+        range.selectNodeContents(word);
+        return range.getClientRects().length > 1 ? word.textContent : [];
+      }),
+    );
+  expect(await page.locator(".call dt bdi").evaluateAll(brokenWords)).toEqual([]);
   expect(await page.locator(".call mark").count()).toBe(0);
 
   await page.button("Edit").click();

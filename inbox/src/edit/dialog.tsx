@@ -106,7 +106,9 @@ export function EditDialog({ action, send, ...rest }: DecisionProps): VNode {
       <Subject action={action} />
       {isCarriedOver && (
         <Notice tone="waiting">
-          The action has changed since you began. Your changes are applied to its new version, so check them again.
+          The action has changed since you began.{" "}
+          {start === kept?.draft ? "This draft is of the old version." : "Your changes are applied to its new version."}{" "}
+          Check them again.
         </Notice>
       )}
       <p class="spread">

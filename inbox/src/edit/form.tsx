@@ -16,6 +16,7 @@ import {
   propertiesOf,
   schemaOfKey,
   switchTo,
+  tagsOf,
   takesNewKeys,
 } from "./schema.js";
 
@@ -80,10 +81,16 @@ function useForm({ root, schema, path, value, onChange }: FieldProps): {
 /** The fields of an object: those that the schema declares, then any others that it has. */
 function Fields(props: GroupProps<DraftObject>): VNode {
   const { root, form, path, value, onChange } = props;
+  // A union's tag has one value for each kind, and is changed in the list of kinds.
+  const tags = tagsOf(form, root).filter(
+    ([key, tag]) => ownValue(value, key) === tag && listOf(form.required).includes(key),
+  );
+  const keys = new Set([...Object.keys(propertiesOf(form)), ...Object.keys(value)]);
+  for (const [key] of tags) keys.delete(key);
   const without = (key: string): Draft => Object.fromEntries(Object.entries(value).filter(([each]) => each !== key));
   return (
     <>
-      {[...new Set([...Object.keys(propertiesOf(form)), ...Object.keys(value)])].map((key) => (
+      {[...keys].map((key) => (
         <Field
           key={key}
           root={root}

@@ -74,7 +74,7 @@ export function takesNewKeys({ properties, additionalProperties, patternProperti
 }
 
 /** The properties that have one fixed value, by which a union tells its objects apart. */
-function tagsOf(form: JsonObject, root: JsonObject): [key: string, value: Json][] {
+export function tagsOf(form: JsonObject, root: JsonObject): [key: string, value: Json][] {
   return Object.entries(propertiesOf(form)).flatMap(([key, schema]): [string, Json][] => {
     const { forms } = formsOf(schema, root);
     const choices = forms.length === 1 ? choicesOf(forms[0] ?? {}) : [];

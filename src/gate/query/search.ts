@@ -1,4 +1,5 @@
 import type { Action } from "../../core/views.js";
+import { isObject } from "../../util/json.js";
 
 /** What JSON and the inbox's rows put between values. It parts words, so text that is copied from either finds them. */
 const SEPARATORS = /[\s"“”(){}[\]\\·…]+/g;
@@ -31,8 +32,12 @@ function patternFor(quotation: string): RegExp {
 /** One line for each key and value. */
 function linesOf(value: unknown, lines: string[] = []): string[] {
   if (Array.isArray(value)) for (const item of value) linesOf(item, lines);
-  else if (typeof value === "object" && value !== null) linesOf(Object.entries(value), lines);
-  else if (value !== undefined) lines.push(String(value));
+  else if (isObject(value)) {
+    for (const key in value) {
+      lines.push(key);
+      linesOf(value[key], lines);
+    }
+  } else if (value !== undefined) lines.push(String(value));
   return lines;
 }
 
