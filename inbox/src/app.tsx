@@ -6,12 +6,13 @@ import { ActivityPage } from "./activity/page.js";
 import { get, isInApplication, type Me, signedIn } from "./data/api.js";
 import { pressShortcut } from "./data/keys.js";
 import { followLog } from "./data/live.js";
-import { NO_EVENTS, useLoad } from "./data/load.js";
+import { useLoad } from "./data/load.js";
 import { linkTo, type Place, place } from "./data/place.js";
 import { LISTINGS } from "./list/listings.js";
 import { ListPage } from "./list/page.js";
 import { ConfidencePage } from "./pages/confidence.js";
 import { LimitsPage } from "./pages/limits.js";
+import { ObserveBanner } from "./pages/observe-banner.js";
 import { SessionPage } from "./pages/session.js";
 import { SignedOutPage, SignInPage } from "./pages/sign-in.js";
 import { TopBar } from "./pages/top-bar.js";
@@ -21,8 +22,9 @@ import { Text } from "./parts/text.js";
 export function App(): VNode {
   const me = signedIn.value;
   // It is asked again after each gap, since another tab may have signed in as someone else.
+  // It also says whether the policy only observes.
   const asked = useLoad("v1/me", {
-    ...NO_EVENTS,
+    on: ({ type }) => type === "policy_changed",
     read: async (path) => {
       signedIn.value = await get<Me>(path);
     },
@@ -47,6 +49,7 @@ function Inbox({ me }: { me: Me }): VNode {
   return (
     <>
       <TopBar me={me} section={here.section} />
+      <ObserveBanner me={me} />
       <main tabIndex={-1}>
         <Page key={here.section} here={here} />
       </main>
