@@ -14,7 +14,7 @@ export interface OpenCall {
 
 /**
  * While a call is held, proposes the later ones that need a person too, so that one pause serves them all. The calls
- * between are held for their turn. Those after the last are left until the run goes on, so that cancelling it stops them.
+ * between are held for their turn. Those after the last are left until the run goes on.
  */
 export async function askAhead(
   { services, signal }: LoopContext,
@@ -30,7 +30,8 @@ export async function askAhead(
   let needed = 0;
   for (const [index, { proposal }] of later.entries()) {
     const forecast = await services.proposeAhead({ ...proposal, after }, "forecast");
-    if (!forecast) break;
+    // A worker could claim an allowed external call while the run is paused.
+    if (!forecast || (forecast.external && forecast.status !== "pending")) break;
     if (forecast.status === "pending") needed = index + 1;
   }
   for (const each of later.slice(0, needed)) {

@@ -1,5 +1,5 @@
 // The rule of order: an action is claimed only once those named in its `after` have ended.
-import type { ActionState } from "./action.js";
+import { type ActionState, isWrite } from "./action.js";
 import { isLive } from "./lifecycle.js";
 
 /** The most actions that one may name. */
@@ -22,4 +22,12 @@ export function firstUnended({ after }: Pick<ActionState, "after">, earlier: rea
 /** The policy allowed it, and it was held only for its worker or its turn. */
 export function needsNoVote({ external, after, verdict }: ActionState): boolean {
   return (external === true || after !== undefined) && verdict?.decision === "allow";
+}
+
+/**
+ * A write that the agent loop proposed ahead of its turn, and that nobody was asked about. Only its run starts it, so
+ * whoever rejects the call before it can still cancel or abandon the run, and nothing more happens.
+ */
+export function awaitsItsRun({ after, tier, votes, callId }: ActionState): boolean {
+  return after !== undefined && isWrite(tier) && !votes?.length && callId?.startsWith("run_") === true;
 }

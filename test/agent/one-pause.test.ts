@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { cancelRun, runAgent } from "../../src/agent/index.js";
-import { OutcomeUnknownError } from "../../src/index.js";
+import { defineTool, OutcomeUnknownError } from "../../src/index.js";
 import { scriptedModel } from "../../src/testing/index.js";
 import { bank, look, pay, resultsSeen } from "./support.js";
 
@@ -48,6 +48,23 @@ test("cancelling the run starts none of the calls that waited for their turn", a
   await cancelRun(gate, run.runId, lee);
   await gate.recover();
   expect([await statuses(), paid()]).toEqual([["cancelled", "cancelled", "cancelled"], []]);
+});
+
+test.each(["approve", "reject"])("a write that nobody was asked about starts only on a resume: %s", async (verb) => {
+  const { gate, run, resume, paid } = await paused([pay(200), pay(1), pay(300)], { background: true });
+  await gate[verb](run.pending[0], lee);
+  await gate.approve(run.pending[1], lee);
+  await gate.recover();
+  const first = verb === "approve" ? [200] : [];
+  expect(paid()).toEqual(first);
+  expect((await resume()).status).toBe("done");
+  expect(paid()).toEqual([...first, 1, 300]);
+});
+
+test("a write that a worker could take unasked is not proposed ahead", async () => {
+  const tools = [defineTool({ name: "ship", tier: 2, external: true, input: { type: "object" } })];
+  const { statuses } = await paused([pay(200), { tool: "ship" }, pay(300)], { tools });
+  expect(await statuses()).toEqual(["pending"]);
 });
 
 test("a run names the call in doubt that holds the next one back", async () => {

@@ -45,7 +45,7 @@ export async function followAction(
   let action = await waitFrom(context, await current(context, await ledger.find(actionId)), isUnchanged, limits);
   const tool = action.state.status === "approved" && (await toolFor(context, action));
   while (tool) {
-    const { action: left, waitsFor } = await runApproved(context, action, tool);
+    const { action: left, waitsFor } = await runApproved(context, action, tool, true);
     action = left;
     if (waitsFor?.state.status !== "running" || waitsFor.state.external) break;
     await waitFrom(context, waitsFor, isRunning, { signal });

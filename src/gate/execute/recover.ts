@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ActionRecord } from "../../core/action.js";
 import { isLive } from "../../core/lifecycle.js";
+import { awaitsItsRun } from "../../core/order.js";
 import { pauseOver } from "../../core/pause.js";
 import { createMasker } from "../../core/sensitive.js";
 import { backoffMs, isJustified, mayRunAgain, noteNotExecuted, type RetryReason } from "../../core/steps/restart.js";
@@ -26,7 +27,13 @@ type ApprovedRun = Run & {
   waitsFor?: ActionRecord;
 };
 
-export async function runApproved(context: Context, seen: ActionRecord, tool: GatedTool): Promise<ApprovedRun> {
+export async function runApproved(
+  context: Context,
+  seen: ActionRecord,
+  tool: GatedTool,
+  isForRun = false,
+): Promise<ApprovedRun> {
+  if (awaitsItsRun(seen.state) && !isForRun) return { action: seen };
   // This is outside the shared job, so that a caller whose turn has come never joins a job that began too early.
   const waitsFor = seen.state.after && (await finishEarlier(context, seen));
   if (waitsFor) return { action: seen, waitsFor };
