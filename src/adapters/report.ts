@@ -28,14 +28,10 @@ export function hasExecuted({ status }: Pick<Outcome, "status">): boolean {
   return status === "executed" || status === "duplicate";
 }
 
-/** What became of the call, without the details or what the model should do next. */
-export function headlineOf({ message }: Outcome): string {
-  return message.replace(/(?<=\.) .*/s, "");
-}
-
 /** A report for a person, where a framework makes the tool's output its final answer. */
 export function inWords(outcome: Outcome, result: unknown): string {
-  if (!hasExecuted(outcome)) return headlineOf(outcome);
+  // Its first sentence says what became of the call. The rest is for a model.
+  if (!hasExecuted(outcome)) return outcome.message.replace(/(?<=\.) .*/s, "");
   if (result === undefined) return outcome.message;
   return `${outcome.message}\n\n${typeof result === "string" ? result : JSON.stringify(result)}`;
 }

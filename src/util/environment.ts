@@ -1,4 +1,4 @@
-import { McpToolError, messageOf, ToolError } from "./errors.js";
+import { McpToolError, messageOf, OutcomeUnknownError, ToolError } from "./errors.js";
 import { Hider } from "./hider.js";
 import { secretsInVariable } from "./secret-variables.js";
 
@@ -36,8 +36,13 @@ export function maskedError(error: unknown): unknown {
   const message = maskedMessageOf(error);
   const given = resultOf(error);
   const result = maskedDetail(given);
-  if (message === messageOf(error) && Object.is(result, given)) return error;
+  return message === messageOf(error) && Object.is(result, given) ? error : reworded(error, message, result);
+}
+
+/** An error with other words and detail, which is judged as the first would be. */
+export function reworded(error: unknown, message: string, result?: unknown): Error {
   if (error instanceof McpToolError) return Object.assign(new McpToolError(message, result), { cause: error });
+  if (error instanceof OutcomeUnknownError) return new OutcomeUnknownError(message, { cause: error });
   return error instanceof ToolError
     ? new ToolError(message, { result, cause: error })
     : new Error(message, { cause: error });

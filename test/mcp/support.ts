@@ -131,6 +131,7 @@ export async function connect(kind, target, capabilities = {}) {
   const capable = { tools: { listChanged: true }, prompts: {}, resources: {}, completions: {} };
   const discover = { supportedVersions: ["2026-07-28"], capabilities: capable, ttlMs: 0, cacheScope: "private" };
   if (kind === "modern" && target.url) client.setVersionNegotiation({ mode: { pin: "2026-07-28" } });
+  if (kind === "either") client.setVersionNegotiation({ mode: "auto" });
   await client.connect(transport, kind === "modern" && !target.url ? { prior: { kind: "modern", discover } } : {});
   const call = (name, args = {}, options = {}) =>
     client.callTool({ name, arguments: args }, ...(kind === "v1" ? [undefined, options] : [options]));

@@ -164,4 +164,52 @@ describe("different on purpose", () => {
     expect([gated.model, gated.app]).toEqual([direct.model, direct.app.filter(({ preliminary }) => !preliminary)]);
     expect(direct.app.length - gated.app.length).toBe(2);
   });
+
+  const outputOf = ({ app }) => app.parts.find(({ type }) => type === "tool-result").output;
+
+  test("a duplicate's output gains the gate's key, and its result is JSON", async () => {
+    const once = generated({ execute: () => ({ at: new Date(0) }) });
+    const { direct, gated } = await bothWays(gateTools, async (wrap) => (await once(wrap)) && once(wrap));
+    expect([outputOf(direct), outputOf(gated)]).toEqual([
+      { at: new Date(0) },
+      { at: new Date(0).toISOString(), countersign: expect.objectContaining({ status: "duplicate" }) },
+    ]);
+  });
+
+  test("an edited call's result moves under a key, unless it is a plain object", async () => {
+    const { gate, gating } = await bothWays(gateTools, generated({ execute: () => "Paid.", needsApproval: true }));
+    const [{ id, digest }] = (await gate.list()).actions;
+    const edited = await gate.approve(id, { by: "lee", digest, args: { ...ARGS, cents: 1 } });
+    await gate.approve(id, { by: "lee", digest: edited.digest });
+    expect(outputOf(await generated({ execute: paid })(gating))).toEqual({
+      countersign: expect.objectContaining({ message: expect.stringContaining("changed the arguments") }),
+      "countersign.result": "Paid.",
+    });
+  });
+
+  test("a call that copies transformed arguments from the history is held", async () => {
+    const { ledger } = await bothWays(gateTools, async (wrap) => {
+      const { responseMessages } = await generateText(request(wrap, { execute: paid }).options);
+      const args = responseMessages[0].content[0].input;
+      const history = JSON.parse(JSON.stringify(responseMessages).replaceAll('"c1"', '"c0"'));
+      const messages = [...history, { role: "user", content: "Again." }];
+      await generated({ execute: paid }, { prompt: undefined, messages }, { args })(wrap);
+    });
+    expect(await ledger()).toEqual(["executed", "pending"]);
+  });
+
+  test.each([
+    [true, "cancelled"],
+    [false, "pending"],
+  ])("with telemetry %s, approved: false leaves the action %s", async (isEnabled, status) => {
+    const { gate, gating, ledger } = await bothWays(gateTools, async () => {});
+    const wrap = (tools) => gating(tools, { onHold: "interrupt" });
+    const { options } = request(wrap, { execute: paid, needsApproval: true });
+    const { responseMessages, content } = await generateText(options);
+    const denial = { type: "tool-approval-response", approvalId: content.at(-1).approvalId, approved: false };
+    const messages = [...responseMessages, { role: "tool", content: [denial] }];
+    await generateText({ ...options, prompt: undefined, messages, telemetry: { isEnabled } });
+    await gate.recover();
+    await expect.poll(ledger).toEqual(["previewed", status]);
+  });
 });

@@ -23,9 +23,10 @@ export const RESULTS = [
 export async function bothWays(gateTools, scenario) {
   const direct = await scenario((tools) => tools);
   const gate = await openGate({ policy: { ...ALLOW, tools: { refund: { tier: 3 }, inner: { tier: 3 } } } });
-  const gated = await scenario((tools) => gateTools(gate, { session: "chat", tools }));
+  const gating = (tools, more) => gateTools(gate, { session: "chat", tools, ...more });
+  const gated = await scenario(gating);
   const ledger = async () => (await gate.list()).actions.map(({ status }) => status);
-  return { direct, gated, ledger };
+  return { direct, gated, ledger, gate, gating };
 }
 
 /** `statuses` shows that the calls did go through the gate. */

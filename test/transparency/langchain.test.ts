@@ -161,4 +161,25 @@ describe("different on purpose", () => {
     const { direct, gated } = await bothWays(gateTools, invoked({ execute: paid }, { args: { order: 1 } }));
     expect([direct.tool, gated.tool, JSON.parse(toldOf(gated).content).status]).toEqual([[], [], "invalid"]);
   });
+
+  test("a Command that is collected later is not applied", async () => {
+    const messages = [new ToolMessage({ tool_call_id: "c1", content: "Paid." }), new AIMessage("From the tool.")];
+    const once = invoked({ execute: () => new Command({ update: { messages } }) });
+    const { direct, gated } = await bothWays(gateTools, async (wrap) => (await once(wrap)) && once(wrap));
+    const isApplied = ({ app }) => app.messages.some(({ content }) => content === "From the tool.");
+    expect([isApplied(direct), isApplied(gated), JSON.parse(toldOf(gated).content).status]).toEqual([
+      true,
+      false,
+      "duplicate",
+    ]);
+  });
+
+  test("an override of invoke is skipped", async () => {
+    const { direct, gated } = await bothWays(gateTools, (wrap) => {
+      const own = tool(() => "Paid.", { name: "refund", schema: SCHEMA });
+      own.invoke = async () => "Overridden.";
+      return wrap([own])[0].invoke(ARGS);
+    });
+    expect([direct, gated]).toEqual(["Overridden.", "Paid."]);
+  });
 });

@@ -108,11 +108,12 @@ test.for(Object.keys(SERVERS))(
   async (name, context) => {
     const server = SERVERS[name];
     if (server.needsChromium) skipWithout(context, "Chromium", CHROMIUM);
-    // A client of 2026-07-28 has to fall back to the older era to reach these directly.
     const direct = await viewOf(server, "v2", false);
     const results = direct.client.heard.map(([, result]) => result).filter((result) => !("progress" in result));
     expect(results.filter(({ isError, code }) => isError || code)).toHaveLength(server.errors ?? 0);
     expect(direct.server.sent.length).toBeGreaterThan(1);
+    // These speak only the older era, so a client of 2026-07-28 falls back to it when it meets them directly.
+    expect(await viewOf(server, "either", false)).toEqual(direct);
     for (const kind of ["v2", "modern"]) {
       expect(await viewOf(server, kind, true), kind).toEqual(asGated(direct, server, kind === "modern"));
     }

@@ -1,4 +1,5 @@
-import { Agent, MemorySession, Runner, setTraceProcessors, tool, Usage } from "@openai/agents";
+import { Agent, MemorySession, Runner, setTraceProcessors, tool, toolNamespace, Usage } from "@openai/agents";
+import { ToolError } from "countersign";
 import { gateTools } from "countersign/openai-agents";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
@@ -140,7 +141,8 @@ describe("the same with the gate", () => {
 });
 
 describe("different on purpose", () => {
-  const toldOf = ({ model }) => model[1].input.at(-1).output.text;
+  const toldOf = ({ model }, turn = 1) => model[turn].input.at(-1).output.text;
+  const TWICE = [callOf("refund", ARGS), { ...callOf("refund", ARGS), callId: "again" }];
 
   test("a thrown error gives a report, even with errorFunction: null", async () => {
     const { direct, gated } = await bothWays(gateTools, ran({ execute: broken, errorFunction: null }));
@@ -148,10 +150,56 @@ describe("different on purpose", () => {
     expect(toldOf(gated)).toMatch(/"unknown".*db-7/);
   });
 
-  test("an errorFunction's text stands in that report, and what it hides stays hidden", async () => {
-    const { direct, gated } = await bothWays(gateTools, ran({ execute: broken, errorFunction: () => "Try later." }));
-    expect([toldOf(direct), toldOf(gated)]).toEqual(["Try later.", expect.stringMatching(/"unknown".*Try later/)]);
+  test.each([
+    ["an error", broken],
+    ["bare text", () => Promise.reject("No route to db-7.")],
+  ])("an errorFunction's text stands for %s in every report", async (_, execute) => {
+    const scenario = ran({ execute, errorFunction: () => "Try later." }, { calls: TWICE });
+    const { direct, gated } = await bothWays(gateTools, scenario);
+    const report = expect.stringMatching(/"unknown".*Try later/);
+    expect([toldOf(direct), toldOf(gated), toldOf(gated, 2)]).toEqual(["Try later.", report, report]);
     expect(JSON.stringify(gated)).not.toContain("db-7");
+  });
+
+  test("a duplicate has a report beside its result", async () => {
+    const { direct, gated } = await bothWays(gateTools, ran({ execute: paid }, { calls: TWICE }));
+    expect([direct.tool.length, gated.tool.length]).toEqual([2, 1]);
+    expect(JSON.parse(toldOf(gated, 2))).toMatchObject({ status: "duplicate", result: paid() });
+  });
+
+  test("where the output ends the run, the report is words", async () => {
+    const { gated } = await bothWays(gateTools, ran({ execute: broken }, { toolUseBehavior: "stop_on_first_tool" }));
+    expect(gated.app.finalOutput).toBe("It is not known whether refund took effect.");
+  });
+
+  test("rules and approvers see arguments before the schema's transforms", async () => {
+    const { gated, gate } = await bothWays(gateTools, ran({ execute: paid }));
+    expect([(await gate.list()).actions[0].args.cents, gated.tool[0][0].cents]).toEqual([5, 500]);
+  });
+
+  test("a namespaced tool goes by its full name, and is held if the policy has only the short one", async () => {
+    const calls = [{ ...callOf("refund", ARGS), namespace: "crm" }];
+    const inCrm = (wrap) => (tools) => wrap(toolNamespace({ name: "crm", description: "Customers", tools }));
+    const { direct, gate } = await bothWays(gateTools, (wrap) => ran({ execute: paid }, { calls })(inCrm(wrap)));
+    expect([direct.tool.length, (await gate.list()).actions]).toMatchObject([
+      1,
+      [{ tool: "crm.refund", status: "pending" }],
+    ]);
+  });
+
+  test("a result that breaks the outputSchema leaves a write unknown", async () => {
+    const { ledger } = await bothWays(gateTools, ran({ execute: paid, outputSchema: z.object({ id: z.number() }) }));
+    expect(await ledger()).toEqual(["unknown"]);
+  });
+
+  test.each([
+    [null, "failed"],
+    [undefined, "unknown"],
+  ])("a refusal inside a wrapped invoke, with errorFunction %s, is %s", async (errorFunction, status) => {
+    const logged = (each) => ({ ...each, invoke: (...given) => each.invoke(...given) });
+    const execute = () => Promise.reject(new ToolError("Declined."));
+    const scenario = (wrap) => ran({ execute, errorFunction })((tools) => wrap(tools.map(logged)));
+    expect(await (await bothWays(gateTools, scenario)).ledger()).toEqual([status]);
   });
 
   test("bad arguments get the gate's report", async () => {

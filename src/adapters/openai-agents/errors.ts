@@ -11,8 +11,8 @@ import {
   tool as sdkTool,
   withTraceContext,
 } from "@openai/agents";
+import { reworded } from "../../util/environment.js";
 import { CountersignError, messageOf, OutcomeUnknownError, ToolError } from "../../util/errors.js";
-import { isObject } from "../../util/json.js";
 
 export type AnyTool = FunctionTool<unknown, never>;
 export type Details = Parameters<FunctionTool["invoke"]>[2];
@@ -25,13 +25,6 @@ export const PLAIN = plainTool(() => {});
 const OUTCOME_PROMISE = 2;
 const SDK_INVOKE = String(PLAIN.invoke);
 const SDK_ERROR_TEXT = "An error occurred while running the tool.";
-
-/** By what a tool threw, the text that its own `errorFunction` gave for the model. */
-const ownTexts = new WeakMap<object, string>();
-
-export function ownTextFor(error: unknown): string | undefined {
-  return ownTexts.get(error as object);
-}
 
 /**
  * Runs a function tool, and rejects if its `execute` threw. The SDK's `tool()` hides `execute` and turns its error into
@@ -79,8 +72,8 @@ export async function invokeAndRethrow(
     throw new OutcomeUnknownError("It threw an error that the Agents SDK has hidden.");
   } catch (error) {
     const thrown = error instanceof Error ? translated(error) : error;
-    if (ownText !== undefined && isObject(thrown)) ownTexts.set(thrown, ownText);
-    throw thrown;
+    // An `errorFunction` may be there to hide the error's words, and any later report is made from the ledger's.
+    throw ownText === undefined ? thrown : reworded(thrown, ownText || "It threw an error.");
   }
 }
 
@@ -122,7 +115,8 @@ export function requireVisibleErrors(): Promise<void> {
     };
     const tool = plainTool(execute, () => "Hidden.");
     const seen = await invokeAndRethrow(tool, new RunContext(), "{}", {}).catch((error: unknown) => error);
-    if (seen === own || seen instanceof OutcomeUnknownError) return;
+    const { cause } = seen as Error;
+    if (cause === own || cause instanceof OutcomeUnknownError) return;
     throw new CountersignError("invalid_tool", "gateTools: this version of @openai/agents hides a tool's errors.");
   });
   return probe;

@@ -2,9 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import { Agent, type Model, NoopTrace, type RunContext, Runner, Usage, withTraceContext } from "@openai/agents";
 import { messageOf, ToolError } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
-import { sentence } from "../../util/text.js";
-import { type GateAnswer, headlineOf, inWords, reportOf } from "../report.js";
-import { type AnyTool, type Details, ownTextFor, PLAIN } from "./errors.js";
+import { type GateAnswer, inWords, reportOf } from "../report.js";
+import { type AnyTool, type Details, PLAIN } from "./errors.js";
 
 type Guardrails = Pick<AnyTool, "inputGuardrails" | "outputGuardrails">;
 type InputData = Parameters<NonNullable<AnyTool["inputGuardrails"]>[number]["run"]>[0];
@@ -15,8 +14,7 @@ const answers = new WeakMap<object, GateAnswer>();
 const agents = new WeakMap<RunContext, InputData["agent"]>();
 
 /** What the model gets, or with `isFinal` the user. A picture or a file stays one, with the gate's report beside it. */
-export function outputOf(given: GateAnswer, { outputGuardrails = [] }: Guardrails, isFinal: boolean): unknown {
-  const answer = withOwnErrorText(given);
+export function outputOf(answer: GateAnswer, { outputGuardrails = [] }: Guardrails, isFinal: boolean): unknown {
   const { outcome, output, isPlain } = answer;
   if (isPlain && output) return output.value;
   const bare = reportOf({ ...outcome, result: undefined });
@@ -29,16 +27,6 @@ export function outputOf(given: GateAnswer, { outputGuardrails = [] }: Guardrail
   const shown = hasMedia ? [{ type: "text", text: JSON.stringify(bare) }, ...parts] : report;
   answers.set(shown, answer);
   return shown;
-}
-
-/** An `errorFunction` may be there to hide the error's own text. The model must still learn how the call ended. */
-function withOwnErrorText(answer: GateAnswer): GateAnswer {
-  const { outcome, thrown } = answer;
-  const text = ownTextFor(thrown);
-  if (text === undefined) return answer;
-  const advice = outcome.status === "unknown" ? " Do not repeat it or work around it." : "";
-  const message = `${headlineOf(outcome)} ${sentence(text)}${advice}`;
-  return { ...answer, outcome: { ...outcome, message, result: undefined } };
 }
 
 function isPart(part: unknown): part is { type: string } {
