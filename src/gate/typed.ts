@@ -1,4 +1,5 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
+import type { OutcomeCode } from "../core/action.js";
 import type { Outcome } from "../core/outcome.js";
 import type { AnyTool } from "../tools/define.js";
 import type { AsJson } from "../tools/results/types.js";
@@ -15,12 +16,32 @@ export interface TypedGate<Results> extends Gate {
 }
 
 /**
- * Once `status` is `executed` or `duplicate`, `result` is the tool's. With the code `result_truncated` it is a stub
- * instead, and only an `output` schema checks one that came from `reconcile`, `settle` or `resolve`.
+ * Once `status` is `executed` or `duplicate`, `result` is the tool's, or a stub if `code` is `result_truncated`. Only an
+ * `output` schema checks one that came from `reconcile`, `settle` or `resolve`.
  */
 export type TypedOutcome<Result> =
-  | (Omit<Outcome, "status" | "result"> & { status: "executed" | "duplicate"; result?: Exclude<Result, undefined> })
+  | Executed<Exclude<OutcomeCode, "result_truncated">, Exclude<Result, undefined>>
+  | (Executed<"result_truncated", Stub<Result>> & { code: "result_truncated" })
   | (Omit<Outcome, "status"> & { status: Exclude<Outcome["status"], "executed" | "duplicate"> });
+
+type Executed<Code, Result> = Omit<Outcome, "status" | "code" | "result"> & {
+  status: "executed" | "duplicate";
+  code?: Code;
+  result?: Result;
+};
+
+type StubFields = { truncated: true; bytes: number; sha256: string; start: string };
+
+/** It lacks an object's fields, so `result?.field` can be read with no look at `code`. */
+type Stub<Result> = StubFields & { [Field in Exclude<FieldsOf<Result>, keyof StubFields>]?: never };
+
+type FieldsOf<Result> = Result extends readonly unknown[]
+  ? never
+  : Result extends object
+    ? string extends keyof Result
+      ? never
+      : keyof Result
+    : never;
 
 /** It leaves out a tool whose name is not a literal. */
 export type ResultsOf<Tools extends readonly AnyTool[]> = {

@@ -20,7 +20,7 @@ type Same<Left, Right> = (<T>() => T extends Left ? 1 : 2) extends <T>() => T ex
 type Json = Exclude<Outcome["result"], undefined>;
 declare function resultOf<Given extends Outcome>(
   outcome: Promise<Given>,
-): Exclude<(Given & { status: "executed" })["result"], undefined>;
+): Exclude<(Exclude<Given, { code: "result_truncated" }> & { status: "executed" })["result"], undefined>;
 declare function is<Wanted>(): <Got>(got: Got, ...same: Same<Got, Wanted> extends true ? [] : [never]) => void;
 
 declare const pool: pg.Pool;
@@ -165,6 +165,11 @@ plain.addTools([...tools, explicit]);
 is<Outcome>()(await (await createGate()).propose(call("zod")));
 const inline = await createGate({ tools: [defineTool({ name: "inline", input, execute: ({ order }) => order })] });
 is<string>()(resultOf(inline.propose(call("inline"))));
+const text = await inline.propose(call("inline"));
+// @ts-expect-error: it may be the stub of a result that was too large to keep
+if (text.status === "duplicate") text.result?.trim();
+if (text.status === "duplicate" && text.code !== "result_truncated") text.result?.trim();
+if (text.status === "duplicate" && text.code === "result_truncated") is<string | undefined>()(text.result?.start);
 
 // A library must be able to declare what it exports.
 export { gate, narrower, outcome, rich, zod };
