@@ -121,7 +121,7 @@ function portable(schema: Json, relink: (reference: string) => string | undefine
       result[keyword] = Object.fromEntries(allowed.map(([key, item]) => [key, each(item)]));
     }
   }
-  return withLengthInWords(result);
+  return withChoicesInWords(withLengthInWords(result));
 }
 
 /** Gemini adds up the bounds of all a tool's lists, and refuses it past a total that it does not publish. */
@@ -134,4 +134,13 @@ function withLengthInWords(schema: JsonObject): JsonObject {
   if (bounds.length === 0) return schema;
   const description = [rest.description, `Number of items: ${bounds.join(", ")}.`].filter(Boolean).join("\n");
   return { ...rest, ...(minItems === 1 && { minItems }), description };
+}
+
+/** Kimi takes no more values in an `enum`. */
+const MOST_CHOICES = 1000;
+
+function withChoicesInWords(schema: JsonObject): JsonObject {
+  const { enum: choices, ...rest } = schema;
+  if (!Array.isArray(choices) || choices.length <= MOST_CHOICES) return schema;
+  return { ...rest, description: [rest.description, `One of: ${JSON.stringify(choices)}.`].filter(Boolean).join("\n") };
 }

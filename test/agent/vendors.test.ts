@@ -21,6 +21,7 @@ const AWKWARD = {
   sibling: fields({ from: TEXT, to: { $ref: "#/properties/from" } }),
   long: fields({ rows: { type: "array", items: TEXT, maxItems: 1000 } }),
   many: fields(Object.fromEntries([..."abcdefghij"].map((key) => [key, { type: "array", maxItems: 100 }]))),
+  codes: fields({ code: { type: "string", enum: Array.from({ length: 1001 }, (_, n) => `c${n}`) } }),
   zod: z.object({ point: z.tuple([z.number(), z.number()]), ids: z.array(z.string()).max(5000) }),
 };
 
@@ -70,6 +71,22 @@ test.for(Object.keys(VENDORS))("%s accepts a run with all of GitHub's tools, acr
   const learned = ["DeepSeek", "Kimi"].includes(name) ? 2 : 0;
   expect(mock.refusals).toEqual(Array(learned).fill(expect.stringContaining("reasoning_content")));
   expect((await storedTurns(other, paused.runId)).map(({ native }) => native)).toEqual(mock.issued);
+});
+
+test.each([
+  ["DeepSeek", 129],
+  ["Kimi", 129],
+  ["Gemini", 513],
+])("%s's refusal of %i tools says what to do, and nothing runs", async (name, count) => {
+  const { provider, check } = VENDORS[name];
+  const tools = Array.from({ length: count - 2 }, (_, n) =>
+    defineTool({ name: `t${n}`, input: fields({}), execute() {} }),
+  );
+  const { gate, paid } = await bank({ tools });
+  const mock = await mockProvider(provider, [{ calls: [pay(1)] }], { check });
+  const { code, reason } = await runAgent({ gate, task: "Pay.", ...mock.options });
+  expect([code, paid()]).toEqual(["model_error", []]);
+  expect(reason).toMatch(new RegExp(`${provider}:.* refuses ${count} tools.*fewer`));
 });
 
 const user = { role: "user", content: "Go." };

@@ -27,6 +27,9 @@ const PROVIDERS = new Map<string, Provider>([
   ["gemini", { connect: gemini, keys: ["GEMINI_API_KEY", "GOOGLE_API_KEY"] }],
 ]);
 
+/** Servers of one protocol have different limits, and a local one has none, so only the first request can tell. */
+const TOO_MANY_TOOLS = /too many (tools|functions)|(max of|at most) \d+ (tools|function)|'tools': array too long/i;
+
 export function providerOf(name: string): string {
   return name.split(":", 1)[0] ?? "";
 }
@@ -71,6 +74,10 @@ export async function openModel(
         if (key && key.length >= 8 && message.includes(key)) error.message = message.replaceAll(key, "[the key]");
         const blamed = error.status === 400 ? clip(toolsBlamedBy(message, request.tools).join(" or "), 200) : "";
         if (blamed) error.message = `The provider refuses the tool ${blamed}: ${messageOf(error)}`;
+        else if (error.status === 400 && TOO_MANY_TOOLS.test(message)) {
+          const remedy = "Start a run with fewer, by its `tools` or the policy's `allow`.";
+          error.message = `${name} refuses ${request.tools.length} tools in one request. ${remedy} ${messageOf(error)}`;
+        }
         if (error.status !== 401) throw error;
         const cause = key === undefined ? "No key was sent." : "The key was refused.";
         throw new Error(`${sentence(messageOf(error))} ${cause} ${advice}`);
