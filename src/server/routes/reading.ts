@@ -7,12 +7,10 @@ import { requireSameRights } from "../auth/callers.js";
 import { QUOTAS } from "../auth/quotas.js";
 import { narrow, narrowActions, readByTenant, tenantFor, viewFor } from "../auth/scope.js";
 import type { Caller } from "../auth/token-store.js";
-import { jsonBytes, largeJson, readInTurn, type TokenRequest } from "../large-replies.js";
+import { jsonBytes, largeJson, MOST_PAGE_CHARACTERS, readInTurn, type TokenRequest } from "../large-replies.js";
 import { json } from "../problem.js";
 import { ANY_TOKEN, PEOPLE, type RouteCall, route, WITH_REQUESTER } from "../route.js";
 import { answers, nameFilters, params } from "../schemas.js";
-
-const MOST_PAGE_CHARACTERS = 4 * 1024 * 1024;
 
 const selection = { status: params.statuses, ...nameFilters, wouldHave: params.wouldHave };
 const { ref, requester, search, order, cursor } = inputs.list.shape;
