@@ -3,6 +3,7 @@ export type { Seal } from "./audit/seal.js";
 export type { Verification } from "./audit/verify.js";
 export type { OutcomeCode, Preview, Principal, Tier, WouldHave } from "./core/action.js";
 export type { Stage } from "./core/approvers.js";
+export type { GrantTerms } from "./core/grants.js";
 export type { Status } from "./core/lifecycle.js";
 export type { Notice } from "./core/notices.js";
 export type { Claim, Outcome } from "./core/outcome.js";
@@ -15,6 +16,8 @@ export type {
   EventFilter,
   Gate,
   GateOptions,
+  Grant,
+  GrantFilter,
   LimitView,
   PauseView,
   Proposal,

@@ -173,6 +173,11 @@ export const OUTCOME_CODES: Table<OutcomeCode, Outcome["status"]> = {
     cause: "The tool's schema now gives other arguments than were approved, or an edit turned out to be a repeat.",
     mend: `${REVIEW_AGAIN} One that was never held is denied: propose it again.`,
   },
+  grant_ended: {
+    with: ["pending"],
+    cause: "A grant approved it, and no longer covered it when it came to start.",
+    mend: "Approve it by itself, naming its new digest.",
+  },
   approvers_changed: {
     with: ["pending", "denied"],
     cause: "The policy now needs votes that the action lacks. It keeps those that still count.",
@@ -263,6 +268,11 @@ export const ERROR_CODES: Table<ErrorCode, number> = {
     with: [403],
     cause: "The proposer tried to approve or resolve their own action.",
     mend: "Have someone else decide, or set `approval.self`.",
+  },
+  grant_refused: {
+    with: [422],
+    cause: "The policy allows no such grant, it would cover nothing, or an expression is faulty. No vote was cast.",
+    mend: "Correct the terms, or approve without a grant.",
   },
   out_of_turn: {
     with: [409],
@@ -564,10 +574,12 @@ export const SUGGESTIONS: Table<Suggestion["status"]> = {
 };
 
 export const NOTICES: Record<Notice["type"], string> = {
-  held: "An action needs a person: it is new, or an edit or a change needs new votes.",
+  held: "An action needs a person: it is new, its next stage has opened, or an edit or a change needs new votes.",
   decided: "It got its last vote, or was rejected, cancelled or resolved. `by` says by whom.",
   expired: "Its time ran out before it ran.",
   unknown: "A write may or may not have happened.",
+  granted: "`by` made the grant `grant`. Each call that it approves is announced as `decided`, with `grant`.",
+  revoked: "`by` ended the grant `grant`.",
   contradicted:
     "Late news conflicts with how an action was recorded. Look for a second effect or a missing one, then run `countersign acknowledge`.",
 };
@@ -575,6 +587,8 @@ export const NOTICES: Record<Notice["type"], string> = {
 export const EVENTS: Record<LedgerEvent["type"], string> = {
   proposed: "The action was made, and judged.",
   voted: "A person approved it.",
+  granted: "A person made a grant from it.",
+  revoked: "That grant was ended.",
   edited: "A person changed its arguments.",
   reopened: "It went back to `pending`.",
   rejected: "A person refused it.",

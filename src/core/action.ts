@@ -27,6 +27,7 @@ export type OutcomeCode =
   | "basis_changed"
   | "edit_changed"
   | "approvers_changed"
+  | "grant_ended"
   | "tool_error"
   | "timeout"
   | "lease_lapsed"
@@ -92,6 +93,33 @@ export interface Vote {
   at: number;
   /** It is the requester's confirmation, and meets no other demand. */
   requester?: boolean;
+  /** A grant cast it. `amount` is what the call adds to that grant's sum, as an exact decimal. */
+  grant?: { id: string; amount?: string };
+}
+
+/** A standing approval. It is kept in the action that its granter was voting on, so the log vouches for it. */
+export interface GrantRecord {
+  id: string;
+  by: string;
+  roles: string[];
+  createdAt: number;
+  expiresAt: number;
+  /** Whether it covers the plain hold of tier 3. */
+  plain: boolean;
+  /** The `ask` rules that it covers, each with the digest of its text at the time. */
+  rules: { name: string; digest: string }[];
+  uses?: number;
+  /** An exact decimal. */
+  max?: string;
+  /** It was made with one of the server's tokens. */
+  withToken?: boolean;
+  revoked?: { by: string; at: number };
+}
+
+/** A grant's expressions. They may quote anything, so they are content. */
+export interface GrantExpressions {
+  when?: string;
+  sum?: string;
 }
 
 export interface Verdict {
@@ -228,6 +256,8 @@ export interface ActionState {
   observed?: Observed | null;
   hold?: Hold;
   votes?: Vote[];
+  /** The grants that were made with its votes, oldest first. */
+  grants?: GrantRecord[];
   /** Present once it has gone back to `pending`: how often that voided its votes. */
   reopenings?: number;
   /** It has been reopened because its preview, which names no basis, had changed. */
@@ -303,6 +333,8 @@ export interface ActionContent {
   explanation?: Explanation;
   /** The words that would have gone with its `wouldHave`. */
   observedDetail?: string | null;
+  /** By the id of each of its `grants`. */
+  grantExpressions?: Record<string, GrantExpressions>;
   /** The latest note from an approver. */
   note?: string;
   /** The outside system's name for a deferred action. */

@@ -79,7 +79,7 @@ export function isMeterMisdated({ counters, now }: Pick<World, "counters" | "now
 /** The counter without the charges that have left its window, and without the given action's own. */
 export function counterWithout(
   world: Pick<World, "counters" | "now"> & Partial<Pick<World, "requests">>,
-  meter: Meter,
+  meter: Pick<Meter, "windowMs">,
   id: string,
   own: ActionRecord | undefined,
 ): Counter {
@@ -189,6 +189,25 @@ function hasSameContext(before: Projection | undefined, after: Projection): bool
   return was === is || after.state.erased === true || sameJson(was ?? {}, is ?? {});
 }
 
+/** A grant has no meter, since it counts only the calls that it approved. */
+export function grantCounters(id: string): { calls: string; sums: string } {
+  return { calls: `grant:${id}:calls`, sums: `grant:${id}:sums` };
+}
+
+/** A grant is charged as a limit is, for as long as its vote stands. */
+function grantCharges(action: Projection | undefined): Charge[] {
+  const grant = action?.state.votes?.[0]?.grant;
+  if (!action || !grant) return [];
+  const counters = grantCounters(grant.id);
+  const amounts = { calls: "1", sums: grant.amount };
+  return (["calls", "sums"] as const).flatMap((by) => {
+    const amount = amounts[by];
+    return amount !== undefined && isCounted(action.state.status, by)
+      ? { counter: counters[by], amount, at: null }
+      : [];
+  });
+}
+
 type Recharged = { charges: Charge[] } & Required<Pick<Writes, "counters" | "dequeue" | "enqueue">>;
 
 /** Moves every counter from what `world.action` was charged to what `after` owes. Doing it again changes nothing. */
@@ -222,6 +241,15 @@ export function recharge(world: World, after: Projection): Recharged {
     }
     queue(result.dequeue, paid);
     queue(result.enqueue, owed);
+  }
+
+  const [paid, owed] = [grantCharges(before), grantCharges(after)];
+  result.charges.push(...owed);
+  for (const { counter: id, amount } of [...paid, ...owed]) {
+    const [wasPaid, isOwed] = [paid, owed].map((charges) => charges.some(({ counter }) => counter === id));
+    if (wasPaid === isOwed) continue;
+    const counter = counterWithout(world, {}, id, before);
+    result.counters.push(isOwed ? { ...counter, total: new Big(counter.total).plus(amount).toFixed() } : counter);
   }
   return result;
 }

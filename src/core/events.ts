@@ -7,6 +7,8 @@ import type { PauseScope } from "./pause.js";
 export type EventType =
   | "proposed"
   | "voted"
+  | "granted"
+  | "revoked"
   | "edited"
   | "reopened"
   | "rejected"
@@ -30,6 +32,8 @@ export type EventType =
 export interface Change {
   type: EventType;
   by?: string;
+  /** The grant that it makes or revokes. */
+  grant?: string;
   state: Partial<ActionState> & { status: Status };
   content?: Partial<ActionContent>;
 }
@@ -83,17 +87,22 @@ export interface SealedEvent<Body extends EventBody = EventBody> {
   hash: string;
 }
 
+/** The grant that an event makes, uses or revokes. */
+export function grantIn({ type, grant, state }: ActionEventBody): string | undefined {
+  return type === "proposed" ? state.votes?.[0]?.grant?.id : grant;
+}
+
 export type Projection = Pick<ActionRecord, "state" | "content">;
 
 export function seal(
   place: Place & { actionId: string },
-  { type, by, state, content }: Change,
+  { type, by, grant, state, content }: Change,
   salt: string,
 ): SealedEvent<ActionEventBody> {
   const contentText = content ? JSON.stringify({ salt, ...content }) : null;
   const contentDigest = contentText === null ? undefined : sha256(contentText);
   const { tenant, session, index, prev, at, actionId } = place;
-  return sealBody({ tenant, session, index, prev, at, actionId, type, by, state, contentDigest }, contentText);
+  return sealBody({ tenant, session, index, prev, at, actionId, type, by, grant, state, contentDigest }, contentText);
 }
 
 export function sealBody<Body extends EventBody>(body: Body, contentText: string | null): SealedEvent<Body> {
@@ -101,8 +110,15 @@ export function sealBody<Body extends EventBody>(body: Body, contentText: string
   return { body, bodyText, contentText, hash: sha256(bodyText) };
 }
 
-/** Notes on an action that has ended. They leave `updatedAt` alone, since time windows count from it. */
-const NOTES: readonly EventType[] = ["late_success", "late_failure", "late_acceptance", "acknowledged"];
+/** Notes on an action, which may have ended. They leave `updatedAt` alone, since time windows count from it. */
+const NOTES: readonly EventType[] = [
+  "late_success",
+  "late_failure",
+  "late_acceptance",
+  "acknowledged",
+  "granted",
+  "revoked",
+];
 
 /** The action after one more event. `before` is undefined for its first event, which sets every required field. */
 export function evolve(

@@ -93,6 +93,21 @@ export function inverseIdentity(actionId: string): string {
   return `undo:${actionId}`;
 }
 
+/** The key under which an action is filed while it has a grant for calls like this one. */
+export function grantIdentity(
+  call: Pick<ActionState, "tenant" | "session" | "gate" | "principal" | "tool" | "scope">,
+): string {
+  return keyMaker(call)("grant", JSON.stringify([call.gate, call.principal.id, call.tool, call.scope]));
+}
+
+/** The keys under which a rejected action is filed for good, by its arguments and its item, so that no grant runs it. */
+export function rejectionIdentities(action: SessionScope & Pick<ActionState, "identity" | "proposedCall">): string[] {
+  const { identity, proposedCall } = action;
+  const inSession = keyMaker(action);
+  const byArguments = distinct([identity?.call, proposedCall]).map((call) => inSession("rejected", call));
+  return identity?.key === undefined ? byArguments : [...byArguments, short(`rejected ${identity.key}`)];
+}
+
 /** The key under which a deferred action is filed by the outside system's name for it. */
 export function refIdentity(ref: string): string {
   return short(JSON.stringify(["ref", ref]));

@@ -1,10 +1,10 @@
 import type { Approvers } from "./action.js";
 import { isForAnyone, neededNow } from "./approvers.js";
-import type { ActionEventBody, EventBody, Projection } from "./events.js";
+import { type ActionEventBody, type EventBody, grantIn, type Projection } from "./events.js";
 import type { Status } from "./lifecycle.js";
 import { iso } from "./views.js";
 
-export const NOTICE_TYPES = ["held", "decided", "expired", "unknown", "contradicted"] as const;
+export const NOTICE_TYPES = ["held", "decided", "expired", "unknown", "contradicted", "granted", "revoked"] as const;
 
 /** A change that a person may want to hear of. It quotes no argument, preview or result. */
 export interface Notice {
@@ -22,8 +22,10 @@ export interface Notice {
   onBehalfOf?: string;
   /** With `held`, unless any one approver will do: who is asked now. Each stage is announced as it opens. */
   needs?: Approvers[];
-  /** Who decided. */
+  /** Who decided, granted or revoked. */
   by?: string;
+  /** The grant that was made or revoked, or that decided. */
+  grant?: string;
   expiresAt?: string;
 }
 
@@ -34,6 +36,7 @@ export function noticeOf({ body, hash }: { body: EventBody; hash: string }, acti
   const { tool, principal, onBehalfOf, hold } = action.state;
   const type = contradiction ? "contradicted" : typeOf(body);
   if (!type) return undefined;
+  const grant = grantIn(body);
   const { actionId, tenant, session, by } = body;
   const { approvers = [] } = body.state.hold ?? hold ?? {};
   return {
@@ -49,13 +52,15 @@ export function noticeOf({ body, hash }: { body: EventBody; hash: string }, acti
     ...(onBehalfOf !== undefined && { onBehalfOf }),
     ...(type === "held" && !isForAnyone(approvers) && { needs: neededNow(approvers, votes) }),
     ...(type === "decided" && { by }),
+    ...(grant !== undefined && { grant, by: votes[0]?.by ?? by }),
     ...(type === "held" && hold && { expiresAt: iso(hold.expiresAt) }),
   };
 }
 
-function typeOf({ type: event, state: { status, endedBy, hold } }: ActionEventBody): Notice["type"] | undefined {
+function typeOf({ type: event, state: { status, endedBy, hold, votes } }: ActionEventBody): Notice["type"] | undefined {
+  if (event === "granted" || event === "revoked") return event;
   // An external action that is allowed starts as `approved`, and nobody has decided it.
-  if (event === "redated" || (event === "proposed" && status === "approved")) return undefined;
+  if (event === "redated" || (event === "proposed" && status === "approved" && !votes?.length)) return undefined;
   if (event === "expired" || event === "unknown") return event;
   if (status === "approved" || endedBy !== undefined) return "decided";
   return status === "pending" && (event !== "voted" || hold) ? "held" : undefined;

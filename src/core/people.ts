@@ -8,6 +8,11 @@ export function requesterOf({ onBehalfOf, principal }: { onBehalfOf?: string; pr
   return onBehalfOf ?? principal.id;
 }
 
+/** Whether the person asked for the action, so that their vote is no second opinion on it. */
+export function isProposer(action: Parameters<typeof requesterOf>[0], by: string): boolean {
+  return isSamePerson(by, action.principal.id) || isSamePerson(by, requesterOf(action));
+}
+
 // Upper case first, since some letters have two lower-case forms.
 function plainName(name: string): string {
   return name.normalize("NFKC").trim().toUpperCase().toLowerCase();

@@ -6,7 +6,7 @@ import { contradictionEntry } from "./contradiction.js";
 import { afterWrite, owesDelivery } from "./delivery.js";
 import { type Change, evolve, seal } from "./events.js";
 import { changesResults, factsAreCurrent, factsFrom } from "./facts.js";
-import { refIdentity } from "./identity.js";
+import { refIdentity, rejectionIdentities } from "./identity.js";
 import { hasHappened, isHeld, isLive, isLiveOrExecuted, mayBecome, type Status } from "./lifecycle.js";
 import { MEMENTOS } from "./memento.js";
 import type { Session, World, Writes } from "./step.js";
@@ -63,6 +63,7 @@ export function record(world: World, change: Change, create?: NewAction): Record
   }
   if (change.content?.memento !== undefined) writes.entries = [...(writes.entries ?? []), MEMENTOS.remove(actionId)];
   if (change.content?.ref !== undefined) writes.link = [{ identity: refIdentity(change.content.ref), actionId }];
+  if (change.type === "rejected") writes.link = rejectionIdentities(state).map((identity) => ({ identity, actionId }));
   if (change.state.contradiction !== undefined) writes.entries = [...(writes.entries ?? []), contradictionEntry(state)];
   return { value: action, writes };
 }

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../util/json.js";
-import type { Approvers, Period, Principal, Scope, Tier } from "./action.js";
+import type { Approvers, GrantExpressions, Period, Principal, Scope, Tier } from "./action.js";
 
 /** What an action says about itself. A limit's `when`, `by` and `sum` see only this, so that history can be measured again. */
 export interface Call {
@@ -120,6 +120,15 @@ export interface Limit extends Measures {
   approvers?: Approvers[];
 }
 
+/** What a policy with `approval.grants` says of them. */
+export interface GrantRules {
+  longestMs: number;
+  /** Of each enforced `ask` rule, by name. It changes with anything that could change what the rule matches or asks. */
+  digests: ReadonlyMap<string, string>;
+  /** Throws, and names the expression, if one does not compile. */
+  measures(expressions: GrantExpressions): Measures;
+}
+
 /** The part of a policy that the pure steps apply. */
 export interface Rulebook {
   name: string;
@@ -135,6 +144,7 @@ export interface Rulebook {
   repeatWindowMs?: number;
   approval: { expiresMs: number; self: boolean };
   recovery: { attempts: number; backoffMs: number; withinMs: number };
+  grants?: GrantRules;
   facts?: FactBook;
   rules: Rule[];
   limits: Limit[];

@@ -2,6 +2,7 @@ import type { ActionRecord } from "./action.js";
 import type { CounterRequests } from "./counter-requests.js";
 import type { DeliveryMark } from "./delivery.js";
 import type { SealedEvent } from "./events.js";
+import type { Lookups } from "./lookups.js";
 import type { Pause } from "./pause.js";
 import type { Calendar, FactBook, Facts, Measures, MeterDefinition } from "./rulebook.js";
 
@@ -165,6 +166,7 @@ export interface World extends Snapshot {
   jumpedAt: number;
   meters: Meter[];
   requests: CounterRequests;
+  lookups: Lookups;
   pause: Pause | undefined;
   factBook?: FactBook;
   facts: Facts;

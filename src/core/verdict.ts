@@ -32,6 +32,8 @@ export interface Judgement {
   explanation?: Explanation;
   /** Whom to ask, if the decision is `ask`. */
   approvers: Approvers[];
+  /** The rules that ask, where nothing else does but tier 3. Only such a call can have a grant's vote. */
+  grantable?: string[];
   /** The shortest wait that the rules which ask allow. */
   expiresMs?: number;
   observation?: Observation;
@@ -103,6 +105,7 @@ export function judge({ tier }: Call, findings: readonly Finding[], limits: Expl
     detail: decision === "allow" ? undefined : grounds.map(({ detail }) => detail).join(" "),
     explanation: rules.length + limits.length > 0 ? { rules, limits } : undefined,
     approvers: decision === "ask" ? combineApprovers(grounds.flatMap(({ approvers }) => approvers ?? [undefined])) : [],
+    grantable: decision === "ask" && tier < 4 ? onlyRules(saying("ask")) : undefined,
     expiresMs: decision === "ask" ? shortestWait(grounds) : undefined,
   });
 
@@ -116,6 +119,10 @@ export function judge({ tier }: Call, findings: readonly Finding[], limits: Expl
     return conclude("ask", [{ then: "ask", detail: "A tier 3 tool needs a person unless a rule allows the call." }]);
   }
   return conclude("allow", allows);
+}
+
+function onlyRules(asks: readonly Finding[]): string[] | undefined {
+  return asks.every(({ code }) => code === "rule") ? asks.flatMap(({ name }) => name ?? []) : undefined;
 }
 
 function shortestWait(asks: readonly Finding[]): number | undefined {

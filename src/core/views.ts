@@ -15,7 +15,8 @@ import type {
 } from "./action.js";
 import { type Stage, stagesOf } from "./approvers.js";
 import { describeContradiction } from "./contradiction.js";
-import type { EventType, Projection, SealedEvent } from "./events.js";
+import { type ActionEventBody, type EventType, grantIn, type Projection, type SealedEvent } from "./events.js";
+import { describeGrant } from "./grant-words.js";
 import type { Status } from "./lifecycle.js";
 import { createMasker, type Masker, maskerFor, maskPreview, UNMASKED } from "./sensitive.js";
 
@@ -86,8 +87,10 @@ export interface Action extends ContentView {
   approvers?: Approvers[];
   /** The same by stage, with how far each has come. */
   stages?: Stage[];
-  /** `requester` marks the requester's confirmation. */
-  votes: { by: string; roles: string[]; at: string; requester?: boolean }[];
+  /** `requester` marks the requester's confirmation, and `grant` names the grant that voted for `by`. */
+  votes: { by: string; roles: string[]; at: string; requester?: boolean; grant?: string }[];
+  /** The ids of the grants that were made with its votes. */
+  grants?: string[];
   /** Who rejected, cancelled or resolved it. */
   endedBy?: string;
   /** Who claimed the latest attempt of an external action. */
@@ -129,6 +132,8 @@ export interface LedgerEvent extends ContentView {
   status?: Status;
   code?: OutcomeCode;
   by?: string;
+  /** The grant that it makes, uses or revokes, and who made that. With `granted`, `covers` says what it covers. */
+  grant?: { id: string; by: string; covers?: string };
   actionId?: string;
   tool?: string;
   tenant?: string;
@@ -181,9 +186,10 @@ export function viewAction(action: Projection, reveal = false, others?: Hider): 
       : undefined,
     approvers: state.hold?.approvers.length ? state.hold.approvers : undefined,
     stages: state.hold?.approvers.length ? stagesOf(state.hold.approvers, state.votes ?? []) : undefined,
-    votes: (state.votes ?? []).map(({ by, roles, at, requester }) =>
-      withoutUndefined({ by, roles, at: iso(at), requester }),
+    votes: (state.votes ?? []).map(({ by, roles, at, requester, grant }) =>
+      withoutUndefined({ by, roles, at: iso(at), requester, grant: grant?.id }),
     ),
+    grants: state.grants?.map(({ id }) => id),
     endedBy: state.endedBy,
     claimedBy: state.claimedBy?.at(-1),
     settledBy: state.settledBy,
@@ -229,6 +235,7 @@ export function viewEvent(
     status: body.state.status,
     code: body.state.code ?? undefined,
     by,
+    grant: viewGrantIn(body, action, mask),
     actionId,
     tool: action?.state.tool,
     tenant,
@@ -239,6 +246,14 @@ export function viewEvent(
     prev,
     hash,
   });
+}
+
+function viewGrantIn(body: ActionEventBody, source: Projection | undefined, mask: Masker): LedgerEvent["grant"] {
+  const id = grantIn(body);
+  if (id === undefined) return undefined;
+  const grant = body.state.grants?.find((each) => each.id === id);
+  const covers = grant && source && body.type === "granted" ? mask.quoted(describeGrant({ grant, source })) : undefined;
+  return withoutUndefined({ id, by: (grant ?? body.state.votes?.[0])?.by ?? "", covers });
 }
 
 function alsoHiding(mask: Masker, others: Hider | undefined): Masker {

@@ -9,6 +9,7 @@ import type { Tool } from "../tools/define.js";
 import { LONGEST_TIMER_MS, SECOND } from "../util/duration.js";
 import { callback, parseInput } from "../util/problems.js";
 import { acknowledge, approve, decline, resolve } from "./approve/decide.js";
+import { listGrants, previewGrant, revoke } from "./approve/grants.js";
 import type { Context } from "./context.js";
 import { claim, renew, settle } from "./execute/elsewhere.js";
 import { rollback } from "./execute/rollback.js";
@@ -62,6 +63,9 @@ export function buildGate(context: Context): Gate {
       return remove;
     },
     approve: onAction("approve", inputs.approval, approve),
+    previewGrant: onAction("previewGrant", inputs.grantPreview, previewGrant),
+    grants: (filter = {}) => afterSweep(() => listGrants(context, parseInput(inputs.grants, filter, "grants"))),
+    revoke: onAction("revoke", inputs.cancellation, revoke),
     reject: onAction("reject", inputs.rejection, decline.bind(null, "rejected")),
     cancel: onAction("cancel", inputs.cancellation, decline.bind(null, "cancelled")),
     // Not tracked: `close` does not wait for someone who is only waiting.

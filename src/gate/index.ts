@@ -1,4 +1,5 @@
 // All that the gate exports. Nothing outside this folder imports any other file in it.
+export { type Grant, type GrantFilter, noSuchGrant } from "./approve/grants.js";
 export { inputs } from "./inputs.js";
 export { chooseLedger, dataFolderOf, storeLocation } from "./ledger/location.js";
 export { createGate, emitWarning, openGate } from "./open.js";

@@ -5,10 +5,10 @@ import { MOST_EARLIER } from "../core/order.js";
 import { isTimeZone } from "../policy/calendar.js";
 import { isPool } from "../store/url.js";
 import { LONGEST_TIMER_MS } from "../util/duration.js";
-import { name } from "../util/fields.js";
+import { name, positive } from "../util/fields.js";
 import { isNameOrGlob } from "../util/globs.js";
 import { isObject } from "../util/json.js";
-import { callback, oneOf, strictObject } from "../util/problems.js";
+import { callback, duration, oneOf, strictObject } from "../util/problems.js";
 import { toMillis } from "../util/time.js";
 import type { Time } from "./types.js";
 
@@ -29,6 +29,37 @@ const toolGlob = name
   .refine(isNameOrGlob, `must be one tool's name, or a glob such as "send_*"`)
   .refine((glob) => (glob.match(/[*{]/g) ?? []).length <= 3, "may hold at most three of * and {");
 const pauseScope = { by: name, tenant: name.optional(), tool: toolGlob.optional() };
+
+const AMOUNT = "must be a number above zero, with no separators";
+const expression = z
+  .string()
+  .max(1000)
+  .regex(/\S/, "must not be blank")
+  .refine((text) => text.isWellFormed(), "must be well-formed text")
+  .optional();
+const grant = strictObject({
+  for: z.string("must say how long the grant lasts, such as 1h").pipe(duration),
+  when: expression,
+  uses: positive.optional(),
+  sum: expression,
+  max: z
+    .union(
+      [
+        z.number().positive(AMOUNT).max(Number.MAX_SAFE_INTEGER, AMOUNT),
+        z
+          .string()
+          .max(40, AMOUNT)
+          .regex(/^(?=.*[1-9])\d+(\.\d+)?$/, AMOUNT),
+      ],
+      AMOUNT,
+    )
+    .optional(),
+})
+  .refine(({ sum, max }) => sum === undefined || max !== undefined, { path: ["sum"], error: "needs a max" })
+  .refine(({ sum, max }) => max === undefined || sum !== undefined, {
+    path: ["max"],
+    error: "needs a sum, such as args.amount. To count calls, give uses",
+  });
 
 /** What the programmer passes to each method. Fields that a model fills in are read later, and never throw. */
 export const inputs = {
@@ -73,8 +104,12 @@ export const inputs = {
     digest: z.string().optional(),
     args: z.unknown().optional(),
     input: z.unknown().optional(),
+    grant: grant.optional(),
     asRequester: flag,
+    withToken: flag,
   }),
+  grantPreview: strictObject({ by: name, roles, grant }),
+  grants: strictObject({ tenant: name.optional(), since: time }),
   rejection: strictObject({ by: name, roles, note }),
   cancellation: strictObject({ by: name }),
   wait: strictObject({ timeoutMs, signal, isConnected: callback.optional() }),

@@ -3,6 +3,7 @@ import type { LedgerReader } from "../store/store.js";
 import type { Tool } from "../tools/define.js";
 import { CountersignError } from "../util/errors.js";
 import { heldSchema } from "./approve/contract.js";
+import { grantsSince } from "./approve/grants.js";
 import type { Context } from "./context.js";
 import { findByCallId, followAction } from "./execute/follow.js";
 import { finishCall } from "./maintain/background.js";
@@ -61,6 +62,7 @@ export function createServices(
     changes: ledger.changes as Pick<typeof ledger.changes, "subscribe">,
     findByCallId: findByCallId.bind(null, context),
     heldSchema: heldSchema.bind(null, context),
+    grantsSince: grantsSince.bind(null, context),
     knownNames: knownNames.bind(null, context),
     precedentUnderName: precedentUnderName.bind(null, context),
 

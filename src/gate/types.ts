@@ -2,6 +2,7 @@ import type { Report, ReportOptions } from "../audit/report/types.js";
 import type { Seal } from "../audit/seal.js";
 import type { Verification } from "../audit/verify.js";
 import type { WouldHave } from "../core/action.js";
+import type { GrantTerms } from "../core/grants.js";
 import type { Status } from "../core/lifecycle.js";
 import type { Notice } from "../core/notices.js";
 import type { Outcome } from "../core/outcome.js";
@@ -11,6 +12,7 @@ import type { PostgresPool } from "../store/url.js";
 import type { DeclarationFormat, Declarations } from "../tools/declarations.js";
 import type { AnyTool } from "../tools/define.js";
 import type { ToolScope } from "../tools/registry.js";
+import type { Grant, GrantFilter } from "./approve/grants.js";
 import type { LimitFilter, LimitView } from "./query/limits.js";
 
 // What callers pass says `| undefined`, so that it compiles under `exactOptionalPropertyTypes`.
@@ -119,6 +121,10 @@ export interface Approval extends Rejection {
   args?: unknown;
   /** In place of `args`, for an action that shows an `input`: replaces that, in the units that the schema reads. */
   input?: unknown;
+  /** Also approves later calls like this one. If it cannot be made, the vote is not cast either. It cannot go with an edit. */
+  grant?: GrantTerms | undefined;
+  /** @internal The grant ends when its granter's last token is revoked. */
+  withToken?: boolean | undefined;
   /** @internal The voter is no approver, so may only confirm an action of their own. */
   asRequester?: boolean | undefined;
 }
@@ -299,7 +305,16 @@ export interface Gate {
    */
   addTools(tools: readonly AnyTool[], scope?: ToolScope): () => void;
   /** Records a vote. With the last one needed, a gate that has the tool runs it. Otherwise it is left `approved`. */
-  approve(id: string, approval: Approval): Promise<Outcome>;
+  approve(id: string, approval: Approval): Promise<Outcome & { grant?: Grant }>;
+  /** What `approve` with this `grant` would cover, in plain words. It throws for terms that would be refused, and changes nothing. */
+  previewGrant(
+    id: string,
+    options: Pick<Approval, "by" | "roles"> & { grant: GrantTerms },
+  ): Promise<{ covers: string }>;
+  /** The grants whose time is not up, revoked ones too, with what each has used. The soonest to expire comes first. */
+  grants(filter?: GrantFilter): Promise<Grant[]>;
+  /** Ends a grant. What it approved and has not started goes back to a person. */
+  revoke(id: string, options: { by: string }): Promise<Grant>;
   /** Ends a held action. The identical call gets the same answer for 24 hours. */
   reject(id: string, rejection: Rejection): Promise<Outcome>;
   /** Withdraws a held action. The same call may be proposed again. */

@@ -18,6 +18,7 @@ import { Conditions, expressionsIn, namesAny } from "./conditions.js";
 import { declaredTools } from "./declared-tools.js";
 import { compileApplies, compileGroup, compileKey, compileSum } from "./expressions.js";
 import { type Attempt, compileFacts } from "./facts.js";
+import { compileGrantRules } from "./grants.js";
 import { type PolicyData, policySchema } from "./schema.js";
 import { compileLookalikes, type NamedTool } from "./tool-names.js";
 
@@ -100,6 +101,7 @@ export function compilePolicy(source: unknown): Policy | Problem[] {
       withinMs: optionalDuration(data.recovery?.within) ?? 23 * HOUR,
     },
     bounds,
+    grants: compileGrantRules(data, rules, steps),
     facts,
     rules,
     limits,

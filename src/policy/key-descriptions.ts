@@ -145,7 +145,11 @@ export const KEY_DESCRIPTIONS: Descriptions = {
   repeatWindow: "How long an executed action is matched by its arguments. Default: for ever.",
   approval: [
     "Held actions.",
-    { expires: "How long one waits. Default: 24h.", self: "Whether the proposer may approve. Default: false." },
+    {
+      expires: "How long one waits. Default: 24h.",
+      self: "Whether the proposer or the requester may approve. Default: false.",
+      grants: "The longest that a grant may last. Default: nobody can make one.",
+    },
   ],
   recovery: [
     "Running a write again after its answer was lost.",

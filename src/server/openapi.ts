@@ -7,7 +7,7 @@ import { jsonSchemaOf } from "./validate.js";
 export function openApiOf(routes: readonly Route[], basePath = ""): object {
   const paths: Record<string, Record<string, object>> = {};
   for (const route of routes) {
-    const path = route.path.replace(":id", "{id}");
+    const path = route.path.replace(/:(\w+)/g, "{$1}");
     paths[path] = { ...paths[path], [route.method.toLowerCase()]: operationOf(route) };
   }
   const schemas = Object.fromEntries(Object.entries(answers).map(([name, schema]) => [name, jsonSchemaOf(schema)]));
@@ -44,7 +44,7 @@ function parametersOf({ path, query, headers = {} }: Route): object[] {
   const text = { type: "string" };
   const queried = Object.entries((query && jsonSchemaOf(query).properties) ?? {});
   return [
-    ...(path.includes(":id") ? [{ name: "id", in: "path", required: true, schema: text }] : []),
+    ...Array.from(path.matchAll(/:(\w+)/g), ([, name]) => ({ name, in: "path", required: true, schema: text })),
     ...queried.map(([name, schema]) => ({ name, in: "query", schema })),
     ...Object.entries(headers).map(([name, description]) => ({ name, in: "header", description, schema: text })),
   ];

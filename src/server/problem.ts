@@ -66,6 +66,7 @@ const REFUSED: Partial<Record<ErrorCode, number>> = {
   not_undoable: 409,
   too_large: 413,
   edit_refused: 422,
+  grant_refused: 422,
 };
 
 /** A fault's own message may name a file or a database, so only the log gets it. */

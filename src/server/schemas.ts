@@ -70,7 +70,10 @@ const action = z.object({
   stages: z
     .array(z.object({ approvers, status: z.enum(["done", "open", "waiting"]), votes: z.array(text) }))
     .optional(),
-  votes: z.array(z.object({ by: text, roles: z.array(text), at: text, requester: z.boolean().optional() })),
+  votes: z.array(
+    z.object({ by: text, roles: z.array(text), at: text, requester: z.boolean().optional(), grant: maybe }),
+  ),
+  grants: z.array(text).optional(),
   attempts: z.int(),
   claimedBy: maybe,
   settledBy: maybe,
@@ -93,6 +96,7 @@ const event = z.object({
   type: text,
   status: status.optional(),
   by: maybe,
+  grant: z.object({ id: text, by: text, covers: maybe }).optional(),
   actionId: maybe,
   tool: maybe,
   tenant: maybe,
@@ -106,25 +110,56 @@ const event = z.object({
 
 const usage = z.object({ tenant: maybe, principal: maybe, session: maybe, by: maybe, used: text, left: maybe });
 
+const outcome = z.object({
+  status: z.enum([...STATUSES, "duplicate"]),
+  actionId: text,
+  message: text,
+  result: z.unknown().optional(),
+  code: maybe,
+  rule: maybe,
+  verdict: z.enum(["allow", "ask"]).optional(),
+  wouldHave,
+  digest: maybe,
+  preview,
+  external: z.boolean().optional().describe("Its caller runs it, and may claim it once it is approved."),
+  claim: z
+    .object({ attempt: z.int(), args: object, idempotencyKey: text, leaseMs: z.int() })
+    .optional()
+    .describe("Only for the one caller that must now run it."),
+});
+
+const covers = text.describe("What it covers, in plain words.");
+
+const grant = z.object({
+  id: text,
+  status: z.enum(["active", "used_up", "revoked", "expired", "policy_changed", "erased"]),
+  covers,
+  by: text,
+  roles: z.array(text),
+  actionId: text.describe("The action that it was made from."),
+  tool: text,
+  tenant: text,
+  principal: text,
+  session: text,
+  rules: z.array(text),
+  when: maybe,
+  uses: z.int().optional(),
+  sum: maybe,
+  max: maybe,
+  used: z.object({ calls: z.int(), sum: maybe }),
+  createdAt: text,
+  expiresAt: text,
+  revokedBy: maybe,
+  revokedAt: maybe,
+});
+
 /** What the routes answer, by its name in the OpenAPI document. An object may hold more fields than these. */
 export const answers = {
-  Outcome: z.object({
-    status: z.enum([...STATUSES, "duplicate"]),
-    actionId: text,
-    message: text,
-    result: z.unknown().optional(),
-    code: maybe,
-    rule: maybe,
-    verdict: z.enum(["allow", "ask"]).optional(),
-    wouldHave,
-    digest: maybe,
-    preview,
-    external: z.boolean().optional().describe("Its caller runs it, and may claim it once it is approved."),
-    claim: z
-      .object({ attempt: z.int(), args: object, idempotencyKey: text, leaseMs: z.int() })
-      .optional()
-      .describe("Only for the one caller that must now run it."),
-  }),
+  Outcome: outcome,
+  Approved: outcome.extend({ grant: grant.optional() }),
+  Grant: grant,
+  Grants: z.object({ grants: z.array(grant) }),
+  GrantPreview: z.object({ covers }),
   Action: action,
   ActionPage: z.object({ actions: z.array(action), cursor: text.nullable() }),
   Contradictions: z.object({ actions: z.array(action) }),
@@ -163,6 +198,7 @@ export const answers = {
     roles: z.array(text),
     expiresAt: maybe,
     can: z.array(text),
+    longestGrant: maybe.describe("The policy's approval.grants. Without it, nobody can make a grant."),
     observing: z
       .object({ enforce: z.boolean(), unenforced: z.array(text) })
       .optional()

@@ -16,8 +16,8 @@ export type JsonSchema = { readonly [keyword: string]: unknown };
 
 /** Who decided a call, and what the model had proposed. */
 export interface ToolApproval {
-  /** The votes for what runs. Empty if nobody was asked. */
-  votes: { by: string; roles: string[]; at: string }[];
+  /** The votes for what runs. Empty if nobody was asked. With `grant`, that grant voted for `by`, who did not see this call. */
+  votes: { by: string; roles: string[]; at: string; grant?: string }[];
   /** The model's arguments, as JSON. They differ from the tool's after an approver's edit. */
   proposedArgs: JsonObject;
   /** The model's own, from 0 to 1. */

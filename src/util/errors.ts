@@ -8,6 +8,7 @@ export const REFUSALS = [
   "stale_digest",
   "digest_required",
   "edit_refused",
+  "grant_refused",
   "not_unknown",
   "stale_attempt",
   "not_claimable",

@@ -35,6 +35,9 @@ const TABLE = {
   "GET /v1/actions/:id/outcome": { statuses: OWN_ACTION },
   "GET /v1/actions/:id/schema": { statuses: OWN_PEOPLE },
   "POST /v1/actions/:id/approve": { statuses: OWN_PEOPLE, body: ({ digest }) => ({ digest }) },
+  "POST /v1/actions/:id/preview-grant": { statuses: OWN_PEOPLE, body: () => ({ grant: { for: "1h" } }) },
+  "GET /v1/grants": { statuses: PEOPLE, isGranted: true },
+  "POST /v1/grants/:grant/revoke": { statuses: OWN_PEOPLE, isGranted: true },
   "POST /v1/actions/:id/reject": { statuses: OWN_PEOPLE },
   "POST /v1/actions/:id/cancel": { statuses: [200, 404, 403, 200, 200, 404, 403, 404] },
   "POST /v1/actions/:id/resolve": { statuses: OWN_PEOPLE, tool: "lose", body: () => ({ executed: true }) },
@@ -80,13 +83,14 @@ test("the table has every route", () => {
 });
 
 test.each(ROUTES)("$method $path, with every kind of token", async (route) => {
-  const { statuses, without = 401, tool = "pay", isClaimed, body } = TABLE[nameOf(route)];
+  const { statuses, without = 401, tool = "pay", isClaimed, isGranted, body } = TABLE[nameOf(route)];
   let skew = 0;
   const { gate, url } = await openServer({
     clock: { now: () => Date.now() + skew },
     policy: {
+      approval: { grants: "1h" },
       limits: [{ name: "calls", max: 1000, per: "tenant" }],
-      tools: { ship: { external: true, tier: 2, input: { type: "object" } } },
+      tools: { pay: { tier: 3 }, ship: { external: true, tier: 2, input: { type: "object" } } },
     },
     server: { mcp: async (_request, principal) => Response.json(principal) },
   });
@@ -103,9 +107,10 @@ test.each(ROUTES)("$method $path, with every kind of token", async (route) => {
     const outcome = await gate.propose({ session: `acme-${index}`, tool, args, principal: { id: "bot", ...acme } });
     ids.push(outcome.actionId);
     if (isClaimed) await gate.claim(outcome.actionId, { by: "bot" });
+    const { grant } = isGranted ? await gate.approve(outcome.actionId, { by: "lee", grant: { for: "1h" } }) : {};
     const before = await gate.events({ tenant: "acme" });
 
-    const path = route.path.replace(":id", outcome.actionId);
+    const path = route.path.replace(":id", outcome.actionId).replace(":grant", grant?.id);
     const caller = callerOf(url, tokens[name]);
     const isStream = route.answer === "text/event-stream";
     const response = await caller.open(

@@ -21,6 +21,9 @@ const TABLE = {
   getOutcome: { on: "held" },
   getSchema: { on: "held" },
   approve: { on: "held", body: ({ held }) => ({ digest: held.digest }) },
+  previewGrant: { on: "held", body: () => ({ grant: { for: "1h" } }) },
+  listGrants: {},
+  revokeGrant: { on: "grant" },
   reject: { on: "held" },
   cancel: { on: "held" },
   resolve: { on: "unknown", body: () => ({ executed: true }) },
@@ -63,7 +66,8 @@ const PEOPLE = {
 };
 
 const POLICY = {
-  tools: { ship: { external: true, tier: 2, input: { type: "object" } } },
+  approval: { grants: "1h" },
+  tools: { pay: { tier: 3 }, ship: { external: true, tier: 2, input: { type: "object" } } },
   limits: ["global", "tenant", "principal", "session"].map((per) => ({ name: per, max: 1000, per })),
 };
 
@@ -102,6 +106,8 @@ async function fillAcme({ gate, clock, insiders: [agent] }) {
   Object.assign(actions, { claimable: await propose("ship", 4), claimed: await propose("ship", 5) });
   await gate.claim(actions.claimed.actionId, { by: "bot" });
   expect((await agent.propose("acme_tool", { to: "b", amount: 2 })).status).toBe("accepted");
+  const granting = await agent.propose("pay", PAYMENT, { session: "granting" });
+  actions.grant = { actionId: (await gate.approve(granting.actionId, { by: "ann", grant: { for: "1h" } })).grant.id };
   await gate.pause({ by: "acme's admin", tenant: "acme", tool: "look" });
   const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "acme", version: "1" } };
   const opened = await agent.post("/mcp", { jsonrpc: "2.0", id: 1, method: "initialize", params }, MCP);
@@ -121,7 +127,7 @@ test.each(ROUTES)("$method $path neither shows nor changes another tenant's acti
   /** The answer, without what may differ: the ids that were sent, and the log's cursor. */
   async function ask(caller, query, extra) {
     const id = acme[row.on]?.actionId ?? "act_none";
-    const path = `${route.path.replace(":id", id)}?${query.replace("HELD", acme.held.actionId)}`;
+    const path = `${route.path.replace(/:id|:grant/, id)}?${query.replace("HELD", acme.held.actionId)}`;
     const body = route.method === "POST" ? { ...row.body?.(acme, caller), ...extra } : undefined;
     const response = await caller.open(route.method, path, body, { "x-request-id": "r", ...row.headers?.(acme) });
     let text = "";

@@ -50,6 +50,8 @@ export function EarlierInSession({ action }: { action: Action }): VNode {
 const EVENT_WORDS: Record<LedgerEvent["type"], string> = {
   proposed: "Proposed",
   voted: "Approved",
+  granted: "Grant made",
+  revoked: "Grant revoked",
   edited: "Edited",
   reopened: "Held again",
   rejected: "Rejected",

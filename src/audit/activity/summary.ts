@@ -25,7 +25,7 @@ export function summaryFromState(state: ActionState, now: number): Summary | und
   // Ledger format 1, whose holds have no index, may not say that an action was held again.
   if (hold.index === undefined || state.reopenings !== undefined || state.proposedCall !== undefined) return undefined;
   if (status === "denied") return undefined;
-  if (hold.approvers.length === 0) return summary(state, state, "allowed");
+  if (hold.approvers.length === 0 || votes[0]?.grant) return summary(state, state, "allowed");
 
   const held = (decision: Decision, decidedAt?: number): Summary =>
     summary(state, state, "held", decision, decidedAt === undefined ? undefined : Math.max(decidedAt - createdAt, 0));

@@ -32,7 +32,7 @@ export class Cases {
   begin({ actionId, at, state }: ActionEventBody, contentText: string | null): Case | undefined {
     const { tool = "", confidence, status, verdict, hold, undoes } = state;
     if ((status === "running" || status === "approved") && undoes === undefined)
-      return { tool, confidence, side: "above" };
+      return { tool, confidence, side: state.votes?.length ? undefined : "above" };
     if (status !== "pending" || !hold) return undefined;
     const side = sideOf(state, JSON.parse(contentText ?? "{}"));
     const held: Held = { rule: verdict?.rule ?? null, decision: "pending", fields: [] };

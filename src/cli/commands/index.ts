@@ -2,6 +2,7 @@ import { addBackup } from "./backup.js";
 import { addCheck } from "./check.js";
 import { addApprove, addReject } from "./decide.js";
 import { addExport } from "./export.js";
+import { addGrant } from "./grant.js";
 import { addInit } from "./init.js";
 import { addLearn } from "./learn.js";
 import { addLog } from "./log.js";
@@ -31,6 +32,7 @@ export const COMMANDS = [
   addBackup,
   addCheck,
   addExport,
+  addGrant,
   addInit,
   addLearn,
   addLog,

@@ -17,6 +17,8 @@ export function addReview(program: Program): void {
         "else leaves the action pending, and Ctrl-C leaves the rest too.",
       "After `e`, give one JSON object, or press Enter to go field by field: Enter keeps a value, `-` removes " +
         "the field, a text field takes what you type, and any other takes JSON.",
+      "Where the policy has `approval.grants`, `g` asks for a grant's terms, shows what it would cover, and on a " +
+        "further `y` approves the call and makes the grant.",
       "From a pipe, each line answers one question, so a script should name the action or use `approve " +
         "--digest`. --json prints one line for each outcome.",
     )

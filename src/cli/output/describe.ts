@@ -53,6 +53,7 @@ export function describeAction(action: Action, now = Date.now()): Field[] {
     [action.edited ? "Edited args" : "Arguments", action.erased ? undefined : indented(action.args)],
     ["Edit form", action.status === "pending" ? indented(action.input) : undefined],
     ["Votes", action.votes.map(describeVote).join("\n")],
+    ["Grants made", action.grants?.join(", ")],
     ["Needs", status === "pending" ? describeNeeded(action) : undefined],
     ["Ended by", action.endedBy],
     ["Settled by", action.settledBy],
@@ -101,7 +102,8 @@ function describeLimit(limit: Explanation["limits"][number]): string {
   return `${name}: ${used} of ${max} ${scope} was used, and this call adds ${amount}${reason ? `. ${reason}` : ""}`;
 }
 
-function describeVote({ by, roles, at, requester }: Action["votes"][number]): string {
+function describeVote({ by, roles, at, requester, grant }: Action["votes"][number]): string {
+  if (grant) return `${by}, through the grant ${grant}, at ${at}`;
   if (requester) return `${by} confirmed at ${at}`;
   return `${by}${roles.length > 0 ? ` (${roles.join(", ")})` : ""} at ${at}`;
 }
@@ -163,12 +165,14 @@ function describePlace(id: string, { session, tool }: { session?: string; tool?:
   return `${id}  ${pad(formatCell(session, 16), 16)}  ${pad(formatCell(tool, 24), 24)}`;
 }
 
-function describeChange({ type, status, code, by }: LedgerEvent): string {
+function describeChange({ type, status, code, by, grant }: LedgerEvent): string {
+  if (grant && type === "proposed") return `proposed -> approved by ${grant.by}, through ${grant.id}`;
+  if (grant) return `${type} ${grant.id} by ${by}`;
   return `${type}${by ? ` by ${by}` : ""}${!status || status === type ? "" : ` -> ${status}`}${code ? ` (${code})` : ""}`;
 }
 
-function describeCause({ note, detail, policy }: LedgerEvent, most: number): string {
+function describeCause({ note, detail, policy, grant }: LedgerEvent, most: number): string {
   if (policy) return `: ${policy.name} is now ${describePolicy(policy)}${policy.enforce ? "" : ONLY_OBSERVED}`;
-  const cause = note ?? detail;
+  const cause = grant?.covers ?? note ?? detail;
   return cause ? `: ${formatCell(cause, most)}` : "";
 }

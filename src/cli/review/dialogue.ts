@@ -1,6 +1,7 @@
 import type { Outcome } from "../../core/outcome.js";
 import type { Action } from "../../core/views.js";
-import type { Gate } from "../../gate/index.js";
+import { type Gate, servicesOf } from "../../gate/index.js";
+import { CountersignError } from "../../util/errors.js";
 import type { JsonObject } from "../../util/json.js";
 import type { Context } from "../context.js";
 import { reportDecision, type Voter } from "../decision.js";
@@ -10,11 +11,13 @@ import { type Field, formatFields } from "../output/fields.js";
 import { note, writeLines } from "../output/print.js";
 import { formatCell } from "../output/table.js";
 import { askForArguments, correct, describeChanges, isCorrection } from "./edit.js";
+import { askForTerms } from "./grant.js";
 import { InputEnded, Prompt } from "./prompt.js";
 
 const YES = /^y(?:es)?$/i;
 const NO = /^no?(?:[\s,:]+(?<note>.*))?$/is;
 const EDIT = /^e(?:dit)?$/i;
+const GRANT = /^g(?:rant)?$/i;
 
 interface Review {
   gate: Gate;
@@ -72,10 +75,12 @@ async function decide(action: Action, review: Review): Promise<Outcome | undefin
   const { gate, voter, prompt } = review;
   const { id, tool, digest, input } = action;
   const args = input ?? action.args;
-  const question = `Approve ${formatCell(tool, 40)}? [y]es, [n]o [note], [e]dit, field=value, Enter to skip: `;
+  const longestGrant = action.tier < 4 ? servicesOf(gate).policy.data.approval?.grants : undefined;
+  const question = `Approve ${formatCell(tool, 40)}? [y]es, [n]o [note], [e]dit, ${longestGrant ? "[g]rant, " : ""}field=value, Enter to skip: `;
   for (;;) {
     const answer = await prompt.ask(question);
     if (YES.test(answer)) return gate.approve(id, { ...voter, digest });
+    if (longestGrant && GRANT.test(answer)) return approveAndGrant(action, longestGrant, review);
     if (!EDIT.test(answer) && !isCorrection(answer)) {
       const refusal = NO.exec(answer);
       return refusal ? gate.reject(id, { ...voter, note: refusal.groups?.note || undefined }) : undefined;
@@ -86,6 +91,29 @@ async function decide(action: Action, review: Review): Promise<Outcome | undefin
     const confirmed = await confirm(args, edited, review);
     return confirmed && gate.approve(id, { ...voter, digest, [input ? "input" : "args"]: confirmed });
   }
+}
+
+/** Shows what the grant would cover. Undefined unless the answer to that is yes. */
+async function approveAndGrant(action: Action, longest: string, review: Review): Promise<Outcome | undefined> {
+  const { id, digest } = action;
+  const { gate, voter, prompt } = review;
+  const grant = await askForTerms(prompt, longest);
+  let covers: string;
+  try {
+    ({ covers } = await gate.previewGrant(id, { ...voter, grant }));
+  } catch (error) {
+    if (!isRefusal(error) && !(error instanceof CountersignError && error.code === "invalid_usage")) throw error;
+    note(error.message.replace("previewGrant: grant.", "No grant was made. "));
+    if (prompt.interactive) return decide(action, review);
+    // A pipe's yes was meant for this grant, and would fall to the next action.
+    process.exitCode = EXIT.failed;
+    throw new InputEnded();
+  }
+  await display([["Grant", covers]], review);
+  if (!YES.test(await prompt.ask("Approve this call, and make this grant? [y]es, Enter to skip: "))) return undefined;
+  const outcome = await gate.approve(id, { ...voter, digest, grant });
+  if (outcome.grant) note(`Made the grant ${outcome.grant.id}. End it with countersign grant revoke.`);
+  return outcome;
 }
 
 /** Shows the changes, and takes further corrections. Undefined unless the last answer is yes. */

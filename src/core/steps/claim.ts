@@ -91,7 +91,7 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
   const { context = content.context, callerContext } = examination.content;
   const call = { ...callOf(action), tier, session: state.session, context };
   const isChanged = state.unchecked === true || !sameJson(examination.content.args, content.args);
-  const caution = needsNoVote(state) ? claiming.caution : undefined;
+  const caution = needsNoVote(state) || state.votes?.[0]?.grant ? claiming.caution : undefined;
   const judgement = isChanged
     ? judgeRevision(world, examination, rulebook)
     : judgeAtClaim(world, rulebook, call, caution);
@@ -121,7 +121,7 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
           hold: { ...state.hold, approvers: judgement.approvers },
         }
       : {};
-  const refusal = reopenOrDeny(world, examination, judgement, rulebook);
+  const refusal = reopenOrDeny(world, examination, judgement, rulebook, tier);
   if (refusal?.type === "denied") return recordJudged(refusal);
   const attempt: Change["state"] = {
     ...firstAttempt(world, claiming),

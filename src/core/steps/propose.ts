@@ -8,7 +8,9 @@ import {
   type OutcomeCode,
   type Preview,
 } from "../action.js";
+import { callOf } from "../charges.js";
 import type { Change } from "../events.js";
+import { type GrantedVote, grantedVote } from "../grants.js";
 import { mayBeInEffect } from "../lifecycle.js";
 import { fieldsOf, type Observation, observedDuplicate } from "../observe.js";
 import { type Earlier, firstUnended } from "../order.js";
@@ -136,6 +138,7 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
     if (verdict.decision === "deny") return endAs({ status: "denied", code, verdict }, { detail, explanation });
 
     const { preview, dryRun } = proposing;
+    const granted = judgement.grantable && grantOver(world, proposing, judgement);
     if (preview === undefined && (dryRun || verdict.decision === "ask")) return { value: { kind: "needs_preview" } };
     const { warning, duplicates } = precedent;
     const { observation } = judgement;
@@ -145,14 +148,22 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
         ? observation && { ...observation, repeats: warning?.repeats }
         : observedDuplicate(duplicates, observation),
     );
+    // A dry run says whether the real call would wait for a person.
+    const forecast = granted ? { ...verdict, decision: "allow" as const } : verdict;
     if (dryRun)
       return recorded(
-        openAction(world, observed.draft, { status: "previewed", verdict }, { detail, explanation, preview }),
+        openAction(world, observed.draft, { status: "previewed", verdict: forecast }, { detail, explanation, preview }),
       );
 
     const admitted =
       verdict.decision === "ask" || draft.state.external || firstUnended(draft.state, proposing.earlier)
-        ? hold(world, observed, judgement, verdict.decision === "ask" ? (duplicates ?? warning?.repeats) : undefined)
+        ? hold(
+            world,
+            observed,
+            judgement,
+            verdict.decision === "ask" ? (duplicates ?? warning?.repeats) : undefined,
+            granted,
+          )
         : claim(world, observed, judgement);
     Object.assign(admitted.writes, fileCandidate(world, candidate));
     return recorded(admitted);
@@ -197,18 +208,34 @@ function taintBy({ session }: World, draft: Draft, { state }: ActionRecord): Wri
   return { session: { ...(session ?? emptySession(draft.tenant, draft.session)), tainted: true } };
 }
 
-/** It waits for its votes or, if it was allowed, only for its worker or its turn. */
-function hold(world: World, proposing: Proposing, judgement: Judgement, repeats: string | undefined): Recorded {
+function grantOver(
+  world: World,
+  { draft, candidate, rulebook }: Proposing,
+  judgement: Judgement,
+): GrantedVote | undefined {
+  const seeker = { ...draft.state, tenant: draft.tenant, session: draft.session, identity: candidate.identity };
+  return grantedVote(world, rulebook, seeker, callOf(draft), judgement);
+}
+
+/** It waits for its votes or, if it was allowed or a grant has voted, only for its worker or its turn. */
+function hold(
+  world: World,
+  proposing: Proposing,
+  judgement: Judgement,
+  repeats: string | undefined,
+  granted?: GrantedVote,
+): Recorded {
   const { verdict, detail, explanation, approvers } = judgement;
   const index = (world.session?.length ?? 0) + 1;
   const { draft, candidate, preview } = proposing;
   const { expiresMs, self } = proposing.rulebook.approval;
   const contract = proposing.contract();
+  const digest = approvalDigest(draft.state, { ...draft.content, preview });
   const state: Change["state"] = {
-    status: verdict.decision === "ask" ? "pending" : "approved",
+    status: verdict.decision === "ask" && !granted ? "pending" : "approved",
     verdict,
     identity: candidate.identity,
-    digest: approvalDigest(draft.state, { ...draft.content, preview }),
+    digest,
     hold: {
       expiresAt: world.now + (judgement.expiresMs ?? expiresMs),
       approvers,
@@ -217,7 +244,7 @@ function hold(world: World, proposing: Proposing, judgement: Judgement, repeats:
       index,
     },
     repeats,
-    votes: [],
+    votes: granted ? [{ ...granted, digest }] : [],
   };
   const held = openAction(world, draft, state, { detail, explanation, preview });
   held.writes.documents = [contract];

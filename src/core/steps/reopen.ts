@@ -1,16 +1,17 @@
 import { sameJson } from "../../util/digest.js";
-import { type ActionState, approvalDigest, type OutcomeCode, type Vote } from "../action.js";
+import { type ActionState, approvalDigest, type OutcomeCode, type Tier, type Vote } from "../action.js";
 import { stillNeeded } from "../approvers.js";
 import { editorSawBasis, hasSameBasis, isOwnBasis } from "../basis.js";
+import { callOf } from "../charges.js";
 import type { Change } from "../events.js";
+import { grantStillHolds } from "../grants.js";
 import { needsNoVote } from "../order.js";
-import { isSamePerson } from "../people.js";
+import { isProposer, isSamePerson } from "../people.js";
 import type { Rulebook } from "../rulebook.js";
 import type { Warning } from "../same-action.js";
 import { subjectOf, type World } from "../step.js";
 import { heldAgain, type Judgement } from "../verdict.js";
 import { asksAnew, lastShown, type Revision } from "./edit.js";
-import { isProposer } from "./vote.js";
 
 const UNSTEADY_PREVIEW =
   "Its preview has changed again since it was approved a second time. Give the tool's preview a basis, which names " +
@@ -21,10 +22,12 @@ export function reopenOrDeny(
   world: World,
   revision: Revision,
   judgement: Judgement & Pick<Warning, "repeats">,
-  { approval }: Rulebook,
+  rulebook: Rulebook,
+  tier: Tier,
 ): Change | undefined {
   const action = subjectOf(world);
   const { state, content } = action;
+  const { approval } = rulebook;
   const fresh = revision.content;
   const { hold, reopenings = 0 } = state;
   const newRepeat = judgement.repeats === state.repeats ? undefined : judgement.repeats;
@@ -63,6 +66,13 @@ export function reopenOrDeny(
   if (hold.approvers.length > 0 && asksAnew(action, revision, judgement)) {
     const detail = `Its context has changed since it was approved. ${judgement.detail}`;
     return askAgain("basis_changed", detail, { verdict, hold: held });
+  }
+  if (state.votes?.[0]?.grant) {
+    const call = { ...callOf(action), tier, context: fresh.context ?? content.context };
+    if (!grantStillHolds(world, rulebook, action, call, judgement)) {
+      const detail = `The grant that approved it no longer does. ${judgement.detail ?? ""}`.trim();
+      return askAgain("grant_ended", detail, { hold: held, ...(verdict.decision === "ask" && { verdict }) });
+    }
   }
   const votes = countedVotes(state, approval.self);
   if (stillNeeded(held.approvers, votes).length === 0) return undefined;

@@ -1,12 +1,13 @@
 import { CountersignError } from "../../util/errors.js";
 import type { ActionRecord, ActionState } from "../action.js";
 import { isHeld } from "../lifecycle.js";
+import { isProposer } from "../people.js";
 import { record } from "../record.js";
 import { type Step, subjectOf } from "../step.js";
 import { iso } from "../views.js";
 import { ruleOutAt } from "./lapse.js";
 import { type AttemptEnding, conclude, wasRuledOut } from "./settle.js";
-import { isProposer, requireRole } from "./vote.js";
+import { requireRole } from "./vote.js";
 
 export interface Ruling {
   by: string;

@@ -2,7 +2,7 @@ import { CountersignError } from "../../util/errors.js";
 import type { ActionRecord, ActionState, Vote } from "../action.js";
 import { canRule, canVote, describeApprovers, neededNow, staffOf, stillNeeded, tally } from "../approvers.js";
 import { isHeld } from "../lifecycle.js";
-import { isSamePerson, requesterOf } from "../people.js";
+import { isProposer, isSamePerson, requesterOf } from "../people.js";
 import { record } from "../record.js";
 import type { Step } from "../step.js";
 import { unlessExpired } from "./lapse.js";
@@ -80,13 +80,8 @@ function confirms(state: ActionState, by: string): boolean {
   return by === requesterOf(state) && canVote(state.hold?.approvers ?? [], [], true);
 }
 
-/** Whether the person asked for the action, so that their vote is no second opinion on it. */
-export function isProposer(state: ActionState, by: string): boolean {
-  return isSamePerson(by, state.principal.id) || isSamePerson(by, requesterOf(state));
-}
-
 /** Whether they may vote as an approver. Someone whose confirmation is needed must keep their one vote for that. */
-function isApprover(state: ActionState, { by, asRequester }: Ballot): boolean {
+export function isApprover(state: ActionState, { by, asRequester }: Ballot): boolean {
   const mustConfirm = isSamePerson(by, requesterOf(state)) && confirms(state, requesterOf(state));
   return !asRequester && !mustConfirm && (state.hold?.self === true || !isProposer(state, by));
 }

@@ -13,22 +13,34 @@ import { waitFrom } from "../query/wait.js";
 import { toolFor } from "../tools.js";
 import type { Acknowledgement, Approval, Resolution } from "../types.js";
 import { applyEdit } from "./edit.js";
+import { castWithGrant, type Grant } from "./grants.js";
 
 const LARGE_ACTION_BYTES = 64 * 1024;
 
-export async function approve(context: Context, id: string, approval: Approval): Promise<Outcome> {
+export async function approve(context: Context, id: string, approval: Approval): Promise<Outcome & { grant?: Grant }> {
   const { ledger } = context;
   const held = await ledger.find(id);
   const ballot = ballotOf(approval);
   const [form, second] = (["args", "input"] as const).filter((key) => (approval[key] ?? null) !== null);
   if (second) throw new CountersignError("invalid_usage", "approve: give args or input, and not both.");
+  if (approval.grant) {
+    // The granter has not seen which rules would hold the edited call.
+    if (form) throw new CountersignError("invalid_usage", "approve: a grant cannot go with an edit.");
+    const { voted, grant } = await castWithGrant(context, held, ballot, approval.grant, approval.withToken);
+    return { ...(await runWhenRoom(context, voted)), grant };
+  }
   const voted = form
     ? await applyEdit(context, held, ballot, form, approval[form])
     : await ledger.run(held.state, vote(ballot));
+  return runWhenRoom(context, voted);
+}
+
+function runWhenRoom(context: Context, voted: ActionRecord): Promise<Outcome> {
   const bytes = voted.state.status === "approved" ? JSON.stringify(voted.content).length : 0;
   if (bytes < LARGE_ACTION_BYTES) return runVoted(context, voted);
+  const { id } = voted.state;
   // It is read again when there is room, so that it takes no memory while it waits.
-  return context.backlog.whenRoom(voted.state, bytes, async () => runVoted(context, await ledger.find(id)));
+  return context.backlog.whenRoom(voted.state, bytes, async () => runVoted(context, await context.ledger.find(id)));
 }
 
 async function runVoted(context: Context, voted: ActionRecord): Promise<Outcome> {

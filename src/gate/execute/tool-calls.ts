@@ -104,7 +104,12 @@ export function callTool(
 /** A copy, so that a tool cannot change the action in hand. */
 function approvalOf({ state: { votes = [], confidence }, content }: Caller): ToolApproval {
   return {
-    votes: votes.map(({ by, roles, at }) => ({ by, roles: [...roles], at: iso(at) })),
+    votes: votes.map(({ by, roles, at, grant }) => ({
+      by,
+      roles: [...roles],
+      at: iso(at),
+      ...(grant && { grant: grant.id }),
+    })),
     proposedArgs: structuredClone(content.proposedArgs ?? content.args),
     confidence,
     reason: content.reason,

@@ -4,6 +4,7 @@ import { CounterRequests, MOST_UPCOMING } from "../../core/counter-requests.js";
 import { type DeliveryMark, withMarks } from "../../core/delivery.js";
 import type { SealedEvent } from "../../core/events.js";
 import { LoadedFacts } from "../../core/facts.js";
+import { Lookups } from "../../core/lookups.js";
 import { pauseOver } from "../../core/pause.js";
 import type { Call, FactBook, Rulebook } from "../../core/rulebook.js";
 import { inverseKeys } from "../../core/same-action.js";
@@ -35,7 +36,7 @@ type Missing =
   | { missing: "meters" | "durability" }
   | { missing: "facts"; facts: LoadedFacts }
   | { missing: "counters"; requests: CounterRequests }
-  | { missing: "matches"; keys: string[] };
+  | { missing: "matches" | "lookups"; keys: string[] };
 
 /** A rule that is still finding new keys after this many attempts is given those facts whole. */
 const ATTEMPTS_BY_KEY = 6;
@@ -47,6 +48,7 @@ export class Transaction<T> {
   readonly #options: StepOptions<T>;
   #wanted: Pick<Needs, "identities" | "entries" | "prefixes" | "lazy" | "counters">;
   #windows: Map<string, WindowEntry[]> | undefined;
+  #lookups: string[] = [];
   #attempts = 0;
 
   constructor(ledger: Ledger, subject: Subject, options: StepOptions<T> = {}) {
@@ -74,19 +76,24 @@ export class Transaction<T> {
       const id = likelyCounter(meter, subject, ledger.store.now(), this.#options.call?.());
       if (id && !counters.some((each) => each.id === id)) counters.push({ id, windowMs: meter.windowMs });
     }
+    const looked = this.#lookups;
     const needs: Needs = {
       entries,
       prefixes,
       action: subject.id,
       linked: subject.undoes,
       session,
-      identities,
+      identities: looked.length === 0 ? identities : [...(identities ?? []), ...looked],
       counters,
       lazy: lazy && meters.length === 0,
     };
 
     type Result = Missing | { decided: Decided<T>; marks: readonly DeliveryMark[] };
-    const result = await ledger.store.transact<Result>(needs, (snapshot, now) => {
+    const result = await ledger.store.transact<Result>(needs, (loaded, now) => {
+      const snapshot =
+        looked.length === 0
+          ? loaded
+          : { ...loaded, matches: loaded.matches.filter(({ identity }) => !looked.includes(identity)) };
       if (snapshot.meterTable.version !== version) return { value: { missing: "meters" } };
       if (rulebook && ledger.meters.findMisdated(rulebook, { counters: snapshot.counters, now }))
         return { value: { missing: "meters" } };
@@ -95,12 +102,14 @@ export class Transaction<T> {
       const facts = new LoadedFacts(factBook, snapshot, needs);
       const pause = pauseOver(snapshot.pauses, subject, matcher);
       const requests = new CounterRequests(counters, this.#windows);
+      const lookups = new Lookups(looked, loaded.matches);
       const lacking = (): Missing | undefined => {
         if (!facts.isComplete) return { missing: "facts", facts };
+        if (lookups.missing.length > 0) return { missing: "lookups", keys: lookups.missing };
         return requests.isComplete ? undefined : { missing: "counters", requests };
       };
       const jumpedAt = ledger.clock.observe(now);
-      const world = extend(snapshot, { now, jumpedAt, meters, requests, pause, factBook, facts });
+      const world = extend(snapshot, { now, jumpedAt, meters, requests, lookups, pause, factBook, facts });
       const marks = ledger.deliveries.of(session);
       if (world.session && marks.length > 0) world.session = withMarks(world.session, marks, now);
       try {
@@ -132,6 +141,7 @@ export class Transaction<T> {
     this.#attempts += 1;
     if (result.missing === "meters") await this.#ledger.meters.refresh();
     else if (result.missing === "counters") await this.#supplyCounters(result.requests);
+    else if (result.missing === "lookups") this.#lookups = [...this.#lookups, ...result.keys];
     else if (result.missing === "matches")
       this.#wanted.identities = [...(this.#wanted.identities ?? []), ...result.keys];
     else if (result.missing !== "facts") this.#wanted.lazy = false;

@@ -2,6 +2,7 @@ import { type ActionRecord, isWrite, type Preview } from "../../core/action.js";
 import { callOf } from "../../core/charges.js";
 import { keysToSearch } from "../../core/identity.js";
 import { isHeld, isLive, isRunning } from "../../core/lifecycle.js";
+import { type Earlier, firstUnended } from "../../core/order.js";
 import { type Outcome, outcomeOf, outcomeOfRepeat } from "../../core/outcome.js";
 import { callerToolKey, completePrincipal, isOwnAction } from "../../core/principal.js";
 import type { Candidate } from "../../core/related.js";
@@ -15,7 +16,7 @@ import { sentence } from "../../util/text.js";
 import { contractOf } from "../approve/contract.js";
 import type { Context } from "../context.js";
 import { execute, outcomeOfRun } from "../execute/execute.js";
-import { recoverAction, startApproved } from "../execute/recover.js";
+import { recoverAction, runApproved, startApproved } from "../execute/recover.js";
 import { contextOf, isObstacle, type Obstacle, previewOf } from "../execute/tool-calls.js";
 import { traceProposal } from "../execute/tracing.js";
 import { type Subject, Transaction } from "../ledger/transaction.js";
@@ -176,6 +177,7 @@ async function decide(
         break;
       }
       case "recorded": {
+        if (!ahead && startsAtOnce(proposed.action, earlier)) return runGranted(context, proposed.action, tool);
         if (proposed.action.state.status !== "running") return { outcome: outcomeOf(proposed.action) };
         const run = await execute(context, proposed.action, tool, value);
         const settled = run.action.state.status === "unknown" ? await recoverAction(context, run.action) : run;
@@ -183,6 +185,18 @@ async function decide(
       }
     }
   }
+}
+
+/** Whether a grant has approved it, and it waits for no worker and no earlier action. */
+function startsAtOnce({ state }: ActionRecord, earlier: readonly Earlier[]): boolean {
+  return Boolean(state.votes?.length) && !state.external && !firstUnended(state, earlier);
+}
+
+/** It goes through every check that follows a person's vote. Another gate may win the claim. */
+async function runGranted(context: Context, approved: ActionRecord, tool: GatedTool): Promise<Reply> {
+  const run = await runApproved(context, approved, tool);
+  const action = await waitFrom(context, run.action, isRunning, { recover: false });
+  return { outcome: outcomeOfRun({ ...run, action }), ending: action };
 }
 
 /** Lays the tool's context over the draft's. Gives the reason if that failed. */

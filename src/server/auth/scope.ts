@@ -14,7 +14,7 @@ function sees(caller: Caller, tenant: string, principal: string): boolean {
   return hasTenant(caller, tenant) && (caller.kind !== "agent" || caller.id === principal);
 }
 
-function hasTenant({ tenants }: Caller, tenant: string): boolean {
+export function hasTenant({ tenants }: Caller, tenant: string): boolean {
   return tenants === "all" || tenants.includes(tenant);
 }
 
@@ -111,5 +111,14 @@ function viewForAgent<View extends Action | LedgerEvent>(view: View): View {
     rules: view.explanation.rules.map((rule) => (rule.fromContext ? { name: rule.name, then: rule.then } : rule)),
     limits: view.explanation.limits.filter(({ fromContext }) => !fromContext),
   };
-  return { ...view, result, explanation, context: undefined, preview: view.preview && previewForModel(view.preview) };
+  // A grant's terms would tell the model how to stay inside them.
+  const grant = "grant" in view && view.grant ? { grant: { ...view.grant, covers: undefined } } : undefined;
+  return {
+    ...view,
+    ...grant,
+    result,
+    explanation,
+    context: undefined,
+    preview: view.preview && previewForModel(view.preview),
+  };
 }

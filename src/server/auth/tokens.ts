@@ -27,6 +27,9 @@ export type NewToken = TokenInfo & { token: string };
 
 export const TOKEN_PREFIX = "cs_";
 
+/** Who revokes a grant that ends with its granter's tokens. */
+export const TOKEN_REVOKED = "token revocation";
+
 /** When a server first started on the ledger. */
 const SERVER = new Collection<string>("server/");
 const FIRST_START = "first-start";
@@ -64,7 +67,7 @@ export async function listTokens(gate: Gate): Promise<TokenInfo[]> {
   return (await allTokens(servicesOf(gate))).map(({ info }) => info);
 }
 
-/** Revokes the token with this handle, or all the tokens with this id, and ends their sign-ins. */
+/** Revokes the token with this handle, or all the tokens with this id, and ends their sign-ins and their holder's grants. */
 export async function revokeToken(
   gate: Gate,
   handleOrId: string,
@@ -84,7 +87,21 @@ export async function revokeToken(
   const now = iso(services.now());
   const revoked = found.map(({ hash, info }) => [hash, { ...info, revokedAt: info.revokedAt ?? now }] as const);
   await services.entries.write(revoked.map(([hash, info]) => TOKENS.put(hash, info)));
+  await endGrantsOf(gate, found[0]?.info.id ?? "");
   return revoked.map(([, info]) => info);
+}
+
+/** Ends each grant that the person made with a token, unless they still have one that could make it. */
+async function endGrantsOf(gate: Gate, person: string): Promise<void> {
+  const { grantsSince, now } = servicesOf(gate);
+  const left = (await listTokens(gate)).filter(
+    (info) => info.id === person && ["approver", "admin"].includes(info.kind) && stateOf(info, now()) === "active",
+  );
+  for await (const { grant, source } of grantsSince()) {
+    const backs = ({ tenant = source.state.tenant, roles }: TokenInfo): boolean =>
+      tenant === source.state.tenant && grant.roles.every((role) => roles.includes(role));
+    if (grant.by === person && grant.withToken && !left.some(backs)) await gate.revoke(grant.id, { by: TOKEN_REVOKED });
+  }
 }
 
 /** The token whose secret has this hash, if it is in force. */

@@ -12,8 +12,10 @@ import { answers } from "../schemas.js";
 import type { ServerState } from "../state.js";
 
 async function describeCaller(server: ServerState, caller: Caller): Promise<object> {
-  const observing = caller.kind === "agent" ? undefined : await whatOnlyObserves(server);
-  return { ...caller, can: server.routesFor(caller), observing };
+  const isStaff = caller.kind !== "agent" && caller.kind !== "requester";
+  const observing = isStaff ? await whatOnlyObserves(server) : undefined;
+  const longestGrant = isStaff ? server.services.policy.data.approval?.grants : undefined;
+  return { ...caller, can: server.routesFor(caller), observing, longestGrant };
 }
 
 /** A server with no tools judges no call, so the policy that the other gates last took up counts too. */

@@ -3,6 +3,8 @@ import { inputs } from "../../gate/index.js";
 import type { Json } from "../../util/json.js";
 import { strictObject } from "../../util/problems.js";
 import { parseStrictly, Unreadable } from "../../util/strict-json.js";
+import { hasSameRights, usesApplicationSignIn } from "../auth/callers.js";
+import { TOKEN_REVOKED } from "../auth/tokens.js";
 import { type JsonBody, rawArgs } from "../body.js";
 import { badFields, json } from "../problem.js";
 import { PEOPLE, route } from "../route.js";
@@ -38,17 +40,33 @@ export const deciding = [
       digest: digest.describe("That of the version which the approver saw."),
       args: ARGS.describe("Replaces all the arguments: an object, or JSON text."),
       input: ARGS.describe("In place of args, for an action that shows an input."),
+      grant: inputs.approval.shape.grant.describe(
+        "Also approves later calls like this one. It cannot go with an edit.",
+      ),
       note,
     }),
     large: true,
-    answer: answers.Outcome,
-    async handle({ gate, caller, id, body, sent }) {
+    answer: answers.Approved,
+    async handle(call) {
+      const { gate, caller, id, body, sent } = call;
       const edit = { args: rawArgs(sent), input: rawArgs(sent, "input") };
       const asRequester = caller.kind === "requester";
       const beyond = Object.keys(body).find((key) => asRequester && key !== "digest" && key !== "note");
       if (beyond)
         throw badFields([{ path: [beyond], message: "is not for a requester, who only confirms" }], 403, "forbidden");
-      return json(await gate.approve(id, { ...body, ...edit, by: caller.id, roles: caller.roles, asRequester }));
+      const withToken = !usesApplicationSignIn(call);
+      const outcome = await gate.approve(id, {
+        ...body,
+        ...edit,
+        by: caller.id,
+        roles: caller.roles,
+        asRequester,
+        withToken,
+      });
+      // The token may have been revoked while the grant was being made, and so before there was a grant to end.
+      if (outcome.grant && withToken && !(await hasSameRights(call)))
+        outcome.grant = await gate.revoke(outcome.grant.id, { by: TOKEN_REVOKED });
+      return json(outcome);
     },
   }),
   route({

@@ -4,6 +4,7 @@ import { activity } from "./activity.js";
 import { deciding } from "./deciding.js";
 import { elsewhere } from "./elsewhere.js";
 import { events } from "./events.js";
+import { grants } from "./grants.js";
 import { oversight } from "./oversight.js";
 import { propose } from "./propose.js";
 import { reading } from "./reading.js";
@@ -13,6 +14,7 @@ export const ROUTES: readonly Route[] = [
   propose,
   ...reading,
   ...deciding,
+  ...grants,
   ...elsewhere,
   ...events,
   ...oversight,
