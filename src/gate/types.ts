@@ -254,7 +254,10 @@ export interface ActionFilter {
   ref?: string;
   /** Only those that observe mode let through, and that would have met one of these. */
   wouldHave?: WouldHave | readonly WouldHave[] | undefined;
-  /** Text in its id, tool, session, principal, arguments, preview, reason, note or result. A page may be short and not the last. */
+  /**
+   * An action's id, or words that are all in its names, people, arguments, summary, reason, note or result. Text in
+   * quotes must be there whole. Masked values never match. A page may be short and not the last.
+   */
   search?: string | undefined;
   /** The default is `oldest` first. `expiry` is for held actions: the soonest to expire comes first. */
   order?: "oldest" | "newest" | "expiry" | undefined;
