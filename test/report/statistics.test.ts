@@ -105,3 +105,17 @@ test.each([
   expect(unsafe / RUNS).toBeLessThanOrEqual(0.025);
   expect(suggested / RUNS).toBeGreaterThanOrEqual(power);
 });
+
+test.each([
+  ["is half wrong", [15, 0.75, "below", "approved"], [15, 0.75, "below", "rejected"]],
+  ["has one review", [1, 0.75, "below", "approved"]],
+])("many good calls do not carry a lowest band that %s", (_name, ...band) => {
+  const { thresholds, suggestion } = reportOf(...band, [2000, 0.9, "above", "approved"]);
+  expect(thresholds[0].interval.high).toBeLessThan(TARGET);
+  expect(suggestion.threshold.minConfidence).toBe(0.9);
+});
+
+test("the advice says that it leaves out what a rule held", () => {
+  const { suggestion } = reportOf([200, 0.9, "above", "approved"], [30, 0.9, undefined, "rejected"]);
+  expect(suggestion.message).toContain("This leaves out 30 calls held for another reason, such as a rule.");
+});

@@ -9,6 +9,7 @@ const MOST_FIELDS = 50;
 /** One tool's cases. */
 export class ToolTally {
   #unseen = 0;
+  #leftOut = 0;
   readonly #all = new DecisionTally();
   readonly #rules = new Map<string | null, { all: DecisionTally; bands: Map<Band | null, DecisionTally> }>();
   readonly #strata = new Map<string, Stratum>();
@@ -20,7 +21,10 @@ export class ToolTally {
       for (const tally of [this.#all, rule.all, entry(rule.bands, band, () => new DecisionTally())]) tally.add(hold);
     } else this.#unseen += 1;
 
-    if (!band || !side) return;
+    if (!band || !side) {
+      this.#leftOut += Number(hold !== undefined);
+      return;
+    }
     const { from } = band;
     const stratum = entry(this.#strata, `${side} ${from}`, () => ({ from, calls: 0, reviewed: 0, wrong: 0 }));
     const isWrong = hold?.decision === "edited" || hold?.decision === "rejected";
@@ -48,7 +52,7 @@ export class ToolTally {
       ...this.#all.summary(),
       rules: rules.sort((a, b) => b.held - a.held),
       thresholds,
-      suggestion: suggest(thresholds, strata, targetErrorRate),
+      suggestion: suggest(thresholds, strata, targetErrorRate, this.#leftOut),
     };
   }
 }
