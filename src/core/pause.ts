@@ -1,4 +1,4 @@
-import { sentence } from "../util/text.js";
+import { clip, sentence } from "../util/text.js";
 import type { ActionState } from "./action.js";
 
 /** With neither field, everything. `tool` is a name or a glob. */
@@ -27,11 +27,11 @@ export function awaitsRestore(pauses: readonly Pause[]): boolean {
 export const INVERSE_PREFIX = "undo:";
 
 /** The first pause that covers the action. A tool's pause covers its inverse. */
-export function pauseOver(
-  pauses: readonly Pause[],
+export function pauseOver<Scope extends PauseScope>(
+  pauses: readonly Scope[],
   { tenant, tool, undoes }: Pick<ActionState, "tenant" | "tool" | "undoes">,
   matcher: (globs: string[]) => (tool: string) => boolean,
-): Pause | undefined {
+): Scope | undefined {
   const name = undoes === undefined ? tool : tool.slice(INVERSE_PREFIX.length);
   return pauses.find((pause) => (pause.tenant ?? tenant) === tenant && (!pause.tool || matcher([pause.tool])(name)));
 }
@@ -40,12 +40,17 @@ export function sameScope(left: PauseScope, right: PauseScope): boolean {
   return left.tenant === right.tenant && left.tool === right.tool;
 }
 
+/** A second pause of one scope adds its reason to the first. Only that of a restored copy replaces it. */
 export function pausesAfter(
   pauses: readonly Pause[],
   { type, scope, by, reason, at }: { type: "paused" | "resumed"; scope: PauseScope } & Omit<Pause, keyof PauseScope>,
 ): Pause[] {
   const others = pauses.filter((pause) => !sameScope(pause, scope));
-  return type === "paused" ? [...others, { ...scope, by, reason, at }] : others;
+  if (type === "resumed") return others;
+  const first = by === RESTORED_BY ? undefined : pauses.find((pause) => sameScope(pause, scope));
+  if (!first) return [...others, { ...scope, by, reason, at }];
+  const earlier = first.reason ? `${sentence(clip(first.reason, 2000))} ` : "";
+  return [...others, { ...first, reason: `${earlier}${by} adds: ${reason}` }];
 }
 
 export function describePause({ tool, reason }: Pause): string {

@@ -106,8 +106,8 @@ export interface Reads {
   lastEventSeq(): Promise<number>;
   /** By key, and paged like `actions`. */
   entries(query: EntryQuery): Promise<Entry[]>;
-  /** The first ids that start with the prefix. */
-  counterIds(prefix: string, limit: number): Promise<string[]>;
+  /** The first ids that start with the prefix, and come after `after`. */
+  counterIds(prefix: string, limit: number, after?: string): Promise<string[]>;
   /** A counter's oldest charges that are dated after a time. */
   windowEntries(counter: string, after: number, limit: number): Promise<WindowEntry[]>;
   /** Actions whose `dueAt` has come, soonest first. */

@@ -12,10 +12,11 @@ const RESTORED =
   "This ledger is a copy from a backup, and does not know what ran after it was made. An operator must compare " +
   'its actions with the outside systems, then resume it. See "Restore" in Countersign\'s docs/guides/operate.md.';
 
-/** Pausing what is paused, or resuming what is not, changes nothing. */
+/** Resuming what is not paused changes nothing. Nor does pausing what is, unless it gives a new reason. */
 export function switchPause(snapshot: Snapshot, now: number, change: PauseChange): Decided<Pause[]> {
-  const isPaused = snapshot.pauses.some((pause) => sameScope(pause, change.scope));
-  if (isPaused === (change.type === "paused")) return { value: snapshot.pauses };
+  const pause = snapshot.pauses.find((each) => sameScope(each, change.scope));
+  const isRepeat = change.type === "paused" ? pause && (pause.reason ?? "").includes(change.reason ?? "") : !pause;
+  if (isRepeat) return { value: snapshot.pauses };
   return recordChange(snapshot, now, change);
 }
 

@@ -40,7 +40,7 @@ export interface LimitView {
   resetsAt?: string;
   then: "ask" | "deny";
   /**
-   * The most used first, out of at most 1,000. What is held counts as used. `by` is the start of a digest, since
+   * The 1,000 most used, in that order. What is held counts as used. `by` is the start of a digest, since
    * the value is not kept. There is no `left` under a computed maximum.
    */
   usage: { tenant?: string; principal?: string; session?: string; by?: string; used: string; left?: string }[];
@@ -75,7 +75,7 @@ async function viewLimit(
   const parts = meters.filter((each) => each === meter || (calendar && each.key === limit.heldMeterKey));
   const totals = new Map<string, Big>();
   for (const part of parts) {
-    for (const { id, total } of await countersOf(context, part, filter, part.calendar?.periodAt(now))) {
+    for await (const { id, total } of countersOf(context, part, filter, part.calendar?.periodAt(now))) {
       const timeless = counterPrefix(meter) + id.slice(id.indexOf("["));
       totals.set(timeless, new Big(total).plus(totals.get(timeless) ?? 0));
     }
@@ -83,6 +83,7 @@ async function viewLimit(
   const usage = [...totals]
     .filter(([, used]) => by === undefined || filter.by !== undefined || used.gt(0))
     .sort(([, left], [, right]) => right.cmp(left))
+    .slice(0, MOST_COUNTERS)
     .map(([id, used]) => {
       const { scope, group } = readCounterId(meter, id);
       const [tenant, owner] = scope;
@@ -102,8 +103,16 @@ async function viewLimit(
   );
 }
 
-async function countersOf(context: Context, meter: Meter, filter: LimitFilter, period?: string): Promise<Counter[]> {
-  const ids = await counterIdsFor(context, meter, filter, period);
+async function* countersOf(
+  context: Context,
+  meter: Meter,
+  filter: LimitFilter,
+  period?: string,
+): AsyncIterable<Counter> {
+  for await (const ids of counterIdsFor(context, meter, filter, period)) yield* await readCounters(context, meter, ids);
+}
+
+function readCounters(context: Context, meter: Meter, ids: string[]): Promise<Counter[]> {
   const needs = { counters: ids.map((id) => ({ id, windowMs: meter.windowMs })) };
   return context.ledger.store.transact(needs, (snapshot, now) => {
     const world = { ...snapshot, now };
@@ -112,17 +121,27 @@ async function countersOf(context: Context, meter: Meter, filter: LimitFilter, p
   });
 }
 
-async function counterIdsFor({ ledger }: Context, meter: Meter, filter: LimitFilter, period = ""): Promise<string[]> {
+/** In pages. Which are the most used is known only once all have been read. */
+async function* counterIdsFor(
+  { ledger }: Context,
+  meter: Meter,
+  filter: LimitFilter,
+  period = "",
+): AsyncIterable<string[]> {
   const { session, principal, tenant = (session ?? principal) === undefined ? undefined : DEFAULT_TENANT } = filter;
   const group = meter.by === undefined || filter.by === undefined ? undefined : (groupOf(filter.by) ?? "");
   const scope = { global: [], tenant: [tenant], principal: [tenant, principal], session: [tenant, session] }[meter.per];
   const named = scope.filter((part) => part !== undefined);
   if (named.length === scope.length && (meter.by === undefined || group !== undefined)) {
     const owner = { session: session ?? "", principal: { id: principal ?? "", tenant: tenant ?? "", roles: [] } };
-    return [counterId(meter, owner, { group, period })];
+    yield [counterId(meter, owner, { group, period })];
+    return;
   }
-  if (meter.per === "session" && session === undefined) return [];
+  if (meter.per === "session" && session === undefined) return;
   const start = `${counterPrefix(meter)}${period}[${named.map((part) => `${JSON.stringify(part)},`).join("")}`;
-  const ids = await ledger.store.counterIds(start, MOST_COUNTERS);
-  return group === undefined ? ids : ids.filter((id) => readCounterId(meter, id).group === group);
+  let ids: string[] = [];
+  do {
+    ids = await ledger.store.counterIds(start, MOST_COUNTERS, ids.at(-1));
+    yield group === undefined ? ids : ids.filter((id) => readCounterId(meter, id).group === group);
+  } while (ids.length === MOST_COUNTERS);
 }

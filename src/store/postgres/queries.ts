@@ -159,10 +159,11 @@ export function postgresReads(schema: string, guard: Guard, now: () => Promise<n
         WHERE digest = ${digest(`${bind(counter)}::text`)} AND at > ${bind(after)} ORDER BY at, action LIMIT ${bind(limit)}`;
       return select(entries, toWindowEntry);
     },
-    counterIds(prefix, limit) {
+    counterIds(prefix, limit, after) {
       const [from, below] = prefixRange(prefix);
       const ids: Sql = (bind) => `
-        SELECT id FROM ${schema}.counters t WHERE ${inRange("t", "id", bind(from), bind(below))}
+        SELECT id FROM ${schema}.counters t
+        WHERE ${inRange("t", "id", bind(after ?? from), bind(below))} AND id <> ${bind(after ?? "")}
         ORDER BY head, id LIMIT ${bind(limit)}`;
       return select(ids, onlyCell<string>);
     },

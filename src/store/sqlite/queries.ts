@@ -100,8 +100,9 @@ export function sqliteReads(database: Database, guard: Guard, now: () => number)
       const entries: Sql = (bind) => `SELECT key, text FROM entries WHERE ${allOf(range, bind)} ORDER BY key`;
       return scanner.page(entries, limit, toEntry);
     },
-    counterIds(prefix, limit) {
-      const range: Condition = ["id >= ? AND id < ?", ...prefixRange(prefix)];
+    counterIds(prefix, limit, after) {
+      const [from, below] = prefixRange(prefix);
+      const range: Condition = [`id ${after ? ">" : ">="} ? AND id < ?`, after ?? from, below];
       const ids: Sql = (bind) => `SELECT id FROM counters WHERE ${allOf([range], bind)} ORDER BY id`;
       return scanner.page(ids, limit, onlyCell<string>);
     },
