@@ -4,6 +4,7 @@ import "./styles/base.css";
 import "./styles/controls.css";
 import "./styles/shell.css";
 import "./styles/list.css";
+import "./styles/bulk.css";
 import "./styles/action.css";
 import "./styles/values.css";
 import "./styles/pages.css";

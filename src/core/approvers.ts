@@ -87,6 +87,15 @@ export function neededNow(approvers: readonly Approvers[], votes: readonly Count
   return byStage(stillNeeded(approvers, votes))[0] ?? [];
 }
 
+/** Whether an approver with these roles would leave fewer people to be found. */
+export function wouldHelp(
+  approvers: readonly Approvers[],
+  votes: readonly Counted[],
+  roles: readonly string[],
+): boolean {
+  return canVote(strongest(staffOf(neededNow(approvers, votes))), roles);
+}
+
 export function stagesOf(approvers: readonly Approvers[], votes: readonly Vote[]): Stage[] {
   const stages = tally(approvers, votes);
   const open = stages.findIndex(({ needed }) => needed.length > 0);
@@ -103,11 +112,20 @@ export function isForAnyone(approvers: readonly Approvers[]): boolean {
 }
 
 export function describeApprovers(approvers: readonly Approvers[]): string {
-  const describe = ({ role, quorum, requester }: Approvers): string =>
-    requester
-      ? "the requester's confirmation"
-      : `${quorum} ${quorum === 1 ? "person" : "people"}${role ? ` with the role ${role}` : ""}`;
-  return byStage(approvers)
-    .map((stage) => stage.map(describe).join(" and "))
-    .join(", then ");
+  return byStage(approvers).map(describeStage).join(", then ");
+}
+
+/** Someone with a role also counts as anyone, so the two numbers are not to be added. */
+function describeStage(stage: readonly Approvers[]): string {
+  const staff = strongest(staffOf(stage));
+  const anyone = staff.find(({ role }) => role === undefined);
+  const people = ({ quorum }: Approvers): string => `${quorum} ${quorum === 1 ? "person" : "people"}`;
+  const named = staff
+    .filter((demand) => demand !== anyone)
+    .map((demand) => `${anyone ? demand.quorum : people(demand)} with the role ${demand.role}`)
+    .join(" and ");
+  const confirmation = stage.some(({ requester }) => requester) && "the requester's confirmation";
+  return [confirmation, anyone ? `${people(anyone)}${named && `, including ${named}`}` : named]
+    .filter(Boolean)
+    .join(" and ");
 }

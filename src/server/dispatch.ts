@@ -5,6 +5,7 @@ import { countRequest, type IncomingRequest, requireCaller } from "./auth/caller
 import { refuseOtherOrigins, requireKnownHost } from "./auth/origin.js";
 import { QUOTAS } from "./auth/quotas.js";
 import { requireVisible } from "./auth/scope.js";
+import type { Caller } from "./auth/token-store.js";
 import { type JsonBody, largeBodyBytes, parseBody, readBytes } from "./body.js";
 import { inboxFile } from "./inbox-files.js";
 import { problemReply, Refusal, type Reply, refusalFor, shuttingDown } from "./problem.js";
@@ -52,6 +53,7 @@ export function appOf(server: ServerState, routes: readonly Route[]): Hono<Env> 
         if (caller) {
           line.token = caller.handle;
           countRequest(server, caller);
+          requireExpectedCaller(incoming.request, caller);
           if (!mayCall(route, caller)) throw new Refusal(403, "forbidden", `This takes ${describeHolders(route)}.`);
           if (route.path.includes(":id")) await requireVisible(server, caller, id);
           line.actionId = id || undefined;
@@ -90,6 +92,13 @@ export function appOf(server: ServerState, routes: readonly Route[]): Hono<Env> 
     }),
   );
   return app;
+}
+
+/** Tabs share a cookie. So a page names the sign-in that it shows, and is refused if the cookie is now another's. */
+function requireExpectedCaller(request: Request, { handle, id }: Caller): void {
+  const expected = request.headers.get("countersign-caller");
+  if (!expected || expected === handle) return;
+  throw new Refusal(403, "forbidden", `The sign-in has changed, and is now that of ${id}. Nothing was recorded.`);
 }
 
 /**

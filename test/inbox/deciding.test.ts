@@ -262,7 +262,7 @@ test("an admin finds an action in the history, and undoes it from its session's 
   await page.getByRole("link", { name: "Whole timeline" }).click();
   await page.button("Undo").click();
   await page.confirmButton("Undo").click();
-  await page.sees("Undone");
+  await page.sees(/^Undone$/);
   expect(effects.map(({ tool }) => tool)).toEqual(["refund", "tag_order", "untag_order"]);
 });
 

@@ -1,10 +1,8 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { canVote, describeApprovers, stillNeeded } from "../../../src/core/approvers.js";
 import { isHeld, isUnderWay } from "../../../src/core/lifecycle.js";
-import { isSamePerson } from "../../../src/core/people.js";
 import type { Action } from "../../../src/core/views.js";
-import { may, offline, signedIn } from "../data/api.js";
+import { may, offline } from "../data/api.js";
 import { DraftKey, discardDraft, draftKey, hasDraft } from "../data/drafts.js";
 import { linkTo } from "../data/place.js";
 import { EditDialog } from "../edit/dialog.js";
@@ -12,6 +10,7 @@ import { Text } from "../parts/text.js";
 import { STATUS_WORDS } from "../words.js";
 import { ApproveDialog, CancelDialog, type DecisionProps, RejectDialog } from "./dialogs.js";
 import { AcknowledgeDialog, ResolveDialog, SettleDialog } from "./rulings.js";
+import { describeStanding, hasRoleToRule, isVoter, mayReject, whyNoVote } from "./standing.js";
 import { UndoButton } from "./undo.js";
 
 /** Posts to one of the action's routes, and resolves once the page shows the outcome. */
@@ -137,63 +136,14 @@ export function DecisionBar({ action, lookAgain, next, send }: BarProps): VNode 
   );
 }
 
-/** A vote that lacks one of the roles that its voter now has may be cast again. */
-function hasVoted({ votes }: Action): boolean {
-  const { id = "", roles = [] } = signedIn.value ?? {};
-  return votes.some((vote) => isSamePerson(vote.by, id) && roles.every((role) => vote.roles.includes(role)));
-}
-
-function hasRoleToResolve({ approvers }: Action): boolean {
-  return !approvers || canVote(approvers, signedIn.value?.roles ?? []);
-}
-
 /** Only what is worth offering. The server decides what is allowed. */
 function choicesFor(action: Action): Choice[] {
   const { status } = action;
   if (action.contradiction) return may("acknowledge") ? ["acknowledge"] : [];
-  if (status === "unknown") return may("resolve") && hasRoleToResolve(action) ? ["resolve"] : [];
+  if (status === "unknown") return may("resolve") && hasRoleToRule(action) ? ["resolve"] : [];
   if (status === "accepted") return may("settle") ? ["settle"] : [];
   if (!isHeld(status) || !may("reject")) return [];
-  if (!hasRoleToResolve(action)) return may("cancel") ? ["cancel"] : [];
-  if (status === "approved") return ["reject"];
-  return hasVoted(action) ? ["reject", "edit"] : ["reject", "edit", "approve"];
-}
-
-function describeStanding(action: Action): string {
-  const { status, approvers = [], votes, endedBy, code } = action;
-  const needed = describeApprovers(stillNeeded(approvers, votes));
-  const foundBy = code === "resolved" ? `, as found by ${endedBy}` : "";
-  const doubt =
-    code === "not_executed"
-      ? "Its tool found that it has not taken effect, but it still may."
-      : "It may have happened.";
-  const words: Record<Action["status"], string> = {
-    pending: hasVoted(action)
-      ? `Your approval is recorded. It still needs ${needed}.`
-      : may("approve") && canVote(approvers, signedIn.value?.roles ?? [])
-        ? "Nothing runs until it is approved."
-        : `You cannot decide this. It needs ${needed}.`,
-    approved: action.external
-      ? "It has not run. It may, once a worker claims it."
-      : "Approved. It runs once a gate that has the tool is up and not paused.",
-    accepted: "It is not done yet. The outside system has it, and the gate cannot stop it.",
-    running: action.external ? "A worker has claimed it, and has not reported yet." : "It is running now.",
-    executed: `Done. It ran${foundBy}.`,
-    failed: action.partlyDone ? "It failed, and its work may be partly done." : `It did not take effect${foundBy}.`,
-    unknown: !may("resolve")
-      ? doubt
-      : hasRoleToResolve(action)
-        ? `${doubt} Check the outside system, then say what you found.`
-        : `${doubt} Saying what became of it takes the role ${approvers.map(({ role }) => role).join(" or ")}.`,
-    rejected: `Rejected by ${endedBy}. It did not run.`,
-    cancelled: `Cancelled by ${endedBy}. It did not run.`,
-    expired: "It expired, and did not run.",
-    denied: "The policy denied it. It did not run.",
-    invalid: "Its arguments were invalid. It did not run.",
-    previewed: "This was a dry run. Nothing ran.",
-    undone: "It ran, and was later undone.",
-  };
-  return action.contradiction && may("acknowledge")
-    ? "Check the outside system, then acknowledge the contradiction."
-    : words[status];
+  if (!mayReject(action)) return may("cancel") ? ["cancel"] : [];
+  if (status === "approved" || !isVoter(action)) return ["reject"];
+  return whyNoVote(action) ? ["reject", "edit"] : ["reject", "edit", "approve"];
 }

@@ -1,15 +1,16 @@
 import type { VNode } from "preact";
-import { describeApprovers, stillNeeded } from "../../../src/core/approvers.js";
+import { describeApprovers } from "../../../src/core/approvers.js";
 import { isHeld } from "../../../src/core/lifecycle.js";
 import type { Action } from "../../../src/core/views.js";
-import { signedIn } from "../data/api.js";
+import { seesSeveralTenants } from "../data/api.js";
 import { useDraft } from "../data/drafts.js";
 import { linkTo } from "../data/place.js";
-import { describePaused, usePauses } from "../pages/pause.js";
+import { describePaused, mayOverlap, usePauses } from "../pages/pause.js";
 import { Dialog, NoteField } from "../parts/dialog.js";
 import { Notice } from "../parts/states.js";
 import { Passage, Text } from "../parts/text.js";
 import { titleOf } from "../words.js";
+import { neededAfterMyVote } from "./standing.js";
 
 export interface DecisionProps {
   action: Action;
@@ -22,7 +23,34 @@ export function Subject({ action }: { action: Action }): VNode {
   return (
     <p class="subject">
       <Passage most={300}>{titleOf(action)}</Passage>
+      <span class="hint">
+        <TenantOf action={action} before="Tenant " />
+      </span>
     </p>
+  );
+}
+
+/** Nothing, for someone who has only one tenant. */
+export function TenantOf({ action, before }: { action: Action; before: string }): VNode | null {
+  if (!seesSeveralTenants()) return null;
+  return (
+    <>
+      {before}
+      <Text>{action.tenant}</Text>
+    </>
+  );
+}
+
+export function PausedNotice({ actions }: { actions: Action[] }): VNode | null {
+  const { data, error } = usePauses();
+  if (error) return <Notice tone="waiting">The pauses could not be read, so one may hold this back.</Notice>;
+  const pauses = data?.pauses.filter((pause) => actions.some((action) => mayOverlap(pause, action))) ?? [];
+  if (pauses.length === 0) return null;
+  return (
+    <Notice tone="waiting">
+      Paused: <Text>{pauses.map(describePaused).join("; ")}</Text>. If that covers an action, it waits until an admin
+      resumes.
+    </Notice>
   );
 }
 
@@ -39,10 +67,9 @@ export function RepeatWarning({ action: { status, repeats } }: { action: Action 
 }
 
 export function ApproveDialog({ action, send, ...rest }: DecisionProps): VNode {
-  const { approvers = [], votes, digest, tier, tenant, external } = action;
+  const { digest, tier, external } = action;
   const [note, setNote] = useDraft("note", "");
-  const pauses = usePauses().data?.pauses.filter((pause) => (pause.tenant ?? tenant) === tenant) ?? [];
-  const needed = stillNeeded(approvers, [...votes, { roles: signedIn.value?.roles ?? [] }]);
+  const needed = neededAfterMyVote(action);
   const run = (): Promise<void> => send("approve", { digest, note: note.trim() || undefined });
   return (
     <Dialog
@@ -60,12 +87,7 @@ export function ApproveDialog({ action, send, ...rest }: DecisionProps): VNode {
         {tier === 4 && <strong>It is irreversible.</strong>}
       </p>
       <RepeatWarning action={action} />
-      {pauses.length > 0 && (
-        <Notice tone="waiting">
-          Paused: <Text>{pauses.map(describePaused).join("; ")}</Text>. If that covers this action, it waits until an
-          admin resumes.
-        </Notice>
-      )}
+      <PausedNotice actions={[action]} />
       <NoteField label="Note" value={note} onInput={setNote} />
     </Dialog>
   );

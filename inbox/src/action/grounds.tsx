@@ -90,11 +90,11 @@ export function Approvals({ action }: { action: Action }): VNode | null {
             </span>
           </li>
         ))}
-        {needed.map((demand) => (
-          <li key={demand.role}>
-            <Text>{`Needs ${describeApprovers([demand])}`}</Text>
+        {needed.length > 0 && (
+          <li>
+            <Text>{`Needs ${describeApprovers(needed)}`}</Text>
           </li>
-        ))}
+        )}
       </ul>
       {note && (
         <p class="remark">

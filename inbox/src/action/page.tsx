@@ -1,16 +1,17 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { isHeld } from "../../../src/core/lifecycle.js";
-import type { Outcome } from "../../../src/core/outcome.js";
-import type { Action } from "../../../src/core/views.js";
-import { actionPath, post } from "../data/api.js";
-import { useLoad } from "../data/load.js";
-import { linkToSession } from "../data/place.js";
+import type { Action, LedgerEvent } from "../../../src/core/views.js";
+import { actionPath, seesSeveralTenants, withQuery } from "../data/api.js";
+import { NO_EVENTS, useLoad } from "../data/load.js";
+import { linkTo, linkToSession, place } from "../data/place.js";
+import { reportLateFailure } from "../parts/late-failures.js";
 import { Absent, NotFresh, Notice, StatusBadge } from "../parts/states.js";
 import { Passage, Text } from "../parts/text.js";
 import { Ago, TimeLeft } from "../parts/time.js";
 import { TIER_WORDS, titleOf } from "../words.js";
 import { Call, ModelsWord, Result } from "./call.js";
+import { decide, MISHAPS } from "./decide.js";
 import { DecisionBar, type Send } from "./decision-bar.js";
 import { RepeatWarning } from "./dialogs.js";
 import { Difference } from "./difference.js";
@@ -32,7 +33,9 @@ export function ActionPage({ id, back, next }: ActionPageProps): VNode {
   useLayoutEffect(() => heading.current?.focus(), [action === undefined, older]);
 
   const send: Send = async (route, body) => {
-    const outcome = await post<Outcome>(actionPath(id, `/${route}`), body);
+    const { outcome } = await decide(id, route, body);
+    const mishap = route === "approve" && place.value.id !== id && MISHAPS[outcome.status];
+    if (mishap) reportLateFailure({ message: `An action needs another look. ${mishap}`, href: linkTo("history", id) });
     // One's own edit is no surprise. A code means that the gate changed it further.
     if (("args" in body || "input" in body) && !outcome.code) expect(outcome.digest);
     await loaded.reload();
@@ -71,18 +74,19 @@ export function ActionPage({ id, back, next }: ActionPageProps): VNode {
             <Passage most={300}>{titleOf(action)}</Passage>
           </h1>
           <p class="quiet">
-            Proposed by{" "}
+            {action.undoes ? <UndoneBy id={id} /> : "Proposed by "}
             <strong class="proposer">
               <Text>{action.principal.id}</Text>
-            </strong>{" "}
+            </strong>
+            {action.undoes ? ", " : " "}
             <Ago at={action.createdAt} />, in the session{" "}
             <a href={linkToSession(action)}>
               <Text>{action.session}</Text>
             </a>
-            {action.tenant !== "default" && (
+            {(seesSeveralTenants() || action.tenant !== "default") && (
               <>
                 {" "}
-                of <Text>{action.tenant}</Text>
+                of the tenant <Text>{action.tenant}</Text>
               </>
             )}
           </p>
@@ -117,6 +121,13 @@ export function ActionPage({ id, back, next }: ActionPageProps): VNode {
       <NotFresh of={loaded} />
     </article>
   );
+}
+
+/** An inverse has the principal of the action that it undoes. Only its first event names who asked for it. */
+function UndoneBy({ id }: { id: string }): VNode {
+  const { data } = useLoad<{ events: LedgerEvent[] }>(withQuery("v1/events", { actionId: id, limit: 1 }), NO_EVENTS);
+  const by = data?.events[0]?.by;
+  return <Text>{`An undo${by ? ` by ${by}` : ""} of an action of `}</Text>;
 }
 
 interface SeenVersion {

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { formatWait } from "../activity/words.js";
 import { now } from "../data/clock.js";
 import { useDraft } from "../data/drafts.js";
 import { readJson } from "../edit/draft.js";
 import { Dialog, NoteField } from "../parts/dialog.js";
 import { Code, Text } from "../parts/text.js";
 import { Moment } from "../parts/time.js";
-import { formatSpan } from "../words.js";
 import { type DecisionProps, Subject } from "./dialogs.js";
 import { Reference } from "./elsewhere.js";
 
@@ -67,7 +67,7 @@ export function ResolveDialog({ action, send, ...rest }: DecisionProps): VNode {
               <span class="hint">
                 {!value && isEarly && action.quietAt ? (
                   <>
-                    It may still take effect until <Moment at={action.quietAt} />, in {formatSpan(waitMs)}. Look again
+                    It may still take effect until <Moment at={action.quietAt} />, in {formatWait(waitMs)}. Look again
                     after that.
                   </>
                 ) : (

@@ -13,17 +13,18 @@ import { Subject } from "./dialogs.js";
 
 interface UndoProps {
   action: Action;
-  /** Says nothing where it cannot be undone. */
+  /** Says nothing to someone who may not undo. */
   isQuiet?: boolean;
 }
 
-export function UndoButton(props: UndoProps): VNode | null {
-  const { status, tier, undoes } = props.action;
-  return may("undo") && status === "executed" && isWrite(tier) && !undoes ? <CheckedUndo {...props} /> : null;
+export function UndoButton({ action, isQuiet }: UndoProps): VNode | null {
+  if (action.status !== "executed" || !isWrite(action.tier)) return null;
+  if (may("undo")) return <CheckedUndo action={action} />;
+  return isQuiet ? null : <span class="hint">Undo takes an admin.</span>;
 }
 
 /** A dry run says whether to offer it. */
-function CheckedUndo({ action, isQuiet }: UndoProps): VNode {
+function CheckedUndo({ action }: UndoProps): VNode {
   const path = actionPath(action.id, "/undo");
   const [isOpen, setOpen] = useState(false);
   const { data, error } = useLoad(path, {
@@ -47,7 +48,7 @@ function CheckedUndo({ action, isQuiet }: UndoProps): VNode {
           Undo
         </button>
       )}
-      {!isPossible && !isQuiet && refusal && (
+      {!isPossible && refusal && (
         <span class="hint">
           <Text most={200}>{refusal}</Text>
         </span>
@@ -56,6 +57,7 @@ function CheckedUndo({ action, isQuiet }: UndoProps): VNode {
         <Dialog
           title="Undo this action?"
           confirm={{ label: "Undo", isDangerous: true, run }}
+          obstacle={isPossible ? undefined : refusal || undefined}
           onClose={() => setOpen(false)}
         >
           <Subject action={action} />
@@ -70,6 +72,7 @@ function CheckedUndo({ action, isQuiet }: UndoProps): VNode {
 
 function describeInverse({ status, code, message }: Outcome): string {
   if (code === "paused") return "It cannot be undone while the gate is paused.";
+  if (status === "running") return "Its undo is running now.";
   if (status === "accepted") return "Its undo is under way. It stands until the outside system confirms that.";
   if (status === "unknown") return "It is not known whether the undo took effect. Resolve that under Unknown.";
   return status === "previewed" ? "The policy only previews writes, so nothing was undone." : message;

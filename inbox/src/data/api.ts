@@ -1,6 +1,7 @@
 import { signal } from "@preact/signals";
 import type { Caller } from "../../../src/server/auth/token-store.js";
 import { SECOND } from "../../../src/util/duration.js";
+import { messageOf } from "../../../src/util/errors.js";
 import { setClock } from "./clock.js";
 import { inPlainWords } from "./plain-words.js";
 
@@ -32,6 +33,17 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof ApiError ? error.code : undefined;
 }
 
+/** Why a decision that was sent did not go through. */
+export function describeFailure(error: unknown): string {
+  return codeOf(error) === "no_answer"
+    ? "The server did not answer, so this may or may not be recorded. Sending it again is safe."
+    : messageOf(error);
+}
+
+export function seesSeveralTenants(): boolean {
+  return signedIn.value?.tenant === undefined;
+}
+
 export function may(route: string): boolean {
   return signedIn.value?.can.includes(route) ?? false;
 }
@@ -56,9 +68,13 @@ export function get<T>(path: string, signal = AbortSignal.timeout(30 * SECOND)):
   return request(path, { signal });
 }
 
-/** It has no timeout, because an approval is answered only once the tool has run. */
+/**
+ * It has no timeout, because an approval is answered only once the tool has run. It names the sign-in that the page
+ * shows, since another tab may have replaced the cookie.
+ */
 export function post<T>(path: string, body: object = {}): Promise<T> {
-  return request(path, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
+  const headers = { "content-type": "application/json", "countersign-caller": signedIn.value?.handle ?? "" };
+  return request(path, { method: "POST", headers, body: JSON.stringify(body) });
 }
 
 async function request<T>(path: string, init: RequestInit): Promise<T> {

@@ -28,7 +28,7 @@ function keyOf({ key, code }: KeyboardEvent): string {
 /** A key works the control that names it in `data-key`. No such control decides anything: it opens a dialog. */
 export function pressShortcut(event: KeyboardEvent): void {
   const { target } = event;
-  const isTyping = target instanceof HTMLElement && target.matches("input, textarea, select");
+  const isTyping = target instanceof HTMLElement && target.matches("input:not([type=checkbox]), textarea, select");
   if (isTyping && event.key === "Escape" && target.matches("search *")) target.blur();
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !shortcutsOn.value) return;
   if (document.querySelector("dialog[open]")) return;

@@ -2,7 +2,11 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Action, LedgerEvent } from "../../../src/core/views.js";
 import { ActionPage } from "../action/page.js";
-import type { Query } from "../data/api.js";
+import { BulkBar } from "../bulk/bar.js";
+import type { Verb } from "../bulk/batch.js";
+import { BulkDialog, myBatch, ResultsDialog } from "../bulk/dialogs.js";
+import { useSelection } from "../bulk/selection.js";
+import { may, type Query } from "../data/api.js";
 import { linkTo, type Place } from "../data/place.js";
 import { Absent, Empty, NotFresh, useTitle } from "../parts/states.js";
 import { Contradictions } from "./contradictions.js";
@@ -33,6 +37,10 @@ export function ListPage({ listing, here, source }: { listing: Listing; here: Pl
   const { rows, waiting, catchUp, pointer } = useSteadyRows(pages, listing, openId);
   listed.current = rows;
   useTitle(listing.title);
+  const selection = useSelection(pages.path, rows);
+  const isSelectable = listing.status === "pending" && may("approve");
+  const [bulk, setBulk] = useState<Verb | "results">();
+  const closeBulk = (): void => setBulk(undefined);
 
   const at = rows.findIndex(({ item }) => item.id === openId);
   const next = rows.find(({ isGone }, index) => index > at && !isGone);
@@ -102,6 +110,7 @@ export function ListPage({ listing, here, source }: { listing: Listing; here: Pl
                   row={row}
                   listing={listing}
                   href={linkOf(row.item.id)}
+                  selection={isSelectable ? selection : undefined}
                   isOpen={row.item.id === openId}
                   shortcut={row === next ? "j" : row === previous ? "k" : undefined}
                 />
@@ -112,8 +121,14 @@ export function ListPage({ listing, here, source }: { listing: Listing; here: Pl
           {!next && pages.next && keyToTurn("j", pages.next, 0)}
           {!previous && pages.data && pages.previous && keyToTurn("k", pages.previous, -1)}
         </div>
+        {isSelectable && (rows.length > 0 || myBatch()) && <BulkBar selection={selection} onOpen={setBulk} />}
         <NotFresh of={pages} />
       </section>
+      {bulk === "results" ? (
+        <ResultsDialog onClose={closeBulk} />
+      ) : (
+        bulk && <BulkDialog verb={bulk} selection={selection} onSent={() => setBulk("results")} onClose={closeBulk} />
+      )}
       {openId && (
         <ActionPage
           key={openId}

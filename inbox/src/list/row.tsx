@@ -1,8 +1,11 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { stillNeeded } from "../../../src/core/approvers.js";
+import { describeApprovers, isForAnyone, stillNeeded } from "../../../src/core/approvers.js";
 import type { Action } from "../../../src/core/views.js";
-import { signedIn } from "../data/api.js";
+import { clip } from "../../../src/util/text.js";
+import { isMe } from "../action/standing.js";
+import type { Selection } from "../bulk/selection.js";
+import { seesSeveralTenants } from "../data/api.js";
 import { StatusBadge } from "../parts/states.js";
 import { Code, Text } from "../parts/text.js";
 import { Ago, TimeLeft } from "../parts/time.js";
@@ -16,19 +19,35 @@ interface RowProps {
   href: string;
   isOpen: boolean;
   shortcut?: string;
+  /** Present where rows can be selected. */
+  selection?: Selection;
 }
 
 /** Every row has one height, whatever happens to its action. */
-export function ActionRow({ row: { item: action, isGone }, listing, href, isOpen, shortcut }: RowProps): VNode {
+export function ActionRow({ row, listing, href, isOpen, shortcut, selection }: RowProps): VNode {
+  const { item: action, isGone } = row;
+  const selected = selection?.of(action.id);
   const link = useRef<HTMLAnchorElement>(null);
   useLayoutEffect(() => {
     if (isOpen) link.current?.scrollIntoView({ block: "nearest" });
   }, [isOpen]);
   const { tool, principal, session, tenant, expiresAt, createdAt } = action;
   const isQueue = listing.status === "pending";
-  const showsTenant = signedIn.value?.tenant === undefined && tenant !== "default";
+  const showsTenant = seesSeveralTenants() && tenant !== "default";
   return (
     <li>
+      {selection && (
+        <label class="choice tick">
+          <input
+            type="checkbox"
+            aria-label={`Select ${clip(titleOf(action), 200)}`}
+            data-key={isOpen ? "x" : undefined}
+            disabled={isGone}
+            checked={selected !== undefined && !selected.outdated}
+            onClick={({ shiftKey }) => selection.toggle(action.id, shiftKey)}
+          />
+        </label>
+      )}
       <a
         ref={link}
         href={href}
@@ -49,7 +68,7 @@ export function ActionRow({ row: { item: action, isGone }, listing, href, isOpen
           )}
         </span>
         <span class="row-origin">
-          <Code>{tool}</Code> · <Text>{principal.id}</Text>
+          <Code>{tool}</Code> · <Text>{action.undoes ? `for ${principal.id}` : principal.id}</Text>
           <span class="roomy">
             {" · "}
             <Text>{showsTenant ? `${tenant} / ${session}` : session}</Text>
@@ -57,17 +76,19 @@ export function ActionRow({ row: { item: action, isGone }, listing, href, isOpen
         </span>
         <span class="row-state">
           {listing.status === undefined && <StatusBadge action={action} />}
-          {isQueue && !isGone && describeVotes(action)}
+          {isQueue && !isGone && (selected?.outdated ? "Changed, so unselected" : describeVotes(action))}
         </span>
       </a>
     </li>
   );
 }
 
-function describeVotes({ approvers = [], votes }: Action): string {
-  if (votes.some(({ by }) => by === signedIn.value?.id)) return "You approved";
+function describeVotes({ approvers = [], votes, repeats }: Action): string {
+  if (votes.some(({ by }) => isMe(by))) return "You approved";
+  if (repeats) return "Repeat";
   const needed = stillNeeded(approvers, votes);
-  if (votes.length === 0 && needed.every(({ role, quorum }) => !role && quorum === 1)) return "";
+  if (votes.length === 0 && isForAnyone(needed)) return "";
+  if (needed.length > 1 || needed[0]?.requester) return `Needs ${describeApprovers(needed)}`;
   const demands = needed.map(
     ({ role, quorum }) => `${quorum}${votes.length > 0 ? " more" : ""}${role ? ` from ${role}` : ""}`,
   );

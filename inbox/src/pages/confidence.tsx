@@ -1,14 +1,18 @@
 import type { VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Report, ToolReport } from "../../../src/audit/report/types.js";
-import { DAY, SECOND } from "../../../src/util/duration.js";
-import { get, withQuery } from "../data/api.js";
+import type { KnownNames } from "../../../src/gate/query/known-names.js";
+import { DAY } from "../../../src/util/duration.js";
+import { formatWait } from "../activity/words.js";
+import { seesSeveralTenants, signedIn, withQuery } from "../data/api.js";
 import { now } from "../data/clock.js";
+import { onChange } from "../data/live.js";
 import { useLoad } from "../data/load.js";
 import { Sheet } from "../parts/sheet.js";
 import { Absent, Empty, useTitle } from "../parts/states.js";
 import { Text } from "../parts/text.js";
-import { formatAmount, formatPercent, formatSpan } from "../words.js";
+import { Moment } from "../parts/time.js";
+import { formatAmount, formatPercent } from "../words.js";
 import { BandChart, ThresholdChart } from "./confidence-charts.js";
 
 const PERIODS = [7, 30, 90, 0];
@@ -21,16 +25,53 @@ const SUGGESTION_LOOKS = {
   not_applicable: "hint",
 };
 
+const COUNTED_EVENTS = ["proposed", "voted", "edited", "rejected", "expired", "cancelled"];
+
 export function ConfidencePage(): VNode {
-  const [days, setDays] = useState(30);
-  const [targetErrorRate, setTarget] = useState(0.05);
-  const since = useMemo(() => (days ? new Date(now.value - days * DAY).toISOString() : undefined), [days]);
-  const loaded = useLoad<Report>(withQuery("v1/report", { since, targetErrorRate }), { isOnce: true, read: get });
-  const report = loaded.data;
+  const names = useLoad<KnownNames>("v1/names", { isOnce: true });
   useTitle("Confidence");
   return (
     <Sheet title="Confidence" lead="How people decided held calls, beside how sure the model said it was.">
+      {names.data ? <Figures tenants={names.data.tenants} /> : <Absent of={names} />}
+    </Sheet>
+  );
+}
+
+/** A report reads the whole period's log, so it is made again only when asked, and says when it has fallen behind. */
+function Figures({ tenants }: { tenants: string[] }): VNode {
+  const [days, setDays] = useState(30);
+  const [targetErrorRate, setTarget] = useState(0.05);
+  // One tenant's reviews say nothing of another's calls, so they are counted together only when asked.
+  const [tenant, setTenant] = useState(signedIn.value?.tenant ?? tenants[0] ?? "");
+  const [recounts, setRecounts] = useState(0);
+  const countedAt = useMemo(() => new Date(now.peek()), [days, targetErrorRate, tenant, recounts]);
+  const [isBehind, setBehind] = useState(false);
+  useLayoutEffect(() => {
+    setBehind(false);
+    return onChange((event) => {
+      if (event && COUNTED_EVENTS.includes(event.type) && (!tenant || event.tenant === tenant)) setBehind(true);
+    });
+  }, [countedAt]);
+  const since = days ? new Date(countedAt.getTime() - days * DAY).toISOString() : undefined;
+  const path = withQuery("v1/report", { since, targetErrorRate, tenant });
+  const loaded = useLoad<Report>(`${path}#${recounts}`, { isOnce: true });
+  const report = loaded.data;
+  return (
+    <>
       <div class="report-options">
+        {seesSeveralTenants() && (
+          <label class="field">
+            <span class="label">Tenant</span>
+            <select value={tenant} onChange={(event) => setTenant(event.currentTarget.value)}>
+              {tenants.map((each) => (
+                <option key={each} value={each}>
+                  {each}
+                </option>
+              ))}
+              <option value="">All tenants together</option>
+            </select>
+          </label>
+        )}
         <label class="field">
           <span class="label">Period</span>
           <select value={days} onChange={(event) => setDays(Number(event.currentTarget.value))}>
@@ -52,10 +93,16 @@ export function ConfidencePage(): VNode {
           </select>
         </label>
       </div>
+      <p class={isBehind ? "notice waiting" : "hint"} role="status">
+        Counted on <Moment at={countedAt.toISOString()} />. {isBehind && "There are newer calls or decisions. "}
+        <button type="button" class="link" onClick={() => setRecounts(recounts + 1)}>
+          Count again
+        </button>
+      </p>
       {!report && <Absent of={loaded} />}
       {report?.tools.length === 0 && (
         <Empty title="Nothing to report yet">
-          <p>No call was held in this period.</p>
+          <p>No call{tenant && seesSeveralTenants() && " of this tenant"} was held in this period.</p>
         </Empty>
       )}
       {report?.tools
@@ -63,7 +110,7 @@ export function ConfidencePage(): VNode {
         .map((tool) => (
           <Tool key={tool.tool} tool={tool} report={report} />
         ))}
-    </Sheet>
+    </>
   );
 }
 
@@ -81,7 +128,7 @@ function Tool({ tool, report }: { tool: ToolReport; report: Report }): VNode {
       <p class="quiet">
         {formatAmount(tool.held)} held{counts.length > 0 && `: ${counts.join(", ")}`}.
         {tool.unseen > 0 && ` ${formatAmount(tool.unseen)} ran unseen.`}
-        {decisionMs && ` Half were decided within ${formatSpan(Math.max(decisionMs.median, SECOND))}.`}
+        {decisionMs && ` Half were decided within ${formatWait(decisionMs.median)}.`}
         {corrected.length > 0 && <Text>{` Most often edited: ${corrected.join(", ")}.`}</Text>}
       </p>
       <p class={SUGGESTION_LOOKS[suggestion.status]}>{suggestion.message}</p>

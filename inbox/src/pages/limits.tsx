@@ -80,19 +80,26 @@ function Limit({ limit }: { limit: LimitView }): VNode {
       {usage.length === 0 && <p>{unused[per]}</p>}
       {usage.slice(0, shown).map(({ tenant, principal, session, by: digest, used, left }) => {
         const owner = describeOwner(tenant, principal ?? session) + (digest ? ` · ${digest}` : "");
+        const isOver = left === "0" && Number(used) > Number(max);
         return (
           <div key={owner} class="usage">
             <Text>{owner}</Text>
             {left === undefined ? <span /> : <Meter max={max} used={used} />}
             <span class="figures">
               <span class="quiet">
-                {formatAmount(used)} used{left && ","}
+                {formatAmount(used)}
+                {isOver && ` of ${formatAmount(max)}`} used{left && ","}
               </span>{" "}
-              {left && <strong class={left === "0" ? "bad" : undefined}>{formatAmount(left)} left</strong>}
+              {left && (
+                <strong class={left === "0" ? "bad" : undefined}>
+                  {isOver ? "over the limit" : `${formatAmount(left)} left`}
+                </strong>
+              )}
             </span>
           </div>
         );
       })}
+      {usage.length >= 1000 && <p class="hint">These are the most used. There may be more.</p>}
       <More left={usage.length - shown} of="rows" onClick={() => setShown(shown * 10)} />
     </section>
   );

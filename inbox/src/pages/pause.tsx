@@ -3,10 +3,12 @@ import { useState } from "preact/hooks";
 import type { PauseScope } from "../../../src/core/pause.js";
 import type { KnownNames } from "../../../src/gate/query/known-names.js";
 import type { PauseView } from "../../../src/gate/types.js";
+import { count, isGlob } from "../../../src/util/text.js";
 import { type Me, may, post } from "../data/api.js";
 import { DraftKey, discardDraft, draftKey, useDraft } from "../data/drafts.js";
 import { type Loaded, useLoad } from "../data/load.js";
 import { Dialog, NoteField } from "../parts/dialog.js";
+import { Absent, Notice } from "../parts/states.js";
 import { Text } from "../parts/text.js";
 import { Ago } from "../parts/time.js";
 
@@ -18,8 +20,15 @@ export function describePaused({ tool, tenant }: PauseScope): string {
   return `${tool ?? "all tools"}, for ${tenant === undefined ? "all tenants" : `the tenant ${tenant}`}`;
 }
 
+/** False only where two scopes plainly share no call. Globs are not compared. */
+export function mayOverlap(left: PauseScope, right: PauseScope): boolean {
+  const tools = [left.tool, right.tool];
+  const sharesTenant = left.tenant === undefined || right.tenant === undefined || left.tenant === right.tenant;
+  return sharesTenant && (left.tool === right.tool || tools.some((tool) => tool === undefined || isGlob(tool)));
+}
+
 export function PauseSwitch({ me }: { me: Me }): VNode | null {
-  const { data, reload } = usePauses();
+  const { data, error, reload } = usePauses();
   const [step, setStep] = useState<"list" | "pause" | PauseView>();
   const pauses = data?.pauses ?? [];
   const isWhole = pauses.some(({ tool, tenant }) => !tool && (tenant === undefined || tenant === me.tenant));
@@ -30,18 +39,15 @@ export function PauseSwitch({ me }: { me: Me }): VNode | null {
     await reload();
     close();
   }
-  if (pauses.length === 0 && !may("pause")) return null;
+  const isClear = pauses.length === 0 && !error;
+  if (isClear && !may("pause")) return null;
   return (
     <>
-      <button
-        type="button"
-        class={pauses.length > 0 ? "pause on" : "pause"}
-        onClick={() => setStep(pauses.length > 0 ? "list" : "pause")}
-      >
+      <button type="button" class={isClear ? "pause" : "pause on"} onClick={() => setStep(isClear ? "pause" : "list")}>
         <svg viewBox="0 0 10 10" width={10} height={10} aria-hidden="true">
           <path d="M1 0h3v10H1zM6 0h3v10H6z" />
         </svg>
-        {pauses.length === 0 ? "Pause" : isWhole ? "Paused" : "Partly paused"}
+        {isClear ? "Pause" : error ? "May be paused" : isWhole ? "Paused" : "Partly paused"}
       </button>
       {step === "pause" && (
         <DraftKey.Provider value={draftKey("pause")}>
@@ -50,6 +56,7 @@ export function PauseSwitch({ me }: { me: Me }): VNode | null {
       )}
       {step === "list" && (
         <Dialog title="What is paused" onClose={close}>
+          {error !== undefined && <Absent of={{ error, reload }} />}
           {pauses.map((pause) => (
             <div key={describePaused(pause)} class="spread">
               <PauseLine pause={pause} />
@@ -76,8 +83,34 @@ export function PauseSwitch({ me }: { me: Me }): VNode | null {
           onClose={close}
         >
           <PauseLine pause={step} />
-          <p>Actions that were approved in the meantime run at once.</p>
+          <ResumeEffects pause={step} />
         </Dialog>
+      )}
+    </>
+  );
+}
+
+function ResumeEffects({ pause }: { pause: PauseView }): VNode {
+  const { tenant, tool } = pause;
+  const loaded = useLoad<{ pauses: PauseView[]; released: number; stillHeld: number }>("v1/resume", {
+    on: ({ type, status }) => type === "paused" || type === "resumed" || status !== "pending",
+    read: (path) => post(path, { tenant, tool, dryRun: true }),
+  });
+  if (!loaded.data || loaded.error) return <Absent of={loaded} />;
+  const { pauses, released, stillHeld } = loaded.data;
+  const others = pauses.filter((other) => mayOverlap(other, pause));
+  return (
+    <>
+      <p>
+        {released === 0
+          ? "This releases no approved action."
+          : `This releases ${count(released, "approved action")}, to run at once.`}
+      </p>
+      {others.length > 0 && (
+        <Notice tone="waiting">
+          Still paused: <Text>{others.map(describePaused).join("; ")}</Text>.
+          {stillHeld > 0 && ` That keeps ${count(stillHeld, "approved action")} waiting.`}
+        </Notice>
       )}
     </>
   );
@@ -116,6 +149,15 @@ function PauseDialog({ me, onSend, onClose }: { me: Me; onSend(body: object): Pr
       <p>
         New calls are refused, and approved actions wait. What is already running goes on. Only an admin can resume.
       </p>
+      {own && (
+        <p>
+          This covers only the tenant{" "}
+          <strong>
+            <Text>{tenant ?? ""}</Text>
+          </strong>
+          . Any other tenant goes on.
+        </p>
+      )}
       <NameField label="Tool" other="A pattern, or another tool…" known={names?.tools} name={tool} onChoose={setTool} />
       {own && own.length > 1 && (
         <label class="field">

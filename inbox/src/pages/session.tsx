@@ -1,6 +1,8 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { TenantOf } from "../action/dialogs.js";
 import { UndoButton } from "../action/undo.js";
+import { seesSeveralTenants } from "../data/api.js";
 import { linkTo, linkToSession, place } from "../data/place.js";
 import { Pager, usePages } from "../list/pages.js";
 import { Sheet } from "../parts/sheet.js";
@@ -19,7 +21,8 @@ export function SessionPage({ query: { session = "", tenant } }: { query: Record
   }, [actions === undefined, pages.path]);
   const lead = (
     <>
-      Every call that was proposed in it, oldest first.{" "}
+      Every call that was proposed in it
+      {tenant && seesSeveralTenants() && <Text>{`, for the tenant ${tenant}`}</Text>}, oldest first.{" "}
       <a href={linkTo("limits", undefined, { session, tenant })}>See its limits</a>
     </>
   );
@@ -48,7 +51,9 @@ export function SessionPage({ query: { session = "", tenant } }: { query: Record
                   <Text most={300}>{titleOf(action)}</Text>
                 </a>
                 <p class="hint">
-                  <Moment at={action.createdAt} /> · <Code>{action.tool}</Code> · <Text>{action.principal.id}</Text>
+                  <Moment at={action.createdAt} /> · <Code>{action.tool}</Code> ·{" "}
+                  <Text>{action.undoes ? `for ${action.principal.id}` : action.principal.id}</Text>
+                  {!tenant && <TenantOf action={action} before=" · tenant " />}
                 </p>
                 {remark && (
                   <p class="remark">

@@ -9,6 +9,7 @@ import { useLoad } from "../data/load.js";
 import { linkTo } from "../data/place.js";
 import { useContradicted } from "../list/contradictions.js";
 import { Dialog } from "../parts/dialog.js";
+import { LateFailures } from "../parts/late-failures.js";
 import { Notice } from "../parts/states.js";
 import { Text } from "../parts/text.js";
 import { formatAmount } from "../words.js";
@@ -58,6 +59,7 @@ export function TopBar({ me, section }: { me: Me; section: string }): VNode {
         ))}
       </nav>
       <div role="status">{isOffline && <p class="toast">Offline. This may be out of date.</p>}</div>
+      <LateFailures />
       <PauseSwitch me={me} />
       <button type="button" class="plain account" data-key="?" onClick={() => setAccountOpen(true)}>
         <svg viewBox="0 0 16 16" width={16} height={16} aria-hidden="true">
@@ -75,6 +77,8 @@ export function TopBar({ me, section }: { me: Me; section: string }): VNode {
 const KEYS: [keys: string[], does: string][] = [
   [["J", "K"], "Open the next or the previous action"],
   [["A", "E", "R"], "Start to approve, edit or reject"],
+  [["X", "*"], "Select the open action, or all on the page"],
+  [["B", "N"], "Start to approve or reject those selected"],
   [["Ctrl+Enter"], "Confirm a dialog (⌘ works too)"],
   [["/"], 'Search for words, or for an exact "ORD-104"'],
   [["Esc"], "Close, and keep what you typed"],

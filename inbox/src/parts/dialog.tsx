@@ -1,9 +1,9 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useContext, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "../../../src/util/errors.js";
-import { codeOf } from "../data/api.js";
+import { codeOf, describeFailure } from "../data/api.js";
 import { DraftKey, discardDraft, guardDrafts, hasDraft } from "../data/drafts.js";
 import { announce } from "../data/live.js";
+import { reportLateFailure } from "./late-failures.js";
 import { Notice } from "./states.js";
 import { Text } from "./text.js";
 
@@ -21,8 +21,6 @@ export interface DialogProps {
 }
 
 const DOUBLE_TAP_MS = 350;
-
-const NO_ANSWER = "The server did not answer, so this may or may not be recorded. Sending it again is safe.";
 
 /** Every decision is confirmed here, by a click of its own or by Ctrl+Enter, and is sent once at a time. */
 export function Dialog({ title, confirm, obstacle, onBack, onClose, isWide, children }: DialogProps): VNode {
@@ -65,11 +63,13 @@ export function Dialog({ title, confirm, obstacle, onBack, onClose, isWide, chil
     if (!confirm || obstacle || isSending.current) return;
     isSending.current = true;
     setProgress({ isBusy: true });
+    const href = location.hash || "#/";
     try {
       await confirm.run();
       setProgress({});
     } catch (failure) {
-      setProgress({ error: failure });
+      if (dialog.current?.open) setProgress({ error: failure });
+      else reportLateFailure({ message: `"${confirm.label}" did not go through. ${describeFailure(failure)}`, href });
       announce();
     }
     isSending.current = false;
@@ -87,8 +87,9 @@ export function Dialog({ title, confirm, obstacle, onBack, onClose, isWide, chil
     (leave === "Back" && onBack ? onBack : onClose)();
   }
 
-  const failure = error === undefined ? undefined : codeOf(error) === "no_answer" ? NO_ANSWER : messageOf(error);
-  const problem = isBusy ? undefined : (obstacle ?? failure);
+  // What stands in the way may be this very decision, whose answer was lost.
+  const isMoot = error === undefined || (obstacle && codeOf(error) === "no_answer");
+  const problem = isBusy ? undefined : [isMoot ? [] : describeFailure(error), obstacle ?? []].flat().join(" ");
   return (
     <dialog ref={dialog} class={isWide ? "wide" : ""} aria-labelledby={titleId} onKeyDown={onKeyDown}>
       <h2 id={titleId} tabIndex={-1}>

@@ -1,4 +1,6 @@
-import { inputs, type PauseView } from "../../gate/index.js";
+import { type PauseScope, pauseOver, sameScope } from "../../core/pause.js";
+import { type Gate, inputs, type PauseView } from "../../gate/index.js";
+import { matcher } from "../../util/globs.js";
 import { strictObject } from "../../util/problems.js";
 import { concerns, limitsFor, readByTenant, scopeFor, tenantFor } from "../auth/scope.js";
 import type { Caller } from "../auth/token-store.js";
@@ -10,8 +12,25 @@ import { answers, params } from "../schemas.js";
 const { tenant, tool, reason, force } = inputs.pause.shape;
 const { targetErrorRate, timeZone } = inputs.report.shape;
 
-function pausesFor(caller: Caller, pauses: PauseView[]): Reply {
-  return json({ pauses: pauses.filter((pause) => concerns(scopeFor(caller), pause)) });
+function pausesFor(caller: Caller, pauses: PauseView[], more?: object): Reply {
+  return json({ pauses: pauses.filter((pause) => concerns(scopeFor(caller), pause)), ...more });
+}
+
+/** The pauses that would remain, and how many of this one's approved actions they would let go and hold. */
+async function previewResume(gate: Gate, caller: Caller, scope: PauseScope): Promise<Reply> {
+  const pauses = await gate.pauses();
+  const remaining = pauses.filter((pause) => !sameScope(pause, scope));
+  const counts = { released: 0, stillHeld: 0 };
+  let cursor: string | undefined;
+  do {
+    const page = await gate.list({ status: "approved", tenant: scope.tenant, cursor });
+    for (const action of page.actions) {
+      if (pauseOver(remaining, action, matcher)) counts.stillHeld += Number(!!pauseOver([scope], action, matcher));
+      else if (pauseOver(pauses, action, matcher)) counts.released += 1;
+    }
+    cursor = page.cursor ?? undefined;
+  } while (cursor);
+  return pausesFor(caller, remaining, counts);
 }
 
 export const oversight = [
@@ -27,7 +46,10 @@ export const oversight = [
       const views = await readByTenant(caller, query.tenant, (tenant) => gate.limits({ ...query, tenant }));
       const limits = (views[0] ?? []).map((limit) => ({
         ...limit,
-        usage: views.flat().flatMap(({ name, usage }) => (name === limit.name ? usage : [])),
+        usage: views
+          .flat()
+          .flatMap(({ name, usage }) => (name === limit.name ? usage : []))
+          .sort((left, right) => Number(right.used) - Number(left.used)),
       }));
       return json({ limits: limitsFor(caller, limits) });
     },
@@ -99,9 +121,18 @@ export const oversight = [
     path: "/v1/resume",
     summary: "Lift the pause that has exactly this scope.",
     who: ["admin"],
-    body: strictObject({ tenant, tool }),
+    body: strictObject({
+      tenant,
+      tool,
+      dryRun: inputs.undo.shape.dryRun.describe(
+        "Lifts nothing. It gives the pauses that would remain, and counts approved actions in `released` and `stillHeld`.",
+      ),
+    }),
     answer: answers.Pauses,
-    handle: async ({ gate, caller, body }) =>
-      pausesFor(caller, await gate.resume({ ...body, tenant: tenantFor(caller, body.tenant), by: caller.id })),
+    async handle({ gate, caller, body }) {
+      const scope = { tenant: tenantFor(caller, body.tenant), tool: body.tool };
+      if (body.dryRun) return previewResume(gate, caller, scope);
+      return pausesFor(caller, await gate.resume({ ...scope, by: caller.id }));
+    },
   }),
 ];

@@ -1,0 +1,105 @@
+// Where an action stands, and what the person who is signed in can do about it. The server decides what is allowed.
+import type { Approvers, OutcomeCode } from "../../../src/core/action.js";
+import { canRule, canVote, describeApprovers, neededNow, stillNeeded, wouldHelp } from "../../../src/core/approvers.js";
+import { isSamePerson, requesterOf } from "../../../src/core/people.js";
+import type { Action } from "../../../src/core/views.js";
+import { may, signedIn } from "../data/api.js";
+
+export function isMe(name: string | undefined): boolean {
+  return name !== undefined && isSamePerson(name, signedIn.value?.id ?? "");
+}
+
+function myRoles(): string[] {
+  return signedIn.value?.roles ?? [];
+}
+
+/** Whether the action asks for this person's confirmation as its requester. Their vote then meets nothing else. */
+function isMineToConfirm(action: Action): boolean {
+  return requesterOf(action) === signedIn.value?.id && canVote(action.approvers ?? [], [], true);
+}
+
+/** A vote that lacks one of the roles that its voter now has may be cast again. */
+function hasVoted({ votes }: Action): boolean {
+  return votes.some(
+    ({ by, roles, requester }) => isMe(by) && (requester || myRoles().every((role) => roles.includes(role))),
+  );
+}
+
+export function hasRoleToRule({ approvers = [] }: Action): boolean {
+  return canRule(approvers, myRoles());
+}
+
+export function mayReject(action: Action): boolean {
+  return may("reject") && (hasRoleToRule(action) || requesterOf(action) === signedIn.value?.id);
+}
+
+/** Whether they have a part in some stage, which an edit takes. */
+export function isVoter(action: Action): boolean {
+  return isMineToConfirm(action) || canVote(action.approvers ?? [], myRoles());
+}
+
+export function neededAfterMyVote(action: Action): Approvers[] {
+  const mine = { roles: myRoles(), requester: isMineToConfirm(action) };
+  return stillNeeded(action.approvers ?? [], [...action.votes.filter(({ by }) => !isMe(by)), mine]);
+}
+
+/** Why this person's vote would bring a pending action no nearer to running, if so. */
+export function whyNoVote(action: Action): string | undefined {
+  const { approvers = [], votes } = action;
+  const who = describeApprovers(stillNeeded(approvers, votes));
+  if (hasVoted(action)) return `Your approval is recorded. It still needs ${who}.`;
+  if (!may("approve") || !isVoter(action)) return `You cannot decide this. It needs ${who}.`;
+  const helps = isMineToConfirm(action)
+    ? canVote(neededNow(approvers, votes), [], true)
+    : wouldHelp(approvers, votes, myRoles());
+  return helps ? undefined : `Your approval would add nothing now. It needs ${who}.`;
+}
+
+const BY_POLICY = "The policy denied it";
+
+const DENIALS: Partial<Record<OutcomeCode, string>> = {
+  rule: BY_POLICY,
+  not_allowed: BY_POLICY,
+  limit: "It was over a limit",
+  paused: "It was refused during a pause",
+  preview_failed: "Its tool could not make a preview",
+  preview_unsteady: "Its preview kept changing",
+  context_failed: "Its tool could not read the context",
+  rule_error: "A rule could not be evaluated",
+  unknown_tool: "There is no such tool",
+};
+
+export function describeStanding(action: Action): string {
+  const { status, approvers = [], endedBy, code } = action;
+  const foundBy = code === "resolved" ? `, as found by ${endedBy}` : "";
+  const doubt =
+    code === "not_executed"
+      ? "Its tool found that it has not taken effect, but it still may."
+      : "It may have happened.";
+  const roles = [...new Set(approvers.flatMap(({ role }) => role ?? []))];
+  const words: Record<Action["status"], string> = {
+    pending: whyNoVote(action) ?? "Nothing runs until it is approved.",
+    approved: action.external
+      ? "It has not run. It may, once a worker claims it."
+      : "Approved. It runs once a gate that has the tool is up and not paused.",
+    accepted: "It is not done yet. The outside system has it, and the gate cannot stop it.",
+    running: action.external ? "A worker has claimed it, and has not reported yet." : "It is running now.",
+    executed: `Done. It ran${foundBy}.`,
+    failed: action.partlyDone ? "It failed, and its work may be partly done." : `It did not take effect${foundBy}.`,
+    unknown: !may("resolve")
+      ? doubt
+      : hasRoleToRule(action)
+        ? `${doubt} Check the outside system, then say what you found.`
+        : `${doubt} Saying what became of it takes the role ${roles.join(" or ")}.`,
+    rejected: `Rejected by ${endedBy}. It did not run.`,
+    cancelled: `Cancelled by ${endedBy}. It did not run.`,
+    expired: "It expired, and did not run.",
+    denied: `${(code && DENIALS[code]) || "The gate refused it"}. It did not run.`,
+    invalid: "Its arguments were invalid. It did not run.",
+    previewed: "This was a dry run. Nothing ran.",
+    undone: "It ran, and was later undone.",
+  };
+  return action.contradiction && may("acknowledge")
+    ? "Check the outside system, then acknowledge the contradiction."
+    : words[status];
+}
