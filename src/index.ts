@@ -7,6 +7,7 @@ export type { GrantTerms } from "./core/grants.js";
 export type { Status } from "./core/lifecycle.js";
 export type { Notice } from "./core/notices.js";
 export type { Claim, Outcome } from "./core/outcome.js";
+export type { PlanOutcome } from "./core/plan-outcome.js";
 export type { Action, LedgerEvent } from "./core/views.js";
 export { fileTools } from "./file-tools/index.js";
 export type {
@@ -20,6 +21,8 @@ export type {
   GrantFilter,
   LimitView,
   PauseView,
+  PlanApproval,
+  PlanProposal,
   Proposal,
   Recovery,
   Rejection,

@@ -153,9 +153,15 @@ export const OUTCOME_CODES: Table<OutcomeCode, Outcome["status"]> = {
     mend: "Turn it off, and propose the call again.",
   },
   same_action: {
-    with: ["denied"],
-    cause: "At the claim, it turned out to repeat another action, as after an edit.",
+    with: ["denied", "cancelled"],
+    cause:
+      "It repeats another action: found at the claim, as after an edit, or in a plan, which passes over one that ran.",
     mend: "Follow the action that the message names.",
+  },
+  plan_stopped: {
+    with: ["cancelled"],
+    cause: "Another step of its plan was refused, or an earlier one did not execute.",
+    mend: "Mend that step, and propose the rest again.",
   },
   preview_unsteady: {
     with: ["denied"],
@@ -263,6 +269,11 @@ export const ERROR_CODES: Table<ErrorCode, number> = {
     with: [409],
     cause: "The action is no longer held.",
     mend: "Read its status: it may have been decided already.",
+  },
+  in_plan: {
+    with: [409],
+    cause: "The action is a step of a plan that has not been approved.",
+    mend: "Approve the plan.",
   },
   self_approval: {
     with: [403],
@@ -589,6 +600,7 @@ export const EVENTS: Record<LedgerEvent["type"], string> = {
   voted: "A person approved it.",
   granted: "A person made a grant from it.",
   revoked: "That grant was ended.",
+  released: "Its plan got the last vote that it needed.",
   edited: "A person changed its arguments.",
   reopened: "It went back to `pending`.",
   rejected: "A person refused it.",

@@ -1,15 +1,16 @@
-import { awaitsWorker, isUnderWay } from "../core/lifecycle.js";
+import { awaitsWorker, isLive, isUnderWay } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
+import type { PlanOutcome } from "../core/plan-outcome.js";
 import type { Action } from "../core/views.js";
-import type { ActionFilter, ActionPage, Gate, Settlement } from "../gate/index.js";
+import type { ActionFilter, ActionPage, Gate, Settlement, WaitOptions } from "../gate/index.js";
 import type { DeclarationFormat, Declarations } from "../tools/declarations.js";
 import { SECOND } from "../util/duration.js";
 import { CountersignError } from "../util/errors.js";
 import { encode } from "./encode.js";
 import { type Connection, exchange, type RequestSpec } from "./transport.js";
 
-export type { Proposal } from "../gate/index.js";
-export type { Action, ActionPage, Outcome };
+export type { PlanProposal, Proposal } from "../gate/index.js";
+export type { Action, ActionPage, Outcome, PlanOutcome };
 export { CountersignError };
 
 export interface ClientOptions {
@@ -29,7 +30,11 @@ export interface ClientOptions {
  * The agent's side of a gate that runs elsewhere. The token is the principal, and `dryRun: false` does not lift the
  * policy's dry run.
  */
-export interface Client extends Pick<Gate, "propose" | "wait"> {
+export interface Client extends Pick<Gate, "propose" | "wait" | "proposePlan" | "waitPlan"> {
+  /** One of the agent's own plans, as it stands. */
+  getPlan(id: string, options?: { details?: boolean }): Promise<PlanOutcome>;
+  /** Withdraws the steps of one of the agent's own plans that have not started. */
+  cancelPlan(id: string): Promise<PlanOutcome>;
   /** One of the agent's own actions, with sensitive arguments masked. */
   get(id: string): Promise<Action>;
   /** An agent sees only its own actions. */
@@ -92,29 +97,40 @@ export async function connect(options: ClientOptions): Promise<Client> {
     return value;
   }
 
+  function propose<T>(path: string, proposal: { callId?: string | undefined }): Promise<T> {
+    const delivery = crypto.randomUUID();
+    return call({ path, body: encode({ ...proposal, callId: proposal?.callId || delivery }), delivery });
+  }
+
+  async function poll<T>(path: string, options: WaitOptions, isOver: (answer: T) => boolean): Promise<T> {
+    const { timeoutMs = Infinity, signal } = options;
+    if (!(timeoutMs >= 0)) throw usage("wait: timeoutMs must be a number, zero or more.");
+    const deadline = performance.now() + timeoutMs;
+    for (;;) {
+      const seconds = Math.min(Math.max(deadline - performance.now(), 0), POLL_MS) / SECOND;
+      const answer = await call<T>({ path: `${path}?wait=${seconds.toFixed(3)}`, signal });
+      if (isOver(answer) || performance.now() >= deadline) return answer;
+    }
+  }
+
   // A wrong address should be reported soon.
   await fetchLists(Math.min(retries, 3));
   return {
-    async propose(proposal) {
-      const delivery = crypto.randomUUID();
-      return call({
-        path: "v1/actions",
-        body: encode({ ...proposal, callId: proposal?.callId || delivery }),
-        delivery,
-      });
-    },
-    async wait(id, { timeoutMs = Infinity, signal } = {}) {
-      if (!(timeoutMs >= 0)) throw usage("wait: timeoutMs must be a number, zero or more.");
-      const deadline = performance.now() + timeoutMs;
-      for (;;) {
-        const askedAt = performance.now();
-        const seconds = Math.min(Math.max(deadline - askedAt, 0), POLL_MS) / SECOND;
-        const outcome = await call<Outcome>({ path: `${pathOf(id)}/outcome?wait=${seconds.toFixed(3)}`, signal });
-        // The server answers early once it can be claimed. A poll that ran out met a pause, or an earlier action.
-        const isClaimable = awaitsWorker(outcome) && performance.now() - askedAt < POLL_MS;
-        if (!isUnderWay(outcome.status) || isClaimable || performance.now() >= deadline) return outcome;
-      }
-    },
+    propose: async (proposal) => propose("v1/actions", proposal),
+    wait: async (id, options = {}) =>
+      poll<Outcome>(
+        `${pathOf(id)}/outcome`,
+        options,
+        (outcome) => !isUnderWay(outcome.status) || awaitsWorker(outcome),
+      ),
+    proposePlan: async (plan) => propose("v1/plans", plan),
+    getPlan: async (id, options = {}) => call({ path: `${pathOf(id, "plan")}?${queryOf(options)}` }),
+    waitPlan: async (id, options = {}) =>
+      poll<PlanOutcome>(pathOf(id, "plan"), options, ({ steps }) => {
+        const next = steps.find(({ status }) => isLive(status));
+        return !next || !isUnderWay(next.status) || awaitsWorker(next);
+      }),
+    cancelPlan: async (id) => call({ path: `${pathOf(id, "plan")}/cancel`, body: "{}" }),
     get: async (id) => call({ path: pathOf(id) }),
     cancel: async (id) => call({ path: `${pathOf(id)}/cancel`, body: "{}" }),
     claim: async (id) => call({ path: `${pathOf(id)}/claim`, body: "{}" }),
@@ -146,10 +162,10 @@ function connectionOf({ url = "", token, retries = 0, fetch = globalThis.fetch }
 }
 
 // Escaping is not enough: an empty id or `..` would name another route.
-function pathOf(id: string): string {
-  if (typeof id !== "string") throw usage("id: must be an action's id.");
-  if (!/^\w{1,100}$/.test(id)) throw new CountersignError("not_found", "There is no action with that id.");
-  return `v1/actions/${id}`;
+function pathOf(id: string, kind: "action" | "plan" = "action"): string {
+  if (typeof id !== "string") throw usage(`id: must be the ${kind}'s id.`);
+  if (!/^\w{1,100}$/.test(id)) throw new CountersignError("not_found", `There is no ${kind} with that id.`);
+  return `v1/${kind}s/${id}`;
 }
 
 /** A list is joined with commas. */

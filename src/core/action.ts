@@ -2,6 +2,7 @@ import { digestOf } from "../util/digest.js";
 import { SECOND } from "../util/duration.js";
 import type { Json, JsonObject } from "../util/json.js";
 import type { Status } from "./lifecycle.js";
+import type { PlanPlace } from "./plan.js";
 
 /** Why an action has its status, where the status alone does not say. */
 export type OutcomeCode =
@@ -23,6 +24,7 @@ export type OutcomeCode =
   | "digest_mismatch"
   | "dry_run"
   | "same_action"
+  | "plan_stopped"
   | "preview_unsteady"
   | "basis_changed"
   | "edit_changed"
@@ -226,6 +228,10 @@ export interface ActionState {
   external?: boolean;
   /** The actions that must all have ended before it is claimed. */
   after?: string[];
+  /** It is a step of a plan, and so comes after every earlier step. */
+  plan?: PlanPlace;
+  /** Its plan has not been approved, so it is `pending` whatever votes it has. */
+  awaitsPlan?: boolean;
   /** Its result taints the session. */
   untrusted?: boolean;
   /** The caller lifted the policy's `dryRun`. */
@@ -323,6 +329,7 @@ export interface ActionContent {
   repairs?: Repair[];
   /** The model's own stated reason. */
   reason?: string;
+  planTitle?: string;
   /** What the application knew when it was last judged. People see it, and the model never does. */
   context?: JsonObject;
   /** The proposal's own part of `context`, once the tool has laid its part over that. */

@@ -7,6 +7,7 @@ import type { PauseScope } from "./pause.js";
 export type EventType =
   | "proposed"
   | "voted"
+  | "released"
   | "granted"
   | "revoked"
   | "edited"
@@ -56,6 +57,8 @@ export interface ActionEventBody extends Place, Omit<Change, "content"> {
   actionId: string;
   /** The digest of the event's salted content. */
   contentDigest?: string;
+  /** It gives no notice, since another event of the same decision on a plan does. */
+  isQuiet?: true;
 }
 
 export interface PauseEventBody extends Place {
@@ -95,14 +98,17 @@ export function grantIn({ type, grant, state }: ActionEventBody): string | undef
 export type Projection = Pick<ActionRecord, "state" | "content">;
 
 export function seal(
-  place: Place & { actionId: string },
+  place: Place & Pick<ActionEventBody, "actionId" | "isQuiet">,
   { type, by, grant, state, content }: Change,
   salt: string,
 ): SealedEvent<ActionEventBody> {
   const contentText = content ? JSON.stringify({ salt, ...content }) : null;
   const contentDigest = contentText === null ? undefined : sha256(contentText);
-  const { tenant, session, index, prev, at, actionId } = place;
-  return sealBody({ tenant, session, index, prev, at, actionId, type, by, grant, state, contentDigest }, contentText);
+  const { tenant, session, index, prev, at, actionId, isQuiet } = place;
+  return sealBody(
+    { tenant, session, index, prev, at, actionId, type, by, grant, state, contentDigest, isQuiet },
+    contentText,
+  );
 }
 
 export function sealBody<Body extends EventBody>(body: Body, contentText: string | null): SealedEvent<Body> {

@@ -88,6 +88,14 @@ function distinct(keys: (string | undefined)[]): string[] {
   return [...new Set(keys)].filter((key) => key !== undefined);
 }
 
+/** The key of a session's latest plan with these calls, each as its digest. */
+export function planIdentity(
+  step: SessionScope & Pick<ActionState, "gate" | "principal" | "plan">,
+  calls: string[],
+): string {
+  return keyMaker(step)("plan", JSON.stringify([step.gate, step.principal.id, step.plan?.onFailure, calls]));
+}
+
 /** The key under which the inverses of an action are filed. */
 export function inverseIdentity(actionId: string): string {
   return `undo:${actionId}`;

@@ -53,8 +53,8 @@ const LIFECYCLE: Record<Status, Row> = {
   undone:    { phase: "ended",    effect: "happened", counted: "calls_and_sums", next: [] },
 };
 
-/** What a new action may start as. */
-const FIRST: Status[] = ["invalid", "denied", "previewed", "pending", "approved", "running"];
+/** What a new action may start as. Only a step of a plan starts as `cancelled`. */
+const FIRST: Status[] = ["invalid", "denied", "previewed", "pending", "approved", "running", "cancelled"];
 
 export const STATUSES = Object.keys(LIFECYCLE) as [Status, ...Status[]];
 

@@ -2,6 +2,7 @@ import type { Approvers } from "./action.js";
 import { isForAnyone, neededNow } from "./approvers.js";
 import { type ActionEventBody, type EventBody, grantIn, type Projection } from "./events.js";
 import type { Status } from "./lifecycle.js";
+import type { PlanPlace } from "./plan.js";
 import { iso } from "./views.js";
 
 export const NOTICE_TYPES = ["held", "decided", "expired", "unknown", "contradicted", "granted", "revoked"] as const;
@@ -19,6 +20,8 @@ export interface Notice {
   tenant: string;
   session: string;
   principal: string;
+  /** The action is a step of this plan. A plan that is held or decided as a whole gives one notice, for its first such step. */
+  plan?: PlanPlace;
   onBehalfOf?: string;
   /** With `held`, unless any one approver will do: who is asked now. Each stage is announced as it opens. */
   needs?: Approvers[];
@@ -31,9 +34,9 @@ export interface Notice {
 
 /** What an event announces, if anything. */
 export function noticeOf({ body, hash }: { body: EventBody; hash: string }, action?: Projection): Notice | undefined {
-  if (body.actionId === undefined || !action) return undefined;
+  if (body.actionId === undefined || body.isQuiet || !action) return undefined;
   const { status, contradiction, votes = [] } = body.state;
-  const { tool, principal, onBehalfOf, hold } = action.state;
+  const { tool, principal, onBehalfOf, hold, plan } = action.state;
   const type = contradiction ? "contradicted" : typeOf(body);
   if (!type) return undefined;
   const grant = grantIn(body);
@@ -49,6 +52,7 @@ export function noticeOf({ body, hash }: { body: EventBody; hash: string }, acti
     tenant,
     session,
     principal: principal.id,
+    ...(plan && { plan }),
     ...(onBehalfOf !== undefined && { onBehalfOf }),
     ...(type === "held" && !isForAnyone(approvers) && { needs: neededNow(approvers, votes) }),
     ...(type === "decided" && { by }),

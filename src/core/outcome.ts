@@ -4,6 +4,7 @@ import { type ActionRecord, type OutcomeCode, type Preview, RESULT_WITHHELD, typ
 import { describeApprovers, stillNeeded } from "./approvers.js";
 import { describeContradiction } from "./contradiction.js";
 import { awaitsWorker, type Status } from "./lifecycle.js";
+import { isDuplicate } from "./plan.js";
 import { type Asker, isOwnAction } from "./principal.js";
 import { type Masker, maskerFor, maskPreview } from "./sensitive.js";
 import { iso } from "./views.js";
@@ -105,7 +106,8 @@ const AWAITS_TURN: Wording = [
 
 function wordingOf({ state }: ActionRecord, status: Outcome["status"]): Wording {
   if (status === "failed" && state.partlyDone) return PARTLY_DONE;
-  if (status === "approved" && state.after) return AWAITS_TURN;
+  if (status === "approved" && (state.after || state.plan?.position)) return AWAITS_TURN;
+  if (isDuplicate(state)) return [(tool) => `Not run: this ${tool} step repeats action ${state.repeats}.`, ""];
   if (awaitsWorker(state)) return AWAITS_WORKER;
   if (status === "duplicate") {
     const ranAt = iso(state.startedAt ?? state.createdAt);
@@ -148,6 +150,7 @@ export function previewForModel(preview: Preview): Preview {
 function particulars({ state, content: { detail, note, preview } }: ActionRecord): string | undefined {
   switch (state.status) {
     case "pending": {
+      if (state.awaitsPlan) return joined([detail ?? undefined, `It is decided with its plan, ${state.plan?.id}.`]);
       const needed = describeApprovers(stillNeeded(state.hold?.approvers ?? [], state.votes ?? []));
       return `${detail} It needs ${needed}.`;
     }
@@ -157,6 +160,8 @@ function particulars({ state, content: { detail, note, preview } }: ActionRecord
     }
     case "rejected":
       return note ? `Their note: ${sentence(note)}` : undefined;
+    case "cancelled":
+      return (state.code === "plan_stopped" && detail) || undefined;
     case "invalid":
     case "denied":
     case "executed":

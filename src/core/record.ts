@@ -33,7 +33,15 @@ export function record(world: World, change: Change, create?: NewAction): Record
   if (!mayBecome(before?.state.status, change.state.status))
     throw new Error(`Action ${actionId} cannot go from ${before?.state.status} to ${change.state.status}.`);
   const index = chain.length + 1;
-  const place = { tenant, session: id, index, prev: chain.head, at: world.now, actionId };
+  const place = {
+    tenant,
+    session: id,
+    index,
+    prev: chain.head,
+    at: world.now,
+    actionId,
+    isQuiet: world.isQuiet || undefined,
+  };
   const event = seal(place, before ? withEndedIndex(change, before.state, index) : change, salt);
   const after = evolve(before, event.body, change.content);
   const { state, content } = after;

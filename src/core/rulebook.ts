@@ -142,7 +142,7 @@ export interface Rulebook {
   binding?: Pick<Rulebook, "rules" | "limits">;
   dryRun: boolean;
   repeatWindowMs?: number;
-  approval: { expiresMs: number; self: boolean };
+  approval: { expiresMs: number; self: boolean; plans: boolean };
   recovery: { attempts: number; backoffMs: number; withinMs: number };
   grants?: GrantRules;
   facts?: FactBook;

@@ -11,8 +11,12 @@ export interface Needs {
   action?: string;
   /** A second action of the same session. */
   linked?: string;
+  /** The steps of a plan. The session's lock covers them. */
+  steps?: string[];
   session?: { tenant: string; id: string };
   identities?: string[];
+  /** The identities that only this session's steps change, so that its lock covers them. */
+  ofSession?: ReadonlySet<string>;
   counters?: { id: string; windowMs?: number }[];
   /** Entries by key. Each key is locked, whether or not it exists. */
   entries?: string[];
@@ -110,6 +114,8 @@ export interface Meter extends MeterRecord, MeterDefinition, Measures {
 export interface Snapshot {
   action?: ActionRecord;
   linked?: ActionRecord;
+  /** Those asked for that exist, in order. */
+  steps?: ActionRecord[];
   /** Absent when it was not asked for, or has no events yet. */
   session?: Session;
   /** The actions linked to the identities asked for, newest first. */
@@ -131,6 +137,8 @@ export interface Document {
 
 /** What a store must write, all or nothing. */
 export interface Writes {
+  /** In place of all the rest: several steps' writes in order, each with the snapshot that it saw. */
+  sequence?: { writes: Writes; snapshot: Snapshot }[];
   action?: ActionRecord;
   linked?: ActionRecord;
   session?: Session;
@@ -170,6 +178,8 @@ export interface World extends Snapshot {
   pause: Pause | undefined;
   factBook?: FactBook;
   facts: Facts;
+  /** What the step records gives no notice. */
+  isQuiet?: boolean;
 }
 
 /** Synchronous and pure, and it leaves its snapshot as it found it. One that throws writes nothing. */

@@ -18,6 +18,7 @@ import { describeContradiction } from "./contradiction.js";
 import { type ActionEventBody, type EventType, grantIn, type Projection, type SealedEvent } from "./events.js";
 import { describeGrant } from "./grant-words.js";
 import type { Status } from "./lifecycle.js";
+import type { PlanPlace } from "./plan.js";
 import { createMasker, type Masker, maskerFor, maskPreview, UNMASKED } from "./sensitive.js";
 
 /** The parts of an action's content that users see. */
@@ -54,6 +55,10 @@ export interface Action extends ContentView {
   external?: boolean;
   /** The actions that must all have ended before it starts, such as the earlier calls of an agent's turn. */
   after?: string[];
+  /** It is a step of this plan, and starts once the earlier steps have ended. */
+  plan?: PlanPlace & { title?: string };
+  /** Its plan has not been approved, so it cannot be approved alone. If it is `rejected`, it was skipped. */
+  awaitsPlan?: boolean;
   /** What runs: the schema's output, after any edit. Sensitive ones are masked, unless `reveal` was given. */
   args: JsonObject;
   /** With `reveal`, where the schema changed a value: what it read. An edit form shows and takes this. */
@@ -135,6 +140,8 @@ export interface LedgerEvent extends ContentView {
   /** The grant that it makes, uses or revokes, and who made that. With `granted`, `covers` says what it covers. */
   grant?: { id: string; by: string; covers?: string };
   actionId?: string;
+  /** The plan that its action is a step of. */
+  planId?: string;
   tool?: string;
   tenant?: string;
   session?: string;
@@ -161,6 +168,8 @@ export function viewAction(action: Projection, reveal = false, others?: Hider): 
     tier,
     external: state.external,
     after: state.after,
+    plan: state.plan && merge<NonNullable<Action["plan"]>>(state.plan, { title: mask.quoted(content.planTitle) }),
+    awaitsPlan: state.awaitsPlan || undefined,
     ...viewContent(content, mask),
     args: mask.args(content.args),
     input: reveal && content.input && !keeps(content.args, content.input) ? content.input : undefined,
@@ -237,6 +246,7 @@ export function viewEvent(
     by,
     grant: viewGrantIn(body, action, mask),
     actionId,
+    planId: action?.state.plan?.id,
     tool: action?.state.tool,
     tenant,
     session,

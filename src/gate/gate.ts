@@ -4,14 +4,17 @@ import { seal, verify } from "../audit/verify.js";
 import { isUnderWay } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
 import { outcomeOf } from "../core/outcome.js";
+import type { PlanOutcome } from "../core/plan-outcome.js";
 import { declare } from "../tools/declarations.js";
 import type { Tool } from "../tools/define.js";
 import { LONGEST_TIMER_MS, SECOND } from "../util/duration.js";
 import { callback, parseInput } from "../util/problems.js";
 import { acknowledge, approve, decline, resolve } from "./approve/decide.js";
 import { listGrants, previewGrant, revoke } from "./approve/grants.js";
+import { approvePlan, declinePlan } from "./approve/plan.js";
 import type { Context } from "./context.js";
 import { claim, renew, settle } from "./execute/elsewhere.js";
+import { waitPlan } from "./execute/plan.js";
 import { rollback } from "./execute/rollback.js";
 import { undo } from "./execute/undo.js";
 import { inputs } from "./inputs.js";
@@ -20,14 +23,16 @@ import { changePause, viewPauses } from "./maintain/pause.js";
 import { prune } from "./maintain/prune.js";
 import { reload } from "./maintain/reload.js";
 import { sweep } from "./maintain/sweep.js";
+import { type OwnTools, proposePlan } from "./propose/plan.js";
 import { propose } from "./propose/propose.js";
 import { listEvents } from "./query/events.js";
 import { viewLimits } from "./query/limits.js";
+import { getPlan } from "./query/plan.js";
 import { getAction, listActions, listContradicted } from "./query/read.js";
 import { waitForAction } from "./query/wait.js";
 import { createServices, SERVICES } from "./services.js";
 import { addTools, isOffered } from "./tools.js";
-import type { Gate, Proposal, WaitOptions } from "./types.js";
+import type { Gate, PlanProposal, Proposal, WaitOptions } from "./types.js";
 
 /** The public methods. Each checks what the programmer passed, and hands over to the part that does the job. */
 export function buildGate(context: Context): Gate {
@@ -44,6 +49,8 @@ export function buildGate(context: Context): Gate {
   const idOf = (id: unknown, method: string): string => parseInput(inputs.actionId, id, `${method}: id`);
   const checkAndPropose = (proposal: Proposal, tool?: Tool): Promise<Outcome> =>
     call(() => propose(context, parseInput(inputs.proposal, proposal, "propose") as Proposal, tool));
+  const checkAndProposePlan = (plan: PlanProposal, tools?: OwnTools): Promise<PlanOutcome> =>
+    call(() => proposePlan(context, parseInput(inputs.plan, plan, "proposePlan") as PlanProposal, tools));
   /** A method that takes an action's id and options. */
   const onAction =
     <Options, T>(
@@ -80,6 +87,16 @@ export function buildGate(context: Context): Gate {
       });
       return finishCall(context, outcome);
     },
+    proposePlan: (plan) => checkAndProposePlan(plan),
+    getPlan: (id, options = {}) => onAction("getPlan", inputs.getPlan, getPlan)(id, options),
+    async waitPlan(id, options = {}) {
+      work.requireOpen();
+      const limits = parseInput(inputs.wait, options, "waitPlan") as WaitOptions;
+      return finishCall(context, waitPlan(context, idOf(id, "waitPlan"), limits));
+    },
+    approvePlan: onAction("approvePlan", inputs.planApproval, approvePlan),
+    rejectPlan: onAction("rejectPlan", inputs.rejection, declinePlan.bind(null, "rejected")),
+    cancelPlan: onAction("cancelPlan", inputs.cancellation, declinePlan.bind(null, "cancelled")),
     recover: (options = {}) => call(() => recoverAll(context, parseInput(inputs.recover, options, "recover"))),
     claim: onAction("claim", inputs.claim, claim),
     renew: onAction("renew", inputs.renewal, renew),
@@ -137,5 +154,7 @@ export function buildGate(context: Context): Gate {
       return closing;
     },
   };
-  return Object.defineProperty(gate, SERVICES, { value: createServices(context, checkAndPropose) });
+  return Object.defineProperty(gate, SERVICES, {
+    value: createServices(context, checkAndPropose, checkAndProposePlan),
+  });
 }

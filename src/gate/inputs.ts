@@ -2,6 +2,7 @@ import { z } from "zod";
 import { STATUSES } from "../core/lifecycle.js";
 import { NOTICE_TYPES } from "../core/notices.js";
 import { MOST_EARLIER } from "../core/order.js";
+import { MOST_STEPS } from "../core/plan.js";
 import { isTimeZone } from "../policy/calendar.js";
 import { isPool } from "../store/url.js";
 import { LONGEST_TIMER_MS } from "../util/duration.js";
@@ -61,6 +62,28 @@ const grant = strictObject({
     error: "needs a sum, such as args.amount. To count calls, give uses",
   });
 
+const proposal = strictObject({
+  session: name,
+  tool: z.string(),
+  args: z.unknown().optional(),
+  principal: strictObject({ id: name, tenant: name.optional(), roles }).optional(),
+  onBehalfOf: name.optional(),
+  callId: z.string().nullish(),
+  requestKey: name.optional(),
+  confidence: z.unknown().optional(),
+  reason: z.string().nullish(),
+  context: z.custom<object>(isObject, "must be an object").optional(),
+  dryRun: z.boolean().optional(),
+  hold: z.union([z.boolean(), z.string().min(1).max(1000)], "must be true, false or the reason").optional(),
+  resumed: flag,
+  after: z.array(name).min(1).max(MOST_EARLIER).optional(),
+  only: z.instanceof(Set).optional(),
+  isConnected: callback.optional(),
+});
+const { tool, args, reason, confidence, requestKey: _requestKey, after: _after, ...sharedBySteps } = proposal.shape;
+const STEPS = `must be a list of 1 to ${MOST_STEPS} steps`;
+const POSITION = "must be a step's position, from 0";
+
 /** What the programmer passes to each method. Fields that a model fills in are read later, and never throw. */
 export const inputs = {
   options: strictObject({
@@ -77,24 +100,23 @@ export const inputs = {
     watchPolicy: flag,
     onWarning: callback.optional(),
   }),
-  proposal: strictObject({
-    session: name,
-    tool: z.string(),
-    args: z.unknown().optional(),
-    principal: strictObject({ id: name, tenant: name.optional(), roles }).optional(),
-    onBehalfOf: name.optional(),
-    callId: z.string().nullish(),
-    requestKey: name.optional(),
-    confidence: z.unknown().optional(),
-    reason: z.string().nullish(),
-    context: z.custom<object>(isObject, "must be an object").optional(),
-    dryRun: z.boolean().optional(),
-    hold: z.union([z.boolean(), z.string().min(1).max(1000)], "must be true, false or the reason").optional(),
-    resumed: flag,
-    after: z.array(name).min(1).max(MOST_EARLIER).optional(),
-    only: z.instanceof(Set).optional(),
-    isConnected: callback.optional(),
+  proposal,
+  plan: strictObject({
+    ...sharedBySteps,
+    title: z.string().nullish(),
+    steps: z.array(strictObject({ tool, args, reason, confidence }), STEPS).min(1, STEPS).max(MOST_STEPS, STEPS),
+    onFailure: oneOf(["stop", "continue"]).optional(),
+    dryRun: z.literal(false, "must be left out: a plan has no dry run").optional(),
   }),
+  planApproval: strictObject({
+    by: name,
+    roles,
+    note,
+    digest: z.string("must be the digest of the version that you saw"),
+    skip: z.array(z.int(POSITION).min(0, POSITION)).max(MOST_STEPS).optional(),
+    asRequester: flag,
+  }),
+  getPlan: strictObject({ details: flag, reveal: flag }),
   scope: strictObject({ tenant: name.optional(), session: name.optional() }),
   actionId: z.string("must be an action's id"),
   approval: strictObject({
@@ -138,10 +160,14 @@ export const inputs = {
   undo: strictObject(undo),
   rollback: strictObject({
     ...undo,
-    session: name,
+    session: name.optional(),
+    plan: z.string().optional(),
     tenant: name.optional(),
     to: z.string().startsWith("act_").or(time),
-  }),
+  }).refine(
+    ({ plan, session, tenant }) => (plan === undefined ? session !== undefined : (session ?? tenant) === undefined),
+    "it needs session, or else plan with no session or tenant",
+  ),
   pause: strictObject({ ...pauseScope, reason: z.string().max(1000).optional(), force: flag }),
   resume: strictObject(pauseScope),
   verify: strictObject({ seal: z.unknown().optional(), publicKey: z.string().optional() }),

@@ -1,4 +1,5 @@
 import type { Outcome } from "../core/outcome.js";
+import type { PlanOutcome } from "../core/plan-outcome.js";
 import type { LedgerReader } from "../store/store.js";
 import type { Tool } from "../tools/define.js";
 import { CountersignError } from "../util/errors.js";
@@ -8,6 +9,7 @@ import type { Context } from "./context.js";
 import { findByCallId, followAction } from "./execute/follow.js";
 import { finishCall } from "./maintain/background.js";
 import { type ChangeOptions, changePause } from "./maintain/pause.js";
+import type { OwnTools } from "./propose/plan.js";
 import { precedentUnderName } from "./propose/precedent.js";
 import { proposeAhead } from "./propose/propose.js";
 import { listCalls, readActivity } from "./query/activity.js";
@@ -16,7 +18,7 @@ import { knownNames } from "./query/known-names.js";
 import { readLog } from "./query/log.js";
 import { listActions } from "./query/read.js";
 import { protectFiles, type ToolResolver } from "./tools.js";
-import type { Gate, Proposal } from "./types.js";
+import type { Gate, PlanProposal, Proposal } from "./types.js";
 
 // Registered, so that it is the same symbol where a loader has made a second copy of this file.
 export const SERVICES = Symbol.for("countersign.gate");
@@ -30,6 +32,7 @@ export type GateServices = Readonly<ReturnType<typeof createServices>>;
 export function createServices(
   context: Context,
   proposeWithTool: (proposal: Proposal, tool: Tool) => Promise<Outcome>,
+  proposePlanWithTools: (plan: PlanProposal, tools: OwnTools) => Promise<PlanOutcome>,
 ) {
   const { ledger, leaseMs, warn, jobs, leases, tools } = context;
   const follow = followAction.bind(null, context);
@@ -81,6 +84,8 @@ export function createServices(
     protectFiles: protectFiles.bind(null, context),
     /** Proposes a call of a tool that the gate does not have. If it is held, a resolver must give the tool later. */
     proposeWithTool,
+    /** The same for a plan, with a tool or none for each step. */
+    proposePlanWithTools,
     proposeAhead(...given: Parameters<typeof ahead>) {
       context.work.requireOpen();
       return context.work.track(() => finishCall(context, ahead(...given)));

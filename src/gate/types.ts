@@ -6,6 +6,7 @@ import type { GrantTerms } from "../core/grants.js";
 import type { Status } from "../core/lifecycle.js";
 import type { Notice } from "../core/notices.js";
 import type { Outcome } from "../core/outcome.js";
+import type { PlanOutcome } from "../core/plan-outcome.js";
 import type { Action, LedgerEvent } from "../core/views.js";
 import type { PolicyData } from "../policy/schema.js";
 import type { PostgresPool } from "../store/url.js";
@@ -97,6 +98,32 @@ export interface Proposal {
   isConnected?(): boolean;
 }
 
+/** Calls that take one decision, are reserved together, and run in order. */
+export interface PlanProposal
+  extends Pick<Proposal, "session" | "principal" | "onBehalfOf" | "context" | "hold" | "callId"> {
+  /** Shown to approvers. Nothing vouches for it. */
+  title?: string | undefined;
+  /** From 1 to 100. Their arguments together must fit `bounds.argsBytes`. */
+  steps: readonly Pick<Proposal, "tool" | "args" | "reason" | "confidence">[];
+  /** After a step that does not execute, `stop` cancels the rest. It is the default. */
+  onFailure?: "stop" | "continue" | undefined;
+  /** This very plan was sent before, under this `callId`. It gets that plan's outcome, however it ended. */
+  resumed?: boolean | undefined;
+  /** @internal Lifts the policy's `dryRun`. */
+  dryRun?: false;
+  /** @internal As for a call. */
+  only?: ReadonlySet<string>;
+  /** @internal As for a call. */
+  isConnected?(): boolean;
+}
+
+export interface GetPlanOptions {
+  /** Adds `actions`: each step as an approver sees it. */
+  details?: boolean | undefined;
+  /** Unmasks sensitive arguments in those. */
+  reveal?: boolean | undefined;
+}
+
 export interface WaitOptions {
   /** The default is no limit. */
   timeoutMs?: number;
@@ -127,6 +154,13 @@ export interface Approval extends Rejection {
   withToken?: boolean | undefined;
   /** @internal The voter is no approver, so may only confirm an action of their own. */
   asRequester?: boolean | undefined;
+}
+
+export interface PlanApproval extends Pick<Approval, "by" | "roles" | "note" | "asRequester"> {
+  /** The plan's digest, as the approver saw it. */
+  digest: string;
+  /** The positions of the steps to leave out, from 0. They are rejected, which takes a role that could approve them. */
+  skip?: readonly number[] | undefined;
 }
 
 export interface Resolution {
@@ -182,8 +216,11 @@ export interface UndoOptions {
   despitePause?: boolean | undefined;
 }
 
+/** It needs `session` or `plan`. */
 export interface RollbackOptions extends UndoOptions {
-  session: string;
+  session?: string | undefined;
+  /** A plan's id. Its steps that have not started are cancelled, and only what it ran is undone. */
+  plan?: string | undefined;
   /** The default is `default`. */
   tenant?: string | undefined;
   /** An action's id or a time. Only what started after it is undone. */
@@ -327,6 +364,21 @@ export interface Gate {
    * With `background: false` it runs an approved action itself, and sees that through even past the timeout.
    */
   wait(id: string, options?: WaitOptions): Promise<Outcome>;
+  /**
+   * Judges and reserves every step in one commit. If one is invalid or denied, none is held. If none needs a person, it
+   * runs them in order. The same plan again is the same plan, unless it ended unfinished and was not rejected.
+   */
+  proposePlan(plan: PlanProposal): Promise<PlanOutcome>;
+  /** A plan as it stands. */
+  getPlan(id: string, options?: GetPlanOptions): Promise<PlanOutcome>;
+  /** The plan once it has ended, or its next step is `unknown`, `accepted` or can be claimed. Otherwise like `wait`. */
+  waitPlan(id: string, options?: WaitOptions): Promise<PlanOutcome>;
+  /** Votes for every step that this person may decide. Once all have their votes, a gate that has the tools runs them. */
+  approvePlan(id: string, approval: PlanApproval): Promise<PlanOutcome>;
+  /** Rejects every step that has not started. It takes a role that could approve one of them. */
+  rejectPlan(id: string, rejection: Rejection): Promise<PlanOutcome>;
+  /** Withdraws every step that has not started. */
+  cancelPlan(id: string, options: { by: string }): Promise<PlanOutcome>;
   /** One round of the background work, awaited: settles lapsed leases, expiries and doubt, and runs what is approved. */
   recover(options?: RecoverOptions): Promise<Recovery>;
   /**
@@ -349,7 +401,7 @@ export interface Gate {
   acknowledge(id: string, acknowledgement: Acknowledgement): Promise<Outcome>;
   /** Runs an executed action's inverse, and gives the inverse's outcome. */
   undo(id: string, options: UndoOptions): Promise<Outcome>;
-  /** Undoes a session's writes, newest first, and stops at the first that cannot be undone or at a newer write. */
+  /** Undoes a session's or a plan's writes, newest first, and stops at the first that cannot be undone or at a newer write. */
   rollback(options: RollbackOptions): Promise<Rollback>;
   /**
    * Every gate on the ledger obeys it at its next claim. Gives the pauses now in force, as `resume` does.

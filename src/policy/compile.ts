@@ -93,7 +93,7 @@ export function compilePolicy(source: unknown): Policy | Problem[] {
     mode: data.mode ?? "workspace",
     dryRun: data.dryRun ?? false,
     repeatWindowMs: optionalDuration(data.repeatWindow),
-    approval: { expiresMs, self: data.approval?.self ?? false },
+    approval: { expiresMs, self: data.approval?.self ?? false, plans: data.approval?.plans ?? false },
     recovery: {
       attempts: data.recovery?.attempts ?? 3,
       backoffMs: optionalDuration(data.recovery?.backoff) ?? 200,

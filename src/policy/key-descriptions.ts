@@ -148,6 +148,7 @@ export const KEY_DESCRIPTIONS: Descriptions = {
     {
       expires: "How long one waits. Default: 24h.",
       self: "Whether the proposer or the requester may approve. Default: false.",
+      plans: "Whether the model is offered the `propose_plan` tool. Default: false.",
       grants: "The longest that a grant may last. Default: nobody can make one.",
     },
   ],

@@ -115,7 +115,9 @@ export const policySchema = strictObject({
   workspace: z.union([root, z.array(root).min(1)], "must be a folder, or a list of folders").optional(),
   dryRun: flag,
   repeatWindow: duration.optional(),
-  approval: section(strictObject({ expires: duration.optional(), self: flag, grants: duration.optional() })),
+  approval: section(
+    strictObject({ expires: duration.optional(), self: flag, plans: flag, grants: duration.optional() }),
+  ),
   recovery: section(
     strictObject({
       attempts: positive.max(10, "must be at most 10").optional(),

@@ -87,6 +87,26 @@ export function rawArgs({ fields, sources }: JsonBody, field = "args"): string |
   return typeof args === "string" || args === undefined || args === null ? (args ?? undefined) : sources.get(field);
 }
 
+/** The items of a field that is a list of objects, each with its fields' text as it was sent. */
+export function itemsOf({ fields, sources }: JsonBody, field: string): JsonBody[] {
+  const text = sources.get(field) ?? "[]";
+  const items: JsonBody[] = [];
+  const scanner = createScanner(text, true);
+  let depth = 0;
+  let start = 0;
+  do {
+    scanner.scan();
+    const offset = scanner.getTokenOffset();
+    const mark = text.charAt(offset);
+    if ((mark === "{" || mark === "[") && ++depth === 2) start = offset;
+    if ((mark === "}" || mark === "]") && --depth === 1) {
+      const item = (fields[field] as JsonBody["fields"][])[items.length] ?? {};
+      items.push({ fields: item, sources: sourcesOf(text.slice(start, offset + 1)) });
+    }
+  } while (depth > 0);
+  return items;
+}
+
 /** Room for the largest arguments, even as text with its quotes escaped. */
 export function largeBodyBytes({ services }: ServerState): number {
   return 2 * services.policy.bounds.argsBytes + QUOTAS.smallBodyBytes;

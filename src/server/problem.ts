@@ -54,6 +54,7 @@ const REFUSED: Partial<Record<ErrorCode, number>> = {
   forbidden: 403,
   not_found: 404,
   not_pending: 409,
+  in_plan: 409,
   out_of_turn: 409,
   stale_digest: 409,
   not_unknown: 409,

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { STATUSES } from "../core/lifecycle.js";
 import { WOULD_HAVE } from "../core/observe.js";
+import { PLAN_STATUSES } from "../core/plan.js";
 import { name } from "../util/fields.js";
 import { oneOf } from "../util/problems.js";
 import { toMillis } from "../util/time.js";
@@ -80,6 +81,8 @@ const action = z.object({
   ref: maybe,
   repeats: maybe,
   after: z.array(z.string()).optional(),
+  plan: z.object({ id: text, position: z.int(), size: z.int(), onFailure: text, title: maybe }).optional(),
+  awaitsPlan: z.boolean().optional().describe("Its plan has not been approved. If it is rejected, it was skipped."),
   partlyDone: z.boolean().optional(),
   contradiction: maybe,
   ...content,
@@ -98,6 +101,7 @@ const event = z.object({
   by: maybe,
   grant: z.object({ id: text, by: text, covers: maybe }).optional(),
   actionId: maybe,
+  planId: maybe,
   tool: maybe,
   tenant: maybe,
   session: maybe,
@@ -160,6 +164,17 @@ export const answers = {
   Grant: grant,
   Grants: z.object({ grants: z.array(grant) }),
   GrantPreview: z.object({ covers }),
+  Plan: z.object({
+    planId: text,
+    status: z.enum(PLAN_STATUSES),
+    digest: text,
+    message: text,
+    steps: z.array(outcome),
+    title: maybe,
+    skipped: z.array(z.int()),
+    needs: action.shape.approvers,
+    actions: z.array(action).optional().describe("With details."),
+  }),
   Action: action,
   ActionPage: z.object({ actions: z.array(action), cursor: text.nullable() }),
   Contradictions: z.object({ actions: z.array(action) }),

@@ -24,6 +24,7 @@ export function queryReader<T>(schema: z.ZodType<T>): (query: Record<string, str
     const [text = ""] = texts;
     if (type === "array") return texts.flatMap((each) => each.split(","));
     if (texts.length > 1) throw badFields([{ path: [key], message: "appears twice" }]);
+    if (type === "boolean" && (text === "true" || text === "false")) return text === "true";
     return (type === "integer" || type === "number") && /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : text;
   };
   return (query) =>

@@ -31,7 +31,8 @@ export function runStep(
     return () => reject(error);
   }
   const { value, writes } = decided;
-  if (writes) target.write(writes, snapshot);
+  for (const part of writes?.sequence ?? (writes ? [{ writes, snapshot }] : []))
+    target.write(part.writes, part.snapshot);
   return () => resolve(value);
 }
 

@@ -2,6 +2,7 @@
 export const REFUSALS = [
   "not_found",
   "not_pending",
+  "in_plan",
   "self_approval",
   "missing_role",
   "out_of_turn",

@@ -51,6 +51,11 @@ const TABLE = {
     isClaimed: true,
     body: () => ({ attempt: 1, status: "executed" }),
   },
+  "POST /v1/plans": { statuses: AGENTS, body: () => ({ session: "s", steps: [{ tool: "look" }] }) },
+  "GET /v1/plans/:id": { statuses: OWN_ACTION },
+  "POST /v1/plans/:id/approve": { statuses: OWN_PEOPLE, body: ({ digest }) => ({ digest }) },
+  "POST /v1/plans/:id/reject": { statuses: OWN_PEOPLE },
+  "POST /v1/plans/:id/cancel": { statuses: [200, 404, 403, 200, 200, 404, 403, 404] },
   "GET /v1/contradictions": { statuses: PEOPLE },
   "GET /v1/counts": { statuses: OPEN },
   "GET /v1/tools": { statuses: OPEN },
@@ -78,6 +83,13 @@ const TABLE = {
 
 const nameOf = ({ method, path }) => `${method} ${path}`;
 
+/** Proposes a call, as a plan of one step for a route that takes a plan. `actionId` is then the plan's id. */
+async function proposeFor({ path }, gate, { tool, args, ...rest }) {
+  if (!path.startsWith("/v1/plans")) return gate.propose({ tool, args, ...rest });
+  const { planId, digest } = await gate.proposePlan({ steps: [{ tool, args }], ...rest });
+  return { actionId: planId, digest };
+}
+
 test("the table has every route", () => {
   expect(Object.keys(TABLE).sort()).toEqual(ROUTES.map(nameOf).sort());
 });
@@ -104,7 +116,12 @@ test.each(ROUTES)("$method $path, with every kind of token", async (route) => {
   const ids = [];
   for (const [index, name] of [...Object.keys(TOKENS), ...WITHOUT_TOKEN].entries()) {
     const args = tool === "pay" ? { to: "a", amount: 1, card: CARD } : {};
-    const outcome = await gate.propose({ session: `acme-${index}`, tool, args, principal: { id: "bot", ...acme } });
+    const outcome = await proposeFor(route, gate, {
+      session: `acme-${index}`,
+      tool,
+      args,
+      principal: { id: "bot", ...acme },
+    });
     ids.push(outcome.actionId);
     if (isClaimed) await gate.claim(outcome.actionId, { by: "bot" });
     const { grant } = isGranted ? await gate.approve(outcome.actionId, { by: "lee", grant: { for: "1h" } }) : {};
@@ -146,6 +163,11 @@ test("an auditor reads what an approver reads, masked and within its tenant, and
   const { gate, url } = await openServer({ server: { mcp: async () => Response.json({}) } });
   const principal = { id: "bot", ...acme };
   const held = await gate.propose({ session: "s", tool: "pay", args: { to: "a", amount: 1, card: CARD }, principal });
+  const plan = await gate.proposePlan({
+    session: "p",
+    steps: [{ tool: "pay", args: { to: "a", amount: 1, card: CARD } }],
+    principal,
+  });
   const before = await gate.events();
   const columns = Object.keys(TOKENS);
   for (const [tenant, twin] of [
@@ -156,7 +178,7 @@ test("an auditor reads what an approver reads, masked and within its tenant, and
     const { token } = await createToken(gate, { id: "audrey", kind: "auditor", tenant, roles: ["finance"] });
     for (const route of ROUTES) {
       const { statuses, body } = TABLE[nameOf(route)];
-      const path = route.path.replace(":id", held.actionId);
+      const path = route.path.replace(":id", route.path.startsWith("/v1/plans") ? plan.planId : held.actionId);
       const response = await callerOf(url, token).open(route.method, path, body?.(held, token));
       const isHarmless = route.method === "GET" || ["signIn", "signOut"].includes(route.id);
       expect(response.status, nameOf(route)).toBe(isHarmless ? statuses[columns.indexOf(twin)] : 403);

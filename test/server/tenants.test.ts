@@ -7,6 +7,7 @@ import { callerOf, eventsOf, openServer } from "./support.js";
 const PAYMENT = { to: "a", amount: 1 };
 /** The strangers use the same names as acme wherever a caller chooses them. */
 const NAMES = { session: "bot", callId: "call-1", requestKey: "key-1" };
+const PLAN = { session: "bot", steps: [{ tool: "pay", args: { to: "plan", amount: 1 } }] };
 const MCP = { accept: "application/json, text/event-stream", "content-type": "application/json" };
 const inMcpSession = ({ mcpSession }) => ({ ...MCP, "mcp-session-id": mcpSession });
 
@@ -26,6 +27,11 @@ const TABLE = {
   revokeGrant: { on: "grant" },
   reject: { on: "held" },
   cancel: { on: "held" },
+  proposePlan: { body: () => PLAN, headers: () => ({ "countersign-delivery": "d" }) },
+  getPlan: { on: "plan", queries: ["", "details=true"] },
+  approvePlan: { on: "plan", body: ({ plan }) => ({ digest: plan?.digest }) },
+  rejectPlan: { on: "plan" },
+  cancelPlan: { on: "plan" },
   resolve: { on: "unknown", body: () => ({ executed: true }) },
   acknowledge: { on: "contradicted" },
   undo: { on: "executed" },
@@ -101,6 +107,7 @@ async function fillAcme({ gate, clock, insiders: [agent] }) {
   const held = (await agent.post("/v1/actions", first, { "countersign-delivery": "d" })).body;
   const actions = { held, executed: await propose("jot", 1), unknown: await propose("lose", 2) };
   actions.contradicted = await propose("lose", 3);
+  actions.plan = (await agent.post("/v1/plans", PLAN, { "countersign-delivery": "d" })).body;
   clock.time += 600_000;
   for (const executed of [false, true]) await gate.resolve(actions.contradicted.actionId, { by: "ops", executed });
   Object.assign(actions, { claimable: await propose("ship", 4), claimed: await propose("ship", 5) });
@@ -126,7 +133,7 @@ test.each(ROUTES)("$method $path neither shows nor changes another tenant's acti
 
   /** The answer, without what may differ: the ids that were sent, and the log's cursor. */
   async function ask(caller, query, extra) {
-    const id = acme[row.on]?.actionId ?? "act_none";
+    const id = acme[row.on]?.planId ?? acme[row.on]?.actionId ?? (row.on === "plan" ? "plan_none" : "act_none");
     const path = `${route.path.replace(/:id|:grant/, id)}?${query.replace("HELD", acme.held.actionId)}`;
     const body = route.method === "POST" ? { ...row.body?.(acme, caller), ...extra } : undefined;
     const response = await caller.open(route.method, path, body, { "x-request-id": "r", ...row.headers?.(acme) });

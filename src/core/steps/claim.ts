@@ -14,7 +14,7 @@ import type { Change } from "../events.js";
 import { sentDigest } from "../identity.js";
 import { sameAction } from "../integrity.js";
 import { observedAtClaim } from "../observe.js";
-import { type Earlier, firstUnended, needsNoVote } from "../order.js";
+import { type Earlier, firstUnended, needsNoVote, stopDue } from "../order.js";
 import { type Recorded, record } from "../record.js";
 import type { Rulebook } from "../rulebook.js";
 import { fileCandidate, overtakenBy } from "../same-action.js";
@@ -81,6 +81,8 @@ export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean)
   if (state.hold && !isAsApproved(action)) return deny(ALTERED);
   // It is judged by what the earlier actions did, so nothing is decided until they have ended.
   if (firstUnended(state, claiming.earlier)) return undefined;
+  const stop = stopDue(state, claiming.earlier);
+  if (stop) return record(world, stop);
   if ("code" in examination) return deny(examination);
 
   const tier = Math.max(state.tier, claiming.tier) as Tier;

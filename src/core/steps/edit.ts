@@ -1,7 +1,6 @@
 import { sameJson } from "../../util/digest.js";
 import { CountersignError } from "../../util/errors.js";
 import { type ActionContent, type ActionRecord, approvalDigest } from "../action.js";
-import { stillNeeded } from "../approvers.js";
 import { editorSawBasis } from "../basis.js";
 import { callOf } from "../charges.js";
 import type { Projection } from "../events.js";
@@ -20,6 +19,7 @@ import {
   requireDigest,
   requireVoter,
   staleDigest,
+  statusWithVotes,
   vote,
   voteFor,
 } from "./vote.js";
@@ -73,7 +73,7 @@ export function edit(ballot: Ballot, change: Edit, rulebook: Rulebook): Step<Act
       type: "edited",
       by: ballot.by,
       state: {
-        status: stillNeeded(hold.approvers, votes).length === 0 ? "approved" : "pending",
+        status: statusWithVotes({ ...afresh, votes }),
         code: null,
         identity,
         proposedCall: state.proposedCall ?? state.identity?.call,

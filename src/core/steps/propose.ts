@@ -40,6 +40,7 @@ export interface Draft {
     | "tier"
     | "external"
     | "after"
+    | "plan"
     | "untrusted"
     | "forReal"
     | "sensitive"
@@ -80,6 +81,10 @@ export interface Proposing extends AttemptTimes {
   contract(): Document;
   /** Whether the caller has just settled everything that was overdue. */
   swept: boolean;
+  /** For a step of a plan: whether the plan needs a person. */
+  awaitsPlan?: boolean;
+  /** For a step of a plan: the world as its turn will find it. It is judged in that one, and recorded in the real one. */
+  judgedIn?: World;
 }
 
 /** The proposal's own action, or an earlier one whose outcome it gets. */
@@ -122,7 +127,7 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
     const misdated = world.matches.find(({ action }) => isMisdated(action, world.now));
     if (misdated) return { value: { kind: "needs_redating", action: misdated.action } };
 
-    const precedent = findPrecedent(world, candidate, rulebook, !rulebook.enforce);
+    const precedent = findPrecedent(proposing.judgedIn ?? world, candidate, rulebook, !rulebook.enforce);
     if (precedent.kind === "same") return { value: precedent, writes: taintBy(world, draft, precedent.action) };
     const endAs = (...first: FirstChange): Decided<Answered> => recorded(openAction(world, draft, ...first));
     if (precedent.kind === "conflict")
@@ -133,7 +138,7 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
       return endAs({ status: "denied", code }, why);
     }
 
-    const judgement = judgeDraft(world, proposing, precedent.warning);
+    const judgement = judgeDraft(proposing.judgedIn ?? world, proposing, precedent.warning);
     const { verdict, code, detail, explanation } = judgement;
     if (verdict.decision === "deny") return endAs({ status: "denied", code, verdict }, { detail, explanation });
 
@@ -156,7 +161,10 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
       );
 
     const admitted =
-      verdict.decision === "ask" || draft.state.external || firstUnended(draft.state, proposing.earlier)
+      verdict.decision === "ask" ||
+      draft.state.external ||
+      draft.state.plan ||
+      firstUnended(draft.state, proposing.earlier)
         ? hold(
             world,
             observed,
@@ -232,7 +240,8 @@ function hold(
   const contract = proposing.contract();
   const digest = approvalDigest(draft.state, { ...draft.content, preview });
   const state: Change["state"] = {
-    status: verdict.decision === "ask" && !granted ? "pending" : "approved",
+    status: (verdict.decision === "ask" && !granted) || proposing.awaitsPlan ? "pending" : "approved",
+    awaitsPlan: proposing.awaitsPlan || undefined,
     verdict,
     identity: candidate.identity,
     digest,

@@ -3,8 +3,8 @@ import type { ActionRecord, ActionState, Vote } from "../action.js";
 import { canRule, canVote, describeApprovers, neededNow, staffOf, stillNeeded, tally } from "../approvers.js";
 import { isHeld } from "../lifecycle.js";
 import { isProposer, isSamePerson, requesterOf } from "../people.js";
-import { record } from "../record.js";
-import type { Step } from "../step.js";
+import { type Recorded, record } from "../record.js";
+import type { Step, World } from "../step.js";
 import { unlessExpired } from "./lapse.js";
 
 export interface Ballot {
@@ -13,6 +13,8 @@ export interface Ballot {
   /** The digest of the version that the approver saw. */
   digest?: string;
   note?: string;
+  /** It is cast by a vote on the action's whole plan. */
+  isForPlan?: boolean;
   /** The voter is no approver, so may only confirm an action of their own. */
   asRequester?: boolean;
 }
@@ -22,6 +24,10 @@ export function vote(ballot: Ballot): Step<ActionRecord> {
   return unlessExpired((world, action) => {
     const { state } = action;
     if (state.status !== "pending" && !wasApproved(state)) throw notPending(state);
+    if (state.awaitsPlan && !ballot.isForPlan) {
+      const message = `Action ${state.id} is a step of plan ${state.plan?.id}, and cannot be approved alone. Approve the plan.`;
+      throw new CountersignError("in_plan", message);
+    }
 
     const { approvers = [] } = state.hold ?? {};
     const cast = voteFor(state, ballot, world.now);
@@ -38,7 +44,7 @@ export function vote(ballot: Ballot): Step<ActionRecord> {
     // A vote that opens a stage restates the hold, so that its event alone says who is asked next.
     const hold = open && open.stage !== wasOpen?.stage ? state.hold : undefined;
     const content = ballot.note === undefined ? undefined : { note: ballot.note };
-    const status = open ? "pending" : "approved";
+    const status = statusWithVotes({ ...state, votes });
     return record(world, { type: "voted", by: ballot.by, state: { status, votes, hold, code: null }, content });
   });
 }
@@ -62,13 +68,20 @@ export function endHold(status: "rejected" | "cancelled", ballot: Ballot): Step<
     if (state.status === status) return { value: action };
     if (!isHeld(state.status)) throw notPending(state);
     if (status === "rejected" && ballot.by !== requesterOf(state)) requireRole(state, ballot);
-    return record(world, {
-      type: status,
-      by: ballot.by,
-      state: { status, endedBy: ballot.by, code: null },
-      content: { note: ballot.note ?? "" },
-    });
+    return recordEnd(world, status, ballot);
   });
+}
+
+export function recordEnd(world: World, status: "rejected" | "cancelled", { by, note = "" }: Ballot): Recorded {
+  return record(world, { type: status, by, state: { status, endedBy: by, code: null }, content: { note } });
+}
+
+export function hasItsVotes({ hold, votes = [] }: ActionState): boolean {
+  return stillNeeded(hold?.approvers ?? [], votes).length === 0;
+}
+
+export function statusWithVotes(state: ActionState): "approved" | "pending" {
+  return hasItsVotes(state) && !state.awaitsPlan ? "approved" : "pending";
 }
 
 export function voteFor(state: ActionState, { by, roles }: Ballot, at: number): Vote {

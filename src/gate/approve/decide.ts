@@ -7,8 +7,10 @@ import { readResult } from "../../tools/results/read.js";
 import { CountersignError } from "../../util/errors.js";
 import type { Context } from "../context.js";
 import { keptBytes, outcomeOfRun, type Run } from "../execute/execute.js";
+import { carryOn } from "../execute/plan.js";
 import { runApproved } from "../execute/recover.js";
 import { current } from "../maintain/sweep.js";
+import { currentSteps } from "../query/plan.js";
 import { waitFrom } from "../query/wait.js";
 import { toolFor } from "../tools.js";
 import type { Acknowledgement, Approval, Resolution } from "../types.js";
@@ -49,22 +51,28 @@ async function runVoted(context: Context, voted: ActionRecord): Promise<Outcome>
   if (!tool) return outcomeOf(voted);
   const run: Run = voted.state.status === "approved" ? await runApproved(context, voted, tool) : { action: voted };
   // Another gate may have won the claim. Every approver gets the ending all the same.
-  return outcomeOfRun({ ...run, action: await waitFrom(context, run.action, isRunning, { recover: false }) });
+  const action = await waitFrom(context, run.action, isRunning, { recover: false });
+  const { plan } = action.state;
+  if (plan && !context.background) await carryOn(context, await currentSteps(context, plan.id));
+  return outcomeOfRun({ ...run, action });
 }
 
 export async function decline(
   status: "rejected" | "cancelled",
-  { ledger }: Context,
+  context: Context,
   id: string,
   decision: Approval,
 ): Promise<Outcome> {
+  const { ledger } = context;
   const { state } = await ledger.find(id);
   const ended = await ledger.run(state, endHold(status, ballotOf(decision)));
   if (status === "cancelled" && decision.by === state.principal.id) ledger.deliveries.note(ended.state);
+  // Its plan may stop here, and the later steps should not keep their share of the limits.
+  if (state.plan) await currentSteps(context, state.plan.id);
   return outcomeOf(ended);
 }
 
-function ballotOf({ by, roles = [], digest, note, asRequester }: Approval): Ballot {
+export function ballotOf({ by, roles = [], digest, note, asRequester }: Approval): Ballot {
   return { by, roles: [...roles], digest, note: note?.toWellFormed(), asRequester };
 }
 

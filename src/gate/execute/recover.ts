@@ -35,7 +35,7 @@ export async function runApproved(
 ): Promise<ApprovedRun> {
   if (awaitsItsRun(seen.state) && !isForRun) return { action: seen };
   // This is outside the shared job, so that a caller whose turn has come never joins a job that began too early.
-  const waitsFor = seen.state.after && (await finishEarlier(context, seen));
+  const waitsFor = (seen.state.after ?? seen.state.plan) && (await finishEarlier(context, seen));
   if (waitsFor) return { action: seen, waitsFor };
   return context.work.share(seen.state.id, async () => {
     const first = await claimAndRun(context, seen, tool);

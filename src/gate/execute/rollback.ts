@@ -1,11 +1,13 @@
 import { type ActionState, isWrite } from "../../core/action.js";
-import { isLive, isRunning, mayBeInEffect, mayHaveHappened } from "../../core/lifecycle.js";
+import { isHeld, isLive, isRunning, mayBeInEffect, mayHaveHappened } from "../../core/lifecycle.js";
 import type { Outcome } from "../../core/outcome.js";
 import { DEFAULT_TENANT } from "../../core/principal.js";
+import { endPlan } from "../../core/steps/decide-plan.js";
 import { pages } from "../../store/store.js";
 import { CountersignError } from "../../util/errors.js";
 import { toMillis } from "../../util/time.js";
 import type { Context } from "../context.js";
+import { changePlan, currentSteps } from "../query/plan.js";
 import { waitFrom } from "../query/wait.js";
 import type { Rollback, RollbackOptions, RollbackStep } from "../types.js";
 import { undo } from "./undo.js";
@@ -23,8 +25,10 @@ type StepResult = Omit<RollbackStep, "actionId" | "tool">;
 
 /** Each inverse is claimed and awaited before the next, so two rollbacks at once still go in order. */
 export async function rollback(context: Context, given: RollbackOptions): Promise<Rollback> {
-  const options = { ...given, tenant: given.tenant ?? DEFAULT_TENANT, dryRun: given.dryRun ?? context.policy.dryRun };
+  const dryRun = given.dryRun ?? context.policy.dryRun;
+  const options = { ...given, ...(await scopeOf(context, given, dryRun)), dryRun };
   const isWanted = await boundary(context, options);
+  const isInPlan = ({ plan }: ActionState): boolean => given.plan === undefined || plan?.id === given.plan;
   let seen = await readWrites(context, options);
   if (seen.chainLength === 0)
     throw new CountersignError("not_found", `The tenant "${options.tenant}" has no session "${options.session}".`);
@@ -41,7 +45,7 @@ export async function rollback(context: Context, given: RollbackOptions): Promis
     steps.push(stoppedAt);
   };
 
-  for (const { id: actionId, tool } of seen.writes.filter(isWanted)) {
+  for (const { id: actionId, tool } of seen.writes.filter((write) => isInPlan(write) && isWanted(write))) {
     let result: StepResult | "outdated" | undefined = "outdated";
     while (result === "outdated") {
       if (stoppedAt && !options.dryRun) result = { status: "not_reached" };
@@ -55,6 +59,23 @@ export async function rollback(context: Context, given: RollbackOptions): Promis
   }
   if (!stoppedAt && !options.dryRun) await stopAtNewerWrite();
   return { ok: stoppedAt === undefined, steps, ...(stoppedAt && { stoppedAt }) };
+}
+
+/** The session to roll back in. A plan is first cancelled, so that none of its steps starts meanwhile. */
+async function scopeOf(
+  context: Context,
+  { plan, session = "", tenant = DEFAULT_TENANT, by }: RollbackOptions,
+  dryRun: boolean,
+): Promise<{ tenant: string; session: string }> {
+  if (plan === undefined) return { tenant, session };
+  const steps = (await currentSteps(context, plan)).map(({ state }) => state);
+  if (!dryRun && steps.some(({ status }) => isHeld(status))) {
+    await changePlan(context, plan, endPlan("cancelled", { by, roles: [] })).catch((error: unknown) => {
+      if (!(error instanceof CountersignError) || error.code !== "not_pending") throw error;
+    });
+  }
+  const first = steps[0] as ActionState;
+  return { tenant: first.tenant, session: first.session };
 }
 
 /** The session's writes that are or may be in effect, the latest to start first, and its chain's length just before. */

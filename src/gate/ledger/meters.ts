@@ -35,6 +35,10 @@ export class Meters {
     return this.#table.version;
   }
 
+  get all(): Meter[] {
+    return this.#compiled;
+  }
+
   covering({ id, hold, tool }: Subject): Meter[] {
     const mayBeHeld = id === undefined || hold !== undefined;
     return this.#compiled.filter((meter) => meter.covers(tool) && (mayBeHeld || !meter.onlyHeld));

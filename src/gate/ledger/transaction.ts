@@ -30,6 +30,8 @@ export interface StepOptions<T> {
   factBook?: FactBook;
   /** Whether the step's answer may be given before its writes reach the disk. Never where a limit counts the action. */
   lazyIf?(value: T): boolean;
+  /** For a step on a whole plan, which may have any tools: the ids of its stored steps, or the calls of new ones. */
+  plan?: Pick<Needs, "steps" | "ofSession"> & { calls?: Call[] };
 }
 
 type Missing =
@@ -62,19 +64,23 @@ export class Transaction<T> {
   async attempt(step: Step<T>): Promise<Decided<T> | undefined> {
     const ledger = this.#ledger;
     const subject = this.#subject;
-    const { rulebook, factBook = rulebook?.facts, lazyIf } = this.#options;
+    const { rulebook, factBook = rulebook?.facts, lazyIf, plan } = this.#options;
     if (rulebook && !ledger.meters.areCurrent(rulebook)) {
-      do await ledger.meters.ensure(rulebook, subject.tool);
-      while (!ledger.meters.areCurrent(rulebook, subject.tool));
+      const tool = plan ? undefined : subject.tool;
+      do await ledger.meters.ensure(rulebook, tool);
+      while (!ledger.meters.areCurrent(rulebook, tool));
     }
     const { version } = ledger.meters;
-    const meters = ledger.meters.covering(subject);
+    const meters = plan ? ledger.meters.all : ledger.meters.covering(subject);
     const session = { tenant: subject.tenant, id: subject.session };
     const { identities, entries, prefixes, lazy } = this.#wanted;
     const counters = [...(this.#wanted.counters ?? [])];
     for (const meter of meters) {
-      const id = likelyCounter(meter, subject, ledger.store.now(), this.#options.call?.());
-      if (id && !counters.some((each) => each.id === id)) counters.push({ id, windowMs: meter.windowMs });
+      const calls = plan ? (plan.calls ?? []).filter(({ tool }) => meter.covers(tool)) : [this.#options.call?.()];
+      for (const call of calls) {
+        const id = likelyCounter(meter, subject, ledger.store.now(), call);
+        if (id && !counters.some((each) => each.id === id)) counters.push({ id, windowMs: meter.windowMs });
+      }
     }
     const looked = this.#lookups;
     const needs: Needs = {
@@ -82,6 +88,8 @@ export class Transaction<T> {
       prefixes,
       action: subject.id,
       linked: subject.undoes,
+      steps: plan?.steps,
+      ofSession: plan?.ofSession,
       session,
       identities: looked.length === 0 ? identities : [...(identities ?? []), ...looked],
       counters,
@@ -130,7 +138,8 @@ export class Transaction<T> {
     });
 
     if ("missing" in result) return void (await this.#supply(result, factBook));
-    const events = result.decided.writes?.events;
+    const { writes } = result.decided;
+    const events = writes?.sequence?.flatMap((part) => part.writes.events ?? []) ?? writes?.events;
     if (events && result.marks.length > 0) ledger.deliveries.forget(session, result.marks);
     for (const { body } of events ?? []) ledger.changes.announce(body.actionId);
     return result.decided;

@@ -2,6 +2,7 @@ import type { ActionRecord } from "../../core/action.js";
 import { isRunning, type Status } from "../../core/lifecycle.js";
 import type { Earlier } from "../../core/order.js";
 import { pauseOver } from "../../core/pause.js";
+import { planIdOf } from "../../core/plan.js";
 import type { Policy } from "../../policy/compile.js";
 import { type ActionHead, pages } from "../../store/store.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
@@ -9,6 +10,7 @@ import { MINUTE, SECOND } from "../../util/duration.js";
 import { matcher } from "../../util/globs.js";
 import { Pool } from "../../util/pool.js";
 import type { Context } from "../context.js";
+import { runPlan } from "../execute/plan.js";
 import { recoverAction, startApproved } from "../execute/recover.js";
 import { current } from "./sweep.js";
 
@@ -55,7 +57,8 @@ export class Backlog {
       const now = context.ledger.store.now();
       const isTooSoon =
         retry && retry.triedAt <= now && now < retry.at && !(retry.waitsFor && (await hasMoved(retry.waitsFor)));
-      if (isTooSoon || this.#queued.has(id) || context.work.jobFor(id)) continue;
+      if (isTooSoon || this.#queued.has(id) || context.work.jobFor(id) || context.work.jobFor(planIdOf(id) ?? id))
+        continue;
       this.#queued.add(id);
       void this.#advance(context, head)
         .catch(context.warnOnce)
@@ -70,8 +73,7 @@ export class Backlog {
     const tries = heads.map(async (head) => {
       // A job that began earlier may have asked `reconcile` too soon, so this one starts afresh after it.
       await Promise.allSettled([context.work.jobFor(head.id)]);
-      const done = await this.#advance(context, head);
-      if (done) count(done);
+      for (const done of (await this.#advance(context, head)) ?? []) count(done);
     });
     await Promise.allSettled(tries);
     await Promise.all(tries);
@@ -112,12 +114,17 @@ export class Backlog {
     if (tools.isEmpty && resolvers.length === 0) return this.#retries.clear();
     let found = 0;
     const gone = new Set(this.#retries.keys());
+    const plans = new Set<string>();
     for (const status of ["approved", "unknown"] as const) {
       for await (const heads of pages((page) => ledger.store.actionHeads(status, page))) {
         const pauses = status === "approved" ? await ledger.store.pauses() : [];
         found += heads.length;
         for (const head of heads) {
           gone.delete(head.id);
+          // A plan's first approved step stands for the rest.
+          const plan = status === "approved" ? planIdOf(head.id) : undefined;
+          if (plan !== undefined && plans.has(plan)) continue;
+          if (plan !== undefined) plans.add(plan);
           const tool = tools.find(head.tool, head);
           const ownTool = tool?.definition.isAvailable?.() === false ? undefined : tool;
           const tried = this.#retries.get(head.id)?.head;
@@ -132,7 +139,7 @@ export class Backlog {
     Object.assign(this.#lastScan, { found, roundsAgo: 0 });
   }
 
-  #advance(context: Context, head: Found): Promise<Done | undefined> {
+  #advance(context: Context, head: Found): Promise<Done[] | undefined> {
     const { ledger, work } = context;
     const { id, status, bytes } = head;
     return this.whenRoom(head, bytes, async () => {
@@ -145,11 +152,16 @@ export class Backlog {
       if (status === "unknown") {
         const { action: left } = await recoverAction(context, action);
         postpone(left);
-        return left.state.status === "unknown" || isRunning(left.state.status) ? undefined : "reconciled";
+        return left.state.status === "unknown" || isRunning(left.state.status) ? undefined : ["reconciled"];
+      }
+      if (action.state.plan) {
+        const { ran, waitsFor } = await runPlan(context, action.state.plan.id, false);
+        postpone(action, waitsFor);
+        return Array<Done>(ran).fill("ran");
       }
       const run = await startApproved(context, action);
       if (run.isForAnotherGate || run.waitsFor) postpone(action, run.waitsFor);
-      return run.wasClaimedHere ? "ran" : undefined;
+      return run.wasClaimedHere ? ["ran"] : undefined;
     });
   }
 

@@ -8,8 +8,8 @@ import { callerToolKey, completePrincipal, isOwnAction } from "../../core/princi
 import type { Candidate } from "../../core/related.js";
 import type { Step } from "../../core/step.js";
 import { settleTimes } from "../../core/steps/lapse.js";
-import { type Draft, judgeProposal, type Proposed, refuseProposal } from "../../core/steps/propose.js";
-import { checkTool, type Tool } from "../../tools/define.js";
+import { type Draft, judgeProposal, type Proposed, type Proposing, refuseProposal } from "../../core/steps/propose.js";
+import { type AnyTool, checkTool, type Tool } from "../../tools/define.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { CountersignError } from "../../util/errors.js";
 import { sentence } from "../../util/text.js";
@@ -68,7 +68,7 @@ function onlyIfHeld(step: Step<Proposed>, ahead: Ahead): Step<Round> {
 }
 
 /** During this call, the caller's tool may also settle that caller's earlier actions. */
-function useCallerTool(context: Context, { session, principal }: Proposal, tool: Tool): GatedTool {
+export function useCallerTool(context: Context, { session, principal }: Proposal, tool: AnyTool): GatedTool {
   checkTool(tool);
   const { name } = tool;
   const { id, tenant } = completePrincipal(principal);
@@ -104,12 +104,9 @@ async function decide(
   hasOwnTool: boolean,
   ahead?: Ahead,
 ): Promise<Reply | undefined> {
-  const { ledger, policy, leaseMs } = context;
+  const { ledger, policy } = context;
   const { draft, candidate, tool, value } = admitted;
-  const dryRun = proposal.dryRun ?? (policy.dryRun && isWrite(draft.state.tier));
-  const asks = reasonsToAsk(admitted, proposal);
-  const spotCheck = context.spotChecks && !dryRun ? tool.settings.spotCheck : undefined;
-  const contract = () => contractOf(admitted.reader, tool);
+  const terms = termsOf(context, proposal, admitted);
   const earlier = draft.state.after ? await readEarlier(context, draft.state) : [];
   const transaction = new Transaction<Round>(ledger, subjectOf(draft), {
     identities: keysToSearch(candidate.keys),
@@ -122,25 +119,9 @@ async function decide(
   let swept = false;
   let contextFailure = tool.definition.context && (await addContext(admitted));
   // No timer will run an approved twin. A door that brings its own tool chooses the moment itself, by waiting.
-  let mayStartTwin = !context.background && !dryRun && !hasOwnTool;
+  let mayStartTwin = !context.background && !terms.dryRun && !hasOwnTool;
   for (;;) {
-    const step = judgeProposal({
-      draft,
-      candidate,
-      rulebook: policy,
-      leaseMs,
-      timeoutMs: tool.settings.timeoutMs,
-      dryRun,
-      earlier,
-      contextFailure,
-      asks,
-      caution: tool.definition.caution?.(value),
-      minConfidence: tool.settings.minConfidence,
-      spotCheck,
-      preview,
-      contract,
-      swept,
-    });
+    const step = judgeProposal(Object.assign(terms, { earlier, contextFailure, preview, swept }));
     const proposed = (await transaction.attempt(ahead ? onlyIfHeld(step, ahead) : step))?.value;
     switch (proposed?.kind) {
       case undefined:
@@ -155,10 +136,7 @@ async function decide(
         await ledger.run(proposed.action.state, settleTimes);
         break;
       case "needs_preview": {
-        const caller = { ...draft, ...draft.state };
-        const given = await previewOf(tool, { state: caller, content: draft.content }, value, {
-          readable: (paths) => readablePaths(context, { ...caller, context: draft.content.context }, paths),
-        });
+        const given = await previewFor(context, admitted);
         if (isObstacle(given))
           return ahead ? undefined : refuse(context, { draft, refusal: { status: "denied", ...given } });
         preview = given;
@@ -199,8 +177,38 @@ async function runGranted(context: Context, approved: ActionRecord, tool: GatedT
   return { outcome: outcomeOfRun({ ...run, action }), ending: action };
 }
 
+/** What the judging of a call needs, and no round changes. */
+export function termsOf(
+  { policy, leaseMs, spotChecks }: Context,
+  proposal: Proposal,
+  admitted: Admitted,
+): Omit<Proposing, "earlier" | "preview" | "swept"> {
+  const { draft, candidate, tool, value, reader } = admitted;
+  const dryRun = proposal.dryRun ?? (policy.dryRun && isWrite(draft.state.tier));
+  return {
+    draft,
+    candidate,
+    rulebook: policy,
+    leaseMs,
+    timeoutMs: tool.settings.timeoutMs,
+    dryRun,
+    asks: reasonsToAsk(admitted, proposal),
+    caution: tool.definition.caution?.(value),
+    minConfidence: tool.settings.minConfidence,
+    spotCheck: spotChecks && !dryRun ? tool.settings.spotCheck : undefined,
+    contract: () => contractOf(reader, tool),
+  };
+}
+
+export function previewFor(context: Context, { draft, tool, value }: Admitted): Promise<Preview | null | Obstacle> {
+  const caller = { ...draft, ...draft.state };
+  return previewOf(tool, { state: caller, content: draft.content }, value, {
+    readable: (paths) => readablePaths(context, { ...caller, context: draft.content.context }, paths),
+  });
+}
+
 /** Lays the tool's context over the draft's. Gives the reason if that failed. */
-async function addContext({ draft, tool, value }: Admitted): Promise<Obstacle | undefined> {
+export async function addContext({ draft, tool, value }: Admitted): Promise<Obstacle | undefined> {
   const found = await contextOf(tool, { state: { ...draft, ...draft.state }, content: draft.content }, value);
   if (isObstacle(found)) return found;
   Object.assign(draft.content, found);
@@ -252,6 +260,6 @@ async function refuse(context: Context, { draft, refusal, candidate }: Refused):
   }
 }
 
-function subjectOf({ tenant, session, state: { tool, principal } }: Draft): Subject {
+export function subjectOf({ tenant, session, state: { tool, principal } }: Draft): Subject {
   return { tenant, session, tool, principal };
 }

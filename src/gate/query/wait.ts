@@ -1,5 +1,6 @@
 import type { ActionRecord } from "../../core/action.js";
 import { awaitsWorker, type Status } from "../../core/lifecycle.js";
+import { earlierIds, firstUnended, stopDue } from "../../core/order.js";
 import { pauseOver } from "../../core/pause.js";
 import { SECOND } from "../../util/duration.js";
 import { matcher } from "../../util/globs.js";
@@ -7,7 +8,8 @@ import type { Context } from "../context.js";
 import { recoverAction, startApproved } from "../execute/recover.js";
 import type { Subscription, WaitLimits } from "../ledger/change-feed.js";
 import { current } from "../maintain/sweep.js";
-import { awaitedBy } from "./earlier.js";
+import { readEarlier } from "./earlier.js";
+import { currentSteps } from "./plan.js";
 
 type WaitOptions = WaitLimits & { recover?: boolean; untilClaimable?: boolean };
 
@@ -44,7 +46,7 @@ export async function waitForAction(
     // Noted before the read, so that the action is as the recovery left it.
     const hadEnded = recovery?.hasEnded;
     let action = await current(context, await context.ledger.findInTurn(id));
-    onEarlier ??= action.state.after?.map((actionId) =>
+    onEarlier ??= earlierIds(action.state).map((actionId) =>
       context.ledger.changes.subscribe({ actionId }, subscription.wake),
     );
     if (doesTheWork && !signal?.aborted) action = await advance(context, action, waiting);
@@ -80,7 +82,14 @@ export async function waitForAction(
 }
 
 async function isClaimable(context: Context, { state }: ActionRecord): Promise<boolean> {
-  if (!awaitsWorker(state) || (await awaitedBy(context, state))) return false;
+  if (!awaitsWorker(state)) return false;
+  const earlier = await readEarlier(context, state);
+  if (firstUnended(state, earlier)) return false;
+  if (state.plan && stopDue(state, earlier)) {
+    // That cancels it, which wakes the waiter.
+    await currentSteps(context, state.plan.id);
+    return false;
+  }
   return !pauseOver(await context.ledger.store.pauses(), state, matcher);
 }
 

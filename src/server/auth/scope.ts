@@ -1,6 +1,7 @@
 import { RESULT_WITHHELD } from "../../core/action.js";
 import { previewForModel } from "../../core/outcome.js";
 import { requesterOf } from "../../core/people.js";
+import { stepId } from "../../core/plan.js";
 import type { Action, LedgerEvent } from "../../core/views.js";
 import type { LimitView, PauseView } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
@@ -18,16 +19,18 @@ export function hasTenant({ tenants }: Caller, tenant: string): boolean {
   return tenants === "all" || tenants.includes(tenant);
 }
 
-/** An action that the caller may not see is answered exactly as one that does not exist. */
+/** An action or a plan that the caller may not see is answered exactly as one that does not exist. */
 export async function requireVisible({ services }: ServerState, caller: Caller, id: string): Promise<void> {
-  const action = /^\w{1,100}$/.test(id) ? await services.ledger.actionHead(id) : undefined;
+  const kind = id.startsWith("plan_") ? "plan" : "action";
+  const actionId = kind === "plan" ? stepId(id, 0) : id;
+  const action = /^\w{1,100}$/.test(id) ? await services.ledger.actionHead(actionId) : undefined;
   if (action && sees(caller, action.tenant, action.principal)) {
     if (caller.kind !== "requester") return;
-    const whole = await services.ledger.action(id);
+    const whole = await services.ledger.action(actionId);
     if (whole && requesterOf(whole.state) === caller.id) return;
   }
-  const advice = "Give the whole id, with a token that may see the action.";
-  throw new CountersignError("not_found", `There is no action ${clip(JSON.stringify(id), 100)}. ${advice}`);
+  const advice = `Give the whole id, with a token that may see the ${kind}.`;
+  throw new CountersignError("not_found", `There is no ${kind} ${clip(JSON.stringify(id), 100)}. ${advice}`);
 }
 
 /** The tenants that a request is about, as a filter. It is empty only for a caller who has them all. */

@@ -6,6 +6,7 @@ import { elsewhere } from "./elsewhere.js";
 import { events } from "./events.js";
 import { grants } from "./grants.js";
 import { oversight } from "./oversight.js";
+import { plans } from "./plans.js";
 import { propose } from "./propose.js";
 import { reading } from "./reading.js";
 import { service } from "./service.js";
@@ -14,6 +15,7 @@ export const ROUTES: readonly Route[] = [
   propose,
   ...reading,
   ...deciding,
+  ...plans,
   ...grants,
   ...elsewhere,
   ...events,

@@ -7,9 +7,10 @@ import { sha256 } from "../../util/digest.js";
 import { MINUTE } from "../../util/duration.js";
 import { name } from "../../util/fields.js";
 import { strictObject } from "../../util/problems.js";
+import type { Caller } from "../auth/token-store.js";
 import { rawArgs } from "../body.js";
-import { badFields } from "../problem.js";
-import { route } from "../route.js";
+import { badFields, type Reply } from "../problem.js";
+import { type RouteCall, route } from "../route.js";
 import { answers } from "../schemas.js";
 import type { ServerState } from "../state.js";
 import { validate } from "../validate.js";
@@ -64,30 +65,41 @@ export const propose = route({
   body,
   large: true,
   answer: answers.Outcome,
-  async handle({ server, gate, request, caller, body, sent }) {
-    const delivery = request.headers.get("countersign-delivery");
-    // A delivery's id is unique. Where it is the `callId` too, it finds the action that another node recorded.
-    const isSentAgain = delivery === body.callId && request.headers.has("countersign-retry");
+  handle(call) {
+    const { gate, request, caller, body, sent } = call;
     const proposal = {
       ...body,
       args: rawArgs(sent),
       principal: agreed(completePrincipal(caller), body.principal),
       requestKey: requestKeyOf(request.headers.get("idempotency-key"), body.requestKey),
       dryRun: body.dryRun || undefined,
-      resumed: body.resumed || isSentAgain,
       isConnected: () => !request.signal.aborted,
     } as Proposal;
-    const decide = async (): Promise<string> => JSON.stringify(await gate.propose(proposal));
-    const asSent = [caller.handle, delivery, proposal.requestKey, ...sent.sources];
-    const text = await (delivery === null
-      ? decide()
-      : server.redeliveries.forceFetch(sha256(JSON.stringify(asSent)), { context: decide }));
-    return { status: 200, headers: { "content-type": "application/json" }, body: text };
+    return answerOnce(call, proposal.requestKey, (isSentAgain) =>
+      gate.propose({ ...proposal, resumed: body.resumed || isSentAgain }),
+    );
   },
 });
 
+/** A delivery that this node has already answered gets the same answer. */
+export async function answerOnce(
+  { server, request, caller, body, sent }: RouteCall<unknown, { callId?: string | null }, Caller>,
+  requestKey: string | undefined,
+  propose: (isSentAgain: boolean) => Promise<object>,
+): Promise<Reply> {
+  const delivery = request.headers.get("countersign-delivery");
+  // A delivery's id is unique. Where it is the `callId` too, it finds the action that another node recorded.
+  const isSentAgain = delivery === body.callId && request.headers.has("countersign-retry");
+  const decide = async (): Promise<string> => JSON.stringify(await propose(isSentAgain));
+  const asSent = [caller.handle, delivery, requestKey, ...sent.sources];
+  const text = await (delivery === null
+    ? decide()
+    : server.redeliveries.forceFetch(sha256(JSON.stringify(asSent)), { context: decide }));
+  return { status: 200, headers: { "content-type": "application/json" }, body: text };
+}
+
 // A principal that differs is refused. Ignoring it would run the call as someone else.
-function agreed(own: Principal, given: Proposal["principal"]): Principal {
+export function agreed(own: Principal, given: Proposal["principal"]): Principal {
   const { id = own.id, tenant = own.tenant, roles = own.roles } = given ?? {};
   const sameRoles = roles.every((role) => own.roles.includes(role)) && own.roles.every((role) => roles.includes(role));
   if (id === own.id && tenant === own.tenant && sameRoles) return own;

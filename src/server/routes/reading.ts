@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isLive, STATUSES } from "../../core/lifecycle.js";
-import { inputs } from "../../gate/index.js";
+import { inputs, type WaitOptions } from "../../gate/index.js";
 import { SECOND } from "../../util/duration.js";
 import { strictObject } from "../../util/problems.js";
 import { requireSameRights } from "../auth/callers.js";
@@ -16,23 +16,26 @@ const selection = { status: params.statuses, ...nameFilters, wouldHave: params.w
 const { ref, requester, search, order, cursor } = inputs.list.shape;
 
 const WAIT = `must be a number of seconds, from 0 to ${QUOTAS.waitSeconds}`;
-const waiting = strictObject({
+export const waiting = strictObject({
   wait: z.number(WAIT).min(0, WAIT).max(QUOTAS.waitSeconds, WAIT).optional().describe("Seconds to wait for it to end."),
 });
 
 /** Only an answer to the agent marks an outcome as delivered. A person who looks at the action does not. */
-function isProposerConnected({ caller, request }: TokenRequest): () => boolean {
+export function isProposerConnected({ caller, request }: TokenRequest): () => boolean {
   return () => caller.kind === "agent" && !request.signal.aborted;
 }
 
 /** Returns early if the server stops. */
-async function waitIfAsked(call: RouteCall<{ wait?: number }, unknown, Caller>): Promise<void> {
-  const { server, gate, caller, id, query, request } = call;
+export async function waitIfAsked(
+  call: RouteCall<{ wait?: number }, unknown, Caller>,
+  wait: (id: string, options: WaitOptions) => Promise<unknown> = call.gate.wait,
+): Promise<void> {
+  const { server, caller, id, query, request } = call;
   if (!query.wait) return;
   const most = server.services.policy.data.server?.waitsPerToken ?? QUOTAS.waitsPerToken;
   const { signal, release } = server.waits.acquire(caller.handle, most, request);
   try {
-    await gate.wait(id, { timeoutMs: query.wait * SECOND, signal, isConnected: isProposerConnected(call) });
+    await wait(id, { timeoutMs: query.wait * SECOND, signal, isConnected: isProposerConnected(call) });
   } catch (error) {
     if (!signal.aborted) throw error;
   } finally {

@@ -44,7 +44,7 @@ export function requestFor(steps: readonly Needs[]): Lists {
     steps.flatMap(({ session }) => (session ? [[pair(session.tenant, session.id), session]] : [])),
   );
   return withoutEmpty({
-    actions: all(({ action, linked }) => [action, linked]),
+    actions: all(({ action, linked, steps = [] }) => [action, linked, ...steps]),
     identities: all(({ identities }) => identities),
     sessions: [...sessions.values()],
     // JSON writes Infinity as null, which finds nothing lapsed.
@@ -105,7 +105,8 @@ export class Batch {
     }
   }
 
-  snapshot({ action, linked, session, identities = [], counters = [], entries = [], prefixes = [] }: Needs): Snapshot {
+  snapshot(needs: Needs): Snapshot {
+    const { action, linked, session, identities = [], counters = [], entries = [], prefixes = [] } = needs;
     const sessionText = session && this.#sessions.get(pair(session.tenant, session.id));
     const matches = identities.flatMap((identity) =>
       [...(this.#links.get(identity) ?? [])].flatMap((id) => {
@@ -118,6 +119,7 @@ export class Batch {
     return {
       action: this.#action(action),
       linked: this.#action(linked),
+      steps: needs.steps?.flatMap((id) => this.#action(id) ?? []),
       session: sessionText === undefined ? undefined : JSON.parse(sessionText),
       matches: matches
         .sort((left, right) => right.seq - left.seq)

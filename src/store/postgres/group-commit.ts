@@ -19,8 +19,10 @@ import type { Run, Server } from "./server.js";
 import { continueNumbering } from "./tables.js";
 import { storedJson } from "./text.js";
 
-/** The server's lock table is shared and small. A step that needs more than this locks the whole ledger instead. */
+/** The server's lock table is shared and small, so a batch takes no more than this. */
 const MOST_LOCKS = 256;
+/** A step alone may take enough for a full plan with keys and four limits with `by`. Past that, it locks the whole ledger. */
+const MOST_LOCKS_ALONE = 1024;
 /** `save` may delete a receipt after 7 days. */
 const RECEIPT_KEPT_MS = 6 * DAY;
 
@@ -195,7 +197,7 @@ export class GroupCommit {
    */
   async #load(run: Run, needs: Needs[], names: Set<string>): Promise<Batch | undefined> {
     const { address, schema, timeouts } = this.#server;
-    const exclusive = names.size > MOST_LOCKS || needs.some((each) => each.exclusive) || undefined;
+    const exclusive = names.size > MOST_LOCKS_ALONE || needs.some((each) => each.exclusive) || undefined;
     const now = this.#options.now?.();
     const request = storedJson({
       ...requestFor(needs),

@@ -5,11 +5,12 @@ import { sha256 } from "../../util/digest.js";
 // other. The order is: the ledger, the names in rising order, the log. Nodes of two versions must agree on all this.
 
 /** The names that a step locks. */
-export function namesOf({ action, linked, session, identities = [], counters = [], entries = [] }: Needs): string[] {
+export function namesOf(needs: Needs): string[] {
+  const { action, linked, session, identities = [], ofSession, counters = [], entries = [] } = needs;
   return [
     ...[action, linked].flatMap((id) => (id === undefined ? [] : `action ${id}`)),
     ...(session ? [`session ${session.tenant} ${session.id}`] : []),
-    ...identities.map((identity) => `identity ${identity}`),
+    ...identities.flatMap((identity) => (ofSession?.has(identity) ? [] : `identity ${identity}`)),
     ...counters.map(({ id }) => `counter ${id}`),
     ...entries.map((key) => `entry ${key}`),
   ];

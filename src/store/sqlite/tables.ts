@@ -52,6 +52,7 @@ export class Tables {
     return {
       action: this.#loadAction(action),
       linked: this.#loadAction(linked),
+      steps: needs.steps?.flatMap((id) => this.#loadAction(id) ?? []),
       session: sessionText === undefined ? undefined : JSON.parse(sessionText),
       matches: matches
         .sort((left, right) => right.row[4] - left.row[4])

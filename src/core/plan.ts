@@ -1,0 +1,87 @@
+// A plan is its steps, which are ordinary actions. Everything about it is derived from them.
+import { digestOf } from "../util/digest.js";
+import type { ActionState } from "./action.js";
+import { isLive, type Status } from "./lifecycle.js";
+
+export const MOST_STEPS = 100;
+
+/** An action's place in a plan. */
+export interface PlanPlace {
+  id: string;
+  /** From 0. */
+  position: number;
+  /** How many steps the plan has. */
+  size: number;
+  onFailure: "stop" | "continue";
+}
+
+// biome-ignore format: a list
+export const PLAN_STATUSES = [
+  "invalid", "denied", "pending", "running", "executed", "partial", "rejected", "expired", "cancelled", "failed", "undone",
+] as const;
+
+export type PlanStatus = (typeof PLAN_STATUSES)[number];
+
+/** A step's id is its plan's, with its position. So either leads to the other with no lookup, and steps sort in order. */
+export function stepId(planId: string, position: number): string {
+  return `act_${planId.slice("plan_".length)}_${String(position).padStart(2, "0")}`;
+}
+
+export function stepIds(planId: string, count: number): string[] {
+  return Array.from({ length: count }, (_, position) => stepId(planId, position));
+}
+
+/** Undefined for an action that is no step. */
+export function planIdOf(actionId: string): string | undefined {
+  return actionId.at(-3) === "_" ? `plan_${actionId.slice("act_".length, -3)}` : undefined;
+}
+
+export type StepState = Pick<ActionState, "id" | "status" | "code" | "awaitsPlan">;
+
+/** A person rejected it before the plan was approved, so the plan goes on without it. */
+export function isSkipped({ status, awaitsPlan }: StepState): boolean {
+  return status === "rejected" && awaitsPlan === true;
+}
+
+/** It was passed over, because the action that it `repeats` does the same. */
+export function isDuplicate({ status, code }: Pick<StepState, "status" | "code">): boolean {
+  return status === "cancelled" && code === "same_action";
+}
+
+/** It was meant to run, and has ended without being in effect. */
+export function hasFallenShort(step: StepState): boolean {
+  return !isLive(step.status) && step.status !== "executed" && !isSkipped(step) && !isDuplicate(step);
+}
+
+export function planStatus(steps: readonly ActionState[]): PlanStatus {
+  const next = steps.find(({ status }) => isLive(status));
+  if (next) return next.status === "pending" ? "pending" : "running";
+  const has = (status: Status): boolean => steps.some((step) => step.status === status);
+  const wasRefused = steps.some((step) => !step.hold && !isDuplicate(step));
+  if (wasRefused) return has("invalid") ? "invalid" : "denied";
+
+  const own = steps.filter((step) => !isDuplicate(step));
+  if (own.length > 0 && own.every(isSkipped)) return "rejected";
+  const short = steps.find(hasFallenShort);
+  if (!short) return "executed";
+  if (has("executed")) return "partial";
+  if (has("undone")) return "undone";
+  const wasDoneBefore = steps.some((step) => isDuplicate(step) && planIdOf(step.repeats ?? "") !== step.plan?.id);
+  return wasDoneBefore && !short.awaitsPlan ? "partial" : (short.status as PlanStatus);
+}
+
+/** Whether the same plan, proposed again, is this one. If not, it is judged afresh. */
+export function answersForItsRepeat(steps: readonly ActionState[]): boolean {
+  const wasRejected = steps.some((step) => step.status === "rejected" && !isSkipped(step));
+  return wasRejected || ["pending", "running", "executed", "rejected"].includes(planStatus(steps));
+}
+
+/** What `approvePlan` approves. It changes when a step is edited, held again or dropped, but not by a skip. */
+export function planDigest(steps: readonly ActionState[]): string {
+  const versions = steps.map(({ id, digest, status, awaitsPlan }) => [
+    id,
+    digest ?? null,
+    awaitsPlan === true && (status === "cancelled" || status === "expired"),
+  ]);
+  return digestOf(["countersign.plan.1", versions]);
+}

@@ -1,0 +1,201 @@
+import { type ActionRecord, type ActionState, isWrite } from "../action.js";
+import { keysToFile, keysToSearch } from "../identity.js";
+import { isHeld, isLive } from "../lifecycle.js";
+import { isHeldWrite } from "../record.js";
+import type { Candidate } from "../related.js";
+import { Sequence } from "../sequence.js";
+import type { Snapshot, Step, World } from "../step.js";
+import {
+  type Draft,
+  judgeProposal,
+  openAction,
+  type Proposed,
+  type Proposing,
+  type Refusal,
+  refuseProposal,
+} from "./propose.js";
+
+/** A step that is ready to be judged, or one that was refused before any rule was applied. */
+export type StepProposal = Proposing | { draft: Draft; refusal: Refusal; candidate?: Candidate };
+
+export interface PlanProposing {
+  steps: StepProposal[];
+  /** The key that finds the session's latest plan with the same steps. Undefined if a step could not be read. */
+  identity: string | undefined;
+  /** The id of the first step of such a plan, which the caller has found not to answer for this one. */
+  replaces: string | undefined;
+}
+
+/** Only `recorded` has written anything. */
+export type PlanProposed =
+  | { kind: "recorded"; steps: ActionRecord[] }
+  | { kind: "same"; first: ActionRecord }
+  | { kind: "needs_previews"; positions: number[] }
+  | Upkeep;
+
+type Upkeep = { kind: "needs_sweep" } | { kind: "needs_redating"; action: ActionRecord };
+type Matches = Snapshot["matches"];
+
+/** Judges every step, each counting those before it, and holds them all or none. */
+export function judgePlan({ steps, identity, replaces }: PlanProposing): Step<PlanProposed> {
+  return (world) => {
+    const first = world.matches.find((match) => match.identity === identity)?.action;
+    if (first && first.state.id !== replaces) return { value: { kind: "same", first } };
+
+    const judged = judgeInOrder(world, steps, false);
+    if ("kind" in judged) return { value: judged };
+    const { sequence, actions } = judged;
+    if (actions.some(({ state }) => isRefused(state))) return refuseAll(steps, actions)(world);
+    const positions = steps.flatMap((step, position) =>
+      "preview" in step && step.preview === undefined && actions[position]?.state.verdict?.decision === "ask"
+        ? position
+        : [],
+    );
+    if (positions.length > 0) return { value: { kind: "needs_previews", positions } };
+
+    const { state } = actions[0] as ActionRecord;
+    if (identity !== undefined) {
+      const unlink = first && [{ identity, actionId: first.state.id }];
+      sequence.run(state, {}, () => ({ value: null, writes: { unlink, link: [{ identity, actionId: state.id }] } }));
+    }
+    return sequence.decide({ kind: "recorded", steps: actions });
+  };
+}
+
+function isRefused({ status }: ActionState): boolean {
+  return status === "invalid" || status === "denied";
+}
+
+/** It starts again with `awaitsPlan` at the first step that needs a person, since the steps before it must wait too. */
+function judgeInOrder(
+  world: World,
+  steps: StepProposal[],
+  awaitsPlan: boolean,
+): { sequence: Sequence; actions: ActionRecord[] } | Upkeep {
+  const sequence = new Sequence(world);
+  const actions: ActionRecord[] = [];
+  const held: ActionState[] = [];
+  const index = new MatchIndex(world.matches);
+  for (const step of steps) {
+    const { draft, candidate } = step;
+    // The first step that is held announces the whole plan.
+    const own = { matches: index.find(candidate), isQuiet: held.length > 0 };
+    const subject = { tenant: draft.tenant, tool: draft.state.tool };
+    const judged = sequence.run(subject, own, judgeStep(step, steps.slice(0, actions.length), held, awaitsPlan));
+    if ("kind" in judged) return judged;
+    if (judged.state.status === "pending" && !awaitsPlan) return judgeInOrder(world, steps, true);
+    actions.push(judged);
+    if (!candidate || !isHeld(judged.state.status)) continue;
+    held.push(judged.state);
+    index.add(candidate, judged);
+  }
+  return { sequence, actions };
+}
+
+function judgeStep(
+  step: StepProposal,
+  before: StepProposal[],
+  held: ActionState[],
+  awaitsPlan: boolean,
+): Step<ActionRecord | Upkeep> {
+  const { draft, candidate } = step;
+  return (world) => {
+    const key = candidate?.keys.key;
+    const twin = key === undefined ? -1 : before.findIndex((earlier) => earlier.candidate?.keys.key === key);
+    if (twin >= 0) {
+      const detail = `Step ${twin + 1} of the plan already covers the same item.`;
+      return openAction(world, draft, { status: "denied", code: "key_conflict" }, { detail });
+    }
+
+    const judge = (given: Candidate | undefined): Step<Proposed> => {
+      if ("refusal" in step) return refuseProposal(draft, step.refusal, given);
+      const judgedIn = asIfExecuted(world, held);
+      return judgeProposal({
+        ...step,
+        candidate: given as Candidate,
+        preview: step.preview ?? null,
+        awaitsPlan,
+        judgedIn,
+      });
+    };
+    let { value, writes } = judge(candidate)(world);
+    // A single call would collect the ending of an earlier one that did not run. A step is a new try.
+    if (value.kind === "same" && !isLive(value.action.state.status) && value.action.state.status !== "executed")
+      ({ value, writes } = judge(candidate && { ...candidate, proposer: undefined })(world));
+    if (value.kind === "recorded") return { value: value.action, writes };
+    if (value.kind !== "same") return { value: value as Upkeep };
+
+    const { id, status } = value.action.state;
+    const tainted = { ...world, session: writes?.session ?? world.session };
+    if (status === "executed")
+      return openAction(tainted, draft, { status: "cancelled", code: "same_action", repeats: id }, {});
+    const detail =
+      status === "rejected"
+        ? `A person rejected the same call, as action ${id}. Leave it out.`
+        : `Action ${id} (${status}) is the same call. Leave it out, or wait until that has ended.`;
+    return openAction(world, draft, { status: "denied", code: "same_action" }, { detail });
+  };
+}
+
+/** The world in which a step's turn will come, as far as repeats and `session.held` go. */
+function asIfExecuted(world: World, held: ActionState[]): World {
+  const { session } = world;
+  if (!session || held.length === 0) return world;
+  const lastWriteIndex = held.findLast(({ tier }) => isWrite(tier))?.hold?.index;
+  return {
+    ...world,
+    session: {
+      ...session,
+      held: (session.held ?? 0) - held.filter(isHeldWrite).length,
+      ...(lastWriteIndex !== undefined && { lastWriteIndex, lastWriteProposedIndex: lastWriteIndex }),
+    },
+    matches: world.matches.map((match) => {
+      const { state } = match.action;
+      if (!held.includes(state)) return match;
+      const executed = { ...state, status: "executed" as const, hold: undefined, remote: undefined };
+      return { ...match, action: { ...match.action, state: { ...executed, executedIndex: state.hold?.index } } };
+    }),
+  };
+}
+
+/** Gives each step the matches that it would have been loaded with alone, the plan's earlier steps among them. */
+class MatchIndex {
+  readonly #stored: Matches;
+  /** Newest first. */
+  readonly #added: Matches = [];
+
+  constructor(stored: Matches) {
+    this.#stored = stored;
+  }
+
+  add({ keys }: Candidate, action: ActionRecord): void {
+    this.#added.unshift(...keysToFile(keys).map((identity) => ({ identity, action })));
+  }
+
+  find(candidate: Candidate | undefined): Matches {
+    const keys = new Set(candidate && keysToSearch(candidate.keys));
+    const isWanted = ({ identity, action }: Matches[number]): boolean =>
+      keys.has(identity) || action.state.undoes !== undefined;
+    return [...this.#added.filter(isWanted), ...this.#stored.filter(isWanted)];
+  }
+}
+
+/** Records the steps as they were judged, but cancels those that would have been held. */
+function refuseAll(steps: StepProposal[], judged: ActionRecord[]): Step<PlanProposed> {
+  const cause = judged.findIndex(({ state }) => isRefused(state));
+  const why = `Step ${cause + 1} of its plan was ${judged[cause]?.state.status}.`;
+  return (world) => {
+    const sequence = new Sequence(world);
+    const recorded = steps.map(({ draft }, position) => {
+      const { state, content } = judged[position] as ActionRecord;
+      const { status, code, verdict, repeats } = state;
+      const { detail, explanation } = content;
+      return sequence.run(state, {}, (now) =>
+        isHeld(status)
+          ? openAction(now, draft, { status: "cancelled", code: "plan_stopped" }, { detail: why })
+          : openAction(now, draft, { status, code, verdict, repeats }, { detail, explanation }),
+      );
+    });
+    return sequence.decide({ kind: "recorded", steps: recorded });
+  };
+}

@@ -1,0 +1,21 @@
+import type { PlanOutcome } from "../../core/plan-outcome.js";
+import { endPlan, voteForPlan } from "../../core/steps/decide-plan.js";
+import type { Context } from "../context.js";
+import { carryOn } from "../execute/plan.js";
+import { changePlan, viewPlan } from "../query/plan.js";
+import type { PlanApproval, Rejection } from "../types.js";
+import { ballotOf } from "./decide.js";
+
+export async function approvePlan(context: Context, id: string, approval: PlanApproval): Promise<PlanOutcome> {
+  const voted = await changePlan(context, id, voteForPlan({ ...ballotOf(approval), skip: approval.skip ?? [] }));
+  return viewPlan(context, await carryOn(context, voted));
+}
+
+export async function declinePlan(
+  status: "rejected" | "cancelled",
+  context: Context,
+  id: string,
+  decision: Rejection,
+): Promise<PlanOutcome> {
+  return viewPlan(context, await changePlan(context, id, endPlan(status, ballotOf(decision))));
+}

@@ -1,0 +1,164 @@
+import type { ActionRecord } from "../../core/action.js";
+import { callOf } from "../../core/charges.js";
+import { keysToSearch, planIdentity } from "../../core/identity.js";
+import { isLive } from "../../core/lifecycle.js";
+import { answersForItsRepeat, stepId } from "../../core/plan.js";
+import type { PlanOutcome } from "../../core/plan-outcome.js";
+import { createMasker } from "../../core/sensitive.js";
+import { settleTimes } from "../../core/steps/lapse.js";
+import { judgePlan, type PlanProposed, type StepProposal } from "../../core/steps/propose-plan.js";
+import { inGroups } from "../../store/group-commit.js";
+import type { AnyTool } from "../../tools/define.js";
+import { CountersignError } from "../../util/errors.js";
+import { newActionId } from "../../util/ids.js";
+import { clip } from "../../util/text.js";
+import type { Context } from "../context.js";
+import { carryOn, noteDelivered } from "../execute/plan.js";
+import { isObstacle, type Obstacle } from "../execute/tool-calls.js";
+import { Transaction } from "../ledger/transaction.js";
+import { sweep } from "../maintain/sweep.js";
+import { currentSteps, viewPlan } from "../query/plan.js";
+import type { PlanProposal, Proposal } from "../types.js";
+import { type Admitted, admit, type Refused } from "./admit.js";
+import { addContext, previewFor, subjectOf, termsOf, useCallerTool } from "./propose.js";
+
+export type OwnTools = readonly (AnyTool | undefined)[];
+
+const NO_DRY_RUN = { code: "dry_run", detail: "The policy only previews writes, so propose each call alone." } as const;
+
+/** Each of `ownTools` serves the step at its position, in place of any tool that the gate has. */
+export async function proposePlan(gate: Context, plan: PlanProposal, ownTools: OwnTools = []): Promise<PlanOutcome> {
+  // The copy keeps one policy for the whole plan, whatever is reloaded meanwhile.
+  const context = { ...gate };
+  await context.ledger.policies.record(context.policy);
+  const decided = await decide(context, plan, await admitSteps(context, plan, ownTools));
+  const hadEnded = decided.isRepeat && !decided.steps.some(({ state }) => isLive(state.status));
+  // Each step is claimed under the policy of its own moment, and with the tools that came with this call.
+  const running: Context = Object.assign(Object.create(gate), { resolvers: context.resolvers });
+  const steps = await carryOn(running, decided.steps);
+  if (plan.isConnected?.() ?? true) noteDelivered(context, steps);
+  return viewPlan(context, steps, hadEnded);
+}
+
+/** A step as a call of its own. The plan's `callId` goes to the first. */
+function proposalOf(plan: PlanProposal, position: number): Proposal {
+  const { steps, title: _title, onFailure: _onFailure, resumed: _resumed, callId, ...shared } = plan;
+  return { tool: "", ...steps[position], ...shared, callId: position === 0 ? callId : undefined };
+}
+
+async function admitSteps(context: Context, plan: PlanProposal, ownTools: OwnTools): Promise<(Admitted | Refused)[]> {
+  const { argsBytes } = context.policy.bounds;
+  const id = newActionId(context.ledger.store.now()).replace("act_", "plan_");
+  const { onFailure = "stop", steps } = plan;
+  const admitted: (Admitted | Refused)[] = [];
+  let bytes = 0;
+  for (const position of steps.keys()) {
+    const [proposal, ownTool] = [proposalOf(plan, position), ownTools[position]];
+    const step = await admit(context, proposal, ownTool && useCallerTool(context, proposal, ownTool));
+    step.draft.id = stepId(id, position);
+    if (step.candidate) step.candidate.id = step.draft.id;
+    step.draft.state.plan = { id, position, size: steps.length, onFailure };
+    admitted.push(step);
+    bytes += Buffer.byteLength(JSON.stringify([step.draft.content.args, step.draft.content.context]));
+    if (bytes > argsBytes) {
+      const message = `proposePlan: the steps' arguments together are over the limit of ${argsBytes} bytes (bounds.argsBytes). Split the plan.`;
+      throw new CountersignError("too_large", message);
+    }
+  }
+  const planTitle = titleOf(plan.title, admitted);
+  for (const { draft } of admitted) draft.content.planTitle = planTitle;
+  return admitted;
+}
+
+/** Every step carries the title, so it must quote no step's secrets. Those of a refused step are not known. */
+function titleOf(given: string | null | undefined, steps: (Admitted | Refused)[]): string | undefined {
+  if (!given) return undefined;
+  let title = given;
+  for (const { draft, refusal } of steps) {
+    const { sensitive } = draft.state;
+    if (refusal && (sensitive || refusal.code === "unknown_tool")) return undefined;
+    if (sensitive) title = createMasker(sensitive, [draft.content.args, draft.content.input]).quoted(title);
+  }
+  return clip(title, 200);
+}
+
+/** As for one call: each round loads, decides and appends, or else finds out what the next round needs. */
+async function decide(
+  context: Context,
+  plan: PlanProposal,
+  admitted: (Admitted | Refused)[],
+): Promise<{ steps: ActionRecord[]; isRepeat?: boolean }> {
+  const { ledger, policy } = context;
+  const { draft: first } = admitted[0] as Admitted | Refused;
+  const steps = await inGroups([...admitted.entries()], async ([position, step]): Promise<StepProposal> => {
+    if (step.refusal) return step;
+    const terms = termsOf(context, proposalOf(plan, position), step);
+    if (terms.dryRun) return { ...step, refusal: { status: "denied", ...NO_DRY_RUN } };
+    const preview = step.tool.definition.preview ? undefined : null;
+    return { ...terms, contextFailure: await addContext(step), preview, earlier: [], swept: false };
+  });
+  const candidates = admitted.flatMap(({ candidate }) => candidate ?? []);
+  const calls = candidates.map(({ sent, identity }) => sent ?? identity.given ?? identity.call);
+  const identity = calls.length === steps.length ? planIdentity({ ...first, ...first.state }, calls) : undefined;
+  const identities = [...new Set([identity ?? [], ...candidates.map(({ keys }) => keysToSearch(keys))].flat())];
+  const keys = new Set(candidates.map(({ keys }) => keys.key));
+  const transaction = new Transaction<PlanProposed>(ledger, subjectOf(first), {
+    identities,
+    rulebook: policy,
+    plan: {
+      calls: steps.map(({ draft }) => callOf(draft)),
+      ofSession: new Set(identities.filter((each) => !keys.has(each))),
+    },
+  });
+
+  let replaces: string | undefined;
+  for (;;) {
+    const proposed = (await transaction.attempt(judgePlan({ steps, identity, replaces })))?.value;
+    switch (proposed?.kind) {
+      case undefined:
+        break;
+      case "needs_sweep":
+        await sweep(context);
+        for (const step of steps) if ("swept" in step) step.swept = true;
+        break;
+      case "needs_redating":
+        await ledger.run(proposed.action.state, settleTimes);
+        break;
+      case "needs_previews":
+        await addPreviews(context, steps, admitted, proposed.positions);
+        break;
+      case "same": {
+        const { id, callId, plan: place } = proposed.first.state;
+        const earlier = await currentSteps(context, place?.id ?? "");
+        if (plan.resumed && callId !== undefined && callId === first.state.callId) return { steps: earlier };
+        if (answersForItsRepeat(earlier.map(({ state }) => state))) return { steps: earlier, isRepeat: true };
+        replaces = id;
+        break;
+      }
+      case "recorded":
+        return proposed;
+    }
+  }
+}
+
+/** A step whose preview fails is refused. So is the one whose preview takes the plan's past their bound. */
+async function addPreviews(
+  context: Context,
+  steps: StepProposal[],
+  admitted: (Admitted | Refused)[],
+  positions: number[],
+): Promise<void> {
+  const { previewBytes } = context.policy.bounds;
+  const detail = `The plan's previews together are over the limit of ${previewBytes} bytes (bounds.previewBytes). Split the plan.`;
+  const tooLarge: Obstacle = { code: "preview_failed", detail };
+  let bytes = 0;
+  await inGroups(positions, async (position) => {
+    const step = steps[position] as StepProposal;
+    const given = bytes > previewBytes ? null : await previewFor(context, admitted[position] as Admitted);
+    bytes += Buffer.byteLength(JSON.stringify(given));
+    const preview = given && bytes > previewBytes ? tooLarge : given;
+    steps[position] = isObstacle(preview)
+      ? { draft: step.draft, refusal: { status: "denied", ...preview } }
+      : { ...step, preview };
+  });
+}
