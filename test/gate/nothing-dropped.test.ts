@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { OutcomeUnknownError } from "../../src/index.js";
 import { openGate, recordingTool } from "../support/gates.js";
 
 async function setUp(fields = {}, policy = {}) {
@@ -34,4 +35,18 @@ test("the most used of over 1,000 counts comes first, whatever its name", async 
     { principal: "zed", used: "50", left: "0" },
     "1",
   ]);
+});
+
+test("a second ruling is refused if it would lose a note or a result, and a retry is not", async () => {
+  const { gate, pay } = await setUp({ tier: 2, execute: () => Promise.reject(new OutcomeUnknownError("No answer.")) });
+  const { actionId } = await pay();
+  const ruling = { by: "ann", executed: true, result: { ref: 7 }, note: "On the statement" };
+  await gate.resolve(actionId, ruling);
+  expect(await gate.resolve(actionId, ruling)).toMatchObject({ status: "executed" });
+  for (const [field, value] of Object.entries({ note: "Paid twice", result: { ref: 8 } })) {
+    await expect(gate.resolve(actionId, { by: "bob", executed: true, [field]: value })).rejects.toMatchObject({
+      code: "not_unknown",
+      message: expect.stringContaining(`as found by ann. Your ${field} was not recorded.`),
+    });
+  }
 });

@@ -61,7 +61,7 @@ test("a bulk approval decides only what was shown, and keeps each one's result",
   await page.button("2 approved, 2 to check, 3 left out").click();
   await page.getByRole("dialog").waitFor();
   expect(await group(page, "To check (")).toEqual([
-    expect.stringMatching(/order D.*not the version/s),
+    expect.stringMatching(/order D.*has changed, so nothing was recorded/s),
     expect.stringMatching(/order E.*may or may not be recorded/s),
   ]);
 });

@@ -94,6 +94,13 @@ function Confirmation({ verb, selection, onSent, onClose }: BulkProps): VNode {
         </p>
       )}
       {verb === "approve" && <PausedNotice actions={actions} />}
+      <NoteField
+        isFirst={verb === "reject"}
+        label="Note"
+        hint="It goes with each one, and the model is shown it."
+        value={note}
+        onInput={setNote}
+      />
       {leftOut.length > 0 && <ResultList title="Left out" results={leftOut} onLeave={onClose} />}
       {actions.length > 0 && (
         <section>
@@ -114,7 +121,6 @@ function Confirmation({ verb, selection, onSent, onClose }: BulkProps): VNode {
           </ul>
         </section>
       )}
-      <NoteField label="Note" hint="It goes with each one, and the model is shown it." value={note} onInput={setNote} />
     </Dialog>
   );
 }

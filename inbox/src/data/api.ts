@@ -35,6 +35,8 @@ export function codeOf(error: unknown): string | undefined {
 
 /** Why a decision that was sent did not go through. */
 export function describeFailure(error: unknown): string {
+  if (codeOf(error) === "stale_digest")
+    return "It has changed, so nothing was recorded. Look at it again before you decide.";
   return codeOf(error) === "no_answer"
     ? "The server did not answer, so this may or may not be recorded. Sending it again is safe."
     : messageOf(error);

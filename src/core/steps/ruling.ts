@@ -1,6 +1,8 @@
+import { sameJson } from "../../util/digest.js";
 import { CountersignError } from "../../util/errors.js";
 import type { ActionRecord, ActionState } from "../action.js";
 import { isHeld } from "../lifecycle.js";
+import { isNewNote } from "../notes.js";
 import { isProposer } from "../people.js";
 import { record } from "../record.js";
 import { type Step, subjectOf } from "../step.js";
@@ -25,7 +27,7 @@ export interface Ruling {
 
 /**
  * A person settles an `unknown` action, or finds that one which was in doubt and then ruled out did happen. The same
- * ruling again changes nothing.
+ * ruling again changes nothing, and is refused if that would lose its note or result.
  */
 export function resolveByHand(ruling: Ruling): Step<ActionRecord> {
   const { by, note, ending, elsewhere } = ruling;
@@ -33,7 +35,13 @@ export function resolveByHand(ruling: Ruling): Step<ActionRecord> {
     const action = subjectOf(world);
     const { state } = action;
     const { id, status, quietAt } = state;
-    if (status === (ending ? "executed" : "failed") && quietAt !== undefined) return { value: action };
+    if (status === (ending ? "executed" : "failed") && quietAt !== undefined) {
+      const isNewResult = ending?.result !== undefined && !sameJson(ending.result, action.content.result ?? null);
+      if (!isNewResult && !isNewNote(action, note)) return { value: action };
+      const finder = state.endedBy ? `, as found by ${state.endedBy}` : "";
+      const lost = `Your ${isNewResult ? "result" : "note"} was not recorded.`;
+      throw new CountersignError("not_unknown", `Action ${id} is already ${status}${finder}. ${lost}`);
+    }
     const endsHold = elsewhere && ending && isHeld(status);
     const overturns = ending && quietAt !== undefined && wasRuledOut(state);
     if (status !== "unknown" && !endsHold && !overturns)
@@ -71,12 +79,18 @@ function requireMayResolve(state: ActionState, { by, roles, attempt, self }: Rul
   requireRole(state, { by, roles });
 }
 
-/** A person has seen an action's contradiction. Saying so again changes nothing. */
+/** A person has seen an action's contradiction. Saying so again changes nothing, and is refused with a new note. */
 export function acknowledge(by: string, note: string | undefined): Step<ActionRecord> {
   return (world) => {
     const action = subjectOf(world);
     const { id, status, contradiction, erased } = action.state;
-    if (contradiction === null) return { value: action };
+    if (contradiction === null) {
+      if (!isNewNote(action, note)) return { value: action };
+      throw new CountersignError(
+        "not_contradicted",
+        `Action ${id} is already acknowledged. Your note was not recorded.`,
+      );
+    }
     if (contradiction === undefined)
       throw new CountersignError("not_contradicted", `Nothing contradicts the record of action ${id}.`);
     const content = note === undefined || erased ? undefined : { note };
