@@ -4,6 +4,7 @@ import { extend } from "../util/json.js";
 import { clip } from "../util/text.js";
 import { withinBudget } from "./cel/budget.js";
 import { environmentFor } from "./cel/environment.js";
+import { inBothReadings, onceEachReading } from "./cel/forms.js";
 import { toDecimal } from "./cel/numbers.js";
 import { nodesIn, parseExpression } from "./cel/syntax.js";
 import { Timestamp } from "./cel/time.js";
@@ -74,11 +75,17 @@ export class Conditions {
     };
   }
 
-  /** Throws if the source is not a CEL expression that gives true or false. */
+  /**
+   * A rule's `matches` method. Where Unicode form decides, an `allow` rule does not match, and any other does. Throws if
+   * the source is not a CEL expression that gives true or false.
+   */
   condition(source: string): Rule["matches"] {
     const evaluate = compileExpression(source, this.#environment(), BOOLEAN);
-    return (situation, work = { steps: 0 }) =>
-      asTruth(withinBudget(this.#bound, work, () => evaluate(this.#scopeOf(situation).variables)));
+    const holdsIn = (situation: Situation): boolean => asTruth(evaluate(this.#scopeOf(situation).variables));
+    const bound = this.#bound;
+    return function (this: Rule, situation, work = { steps: 0 }) {
+      return withinBudget(bound, work, () => inBothReadings(this.then !== "allow", () => holdsIn(situation)));
+    };
   }
 
   /** A value that cannot be worked out shows as "?": a reason never changes a verdict, so reasons have a budget apart. */
@@ -116,8 +123,7 @@ export class Conditions {
       facts: new Map(this.#factNames.map((name) => [name, new FactMap(situation.facts, name)])),
     });
     for (const [name, evaluate] of this.#named) {
-      let value: unknown;
-      Object.defineProperty(variables, name, { get: () => (value ??= evaluate(variables)) });
+      Object.defineProperty(variables, name, { get: onceEachReading(() => evaluate(variables)) });
     }
     this.#latest = { situation, variables, onReasons: { steps: 0 } };
     return this.#latest;

@@ -7,6 +7,7 @@ import { didYouMean, sentence } from "../util/text.js";
 import { spend, withinBudget } from "./cel/budget.js";
 import { environmentFor } from "./cel/environment.js";
 import { type Expression, evaluatorFor, stepsOf } from "./cel/evaluator.js";
+import { inBothReadings } from "./cel/forms.js";
 import { toDecimal } from "./cel/numbers.js";
 import { isName, nodesIn, parseExpression } from "./cel/syntax.js";
 import { typeOf } from "./cel/types.js";
@@ -64,7 +65,8 @@ export function compileSum(source: string, bound: number): Measure {
 /** A limit's `when`. */
 export function compileApplies(source: string, bound: number): NonNullable<Measures["applies"]> {
   const evaluate = compileExpression(source, environmentFor("sum"), BOOLEAN);
-  return (call, work = { steps: 0 }) => asTruth(withinBudget(bound, work, () => evaluate(callVariables(call))));
+  return (call, work = { steps: 0 }) =>
+    withinBudget(bound, work, () => inBothReadings(true, () => asTruth(evaluate(callVariables(call)))));
 }
 
 export function asTruth(result: unknown): boolean {

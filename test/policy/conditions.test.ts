@@ -14,7 +14,6 @@ const ARGS = {
   soon: "as soon as you can 1",
   leap: "2030-02-30T12:00:00Z",
   precise: "2030-01-31T12:00:00.123456+00:00",
-  kelvin: "x@ban\u212A.com",
   rows: [{ x: 1 }],
   stall: `${"a".repeat(5000)}!`,
 };
@@ -48,7 +47,6 @@ describe("a condition", () => {
     "tool.name == 'pay' && tool.tier == 1",
     "timestamp(args.precise) > timestamp('2030-01-31T12:00:00.123Z') && int(now) > 1500000000",
     "has(args.rows[0].x) && !has(args.rows[0].y)",
-    "args.kelvin.lowerAscii() != 'x@bank.com'",
   ])("holds: %s", async (when) => {
     expect(await outcomeUnder([{ when, then: "deny" }])).toMatchObject({ status: "denied", code: "rule" });
     expect((await outcomeUnder([{ when: `!(${when})`, then: "deny" }])).status).toBe("executed");

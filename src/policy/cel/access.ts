@@ -2,7 +2,7 @@ import { Optional } from "@marcbachmann/cel-js";
 import { spend } from "./budget.js";
 import { isNumeric } from "./numbers.js";
 import { equals } from "./operators.js";
-import { isMap, keysOf, typeName, valueAt } from "./values.js";
+import { isMap, keysOf, lookUp, typeName, valueAt } from "./values.js";
 
 /** `holder.key` and `holder[key]`. */
 export function select(holder: unknown, key: unknown): unknown {
@@ -20,7 +20,7 @@ export function selectOptionally(holder: unknown, key: unknown): Optional {
 
 /** Undefined if the key is absent. Throws if the holder could have no such key, as text or null could not. */
 export function find(holder: unknown, key: unknown): unknown {
-  if (isMap(holder)) return valueAt(holder, key);
+  if (isMap(holder)) return lookUp(holder, key);
   if (holder instanceof Optional) return holder.hasValue() ? find(holder.value(), key) : undefined;
   if (Array.isArray(holder) && isNumeric(key) && Number.isInteger(Number(key))) return holder[Number(key)];
   throw new Error(`${noSuchKey(key)}, in a value of type ${typeName(holder)}`);

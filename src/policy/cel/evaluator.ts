@@ -4,6 +4,7 @@ import { messageOf } from "../../util/errors.js";
 import { ownValue } from "../../util/json.js";
 import { find, LiteralMap, rangeOf, select, selectOptionally } from "./access.js";
 import { spend, spendOnText } from "./budget.js";
+import { asRead } from "./forms.js";
 import { functionNamed } from "./functions.js";
 import { type Body, MACROS, shortCircuit } from "./macros.js";
 import { checkedInt } from "./numbers.js";
@@ -137,11 +138,11 @@ function invocation(name: string, isMethod: boolean, operands: ASTNode[], locals
   if (text !== undefined && Object.hasOwn(CLOCK_FIELDS, name)) naming(operands[1], () => zoneNamed(text));
   const apply = functionNamed(name, isMethod);
   const values = list(operands.map((operand) => evaluatorFor(operand, locals)));
-  if (!pattern) return (variables) => apply(values(variables));
+  if (!pattern || text !== text?.normalize()) return (variables) => apply(values(variables));
   return (variables) => {
     const given = values(variables);
     spendOnText(given[0]);
-    return typeof given[0] === "string" ? matches(given[0], pattern) : apply(given);
+    return typeof given[0] === "string" ? matches(asRead(given[0]), pattern) : apply(given);
   };
 }
 

@@ -3,6 +3,7 @@ import { UnsignedInt } from "@marcbachmann/cel-js/evaluator";
 import Big from "big.js";
 import { canonical } from "../../util/digest.js";
 import { spend, spendOnText } from "./budget.js";
+import { asRead } from "./forms.js";
 import {
   checkedInt,
   intFromDouble,
@@ -153,7 +154,7 @@ export function functionNamed(name: string, isMethod: boolean): (values: unknown
     for (const value of values) spendOnText(value);
     const fits = (type: string, index: number): boolean => type === "dyn" || type === typeName(values[index]);
     const overload = overloads.find(({ types }) => types.length === values.length && types.every(fits));
-    if (overload) return overload.apply(...(values as never[]));
+    if (overload) return overload.apply(...(values.map(asRead) as never[]));
     const types = values.map(typeName);
     throw new Error(
       `found no matching overload for '${isMethod ? `${types.shift()}.` : ""}${name}(${types.join(", ")})'`,

@@ -1,10 +1,11 @@
 import { type BinaryOperator, Optional } from "@marcbachmann/cel-js";
 import { UnsignedInt } from "@marcbachmann/cel-js/evaluator";
 import { spend, spendOnText } from "./budget.js";
+import { asRead, mayBeOneText } from "./forms.js";
 import { type Arithmetic, checkedInt, isNumeric, ON_INTEGERS, onDecimals, toDecimal } from "./numbers.js";
 import { compareText } from "./text.js";
 import { Duration, Timestamp } from "./time.js";
-import { CelType, isMap, keysOf, typeName, valueAt } from "./values.js";
+import { CelType, isMap, keysOf, lookUp, typeName, valueAt } from "./values.js";
 
 type Operator = (left: unknown, right: unknown) => unknown;
 
@@ -30,7 +31,7 @@ function mismatch(left: unknown, right: unknown, sign: string): never {
 /** Numbers are equal by value, whatever their types. Other values of different types are unequal. */
 export function equals(left: unknown, right: unknown): boolean {
   spend(1 / 4);
-  if (typeof left === "string" && typeof right === "string" && left.length === right.length) spendOnText(left);
+  if (typeof left === "string" && typeof right === "string") return isSameText(left, right);
   if (left === right) return true;
   if (isNumeric(left)) return isNumeric(right) && order(left, right) === 0;
   if (typeof left !== "object" || typeName(left) !== typeName(right)) return false;
@@ -47,6 +48,14 @@ export function equals(left: unknown, right: unknown): boolean {
     return left.hasValue() === right.hasValue() && equals(left.orValue(null), right.orValue(null));
   }
   return left instanceof CelType ? left.name === String(right) : order(left, right) === 0;
+}
+
+function isSameText(left: string, right: string): boolean {
+  if (left.length === right.length) spendOnText(left);
+  if (left === right || !mayBeOneText(left, right)) return left === right;
+  spendOnText(left);
+  spendOnText(right);
+  return asRead(left) === asRead(right);
 }
 
 /** Below zero if `left` comes first. Throws for values that have no order. */
@@ -75,7 +84,7 @@ function sign(left: number | bigint, right: number | bigint): number {
 
 function isIn(item: unknown, whole: unknown): boolean {
   if (Array.isArray(whole)) return whole.some((each) => equals(item, each));
-  return isMap(whole) ? valueAt(whole, item) !== undefined : mismatch(item, whole, "in");
+  return isMap(whole) ? lookUp(whole, item) !== undefined : mismatch(item, whole, "in");
 }
 
 function concatenate(left: unknown, right: unknown): unknown {

@@ -3,6 +3,7 @@ import { UnsignedInt } from "@marcbachmann/cel-js/evaluator";
 import type { Facts } from "../../core/rulebook.js";
 import { type Json, ownValue } from "../../util/json.js";
 import { spend, spendOnText } from "./budget.js";
+import { underOtherForm } from "./forms.js";
 import { isNumeric } from "./numbers.js";
 import { DURATION, Duration, TIMESTAMP, Timestamp } from "./time.js";
 
@@ -49,6 +50,12 @@ export function valueAt(map: CelMap, key: unknown): unknown {
   spendOnText(key);
   if (map instanceof Map) return map.get(key);
   return typeof key === "string" ? ownValue(map, key) : undefined;
+}
+
+/** As `valueAt`, for a key that an expression gives. */
+export function lookUp(map: CelMap, key: unknown): unknown {
+  const value = valueAt(map, key);
+  return value === undefined ? underOtherForm(key, (form) => valueAt(map, form)) : value;
 }
 
 export function keysOf(map: CelMap): unknown[] {
