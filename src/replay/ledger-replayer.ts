@@ -64,7 +64,9 @@ export function ledgerJudge(scratch: ScratchGate, { module, listed, policies }: 
 
     const stub = standInFor(action);
     const call = { session, tool, args: argsOf(proposed), principal, callId, confidence };
-    const proposal = { ...call, requestKey: identity?.request, dryRun: status === "previewed" };
+    const earlier = proposed.state.after?.flatMap((each) => awaited.get(each) ?? []);
+    const after = earlier?.length ? earlier : undefined;
+    const proposal = { ...call, after, requestKey: identity?.request, dryRun: status === "previewed" };
     const { ruling, outcome } = await scratch.propose(proposal, stub);
     if (proposal.dryRun) return ruling;
     const isWaiting = outcome.status === "pending" && status === "pending";
@@ -72,7 +74,8 @@ export function ledgerJudge(scratch: ScratchGate, { module, listed, policies }: 
     const awaitsWorker = outcome.external && ruling.verdict !== "duplicate" && isHeld(outcome.status);
     // It was refused at the time, so no worker ever came for it.
     if (awaitsWorker && !isHeld(status)) await scratch.work(outcome.actionId, { status: "executed" });
-    if (isWaiting || awaitsWorker || action.state.status === "undone") awaited.set(id, outcome.actionId);
+    const awaitsTurn = after && ruling.verdict !== "duplicate" && isHeld(outcome.status);
+    if (isWaiting || awaitsWorker || awaitsTurn || action.state.status === "undone") awaited.set(id, outcome.actionId);
     return ruling;
   }
 
@@ -102,6 +105,7 @@ export function ledgerJudge(scratch: ScratchGate, { module, listed, policies }: 
     if ((await scratch.gate.get(id)).status === "pending")
       await scratch.approve(id, standInFor(action), action.content.proposedArgs && argsOf(action));
     if (action.state.external) await scratch.work(id, settlementOf(action));
+    else if (action.state.after) await scratch.start(id, standInFor(action));
   }
 
   /** A tool with a schema gets the original input. One without gets the recorded arguments. */

@@ -25,8 +25,8 @@ export class ScratchGate {
   readonly gate: Gate;
   readonly #clock: { time: number };
   readonly #policyNames: string[];
-  /** The external actions so far. A call that gets one of them again is a duplicate. */
-  readonly #externals = new Set<string>();
+  /** The actions that have waited for a worker or for their turn. A call that gets one of them again is a duplicate. */
+  readonly #queued = new Set<string>();
   #stub: ToolStub = () => undefined;
 
   private constructor(gate: Gate, clock: { time: number }) {
@@ -75,6 +75,14 @@ export class ScratchGate {
     if (claim) await this.gate.settle(actionId, { ...ending, by, attempt: claim.attempt });
   }
 
+  /** Runs an action whose turn has come, as the resume of its run did. */
+  async start(actionId: string, stub: ToolStub): Promise<void> {
+    this.#stub = stub;
+    const { session, principal, callId = "" } = await this.gate.get(actionId);
+    const { signal } = new AbortController();
+    await servicesOf(this.gate).followAction(actionId, { session, principal, callId }, { signal });
+  }
+
   /** The policy's `dryRun` is lifted, unless the proposal has that key. */
   async propose(proposal: Proposal, stub: ToolStub): Promise<Judged> {
     let ran = false;
@@ -83,8 +91,8 @@ export class ScratchGate {
       return stub();
     };
     const outcome = await this.gate.propose({ dryRun: false, ...proposal });
-    const isNewlyApproved = outcome.status === "approved" && !this.#externals.has(outcome.actionId);
-    if (outcome.external) this.#externals.add(outcome.actionId);
+    const isNewlyApproved = outcome.status === "approved" && !this.#queued.has(outcome.actionId);
+    if (outcome.external || proposal.after) this.#queued.add(outcome.actionId);
     const verdict = ran || isNewlyApproved ? "allowed" : verdictWithoutRun(outcome);
     // These outcomes are an earlier action's, and name the rule that decided that one.
     const rule = verdict === "duplicate" || outcome.status === "rejected" ? undefined : outcome.rule;

@@ -3,8 +3,9 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { cancelRun, runAgent } from "../../src/agent/index.js";
 import { OutcomeUnknownError, ToolError } from "../../src/index.js";
-import { fakeClock } from "../../src/testing/index.js";
+import { fakeClock, scriptedModel } from "../../src/testing/index.js";
 import { runCli } from "../support/cli.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
 import { folderWith, parseLines } from "./support.js";
@@ -192,4 +193,19 @@ test("external and deferred actions hold their share for as long as they really 
     summary: { differing: 0 },
     verdicts: ["allowed", "allowed", "denied", "allowed", "denied"],
   });
+});
+
+test.each([
+  ["cancelled", "asked"],
+  ["resumed", "denied"],
+])("a call that waited for its turn counts only if it ran: %s", async (ending, last) => {
+  const { gate, propose, replay } = await project();
+  const calls = [60, 50, 70].map((amount) => ({ tool: "pay", args: { to: "ann", amount } }));
+  const model = scriptedModel([{ calls }, "Done."]);
+  const { runId, pending } = await runAgent({ gate, model, task: "Pay." });
+  for (const id of pending.toReversed()) await gate.reject(id, { by: "lee" });
+  if (ending === "cancelled") await cancelRun(gate, runId, { by: "lee" });
+  else await runAgent({ gate, model, resume: runId });
+  await propose(190);
+  expect((await replay()).verdicts).toEqual(["asked", "allowed", "asked", last]);
 });
