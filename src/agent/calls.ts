@@ -154,14 +154,13 @@ async function answer(context: LoopContext, open: OpenCall, seen?: Outcome): Pro
 
 async function announce(
   { gate, run, secrets, emit }: LoopContext,
-  { call, subAgent }: OpenCall,
+  { call }: OpenCall,
   outcome: Outcome,
 ): Promise<void> {
   if (!emit) return;
   const { status, actionId, message } = outcome;
   const action = await gate.get(actionId);
   // A key may match someone else's action, whose arguments are not this run's to show.
-  // A sub-agent's task may quote a secret that no call has marked as one yet.
-  const args = isOwnAction(action, run.record) && !(subAgent && secrets.arePossible) ? secrets.hide(action.args) : {};
+  const args = isOwnAction(action, run.record) ? secrets.hide(action.args) : {};
   emit({ type: "result", tool: call.tool, args, status, actionId, message: secrets.hide(message) });
 }

@@ -1,12 +1,14 @@
 // A call to a sub-agent: an `accepted` action, and a child run that the parent's loop drives and then reports on.
 import type { Outcome } from "../core/outcome.js";
+import type { GateServices } from "../gate/index.js";
+import { messageOf } from "../util/errors.js";
 import { matcher } from "../util/globs.js";
 import type { LoopContext, PreparedRun } from "./loop-context.js";
-import { providerOf } from "./providers/index.js";
+import { openModel, providerOf } from "./providers/index.js";
 import { childIdOf, type RunRecord, type RunSetup, type RunStop } from "./run.js";
 import { createRunOnce } from "./run-store.js";
-import { lackOfRoom, modelOf, narrowTools, settingsOf, strayPattern } from "./setup.js";
-import type { ResumeOptions, SubAgent } from "./types.js";
+import { lackOfRoom, modelOf, narrowTools, settingsOf, strayPattern, subAgentOf, unusable } from "./setup.js";
+import type { ResumeOptions, RunOptions, SubAgent } from "./types.js";
 
 /** The child stopped without an answer. Its parent stops in the same way, so one resume takes both on. */
 export class ChildStopped extends Error {
@@ -46,17 +48,44 @@ export async function delegate(context: LoopContext, actionId: string, subAgent:
   throw new ChildStopped({ status, code, pending, reason: reason && `The sub-agent ${tool} stopped. ${reason}` });
 }
 
-function childOptions(context: LoopContext, resume: string, { model, baseUrl, apiKey }: SubAgent): ResumeOptions {
-  const { gate, onHold, maxRetries, idleTimeoutMs, signal, emit } = context;
-  const parent = context.run.record.settings;
-  // A child of the same provider stays on its parent's server, and a key goes only to the server that it was given for.
+/** Throws, naming the sub-agent, if one that the run is offered has a model that cannot be used. It makes no request. */
+export async function requireSubAgents(
+  services: GateServices,
+  run: RunRecord,
+  { tools }: Pick<RunSetup, "tools">,
+  { apiKey }: RunOptions,
+): Promise<void> {
+  for (const { name } of tools) {
+    const subAgent = subAgentOf(services, run, name);
+    if (typeof subAgent?.model !== "string") continue;
+    try {
+      await openModel(subAgent.model, connectionOf(subAgent, { ...run.settings, apiKey }));
+    } catch (error) {
+      throw unusable(`The sub-agent ${name} cannot run. ${messageOf(error)}`);
+    }
+  }
+}
+
+type Connection = Pick<SubAgent, "baseUrl" | "apiKey">;
+
+/** A child of the same provider stays on its parent's server, and a key goes only to the server that it was given for. */
+function connectionOf({ model, baseUrl, apiKey }: SubAgent, parent: Connection & { model: string }): Connection {
   const isAlike = typeof model === "string" && providerOf(model) === providerOf(parent.model) && baseUrl === undefined;
+  if (!isAlike) return { baseUrl, apiKey };
+  if (apiKey !== undefined && parent.baseUrl !== undefined) {
+    throw unusable("Its apiKey may be for its parent's server or for the provider's own. Give it a baseUrl too.");
+  }
+  return { baseUrl: parent.baseUrl, apiKey: apiKey ?? parent.apiKey };
+}
+
+function childOptions(context: LoopContext, resume: string, subAgent: SubAgent): ResumeOptions {
+  const { gate, onHold, maxRetries, idleTimeoutMs, apiKey, signal, emit } = context;
+  const parent = context.run.record.settings;
   return {
     gate,
     resume,
-    model,
-    baseUrl: isAlike ? parent.baseUrl : baseUrl,
-    apiKey: apiKey ?? (isAlike ? context.apiKey : undefined),
+    model: subAgent.model,
+    ...connectionOf(subAgent, { ...parent, apiKey }),
     maxSteps: parent.maxSteps,
     maxOutputTokens: parent.maxOutputTokens,
     onHold,

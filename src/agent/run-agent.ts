@@ -11,6 +11,7 @@ import { randomHex } from "../util/ids.js";
 import type { JsonObject } from "../util/json.js";
 import { clip } from "../util/text.js";
 import { currentCaller, trackCallers } from "../watch/attempt-context.js";
+import { requireSubAgents } from "./delegation.js";
 import { refusalOf } from "./input.js";
 import { LeasedRun } from "./lease.js";
 import { drive } from "./loop.js";
@@ -79,6 +80,7 @@ async function start(services: GateServices, options: StartOptions): Promise<Pre
   const setup = { system: system || undefined, task, ...tools, params, context, hasPolicy: source.given, overrides };
   requireRoom(setup, settings);
   const model = await modelOf(settings, options);
+  await requireSubAgents(services, run, setup, options);
   if (!hasSecrets(services, scopeOf(run))) run.title = clip(task.trim(), 80);
   await createRun(entries, run, setup);
   return { run, setup, model };

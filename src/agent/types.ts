@@ -103,7 +103,7 @@ export interface AgentToolOptions {
   system?: string;
   /** Names and globs. The child gets those of its parent's tools that match, and never this tool itself. */
   tools: readonly string[];
-  /** The default is the parent's, if the provider is the same. */
+  /** The default is the parent's, if the provider is the same. With an `apiKey`, it is needed if the parent has one. */
   baseUrl?: string;
   /** The default is the parent's, if the server is the same, and otherwise the environment's. */
   apiKey?: string;

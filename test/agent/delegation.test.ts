@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { agentTool, cancelRun, listRuns, runAgent } from "../../src/agent/index.js";
 import { scriptedModel } from "../../src/testing/index.js";
 import { DAY } from "../../src/util/duration.js";
+import { MASK } from "../../src/util/hider.js";
 import { KEY, mockProvider } from "./mock-server.js";
 import { bank, look, pay, resultsSeen } from "./support.js";
 import { VENDORS } from "./vendors.js";
@@ -101,6 +102,23 @@ describe("a sub-agent", () => {
     expect(await runAgent({ gate, model, resume: run.runId })).toMatchObject({ status: "done", tokens: 10 });
     expect(resultsSeen(inner).map((text) => text.split(":")[0])).toEqual(["Not run", "Not run", "Already done"]);
     expect(paid()).toEqual([200]);
+  });
+
+  test("has its task masked where a tool has secrets, since the task may quote one", async () => {
+    const { gate, start, child } = await delegating(1, { tool: { sensitive: ["to"] } });
+    await start();
+    expect([(await gate.list()).actions[0].args.task, child.requests[0].task]).toEqual([MASK, "Pay Ann."]);
+  });
+
+  test.each([
+    ["an unknown provider", { model: "opnai:small" }, /clerk.*opnai/],
+    ["a key that could be for either of two servers", { model: "openai:small", apiKey: "other" }, /clerk.*baseUrl/],
+  ])("with %s is refused before anything runs", async (_, fields, message) => {
+    const tools = [agentTool({ name: "clerk", description: "Helps", tools: ["pay"], ...fields })];
+    const { gate, paid } = await bank({ tools });
+    const mock = await mockProvider("openai", [{ calls: [pay(1), ask("clerk")] }, "Done.", "Done."]);
+    await expect(runAgent({ gate, task: "Settle up.", maxRetries: 0, ...mock.options })).rejects.toThrow(message);
+    expect([paid(), mock.requests]).toEqual([[], []]);
   });
 
   test("meets the policy, and refuses a call from outside a run", async () => {

@@ -163,6 +163,10 @@ function draftOf(
   const { session, callId, confidence, reason } = proposal;
   const name = tool?.name ?? clip(proposal.tool, 128);
   const settings = tool?.settings ?? resolveSettings({}, policy.settingsFor(name));
+  const scope = { tenant: principal.tenant, session };
+  // A sub-agent's task is free text, from which it is to fill in other tools' arguments.
+  const mayQuoteSecrets =
+    tool?.definition.subAgent && tools.visibleIn(scope).some((each) => each.settings.sensitive?.length);
   const content: ActionContent = { salt: randomHex(), args: {}, reason: reason ? clip(reason, 4000) : undefined };
   try {
     if (proposal.context !== undefined) content.context = readContext(proposal.context, policy.bounds);
@@ -180,13 +184,13 @@ function draftOf(
       principal,
       onBehalfOf: proposal.onBehalfOf,
       tool: name,
-      scope: tools.levelOf(name, { tenant: principal.tenant, session }),
+      scope: tools.levelOf(name, scope),
       tier: settings.tier,
       external: (tool && isExternal(tool.definition)) || undefined,
       after: proposal.after && [...proposal.after],
       untrusted: settings.untrusted,
       forReal: proposal.dryRun === false || undefined,
-      sensitive: settings.sensitive,
+      sensitive: mayQuoteSecrets ? ["task"] : settings.sensitive,
       callId: callId ? boundedCallId(callId) : undefined,
       remote: (proposal.isConnected && isWrite(settings.tier)) || undefined,
       confidence: asConfidence(confidence),
