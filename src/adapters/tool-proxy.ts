@@ -216,7 +216,7 @@ export class ToolProxy<Native> {
     if (!hasExecuted(outcome)) return { outcome, isPlain: false, thrown: runner?.thrown };
     const held = digest === undefined ? undefined : await this.#gate.get(actionId);
     const isEdited = Boolean(held?.edited);
-    const isPlain = status === "executed" && !isEdited;
+    const isPlain = status === "executed" && !isEdited && !held?.voteNotes;
     if (runner?.returned?.actionId === actionId) return { outcome, output: runner.returned, isPlain, isEdited };
     if (result === undefined || RESULT_LOST.includes(code ?? "")) return { outcome, isPlain: false, isEdited };
     // With a code, the result came from `reconcile` or a person, and need not have the tool's own shape.

@@ -344,6 +344,8 @@ export interface ActionContent {
   grantExpressions?: Record<string, GrantExpressions>;
   /** The latest note from an approver. */
   note?: string;
+  /** The notes that came with votes and edits, each with the version that it is about. */
+  voteNotes?: { by: string; digest: string; note: string }[];
   /** The outside system's name for a deferred action. */
   ref?: string;
   /** People see it. Under a code of `RESULT_WITHHELD`, no outcome carries it. */

@@ -4,6 +4,7 @@ import { type ActionRecord, type OutcomeCode, type Preview, RESULT_WITHHELD, typ
 import { describeApprovers, stillNeeded } from "./approvers.js";
 import { describeContradiction } from "./contradiction.js";
 import { awaitsWorker, type Status } from "./lifecycle.js";
+import { voteNotesOf } from "./notes.js";
 import { isDuplicate } from "./plan.js";
 import { type Asker, isOwnAction } from "./principal.js";
 import { type Masker, maskerFor, maskPreview } from "./sensitive.js";
@@ -127,7 +128,7 @@ function describe(action: ActionRecord, status: Outcome["status"]): Outcome {
   const mask = maskerFor(action);
   const [what, next] = wordingOf(action, status);
   const erased = state.erased && "Its details have since been erased.";
-  const notices = [describeContradiction(state), editNotice(action, mask)];
+  const notices = [describeContradiction(state), editNotice(action, mask), ...approversNotes(action, mask)];
   const message = joined([what(state.tool), erased, mask.quoted(particulars(action)), ...notices, next]);
   const outcome: Outcome = { status, actionId: state.id, message };
 
@@ -176,4 +177,10 @@ function particulars({ state, content: { detail, note, preview } }: ActionRecord
 function editNotice({ content }: ActionRecord, mask: Masker): string | undefined {
   if (!content.proposedArgs) return undefined;
   return `An approver changed the arguments to ${clip(JSON.stringify(mask.args(content.args)), 1000)}.`;
+}
+
+/** Once it is rejected, what its approvers wrote would only muddle the rejection's own note. */
+function approversNotes(action: ActionRecord, mask: Masker): string[] {
+  if (action.state.status === "rejected") return [];
+  return voteNotesOf(action).map(({ note }) => `An approver's note: ${sentence(mask.quoted(note))}`);
 }

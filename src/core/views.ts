@@ -18,6 +18,7 @@ import { describeContradiction } from "./contradiction.js";
 import { type ActionEventBody, type EventType, grantIn, type Projection, type SealedEvent } from "./events.js";
 import { describeGrant } from "./grant-words.js";
 import type { Status } from "./lifecycle.js";
+import { standingNote, voteNotesOf } from "./notes.js";
 import type { PlanPlace } from "./plan.js";
 import { createMasker, type Masker, maskerFor, maskPreview, UNMASKED } from "./sensitive.js";
 
@@ -96,6 +97,10 @@ export interface Action extends ContentView {
   votes: { by: string; roles: string[]; at: string; requester?: boolean; grant?: string }[];
   /** The ids of the grants that were made with its votes. */
   grants?: string[];
+  /** What its approvers and its editor wrote about this version. The model is told these. */
+  voteNotes?: { by: string; note: string }[];
+  /** The policy lets whoever asked for it approve it. */
+  selfApproval?: boolean;
   /** Who rejected, cancelled or resolved it. */
   endedBy?: string;
   /** Who claimed the latest attempt of an external action. */
@@ -160,6 +165,7 @@ export function viewAction(action: Projection, reveal = false, others?: Hider): 
   const { state, content } = action;
   const { id, status, tool, tier, digest, gate, tenant, session, principal, callId, confidence, verdict } = state;
   const mask = reveal ? UNMASKED : alsoHiding(maskerFor(action), others);
+  const voteNotes = voteNotesOf(action).map(({ by, note }) => ({ by, note: mask.quoted(note) }));
   return withoutUndefined({
     id,
     status,
@@ -171,6 +177,7 @@ export function viewAction(action: Projection, reveal = false, others?: Hider): 
     plan: state.plan && merge<NonNullable<Action["plan"]>>(state.plan, { title: mask.quoted(content.planTitle) }),
     awaitsPlan: state.awaitsPlan || undefined,
     ...viewContent(content, mask),
+    note: mask.quoted(standingNote(action) || undefined),
     args: mask.args(content.args),
     input: reveal && content.input && !keeps(content.args, content.input) ? content.input : undefined,
     proposedArgs: mask.args(content.proposedArgs ?? content.args),
@@ -199,6 +206,8 @@ export function viewAction(action: Projection, reveal = false, others?: Hider): 
       withoutUndefined({ by, roles, at: iso(at), requester, grant: grant?.id }),
     ),
     grants: state.grants?.map(({ id }) => id),
+    voteNotes: voteNotes.length > 0 ? voteNotes : undefined,
+    selfApproval: (state.status === "pending" && state.hold?.self) || undefined,
     endedBy: state.endedBy,
     claimedBy: state.claimedBy?.at(-1),
     settledBy: state.settledBy,

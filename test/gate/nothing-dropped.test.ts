@@ -50,3 +50,43 @@ test("a second ruling is refused if it would lose a note or a result, and a retr
     });
   }
 });
+
+test("a second rejection is refused if it would lose a note", async () => {
+  const { gate, pay } = await setUp();
+  const { actionId } = await pay();
+  const rejection = { by: "ann", note: "Too much" };
+  await gate.reject(actionId, rejection);
+  expect(await gate.reject(actionId, rejection)).toMatchObject({ status: "rejected" });
+  await expect(gate.reject(actionId, { by: "bob", note: "Fraud" })).rejects.toMatchObject({
+    code: "not_pending",
+    message: expect.stringContaining("already rejected by ann. Your note was not recorded."),
+  });
+});
+
+test("the model is told each note on the version that ran, with secrets masked, and none on an earlier one", async () => {
+  const policy = { rules: [{ then: "ask", approvers: { quorum: 2 } }] };
+  const { gate, pay } = await setUp({ sensitive: ["to"] }, policy);
+  const to = "DE89370400440532";
+  const { actionId: id, digest } = await pay(10, { args: { to, amount: 10 } });
+  await gate.approve(id, { by: "ann", note: "Ten is right" });
+  const edited = await gate.approve(id, { by: "bob", digest, args: { to, amount: 5 }, note: "Half is due" });
+  const { message } = await gate.approve(id, { by: "cy", digest: edited.digest, note: `Checked ${to}` });
+  expect(message).toMatch(/^pay ran.*An approver's note: Half is due. An approver's note: Checked /);
+  expect(message).not.toMatch(/Ten is right|DE89/);
+  const { voteNotes } = await gate.get(id);
+  expect(voteNotes).toEqual([
+    { by: "bob", note: "Half is due" },
+    { by: "cy", note: expect.not.stringContaining(to) },
+  ]);
+  expect(await gate.verify()).toMatchObject({ ok: true });
+});
+
+test("a note goes with the vote that a changed basis voids", async () => {
+  let basis = 1;
+  const { gate, pay } = await setUp({ preview: () => ({ summary: "Pay", basis }) });
+  const { actionId } = await pay();
+  basis = 2;
+  expect((await gate.approve(actionId, { by: "ann", note: "Fine" })).message).not.toContain("Fine");
+  const { status, note, voteNotes } = await gate.get(actionId);
+  expect([status, note, voteNotes]).toEqual(["pending", undefined, undefined]);
+});

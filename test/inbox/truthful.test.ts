@@ -58,9 +58,20 @@ test("an approver is offered only votes that count, and is told what a pause cov
   const page = await visit(`actions/${id}`, { id: "clerk", roles: [] });
   await page.locator(".votes").getByText("Needs 2 people, including 1 with the role finance").waitFor();
   await page.button("Approve").waitFor();
-  await gate.approve(id, { by: "intern" });
+  await gate.approve(id, { by: "intern", note: "140 is right" });
+  await page.sees(/Note from intern\s*140 is right/);
   await page.sees("Your approval would add nothing now. It needs 1 person with the role finance.");
   expect(await page.button("Approve").count()).toBe(0);
+
+  const { digest, args } = await gate.get(id);
+  await gate.approve(id, { by: "auditor", ...finance, digest, args: { ...args, amount: 900 } });
+  await page.button("Show the new version").click();
+  await page.getByRole("heading", { name: "Refund $900" }).waitFor();
+  expect(await page.locator("article").innerText()).not.toContain("140 is right");
+
+  await page.go(`actions/${await propose("refund", { orderId: "B", amount: 99 }, { principal: { id: "Clerk" } })}`);
+  await page.sees("You asked for this, so you cannot approve it.");
+  expect(await page.locator(".decision button").allInnerTexts()).toEqual(["Reject"]);
 
   await page.go(`history/${await propose("tag_order", { orderId: "A1", tag: "late" })}`);
   await page.sees("Undo takes an admin.");

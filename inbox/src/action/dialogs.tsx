@@ -88,7 +88,7 @@ export function ApproveDialog({ action, send, ...rest }: DecisionProps): VNode {
       </p>
       <RepeatWarning action={action} />
       <PausedNotice actions={[action]} />
-      <NoteField label="Note" value={note} onInput={setNote} />
+      <NoteField label="Note" hint="The model is shown it." value={note} onInput={setNote} />
     </Dialog>
   );
 }

@@ -72,7 +72,7 @@ export function Grounds({ action }: { action: Action }): VNode | null {
 }
 
 export function Approvals({ action }: { action: Action }): VNode | null {
-  const { status, approvers, votes, note, expiresAt } = action;
+  const { status, approvers, votes, voteNotes = [], note, expiresAt } = action;
   const needed = status === "pending" ? stillNeeded(approvers ?? [], votes) : [];
   if (votes.length === 0 && needed.length === 0 && !note) return null;
   return (
@@ -96,7 +96,15 @@ export function Approvals({ action }: { action: Action }): VNode | null {
           </li>
         )}
       </ul>
-      {note && (
+      {voteNotes.map((each, index) => (
+        <p key={index} class="remark">
+          <span class="hint">
+            Note from <Text>{each.by}</Text>
+          </span>
+          <Passage>{each.note}</Passage>
+        </p>
+      ))}
+      {note && note !== voteNotes.at(-1)?.note && (
         <p class="remark">
           <span class="hint">Latest note</span>
           <Passage>{note}</Passage>

@@ -33,9 +33,13 @@ export function mayReject(action: Action): boolean {
   return may("reject") && (hasRoleToRule(action) || requesterOf(action) === signedIn.value?.id);
 }
 
+function isOwnProposal(action: Action): boolean {
+  return !action.selfApproval && !isMineToConfirm(action) && (isMe(action.principal.id) || isMe(requesterOf(action)));
+}
+
 /** Whether they have a part in some stage, which an edit takes. */
 export function isVoter(action: Action): boolean {
-  return isMineToConfirm(action) || canVote(action.approvers ?? [], myRoles());
+  return isMineToConfirm(action) || (!isOwnProposal(action) && canVote(action.approvers ?? [], myRoles()));
 }
 
 export function neededAfterMyVote(action: Action): Approvers[] {
@@ -48,6 +52,7 @@ export function whyNoVote(action: Action): string | undefined {
   const { approvers = [], votes } = action;
   const who = describeApprovers(stillNeeded(approvers, votes));
   if (hasVoted(action)) return `Your approval is recorded. It still needs ${who}.`;
+  if (isOwnProposal(action)) return `You asked for this, so you cannot approve it. It needs ${who}.`;
   if (!may("approve") || !isVoter(action)) return `You cannot decide this. It needs ${who}.`;
   const helps = isMineToConfirm(action)
     ? canVote(neededNow(approvers, votes), [], true)

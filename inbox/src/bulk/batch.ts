@@ -35,7 +35,7 @@ export function whyOutdated(selected: Action, latest: Action | undefined): strin
 }
 
 export function whyLeftOut(verb: Verb, action: Action): string | undefined {
-  if ("plan" in action) return "It is a step of a plan, so it is not decided in bulk.";
+  if (action.plan) return "It is a step of a plan, so it is not decided in bulk.";
   if (action.repeats) return "It repeats an earlier action, so decide it on its own.";
   return verb === "reject" && mayReject(action) ? undefined : whyNoVote(action);
 }

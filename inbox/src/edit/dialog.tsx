@@ -79,7 +79,7 @@ export function EditDialog({ action, send, ...rest }: DecisionProps): VNode {
           needs, it runs. If it needs a role that you lack, you can no longer decide it, nor change it back.
           {action.input && " If the tool converts a new value, you are asked again with the result."}
         </p>
-        <NoteField label="Note" value={note} onInput={setNote} />
+        <NoteField label="Note" hint="The model is shown it." value={note} onInput={setNote} />
       </Dialog>
     );
   }

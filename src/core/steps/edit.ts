@@ -4,6 +4,7 @@ import { type ActionContent, type ActionRecord, approvalDigest } from "../action
 import { editorSawBasis } from "../basis.js";
 import { callOf } from "../charges.js";
 import type { Projection } from "../events.js";
+import { withNote } from "../notes.js";
 import { record } from "../record.js";
 import type { Candidate } from "../related.js";
 import type { Rulebook } from "../rulebook.js";
@@ -90,7 +91,7 @@ export function edit(ballot: Ballot, change: Edit, rulebook: Rulebook): Step<Act
         proposedArgs: content.proposedArgs ?? content.args,
         detail: unseen ? `${detail} ${unseen}, so it needs a vote as it now stands.` : detail,
         explanation,
-        note: ballot.note,
+        ...(withNote(content, ballot, digest) ?? (content.note ? { note: "" } : {})),
       },
     });
     Object.assign(edited.writes, fileCandidate(world, change.candidate));

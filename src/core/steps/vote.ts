@@ -2,6 +2,7 @@ import { CountersignError } from "../../util/errors.js";
 import type { ActionRecord, ActionState, Vote } from "../action.js";
 import { canRule, canVote, describeApprovers, neededNow, staffOf, stillNeeded, tally } from "../approvers.js";
 import { isHeld } from "../lifecycle.js";
+import { isNewNote, withNote } from "../notes.js";
 import { isProposer, isSamePerson, requesterOf } from "../people.js";
 import { type Recorded, record } from "../record.js";
 import type { Step, World } from "../step.js";
@@ -43,7 +44,7 @@ export function vote(ballot: Ballot): Step<ActionRecord> {
     const [open] = stillNeeded(approvers, votes);
     // A vote that opens a stage restates the hold, so that its event alone says who is asked next.
     const hold = open && open.stage !== wasOpen?.stage ? state.hold : undefined;
-    const content = ballot.note === undefined ? undefined : { note: ballot.note };
+    const content = withNote(action.content, ballot, state.digest);
     const status = statusWithVotes({ ...state, votes });
     return record(world, { type: "voted", by: ballot.by, state: { status, votes, hold, code: null }, content });
   });
@@ -65,7 +66,11 @@ function addsTo({ hold, votes: before = [] }: ActionState, own: Vote, after: rea
 export function endHold(status: "rejected" | "cancelled", ballot: Ballot): Step<ActionRecord> {
   return unlessExpired((world, action) => {
     const { state } = action;
-    if (state.status === status) return { value: action };
+    if (state.status === status) {
+      if (!isNewNote(action, ballot.note)) return { value: action };
+      const message = `Action ${state.id} was already ${status} by ${state.endedBy}. Your note was not recorded.`;
+      throw new CountersignError("not_pending", message);
+    }
     if (!isHeld(state.status)) throw notPending(state);
     if (status === "rejected" && ballot.by !== requesterOf(state)) requireRole(state, ballot);
     return recordEnd(world, status, ballot);
