@@ -38,6 +38,19 @@ describe.each(DRIVERS)("%s", (name, driver) => {
     expect((await gate.list()).actions).toMatchObject([{ status: "executed", context: { cap: 50, total: 10 } }]);
   });
 
+  test("a call on someone's behalf runs under a grant, without pausing the run", async () => {
+    const gate = await openGate({ policy: { tools: ALLOWED.tools, approval: { grants: "1h" } } });
+    const { effects, gated } = refunds(driver);
+    await driver.say({ tools: gated(gate, { onBehalfOf: "cy" }), calls });
+    const first = await firstHeld(gate);
+    expect(first.onBehalfOf).toBe("cy");
+    await gate.approve(first.id, { ...approver, grant: { for: "1h" } });
+    const tools = gated(gate, { onHold: "interrupt" });
+    const run = await driver.say({ tools, calls: [refundCall("c2", { orderId: "B2" })] });
+    expect(run).toMatchObject({ paused: false, results: ['{"receipt":"R-2"}'] });
+    expect([effects.length, lent(gate)]).toEqual([2, []]);
+  });
+
   test("serves the gate's own tools", async () => {
     const { tool, effects } = recordingTool({ name: "bank.pay" });
     const gate = await openGate({ tools: [tool] });

@@ -120,9 +120,10 @@ test.each([
   expect([textOf(await call("pay")), user.asked]).toEqual([expect.stringMatching(/^Not run yet/), []]);
 });
 
-test("the client is not asked where a role or two people must approve, or the call cannot be shown whole", async () => {
+test("the client is not asked where one vote by anyone does not settle the call, or it cannot be shown whole", async () => {
   const rule = (how, approvers) => ({ name: how, when: `args.how == "${how}"`, then: "ask", approvers });
-  const { call, user } = await open("v2", { rules: [rule("role", { role: "finance" }), rule("two", { quorum: 2 })] });
-  const results = await Promise.all(["role", "two", "x".repeat(20_000)].map((how) => call("pay", { how })));
-  expect([results.map(textOf), user.asked]).toEqual([Array(3).fill(expect.stringMatching(/^Not run yet/)), []]);
+  const demands = { role: { role: "finance" }, two: { quorum: 2 }, stages: [{}, {}], own: { requester: true } };
+  const { call, user } = await open("v2", { rules: Object.entries(demands).map((each) => rule(...each)) });
+  const results = await Promise.all([...Object.keys(demands), "x".repeat(20_000)].map((how) => call("pay", { how })));
+  expect([results.map(textOf), user.asked]).toEqual([Array(5).fill(expect.stringMatching(/^Not run yet/)), []]);
 });

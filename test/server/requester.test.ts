@@ -62,6 +62,6 @@ test("a requester has a few routes, which show their own actions without context
   for (const path of ["", `/${own.actionId}`, `/${own.actionId}/outcome`]) {
     const { text } = await cy.get(`/v1/actions${path}`);
     expect(text).toContain(own.actionId);
-    expect(text).not.toMatch(new RegExp(`fraud-score|${CARD}`));
+    expect(text).not.toMatch(new RegExp(`fraud-score|explanation|${CARD}`));
   }
 });

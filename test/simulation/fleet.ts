@@ -43,7 +43,7 @@ export class Fleet {
     };
     this.gates.push(gate);
     gate.api = await build.openGate(
-      await build.loadPolicy({ ...policy(strict), ...(observes && { enforce: false }) }),
+      await build.loadPolicy({ ...policy(strict, this.#world.decides), ...(observes && { enforce: false }) }),
       options,
       {
         wrapStore,
@@ -130,6 +130,12 @@ export class Fleet {
       note(`${gate.name} commits ${type}: ${actionId} ${status} ${code ?? ""}`, type, code, `${before} → ${status}`);
       if (event.body.state?.wouldHave)
         note(`it would have been ${event.body.state.wouldHave}`, `would have ${event.body.state.wouldHave}`);
+      if (type === "proposed" && event.body.state.votes?.length) {
+        const { external, after } = event.body.state;
+        note("a grant approves it", `granted ${external ? "external" : after ? "in order" : "at once"}`);
+      }
+      if (type === "voted" && status === "approved" && event.body.state.votes[0].requester)
+        note("its stages are done", "stages done");
       model.apply(gate, event);
     }
     const rows = added.map(({ action }) => action);

@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual as same } from "node:util";
+import { Grants } from "./grants.js";
 import {
   DAY,
   EXPIRY_MS,
+  expiryOf,
   hasQuorum,
   identities,
   LEASE_MS,
@@ -52,6 +54,9 @@ export class Model {
   breach;
   actions = new Map();
   pauses = [];
+  grants = new Grants();
+  /** What every limit's maximum is multiplied by. */
+  room = 1;
   #requests = [];
   #heads = new Map();
   #clock;
@@ -113,6 +118,12 @@ export class Model {
     const action = this.actions.get(body.actionId);
     if (!action) return this.require(false, LOGGED, `${body.actionId} has no first event`);
     if (body.type === "redated") return this.#redate(action, body);
+    if (body.type === "granted" || body.type === "revoked") {
+      this.require(status === action.status, LOGGED, `a grant made ${action.id} ${status}`);
+      this.require(body.type === "revoked" || action.voters.has(body.by), APPROVED, `${body.grant} came with no vote`);
+      action.history.push({ at: body.at, status });
+      return this.grants.apply(gate, action, body);
+    }
     if (body.type === "accepted" || body.type === "late_acceptance") action.wasAccepted = true;
     if (body.type === "late_acceptance" || (status === "unknown" && code === "not_executed"))
       return this.require(status === action.status, LOGGED, `a note made ${action.id} ${status}`);
@@ -123,11 +134,13 @@ export class Model {
 
     if (content.args) action.currency = content.args.currency;
     if (body.state.verdict) this.#noteJudged(action, gate.strict);
+    if (body.type === "proposed" && body.state.votes?.length) this.#useGrant(gate, action, body);
     if (body.type === "proposed" && !undoes) this.#judge(gate, action, body.state);
     if (body.type === "edited") this.#edit(gate, action, request, content.preview);
     if (body.type === "voted") this.#vote(action, request);
     if (body.type === "reopened" && code !== "approvers_changed") {
       action.voters.clear();
+      action.grant = undefined;
       action.reopened = true;
     }
     if (status === "pending" && body.type !== "voted") {
@@ -140,6 +153,7 @@ export class Model {
     if (content.preview) action.basis = content.preview.basis;
     if (digest) action.digest = digest;
     if (status === "approved") action.basesSinceApproval = new Set([this.basis]);
+    if (status === "running" && action.grant) this.#requireGrant(gate, action, body.at);
     if (status === "running") this.#claim(gate, action);
     // A read has no effect that could still arrive.
     if (code === "not_executed" && TOOLS[action.tool].tier > 1)
@@ -154,6 +168,8 @@ export class Model {
     this.require(!isSilent, ONCE, `${action.id} went from ${action.status} to executed, and nobody was told`);
     action.status = status;
     action.history.push({ at: body.at, status });
+    const passed = action.grant && this.grants.passedBound(action.grant, [...this.actions.values()]);
+    this.require(!passed || action.misjudged, LIMITED, `${action.id} takes ${action.grant?.id} past its ${passed}`);
     this.#checkTruth(action);
   }
 
@@ -176,6 +192,17 @@ export class Model {
     this.actions.set(id, { ...call, ...blank, ...times, id, proposedArgs: call?.args, status: "new" });
   }
 
+  #useGrant(gate, action, { state, at }) {
+    action.grant = this.grants.made.get(state.votes[0].grant?.id);
+    this.#requireGrant(gate, action, at);
+    Object.assign(action, { wasHeld: true, voters: new Map([[action.grant?.by, action.grant?.roles ?? []]]) });
+  }
+
+  #requireGrant({ strict }, action, at) {
+    const why = this.grants.objection(action.grant, action, strict, at);
+    this.require(!why, APPROVED, `a grant approved ${action.id}, though ${why}`);
+  }
+
   #inverseOf(id, by) {
     const original = this.actions.get(id);
     const { tenant, session, tool, args } = original;
@@ -191,7 +218,11 @@ export class Model {
       this.#requireAdmissible(gate, action);
       this.require(!this.#isPaused(action), UNCHECKED, `${action.id} was let in during a pause`);
       this.require(!action.dryRun, UNCHECKED, `${action.id} was only a dry run`);
-      this.require(status === "pending" || !this.#needsPerson(gate, action), UNCHECKED, `${action.id} needed a person`);
+      this.require(
+        status === "pending" || action.grant || !this.#needsPerson(gate, action),
+        UNCHECKED,
+        `${action.id} needed a person`,
+      );
       this.require(!full, LIMITED, `${action.id} passes the limit ${full}`);
       const twin = this.#twin(
         action,
@@ -201,7 +232,7 @@ export class Model {
       this.require(!twin, ONCE, `${action.id} repeats ${twin?.id}, which is ${twin?.status}`);
       const moved = this.#movedFromKey(action);
       this.require(!moved || status === "pending", APPROVED, `${action.id} ran unasked after the edit of ${moved?.id}`);
-      action.wasQueued = status === "approved";
+      action.wasQueued = status === "approved" && !action.grant;
       const mayQueue = TOOLS[action.tool].external || action.after;
       this.require(!action.wasQueued || mayQueue, APPROVED, `${action.id} approved itself`);
     } else if (code === "limit") {
@@ -250,6 +281,7 @@ export class Model {
 
   #vote(action, ballot) {
     this.#requireVoter(action, ballot);
+    action.voters.delete(ballot.by);
     action.voters.set(ballot.by, ballot.roles);
   }
 
@@ -324,7 +356,7 @@ export class Model {
     // A hold that was made while the clock was ahead has no known age until it is redated.
     const isAgeUnknown = action.heldAhead && this.#clock.aheadMs === 0;
     this.require(
-      isAgeUnknown || this.#clock.now < createdAt + EXPIRY_MS,
+      isAgeUnknown || this.#clock.now < createdAt + expiryOf(action),
       APPROVED,
       `${id} started after its approval expired`,
     );
@@ -459,7 +491,8 @@ export class Model {
         [action, ...charged].reduce(
           (sum, { args }) => sum + (sums ? Math.round(Math.max(args.amount, 0) * 10) : 1),
           0,
-        ) > (strict ? strictMax : max)
+        ) >
+        (strict ? strictMax : max) * this.room
       );
     })?.name;
   }

@@ -1,5 +1,5 @@
 import { CLOSED, STUCK } from "./model.js";
-import { DAY, EXPIRY_MS, LEASE_MS, MINUTE, policy, SCHEMAS, SECOND } from "./terms.js";
+import { DAY, EXPIRY_MS, isStaged, LEASE_MS, MINUTE, policy, SCHEMAS, SECOND } from "./terms.js";
 
 const PEOPLE = [
   { by: "lead", roles: ["finance"] },
@@ -7,12 +7,15 @@ const PEOPLE = [
   { by: "clerk", roles: [] },
   { by: "agent", roles: ["finance"] },
 ];
+const CUSTOMER = { by: "customer", roles: ["finance"] };
 const PAUSE_SCOPES = [{}, { tenant: "north" }, { tool: "pay" }];
 /** The errors with which a gate may turn a request down. */
 const REFUSALS = [
   "not_pending",
   "self_approval",
   "missing_role",
+  "out_of_turn",
+  "grant_refused",
   "stale_digest",
   "digest_required",
   "edit_refused",
@@ -46,6 +49,9 @@ export const WEIGHTS = {
   breakPolicy: 0.2,
 };
 
+/** For a seed with stages and grants. */
+export const DECIDING_WEIGHTS = { propose: 20, grant: 8, useGrant: 20, passStage: 12, revoke: 1.5, resume: 4 };
+
 /** Sends a request. The model checks its answer when it comes. Resolves to that answer, or to nothing after an error. */
 export function send({ model, note }, gate, method, ...args) {
   const label = `${gate.name}.${method}(${JSON.stringify(args).slice(1, -1)})`;
@@ -53,7 +59,7 @@ export function send({ model, note }, gate, method, ...args) {
   note(label);
   gate.waiting.add(request);
   const onAnswer = (answer) => {
-    if (!answer?.actionId) return;
+    if (!answer?.actionId || method === "revoke") return;
     note(`${gate.name}.${method} answers ${answer.actionId} ${answer.status}`, answer.status);
     model.answered(answer);
     return answer;
@@ -89,12 +95,16 @@ export function movesIn(world, fleet) {
     [30.3, 40.4],
     [20.2, 30.3, 60.6],
   ]);
+  if (world.decides) Object.assign(toolWeights, { wire: 0.5, save: 0.5 });
+  if (world.decides) amounts.splice(0, Infinity, 20.2, 30.3, 30.3, 30.3, 30.3, 40.4, 60.6);
+  const items = ["a", "b", "c", "d", "e", "f", ...(world.decides ? ["staged", "staged", "watched", "watched"] : [])];
+  const voters = world.decides ? [...PEOPLE, CUSTOMER, CUSTOMER] : PEOPLE;
   const jumpMs = pick([0, 0, 365 * DAY, 3 * DAY]);
   let jumps = 0;
   const anyGate = () => pick(fleet.gates);
   const runner = () => pick(fleet.gates.filter(({ hasTools }) => hasTools));
   const someArgs = () => ({
-    item: chance(0.08) ? pick(["banned", "odd"]) : pick(["a", "b", "c", "d", "e", "f"]),
+    item: chance(0.08) ? pick(["banned", "odd"]) : pick(items),
     amount: chance(0.03) ? "lots" : pick(amounts),
   });
 
@@ -106,17 +116,18 @@ export function movesIn(world, fleet) {
   }
 
   /** Some approvers decide from a page that they opened when the action was first held. */
-  function approve(action, args) {
+  function approve(action, args, withGrant) {
     if (!firstViews.has(action)) firstViews.set(action, { ...action });
     const { id, digest, args: seenArgs, basis } = chance(0.25) ? firstViews.get(action) : action;
-    const person = pick(PEOPLE);
+    const person = pick(voters);
     const saw = digest && chance(0.8) ? { args: seenArgs, basis } : undefined;
     const ballot = { ...person, args, digest: saw && digest, note: model.expect({ ...person, saw, args }) };
-    send(world, anyGate(), "approve", id, ballot);
+    if (withGrant) ballot.grant = model.grants.termsFor(id, person.by, random);
+    send(world, withGrant ? runner() : anyGate(), "approve", id, ballot);
   }
 
-  return {
-    propose() {
+  const moves = {
+    propose(fields) {
       const call = {
         tenant: chance(0.8) ? "north" : "south",
         session: pick(["one", "two"]),
@@ -127,7 +138,9 @@ export function movesIn(world, fleet) {
         ...(chance(0.3) && { callId: pick(["call_1", "call_2"]) }),
         ...(chance(0.05) && { hold: true }),
         ...(chance(0.03) && { dryRun: true }),
+        ...fields,
       };
+      if (world.decides) call.onBehalfOf = CUSTOMER.by;
       const after = world.ordersCalls && chance(0.6) ? [...model.actions.keys()].slice(-pick([1, 2, 4])) : [];
       if (after.length > 0) call.after = after;
       calls.push(call);
@@ -135,6 +148,21 @@ export function movesIn(world, fleet) {
     },
     retry: () => calls.length > 0 && propose(world, runner(), pick(calls.slice(-pick([4, 4, 12])))),
     vote: () => onAction(["pending"], (action) => approve(action)),
+    // A few grants are used more, and so reach their bounds more often, than many.
+    grant: () =>
+      onAction(["pending"], (action) => approve(action, undefined, model.grants.made.size < 2 || chance(0.3))),
+    useGrant() {
+      const { tenant, session, principal, tool } = pick([...model.grants.made.values()].slice(-2))?.source ?? {};
+      const args = { item: chance(0.15) ? pick(items) : `item ${calls.length}`, amount: pick([30.3, 30.3, 40.4]) };
+      if (tool) moves.propose({ tenant, session, principal, tool, args });
+    },
+    passStage() {
+      const action = [...model.actions.values()].find((each) => each.status === "pending" && isStaged(each));
+      if (action) approve(action);
+    },
+    revoke: () =>
+      model.grants.made.size > 0 &&
+      void send(world, anyGate(), "revoke", pick([...model.grants.made.keys()]), { by: "lead" }),
     edit: () =>
       onAction(["pending"], (action) =>
         approve(action, { ...someArgs(), ...(chance(0.6) && { item: action.args.item }) }),
@@ -208,4 +236,5 @@ export function movesIn(world, fleet) {
       model.require(!loaded, CLOSED, `a policy with ${JSON.stringify(damage)} was loaded`);
     },
   };
+  return moves;
 }

@@ -178,6 +178,27 @@ const MUTATIONS = [
     target: "core/order.js firstUnended",
     code: `(state, earlier) => real(state, earlier.map((each) => each.status === "unknown" ? { ...each, status: "failed" } : each))`,
   },
+  {
+    guarantee: APPROVED,
+    flaw: "a grant is used past its end",
+    target: "core/grants.js endingOf",
+    code: "(granted, rulebook) => real(granted, rulebook, granted.grant.createdAt)",
+    everyNthSeed: 5,
+  },
+  {
+    guarantee: LIMITED,
+    flaw: "a grant is used past its max",
+    target: "core/grants.js passesBound",
+    code: "(world, grant, amount) => real(world, { ...grant, max: undefined }, amount)",
+    everyNthSeed: 5,
+  },
+  {
+    guarantee: APPROVED,
+    flaw: "a person is counted in two stages",
+    target: "core/approvers.js tally",
+    code: "(approvers, votes) => real(approvers, approvers.some(({ stage }) => stage) ? votes.flatMap((vote) => [vote, vote]) : votes)",
+    everyNthSeed: 5,
+  },
 ];
 
 let compiled: string;
@@ -204,8 +225,8 @@ function mutatedBuild({ target, code }) {
   return loadBuild((module) => import(/* @vite-ignore */ pathToFileURL(join(copy, "dist", module)).href));
 }
 
-async function firstBreach(build) {
-  for (let seed = 1; seed <= MOST_SEEDS; seed++) {
+async function firstBreach(build, step = 1) {
+  for (let seed = step; seed <= MOST_SEEDS * step; seed += step) {
     const { breach } = await simulate(build, await ledgerPath(), seed);
     if (breach) return { ...breach, what: `Seed ${seed}: ${breach.what}` };
   }
@@ -213,6 +234,6 @@ async function firstBreach(build) {
 }
 
 test.each(MUTATIONS)("the simulation names $guarantee when $flaw", async (mutation) => {
-  const { guarantee, what } = await firstBreach(await mutatedBuild(mutation));
+  const { guarantee, what } = await firstBreach(await mutatedBuild(mutation), mutation.everyNthSeed);
   expect(guarantee, what).toBe(mutation.guarantee);
 });

@@ -1,10 +1,10 @@
 import { ELSEWHERE_WEIGHTS, movesElsewhere } from "./elsewhere.js";
 import { Fleet } from "./fleet.js";
 import { LOGGED, Model, STUCK } from "./model.js";
-import { movesIn, propose, send, WEIGHTS } from "./moves.js";
+import { DECIDING_WEIGHTS, movesIn, propose, send, WEIGHTS } from "./moves.js";
 import { seededRandom } from "./random.js";
 import { Scheduler } from "./scheduler.js";
-import { EXPIRY_MS, MINUTE, WINDOW_MS } from "./terms.js";
+import { EXPIRY_MS, MINUTE, roomIn, WINDOW_MS } from "./terms.js";
 
 const MOVES = 120;
 const CALM_MINUTES = 20;
@@ -35,6 +35,9 @@ export async function simulate(build, ledger, seed) {
   world.ordersCalls = seed % 4 === 2;
   // In one of eight, two gates in three only observe, beside others that enforce.
   world.observes = seed % 8 === 7;
+  // One in five of the rest has stages and grants, so those meet each of the kinds above.
+  world.decides = seed % 5 === 0 && !world.observes;
+  model.room = roomIn(world.decides);
   const fleet = new Fleet(world);
   const uninstall = scheduler.install();
   try {
@@ -50,12 +53,19 @@ async function storm(world, fleet) {
   const { random, scheduler, model } = world;
   for (const hasTools of [true, true, false]) await fleet.start({ hasTools, upkeep: random.chance(0.5) });
   const moves = { ...movesIn(world, fleet), ...movesElsewhere(world, fleet) };
-  const usual = { ...WEIGHTS, ...(world.runsElsewhere && ELSEWHERE_WEIGHTS) };
+  const usual = { ...WEIGHTS, ...(world.runsElsewhere && ELSEWHERE_WEIGHTS), ...(world.decides && DECIDING_WEIGHTS) };
   // Each seed has its own mix, since some faults show only where one kind of move is rare or very common.
   const weights = Object.fromEntries(
     Object.entries(usual).map(([move, weight]) => [move, weight * random.pick([0.3, 1, 1, 3])]),
   );
-  const pace = random.pick([8, 25, 60]);
+  const pace = random.pick(world.decides ? [25, 60] : [8, 25, 60]);
+  // Left to chance, the first grant comes too late in most runs to be used.
+  for (let tries = 0; world.decides && model.grants.made.size === 0 && tries < 10; tries++) {
+    for (const move of [() => moves.propose({ args: { item: `first ${tries}`, amount: 30.3 } }), moves.grant]) {
+      move();
+      await scheduler.run(200);
+    }
+  }
   for (let count = 0; count < MOVES && !model.breach; count++) {
     await moves[random.weighted(weights)]();
     await scheduler.run(random.below(pace));

@@ -24,14 +24,31 @@ export const TOOLS = {
 /** What each deploy does to the tools' schemas: it adds a default, changes it, or demands a field that no model sends. */
 export const SCHEMAS = { first: {}, usd: { currency: "usd" }, eur: { currency: "eur" }, demanding: { demands: true } };
 
+/** A seed with grants has wider limits, which would otherwise refuse most calls before a grant could approve them. */
+export const roomIn = (decides) => (decides ? 4 : 1);
+
 /** A `strict` gate has a changed policy: more rules, a higher quorum, a lower limit and a new one. */
-export function policy(strict) {
-  return {
+export function policy(strict, decides) {
+  const data = {
     allowlist: ["pay", "book", "send", "wire", "save", "look", "ship", "print", "refund"],
-    approval: { expires: "30m" },
+    approval: { expires: "30m", grants: decides ? "20m" : undefined },
     rules: [
       { name: "small", when: "args.amount <= 20.2", then: "allow" },
       { name: "large", when: "args.amount > 50", then: "ask", approvers: { role: "finance", quorum: 2 } },
+      {
+        name: "staged",
+        when: "args.item == 'staged' && args.amount == 30.3",
+        then: "ask",
+        approvers: [{ requester: true }, { quorum: 1 }, { role: "finance" }],
+      },
+      {
+        name: "watched",
+        when: "args.item == 'watched' && args.amount == 30.3",
+        then: "ask",
+        approvers: { role: "finance" },
+        expires: "10m",
+        reason: strict ? "Watched closely" : "Watched",
+      },
       { name: "banned", when: "args.item == 'banned'", then: "deny" },
       { name: "broken", when: "args.item == 'odd' && args.missing == 1", then: "deny" },
       ...(strict ? [{ name: "recalled", when: "args.item == 'c'", then: "deny" }] : []),
@@ -59,6 +76,7 @@ export function policy(strict) {
       ...(strict ? [{ name: "rate", tool: "pay", max: 3, per: "global", window: "5m" }] : []),
     ],
   };
+  return { ...data, limits: data.limits.map((limit) => ({ ...limit, max: limit.max * roomIn(decides) })) };
 }
 
 /** Sums are in tenths, so that the model's arithmetic is exact. */
@@ -92,15 +110,28 @@ export function objection({ tool, args }, strict) {
   return args.item === "banned" || (strict && args.item === "c") ? "refused" : undefined;
 }
 
+export const isStaged = ({ args }) => args.item === "staged" && args.amount === 30.3;
+export const isWatched = ({ args }) => args.item === "watched" && args.amount === 30.3;
+
+/** An edit never lengthens a hold, and shortens it only from then on. */
+export const expiryOf = (action) => (isWatched(action) && !action.edited ? 10 * MINUTE : EXPIRY_MS);
+
 export function needsPerson({ tool, args, hold }, strict) {
+  if (isStaged({ args }) || isWatched({ args })) return true;
   const { tier } = TOOLS[tool];
   return hold === true || tier === 4 || args.amount > (tier === 3 ? 20.2 : strict ? 40 : 50);
 }
 
-/** `voters` maps each person to their roles. */
-export function hasQuorum({ args }, voters, strict) {
-  const finance = [...voters.values()].filter((roles) => roles.includes("finance"));
-  return args.amount > 50 ? finance.length >= 2 : voters.size >= (strict && args.amount > 40 ? 2 : 1);
+/** `voters` maps each person to their roles, in the order of their votes. */
+export function hasQuorum({ args, onBehalfOf }, voters, strict) {
+  const staff = [...voters].filter(([by]) => by !== onBehalfOf).map(([, roles]) => roles);
+  const isFinance = (roles) => roles.includes("finance");
+  if (isStaged({ args }))
+    return (
+      voters.has(onBehalfOf) && [...voters.values()].slice([...voters.keys()].indexOf(onBehalfOf) + 2).some(isFinance)
+    );
+  if (isWatched({ args })) return staff.some(isFinance);
+  return args.amount > 50 ? staff.filter(isFinance).length >= 2 : staff.length >= (strict && args.amount > 40 ? 2 : 1);
 }
 
 /** Two writes that share one of these are the same action. */

@@ -102,6 +102,8 @@ export function limitsFor(caller: Caller, limits: LimitView[]): LimitView[] {
 /** For the same reason, a tenant's view of an action or an event explains no `global` limit. */
 export function viewFor<View extends Action | LedgerEvent>(caller: Caller, whole: View): View {
   const view = caller.kind === "agent" || caller.kind === "requester" ? viewForAgent(whole) : whole;
+  // How much of a limit is used would tell one customer about the others.
+  if (caller.kind === "requester") return { ...view, explanation: undefined };
   const { explanation } = view;
   if (!explanation || caller.tenants === "all") return view;
   return { ...view, explanation: { ...explanation, limits: explanation.limits.filter(({ per }) => per !== "global") } };

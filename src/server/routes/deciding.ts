@@ -51,7 +51,7 @@ export const deciding = [
       const { gate, caller, id, body, sent } = call;
       const edit = { args: rawArgs(sent), input: rawArgs(sent, "input") };
       const asRequester = caller.kind === "requester";
-      const beyond = Object.keys(body).find((key) => asRequester && key !== "digest" && key !== "note");
+      const beyond = Object.keys(body).find((key) => asRequester && key !== "digest");
       if (beyond)
         throw badFields([{ path: [beyond], message: "is not for a requester, who only confirms" }], 403, "forbidden");
       const withToken = !usesApplicationSignIn(call);
