@@ -81,11 +81,11 @@ export class Field {
     return [[this.textLengths, value.length]];
   }
 
-  /** A name can be as frequent as any constant, so only the schema or the field's own name can vouch for a value. */
+  /** A name can be as frequent as any constant, so a value needs its schema, or else known words, to vouch for it. */
   #mayCopy(value: string | boolean): boolean {
     if (typeof value === "boolean") return true;
     if (this.choices.includes(value)) return this.#mayBeAmount && isPlain(value);
-    return this.#isCategory && isConstant(value);
+    return this.#isCategory && isConstant(this.name, value);
   }
 }
 

@@ -55,7 +55,26 @@ export function isInvisible(text: string): boolean {
   return /\p{Default_Ignorable_Code_Point}/u.test(text);
 }
 
-/** Spelt as programs spell a constant, such as `in_stock`, `IN_STOCK` or `EUR`, and not as people spell a name. */
-export function isConstant(text: string): boolean {
-  return text.length <= 24 && /^([a-z]+([_-][a-z]+){0,2}|[A-Z]+(_[A-Z]+){1,2}|[A-Z]{2,4})([_-]\d)?$/.test(text);
+const isConstantWord =
+  anyOf(`accepted active admin all api approved archived auto automatic back bank basic billing blocked
+  bug business buy by cancel canceled cancelled card cash changed check closed complete completed create credit critical csv
+  custom customer daily damaged debit declined default defective delete delivered dev development disabled done draft duplicate
+  economy editor email enabled enterprise error expired express external failed fast feature first fraud fraudulent free full
+  get gift guest held high html import in inactive info internal invoice item json late level live longer lost low manual medium
+  member missing monthly needed new no none normal not of off on one open order other out overdue owner paid partial patch pdf
+  pending personal phone post premium private pro processing prod production public put read received refund refunded rejected
+  requested resolved return returned round sandbox sell shipped slow sms staging standard stock support team test text transfer
+  trial trip unknown unpaid update urgent user viewer voucher wallet warning way web weekly wire write wrong yearly yes`);
+const isPlaceWord = anyOf("country countries language region");
+const CURRENCIES = new Set(Intl.supportedValuesOf("currency"));
+
+/**
+ * Whether a value of this argument is surely nobody's name. Spelling cannot tell `mary_jones` from `in_stock`, so it
+ * must be a currency, the code of a country or language, or made of words that programs commonly use.
+ */
+export function isConstant(name: string, text: string): boolean {
+  if (/^[A-Za-z]{2}$/.test(text) && isPlaceWord(lastWordOf(name))) return true;
+  if (!/^([a-z]+([_-][a-z]+){0,2}|[A-Z]+(_[A-Z]+){0,2})([_-]\d)?$/.test(text)) return false;
+  const words = text.toLowerCase().match(/[a-z]+/g) ?? [];
+  return CURRENCIES.has(text.toUpperCase()) || words.every((word) => isConstantWord(word));
 }

@@ -1,9 +1,12 @@
+import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
+import { checkPolicy } from "../../src/check/check.js";
 import { servicesOf } from "../../src/gate/index.js";
 import { guessTier } from "../../src/learn/tiers.js";
-import { chat } from "../replay/support.js";
+import { loadPolicy } from "../../src/policy/load.js";
+import { chat, folderWith } from "../replay/support.js";
 import { openGate } from "../support/gates.js";
 import { learnFrom, times } from "./support.js";
 
@@ -96,6 +99,32 @@ describe("what is learnt", () => {
   const properties = { order_id: field("string"), amount: field("number"), currency: {}, lines };
   const LOOSE = [{ name: "get_order" }, { name: "refund", parameters: { type: "object", properties } }];
 
+  it("passes a strict check with schemas that it was learnt without", async () => {
+    const { file } = await learnFrom(shop());
+    const object = (fields) => ({
+      type: "object",
+      properties: fields,
+      required: Object.keys(fields),
+      additionalProperties: false,
+    });
+    const [text, number] = [{ type: "string", maxLength: 20 }, { type: "integer" }];
+    const exact = {
+      order_id: text,
+      amount: number,
+      currency: text,
+      lines: { type: "array", items: object({ qty: number }) },
+    };
+    const tools = [
+      { name: "get_order", description: "Reads.", parameters: object({ id: text }) },
+      { name: "refund", description: "Pays.", parameters: object(exact) },
+    ];
+    const files = [join(folderWith({ "tools.json": tools }), "tools.json")];
+    expect(await checkPolicy(await loadPolicy(file), { files, lint: true })).toMatchObject({
+      problems: [],
+      warnings: [],
+    });
+  });
+
   it.each([
     ["no schema", undefined],
     ["a loose schema", LOOSE],
@@ -178,6 +207,10 @@ describe("what is never copied", () => {
       buddy: "marguerite",
       reason: "marguerite asked",
       type: "Marguerite",
+      kind: "marguerite",
+      role: "marguerite_admin",
+      plan: "MARGUERITE_DUPONT",
+      level: "ZOE",
       to: "marguerite@example.com",
       mode: "sk_live_marguerite77",
       api_token: { type: "marguerite" },
@@ -194,7 +227,12 @@ describe("what is never copied", () => {
       { policy },
     );
     expect(learnt.policy).toContain("'EUR'");
-    expect(learnt.policy).not.toMatch(/marguerite|77/i);
+    expect(learnt.policy).not.toMatch(/marguerite|zoe|77/i);
+  });
+
+  it("does not include a common constant, or a country's code", async () => {
+    const { policy } = await learnFrom(shop(30, () => ({ status: "OUT_OF_STOCK", country: "DE", tier: "level_2" })));
+    for (const kept of ["OUT_OF_STOCK", "DE", "level_2"]) expect(policy).toContain(`in ['${kept}']`);
   });
 
   it("is a rare key, which may be data", async () => {
