@@ -28,6 +28,13 @@ it("learns from the ledger, and says which of the policy's tests no longer pass"
   expect(JSON.parse(stdout)).toMatchObject({ sessions: 6, calls: 6, findings: [expect.stringContaining("was asked")] });
 });
 
+it("names the version that it adds to, as replay does", async () => {
+  const cwd = folderWith({ log: LOG, "countersign.yaml": { version: "b" }, old: { version: "a" } });
+  expect((await runCli(["learn", "log"], { cwd })).stderr).toContain("adds to version b.");
+  const { stdout } = await runCli(["replay", "log", "--against", "old"], { cwd });
+  expect(stdout).toMatch(/^Old policy: .*old \(version a\)\nNew policy: .* \(version b\)\n/);
+});
+
 it("prints nothing and fails if no call went well", async () => {
   const { code, stdout, stderr } = await runCli(["learn", "log", "--error-pattern", "ok"], {
     cwd: folderWith({ log: LOG }),

@@ -24,9 +24,11 @@ export function addLearn(program: Program): void {
         "bound on an amount is a round figure, at least twice the top of 99% of them, unless a call in that " +
         "margin was refused. A lookup is expected if it came before 90% of a tool's calls. A tier 3 tool gets a " +
         "rule that allows it, unless it has one, or people turned down over 5% of its calls.",
-      "A value is copied only if it was seen in 3 sessions, and either its schema lists it, or it is a plain " +
-        "constant in an argument with a name such as `status` or `currency`. Sensitive arguments are not read. " +
+      "A value is copied only if it was seen in 3 sessions, and either its schema lists it, or it is a currency, a " +
+        "country or a common word such as `paid`, in an argument with a name such as `status` or `currency`. Sensitive arguments are not read. " +
         "Names are understood in English only.",
+      "check --strict also fails on its advice about the tools' own code, such as a missing preview. No policy " +
+        "can mend that, and --no-lint leaves it out.",
       "--json prints `{ policy, sessions, calls, leftOut, findings, broken }`, where `findings` are those of " +
         "check. It exits 1 if no call went well, or if a row was broken.",
     )
@@ -47,7 +49,9 @@ async function learnPolicy(context: Context, files: string[], flags: HistoryFlag
   ).finally(() => progress.clear());
 
   const { broken } = progress.tally;
+  const { version } = loaded.policy;
   if (learnt.policy === undefined) note("No call went well, so there is nothing to learn from.");
+  else if (version !== undefined) note(`The draft adds to version ${version}. Give it a version of its own.`);
   for (const finding of learnt.findings) note(`Warning: ${finding}`);
   if (learnt.policy === undefined || broken > 0) process.exitCode = EXIT.failed;
   // Escaping would change the policy's own text, and what was added to it needs none.

@@ -45,8 +45,8 @@ export function addReplay(program: Program): void {
         "runs are left out. A custom tool's text is `args.input`.",
       "A tool answers with its recorded result, and fails if that is marked as an error or a denial, or matches " +
         "--error-pattern. A call with no result succeeds.",
-      "--json prints `{ conversations, calls, broken, verdicts, byTool, byRule }`. --ledger adds `differing`, " +
-        "the number of verdicts that are not the recorded ones, and `skipped`. --against adds `{ old, new, " +
+      "--json prints `{ conversations, calls, broken, verdicts, byTool, byRule, version? }`. --ledger adds `differing`, " +
+        "the number of verdicts that are not the recorded ones, and `skipped`. --against adds `{ old, oldVersion?, new, " +
         "looser, stricter, other, changes }`.",
       "A row of --calls is `{ conversation, call, tool, verdict, rule?, approvers?, self? }`, where `call` " +
         "counts from 0. --ledger adds `action` and `recorded`, and --against adds `old`.",
@@ -70,11 +70,16 @@ async function replay(context: Context, files: string[], flags: ReplayFlags): Pr
     : judgeFiles(policies, files, flags));
   if (summary.calls === 0) note("No call was judged, so this says nothing about the policy.");
   if (summary.broken > 0 || summary.calls === 0) process.exitCode = EXIT.failed;
-  if (against === undefined) return context.json ? printJson(summary) : print(formatSummary(summary, current));
+  const { version } = current.policy;
+  if (against === undefined)
+    return context.json ? printJson({ ...summary, version }) : print(formatSummary(summary, current));
 
   const comparison = compare({ old: against, new: policyFileOf(context) ?? "" }, changes);
   if (comparison.looser > 0) process.exitCode = EXIT.failed;
-  await (context.json ? printJson({ ...summary, ...comparison }) : print(formatComparison(summary, comparison)));
+  const versions = { oldVersion: policies.old?.policy.version, version };
+  await (context.json
+    ? printJson({ ...summary, ...comparison, ...versions })
+    : print(formatComparison(summary, comparison, versions)));
 }
 
 /** The old policy, as if it stood in the new one's place: a copy from version control may have been saved anywhere. */

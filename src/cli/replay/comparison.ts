@@ -17,9 +17,18 @@ export function compare(files: Pick<Comparison, "old" | "new">, changes: Changed
   return { ...files, looser, stricter, other, changes };
 }
 
-export function formatComparison(summary: ReplaySummary, comparison: Comparison): string[] {
+export function formatComparison(
+  summary: ReplaySummary,
+  comparison: Comparison,
+  { oldVersion, version }: Partial<Record<"oldVersion" | "version", string>>,
+): string[] {
   const { changes, looser, stricter, other } = comparison;
-  const heading = [`Old policy: ${comparison.old}`, `New policy: ${comparison.new}`, headlineOf(summary)];
+  const named = (file: string, label?: string): string => (label === undefined ? file : `${file} (version ${label})`);
+  const heading = [
+    `Old policy: ${named(comparison.old, oldVersion)}`,
+    `New policy: ${named(comparison.new, version)}`,
+    headlineOf(summary),
+  ];
   if (changes.length === 0) return [...heading, "No verdict changes."];
 
   const fromLedger = changes.some(({ action }) => action !== undefined);

@@ -18,15 +18,15 @@ export function headlineOf(summary: ReplaySummary): string {
 
 export function formatSummary(summary: ReplaySummary, { policy }: LoadedPolicy): string[] {
   const { verdicts, byTool, byRule, differing } = summary;
-  const headline = headlineOf(summary);
-  if (summary.calls === 0) return [headline];
+  const heading = [...(policy.version === undefined ? [] : [`Policy version: ${policy.version}`]), headlineOf(summary)];
+  if (summary.calls === 0) return heading;
 
   // A rule that decided nothing is worth seeing too: it may be misspelt.
   const idle = [...policy.rules, ...policy.limits].filter(({ name }) => !Object.hasOwn(byRule, name));
   const unruled = { ...verdicts };
   for (const counts of Object.values(byRule)) for (const verdict of VERDICTS) unruled[verdict] -= counts[verdict];
   return [
-    headline,
+    ...heading,
     ...(differing === undefined ? [] : [`${count(differing, "call")} had another verdict at the time.`]),
     "",
     ...table("TOOL", [...busiestFirst(byTool), ["(all)", verdicts]]),
