@@ -12,13 +12,12 @@ import {
   describeProblems,
   type Reader,
 } from "../../tools/arguments/read.js";
-import { readContext } from "../../tools/context.js";
+import { callerContext } from "../../tools/context.js";
 import { isExternal } from "../../tools/define.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { resolveSettings } from "../../tools/settings.js";
 import { sha256 } from "../../util/digest.js";
 import { environmentHider } from "../../util/environment.js";
-import { CountersignError, messageOf } from "../../util/errors.js";
 import { newActionId, randomHex } from "../../util/ids.js";
 import { formatPath } from "../../util/json.js";
 import { clip, didYouMean } from "../../util/text.js";
@@ -168,11 +167,7 @@ function draftOf(
   const mayQuoteSecrets =
     tool?.definition.subAgent && tools.visibleIn(scope).some((each) => each.settings.sensitive?.length);
   const content: ActionContent = { salt: randomHex(), args: {}, reason: reason ? clip(reason, 4000) : undefined };
-  try {
-    if (proposal.context !== undefined) content.context = readContext(proposal.context, policy.bounds);
-  } catch (error) {
-    throw new CountersignError("invalid_usage", `propose: context: ${messageOf(error)}.`);
-  }
+  if (proposal.context !== undefined) content.context = callerContext(proposal.context, policy.bounds, "propose");
   return {
     id: newActionId(ledger.store.now()),
     tenant: principal.tenant,
