@@ -3,6 +3,7 @@ import { sameJson, sha256 } from "../util/digest.js";
 import { ownValue } from "../util/json.js";
 import type { ActionContent, ActionRecord, ActionState, Charge } from "./action.js";
 import { isAhead } from "./clock.js";
+import { Collection } from "./collection.js";
 import type { Projection } from "./events.js";
 import { isCounted, isHeld } from "./lifecycle.js";
 import { type Call, OverBudget } from "./rulebook.js";
@@ -14,6 +15,9 @@ export type Owner = Pick<ActionState, "session" | "principal">;
 export function counterPrefix(meter: MeterRecord): string {
   return `${meter.id}:`;
 }
+
+/** By counter, where its meter has `by`: the action that was last charged to it, which tells people what it counts. */
+export const LATEST_CHARGED = new Collection<string>("charged/");
 
 /** What divides a meter's counts, within its `per`. */
 export interface Division {
@@ -208,7 +212,8 @@ function grantCharges(action: Projection | undefined): Charge[] {
   });
 }
 
-type Recharged = { charges: Charge[] } & Required<Pick<Writes, "counters" | "dequeue" | "enqueue">>;
+type Recharged = { charges: Charge[] } & Pick<Writes, "entries"> &
+  Required<Pick<Writes, "counters" | "dequeue" | "enqueue">>;
 
 /** Moves every counter from what `world.action` was charged to what `after` owes. Doing it again changes nothing. */
 export function recharge(world: World, after: Projection): Recharged {
@@ -238,6 +243,8 @@ export function recharge(world: World, after: Projection): Recharged {
       // A clock that stepped back must not date a charge behind the part of the window that has already rolled.
       if (owed.at !== null) owed.at = Math.max(owed.at, counter.since + 1);
       result.counters.push({ ...counter, total: new Big(counter.total).plus(owed.amount).toFixed() });
+      if (meter.by !== undefined && owed.counter !== paid?.counter)
+        result.entries = [...(result.entries ?? []), LATEST_CHARGED.put(owed.counter, after.state.id)];
     }
     queue(result.dequeue, paid);
     queue(result.enqueue, owed);

@@ -46,7 +46,7 @@ export function record(world: World, change: Change, create?: NewAction): Record
   const after = evolve(before, event.body, change.content);
   const { state, content } = after;
 
-  const { charges, counters, dequeue, enqueue } = recharge(world, after);
+  const { charges, counters, dequeue, enqueue, entries } = recharge(world, after);
   const action = { state, content, charges, dueAt: dueAt(state, world.now) };
   const wrote = change.type === "executed" && isWrite(state.tier);
   const calls =
@@ -69,6 +69,7 @@ export function record(world: World, change: Change, create?: NewAction): Record
     session.learnt = { digest: world.factBook.digest, at: index };
     Object.assign(writes, factsFrom(world.factBook, after));
   }
+  if (entries) writes.entries = [...(writes.entries ?? []), ...entries];
   if (change.content?.memento !== undefined) writes.entries = [...(writes.entries ?? []), MEMENTOS.remove(actionId)];
   if (change.content?.ref !== undefined) writes.link = [{ identity: refIdentity(change.content.ref), actionId }];
   if (change.type === "rejected") writes.link = rejectionIdentities(state).map((identity) => ({ identity, actionId }));

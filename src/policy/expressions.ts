@@ -1,6 +1,6 @@
 import type { ASTNode, Environment } from "@marcbachmann/cel-js";
 import { groupOf } from "../core/charges.js";
-import { type Call, type Measure, type Measures, OverBudget } from "../core/rulebook.js";
+import { type Call, type Measure, type Measures, OverBudget, type Work } from "../core/rulebook.js";
 import type { PolicyKey } from "../tools/gated-tool.js";
 import { messageOf } from "../util/errors.js";
 import { didYouMean, sentence } from "../util/text.js";
@@ -78,7 +78,7 @@ export function asTruth(result: unknown): boolean {
 const LONGEST_BY = 1000;
 
 /** A limit's `by`. A number and the text that spells it are one value. */
-export function compileGroup(source: string, bound: number): NonNullable<Measures["group"]> {
+export function compileGroupText(source: string, bound: number): (call: Call, work?: Work) => string {
   const expected = { types: /^(u?int|double|string|bool)$/, inWords: "text or a number" };
   const evaluate = compileExpression(source, environmentFor("sum"), expected);
   return (call, work = { steps: 0 }) =>
@@ -88,10 +88,18 @@ export function compileGroup(source: string, bound: number): NonNullable<Measure
       const text = String(value);
       if (text.length > LONGEST_BY) throw new Error(`it has more than ${LONGEST_BY} characters`);
       spend(text.length);
-      const group = groupOf(text);
-      if (group === undefined) throw new Error("this call has no value for it");
-      return group;
+      return text;
     });
+}
+
+/** The same as a digest, which is all that a counter keeps. */
+export function compileGroup(source: string, bound: number): NonNullable<Measures["group"]> {
+  const textOf = compileGroupText(source, bound);
+  return (call, work) => {
+    const group = groupOf(textOf(call, work));
+    if (group === undefined) throw new Error("this call has no value for it");
+    return group;
+  };
 }
 
 /** A tool's business key. It sees only the arguments, so that every session and principal gets the same one. */

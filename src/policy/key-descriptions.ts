@@ -217,7 +217,7 @@ export const KEY_DESCRIPTIONS: Descriptions = {
       when: "A condition over the call and its `context`. Other calls are neither counted nor stopped. Default: always.",
       by:
         "Gives text or a number. Each value has its own count, within `per`, whatever its case, width or spaces. " +
-        "A call with no value is denied.",
+        "A call with no value, or one of over 1,000 characters, is denied.",
       sum:
         "Gives a call's amount, as a number or decimal text. Sums are exact, and a negative or absent amount " +
         "is denied. Default: each call counts as 1.",

@@ -112,7 +112,15 @@ const event = z.object({
   hash: text,
 });
 
-const usage = z.object({ tenant: maybe, principal: maybe, session: maybe, by: maybe, used: text, left: maybe });
+const usage = z.object({
+  tenant: maybe,
+  principal: maybe,
+  session: maybe,
+  by: maybe,
+  actionId: maybe,
+  used: text,
+  left: maybe,
+});
 
 const outcome = z.object({
   status: z.enum([...STATUSES, "duplicate"]),
@@ -157,6 +165,23 @@ const grant = z.object({
   revokedAt: maybe,
 });
 
+const counts = z.record(text, z.int());
+
+const activity = z.object({
+  timeZone: text,
+  calls: z.int(),
+  latest: text.nullable(),
+  verdicts: counts,
+  periods: z.array(z.object({ since: text, until: text, verdicts: counts })),
+  rules: z.array(z.object({ rule: text.nullable(), held: z.int() })),
+  tools: z.array(z.object({ tool: text, held: z.int(), calls: z.int() })),
+  decisions: counts,
+  decisionMs: z.object({ median: z.number(), p90: z.number() }).nullable(),
+  waits: z.array(z.object({ afterMs: z.int().optional(), withinMs: z.int().optional(), calls: z.int() })),
+  wouldHave: counts,
+  observed: z.array(z.object({ wouldHave: text, tool: text, rule: text.nullable(), calls: z.int() })),
+});
+
 /** What the routes answer, by its name in the OpenAPI document. An object may hold more fields than these. */
 export const answers = {
   Outcome: outcome,
@@ -198,11 +223,13 @@ export const answers = {
         period: maybe,
         timeZone: maybe,
         resetsAt: maybe,
+        enforce: z.literal(false).optional(),
         usage: z.array(usage),
       }),
     ),
   }),
-  Report: z.object({ targetErrorRate: z.number(), level: z.number(), tools: z.array(object) }),
+  Report: z.object({ targetErrorRate: z.number(), level: z.number(), tools: z.array(object), activity }),
+  Activity: activity,
   Pauses: z.object({ pauses: z.array(z.object({ by: text, tenant: maybe, tool: maybe, reason: maybe, at: text })) }),
   Me: z.object({
     handle: text,

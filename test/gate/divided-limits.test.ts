@@ -51,10 +51,33 @@ describe("by", () => {
     await gate.approve(b.actionId, { by: "ann", args: { to: "d", amount: 70 } });
     await gate.approve(c.actionId, { by: "ann" });
     expect((await gate.limits())[0].usage).toEqual([
-      { tenant: "default", by: expect.stringMatching(/^[0-9a-f]{8}$/), used: "70", left: "30" },
-      { tenant: "default", by: expect.any(String), used: "60", left: "40" },
+      { tenant: "default", by: "d", actionId: b.actionId, used: "70", left: "30" },
+      { tenant: "default", by: "a", actionId: a.actionId, used: "60", left: "40" },
     ]);
     expect(await usedIn(gate, { tenant: "default", by: "b" })).toEqual(["0"]);
+  });
+
+  test.each([PER_PAYEE, MONTHLY])("a count of %j is named by its latest call, until a prune", async (limit) => {
+    const gate = await limited([]);
+    const named = async () => (await gate.limits())[0].usage.map(({ by, used }) => [by, used]);
+    await statusesOf(gate, pay(10, { to: "acme" }), pay(20, { to: "Acme" }));
+    await gate.reload({ limits: [limit] });
+    await gate.propose(pay(5, { to: 42, hold: true, session: "kept" }));
+    expect(await named()).toEqual([
+      ["Acme", "30"],
+      ["42", "5"],
+    ]);
+    await gate.prune({ by: "ann", session: "s1" });
+    expect(await named()).toEqual([
+      [undefined, "30"],
+      ["42", "5"],
+    ]);
+  });
+
+  test.each(["args.to", "args.to.substring(0, 12)"])("%s shows nothing of a sensitive value", async (by) => {
+    const gate = await limited({ by, max: 2 }, { sensitive: ["to"] });
+    const { actionId } = await gate.propose(pay(1, { to: "4242424242424242" }));
+    expect((await gate.limits())[0].usage).toEqual([{ actionId, used: "1", left: "1" }]);
   });
 });
 

@@ -10,7 +10,14 @@ test("an approver sees the context, and the limits that depend on the call", asy
     rules: [{ name: "fraud", when: "args.amount > 100", then: "ask", reason: `The risk is \${context.risk}` }],
     limits: [
       { ...perPayee, period: "month", timeZone: "Europe/Berlin" },
-      { name: "capped", when: "args.to != 'staff'", sum: "args.amount", max: "context.cap", per: "tenant" },
+      {
+        name: "capped",
+        when: "args.to != 'staff'",
+        sum: "args.amount",
+        max: "context.cap",
+        per: "tenant",
+        enforce: false,
+      },
     ],
   };
   const { gate, visit } = await openShop(context, { tools: [tool], policy });
@@ -23,4 +30,6 @@ test("an approver sees the context, and the limits that depend on the call", asy
   await page.sees("It starts again");
   const figures = await page.locator(".figures").allInnerTexts();
   expect(figures).toEqual(["140 used, 160 left", "40 used, 260 left", "180 used"]);
+  expect(await page.locator(".usage a").allInnerTexts()).toEqual(["bob", "ann"]);
+  await page.sees("Beyond that, a call would be denied, but this limit is not enforced.");
 });

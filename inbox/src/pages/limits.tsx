@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import type { LimitView } from "../../../src/gate/query/limits.js";
 import { signedIn, withQuery } from "../data/api.js";
 import { useLoad } from "../data/load.js";
+import { linkTo } from "../data/place.js";
 import { Meter } from "../parts/meter.js";
 import { Sheet } from "../parts/sheet.js";
 import { Absent, Empty, NotFresh, useTitle } from "../parts/states.js";
@@ -39,7 +40,7 @@ export function LimitsPage({ query: { session, tenant } }: { query: Record<strin
 }
 
 function Limit({ limit }: { limit: LimitView }): VNode {
-  const { name, tools, per, max, computed, when, by, sum, then, resetsAt, usage } = limit;
+  const { name, tools, per, max, computed, when, by, sum, then, resetsAt, enforce, usage } = limit;
   const [shown, setShown] = useState(8);
   const unused = {
     global: signedIn.value?.tenants === "all" ? "Nothing is used." : HIDDEN_USE,
@@ -68,7 +69,14 @@ function Limit({ limit }: { limit: LimitView }): VNode {
             where <Code>{when}</Code>
           </>
         )}
-        , {describeScope(limit)}. Beyond that, a call is {then === "ask" ? "held for a person" : "denied"}.
+        , {describeScope(limit)}. Beyond that, a call {enforce === false ? "would be" : "is"}{" "}
+        {then === "ask" ? "held for a person" : "denied"}
+        {enforce === false && (
+          <>
+            , but <strong>this limit is not enforced</strong>
+          </>
+        )}
+        .
         {resetsAt && (
           <>
             {" "}
@@ -76,14 +84,13 @@ function Limit({ limit }: { limit: LimitView }): VNode {
           </>
         )}
       </p>
-      {by && usage.length > 0 && <p class="hint">The values are not kept, so each shows as the start of its digest.</p>}
       {usage.length === 0 && <p>{unused[per]}</p>}
-      {usage.slice(0, shown).map(({ tenant, principal, session, by: digest, used, left }) => {
-        const owner = describeOwner(tenant, principal ?? session) + (digest ? ` · ${digest}` : "");
+      {usage.slice(0, shown).map(({ tenant, principal, session, by: value, actionId, used, left }, rank) => {
+        const owner = describeOwner(tenant, principal ?? session);
         const isOver = left === "0" && Number(used) > Number(max);
         return (
-          <div key={owner} class="usage">
-            <Text>{owner}</Text>
+          <div key={rank} class="usage">
+            {by === undefined ? <Text>{owner}</Text> : <Counted owner={owner} value={value} actionId={actionId} />}
             {left === undefined ? <span /> : <Meter max={max} used={used} />}
             <span class="figures">
               <span class="quiet">
@@ -102,6 +109,19 @@ function Limit({ limit }: { limit: LimitView }): VNode {
       {usage.length >= 1000 && <p class="hint">These are the most used. There may be more.</p>}
       <More left={usage.length - shown} of="rows" onClick={() => setShown(shown * 10)} />
     </section>
+  );
+}
+
+/** One value of `by`. It leads to its latest action, where an approver can see even a sensitive one. */
+function Counted({ owner, value, actionId }: { owner: string; value?: string; actionId?: string }): VNode {
+  const name = <Text most={60}>{value ?? "Value not shown"}</Text>;
+  return (
+    <span>
+      {actionId ? <a href={linkTo("actions", actionId)}>{name}</a> : name}
+      <span class="hint">
+        <Text>{owner}</Text>
+      </span>
+    </span>
   );
 }
 

@@ -1,5 +1,5 @@
 import { DAY } from "../../util/duration.js";
-import { counterPrefix, recharge } from "../charges.js";
+import { counterPrefix, LATEST_CHARGED, recharge } from "../charges.js";
 import { type Decided, type MeterRecord, type MeterTable, type Step, subjectOf } from "../step.js";
 
 /** How often a gate renews the meters that it uses. */
@@ -38,7 +38,9 @@ export function enrolMeters(
     if (!meters.some((meter) => meter.key === key)) meters.push({ id: version++, key, ready: false, seenAt: now });
   }
   const meterTable = { version, meters };
-  return { value: meterTable, writes: { meterTable, dropCounters: table.meters.filter(isRetired).map(counterPrefix) } };
+  const dropCounters = table.meters.filter(isRetired).map(counterPrefix);
+  const dropEntries = dropCounters.map((prefix) => LATEST_CHARGED.key(prefix));
+  return { value: meterTable, writes: { meterTable, dropCounters, dropEntries } };
 }
 
 export function markMetersReady({ version, meters }: MeterTable, ids: readonly number[]): Decided<MeterTable> {

@@ -8,6 +8,7 @@ import { iso } from "../../core/views.js";
 import { formatDuration } from "../../util/duration.js";
 import { merge } from "../../util/json.js";
 import type { Context } from "../context.js";
+import { countedValueReader } from "./counted-value.js";
 
 export interface LimitFilter {
   /** With `session` or `principal`, the default is `default`. Otherwise, every tenant. */
@@ -39,14 +40,26 @@ export interface LimitView {
   /** When the next period starts. */
   resetsAt?: string;
   then: "ask" | "deny";
+  /** Present if it only observes, by its own setting or the policy's. */
+  enforce?: false;
   /**
-   * The 1,000 most used, in that order. What is held counts as used. `by` is the start of a digest, since
-   * the value is not kept. There is no `left` under a computed maximum.
+   * The 1,000 most used, in that order. What is held counts as used. There is no `left` under a computed maximum.
+   * Under `by`, the first 100 name the latest action that they counted, and its value unless that is sensitive or pruned.
    */
-  usage: { tenant?: string; principal?: string; session?: string; by?: string; used: string; left?: string }[];
+  usage: {
+    tenant?: string;
+    principal?: string;
+    session?: string;
+    by?: string;
+    actionId?: string;
+    used: string;
+    left?: string;
+  }[];
 }
 
 const MOST_COUNTERS = 1000;
+/** Naming a value takes reading an action. */
+const MOST_NAMED = 100;
 
 export async function viewLimits(context: Context, filter: LimitFilter): Promise<LimitView[]> {
   const { policy, ledger } = context;
@@ -73,33 +86,49 @@ async function viewLimit(
   const now = context.ledger.store.now();
   // A period's counters leave out what is held.
   const parts = meters.filter((each) => each === meter || (calendar && each.key === limit.heldMeterKey));
-  const totals = new Map<string, Big>();
+  const totals = new Map<string, { used: Big; counter: string }>();
   for (const part of parts) {
     for await (const { id, total } of countersOf(context, part, filter, part.calendar?.periodAt(now))) {
       const timeless = counterPrefix(meter) + id.slice(id.indexOf("["));
-      totals.set(timeless, new Big(total).plus(totals.get(timeless) ?? 0));
+      const other = totals.get(timeless);
+      const counter = other && total === "0" ? other.counter : id;
+      totals.set(timeless, { used: new Big(total).plus(other?.used ?? 0), counter });
     }
   }
-  const usage = [...totals]
-    .filter(([, used]) => by === undefined || filter.by !== undefined || used.gt(0))
-    .sort(([, left], [, right]) => right.cmp(left))
-    .slice(0, MOST_COUNTERS)
-    .map(([id, used]) => {
+  const mostUsed = [...totals]
+    .filter(([, { used }]) => by === undefined || filter.by !== undefined || used.gt(0))
+    .sort(([, left], [, right]) => right.used.cmp(left.used))
+    .slice(0, MOST_COUNTERS);
+  const readValue = by === undefined ? undefined : countedValueReader(context, by);
+  const usage = await Promise.all(
+    mostUsed.map(async ([id, { used, counter }], rank) => {
       const { scope, group } = readCounterId(meter, id);
       const [tenant, owner] = scope;
       return {
         ...(tenant && { tenant }),
         ...(owner && { [per]: owner }),
-        ...(group && { by: group.slice(0, 8) }),
+        ...(rank < MOST_NAMED && (await readValue?.(counter, group))),
         used: used.toFixed(),
         ...(!maxFor && { left: used.lt(max) ? new Big(max).minus(used).toFixed() : "0" }),
       };
-    });
+    }),
+  );
+  const { enforce, unenforced } = context.policy;
   const window = windowMs === undefined ? undefined : formatDuration(windowMs);
   const resetsAt = calendar && iso(calendar.nextAfter(now));
   return merge<LimitView>(
     { name, tools, per, max, then, usage },
-    { computed: maxFor && true, when, by, sum, window, period, timeZone, resetsAt },
+    {
+      computed: maxFor && true,
+      when,
+      by,
+      sum,
+      window,
+      period,
+      timeZone,
+      resetsAt,
+      enforce: enforce && !unenforced.includes(name) ? undefined : false,
+    },
   );
 }
 

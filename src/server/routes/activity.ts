@@ -42,7 +42,7 @@ export const activity = [
       timeZone: inputs.report.shape.timeZone.describe("The zone whose days are counted. The default is UTC."),
       step: oneOf(["day", "hour"]).optional().describe("The length of each period. The default is day."),
     }),
-    answer: answers.Document,
+    answer: answers.Activity,
     async handle(call) {
       const { timeZone, step, ...query } = call.query;
       const options = { ...filterFor(call.caller, query), timeZone, step };
@@ -59,7 +59,7 @@ export const activity = [
       ...choice,
       cursor: z
         .string()
-        .regex(/^act_[0-9a-z]{25}$/, "must be the cursor of an earlier page")
+        .regex(/^act_[0-9a-z]{25}(_[0-9]{2})?$/, "must be the cursor of an earlier page")
         .optional()
         .describe("From the page before. Follow it until it is null."),
       limit: params.limit,

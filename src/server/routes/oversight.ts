@@ -5,7 +5,7 @@ import { strictObject } from "../../util/problems.js";
 import { concerns, limitsFor, readByTenant, scopeFor, tenantFor } from "../auth/scope.js";
 import type { Caller } from "../auth/token-store.js";
 import { asReport } from "../large-replies.js";
-import { json, type Reply } from "../problem.js";
+import { badFields, json, type Reply } from "../problem.js";
 import { PEOPLE, route } from "../route.js";
 import { answers, params } from "../schemas.js";
 
@@ -43,6 +43,9 @@ export const oversight = [
     query: inputs.limits,
     answer: answers.Limits,
     async handle({ gate, caller, query }) {
+      // Sensitive values are masked for an auditor, and a count would confirm a guess at one.
+      if (caller.kind === "auditor" && query.by !== undefined)
+        throw badFields([{ path: ["by"], message: "takes an approver or admin token" }], 403, "forbidden");
       const views = await readByTenant(caller, query.tenant, (tenant) => gate.limits({ ...query, tenant }));
       const limits = (views[0] ?? []).map((limit) => ({
         ...limit,
