@@ -1,7 +1,20 @@
 // Usage: npm run bench [-- SUITE…]. Ledgers go in the temporary folder, so set TMPDIR to measure another disk.
 import { cpus } from "node:os";
 
-const QUICK = ["sqlite", "postgres", "start", "cold", "facts", "http", "inbox", "activity", "mcp", "agent", "limits"];
+const QUICK = [
+  "sqlite",
+  "postgres",
+  "start",
+  "cold",
+  "facts",
+  "http",
+  "inbox",
+  "activity",
+  "mcp",
+  "agent",
+  "plans",
+  "limits",
+];
 /** Each of these builds gigabytes of ledger, and runs only when it is named. */
 const LONG = ["scale", "log"];
 

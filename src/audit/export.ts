@@ -17,11 +17,11 @@ export interface ExportFilter extends ActionSelection {
 type Shown = Pick<Action, "args" | "preview" | "context" | "reason" | "detail" | "explanation" | "digest">;
 
 export interface ExportedAction extends Action {
-  /** The latest vote, edit or rejection. An edit or a changed preview voids earlier votes, so all that count saw this. */
+  /** The latest vote, edit, rejection or approval of its plan. An edit or a changed preview voids earlier votes, so all that count saw this. */
   decision?: { type: EventType; by: string | undefined; at: string; shown: Shown };
 }
 
-const DECISIONS: readonly string[] = ["voted", "edited", "rejected"] satisfies EventType[];
+const DECISIONS: readonly string[] = ["voted", "released", "edited", "rejected"] satisfies EventType[];
 
 /** The actions, oldest first and masked. It holds one page at a time, and ends even if the ledger keeps growing. */
 export async function* exportActions(ledger: LedgerReader, filter: ExportFilter): AsyncGenerator<ExportedAction> {

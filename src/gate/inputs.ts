@@ -191,6 +191,7 @@ export const inputs = {
     principal: name.optional(),
     // A webhook whose field is missing must not match every action.
     ref: name.exactOptional(),
+    foldPlans: flag,
     search: z.string().min(1).max(200).optional(),
     order: oneOf(["oldest", "newest", "expiry"]).optional(),
     limit: z.int().min(1).max(1000).optional(),

@@ -279,6 +279,8 @@ export interface Pruned {
 }
 
 export interface ActionFilter {
+  /** Gives only the first matching step of each plan, so that a plan is one entry. `search` and `at` turn it off. */
+  foldPlans?: boolean | undefined;
   status?: Status | readonly Status[] | undefined;
   session?: string | undefined;
   tenant?: string | undefined;

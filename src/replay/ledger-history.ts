@@ -7,9 +7,17 @@ const LATER_EVENTS = ["started", "rejected", "cancelled", "expired", "denied", "
 
 /** Something that happened to an action. `action` is as it stands today. `call` is its place in its session, from 0. */
 export type PastStep = { at: number; action: ActionRecord } & (
-  | { type: "proposed"; proposed: Projection; call: number }
+  | ({ type: "proposed" } & PastProposal)
+  /** A whole plan. `action` is its last step. */
+  | { type: "planned"; steps: PastProposal[] }
   | { type: (typeof LATER_EVENTS)[number] }
 );
+
+export interface PastProposal {
+  action: ActionRecord;
+  proposed: Projection;
+  call: number;
+}
 
 /** Streams the proposals made under these policy names, and what became of them, oldest first. It only reads. */
 export async function* readHistory(
@@ -21,6 +29,8 @@ export async function* readHistory(
   // A ledger that is in use may grow faster than it is replayed.
   let left = await store.countActions({});
   const calls = new Map<string, number>();
+  /** Another commit's events may lie between those of a plan. */
+  const plans = new Map<string, PastProposal[]>();
   for await (const rows of pages((page) => store.events(page))) {
     for (const { event, action } of rows) {
       const { type, at, tenant, session } = event.body;
@@ -31,9 +41,13 @@ export async function* readHistory(
       const proposed = type === "proposed" && rebuild([event]);
       if (!proposed) continue;
 
-      const why = whySkipped(proposed, action, names);
+      const { plan } = action.state;
+      const before = (plan && plans.get(plan.id)) ?? [];
+      if (plan) plans.delete(plan.id);
+      const lacksStep = plan !== undefined && before.length < plan.position;
+      const why = lacksStep ? "A plan is skipped if one of its steps is." : whySkipped(proposed, action, names);
       if (why !== undefined) {
-        tally.skipped += 1;
+        tally.skipped += 1 + before.length;
         warn(why);
         continue;
       }
@@ -41,7 +55,10 @@ export async function* readHistory(
       const call = calls.get(key) ?? 0;
       calls.set(key, call + 1);
       if (call === 0) tally.conversations += 1;
-      yield { type: "proposed", at, action, proposed, call };
+      const steps = [...before, { action, proposed, call }];
+      if (!plan) yield { type: "proposed", at, action, proposed, call };
+      else if (steps.length < plan.size) plans.set(plan.id, steps);
+      else yield { type: "planned", at, action, steps };
     }
   }
 }

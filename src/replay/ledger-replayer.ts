@@ -1,14 +1,16 @@
 import { type ActionRecord, type ActionState, RESULT_LOST, type Repeat } from "../core/action.js";
 import type { Projection } from "../core/events.js";
 import { hasHappened, isHeld, mayHaveHappened } from "../core/lifecycle.js";
+import { isDuplicate, planIdOf } from "../core/plan.js";
 import type { Settlement } from "../gate/index.js";
 import type { Policy } from "../policy/compile.js";
 import { resolveSettings } from "../tools/settings.js";
 import { CountersignError, OutcomeUnknownError, ToolError } from "../util/errors.js";
 import type { Json } from "../util/json.js";
-import type { PastStep } from "./ledger-history.js";
+import type { PastProposal, PastStep } from "./ledger-history.js";
 import { faultOf, permissiveTool, type ToolOutline } from "./outlines.js";
 import type { ScratchGate, ToolStub } from "./scratch-gate.js";
+import { ScratchPlans, verdictOfStep } from "./scratch-plans.js";
 import type { Judge, JudgedCall, ReplayVerdict, Ruling } from "./tally.js";
 
 /** Refusals that no policy causes, and whose causes the ledger does not keep. They stand as they were recorded. */
@@ -20,6 +22,7 @@ const BEYOND_POLICY = [
   "preview_failed",
   "tool_disabled",
   "unknown_tool",
+  "dry_run",
 ];
 
 interface LedgerReplayOptions {
@@ -35,19 +38,24 @@ interface LedgerReplayOptions {
 export function ledgerJudge(scratch: ScratchGate, { module, listed, policies }: LedgerReplayOptions): Judge<PastStep> {
   /** The scratch ids of the actions that a later step will decide or undo. */
   const awaited = new Map<string, string>();
+  const plans = new ScratchPlans(scratch);
   return replay;
 
   async function* replay(step: PastStep): AsyncGenerator<JudgedCall> {
+    if (step.type === "planned") return yield* judgePlan(step.at, step.steps);
     const { id, session, tool } = step.action.state;
     if (step.type !== "proposed" && !awaited.has(id)) return;
     scratch.setClock(step.at);
     const { state, content } = step.type === "proposed" ? step.proposed : step.action;
     // A proposal is judged by the context that it had then, and its claim by the one that was read last.
-    const { context } = content;
-    const outline = { ...outlineFor(state), ...(context && { context: () => context }) };
+    const outline = outlineWithContext({ state, content });
     // The name of a tool that never existed can be any text.
     const isMissing = state.code === "unknown_tool" && faultOf(outline) !== undefined;
-    const removeTool = state.external ? scratch.addExternalTool(outline) : scratch.addTools(isMissing ? [] : [outline]);
+    const removeTool = state.plan
+      ? scratch.addExternalTool(outline, { tenant: state.tenant, session })
+      : state.external
+        ? scratch.addExternalTool(outline)
+        : scratch.addTools(isMissing ? [] : [outline]);
     try {
       if (step.type !== "proposed") return await follow(step);
       const ruling = await judge(step.proposed, step.action);
@@ -57,10 +65,49 @@ export function ledgerJudge(scratch: ScratchGate, { module, listed, policies }: 
     }
   }
 
-  async function judge(proposed: Projection, action: ActionRecord): Promise<Ruling> {
-    const { id, session, tool, principal, callId, confidence, identity, status, code, sensitive } = proposed.state;
+  async function* judgePlan(at: number, steps: PastProposal[]): AsyncGenerator<JudgedCall> {
+    scratch.setClock(at);
+    const proposals = steps.map(({ proposed }) => proposed);
+    const { session, principal, onBehalfOf, callId, plan } = (proposals[0] as Projection).state;
+    const calls = proposals.map((each) => ({
+      tool: each.state.tool,
+      args: argsOf(each),
+      confidence: each.state.confidence,
+    }));
+    const judged = proposals.some(({ state }) => standsAsRecorded(state))
+      ? []
+      : await plans.propose(
+          { session, principal, onBehalfOf, callId, steps: calls, onFailure: plan?.onFailure },
+          proposals.map(outlineWithContext),
+          steps.map(({ action }) => action.content.proposedArgs && argsOf(action)),
+        );
+    const wasRefused = !proposals.some(({ state }) => state.hold);
+    for (const [position, { action, proposed, call }] of steps.entries()) {
+      const { id, tool, tenant } = action.state;
+      const recorded = verdictOfStep(proposed.state);
+      const { ruling = { verdict: recorded }, heldId } = judged[position] ?? {};
+      if (heldId !== undefined && proposed.state.hold && !wasRefused) awaited.set(id, heldId);
+      else if (heldId !== undefined) {
+        // It never ran at the time, so no later event will start it.
+        const removeTool = scratch.addExternalTool(outlineWithContext(proposed), { tenant, session });
+        await start(heldId, action, { status: "executed" }).finally(removeTool);
+      }
+      yield { conversation: session, call, tool, ...ruling, action: id, recorded };
+    }
+  }
+
+  function standsAsRecorded({ tool, status, code, sensitive }: ActionState): boolean {
     const cannotBeReread = status === "invalid" && (sensitive !== undefined || !outlineNamed(tool));
-    if (cannotBeReread || BEYOND_POLICY.includes(code ?? "")) return { verdict: recordedVerdict(proposed.state) };
+    return cannotBeReread || BEYOND_POLICY.includes(code ?? "");
+  }
+
+  function outlineWithContext({ state, content: { context } }: Projection): ToolOutline {
+    return { ...outlineFor(state), ...(context && { context: () => context }) };
+  }
+
+  async function judge(proposed: Projection, action: ActionRecord): Promise<Ruling> {
+    const { id, session, tool, principal, callId, confidence, identity, status } = proposed.state;
+    if (standsAsRecorded(proposed.state)) return { verdict: recordedVerdict(proposed.state) };
 
     const stub = standInFor(action);
     const call = { session, tool, args: argsOf(proposed), principal, callId, confidence };
@@ -101,10 +148,12 @@ export function ledgerJudge(scratch: ScratchGate, { module, listed, policies }: 
     }
   }
 
-  async function start(id: string, action: ActionRecord): Promise<void> {
+  async function start(id: string, action: ActionRecord, ending = settlementOf(action)): Promise<void> {
+    const planId = planIdOf(id);
+    if (planId) await plans.approve(planId);
     if ((await scratch.gate.get(id)).status === "pending")
       await scratch.approve(id, standInFor(action), action.content.proposedArgs && argsOf(action));
-    if (action.state.external) await scratch.work(id, settlementOf(action));
+    if (action.state.external || planId) await scratch.work(id, ending);
     else if (action.state.after) await scratch.start(id, standInFor(action));
   }
 
@@ -128,15 +177,15 @@ export function ledgerJudge(scratch: ScratchGate, { module, listed, policies }: 
     return {
       ...(described ?? permissiveTool(tool)),
       tier: isDeclared ? tier : undefined,
-      hints: { tier, untrusted, repeat: identity && repeatShownBy(state) },
+      hints: { tier, untrusted, repeat: (identity ?? state.plan) && repeatShownBy(state) },
       key: key === undefined ? undefined : () => key,
     };
   }
 }
 
 /** The `repeat` that makes of an admitted action what its code's own did, or would have done by enforcing. */
-function repeatShownBy({ repeats, wouldHave, observed }: ActionState): Repeat {
-  if (wouldHave === "duplicate") return "block";
+function repeatShownBy({ repeats, wouldHave, observed, status, code }: ActionState): Repeat {
+  if (wouldHave === "duplicate" || isDuplicate({ status, code })) return "block";
   return repeats || observed?.repeats ? "ask" : "allow";
 }
 

@@ -1,9 +1,11 @@
+import type { Hold } from "../core/action.js";
 import { isForAnyone } from "../core/approvers.js";
 import type { Outcome } from "../core/outcome.js";
 import { mostVotes, nextVoter } from "../core/stand-ins.js";
 import { type Gate, openGate, type Proposal, type Settlement, servicesOf, storeLocation } from "../gate/index.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { alternativesOf, namedTools } from "../policy/tool-names.js";
+import type { AnyTool } from "../tools/define.js";
 import type { ToolScope } from "../tools/registry.js";
 import type { Json } from "../util/json.js";
 import type { ToolOutline } from "./outlines.js";
@@ -63,9 +65,9 @@ export class ScratchGate {
   }
 
   /** Adds a tool whose allowed calls stay `approved`, until `work` runs them. Returns a function that removes it. */
-  addExternalTool(outline: ToolOutline): () => void {
+  addExternalTool(outline: ToolOutline, scope?: ToolScope): () => void {
     servicesOf(this.gate).tools.noteNames(this.#policyNames);
-    return this.gate.addTools([{ ...outline, external: true, undo: () => undefined }]);
+    return this.gate.addTools([externalStandIn(outline)], scope);
   }
 
   /** Claims an external action and settles it, as its worker did. */
@@ -98,10 +100,8 @@ export class ScratchGate {
     const rule = verdict === "duplicate" || outcome.status === "rejected" ? undefined : outcome.rule;
     const ruling: Ruling = rule === undefined ? { verdict } : { verdict, rule };
     if (outcome.status !== "pending") return { ruling, outcome };
-    const { approvers = [], self } = (await servicesOf(this.gate).ledger.action(outcome.actionId))?.state.hold ?? {};
-    if (!isForAnyone(approvers)) ruling.approvers = approvers;
-    if (self) ruling.self = true;
-    return { ruling, outcome };
+    const held = await servicesOf(this.gate).ledger.action(outcome.actionId);
+    return { ruling: { ...ruling, ...askedOf(held?.state.hold) }, outcome };
   }
 
   /** Votes until a pending action has all that it needs. The first voter edits it, if there are `args`. */
@@ -131,6 +131,16 @@ export class ScratchGate {
   close(): Promise<void> {
     return this.gate.close();
   }
+}
+
+export function externalStandIn(outline: ToolOutline): AnyTool {
+  return { ...outline, external: true, undo: () => undefined };
+}
+
+/** What a ruling says of who may approve a held call. */
+export function askedOf(hold: Hold | undefined): Pick<Ruling, "approvers" | "self"> {
+  const { approvers = [], self } = hold ?? {};
+  return { ...(!isForAnyone(approvers) && { approvers }), ...(self && { self }) };
 }
 
 function verdictWithoutRun({ status, verdict }: Outcome): ReplayVerdict {

@@ -23,11 +23,14 @@ export function allOf(conditions: Condition[], bind: Bind): string {
 /** One pass over an index of the actions, or over the whole table. */
 export interface ActionScan {
   index?: "session" | "status" | "tenant";
-  conditions: Record<"session" | "status" | "tenant" | "tenants" | "tool" | "principal" | "wouldHave", Condition>;
+  conditions: Record<
+    "session" | "status" | "tenant" | "tenants" | "tool" | "principal" | "wouldHave" | "foldPlans",
+    Condition
+  >;
 }
 
 /** One scan for each status, so that each is in order. The indexes leave out `executed` and the default tenant. */
-export function scansOf(selection: ActionSelection): ActionScan[] {
+export function scansOf(selection: ActionSelection, table = "actions"): ActionScan[] {
   const { statuses, tenant, tenants, session, tool, principal, wouldHave } = selection;
   // JSON escapes the quotes inside a string, so no name in the state can pass for this field.
   const fields = wouldHave?.map((each) => `%"wouldHave":"${each}"%`);
@@ -41,12 +44,24 @@ export function scansOf(selection: ActionSelection): ActionScan[] {
       tenants: [`a.tenant IN (${tenants?.map(() => "?")})`, ...(tenants ?? [undefined])],
       tool: ["a.tool = ?", tool],
       principal: ["a.principal = ?", principal],
+      foldPlans: selection.foldPlans ? firstOfItsPlan(selection, table) : ["?", undefined],
       wouldHave: [`(${fields?.map(() => "a.state LIKE ?").join(" OR ")})`, ...(fields ?? [undefined])],
     };
     if (session !== undefined) return { index: "session", conditions };
     if (status !== undefined && status !== "executed") return { index: "status", conditions };
     return { index: tenant === undefined || tenant === "default" ? undefined : "tenant", conditions };
   });
+}
+
+/** A step's id is its plan's, an underscore and two digits, so the index of ids finds the steps before it. */
+function firstOfItsPlan({ statuses = [], tool }: ActionSelection, table: string): Condition {
+  const alike = [
+    statuses.length > 0 && `b.status IN (${statuses.map(() => "?")})`,
+    tool !== undefined && "b.tool = a.tool",
+  ];
+  const earlier = ["b.id > substr(a.id, 1, length(a.id) - 2)", "b.id < a.id", ...alike].filter(Boolean).join(" AND ");
+  const isStep = "substr(a.id, length(a.id) - 2, 1) = '_'";
+  return [`(NOT ${isStep} OR NOT EXISTS (SELECT 1 FROM ${table} b WHERE ${earlier}))`, ...statuses];
 }
 
 /** The columns that a read is sorted by, and their values in the last row of the page before. */

@@ -18,6 +18,8 @@ export interface Page {
 }
 
 export interface ActionSelection {
+  /** Of each plan, only the first step that has one of these statuses and this tool. */
+  foldPlans?: boolean;
   statuses?: readonly Status[];
   tenant?: string;
   /** Any of these. It must not be empty. */

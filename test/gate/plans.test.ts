@@ -318,13 +318,16 @@ test("observe mode runs a plan that would have been held, and a dry run takes no
   expect([(await dry.propose([1])).steps[0].code, dry.paid()]).toEqual(["dry_run", []]);
 });
 
-test("a plan is one notice", async () => {
+test("a plan is one notice, and one entry of a list", async () => {
   const { gate, propose, approve } = await bank();
   const notices = [];
   for (const type of ["held", "decided"]) gate.on(type, (notice) => notices.push(notice));
   const plan = await propose([1, 200, 300, 400]);
-  await gate.propose({ session: "s", ...pay(2), hold: true });
+  const single = await gate.propose({ session: "s", ...pay(2), hold: true });
   await gate.reject(plan.steps[0].actionId, lee);
+  const first = await gate.list({ status: "pending", foldPlans: true, limit: 1 });
+  const rest = await gate.list({ status: "pending", foldPlans: true, cursor: first.cursor });
+  expect([...first.actions, ...rest.actions].map(({ id }) => id)).toEqual([plan.steps[1].actionId, single.actionId]);
   await approve(plan, { skip: [3] });
   await vi.waitFor(() =>
     expect(notices.map(({ type, status, plan }) => [type, status, plan?.position, plan?.size])).toEqual([
@@ -359,4 +362,32 @@ test("a full plan is reserved by each value of a limit's by, against a rival pla
   );
   expect(plans.map(({ status }) => status).sort()).toEqual(["denied", "pending"]);
   expect(plans.map(({ message }) => message.length < 3000)).toEqual([true, true]);
+});
+
+test("stages and grants reach a plan's steps", async () => {
+  const staged = { name: "huge", tool: "pay", when: "args.amount > 400", then: "ask" };
+  const approvers = [{ requester: true }, { role: "finance" }];
+  const policy = { approval: { grants: "1h" }, rules: [ASK_OVER_100, { ...staged, approvers }], limits: [] };
+  const { gate, propose, approve, paid } = await bank({ policy });
+  const { actionId } = await gate.propose({ session: "s", ...pay(101) });
+  await gate.approve(actionId, { ...lee, grant: { for: "1h", uses: 3 } });
+  expect((await propose([102, 103])).status).toBe("executed");
+
+  const plan = await propose([104, 105, 500], { onBehalfOf: "cy" });
+  const finance = { by: "kim", roles: ["finance"] };
+  for (const voter of [finance, { by: "cy" }]) expect((await approve(plan, voter)).status).toBe("pending");
+  expect(paid()).toEqual([101, 102, 103]);
+  expect((await approve(plan, finance)).status).toBe("executed");
+});
+
+test("a plan's next stage is one notice, and so is its expiry", async () => {
+  const rules = [{ ...ASK_OVER_100, approvers: [{ role: "lead" }, { role: "finance" }] }];
+  const { gate, clock, propose, approve } = await bank({ policy: { rules } });
+  const plan = await propose([200, 5, 300, 400]);
+  const notices = [];
+  for (const type of ["held", "expired"]) gate.on(type, (notice) => notices.push([notice.type, notice.plan.id]));
+  await approve(plan, { roles: ["lead"] });
+  clock.advance("25h");
+  expect((await gate.recover()).expired).toBe(4);
+  expect(notices).toEqual(["held", "expired"].map((type) => [type, plan.planId]));
 });

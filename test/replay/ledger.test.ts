@@ -209,3 +209,21 @@ test.each([
   await propose(190);
   expect((await replay()).verdicts).toEqual(["asked", "allowed", "asked", last]);
 });
+
+test("a plan is replayed whole: its skips, edits and repeats as they were, and a denied step denies it", async () => {
+  const { gate, clock, propose, replay } = await project();
+  const plan = (...amounts) =>
+    gate.proposePlan({ session: "s", steps: amounts.map((amount) => ({ tool: "pay", args: { to: "ann", amount } })) });
+  const { planId, steps } = await plan(10, 10, 60, 10, 100);
+  await gate.approve(steps[2].actionId, { by: "lee", args: { to: "ann", amount: 55 } });
+  clock.advance("1h");
+  await gate.approvePlan(planId, { by: "lee", digest: (await gate.getPlan(planId)).digest, skip: [4] });
+  await plan(70, 71);
+  await propose(125);
+
+  const same = await replay();
+  expect(same.verdicts).toEqual(["allowed", "duplicate", "asked", "asked", "asked", "denied", "denied", "asked"]);
+  expect(same.summary.differing).toBe(0);
+  const stricter = await replay({ ...POLICY, rules: [...POLICY.rules, { when: "args.amount == 100", then: "deny" }] });
+  expect(stricter.verdicts).toEqual(["denied", "duplicate", "denied", "denied", "denied", "asked", "asked", "denied"]);
+});

@@ -11,8 +11,9 @@ test("a client proposes a plan, a person sees it as one entry and approves it, a
   const { planId } = await client.proposePlan({ session: "s", title: "Three", steps });
   const waiting = client.waitPlan(planId);
 
+  expect((await ann.get("/v1/counts?foldPlans=true")).body.counts.pending).toBe(1);
   expect((await ann.get("/v1/counts")).body.counts.pending).toBe(3);
-  const { actions } = (await ann.get("/v1/actions?status=pending&limit=1")).body;
+  const { actions } = (await ann.get("/v1/actions?status=pending&order=expiry&foldPlans=true")).body;
   expect(actions).toMatchObject([{ plan: { id: planId, position: 0, size: 3, title: "Three" }, awaitsPlan: true }]);
   expect(JSON.stringify(await client.getPlan(planId, { details: true }))).not.toContain(CARD);
   const shown = (await ann.get(`/v1/plans/${planId}?details=true`)).body;

@@ -46,9 +46,11 @@ export function summaryFromLog(state: ActionState, [first, ...later]: ActionEven
   return summary(state, first.state, verdictOf(first.state), hold?.decision, hold?.decisionMs);
 }
 
-function verdictOf({ status }: Pick<ActionState, "status">): FirstVerdict {
+function verdictOf({ status, verdict }: Pick<ActionState, "status" | "verdict">): FirstVerdict {
   if (status === "invalid" || status === "denied" || status === "previewed") return status;
-  return status === "pending" ? "held" : "allowed";
+  // Only a step of a plan is cancelled as it is proposed, or is pending though the policy allows it.
+  if (status === "cancelled") return "denied";
+  return status === "pending" && verdict?.decision !== "allow" ? "held" : "allowed";
 }
 
 function summary(

@@ -31,7 +31,13 @@ export class Cases {
   /** Takes a `proposed` event, whose verdict no edit has replaced. Gives the case if it is already complete. */
   begin({ actionId, at, state }: ActionEventBody, contentText: string | null): Case | undefined {
     const { tool = "", confidence, status, verdict, hold, undoes } = state;
-    if ((status === "running" || status === "approved") && undoes === undefined)
+    // A step that the policy or a grant allows may still be pending, for the rest of its plan.
+    if (
+      (status === "running" ||
+        status === "approved" ||
+        (hold && (verdict?.decision === "allow" || state.votes?.length))) &&
+      undoes === undefined
+    )
       return { tool, confidence, side: state.votes?.length ? undefined : "above" };
     if (status !== "pending" || !hold) return undefined;
     const side = sideOf(state, JSON.parse(contentText ?? "{}"));

@@ -43,5 +43,8 @@ export function exportColumns(clock: LocalTime): Record<string, (action: Exporte
     undoneBy: ({ undoneBy }) => undoneBy,
     contradiction: ({ contradiction }) => contradiction,
     erased: ({ erased }) => erased,
+    plan: ({ plan }) => plan?.id,
+    planPosition: ({ plan }) => plan?.position,
+    planTitle: ({ plan }) => plan?.title,
   };
 }

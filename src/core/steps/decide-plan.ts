@@ -1,6 +1,7 @@
 // Decisions on a whole plan. Each is the ordinary step on every action that it concerns, in one commit.
 import { CountersignError } from "../../util/errors.js";
 import type { ActionRecord, ActionState } from "../action.js";
+import { stillNeeded } from "../approvers.js";
 import { isHeld } from "../lifecycle.js";
 import { stoppedBy } from "../order.js";
 import { requesterOf } from "../people.js";
@@ -43,18 +44,17 @@ class Steps {
     return this.states.filter(({ status }) => isHeld(status));
   }
 
-  change(state: ActionState, step: Step<ActionRecord>, isQuiet = false): void {
+  change(state: ActionState, step: Step<ActionRecord>, isQuiet = false): ActionState {
     const position = positionOf(state);
-    this.#actions[position] = this.#sequence.run(state, { action: this.#actions[position], isQuiet }, step);
+    const changed = this.#sequence.run(state, { action: this.#actions[position], isQuiet }, step);
+    this.#actions[position] = changed;
+    return changed.state;
   }
 
   /** One notice tells of them all. */
   changeAll(states: ActionState[], step: Step<ActionRecord>): void {
     let isQuiet = false;
-    for (const state of states) {
-      this.change(state, step, isQuiet);
-      isQuiet ||= this.#actions[positionOf(state)]?.state !== state;
-    }
+    for (const state of states) if (this.change(state, step, isQuiet) !== state) isQuiet = true;
   }
 
   decide(): Decided<ActionRecord[]> {
@@ -69,6 +69,11 @@ class Steps {
 
 function positionOf({ plan }: ActionState): number {
   return plan?.position ?? 0;
+}
+
+/** It is 0 once none is open. */
+function openStageOf({ hold, votes = [] }: ActionState): number {
+  return stillNeeded(hold?.approvers ?? [], votes)[0]?.stage ?? 0;
 }
 
 function asksPerson({ hold }: ActionState): boolean {
@@ -109,9 +114,11 @@ export function voteForPlan({ skip, digest, ...ballot }: PlanBallot): Step<Actio
     // The notice of the plan's approval covers its skips.
     const skipsAll = skipped.length === steps.held.length;
     for (const state of skipped) steps.change(state, endHold("rejected", ballot), !skipsAll || state !== skipped[0]);
+    let hasOpenedStage = false;
     requireAny(steps.states.filter(asksPerson), (state) => {
-      if (isSkipped(state)) requireVoter(state, ballot);
-      else steps.change(state, vote({ ...ballot, digest: state.digest, isForPlan: true }));
+      if (isSkipped(state)) return requireVoter(state, ballot);
+      const voted = steps.change(state, vote({ ...ballot, digest: state.digest, isForPlan: true }), hasOpenedStage);
+      hasOpenedStage ||= openStageOf(voted) > openStageOf(state);
     });
 
     const waiting = steps.held.filter(({ awaitsPlan }) => awaitsPlan);

@@ -3,6 +3,7 @@ import { CLOCK_TOLERANCE_MS } from "../../core/clock.js";
 import { isHeld, isLive, STATUSES } from "../../core/lifecycle.js";
 import { isMisdated, settleTimes } from "../../core/steps/lapse.js";
 import type { Context } from "../context.js";
+import { currentSteps } from "../query/plan.js";
 
 /** Resolves once all that is overdue now has been settled. Callers share the work. Gives how many holds it expired. */
 export async function sweep({ jobs }: Context): Promise<number> {
@@ -16,6 +17,9 @@ export async function settleAllOverdue(context: Context): Promise<number> {
   context.ledger.clock.observe(context.ledger.store.now());
   for (let expired = 0; ; ) {
     const overdue = await context.ledger.store.overdue(256);
+    // A plan expires as a whole, with one notice.
+    const plans = new Set(overdue.flatMap(({ state }) => (isHeld(state.status) && state.plan?.id) || []));
+    for (const id of plans) await currentSteps(context, id);
     const settled = await Promise.all(overdue.map((action) => current(context, action)));
     expired += settled.filter(({ state }) => state.status === "expired").length;
     if (settled.every(({ dueAt }, index) => dueAt === overdue[index]?.dueAt)) return expired;

@@ -92,7 +92,21 @@ export async function* everyAction(gate: Pick<Gate, "list">, filter: ActionFilte
 
 async function* rowsOf(
   { ledger }: Context,
-  { status, tenant, tenants, session, tool, principal, order, cursor, at, requester, search, wouldHave }: WideFilter,
+  {
+    status,
+    tenant,
+    tenants,
+    session,
+    tool,
+    principal,
+    order,
+    cursor,
+    at,
+    requester,
+    search,
+    wouldHave,
+    foldPlans,
+  }: WideFilter,
   wanted: number,
 ): AsyncGenerator<Numbered<{ action: ActionRecord }>> {
   const statuses = at === undefined ? status && [status].flat() : undefined;
@@ -107,6 +121,7 @@ async function* rowsOf(
       tool,
       principal,
       wouldHave: at === undefined ? wouldHave && [wouldHave].flat() : undefined,
+      foldPlans: foldPlans && at === undefined && search === undefined,
       order,
       after,
       afterDueAt,

@@ -12,7 +12,8 @@ import { json } from "../problem.js";
 import { ANY_TOKEN, PEOPLE, type RouteCall, route, WITH_REQUESTER } from "../route.js";
 import { answers, nameFilters, params } from "../schemas.js";
 
-const selection = { status: params.statuses, ...nameFilters, wouldHave: params.wouldHave };
+const foldPlans = inputs.list.shape.foldPlans.describe("Takes only the first matching step of each plan.");
+const selection = { status: params.statuses, foldPlans, ...nameFilters, wouldHave: params.wouldHave };
 const { ref, requester, search, order, cursor } = inputs.list.shape;
 
 const WAIT = `must be a number of seconds, from 0 to ${QUOTAS.waitSeconds}`;

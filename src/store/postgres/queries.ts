@@ -84,7 +84,7 @@ export function postgresReads(schema: string, guard: Guard, now: () => Promise<n
       (await select((bind) => `SELECT ${ACTION_COLUMNS} FROM ${schema}.actions a WHERE id = ${bind(id)}`, toAction))[0],
     actions(query) {
       const rows: Sql = (bind) =>
-        scansOf(query)
+        scansOf(query, `${schema}.actions`)
           .map(({ index, conditions }) => {
             const order = actionOrder(query, index ? "a.seq + 0" : "a.seq");
             const isDue: Condition = [query.order === "expiry" ? "a.due_at IS NOT NULL" : "TRUE"];
@@ -122,7 +122,7 @@ export function postgresReads(schema: string, guard: Guard, now: () => Promise<n
       ),
     async countActions(selection) {
       const counts: Sql = (bind) =>
-        scansOf(selection)
+        scansOf(selection, `${schema}.actions`)
           .map(
             ({ conditions }) =>
               `SELECT count(*) FROM ${schema}.actions a WHERE ${allOf(Object.values(conditions), bind)}`,
