@@ -142,6 +142,20 @@ test.each([
   expect((await gate.verify()).ok).toBe(true);
 });
 
+test("a plan runs under a grant that has room for every step, and otherwise uses none of it", async () => {
+  const { gate, grant, effects } = await openShop();
+  const { grant: made } = await grant({ ...MONEY, max: 100 });
+  const plan = (...amounts) =>
+    gate.proposePlan({ session: "s", steps: amounts.map((amount) => ({ tool: "pay", args: { to: "p", amount } })) });
+  expect((await plan(30, 31)).status).toBe("executed");
+  const { status, planId, digest, steps } = await plan(20, 21);
+  expect([status, (await gate.grants())[0].used.sum]).toEqual(["pending", "61"]);
+  await expect(gate.previewGrant(steps[0].actionId, { ...LEE, grant: { for: "1h" } })).rejects.toThrow("its plan");
+  await gate.revoke(made.id, { by: "ada" });
+  expect((await gate.approvePlan(planId, { ...LEE, digest })).status).toBe("executed");
+  expect(effects).toHaveLength(5);
+});
+
 test("a failure gives back its amount and still counts as a use, as with a limit", async () => {
   const execute = ({ amount }) => (amount === 9 ? Promise.reject(new ToolError("Declined.")) : "paid");
   const { gate, grant, statuses } = await openShop({ tool: { execute } });

@@ -133,6 +133,16 @@ test.each([
   await expect(openGate({ policy: { rules: [rule] } })).rejects.toThrow(message);
 });
 
+test("a plan goes through the stages of its steps", async () => {
+  const { gate } = await hold({ rules: [ask([CONFIRM, FINANCE])] });
+  const steps = [1, 2].map((amount) => ({ tool: "pay", args: { to: "b", amount } }));
+  const { planId, digest } = await gate.proposePlan({ session: "s", onBehalfOf: "cy", steps });
+  const vote = (by) => gate.approvePlan(planId, { by, roles: ["finance"], digest });
+  await expect(vote("ann")).rejects.toMatchObject({ code: "out_of_turn" });
+  for (const _ of [1, 2]) expect((await vote("cy")).status).toBe("pending");
+  expect((await vote("ann")).status).toBe("executed");
+});
+
 test("a run's calls are made on behalf of its person", async () => {
   const gate = await openGate({ tools: [recordingTool().tool], policy: { rules: [ask(CONFIRM)] } });
   const model = scriptedModel([{ calls: [{ tool: "pay", args: { to: "a", amount: 1 } }] }, { text: "Paid." }]);

@@ -3,7 +3,7 @@ import { ROUTES } from "../../src/server/routes/index.js";
 import { CARD, openServer } from "./support.js";
 
 const rules = [{ when: "args.amount > 9", then: "ask", approvers: [{ requester: true }, { role: "finance" }] }];
-const OWN_ROUTES = ["listActions", "getAction", "getOutcome", "approve", "reject", "me"];
+const OWN_ROUTES = ["listActions", "getAction", "getOutcome", "approve", "reject", "getPlan", "approvePlan", "rejectPlan", "me"];
 
 async function openShop() {
   const shop = await openServer({ policy: { rules, approval: { self: true } } });

@@ -35,6 +35,7 @@ export function draftGrant(
   if (!grants) throw refused("The policy allows none: it has no approval.grants.");
   if (forMs > grants.longestMs) throw refused(`for: the policy allows at most ${formatDuration(grants.longestMs)}.`);
   if (state.status !== "pending") throw refused(`Action ${state.id} is ${state.status}, so it takes no vote.`);
+  if (state.awaitsPlan) throw refused(`Action ${state.id} is decided with its plan.`);
   requireVoter(state, ballot);
   if (!isApprover(state, ballot)) throw refused("A requester confirms each call by itself.");
   if (state.tier === 4) throw refused(`${state.tool} has tier 4, so it needs a person every time.`);

@@ -143,7 +143,8 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
     if (verdict.decision === "deny") return endAs({ status: "denied", code, verdict }, { detail, explanation });
 
     const { preview, dryRun } = proposing;
-    const granted = judgement.grantable && grantOver(world, proposing, judgement);
+    // A plan that a person decides uses no grant, whose end would otherwise undo their vote.
+    const granted = judgement.grantable && !proposing.awaitsPlan ? grantOver(world, proposing, judgement) : undefined;
     if (preview === undefined && (dryRun || verdict.decision === "ask")) return { value: { kind: "needs_preview" } };
     const { warning, duplicates } = precedent;
     const { observation } = judgement;
