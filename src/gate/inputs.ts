@@ -132,7 +132,7 @@ export const inputs = {
   }),
   grantPreview: strictObject({ by: name, roles, grant }),
   grants: strictObject({ tenant: name.optional(), since: time }),
-  rejection: strictObject({ by: name, roles, note }),
+  rejection: strictObject({ by: name, roles, note, ifDigest: z.string("must be a digest").optional() }),
   cancellation: strictObject({ by: name }),
   wait: strictObject({ timeoutMs, signal, isConnected: callback.optional() }),
   recover: strictObject({ timeoutMs }),

@@ -137,11 +137,13 @@ export interface Rejection {
   /** Who decides. The name and `roles` are taken on trust. */
   by: string;
   roles?: readonly string[] | undefined;
-  /** Kept in the ledger. The model is told a rejection's note. */
+  /** Kept in the ledger. The model is told it. */
   note?: string | undefined;
+  /** Rejects only the version with this digest, and otherwise throws `stale_digest`. */
+  ifDigest?: string | undefined;
 }
 
-export interface Approval extends Rejection {
+export interface Approval extends Omit<Rejection, "ifDigest"> {
   /** The digest of the version that the approver saw. Required once the action has been edited or held again. */
   digest?: string | undefined;
   /** Replaces all the arguments: an object, or JSON text. */

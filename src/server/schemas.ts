@@ -75,6 +75,8 @@ const action = z.object({
     z.object({ by: text, roles: z.array(text), at: text, requester: z.boolean().optional(), grant: maybe }),
   ),
   grants: z.array(text).optional(),
+  voteNotes: z.array(z.object({ by: text, note: text })).optional(),
+  selfApproval: z.boolean().optional(),
   attempts: z.int(),
   claimedBy: maybe,
   settledBy: maybe,
@@ -230,7 +232,11 @@ export const answers = {
   }),
   Report: z.object({ targetErrorRate: z.number(), level: z.number(), tools: z.array(object), activity }),
   Activity: activity,
-  Pauses: z.object({ pauses: z.array(z.object({ by: text, tenant: maybe, tool: maybe, reason: maybe, at: text })) }),
+  Pauses: z.object({
+    pauses: z.array(z.object({ by: text, tenant: maybe, tool: maybe, reason: maybe, at: text })),
+    released: z.int().optional(),
+    stillHeld: z.int().optional(),
+  }),
   Me: z.object({
     handle: text,
     id: text,

@@ -210,6 +210,13 @@ describe.each(DRIVERS)("%s", (name, driver) => {
     expect(effects).toEqual([{ orderId: "A1", amount: 4 }]);
   });
 
+  test("wait: the model hears an approval's note", async () => {
+    const gate = await openGate();
+    const run = driver.say({ tools: refunds(driver).gated(gate, { onHold: "wait" }), calls });
+    await gate.approve((await firstHeld(gate)).id, { ...approver, note: "Just this once" });
+    expect((await run).results[0]).toMatch(/Just this once.*R-1/s);
+  });
+
   test("wait: an aborted run leaves the action held, and it can still run", async () => {
     const gate = await openGate();
     const { gated } = refunds(driver, { execute: (_, { signal }) => signal.throwIfAborted() });

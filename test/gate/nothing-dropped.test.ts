@@ -90,3 +90,18 @@ test("a note goes with the vote that a changed basis voids", async () => {
   const { status, note, voteNotes } = await gate.get(actionId);
   expect([status, note, voteNotes]).toEqual(["pending", undefined, undefined]);
 });
+
+test("a rejection of an action or a plan may name its version, and a plan loses no second note", async () => {
+  const { gate, pay } = await setUp();
+  const action = await pay();
+  const plan = await gate.proposePlan({ session: "s", steps: [{ tool: "pay", args: { to: "bob", amount: 1 } }] });
+  for (const [method, id, ifDigest] of [
+    ["reject", action.actionId, action.digest],
+    ["rejectPlan", plan.planId, plan.digest],
+  ]) {
+    await expect(gate[method](id, { by: "ann", ifDigest: "other" })).rejects.toMatchObject({ code: "stale_digest" });
+    for (const _try of [1, 2])
+      expect(await gate[method](id, { by: "ann", note: "No", ifDigest })).toMatchObject({ status: "rejected" });
+    await expect(gate[method](id, { by: "bob", note: "Fraud" })).rejects.toMatchObject({ code: "not_pending" });
+  }
+});

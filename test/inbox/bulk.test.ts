@@ -81,10 +81,12 @@ test("by keyboard alone, and by touch on a phone, where a batch outlives its dia
     await page.keyboard.press("x");
   }
   await page.sees("2 selected");
+  const sent = postsTo(page, "reject");
   await page.keyboard.press("n");
   await page.getByLabel("Note").pressSequentially("Not due");
   await page.keyboard.press("Control+Enter");
   await page.sees(/^2 rejected$/);
+  expect(sent[0].ifDigest).toBe((await gate.get(ids[0])).digest);
   expect((await gate.list({ status: "rejected" })).actions).toMatchObject(
     ids.slice(0, 2).map((id) => ({ id, note: "Not due", endedBy: "controller" })),
   );

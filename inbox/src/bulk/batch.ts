@@ -75,7 +75,10 @@ async function decideOne(verb: Verb, action: Action, note?: string, handle?: str
   const obstacle = whyOutdated(action, latest) ?? whyLeftOut(verb, latest);
   if (obstacle) return problem(`Not sent. ${obstacle}`);
 
-  const { outcome, after } = await decide(action.id, verb, { digest: action.digest, note });
+  const { outcome, after } = await decide(action.id, verb, {
+    [verb === "approve" ? "digest" : "ifDigest"]: action.digest,
+    note,
+  });
   const mishap = MISHAPS[outcome.status];
   if (mishap) return problem(`${mishap} ${after?.detail ?? ""}`.trim());
   if (outcome.status === "pending" && outcome.code) return problem("It has not run, and is held again. Look at it.");

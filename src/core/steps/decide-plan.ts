@@ -3,6 +3,7 @@ import { CountersignError } from "../../util/errors.js";
 import type { ActionRecord, ActionState } from "../action.js";
 import { stillNeeded } from "../approvers.js";
 import { isHeld } from "../lifecycle.js";
+import { isNewNote } from "../notes.js";
 import { stoppedBy } from "../order.js";
 import { requesterOf } from "../people.js";
 import { hasFallenShort, isSkipped, planDigest, planStatus } from "../plan.js";
@@ -61,6 +62,18 @@ class Steps {
     return this.#sequence.decide(this.#actions);
   }
 
+  requireDigest(digest: string | undefined): void {
+    if (digest === planDigest(this.states)) return;
+    const message = `Plan ${this.id} is not the version that this digest names. Look at it again before you decide.`;
+    throw new CountersignError("stale_digest", message);
+  }
+
+  /** Whether it has been rejected, and no step has this note. */
+  wouldLose(note: string | undefined): boolean {
+    const rejected = this.#actions.filter(({ state }) => state.status === "rejected");
+    return this.held.length === 0 && rejected.length > 0 && rejected.every((step) => isNewNote(step, note));
+  }
+
   notPending(): CountersignError {
     const message = `Plan ${this.id} is ${planStatus(this.states)}, so it is not waiting for a decision.`;
     return new CountersignError("not_pending", message);
@@ -101,10 +114,7 @@ export function voteForPlan({ skip, digest, ...ballot }: PlanBallot): Step<Actio
       if (status === "expired" || (status === "rejected" && isRepeated)) return steps.decide();
       throw steps.notPending();
     }
-    if (digest !== planDigest(steps.states)) {
-      const message = `Plan ${steps.id} is not the version that this digest names. Look at it again before you decide.`;
-      throw new CountersignError("stale_digest", message);
-    }
+    steps.requireDigest(digest);
     const tooLate = steps.states.find((state) => skip.includes(positionOf(state)) && state.awaitsPlan !== true);
     if (tooLate?.hold) {
       const message = `Plan ${steps.id} is already approved, so position ${positionOf(tooLate)} cannot be skipped. Reject the plan to stop what has not started.`;
@@ -140,6 +150,8 @@ export function endPlan(status: "rejected" | "cancelled", ballot: Ballot): Step<
       state.status === "expired" || (state.status === status && state.endedBy !== undefined);
     const last = steps.states.findLast(({ hold }) => hold);
     if (steps.held.length === 0 && !(last && hasEndedSo(last))) throw steps.notPending();
+    if (steps.wouldLose(ballot.note)) throw steps.notPending();
+    if (ballot.ifDigest !== undefined && steps.held.length > 0) steps.requireDigest(ballot.ifDigest);
     steps.changeAll(steps.held, (each) => recordEnd(each, status, ballot));
     return steps.decide();
   };

@@ -13,6 +13,8 @@ export interface Ballot {
   roles: string[];
   /** The digest of the version that the approver saw. */
   digest?: string;
+  /** For a rejection, which otherwise ends every version. */
+  ifDigest?: string;
   note?: string;
   /** It is cast by a vote on the action's whole plan. */
   isForPlan?: boolean;
@@ -73,6 +75,7 @@ export function endHold(status: "rejected" | "cancelled", ballot: Ballot): Step<
     }
     if (!isHeld(state.status)) throw notPending(state);
     if (status === "rejected" && ballot.by !== requesterOf(state)) requireRole(state, ballot);
+    if (ballot.ifDigest !== undefined && ballot.ifDigest !== state.digest) throw staleDigest(state);
     return recordEnd(world, status, ballot);
   });
 }

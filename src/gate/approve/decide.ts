@@ -13,7 +13,7 @@ import { current } from "../maintain/sweep.js";
 import { currentSteps } from "../query/plan.js";
 import { waitFrom } from "../query/wait.js";
 import { toolFor } from "../tools.js";
-import type { Acknowledgement, Approval, Resolution } from "../types.js";
+import type { Acknowledgement, Approval, Rejection, Resolution } from "../types.js";
 import { applyEdit } from "./edit.js";
 import { castWithGrant, type Grant } from "./grants.js";
 
@@ -72,8 +72,8 @@ export async function decline(
   return outcomeOf(ended);
 }
 
-export function ballotOf({ by, roles = [], digest, note, asRequester }: Approval): Ballot {
-  return { by, roles: [...roles], digest, note: note?.toWellFormed(), asRequester };
+export function ballotOf({ by, roles = [], digest, note, asRequester, ifDigest }: Approval & Rejection): Ballot {
+  return { by, roles: [...roles], digest, ifDigest, note: note?.toWellFormed(), asRequester };
 }
 
 export async function resolve(

@@ -75,10 +75,14 @@ export const deciding = [
     path: "/v1/actions/:id/reject",
     summary: "Reject a held action. The model is shown the note.",
     who: [...PEOPLE, "requester"],
-    body: strictObject({ note, digest: digest.optional().describe("Not checked: a rejection ends every version.") }),
+    body: strictObject({
+      note,
+      digest: digest.optional().describe("Not checked: a rejection ends every version."),
+      ifDigest: digest.optional().describe("Rejects only the version that this names."),
+    }),
     answer: answers.Outcome,
     handle: async ({ gate, caller, id, body }) =>
-      json(await gate.reject(id, { note: body.note, by: caller.id, roles: caller.roles })),
+      json(await gate.reject(id, { note: body.note, ifDigest: body.ifDigest, by: caller.id, roles: caller.roles })),
   }),
   route({
     id: "cancel",
