@@ -7,6 +7,7 @@ import "./styles/list.css";
 import "./styles/bulk.css";
 import "./styles/action.css";
 import "./styles/values.css";
+import "./styles/plan.css";
 import "./styles/pages.css";
 import "./styles/charts.css";
 import "./styles/activity.css";

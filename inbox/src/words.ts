@@ -3,7 +3,7 @@ import type { Status } from "../../src/core/lifecycle.js";
 import type { Action } from "../../src/core/views.js";
 import type { LimitView } from "../../src/gate/query/limits.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../src/util/duration.js";
-import { clip } from "../../src/util/text.js";
+import { clip, count } from "../../src/util/text.js";
 
 export type Tone = "plain" | "waiting" | "good" | "bad" | "doubt";
 
@@ -37,6 +37,11 @@ export function titleOf({ preview, tool, args }: Action): string {
   const pairs = Object.entries(args).slice(0, 4);
   const brief = pairs.map(([key, value]) => `${key}: ${clip(JSON.stringify(value), 60)}`).join(", ");
   return `${tool}${brief && ` (${brief}${Object.keys(args).length > pairs.length ? ", …" : ""})`}`;
+}
+
+/** For any of its steps. */
+export function titleOfPlan({ plan }: Action): string {
+  return plan?.title?.trim() || `A plan of ${count(plan?.size ?? 0, "step")}`;
 }
 
 const NUMBER = new Intl.NumberFormat("en", { maximumFractionDigits: 20 });

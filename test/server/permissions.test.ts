@@ -56,6 +56,7 @@ const TABLE = {
   "POST /v1/plans/:id/approve": { statuses: OWN_PEOPLE, body: ({ digest }) => ({ digest }) },
   "POST /v1/plans/:id/reject": { statuses: OWN_PEOPLE },
   "POST /v1/plans/:id/cancel": { statuses: [200, 404, 403, 200, 200, 404, 403, 404] },
+  "POST /v1/plans/:id/rollback": { statuses: [403, 403, 403, 200, 200, 403, 403, 404] },
   "GET /v1/contradictions": { statuses: PEOPLE },
   "GET /v1/counts": { statuses: OPEN },
   "GET /v1/tools": { statuses: OPEN },

@@ -32,6 +32,7 @@ const TABLE = {
   approvePlan: { on: "plan", body: ({ plan }) => ({ digest: plan?.digest }) },
   rejectPlan: { on: "plan" },
   cancelPlan: { on: "plan" },
+  rollbackPlan: { on: "plan" },
   resolve: { on: "unknown", body: () => ({ executed: true }) },
   acknowledge: { on: "contradicted" },
   undo: { on: "executed" },

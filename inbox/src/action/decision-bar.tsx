@@ -7,6 +7,8 @@ import { DraftKey, discardDraft, draftKey, hasDraft } from "../data/drafts.js";
 import { linkTo } from "../data/place.js";
 import { EditDialog } from "../edit/dialog.js";
 import { Text } from "../parts/text.js";
+import { waitsForPlan } from "../plan/entries.js";
+import { linkToPlan } from "../plan/step.js";
 import { STATUS_WORDS } from "../words.js";
 import { ApproveDialog, CancelDialog, type DecisionProps, RejectDialog } from "./dialogs.js";
 import { AcknowledgeDialog, ResolveDialog, SettleDialog } from "./rulings.js";
@@ -91,7 +93,8 @@ export function DecisionBar({ action, lookAgain, next, send }: BarProps): VNode 
     );
   }
 
-  const isMine = choices.some((choice) => ["approve", "resolve", "acknowledge"].includes(choice));
+  const isMine =
+    waitsForPlan(action) || choices.some((choice) => ["approve", "resolve", "acknowledge"].includes(choice));
   const settledTone = action.contradiction ? "doubt" : STATUS_WORDS[action.status][1];
   const tone = lookAgain ? "changed" : isUnderWay(action.status) ? "" : settledTone;
   return (
@@ -120,6 +123,11 @@ export function DecisionBar({ action, lookAgain, next, send }: BarProps): VNode 
         {button("reject", "Reject", "", "r")}
         {button("edit", "Edit", "", "e")}
         {button("approve", "Approve", "primary", "a")}
+        {waitsForPlan(action) && !lookAgain && (
+          <a class="button primary" href={linkToPlan(action)}>
+            Open the plan
+          </a>
+        )}
         {button("resolve", "Resolve", "primary")}
         {button("settle", "Record its result", "")}
         {button("acknowledge", "Acknowledge", "primary")}
@@ -145,5 +153,5 @@ function choicesFor(action: Action): Choice[] {
   if (!isHeld(status) || !may("reject")) return [];
   if (!mayReject(action)) return may("cancel") ? ["cancel"] : [];
   if (status === "approved" || !isVoter(action)) return ["reject"];
-  return whyNoVote(action) ? ["reject", "edit"] : ["reject", "edit", "approve"];
+  return waitsForPlan(action) || whyNoVote(action) ? ["reject", "edit"] : ["reject", "edit", "approve"];
 }

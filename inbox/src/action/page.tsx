@@ -9,6 +9,7 @@ import { reportLateFailure } from "../parts/late-failures.js";
 import { Absent, NotFresh, Notice, StatusBadge } from "../parts/states.js";
 import { Passage, Text } from "../parts/text.js";
 import { Ago, TimeLeft } from "../parts/time.js";
+import { InPlan } from "../plan/step.js";
 import { TIER_WORDS, titleOf } from "../words.js";
 import { Call, ModelsWord, Result } from "./call.js";
 import { decide, MISHAPS } from "./decide.js";
@@ -19,14 +20,14 @@ import { Elsewhere } from "./elsewhere.js";
 import { Approvals, Grounds, Limits } from "./grounds.js";
 import { EarlierInSession, Trail } from "./past.js";
 
-interface ActionPageProps {
+export interface PageProps {
   id: string;
   back: { href: string; label: string };
   /** The link to the next action that waits. */
   next?: string;
 }
 
-export function ActionPage({ id, back, next }: ActionPageProps): VNode {
+export function ActionPage({ id, back, next }: PageProps): VNode {
   const loaded = useLoad<Action>(actionPath(id), { on: ({ actionId }) => actionId === id });
   const { action, newer, older, lookAgain, expect } = useSeenVersion(loaded.data);
   const heading = useRef<HTMLHeadingElement>(null);
@@ -41,19 +42,11 @@ export function ActionPage({ id, back, next }: ActionPageProps): VNode {
     await loaded.reload();
   };
 
-  const backLink = (
-    <a class="back" href={back.href} data-key="Escape">
-      <span class="narrow">
-        <span aria-hidden="true">←</span> {back.label}
-      </span>
-      <span class="roomy">Close</span>
-    </a>
-  );
   if (!action) {
     return (
       <article class="action">
         <div class="action-body">
-          {backLink}
+          <BackLink {...back} />
           <h1 class="unseen">Action</h1>
           <Absent of={loaded} />
         </div>
@@ -63,7 +56,7 @@ export function ActionPage({ id, back, next }: ActionPageProps): VNode {
   return (
     <article class="action">
       <div class={newer ? "action-body outdated" : "action-body"}>
-        {backLink}
+        <BackLink {...back} />
         <header>
           <p class="standing">
             {newer ? <span class="badge plain">Old version</span> : <StatusBadge action={action} />}
@@ -74,23 +67,10 @@ export function ActionPage({ id, back, next }: ActionPageProps): VNode {
             <Passage most={300}>{titleOf(action)}</Passage>
           </h1>
           <p class="quiet">
-            {action.undoes ? <UndoneBy id={id} /> : "Proposed by "}
-            <strong class="proposer">
-              <Text>{action.principal.id}</Text>
-            </strong>
-            {action.undoes ? ", " : " "}
-            <Ago at={action.createdAt} />, in the session{" "}
-            <a href={linkToSession(action)}>
-              <Text>{action.session}</Text>
-            </a>
-            {(seesSeveralTenants() || action.tenant !== "default") && (
-              <>
-                {" "}
-                of the tenant <Text>{action.tenant}</Text>
-              </>
-            )}
+            <Origin action={action} />
           </p>
         </header>
+        <InPlan action={action} />
         <RepeatWarning action={action} />
         {action.contradiction && (
           <Notice tone="doubt">
@@ -120,6 +100,39 @@ export function ActionPage({ id, back, next }: ActionPageProps): VNode {
       <DecisionBar action={action} lookAgain={newer && lookAgain} next={next} send={send} />
       <NotFresh of={loaded} />
     </article>
+  );
+}
+
+export function BackLink({ href, label }: PageProps["back"]): VNode {
+  return (
+    <a class="back" href={href} data-key="Escape">
+      <span class="narrow">
+        <span aria-hidden="true">←</span> {label}
+      </span>
+      <span class="roomy">Close</span>
+    </a>
+  );
+}
+
+export function Origin({ action }: { action: Action }): VNode {
+  return (
+    <>
+      {action.undoes ? <UndoneBy id={action.id} /> : "Proposed by "}
+      <strong class="proposer">
+        <Text>{action.principal.id}</Text>
+      </strong>
+      {action.undoes ? ", " : " "}
+      <Ago at={action.createdAt} />, in the session{" "}
+      <a href={linkToSession(action)}>
+        <Text>{action.session}</Text>
+      </a>
+      {(seesSeveralTenants() || action.tenant !== "default") && (
+        <>
+          {" "}
+          of the tenant <Text>{action.tenant}</Text>
+        </>
+      )}
+    </>
   );
 }
 

@@ -52,6 +52,7 @@ const EVENT_WORDS: Record<LedgerEvent["type"], string> = {
   voted: "Approved",
   granted: "Grant made",
   revoked: "Grant revoked",
+  released: "Its plan was approved",
   edited: "Edited",
   reopened: "Held again",
   rejected: "Rejected",

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { planIdOf } from "../../../src/core/plan.js";
 import type { Action, LedgerEvent } from "../../../src/core/views.js";
 import { ActionPage } from "../action/page.js";
 import { BulkBar } from "../bulk/bar.js";
@@ -9,6 +10,8 @@ import { useSelection } from "../bulk/selection.js";
 import { may, type Query } from "../data/api.js";
 import { linkTo, type Place } from "../data/place.js";
 import { Absent, Empty, NotFresh, useTitle } from "../parts/states.js";
+import { foldPlans, isPlanId } from "../plan/entries.js";
+import { PlanPage } from "../plan/page.js";
 import { Contradictions } from "./contradictions.js";
 import { Filters } from "./filters.js";
 import type { Listing } from "./listings.js";
@@ -27,18 +30,29 @@ interface Source {
 
 /** A list of actions, and beside it the one that is open. */
 export function ListPage({ listing, here, source }: { listing: Listing; here: Place; source?: Source }): VNode {
-  const { section, id: openId, query } = here;
+  const { section, id: pageId, query } = here;
+  const isQueue = listing.status === "pending";
   const { search, tool, principal, session, tenant, status } = query;
   const filter = { search: search?.trim(), tool, principal, session, tenant, status: listing.status ?? status };
   const listed = useRef<Row<Action>[]>([]);
+  // A step's page belongs to its plan's row, where the list has one.
+  const planId = planIdOf(pageId ?? "");
+  const openId = listed.current.some(({ item }) => item.id === planId) ? planId : pageId;
   const on = (event: LedgerEvent): boolean =>
     !source || source.on(event) || listed.current.some(({ item }) => item.id === event.actionId);
-  const pages = usePages(source?.filter ?? { ...filter, order: listing.order }, on, source?.route);
+  const pages = usePages(
+    source?.filter ?? { ...filter, order: listing.order, foldPlans: isQueue ? "true" : undefined },
+    on,
+    source?.route,
+  );
   const { rows, waiting, catchUp, pointer } = useSteadyRows(pages, listing, openId);
   listed.current = rows;
   useTitle(listing.title);
-  const selection = useSelection(pages.path, rows);
-  const isSelectable = listing.status === "pending" && may("approve");
+  const selection = useSelection(
+    pages.path,
+    rows.filter(({ item }) => !isPlanId(item.id)),
+  );
+  const isSelectable = isQueue && may("approve");
   const [bulk, setBulk] = useState<Verb | "results">();
   const closeBulk = (): void => setBulk(undefined);
 
@@ -78,6 +92,7 @@ export function ListPage({ listing, here, source }: { listing: Listing; here: Pl
     lastOpen.current = openId;
   }, [openId]);
 
+  const OpenPage = isPlanId(pageId ?? "") ? PlanPage : ActionPage;
   return (
     <div class={openId ? "panes split" : "panes"}>
       <section ref={list} class="list" aria-label={listing.title} {...pointer}>
@@ -129,11 +144,11 @@ export function ListPage({ listing, here, source }: { listing: Listing; here: Pl
       ) : (
         bulk && <BulkDialog verb={bulk} selection={selection} onSent={() => setBulk("results")} onClose={closeBulk} />
       )}
-      {openId && (
-        <ActionPage
-          key={openId}
-          id={openId}
-          back={{ href: linkOf(), label: listing.title }}
+      {pageId && (
+        <OpenPage
+          key={pageId}
+          id={pageId}
+          back={pageId === openId ? { href: linkOf(), label: listing.title } : { href: linkOf(openId), label: "Plan" }}
           next={following && linkOf(following.item.id)}
         />
       )}
@@ -167,11 +182,12 @@ interface SteadyRows {
 }
 
 /** The list holds still under a mouse, and always where a finger, which cannot be seen coming, is the pointer. */
-function useSteadyRows({ path, data }: Pages, { order }: Listing, openId: string | undefined): SteadyRows {
+function useSteadyRows({ path, data }: Pages, { order, status }: Listing, openId: string | undefined): SteadyRows {
   const [isStill, setStill] = useState(() => matchMedia("(pointer: coarse)").matches);
   const [, redraw] = useState({});
   const shown = useRef({ path, rows: [] as Row<Action>[] });
-  const latest = data?.actions ?? [];
+  const actions = data?.actions ?? [];
+  const latest = status === "pending" ? foldPlans(actions) : actions;
   const before = shown.current.path === path ? shown.current.rows : [];
   const circumstances = { isStill, openId, growsAtTop: order === "newest", hasMore: Boolean(data?.cursor) };
   const rows = steadyRows(before, latest, circumstances).slice(0, 4 * PAGE_SIZE);

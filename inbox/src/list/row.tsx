@@ -2,14 +2,15 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { describeApprovers, isForAnyone, stillNeeded } from "../../../src/core/approvers.js";
 import type { Action } from "../../../src/core/views.js";
-import { clip } from "../../../src/util/text.js";
+import { clip, count } from "../../../src/util/text.js";
 import { isMe } from "../action/standing.js";
 import type { Selection } from "../bulk/selection.js";
 import { seesSeveralTenants } from "../data/api.js";
 import { StatusBadge } from "../parts/states.js";
 import { Code, Text } from "../parts/text.js";
 import { Ago, TimeLeft } from "../parts/time.js";
-import { titleOf } from "../words.js";
+import { isPlanId } from "../plan/entries.js";
+import { titleOf, titleOfPlan } from "../words.js";
 import type { Listing } from "./listings.js";
 import type { Row } from "./steady.js";
 
@@ -31,12 +32,14 @@ export function ActionRow({ row, listing, href, isOpen, shortcut, selection }: R
   useLayoutEffect(() => {
     if (isOpen) link.current?.scrollIntoView({ block: "nearest" });
   }, [isOpen]);
-  const { tool, principal, session, tenant, expiresAt, createdAt } = action;
+  const isPlan = isPlanId(action.id);
+  const { plan, tool, principal, session, tenant, expiresAt, createdAt } = action;
   const isQueue = listing.status === "pending";
   const showsTenant = seesSeveralTenants() && tenant !== "default";
   return (
     <li>
-      {selection && (
+      {selection && isPlan && <span class="tick" />}
+      {selection && !isPlan && (
         <label class="choice tick">
           <input
             type="checkbox"
@@ -56,7 +59,8 @@ export function ActionRow({ row, listing, href, isOpen, shortcut, selection }: R
         data-key={shortcut}
       >
         <span class="row-title">
-          <Text most={200}>{titleOf(action)}</Text>
+          {isPlan && <span class="badge plain">Plan</span>}
+          <Text most={200}>{isPlan ? titleOfPlan(action) : titleOf(action)}</Text>
         </span>
         <span class="row-time">
           {isGone && listing.status ? (
@@ -68,7 +72,9 @@ export function ActionRow({ row, listing, href, isOpen, shortcut, selection }: R
           )}
         </span>
         <span class="row-origin">
-          <Code>{tool}</Code> · <Text>{action.undoes ? `for ${principal.id}` : principal.id}</Text>
+          {isPlan ? count(plan?.size ?? 0, "step") : <Code>{tool}</Code>}
+          {plan && !isPlan && `, step ${plan.position + 1} of ${plan.size}`} ·{" "}
+          <Text>{action.undoes ? `for ${principal.id}` : principal.id}</Text>
           <span class="roomy">
             {" · "}
             <Text>{showsTenant ? `${tenant} / ${session}` : session}</Text>
@@ -83,8 +89,10 @@ export function ActionRow({ row, listing, href, isOpen, shortcut, selection }: R
   );
 }
 
-function describeVotes({ approvers = [], votes, repeats }: Action): string {
+function describeVotes({ id, approvers = [], votes, repeats }: Action): string {
   if (votes.some(({ by }) => isMe(by))) return "You approved";
+  // The other steps may need other people.
+  if (isPlanId(id)) return "";
   if (repeats) return "Repeat";
   const needed = stillNeeded(approvers, votes);
   if (votes.length === 0 && isForAnyone(needed)) return "";

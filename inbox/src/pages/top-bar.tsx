@@ -32,7 +32,9 @@ const PARENTS = new Map([
 
 /** Its height never changes, so that nothing it has to say moves the page under a pointer. */
 export function TopBar({ me, section }: { me: Me; section: string }): VNode {
-  const { data } = useLoad<{ counts: Record<string, number> }>(`v1/counts?status=${STATUSES.filter(needsPerson)}`);
+  const { data } = useLoad<{ counts: Record<string, number> }>(
+    `v1/counts?status=${STATUSES.filter(needsPerson)}&foldPlans=true`,
+  );
   const contradicted = useContradicted();
   const isOffline = offline.value;
   const [isAccountOpen, setAccountOpen] = useState(false);
@@ -79,6 +81,7 @@ const KEYS: [keys: string[], does: string][] = [
   [["A", "E", "R"], "Start to approve, edit or reject"],
   [["X", "*"], "Select the open action, or all on the page"],
   [["B", "N"], "Start to approve or reject those selected"],
+  [["↑", "↓", "Space"], "Move between a plan's ticks, and change one"],
   [["Ctrl+Enter"], "Confirm a dialog (⌘ works too)"],
   [["/"], 'Search for words, or for an exact "ORD-104"'],
   [["Esc"], "Close, and keep what you typed"],

@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { awaitsWorker } from "../../../src/core/lifecycle.js";
+import { isDuplicate } from "../../../src/core/plan.js";
 import type { Action } from "../../../src/core/views.js";
 import { messageOf } from "../../../src/util/errors.js";
 import { codeOf } from "../data/api.js";
@@ -10,6 +11,7 @@ import { Text } from "./text.js";
 
 export function StatusBadge({ action }: { action: Action }): VNode {
   const [label, tone] = STATUS_WORDS[action.status];
+  if (isDuplicate(action)) return <span class="badge plain">Already done</span>;
   // The policy may have allowed it, with nobody's approval.
   return <span class={`badge ${tone}`}>{awaitsWorker(action) ? "Unclaimed" : label}</span>;
 }

@@ -56,7 +56,7 @@ export function matcherFor(search: string): (action: Action) => boolean {
   return (action) => {
     const { id, ref, callId, tool, status, tenant, session, principal, args, preview, reason, note, result } = action;
     const people = [action.votes.map(({ by }) => by), action.endedBy, action.claimedBy, action.settledBy];
-    const names = [ref, callId, tool, status, tenant, session, principal.id, people];
+    const names = [ref, callId, tool, status, tenant, session, principal.id, people, action.plan?.title];
     // A row with no preview shows the arguments as JSON, escapes and all.
     const parts = [names, args, JSON.stringify(args), preview?.summary, reason, note, result];
     const text = fold(linesOf(parts).join("\n"));

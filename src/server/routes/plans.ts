@@ -121,4 +121,15 @@ export const plans = [
     answer: answers.Plan,
     handle: async ({ gate, caller, id }) => json(await gate.cancelPlan(id, { by: caller.id })),
   }),
+  route({
+    id: "rollbackPlan",
+    method: "POST",
+    path: "/v1/plans/:id/rollback",
+    summary: "Cancel every step that has not started, and undo those that ran, the last first.",
+    who: ["admin"],
+    body: strictObject({ dryRun: inputs.undo.shape.dryRun.describe("Only say what would be undone.") }),
+    answer: answers.Document,
+    handle: async ({ gate, caller, id, body }) =>
+      json(await gate.rollback({ plan: id, dryRun: body.dryRun || undefined, by: caller.id })),
+  }),
 ];

@@ -1,0 +1,178 @@
+import type { VNode } from "preact";
+import { describeApprovers } from "../../../src/core/approvers.js";
+import { isHeld } from "../../../src/core/lifecycle.js";
+import type { Action } from "../../../src/core/views.js";
+import type { Rollback } from "../../../src/gate/types.js";
+import { messageOf } from "../../../src/util/errors.js";
+import { count } from "../../../src/util/text.js";
+import { PausedNotice, TenantOf } from "../action/dialogs.js";
+import { post } from "../data/api.js";
+import { useDraft } from "../data/drafts.js";
+import { announce } from "../data/live.js";
+import { useLoad } from "../data/load.js";
+import { Dialog, NoteField } from "../parts/dialog.js";
+import { Passage, Text } from "../parts/text.js";
+import { titleOf, titleOfPlan } from "../words.js";
+import { waitsForPlan } from "./entries.js";
+import type { Marks } from "./marks.js";
+import { awaitsApproval, neededAfterMyPlanVote, type Plan, planPath, positionOf } from "./standing.js";
+import { Totals } from "./summary.js";
+
+export interface PlanDialogProps {
+  plan: Plan;
+  /** The waiting steps that are ticked. */
+  kept: Action[];
+  marks: Marks;
+  obstacle?: string;
+  send(route: "approve" | "reject", body: { digest?: string; skip?: number[]; note?: string }): Promise<void>;
+  onClose(): void;
+}
+
+function Subject({ plan: { actions } }: { plan: Plan }): VNode {
+  const first = actions[0] as Action;
+  return (
+    <p class="subject">
+      <Passage most={300}>{titleOfPlan(first)}</Passage>
+      <span class="hint">
+        <TenantOf action={first} before="Tenant " />
+      </span>
+    </p>
+  );
+}
+
+function StepList({ title, steps, marks }: { title: string; steps: Action[]; marks?: Marks }): VNode | null {
+  if (steps.length === 0) return null;
+  return (
+    <section>
+      <h3>
+        {title} ({steps.length})
+      </h3>
+      <ul class="batch">
+        {steps.map((step) => (
+          <li key={step.id}>
+            {positionOf(step) + 1}. <Text most={200}>{titleOf(step)}</Text>
+            <span class="hint">
+              <Text most={400}>{marks?.ofStep.get(step.id)?.join(". ") ?? ""}</Text>
+            </span>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+export function ApprovePlanDialog({ plan, kept, marks, send, ...rest }: PlanDialogProps): VNode {
+  const [note, setNote] = useDraft("note", "");
+  const leftOut = plan.actions.filter((step) => waitsForPlan(step) && !kept.includes(step));
+  const needed = neededAfterMyPlanVote(kept);
+  const irreversible = kept.filter(({ tier }) => tier === 4).length;
+  const steps = count(kept.length, "step");
+  const run = (): Promise<void> =>
+    send("approve", { digest: plan.digest, skip: leftOut.map(positionOf), note: note.trim() || undefined });
+  return (
+    <Dialog
+      title="Approve this plan?"
+      confirm={{ label: needed.length > 0 ? "Add my approval" : `Approve and run ${steps}`, run }}
+      isWide
+      {...rest}
+    >
+      <Subject plan={plan} />
+      <Totals counted={kept} plan={plan} />
+      <p>
+        <Text>
+          {needed.length > 0
+            ? `After yours, it still needs ${describeApprovers(needed)}. No step runs before then.`
+            : "Yours is the last approval that it needs, so it will run."}
+        </Text>{" "}
+        {irreversible > 0 && <strong>{irreversible === 1 ? "1 is" : `${irreversible} are`} irreversible.</strong>}
+      </p>
+      <PausedNotice actions={kept} />
+      <StepList title="Ticked, and standing out" steps={kept.filter(({ id }) => marks.ofStep.has(id))} marks={marks} />
+      <StepList title="Left out for good" steps={leftOut} />
+      <NoteField label="Note" hint="The model is shown it." value={note} onInput={setNote} />
+    </Dialog>
+  );
+}
+
+export function RejectPlanDialog({ plan, send, obstacle, onClose }: PlanDialogProps): VNode {
+  const [note, setNote] = useDraft("note", "");
+  const run = (): Promise<void> => send("reject", { note: note.trim() || undefined });
+  const isWaiting = awaitsApproval(plan);
+  return (
+    <Dialog
+      title={isWaiting ? "Reject this plan?" : "Stop this plan?"}
+      confirm={{ label: isWaiting ? "Reject the plan" : "Stop the plan", isDangerous: true, run }}
+      obstacle={obstacle}
+      onClose={onClose}
+    >
+      <Subject plan={plan} />
+      <p>
+        {isWaiting
+          ? "None of its steps will run, ticked or not."
+          : "Every step that has not started is rejected. What has run stays in effect."}
+      </p>
+      <NoteField
+        label="Note"
+        hint="The model is shown it. Say why, or what to do instead."
+        isFirst
+        value={note}
+        onInput={setNote}
+      />
+    </Dialog>
+  );
+}
+
+/** A dry run says how far it would get. */
+export function RollbackDialog({ plan, onClose }: PlanDialogProps): VNode {
+  const path = planPath(plan.planId, "/rollback");
+  const { data, error } = useLoad(path, {
+    on: ({ planId, type }) => planId === plan.planId || type === "paused" || type === "resumed",
+    read: () => post<Rollback>(path, { dryRun: true }),
+  });
+  const describeStop = ({ stoppedAt }: Rollback): string => {
+    const position = plan.actions.findIndex(({ id }) => id === stoppedAt?.actionId);
+    const why = stoppedAt?.message?.replace(`Action ${stoppedAt.actionId}`, "It") ?? "";
+    return position === -1 ? why : `It stops at step ${position + 1}. ${why}`;
+  };
+  const stop = data?.steps.findIndex(({ status }) => status !== "would_undo") ?? -1;
+  const reached = data?.steps.slice(0, stop === -1 ? undefined : stop) ?? [];
+  const undoable = plan.actions.filter(({ id }) => reached.some(({ actionId }) => actionId === id));
+
+  async function run(): Promise<void> {
+    const rollback = await post<Rollback>(path);
+    if (!rollback.ok) throw new Error(`Not all of it was undone. ${describeStop(rollback)}`);
+    if (rollback.steps.some(({ status }) => status === "would_undo"))
+      throw new Error("The policy only previews writes, so nothing was undone.");
+    announce();
+    onClose();
+  }
+
+  const refusal = error
+    ? messageOf(error)
+    : data && undoable.length === 0 && `Nothing can be undone. ${describeStop(data)}`;
+  return (
+    <Dialog
+      title="Roll this plan back?"
+      confirm={data && { label: `Undo ${count(undoable.length, "step")}`, isDangerous: true, run }}
+      obstacle={refusal || undefined}
+      onClose={onClose}
+    >
+      <Subject plan={plan} />
+      {!data && !error && <p role="status">Checking what can be undone…</p>}
+      {data && undoable.length > 0 && (
+        <>
+          <Totals counted={undoable} plan={plan} />
+          <p>
+            Their inverses run now, the last step first.{" "}
+            {plan.actions.some(({ status }) => isHeld(status)) && "Steps that have not started are cancelled. "}
+            {!data.ok && (
+              <strong>
+                <Text>{describeStop(data)}</Text>
+              </strong>
+            )}
+          </p>
+        </>
+      )}
+    </Dialog>
+  );
+}
