@@ -64,6 +64,10 @@ export const STATUSES: Table<Outcome["status"]> = {
       "An outcome only: the same call has executed before, and was not run again. It has the first one's id and result.",
     mend: "To mean a second one, send a new `requestKey` or set the tool's `repeat`. A tool's `key` allows no second.",
   },
+  partial: {
+    cause: "An outcome of `propose_plan` only: some steps ran, and others were skipped, failed or were cancelled.",
+    mend: "Give the model the message, which says which. `plan.steps` has each step's outcome.",
+  },
 };
 
 export const OUTCOME_CODES: Table<OutcomeCode, Outcome["status"]> = {
@@ -96,7 +100,7 @@ export const OUTCOME_CODES: Table<OutcomeCode, Outcome["status"]> = {
   tool_disabled: {
     with: ["denied"],
     cause:
-      "Its schema does not compile, its `sensitive` or `paths` names a field that the schema rules out, or a name in the policy is a near miss of its own.",
+      "Its schema does not compile, its `sensitive` or `paths` names a field that the schema rules out, a name in the policy is a near miss of its own, or it cannot be a step of a plan.",
     mend: "Run `countersign check`, and correct what it names. If two similar names are both right, list both under `tools`.",
   },
   rule: {

@@ -3,13 +3,15 @@ import { isLive, STATUSES } from "../core/lifecycle.js";
 import { completePrincipal } from "../core/principal.js";
 import type { Action } from "../core/views.js";
 import { everyAction, type Gate, isLocalGate, servicesOf } from "../gate/index.js";
-import type { Declarations } from "../tools/declarations.js";
+import { type Declarations, declarePlanTool } from "../tools/declarations.js";
 import { checkTool, type Tool as GateTool } from "../tools/define.js";
+import { PLAN_DESCRIPTION, PLAN_TOOL } from "../tools/plan-tool.js";
 import { CountersignError, messageOf } from "../util/errors.js";
 import { ownValue } from "../util/json.js";
 import { parseInput } from "../util/problems.js";
 import { didYouMean } from "../util/text.js";
 import { type AllOptions, allOptions, type GateOrClient, toolsAndSettings } from "./options.js";
+import { PlanSteps, type StepTool } from "./plan-steps.js";
 import { type Caller, ToolProxy } from "./tool-proxy.js";
 import { cannotWrap, type FrameworkTool, ToolRunner } from "./tool-runner.js";
 import { definitionOf, type Owner, WrappedTools } from "./wrapped-tools.js";
@@ -46,7 +48,12 @@ export function connect<Tool, Native, Tools>(
   if (settings && tools === undefined) throw misuse("settings are for wrapped tools, so they need tools.");
   const declared = (declarations: Declaration[], caller: Caller): Tools =>
     framework.collect(
-      declarations.map((each) => [each.name, framework.declare(each, new ToolProxy(gate, each.name, caller, onHold))]),
+      declarations.map((each) => {
+        const proxy = new ToolProxy<Native>(gate, each.name, caller, onHold);
+        // A real tool may have the name.
+        if (each.name === PLAN_TOOL && each.description === PLAN_DESCRIPTION) proxy.plan = {};
+        return [each.name, framework.declare(each, proxy)];
+      }),
     );
 
   if (!isLocalGate(gate)) {
@@ -83,6 +90,7 @@ function wrapAll<Tool, Native, Tools>(
   const { session, principal } = caller;
   const owner = { session, principal, tenant: principal.tenant };
   const proxies: ToolProxy<Native>[] = [];
+  const steps = new Map<string, StepTool<Native>>();
   const wrapped = entries.map(([name, original]): [string, Tool] => {
     const tool = framework.read(name, original);
     // Another tool has the short name as its full name.
@@ -98,10 +106,16 @@ function wrapAll<Tool, Native, Tools>(
       settings: own,
     });
     if (standalone) proxies.push(proxy);
+    steps.set(name, { tool, settings: own });
     const replacement = framework.wrap(original, proxy);
     gated.add(replacement as object);
     return [name, replacement];
   });
+  if (servicesOf(gate).policy.approval.plans && steps.size > 0 && !steps.has(PLAN_TOOL)) {
+    const proxy = new ToolProxy<Native>(gate, PLAN_TOOL, caller, onHold);
+    proxy.plan = { steps: new PlanSteps(WrappedTools.of(gate), owner, steps) };
+    wrapped.push([PLAN_TOOL, framework.declare(declarePlanTool("anthropic"), proxy)]);
+  }
   if (proxies.length > 0) void adoptLeftovers(gate, owner, proxies);
   return framework.collect(wrapped);
 }

@@ -1,6 +1,8 @@
 import type { GateServices, Proposal } from "../gate/index.js";
 import type { Tool } from "../tools/define.js";
 
+export const OWN_APPROVAL = "The tool's own needsApproval asks for a person.";
+
 /**
  * Why a person must see this call of a tool in a namespace, if the policy or the ledger knows the tool without it.
  * A short name does not say which namespace was meant, so it never answers for the call. It only holds it.

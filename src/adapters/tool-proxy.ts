@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { RESULT_LOST } from "../core/action.js";
 import { awaitsWorker, isHeld, isLive, isRunning, STATUSES } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
+import { stepId } from "../core/plan.js";
 import { completePrincipal } from "../core/principal.js";
 import type { Action } from "../core/views.js";
 import { emitWarning, everyAction, isLocalGate, servicesOf } from "../gate/index.js";
@@ -10,8 +11,9 @@ import { SECOND } from "../util/duration.js";
 import { messageOf } from "../util/errors.js";
 import { noteCache } from "./notes.js";
 import type { GateOrClient, GateToolsOptions, OnHold, WrapSettings } from "./options.js";
+import { ALWAYS_HELD, type PlanSteps } from "./plan-steps.js";
 import { type GateAnswer, hasExecuted } from "./report.js";
-import { holdForShortName } from "./short-name.js";
+import { holdForShortName, OWN_APPROVAL } from "./short-name.js";
 import { type FrameworkTool, ToolRunner } from "./tool-runner.js";
 import type { BoundTool, Owner, WrappedTools } from "./wrapped-tools.js";
 
@@ -47,6 +49,8 @@ interface WrappedToolInfo<Native> {
 /** Sends one tool's calls through the gate, for one session. */
 export class ToolProxy<Native> {
   readonly onHold: OnHold;
+  /** Present on the proxy of `propose_plan`. It has `steps` where those are wrapped tools, and not the gate's own. */
+  plan: { steps?: PlanSteps<Native> } | undefined;
   readonly #gate: GateOrClient;
   readonly #name: string;
   readonly #caller: Caller;
@@ -104,8 +108,15 @@ export class ToolProxy<Native> {
       // A tool of the gate's own may be declared under another name than the ledger's.
       const isThisTool = (tool: string): boolean => normalizedName(tool) === normalizedName(this.#name);
       const ids: string[] = [];
-      for await (const { id, tool, callId } of everyAction(this.#gate, filter)) {
-        if (callId && isRejected(callId) && isThisTool(tool)) ids.push(id);
+      const plans = new Set<string>();
+      for await (const { id, tool, callId, plan } of everyAction(this.#gate, filter)) {
+        if (plan) plans.add(plan.id);
+        else if (callId && isRejected(callId) && isThisTool(tool)) ids.push(id);
+      }
+      for (const id of this.plan ? plans : []) {
+        // The first step has the call's id, and may itself have ended.
+        const { callId } = await this.#gate.get(stepId(id, 0));
+        if (callId && isRejected(callId)) ids.push(id);
       }
       return ids;
     });
@@ -136,6 +147,8 @@ export class ToolProxy<Native> {
       // An accepted action may last for days, and needs its tool again only to reconcile.
       const needsTool = outcome.status === "accepted" ? bound?.definition.reconcile : isLive(outcome.status);
       if (bound && !needsTool) this.#own?.wrapped.release(outcome.actionId, bound);
+      if (this.plan)
+        return { outcome: (await this.plan.steps?.forModel(outcome, call.args)) ?? outcome, isPlain: false };
       return this.#answer(outcome, bound?.runner);
     });
   }
@@ -171,14 +184,16 @@ export class ToolProxy<Native> {
     const { tool, wrapped } = this.#own ?? {};
     const own = wrapped && bound && { services: wrapped.services, definition: bound.definition };
     const reasons = [
-      call.needsPerson && "The tool's own needsApproval asks for a person.",
+      call.needsPerson && OWN_APPROVAL,
       call.hold,
+      this.plan && ALWAYS_HELD,
       own && tool?.shortName && (await holdForShortName(own.services, proposal, own.definition, tool.shortName)),
     ];
     const hold = reasons.filter(Boolean).join(" ");
     // Without `resumed`, a call whose action ended long ago would be a new action, and its outcome would be lost.
     const resumed = call.isResumed || undefined;
     const whole = { ...proposal, resumed, ...this.#presence(call.signal), ...more, ...(hold && { hold }) };
+    if (this.plan?.steps) return this.plan.steps.propose(whole, call.native);
     return own ? own.services.proposeWithTool(whole, own.definition) : this.#gate.propose(whole);
   }
 

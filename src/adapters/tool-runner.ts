@@ -7,6 +7,7 @@ import type { JsonSchema, Tool, ToolContext } from "../tools/define.js";
 import { throwIfFailure } from "../tools/results/returned-failure.js";
 import type { ToolSettings } from "../tools/settings.js";
 import { CountersignError, messageOf, OutcomeUnknownError, ToolError } from "../util/errors.js";
+import type { Json, JsonObject } from "../util/json.js";
 import type { WrapSettings } from "./options.js";
 
 /** What the gate needs of a framework's own tool. `Native` is what that framework passes beside the arguments. */
@@ -24,6 +25,17 @@ export interface FrameworkTool<Native> {
   run(value: unknown, native: Native | undefined, signal: AbortSignal): Promise<unknown>;
   /** What the ledger keeps of a result, where that is not the result itself. */
   stored?(result: unknown): unknown;
+  inPlan: InPlan<Native>;
+}
+
+/** What a framework would do around a direct call of the tool, and does not do for a step of a plan. */
+export interface InPlan<Native> {
+  /** The `native` of the plan's call, as that of a call of this tool. */
+  native(ofPlan: Native, callId: string, args: unknown): Native;
+  /** Applies the tool's own guards. `barred` says why it cannot be a step, such as "it has guardrails". */
+  check(args: JsonObject, native: Native): Promise<{ barred?: string; needsPerson?: boolean }>;
+  /** What a model may see of a stored result, where that is not all of it. */
+  shown?(result: Json, callId: string, args: unknown): Json | undefined | Promise<Json | undefined>;
 }
 
 // A tool and the `gateTools` that wraps it may come from two copies of the package, as in Next.js's route bundles.

@@ -10,6 +10,7 @@ export interface OpenCall {
   call: TurnCall;
   proposal: Proposal & { callId: string };
   subAgent: SubAgent | undefined;
+  isPlan: boolean;
 }
 
 /**
@@ -21,8 +22,8 @@ export async function askAhead(
   open: OpenCall[],
   onHeld: (call: OpenCall, outcome: Outcome) => Promise<void>,
 ): Promise<void> {
-  // What a sub-agent will do is not known yet, so nothing is judged across one.
-  const barrier = open.findIndex(({ subAgent }) => subAgent);
+  // What a sub-agent will do is not known yet, and a plan keeps its own order, so nothing is judged across either.
+  const barrier = open.findIndex(({ subAgent, isPlan }) => subAgent || isPlan);
   const reach = open.slice(0, barrier === -1 ? undefined : barrier).slice(0, MOST_EARLIER + 1);
   const after = [...new Set(reach.flatMap(({ call }) => call.actionId ?? []))];
   const later = reach.filter(({ call }) => call.actionId === undefined);

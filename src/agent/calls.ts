@@ -1,6 +1,7 @@
 import { isWrite } from "../core/action.js";
-import { isHeld, isLive } from "../core/lifecycle.js";
+import { isLive } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
+import { isPlanId, isStillHeld, nextStep } from "../core/plan-call.js";
 import { isOwnAction } from "../core/principal.js";
 import { askAhead, type OpenCall } from "./ask-ahead.js";
 import { awaitsChild, delegate } from "./delegation.js";
@@ -32,9 +33,11 @@ function openCalls({ services, setup, run: { record } }: LoopContext, { step, ca
     const subAgent = subAgentOf(services, record, call.tool);
     // Two runs may give a sub-agent the same task. Each needs a child of its own, with its own tools and budget.
     const requestKey = subAgent && callId;
+    const isPlan = services.isPlanCall(call.tool, scopeOf(record));
     return {
       call,
       subAgent,
+      isPlan,
       proposal: {
         session,
         principal,
@@ -43,6 +46,8 @@ function openCalls({ services, setup, run: { record } }: LoopContext, { step, ca
         args: call.args,
         callId,
         requestKey,
+        // Its call id is unique, so a plan that already has it was proposed before a crash.
+        resumed: isPlan || undefined,
         only,
         context: setup.context,
       },
@@ -80,6 +85,11 @@ async function awaitedActions({ gate }: LoopContext, { calls }: TurnRecord, held
   const awaited = new Set<string>();
   for (const { actionId, result } of calls) {
     if (actionId === undefined || result) continue;
+    if (isPlanId(actionId)) {
+      const next = nextStep(await gate.getPlan(actionId));
+      if (held.includes(actionId)) awaited.add(next && next.status !== "pending" ? next.actionId : actionId);
+      continue;
+    }
     const { status, after = [] } = await gate.get(actionId);
     const isFirst = held.includes(actionId);
     for (const id of isFirst ? after : []) if (isLive((await gate.get(id)).status)) awaited.add(id);
@@ -147,7 +157,7 @@ async function answer(context: LoopContext, open: OpenCall, seen?: Outcome): Pro
   }
   if (subAgent && awaitsChild(outcome)) outcome = await delegate(context, call.actionId, subAgent);
   const { status } = outcome;
-  if (!isHeld(status)) call.result = resultFor(outcome, services.policy.bounds.resultBytes);
+  if (!isStillHeld(outcome)) call.result = resultFor(outcome, services.policy.bounds.resultBytes);
   if (status !== seen?.status) await announce(context, open, outcome);
   return outcome;
 }
@@ -159,8 +169,8 @@ async function announce(
 ): Promise<void> {
   if (!emit) return;
   const { status, actionId, message } = outcome;
-  const action = await gate.get(actionId);
+  const action = outcome.plan ? undefined : await gate.get(actionId);
   // A key may match someone else's action, whose arguments are not this run's to show.
-  const args = isOwnAction(action, run.record) ? secrets.hide(action.args) : {};
+  const args = action && isOwnAction(action, run.record) ? secrets.hide(action.args) : {};
   emit({ type: "result", tool: call.tool, args, status, actionId, message: secrets.hide(message) });
 }

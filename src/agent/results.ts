@@ -1,6 +1,7 @@
 import { isDeepStrictEqual as same } from "node:util";
 import { isMcpResult } from "../core/mcp-result.js";
 import type { Outcome } from "../core/outcome.js";
+import { stepResults } from "../core/plan-call.js";
 import { isObject, type Json, type JsonObject } from "../util/json.js";
 import { parseObject } from "./providers/provider.js";
 import type { CallResult } from "./run.js";
@@ -10,8 +11,10 @@ const SUCCESSES: readonly Outcome["status"][] = ["executed", "duplicate", "previ
 const MCP_KEYS = ["content", "structuredContent", "isError", "_meta"];
 
 /** What the model is told. The gate's message comes first, so that shortening never takes it. */
-export function resultFor({ status, message, result }: Outcome, mostBytes: number): CallResult {
-  const text = result === undefined ? message : `${message}\n${shorten(textOf(result), mostBytes)}`;
+export function resultFor({ status, message, result, plan }: Outcome, mostBytes: number): CallResult {
+  const ofSteps = plan && stepResults(plan).map((each) => `Result of step ${each.step}: ${textOf(each.result)}`);
+  const shown = result === undefined ? undefined : (ofSteps?.join("\n") ?? textOf(result));
+  const text = shown === undefined ? message : `${message}\n${shorten(shown, mostBytes)}`;
   return { text: text.toWellFormed(), isError: !SUCCESSES.includes(status) };
 }
 

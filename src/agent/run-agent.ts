@@ -170,7 +170,11 @@ function requireRoom(setup: RunSetup, settings: RunSettings): void {
 }
 
 /** A resume from the wrong place must not judge the run's calls by looser rules, or refuse them for want of tools. */
-function requireSameGate({ policy, source, tools, warn }: GateServices, run: RunRecord, setup: RunSetup): void {
+function requireSameGate(
+  { policy, source, tools, warn, isPlanCall }: GateServices,
+  run: RunRecord,
+  setup: RunSetup,
+): void {
   const refuse = (why: string): CountersignError => unusable(`Run ${run.id} cannot be resumed here: ${why}.`);
   if (setup.hasPolicy && !source.given) throw refuse("it was begun under a policy, and none is loaded");
   if (run.gate !== policy.name) throw refuse(`it belongs to the policy "${run.gate}", and this is "${policy.name}"`);
@@ -178,10 +182,11 @@ function requireSameGate({ policy, source, tools, warn }: GateServices, run: Run
     const here = (policy.data as JsonObject)[key] ?? null;
     if (canonical(here) !== canonical(value)) throw refuse(`it was begun with the ${key} ${JSON.stringify(value)}`);
   }
-  const missing = setup.tools.map(({ name }) => name).filter((name) => !tools.find(name, scopeOf(run)));
+  const offered = setup.tools.map(({ name }) => name).filter((name) => !isPlanCall(name, scopeOf(run)));
+  const missing = offered.filter((name) => !tools.find(name, scopeOf(run)));
   if (missing.length === 0) return;
   const names = clip(missing.join(", "), 200);
-  if (missing.length === setup.tools.length) throw refuse(`the gate has none of its tools (${names})`);
+  if (missing.length === offered.length) throw refuse(`the gate has none of its tools (${names})`);
   warn(`Run ${run.id} was begun with tools that the gate no longer has, and calls to them will be denied: ${names}.`);
 }
 

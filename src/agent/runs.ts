@@ -1,4 +1,6 @@
 import { isHeld } from "../core/lifecycle.js";
+import { planIdOf, stepId } from "../core/plan.js";
+import { isPlanId } from "../core/plan-call.js";
 import { type Action, iso } from "../core/views.js";
 import { type Gate, type GateServices, inputs, servicesOf } from "../gate/index.js";
 import { CountersignError } from "../util/errors.js";
@@ -69,9 +71,10 @@ export async function cancelHeldActions(gate: Gate, run: RunRecord, by: string):
   if (last) await findRecordedActions(services, run, last);
   for (const actionId of last?.calls.flatMap((call) => call.actionId ?? []).reverse() ?? []) {
     // A key may have matched an action that is not this run's to cancel.
-    const action = await gate.get(actionId, { reveal: true });
+    const action = await gate.get(isPlanId(actionId) ? stepId(actionId, 0) : actionId, { reveal: true });
     if (!action.callId?.startsWith(`${id}:`)) continue;
-    if (isHeld(action.status)) await gate.cancel(actionId, { by });
+    const parts = isPlanId(actionId) ? (await gate.getPlan(actionId)).steps : [action];
+    if (parts.some(({ status }) => isHeld(status))) await gate.cancel(actionId, { by });
     else if (action.ref === childIdOf(actionId)) await cancelChild(gate, action, by);
   }
 }
@@ -84,7 +87,10 @@ export async function findRecordedActions(
 ): Promise<void> {
   const { id, session, principal } = run;
   const recalling = calls.map(async (call, position) => {
-    call.actionId ??= await services.findByCallId({ session, principal, callId: callIdOf(id, step, position) });
+    if (call.actionId !== undefined) return;
+    const found = await services.findByCallId({ session, principal, callId: callIdOf(id, step, position) });
+    // A plan's first step has its call id.
+    call.actionId = found && (planIdOf(found) ?? found);
   });
   await Promise.all(recalling);
 }

@@ -1,6 +1,7 @@
 import { createMasker, type Masker } from "../core/sensitive.js";
 import type { GateServices } from "../gate/index.js";
 import { decodeArguments } from "../tools/arguments/read.js";
+import { PLAN_TOOL } from "../tools/plan-tool.js";
 import type { ToolScope } from "../tools/registry.js";
 import { isObject, type Json } from "../util/json.js";
 import { objectOf } from "./providers/provider.js";
@@ -27,12 +28,20 @@ export class Secrets {
 
   learn(calls: readonly ModelCall[]): void {
     const { tools, policy } = this.#services;
-    for (const call of calls) {
+    for (const call of calls.flatMap((each) => [each, ...this.#stepsOf(each)])) {
       const paths = tools.find(call.tool, this.#scope)?.settings.sensitive;
       if (!paths) continue;
       const { args } = decodeArguments(call.args, { coerce: true, bounds: policy.bounds });
       this.#maskers.push(createMasker(paths, [args, args && objectOf(unpacked(args))]));
     }
+  }
+
+  /** A plan that the gate will refuse may hold secrets too, so this takes whatever looks like a step. */
+  #stepsOf({ tool, args }: ModelCall): ModelCall[] {
+    if (tool !== PLAN_TOOL) return [];
+    const plan = decodeArguments(args, { coerce: true, bounds: this.#services.policy.bounds }).args;
+    const steps = typeof plan?.steps === "string" ? unpacked(plan.steps) : plan?.steps;
+    return [steps].flat().flatMap((step) => (isObject(step) ? { tool: String(step.tool), args: step.args ?? {} } : []));
   }
 
   hide<T extends Json | undefined>(value: T): T {

@@ -1,6 +1,7 @@
 // What a run is given before its first turn, whether a caller or a parent run starts it.
 import type { GateServices } from "../gate/index.js";
 import { providerName } from "../tools/declarations.js";
+import { PLAN_TOOL } from "../tools/plan-tool.js";
 import type { ToolScope } from "../tools/registry.js";
 import { CountersignError } from "../util/errors.js";
 import { matcher } from "../util/globs.js";
@@ -38,7 +39,7 @@ export function lackOfRoom(setup: RunSetup, settings: RunSettings): string | und
 
 /** Those of the declared tools whose own names are wanted. A model may know a tool by another name. */
 export function narrowTools(
-  { tools: registry }: GateServices,
+  { tools: registry, isPlanCall }: GateServices,
   run: RunRecord,
   declared: DeclaredTool[],
   isWanted: (name: string) => boolean,
@@ -48,13 +49,19 @@ export function narrowTools(
     .map(({ name }) => name)
     .filter((name) => isWanted(name) && declared.some((tool) => tool.name === providerName(name)));
   const kept = new Set(only.map(providerName));
+  // A plan is only a way to call the others, and its steps are held to `only`.
+  if (only.length > 0 && isPlanCall(PLAN_TOOL, scopeOf(run))) kept.add(PLAN_TOOL);
   return { tools: declared.filter(({ name }) => kept.has(name)), only };
 }
 
 /** Words for the first pattern that matches none of the gate's tools, if there is one. */
-export function strayPattern({ tools }: GateServices, run: RunRecord, patterns: readonly string[]): string | undefined {
+export function strayPattern(
+  { tools, isPlanCall }: GateServices,
+  run: RunRecord,
+  patterns: readonly string[],
+): string | undefined {
   const names = tools.visibleIn(scopeOf(run)).map(({ name }) => name);
-  const stray = patterns.find((pattern) => !names.some(matcher([pattern])));
+  const stray = patterns.find((pattern) => !names.some(matcher([pattern])) && !isPlanCall(pattern, scopeOf(run)));
   return stray && `"${stray}" matches none of the gate's tools.${didYouMean(stray, names)}`;
 }
 

@@ -16,6 +16,8 @@ export type Status =
   | "unknown"
   | "undone";
 
+type OutcomeStatus = Status | "duplicate" | "partial";
+
 interface Row {
   /** All but `ended` are live: the action keeps its content and blocks its duplicates. */
   phase: "held" | "running" | "deferred" | "in_doubt" | "ended";
@@ -67,8 +69,8 @@ export function isCounted(status: Status, by: "calls" | "sums"): boolean {
   return [by, "calls_and_sums"].includes(LIFECYCLE[status].counted);
 }
 
-/** Makes a predicate on statuses. It also takes an outcome's `duplicate`, for which it is false. */
-function test(passes: (row: Row, status: Status) => boolean): (status: Status | "duplicate") => boolean {
+/** Makes a predicate on statuses. It also takes an outcome's `duplicate` and `partial`, for which it is false. */
+function test(passes: (row: Row, status: Status) => boolean): (status: OutcomeStatus) => boolean {
   const passing = new Set<string>(STATUSES.filter((status) => passes(LIFECYCLE[status], status)));
   return (status) => passing.has(status);
 }
@@ -87,6 +89,6 @@ export const mayBeInEffect = test(({ effect }, status) => effect !== "none" && s
 export const needsPerson = test((row) => row.needsPerson === true);
 
 /** Whether it is approved, and only its caller can start it. Takes an outcome, or an action's state. */
-export function awaitsWorker({ status, external }: { status: Status | "duplicate"; external?: boolean }): boolean {
+export function awaitsWorker({ status, external }: { status: OutcomeStatus; external?: boolean }): boolean {
   return status === "approved" && external === true;
 }

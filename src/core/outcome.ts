@@ -6,13 +6,16 @@ import { describeContradiction } from "./contradiction.js";
 import { awaitsWorker, type Status } from "./lifecycle.js";
 import { voteNotesOf } from "./notes.js";
 import { isDuplicate } from "./plan.js";
+import type { PlanOutcome } from "./plan-outcome.js";
 import { type Asker, isOwnAction } from "./principal.js";
 import { type Masker, maskerFor, maskPreview } from "./sensitive.js";
 import { iso } from "./views.js";
 
 /** What became of a call. */
 export interface Outcome {
-  status: Status | "duplicate";
+  /** Only a call of `propose_plan` can be `partial`: some of its steps ran, and some did not. */
+  status: Status | "duplicate" | "partial";
+  /** For a call of `propose_plan`, the plan's id, which `wait` and `cancel` take too. */
   actionId: string;
   /** Written for the model: what happened, and what to do next. */
   message: string;
@@ -33,6 +36,8 @@ export interface Outcome {
   external?: boolean;
   /** Only from `claim`, and only for the one caller that must now run it. */
   claim?: Claim;
+  /** For a call of `propose_plan`. `result` then lists `{ step, result }`, with steps counted from 1. */
+  plan?: PlanOutcome;
 }
 
 /** The right to make one attempt at an external action. */
@@ -105,7 +110,7 @@ const AWAITS_TURN: Wording = [
   "Do not report it as done yet.",
 ];
 
-function wordingOf({ state }: ActionRecord, status: Outcome["status"]): Wording {
+function wordingOf({ state }: ActionRecord, status: Status | "duplicate"): Wording {
   if (status === "failed" && state.partlyDone) return PARTLY_DONE;
   if (status === "approved" && (state.after || state.plan?.position)) return AWAITS_TURN;
   if (isDuplicate(state)) return [(tool) => `Not run: this ${tool} step repeats action ${state.repeats}.`, ""];
@@ -123,7 +128,7 @@ function joined(parts: (string | false | undefined)[]): string {
   return parts.filter((part) => part).join(" ");
 }
 
-function describe(action: ActionRecord, status: Outcome["status"]): Outcome {
+function describe(action: ActionRecord, status: Status | "duplicate"): Outcome {
   const { state, content } = action;
   const mask = maskerFor(action);
   const [what, next] = wordingOf(action, status);

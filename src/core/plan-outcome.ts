@@ -57,6 +57,7 @@ const FATES: Record<Outcome["status"], string> = {
   accepted: "Accepted, and not finished",
   unknown: "Not known whether it took effect",
   failed: "Failed",
+  partial: "Ran in part",
   invalid: "Not run, invalid",
   denied: "Not run, denied",
   rejected: "Not run, rejected",

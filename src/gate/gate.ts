@@ -4,9 +4,11 @@ import { seal, verify } from "../audit/verify.js";
 import { isUnderWay } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
 import { outcomeOf } from "../core/outcome.js";
+import { isPlanId, outcomeOfPlanCall } from "../core/plan-call.js";
 import type { PlanOutcome } from "../core/plan-outcome.js";
-import { declare } from "../tools/declarations.js";
-import type { Tool } from "../tools/define.js";
+import { declare, declarePlanTool } from "../tools/declarations.js";
+import type { AnyTool, Tool } from "../tools/define.js";
+import { PLAN_TOOL } from "../tools/plan-tool.js";
 import { LONGEST_TIMER_MS, SECOND } from "../util/duration.js";
 import { callback, parseInput } from "../util/problems.js";
 import { acknowledge, approve, decline, resolve } from "./approve/decide.js";
@@ -23,7 +25,8 @@ import { changePause, viewPauses } from "./maintain/pause.js";
 import { prune } from "./maintain/prune.js";
 import { reload } from "./maintain/reload.js";
 import { sweep } from "./maintain/sweep.js";
-import { type OwnTools, proposePlan } from "./propose/plan.js";
+import { type OwnStep, proposePlan } from "./propose/plan.js";
+import { proposePlanCall } from "./propose/plan-call.js";
 import { propose } from "./propose/propose.js";
 import { listEvents } from "./query/events.js";
 import { viewLimits } from "./query/limits.js";
@@ -31,7 +34,7 @@ import { getPlan } from "./query/plan.js";
 import { getAction, listActions, listContradicted } from "./query/read.js";
 import { waitForAction } from "./query/wait.js";
 import { createServices, SERVICES } from "./services.js";
-import { addTools, isOffered } from "./tools.js";
+import { addTools, isOffered, isPlanCall } from "./tools.js";
 import type { Gate, PlanProposal, Proposal, WaitOptions } from "./types.js";
 
 /** The public methods. Each checks what the programmer passed, and hands over to the part that does the job. */
@@ -48,9 +51,24 @@ export function buildGate(context: Context): Gate {
     call(context.background ? job : () => sweep(context).then(job));
   const idOf = (id: unknown, method: string): string => parseInput(inputs.actionId, id, `${method}: id`);
   const checkAndPropose = (proposal: Proposal, tool?: Tool): Promise<Outcome> =>
-    call(() => propose(context, parseInput(inputs.proposal, proposal, "propose") as Proposal, tool));
-  const checkAndProposePlan = (plan: PlanProposal, tools?: OwnTools): Promise<PlanOutcome> =>
-    call(() => proposePlan(context, parseInput(inputs.plan, plan, "proposePlan") as PlanProposal, tools));
+    call(() => {
+      const checked = parseInput(inputs.proposal, proposal, "propose") as Proposal;
+      const scope = { tenant: checked.principal?.tenant, session: checked.session };
+      return !tool && isPlanCall(context, checked.tool, scope)
+        ? proposePlanCall(context, checked)
+        : propose(context, checked, tool);
+    });
+  const checkAndProposePlan = (
+    plan: PlanProposal,
+    tools: readonly (AnyTool | undefined)[] = [],
+  ): Promise<PlanOutcome> =>
+    call(() =>
+      proposePlan(context, parseInput(inputs.plan, plan, "proposePlan") as PlanProposal, {
+        own: tools.map((tool) => ({ tool })),
+      }),
+    );
+  const checkAndProposePlanCall = (proposal: Proposal, steps: readonly OwnStep[]): Promise<Outcome> =>
+    call(() => proposePlanCall(context, parseInput(inputs.proposal, proposal, "propose") as Proposal, steps));
   /** A method that takes an action's id and options. */
   const onAction =
     <Options, T>(
@@ -74,9 +92,14 @@ export function buildGate(context: Context): Gate {
     grants: (filter = {}) => afterSweep(() => listGrants(context, parseInput(inputs.grants, filter, "grants"))),
     revoke: onAction("revoke", inputs.cancellation, revoke),
     reject: onAction("reject", inputs.rejection, decline.bind(null, "rejected")),
-    cancel: onAction("cancel", inputs.cancellation, decline.bind(null, "cancelled")),
+    cancel: onAction("cancel", inputs.cancellation, (_, id, options) =>
+      isPlanId(id)
+        ? declinePlan("cancelled", context, id, options).then(outcomeOfPlanCall)
+        : decline("cancelled", context, id, options),
+    ),
     // Not tracked: `close` does not wait for someone who is only waiting.
     async wait(id, options = {}) {
+      if (isPlanId(id)) return outcomeOfPlanCall(await gate.waitPlan(id, options));
       work.requireOpen();
       const { isConnected, ...limits } = parseInput(inputs.wait, options, "wait") as WaitOptions;
       backlog.retryAction(idOf(id, "wait"));
@@ -132,10 +155,13 @@ export function buildGate(context: Context): Gate {
     declarations(format, scope = {}) {
       parseInput(inputs.format, format, "declarations: format");
       const visible = context.tools.visibleIn(parseInput(inputs.scope, scope, "declarations"));
-      return declare(
+      const declared = declare(
         visible.filter((tool) => isOffered(context, tool)),
         format,
       );
+      return declared.length > 0 && isPlanCall(context, PLAN_TOOL, scope)
+        ? [...declared, declarePlanTool(format)]
+        : declared;
     },
     async close(options = {}) {
       const { timeoutMs = 30 * SECOND } = parseInput(inputs.close, options, "close");
@@ -155,6 +181,6 @@ export function buildGate(context: Context): Gate {
     },
   };
   return Object.defineProperty(gate, SERVICES, {
-    value: createServices(context, checkAndPropose, checkAndProposePlan),
+    value: createServices(context, checkAndPropose, checkAndProposePlan, checkAndProposePlanCall),
   });
 }

@@ -1,7 +1,7 @@
 import type { Outcome } from "../core/outcome.js";
 import type { PlanOutcome } from "../core/plan-outcome.js";
 import type { LedgerReader } from "../store/store.js";
-import type { Tool } from "../tools/define.js";
+import type { AnyTool, Tool } from "../tools/define.js";
 import { CountersignError } from "../util/errors.js";
 import { heldSchema } from "./approve/contract.js";
 import { grantsSince } from "./approve/grants.js";
@@ -9,7 +9,7 @@ import type { Context } from "./context.js";
 import { findByCallId, followAction } from "./execute/follow.js";
 import { finishCall } from "./maintain/background.js";
 import { type ChangeOptions, changePause } from "./maintain/pause.js";
-import type { OwnTools } from "./propose/plan.js";
+import type { OwnStep } from "./propose/plan.js";
 import { precedentUnderName } from "./propose/precedent.js";
 import { proposeAhead } from "./propose/propose.js";
 import { listCalls, readActivity } from "./query/activity.js";
@@ -17,7 +17,7 @@ import { streamEvents } from "./query/events.js";
 import { knownNames } from "./query/known-names.js";
 import { readLog } from "./query/log.js";
 import { listActions } from "./query/read.js";
-import { protectFiles, type ToolResolver } from "./tools.js";
+import { isPlanCall, protectFiles, type ToolResolver } from "./tools.js";
 import type { Gate, PlanProposal, Proposal } from "./types.js";
 
 // Registered, so that it is the same symbol where a loader has made a second copy of this file.
@@ -32,7 +32,8 @@ export type GateServices = Readonly<ReturnType<typeof createServices>>;
 export function createServices(
   context: Context,
   proposeWithTool: (proposal: Proposal, tool: Tool) => Promise<Outcome>,
-  proposePlanWithTools: (plan: PlanProposal, tools: OwnTools) => Promise<PlanOutcome>,
+  proposePlanWithTools: (plan: PlanProposal, tools?: readonly (AnyTool | undefined)[]) => Promise<PlanOutcome>,
+  proposePlanCall: (proposal: Proposal, steps: readonly OwnStep[]) => Promise<Outcome>,
 ) {
   const { ledger, leaseMs, warn, jobs, leases, tools } = context;
   const follow = followAction.bind(null, context);
@@ -86,6 +87,9 @@ export function createServices(
     proposeWithTool,
     /** The same for a plan, with a tool or none for each step. */
     proposePlanWithTools,
+    /** The same for a model's call of `propose_plan`. */
+    proposePlanCall,
+    isPlanCall: isPlanCall.bind(null, context),
     proposeAhead(...given: Parameters<typeof ahead>) {
       context.work.requireOpen();
       return context.work.track(() => finishCall(context, ahead(...given)));

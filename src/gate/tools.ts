@@ -3,6 +3,7 @@ import { viewAction } from "../core/views.js";
 import { confinementOf } from "../policy/workspace.js";
 import { type AnyTool, checkTool, isExternal } from "../tools/define.js";
 import { GatedTool } from "../tools/gated-tool.js";
+import { PLAN_TOOL } from "../tools/plan-tool.js";
 import type { Registry, ToolScope } from "../tools/registry.js";
 import { resolveSettings } from "../tools/settings.js";
 import { formatDuration, SECOND } from "../util/duration.js";
@@ -91,4 +92,9 @@ async function resolveTool(context: Context, action: ActionRecord): Promise<Gate
 /** Whether a model should be told of the tool. */
 export function isOffered({ policy }: Pick<Context, "policy">, { name, settings }: GatedTool): boolean {
   return policy.allows(name) && !(policy.mode === "read_only" && isWrite(settings.tier));
+}
+
+/** Whether a call by this name proposes a plan. A real tool that has the name keeps it. */
+export function isPlanCall({ policy, tools }: Context, name: string, scope: ToolScope): boolean {
+  return name === PLAN_TOOL && policy.approval.plans && !tools.find(name, scope);
 }

@@ -1,8 +1,10 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { resolve } from "node:path";
 import type { Notification } from "@modelcontextprotocol/client";
+import { planIdOf } from "../core/plan.js";
 import { type Gate, type GateServices, servicesOf } from "../gate/index.js";
 import type { Tool } from "../tools/define.js";
+import { PLAN_TOOL } from "../tools/plan-tool.js";
 import { sameJson } from "../util/digest.js";
 import { SECOND } from "../util/duration.js";
 import { addSecretsOf, environmentHider } from "../util/environment.js";
@@ -299,7 +301,9 @@ export class Servers implements McpServers {
 
   #requesterOf(actionId: string, tool: string): Requester | undefined {
     const proposing = this.#proposing.getStore();
-    return proposing?.requester && proposing.tool === tool ? proposing.requester : this.waiting.get(actionId);
+    const planId = planIdOf(actionId);
+    if (proposing?.requester && proposing.tool === (planId ? PLAN_TOOL : tool)) return proposing.requester;
+    return this.waiting.get(actionId) ?? this.waiting.get(planId ?? actionId);
   }
 }
 

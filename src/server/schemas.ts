@@ -125,7 +125,7 @@ const usage = z.object({
 });
 
 const outcome = z.object({
-  status: z.enum([...STATUSES, "duplicate"]),
+  status: z.enum([...STATUSES, "duplicate", "partial"]),
   actionId: text,
   message: text,
   result: z.unknown().optional(),
@@ -140,6 +140,7 @@ const outcome = z.object({
     .object({ attempt: z.int(), args: object, idempotencyKey: text, leaseMs: z.int() })
     .optional()
     .describe("Only for the one caller that must now run it."),
+  plan: object.optional().describe("For a call of propose_plan: the Plan. actionId is then the plan's id."),
 });
 
 const covers = text.describe("What it covers, in plain words.");

@@ -3,6 +3,7 @@ import { standardForm } from "../schema/rewrite.js";
 import { sha256 } from "../util/digest.js";
 import type { JsonObject } from "../util/json.js";
 import type { GatedTool } from "./gated-tool.js";
+import { PLAN_DESCRIPTION, PLAN_SCHEMA, PLAN_TOOL } from "./plan-tool.js";
 
 type ObjectSchema = { type: "object"; [keyword: string]: unknown };
 
@@ -40,25 +41,36 @@ export function declare<Format extends DeclarationFormat>(tools: GatedTool[], fo
     const compiled = tool.compile();
     if (compiled.fault !== undefined) return [];
     const { description = "" } = tool.definition;
-    const { tier } = tool.settings;
     const input = standardForm(compiled.reader.schema.json);
-    const parameters = (): ObjectSchema => objectSchema(providerSchema(input));
     const output = compiled.output?.described ? standardForm(compiled.output.json) : undefined;
-    const name = providerName(tool.name);
-    const writers: { [Each in DeclarationFormat]: () => Declarations[Each] } = {
-      openai: () => ({ type: "function", function: { name, description, parameters: parameters() } }),
-      anthropic: () => ({ name, description, input_schema: parameters() }),
-      gemini: () => ({ name, description, parametersJsonSchema: parameters() }),
-      mcp: () => ({
-        name: /^[A-Za-z0-9_.-]+$/.test(tool.name) ? tool.name : name,
-        description,
-        inputSchema: objectSchema(input),
-        ...(output?.type === "object" && { outputSchema: objectSchema(output) }),
-        annotations: tier === 1 ? { readOnlyHint: true } : { readOnlyHint: false, destructiveHint: tier !== 2 },
-      }),
-    };
-    return [writers[format]()];
+    return [write({ name: tool.name, description, tier: tool.settings.tier, input, output }, format)];
   });
+}
+
+export function declarePlanTool<Format extends DeclarationFormat>(format: Format): Declarations[Format] {
+  return write({ name: PLAN_TOOL, description: PLAN_DESCRIPTION, tier: 3, input: PLAN_SCHEMA }, format);
+}
+
+function write<Format extends DeclarationFormat>(
+  tool: Named & { tier: number; input: JsonObject; output?: JsonObject },
+  format: Format,
+): Declarations[Format] {
+  const { description, tier, input, output } = tool;
+  const parameters = (): ObjectSchema => objectSchema(providerSchema(input));
+  const name = providerName(tool.name);
+  const writers: { [Each in DeclarationFormat]: () => Declarations[Each] } = {
+    openai: () => ({ type: "function", function: { name, description, parameters: parameters() } }),
+    anthropic: () => ({ name, description, input_schema: parameters() }),
+    gemini: () => ({ name, description, parametersJsonSchema: parameters() }),
+    mcp: () => ({
+      name: /^[A-Za-z0-9_.-]+$/.test(tool.name) ? tool.name : name,
+      description,
+      inputSchema: objectSchema(input),
+      ...(output?.type === "object" && { outputSchema: objectSchema(output) }),
+      annotations: tier === 1 ? { readOnlyHint: true } : { readOnlyHint: false, destructiveHint: tier !== 2 },
+    }),
+  };
+  return writers[format]();
 }
 
 function objectSchema(schema: JsonObject): ObjectSchema {

@@ -4,13 +4,14 @@ import type { Action } from "../../core/views.js";
 import type { Gate } from "../../gate/index.js";
 import { isStandardSchema } from "../../schema/compile.js";
 import type { Tool as GateTool, JsonSchema } from "../../tools/define.js";
+import { revivedResult } from "../../tools/results/json.js";
 import { messageOf } from "../../util/errors.js";
-import { isObject } from "../../util/json.js";
+import { isObject, type Json } from "../../util/json.js";
 import { connect, type Framework, misuse, resolveAmong } from "../connect.js";
 import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from "../options.js";
 import { hasExecuted, OutcomeError, reportOf } from "../report.js";
 import type { ToolCall, ToolProxy } from "../tool-proxy.js";
-import { cannotWrap, describedSchema, drain, type FrameworkTool, inputOf } from "../tool-runner.js";
+import { cannotWrap, describedSchema, drain, type FrameworkTool, type InPlan, inputOf } from "../tool-runner.js";
 import { onDenial } from "./denials.js";
 import { isResumedCall, sentInput, showsInput } from "./history.js";
 import { ToolInput } from "./input.js";
@@ -72,6 +73,7 @@ const aiSdk: Framework<Tool, Native, ToolSet> = {
   declare: ({ description, input_schema }, proxy) => {
     const execute = async (args: unknown, native: Native): Promise<unknown> => {
       const { outcome, isPlain } = await proxy.send(callOf(args, native));
+      if (proxy.plan && !hasExecuted(outcome)) throw new OutcomeError(outcome);
       // It goes to the model as JSON, where bytes are better left as the ledger writes them.
       return isPlain && outcome.result !== undefined ? outcome.result : reportOf(outcome);
     };
@@ -105,6 +107,35 @@ function read(name: string, tool: Tool): FrameworkTool<Native> {
     async run(value, native = { toolCallId: "", messages: [], context: undefined }, abortSignal) {
       return drain(await execute.call(tool, value, { ...native, abortSignal }), "last", progressListener(native));
     },
+    inPlan: inPlan(tool),
+  };
+}
+
+function inPlan(tool: Tool): InPlan<Native> {
+  const { needsApproval, onInputAvailable, toModelOutput } = tool;
+  const parse = async (args: unknown) =>
+    (await asSchema(tool.inputSchema).validate?.(structuredClone(args))) ?? { success: true as const, value: args };
+  return {
+    native: (ofPlan, toolCallId) => ({ ...ofPlan, toolCallId, abortSignal: undefined }),
+    async check(args, native) {
+      // AI SDK gives each tool only the context under its own name.
+      if ("contextSchema" in tool && tool.contextSchema) return { barred: "only a direct call has its context" };
+      const parsed = await parse(args);
+      if (!parsed.success) return { needsPerson: Boolean(needsApproval) };
+      await onInputAvailable?.({ ...native, input: parsed.value });
+      return {
+        needsPerson: typeof needsApproval === "function" ? await needsApproval(parsed.value, native) : needsApproval,
+      };
+    },
+    shown:
+      toModelOutput &&
+      (async (result, toolCallId, args) => {
+        const [output, parsed] = [revivedResult(result), await parse(args)];
+        const options = { toolCallId, output, input: parsed.success ? parsed.value : args };
+        const shown = await toModelOutput.call(tool, (IS_VERSION_5 ? output : options) as typeof options);
+        if (shown.type !== "content") return "value" in shown ? (shown.value as Json) : undefined;
+        return shown.value.map((part) => (part.type === "text" ? part.text : "[A file is left out.]")).join("\n");
+      }),
   };
 }
 

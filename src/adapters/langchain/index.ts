@@ -19,7 +19,7 @@ import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from ".
 import { type GateAnswer, UNANSWERED } from "../report.js";
 import type { ToolProxy } from "../tool-proxy.js";
 import { cannotWrap, type FrameworkTool, inputOf } from "../tool-runner.js";
-import { resultOf } from "./output.js";
+import { resultOf, shownInPlan } from "./output.js";
 import { type CallableTool, type Native, runToCompletion } from "./run.js";
 
 export { createGate } from "../../gate/index.js";
@@ -107,6 +107,14 @@ function read(name: string, tool: StructuredTool): FrameworkTool<Native> {
     stored(result) {
       if (!ToolMessage.isInstance(result)) return result;
       return tool.responseFormat === "content_and_artifact" ? [result.content, result.artifact] : result.content;
+    },
+    inPlan: {
+      native: ({ runManager, config }, id, args) => {
+        const call = { toolCall: { type: "tool_call", id, name, args }, toolCallId: id, signal: undefined };
+        return { runManager, config: { ...tool.defaultConfig, ...config, ...call } as ToolRunnableConfig };
+      },
+      check: async () => ({ barred: tool.returnDirect ? "its result ends the run" : undefined }),
+      shown: (result) => shownInPlan(result, tool),
     },
   };
 }

@@ -46,6 +46,13 @@ export function resultOf(answer: GateAnswer, tool: Fields, callId: string | unde
   return joined(new ToolMessage({ ...fields, content: contentOf(content, stored) }));
 }
 
+/** What a model may see of a step's stored result: no artifact, and nothing of a graph's state. */
+export function shownInPlan(result: Json, { responseFormat }: Fields): Json | undefined {
+  const content = responseFormat === "content_and_artifact" && Array.isArray(result) ? result[0] : result;
+  if (!isObject(content) || content.lg_name !== "Command") return content;
+  return "It ran, but the change that it asked of the conversation's state was not made: a plan cannot make one.";
+}
+
 /** False for one that has been through the ledger, which a graph would not apply. */
 export function isCommand(value: unknown): value is Command {
   return isObject(value) && value.lg_name === "Command" && value.lc_direct_tool_output === true;

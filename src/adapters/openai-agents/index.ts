@@ -24,7 +24,12 @@ export { currentAction } from "../tool-runner.js";
 interface Native {
   runContext: RunContext;
   details: Details;
+  /** Whose turn it is. */
+  agent?: Agent;
 }
+
+/** The tool that each gated one stands for, by its `invoke`, which a copy in a namespace shares. */
+const originals = new WeakMap<object, AnyTool>();
 
 /** Your own function tools, with every call sent through the gate. */
 export function gateTools<const Tools extends readonly Pick<Tool, "type" | "name">[]>(
@@ -91,7 +96,53 @@ function read(name: string, tool: AnyTool): FrameworkTool<Native> {
       await checkChangedInput(tool, runContext, details, input);
       return invokeAndRethrow(tool, runContext, input, Object.create(Object.prototype, fields));
     },
+    inPlan: {
+      native: ({ details, ...rest }, callId, args) => {
+        const toolCall = { type: "function_call", name: tool.name, callId, arguments: JSON.stringify(args) };
+        const fields = {
+          ...Object.getOwnPropertyDescriptors(details ?? {}),
+          toolCall: { value: toolCall, enumerable: true },
+        };
+        return { ...rest, details: Object.create(Object.prototype, fields) };
+      },
+      check: async (args, native) => {
+        const barred = await whyNoStep(name, tool, native);
+        return { barred, needsPerson: !barred && (await asks(tool, args, native.details?.toolCall?.callId, native)) };
+      },
+    },
   };
+}
+
+async function whyNoStep(name: string, tool: AnyTool, { runContext, agent }: Native): Promise<string | undefined> {
+  if (tool.inputGuardrails?.length || tool.outputGuardrails?.length) return "its guardrails check only a direct call";
+  if (ownValue(runContext.toJSON().approvals, name)?.rejected === true) return "its calls are rejected for this run";
+  // Only a turn that is resumed from a stored state has none, and its plan was checked before the pause.
+  if (!agent) return undefined;
+  // One that was put in a namespace after it was wrapped has another name in the policy.
+  const isListed = (agent.tools as AnyTool[]).some(
+    (each) => originals.get(each.invoke) === tool && (fullNameOf(each) ?? each.name) === name,
+  );
+  return isListed && (await isOn(tool, runContext, agent)) ? undefined : "the agent does not have it";
+}
+
+async function isOn(tool: AnyTool, ...given: Parameters<AnyTool["isEnabled"]>): Promise<boolean> {
+  return typeof tool.isEnabled === "function" ? tool.isEnabled(...given) : tool.isEnabled !== false;
+}
+
+async function asks(
+  tool: AnyTool,
+  args: unknown,
+  callId: string | undefined,
+  { runContext }: Native,
+): Promise<boolean> {
+  if (tool.needsApproval === PLAIN.needsApproval) return false;
+  try {
+    const input = await approvalInput(tool, typeof args === "string" ? args : JSON.stringify(args));
+    return await tool.needsApproval(runContext, input as never, callId);
+  } catch {
+    // The arguments are not yet validated, and the gate may mend them. So nothing has said that no person is needed.
+    return true;
+  }
 }
 
 function wrap(tool: AnyTool, proxy: ToolProxy<Native>): AnyTool {
@@ -103,17 +154,9 @@ function wrap(tool: AnyTool, proxy: ToolProxy<Native>): AnyTool {
     const { runContext, details } = native;
     const callId = details?.toolCall?.callId;
     const isResumed = callId !== undefined && wasResumed(runContext, toolName, callId);
-    return { args, callId, native, signal: details?.signal, isResumed, needsPerson: await asks(args, callId, native) };
-  };
-  const asks = async (args: unknown, callId: string | undefined, { runContext }: Native): Promise<boolean> => {
-    if (tool.needsApproval === PLAIN.needsApproval) return false;
-    try {
-      const input = await approvalInput(tool, typeof args === "string" ? args : JSON.stringify(args));
-      return await tool.needsApproval(runContext, input as never, callId);
-    } catch {
-      // The arguments are not yet validated, and the gate may mend them. So nothing has said that no person is needed.
-      return true;
-    }
+    const needsPerson = await asks(tool, args, callId, native);
+    const agent = turns.get(runContext);
+    return { args, callId, native: { ...native, agent }, signal: details?.signal, isResumed, needsPerson };
   };
   async function pauses(this: AnyTool, runContext: RunContext, args: unknown, callId = ""): Promise<boolean> {
     const fullName = nameWhenCalled(this);
@@ -122,14 +165,14 @@ function wrap(tool: AnyTool, proxy: ToolProxy<Native>): AnyTool {
       .named(fullName)
       .pauses(await call(fullName, toolCall.arguments, { runContext, details: { toolCall } }));
   }
-  /** Of the agent whose turn it is in each run. A tool's `invoke` is not told. */
-  const behaviors = new WeakMap<RunContext, Agent["toolUseBehavior"]>();
+  /** The agent whose turn it is in each run. A tool's `invoke` is not told. */
+  const turns = new WeakMap<RunContext, Agent>();
   // The SDK asks this before each turn.
   async function isEnabled(...given: Parameters<AnyTool["isEnabled"]>): Promise<boolean> {
     const [runContext, agent] = given;
-    behaviors.set(runContext, agent.toolUseBehavior);
+    turns.set(runContext, agent);
     if (proxy.onHold === "interrupt") await withdrawRejected(runContext);
-    return typeof tool.isEnabled === "function" ? tool.isEnabled(...given) : tool.isEnabled !== false;
+    return isOn(tool, ...given);
   }
   // The SDK calls no hook of a tool for `state.reject`.
   async function withdrawRejected(runContext: RunContext): Promise<void> {
@@ -142,7 +185,7 @@ function wrap(tool: AnyTool, proxy: ToolProxy<Native>): AnyTool {
   }
   // A report does not fit an output schema, and the gate keeps the time.
   const { outputSchema: _output, errorFunction: _error, ...rest } = tool;
-  return {
+  const gated: AnyTool = {
     ...rest,
     ...guardrailsOf(tool),
     isEnabled,
@@ -151,9 +194,11 @@ function wrap(tool: AnyTool, proxy: ToolProxy<Native>): AnyTool {
     async invoke(runContext, input, details) {
       const fullName = nameWhenCalled(this, details?.toolCall?.namespace);
       const answer = await proxy.named(fullName).send(await call(fullName, input, { runContext, details }));
-      return outputOf(answer, tool, stopsAt(behaviors.get(runContext), [name, fullName]));
+      return outputOf(answer, tool, stopsAt(turns.get(runContext)?.toolUseBehavior, [name, fullName]));
     },
   };
+  originals.set(gated.invoke, tool);
+  return gated;
 }
 
 /** Whether the agent gives the tool's output as its final answer. */

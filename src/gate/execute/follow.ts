@@ -1,14 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Principal } from "../../core/action.js";
 import { callIdKey } from "../../core/identity.js";
-import { isRunning, type Status } from "../../core/lifecycle.js";
+import { isLive, isRunning, type Status } from "../../core/lifecycle.js";
 import { type Outcome, outcomeOf, outcomeOfRepeat } from "../../core/outcome.js";
+import { isPlanId, outcomeOfPlanCall } from "../../core/plan-call.js";
 import { isOwnAction } from "../../core/principal.js";
 import { SECOND } from "../../util/duration.js";
 import type { Context } from "../context.js";
 import { current } from "../maintain/sweep.js";
+import { currentSteps, viewPlan } from "../query/plan.js";
 import { waitFrom } from "../query/wait.js";
 import { toolFor } from "../tools.js";
+import { noteDelivered } from "./plan.js";
 import { runApproved } from "./recover.js";
 
 /** One tool call of a caller that keeps its own record of what it has proposed. */
@@ -38,6 +41,7 @@ export async function followAction(
   call: KnownCall,
   { signal, heldAs }: { signal: AbortSignal; heldAs?: Outcome["status"] },
 ): Promise<Outcome> {
+  if (isPlanId(actionId)) return followPlan(context, actionId, call, { signal, heldAs });
   const { ledger } = context;
   // No event says that a tool has become available, so an approved action is tried again after a while.
   const limits = { signal, timeoutMs: heldAs === "approved" ? SECOND : Infinity, recover: false };
@@ -64,4 +68,25 @@ export async function followAction(
   const isOwn = action.state.session === call.session && isOwnAction(action.state, call);
   if (isOwn && !signal.aborted) ledger.deliveries.note(action.state);
   return action.state.callId === call.callId ? outcomeOf(action) : outcomeOfRepeat(action, call);
+}
+
+/** Follows each step in turn, as far as the first that stays live. `heldAs` is about the step that the plan has reached. */
+async function followPlan(
+  context: Context,
+  planId: string,
+  call: KnownCall,
+  { signal, heldAs }: Parameters<typeof followAction>[3],
+): Promise<Outcome> {
+  const live = (await currentSteps(context, planId)).filter(({ state }) => isLive(state.status));
+  for (const [index, { state }] of live.entries()) {
+    signal.throwIfAborted();
+    const { status } = await followAction(context, state.id, call, {
+      signal,
+      heldAs: index === 0 ? heldAs : undefined,
+    });
+    if (isLive(status)) break;
+  }
+  const steps = await currentSteps(context, planId);
+  if (!signal.aborted) noteDelivered(context, steps);
+  return outcomeOfPlanCall(await viewPlan(context, steps));
 }

@@ -1,4 +1,5 @@
 import type { ActionRecord } from "../../core/action.js";
+import { isPlanId } from "../../core/plan-call.js";
 import type { Step } from "../../core/step.js";
 import { Entries } from "../../store/entries.js";
 import type { Store } from "../../store/store.js";
@@ -56,7 +57,9 @@ export class Ledger {
   async find(id: string): Promise<ActionRecord> {
     const action = await this.store.action(id);
     if (action) return action;
-    const advice = "Give the whole id, as countersign pending or countersign log shows it.";
+    const advice = isPlanId(id)
+      ? "That is a plan's id, for getPlan, approvePlan and rejectPlan."
+      : "Give the whole id, as countersign pending or countersign log shows it.";
     throw new CountersignError("not_found", `The ledger has no action ${clip(JSON.stringify(id), 100)}. ${advice}`);
   }
 }

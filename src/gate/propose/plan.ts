@@ -1,38 +1,74 @@
 import type { ActionRecord } from "../../core/action.js";
 import { callOf } from "../../core/charges.js";
+import { awaitsCollection } from "../../core/delivery.js";
 import { keysToSearch, planIdentity } from "../../core/identity.js";
-import { isLive } from "../../core/lifecycle.js";
+import { isLive, type Status } from "../../core/lifecycle.js";
 import { answersForItsRepeat, stepId } from "../../core/plan.js";
 import type { PlanOutcome } from "../../core/plan-outcome.js";
 import { createMasker } from "../../core/sensitive.js";
+import type { Step } from "../../core/step.js";
 import { settleTimes } from "../../core/steps/lapse.js";
-import { judgePlan, type PlanProposed, type StepProposal } from "../../core/steps/propose-plan.js";
+import { judgePlan, type PlanProposed, type PlanProposing, type StepProposal } from "../../core/steps/propose-plan.js";
 import { inGroups } from "../../store/group-commit.js";
 import type { AnyTool } from "../../tools/define.js";
 import { CountersignError } from "../../util/errors.js";
 import { newActionId } from "../../util/ids.js";
-import { clip } from "../../util/text.js";
+import { clip, sentence } from "../../util/text.js";
 import type { Context } from "../context.js";
 import { carryOn, noteDelivered } from "../execute/plan.js";
 import { isObstacle, type Obstacle } from "../execute/tool-calls.js";
 import { Transaction } from "../ledger/transaction.js";
 import { sweep } from "../maintain/sweep.js";
-import { currentSteps, viewPlan } from "../query/plan.js";
+import { changePlan, currentSteps, viewPlan } from "../query/plan.js";
 import type { PlanProposal, Proposal } from "../types.js";
 import { type Admitted, admit, type Refused } from "./admit.js";
 import { addContext, previewFor, subjectOf, termsOf, useCallerTool } from "./propose.js";
 
-export type OwnTools = readonly (AnyTool | undefined)[];
+/** What a door brings for one step. */
+export interface OwnStep {
+  /** Serves the step, in place of any tool that the gate has. */
+  tool?: AnyTool;
+  /** Why its tool cannot be a step, such as "it has guardrails". */
+  barred?: string;
+}
+
+/** What a call of `propose_plan` needs beyond a plan. */
+interface CallTerms {
+  /** By position. */
+  own?: readonly OwnStep[];
+  /** The reason to hold a plan that would need nobody. */
+  holdIfAllowed?: string;
+  /** Records only a refusal, and runs nothing. */
+  isForecast?: boolean;
+  /** An ending that the proposer has not heard answers once for the same plan, as it does for a single call. */
+  collects?: boolean;
+}
+
+interface Forecast {
+  planId: string;
+  verdict: "allow" | "ask";
+}
 
 const NO_DRY_RUN = { code: "dry_run", detail: "The policy only previews writes, so propose each call alone." } as const;
 
-/** Each of `ownTools` serves the step at its position, in place of any tool that the gate has. */
-export async function proposePlan(gate: Context, plan: PlanProposal, ownTools: OwnTools = []): Promise<PlanOutcome> {
+export function proposePlan(
+  gate: Context,
+  plan: PlanProposal,
+  terms: Pick<CallTerms, "own"> & { isForecast?: undefined },
+): Promise<PlanOutcome>;
+export function proposePlan(gate: Context, plan: PlanProposal, terms: CallTerms): Promise<PlanOutcome | Forecast>;
+export async function proposePlan(
+  gate: Context,
+  plan: PlanProposal,
+  terms: CallTerms = {},
+): Promise<PlanOutcome | Forecast> {
   // The copy keeps one policy for the whole plan, whatever is reloaded meanwhile.
   const context = { ...gate };
   await context.ledger.policies.record(context.policy);
-  const decided = await decide(context, plan, await admitSteps(context, plan, ownTools));
+  const decided = await decide(context, plan, await admitSteps(context, plan, terms.own ?? []), terms);
+  if ("verdict" in decided) return decided;
   const hadEnded = decided.isRepeat && !decided.steps.some(({ state }) => isLive(state.status));
+  if (terms.isForecast) return viewPlan(context, decided.steps, hadEnded);
   // Each step is claimed under the policy of its own moment, and with the tools that came with this call.
   const running: Context = Object.assign(Object.create(gate), { resolvers: context.resolvers });
   const steps = await carryOn(running, decided.steps);
@@ -46,19 +82,29 @@ function proposalOf(plan: PlanProposal, position: number): Proposal {
   return { tool: "", ...steps[position], ...shared, callId: position === 0 ? callId : undefined };
 }
 
-async function admitSteps(context: Context, plan: PlanProposal, ownTools: OwnTools): Promise<(Admitted | Refused)[]> {
+async function admitSteps(
+  context: Context,
+  plan: PlanProposal,
+  own: readonly OwnStep[],
+): Promise<(Admitted | Refused)[]> {
   const { argsBytes } = context.policy.bounds;
   const id = newActionId(context.ledger.store.now()).replace("act_", "plan_");
   const { onFailure = "stop", steps } = plan;
   const admitted: (Admitted | Refused)[] = [];
   let bytes = 0;
   for (const position of steps.keys()) {
-    const [proposal, ownTool] = [proposalOf(plan, position), ownTools[position]];
-    const step = await admit(context, proposal, ownTool && useCallerTool(context, proposal, ownTool));
+    const [proposal, { tool: ownTool, barred } = {}] = [proposalOf(plan, position), own[position]];
+    // A barred tool reads the step, so that the same plan is still found. The copy keeps it from running any.
+    const step = await admit(
+      context,
+      proposal,
+      ownTool && useCallerTool(barred ? { ...context } : context, proposal, ownTool),
+    );
     step.draft.id = stepId(id, position);
     if (step.candidate) step.candidate.id = step.draft.id;
     step.draft.state.plan = { id, position, size: steps.length, onFailure };
-    admitted.push(step);
+    const detail = `It cannot be a step of a plan, because ${barred}. Leave it out.`;
+    admitted.push(barred ? { ...step, refusal: { status: "denied", code: "tool_disabled", detail } } : step);
     bytes += Buffer.byteLength(JSON.stringify([step.draft.content.args, step.draft.content.context]));
     if (bytes > argsBytes) {
       const message = `proposePlan: the steps' arguments together are over the limit of ${argsBytes} bytes (bounds.argsBytes). Split the plan.`;
@@ -87,7 +133,8 @@ async function decide(
   context: Context,
   plan: PlanProposal,
   admitted: (Admitted | Refused)[],
-): Promise<{ steps: ActionRecord[]; isRepeat?: boolean }> {
+  { holdIfAllowed, isForecast, collects }: CallTerms,
+): Promise<{ steps: ActionRecord[]; isRepeat?: boolean } | Forecast> {
   const { ledger, policy } = context;
   const { draft: first } = admitted[0] as Admitted | Refused;
   const steps = await inGroups([...admitted.entries()], async ([position, step]): Promise<StepProposal> => {
@@ -113,7 +160,8 @@ async function decide(
 
   let replaces: string | undefined;
   for (;;) {
-    const proposed = (await transaction.attempt(judgePlan({ steps, identity, replaces })))?.value;
+    const judge = judgeOrHold({ steps, identity, replaces }, holdIfAllowed);
+    const proposed = (await transaction.attempt(isForecast ? onlyIfRefused(judge) : judge))?.value;
     switch (proposed?.kind) {
       case undefined:
         break;
@@ -132,14 +180,48 @@ async function decide(
         const earlier = await currentSteps(context, place?.id ?? "");
         if (plan.resumed && callId !== undefined && callId === first.state.callId) return { steps: earlier };
         if (answersForItsRepeat(earlier.map(({ state }) => state))) return { steps: earlier, isRepeat: true };
+        if (collects && (await changePlan(context, place?.id ?? "", isUncollected)))
+          return { steps: earlier, isRepeat: true };
         replaces = id;
         break;
       }
-      case "recorded":
-        return proposed;
+      case "recorded": {
+        if (!isForecast || wasRefused(proposed.steps)) return proposed;
+        return { planId: first.state.plan?.id ?? "", verdict: has(proposed.steps, "pending") ? "ask" : "allow" };
+      }
     }
   }
 }
+
+function has(steps: ActionRecord[], status: Status): boolean {
+  return steps.some(({ state }) => state.status === status);
+}
+
+function wasRefused(steps: ActionRecord[]): boolean {
+  return has(steps, "invalid") || has(steps, "denied");
+}
+
+function judgeOrHold(proposing: PlanProposing, reason: string | undefined): Step<PlanProposed> {
+  return (world) => {
+    const decided = judgePlan(proposing)(world);
+    const { value } = decided;
+    if (reason === undefined || value.kind !== "recorded" || !has(value.steps, "approved")) return decided;
+    const asks = (step: StepProposal): StepProposal =>
+      "refusal" in step ? step : { ...step, asks: [...step.asks, sentence(reason.toWellFormed())] };
+    return judgePlan({ ...proposing, steps: proposing.steps.map(asks) })(world);
+  };
+}
+
+function onlyIfRefused(step: Step<PlanProposed>): Step<PlanProposed> {
+  return (world) => {
+    const { value, writes } = step(world);
+    return { value, writes: value.kind === "recorded" && wasRefused(value.steps) ? writes : undefined };
+  };
+}
+
+const isUncollected: Step<boolean> = (world) => ({
+  value: (world.steps ?? []).some((step) => awaitsCollection(world, step) === "yes"),
+});
 
 /** A step whose preview fails is refused. So is the one whose preview takes the plan's past their bound. */
 async function addPreviews(

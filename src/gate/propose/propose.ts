@@ -249,7 +249,7 @@ async function replyFrom(
   };
 }
 
-async function refuse(context: Context, { draft, refusal, candidate }: Refused): Promise<Reply> {
+export async function refuse(context: Context, { draft, refusal, candidate }: Refused): Promise<Reply> {
   const step = refuseProposal(draft, refusal, candidate);
   const identities = candidate && keysToSearch(candidate.keys);
   for (;;) {

@@ -1,10 +1,11 @@
 import type { ElicitRequestFormParams, InputRequiredResult } from "@modelcontextprotocol/server";
 import { isForAnyone } from "../../core/approvers.js";
+import { isPlanId } from "../../core/plan-call.js";
 import type { Action } from "../../core/views.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import { escapeLines, escapeText, toJson } from "../../util/escape.js";
 import { isObject, type Json } from "../../util/json.js";
-import { clip } from "../../util/text.js";
+import { clip, count } from "../../util/text.js";
 import { settingsOf } from "../settings.js";
 import { type PendingCall, VOTE_KEY } from "./pending-call.js";
 import type { GatewayParts } from "./tool-calls.js";
@@ -81,22 +82,29 @@ async function questionAbout(
   asked?: Question,
 ): Promise<Question | undefined> {
   if (voter === undefined || settingsOf(services.policy).ask !== "client") return undefined;
-  const action = await gate.get(actionId);
-  const { status, digest, approvers = [] } = action;
-  if (status !== "pending" || !isForAnyone(approvers) || digest === asked?.digest) return undefined;
-  const message = describe(action);
+  const plan = isPlanId(actionId) ? await gate.getPlan(actionId, { details: true }) : undefined;
+  const actions = plan?.actions ?? [await gate.get(actionId)];
+  const first = actions[0] as Action;
+  // A call that matches a step of a plan waits for it. The step is decided with the others.
+  if (first.plan && !plan) return undefined;
+  const { status, digest } = plan ?? first;
+  if (status !== "pending" || digest === asked?.digest) return undefined;
+  const waiting = actions.filter((action) => action.status === "pending");
+  if (!waiting.every(({ approvers = [] }) => isForAnyone(approvers))) return undefined;
+  const message = plan ? describePlan(actionId, waiting) : describe(first);
   if (message.length > LONGEST_MESSAGE) return undefined;
   return { actionId, digest, by: voter, params: { message, requestedSchema: FORM } };
 }
 
 /** A yes approves and a no rejects. Anything else, such as closing the dialog, leaves the action pending. */
-async function record({ gate }: GatewayParts, { actionId, digest, by }: Question, answer: unknown): Promise<void> {
+async function record({ gate }: GatewayParts, { actionId, digest = "", by }: Question, answer: unknown): Promise<void> {
   const { action, content } = isObject(answer) ? answer : ({} as Record<string, unknown>);
   const form = action === "accept" && isObject(content) ? content : {};
   const note = typeof form.note === "string" && form.note.trim() !== "" ? clip(form.note, 2000) : undefined;
   try {
-    if (form.approve === true) await gate.approve(actionId, { by, digest, note });
-    else if (form.approve === false || action === "decline") await gate.reject(actionId, { by, note });
+    const [approve, reject] = isPlanId(actionId) ? [gate.approvePlan, gate.rejectPlan] : [gate.approve, gate.reject];
+    if (form.approve === true) await approve(actionId, { by, digest, note });
+    else if (form.approve === false || action === "decline") await reject(actionId, { by, note });
   } catch (error) {
     // The action has moved on since it was shown.
     const isLate =
@@ -105,19 +113,35 @@ async function record({ gate }: GatewayParts, { actionId, digest, by }: Question
   }
 }
 
-function describe({ id, tool, tier, detail, repeats, preview, args }: Action): string {
+function describe(action: Action): string {
+  return [`Countersign holds a call to ${nameOf(action)} Run it?`, ...fieldsOf(action)].join("\n");
+}
+
+function describePlan(planId: string, waiting: Action[]): string {
+  const steps = waiting.flatMap((step) => [
+    "",
+    `Step ${(step.plan?.position ?? 0) + 1}: ${nameOf(step)}`,
+    ...fieldsOf(step),
+  ]);
+  return [`Countersign holds the plan ${planId}. Run ${count(waiting.length, "step")}, in order?`, ...steps].join("\n");
+}
+
+function nameOf({ tool, tier }: Action): string {
+  return `${escapeText(tool)}.${tier === 4 ? " It cannot be undone." : ""}`;
+}
+
+function fieldsOf({ id, detail, repeats, preview, args }: Action): string[] {
   // Lines after a field's first are indented, so that none of the model's text can pass for a field.
   const field = (label: string, value: Json | undefined): string[] => {
     if (value === undefined) return [];
     return [`${label}: ${escapeLines(typeof value === "string" ? value : toJson(value, 2)).join("\n    ")}`];
   };
   return [
-    `Countersign holds a call to ${escapeText(tool)}.${tier === 4 ? " It cannot be undone." : ""} Run it?`,
     ...field("Held because", detail),
     ...field("Repeats", repeats),
     ...field("Preview", preview?.summary),
     ...field("Details", preview?.details),
     ...field("Arguments", args),
     ...field("Action", id),
-  ].join("\n");
+  ];
 }

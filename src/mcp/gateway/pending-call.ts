@@ -53,6 +53,8 @@ export class PendingCall implements Requester {
   readonly askedStates: string[] = [];
   onResponse: (() => void) | undefined;
   isWorking = false;
+  /** Each step's progress would start again from nothing, and the values must rise. So a plan passes on none. */
+  isPlan = false;
   #incoming: IncomingRequest;
   #isAttached = false;
   #unlisten = (): void => {};
@@ -94,7 +96,7 @@ export class PendingCall implements Requester {
   }
 
   get wantsProgress(): boolean {
-    return this.#incoming.request._meta?.progressToken !== undefined;
+    return !this.isPlan && this.#incoming.request._meta?.progressToken !== undefined;
   }
 
   get signal(): AbortSignal {

@@ -1,6 +1,7 @@
 import { type CallToolResult, type ContentBlock, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { isUnderWay } from "../../core/lifecycle.js";
+import { isLive, isUnderWay } from "../../core/lifecycle.js";
 import type { Outcome } from "../../core/outcome.js";
+import { stepResults } from "../../core/plan-call.js";
 import { maskedDetail, maskedMessageOf } from "../../util/environment.js";
 import { isObject, type Json } from "../../util/json.js";
 import type { UpstreamResponse } from "../requester.js";
@@ -15,6 +16,8 @@ export interface ResultContext {
   hasOutputSchema(): boolean;
   response: UpstreamResponse | undefined;
   arePathsGuessed: boolean;
+  /** For a plan: `isRelayed` for the step at this position. */
+  isStepRelayed(position: number): boolean;
 }
 
 const COLLECT = "Make the same call later to collect the result.";
@@ -38,6 +41,14 @@ export function resultOf(outcome: Outcome, context: ResultContext): CallToolResu
     _meta: { ...result._meta, ..._meta },
   });
 
+  if (outcome.plan) {
+    const report = [message, `Plan: ${actionId}.`, ...(isLive(status) ? [COLLECT] : [])].join(" ");
+    const results = stepResults(outcome.plan).flatMap(({ step, result }) => [
+      text(`Result of step ${step}:`),
+      ...blocksOf(result, context.isStepRelayed(step - 1)),
+    ]);
+    return { content: [text(report), ...results], isError: status !== "executed" && status !== "duplicate", _meta };
+  }
   if (isUnderWay(status)) return explain(COLLECT);
   if (isRelayed && (status === "failed" || status === "unknown")) {
     // A server's error never says what became of a write, so the gate's message goes with it.
@@ -77,6 +88,16 @@ function wholeResult(value: unknown, { isRelayed, hasOutputSchema }: ResultConte
   // What a person entered for an action in doubt has no set shape.
   if (isRelayed) return hasOutputSchema() ? undefined : { content };
   return isObject(value) ? { content, structuredContent: value } : { content };
+}
+
+/** One result among others, which cannot have structured content of its own. */
+function blocksOf(value: Json, isRelayed: boolean): ContentBlock[] {
+  const given: unknown = value;
+  if (!isRelayed || !isToolResult(given)) return [text(typeof value === "string" ? value : JSON.stringify(value))];
+  const { content, structuredContent: data } = given;
+  const json = data === undefined ? undefined : JSON.stringify(data);
+  const isSaid = json === undefined || content.some((block) => block.type === "text" && block.text === json);
+  return isSaid ? content : [...content, text(json)];
 }
 
 function isToolResult(value: unknown): value is CallToolResult {

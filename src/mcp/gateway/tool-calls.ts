@@ -7,9 +7,11 @@ import type {
 import type { Principal } from "../../core/action.js";
 import { isRunning, isUnderWay } from "../../core/lifecycle.js";
 import type { Outcome } from "../../core/outcome.js";
+import { isStillHeld } from "../../core/plan-call.js";
 import { isOwnAction } from "../../core/principal.js";
 import type { Gate, GateServices } from "../../gate/index.js";
 import { decodeArguments } from "../../tools/arguments/read.js";
+import { readPlanCall } from "../../tools/plan-tool.js";
 import { SECOND } from "../../util/duration.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import type { Servers } from "../servers.js";
@@ -75,8 +77,10 @@ export async function callTool(
 ): Promise<CallToolResult | InputRequiredResult> {
   const { gate, services, servers, pendingCalls } = gateway;
   const scope = scopeOf(caller);
+  pending.isPlan = services.isPlanCall(name, scope);
+  const calls = pending.isPlan ? (readPlanCall(args, services.policy.bounds).plan?.steps ?? []) : [{ tool: name }];
   // It may be the tool of a server that is still starting.
-  if (!services.tools.find(name, scope)) await servers.untilOffered(name);
+  for (const { tool } of calls) if (!services.tools.find(tool, scope)) await servers.untilOffered(tool);
   const gated = services.tools.find(name, scope);
   const tool = gated?.name ?? name;
   const proposal = { ...caller, tool, args, isConnected: () => pending.isConnected };
@@ -84,13 +88,15 @@ export async function callTool(
 
   let outcome = await servers.onBehalfOf(pending, tool, () => gate.propose(proposal));
   // A tool's key can match someone else's action, whose result is not for this one.
-  if (isUnderWay(outcome.status) && isOwnAction(await gate.get(outcome.actionId), caller)) {
+  if (isUnderWay(outcome.status) && (outcome.plan || isOwnAction(await gate.get(outcome.actionId), caller))) {
     pendingCalls.hold(pending, outcome.actionId);
     const question = pending.isModern && (await askBetweenRequests(gateway, outcome.actionId, pending));
     if (question) return question;
     outcome = await waitFor(gateway, outcome.actionId, caller, pending);
   }
   if (!isUnderWay(outcome.status)) pendingCalls.release(pending);
+  // The step that the client's cancel left in doubt must not be followed by the rest, once it is resolved.
+  if (outcome.plan && pending.signal.aborted && isStillHeld(outcome)) await cancel(gateway, outcome.actionId, caller);
 
   return resultOf(outcome, {
     tool,
@@ -98,6 +104,7 @@ export async function callTool(
     isRead,
     hasOutputSchema: () => listTools(gateway, caller).some((each) => each.name === name && each.outputSchema),
     response: pending.response,
+    isStepRelayed: (position) => relayedTool(gateway, caller, calls[position]?.tool ?? "") !== undefined,
     arePathsGuessed: gated?.settings.arePathsGuessed === true,
   });
 }
@@ -105,7 +112,7 @@ export async function callTool(
 async function waitFor(
   gateway: GatewayParts,
   actionId: string,
-  { principal }: Caller,
+  caller: Caller,
   pending: PendingCall,
 ): Promise<Outcome> {
   const { gate, services } = gateway;
@@ -123,15 +130,17 @@ async function waitFor(
     // The hold's time limit does not apply while the client answers the server's questions.
     return isRunning(outcome.status) && pending.wasAsked ? await gate.wait(actionId, waiting) : outcome;
   } catch (error) {
-    if (signal.aborted) {
-      await gate.cancel(actionId, { by: principal.id }).catch((fault: unknown) => {
-        if (fault instanceof CountersignError && fault.code === "not_pending") return;
-        services.warn(`The client cancelled action ${actionId}, but that could not be recorded: ${messageOf(fault)}`);
-      });
-    }
+    if (signal.aborted) await cancel(gateway, actionId, caller);
     throw error;
   } finally {
     waited.abort();
     stopHeartbeats();
   }
+}
+
+async function cancel({ gate, services }: GatewayParts, actionId: string, { principal }: Caller): Promise<void> {
+  await gate.cancel(actionId, { by: principal.id }).catch((fault: unknown) => {
+    if (fault instanceof CountersignError && fault.code === "not_pending") return;
+    services.warn(`The client cancelled action ${actionId}, but that could not be recorded: ${messageOf(fault)}`);
+  });
 }
