@@ -1,21 +1,25 @@
-import type { Approval } from "../../gate/index.js";
+import { isPlanId } from "../../core/plan-call.js";
+import type { Approval, Gate } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import { type Context, withContext } from "../context.js";
 import { addVoterOptions, reportDecision, type VoterOptions, voterOf } from "../decision.js";
 import type { Program } from "../help.js";
 import { withLedgerOf } from "../ledger.js";
+import { repeatable } from "../options.js";
+import { positionsIn, reportPlanDecision } from "../plan-decision.js";
 
-type DecisionOptions = VoterOptions & Pick<Approval, "note" | "digest"> & { args?: string };
+type DecisionOptions = VoterOptions & Pick<Approval, "note" | "digest"> & { args?: string; skip?: string[] };
 
 export function addApprove(program: Program): void {
   addVoterOptions(program.command("approve <id>"))
-    .description("vote for a held action")
+    .description("vote for a held action or plan")
     .option("--note <text>", "a note for the record")
     .option("--digest <digest>", "approve only the version with this digest; needed after an edit")
     .option(
       "--args <json>",
       "replace all the arguments with this JSON object, which must pass the schema and the policy",
     )
+    .option("--skip <steps>", "leave these steps out of a plan, counted from 1, as in 3,7-9", repeatable)
     .notes(
       "It loads no tool. The action is run by an open gate that has the tool, or by the next one to open before " +
         "it expires. Names and roles are taken on trust. --json prints the outcome.",
@@ -25,20 +29,39 @@ export function addApprove(program: Program): void {
 
 async function approve(context: Context, id: string, options: DecisionOptions): Promise<void> {
   const { note, digest, args } = options;
+  if (isPlanId(id)) return withLedgerOf(id, context, (gate) => approvePlan(gate, context, id, options));
+  if (options.skip) throw new CountersignError("invalid_usage", "--skip is for a plan. Give the plan's id.");
   // The gate reads blank text as {}, so an unset shell variable would approve a call with no arguments.
   if (args?.trim() === "") throw new CountersignError("invalid_usage", "--args must be a JSON object.");
   const approval = { ...voterOf(options), note, digest, args };
   await withLedgerOf(id, context, async (gate) => reportDecision(gate, await gate.approve(id, approval), context));
 }
 
+async function approvePlan(gate: Gate, context: Context, id: string, options: DecisionOptions): Promise<void> {
+  if (options.args !== undefined)
+    throw new CountersignError("invalid_usage", "--args edits one action. Give a step's id.");
+  const plan = await gate.getPlan(id, { details: true });
+  if (options.digest === undefined && plan.actions?.some(({ edited }) => edited)) {
+    const message = `A step of ${id} was edited. Look at it with countersign show, and give its --digest.`;
+    throw new CountersignError("stale_digest", message);
+  }
+  const skip = options.skip && positionsIn(options.skip.join(","), plan);
+  const { note, digest = plan.digest } = options;
+  await reportPlanDecision(await gate.approvePlan(id, { ...voterOf(options), note, digest, skip }), context);
+}
+
 export function addReject(program: Program): void {
   addVoterOptions(program.command("reject <id>"))
-    .description("end a held action, so that it never runs")
+    .description("end a held action or plan, so that it never runs")
     .option("--note <text>", "the reason, which the model is told")
     .action(withContext(reject));
 }
 
 async function reject(context: Context, id: string, options: DecisionOptions): Promise<void> {
   const rejection = { ...voterOf(options), note: options.note };
-  await withLedgerOf(id, context, async (gate) => reportDecision(gate, await gate.reject(id, rejection), context));
+  await withLedgerOf(id, context, async (gate) =>
+    isPlanId(id)
+      ? reportPlanDecision(await gate.rejectPlan(id, rejection), context)
+      : reportDecision(gate, await gate.reject(id, rejection), context),
+  );
 }

@@ -1,6 +1,7 @@
 import { needsPerson, STATUSES } from "../../core/lifecycle.js";
 import type { Action } from "../../core/views.js";
 import type { ActionFilter } from "../../gate/index.js";
+import { count } from "../../util/text.js";
 import { type Context, withContext } from "../context.js";
 import type { Program } from "../help.js";
 import { withLedger } from "../ledger.js";
@@ -23,7 +24,10 @@ export function addPending(program: Program): void {
     .description("list the actions that wait for a person, held or unknown, oldest first")
     .option("--limit <count>", "the most to list, up to 1000 (default: 100)", wholeNumber(1, 1000))
     .option("--cursor <cursor>", "go on from an earlier page")
-    .notes("It notes any pause or contradiction on stderr. --json prints `{ actions, cursor }`.")
+    .notes(
+      "A plan is one entry, which in JSON is its first such step. " +
+        "It notes any pause or contradiction on stderr. --json prints `{ actions, cursor }`.",
+    )
     .action(withContext(pending));
 }
 
@@ -33,7 +37,7 @@ async function pending(context: Context, filter: ActionFilter): Promise<void> {
     for (const { id, tool, contradiction } of await gate.contradictions({ tenant: filter.tenant })) {
       note(`Contradicted: ${id} (${tool}). ${contradiction} Look into it, then run: countersign acknowledge ${id}`);
     }
-    return gate.list({ ...filter, status: STATUSES.filter(needsPerson) });
+    return gate.list({ ...filter, status: STATUSES.filter(needsPerson), foldPlans: true });
   });
   if (context.json) return printJson(page ?? { actions: [], cursor: null });
   if (!page) return;
@@ -45,7 +49,9 @@ async function pending(context: Context, filter: ActionFilter): Promise<void> {
   else if (page.actions.length === 0) note("Nothing is pending.");
 }
 
-function rowOf({ id, tool, session, status, expiresAt, preview, args }: Action): Cell[] {
+function rowOf({ id, tool, session, status, expiresAt, preview, args, plan, awaitsPlan }: Action): Cell[] {
   const expires = status === "pending" ? expiresAt && timeLeft(expiresAt) : undefined;
+  if (plan && awaitsPlan)
+    return [plan.id, `plan of ${count(plan.size, "step")}`, session, status, expires, plan.title ?? `${tool}, …`];
   return [id, tool, session, status, expires, preview?.summary ?? JSON.stringify(args)];
 }

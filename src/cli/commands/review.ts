@@ -10,7 +10,7 @@ type ReviewOptions = VoterOptions & Pick<ActionFilter, "session" | "tenant" | "t
 
 export function addReview(program: Program): void {
   addActionFilters(addVoterOptions(program.command("review [id]")))
-    .description("go through pending actions, and answer yes, no or edit to each")
+    .description("go through pending actions and plans, and answer yes, no or edit to each")
     .notes(
       "`y` approves the version that was shown. `n` rejects, and a note may follow it. `e` takes new arguments, " +
         "and `field=value` corrects one field; either shows the change, and approves on a further `y`. Anything " +
@@ -19,6 +19,7 @@ export function addReview(program: Program): void {
         "the field, a text field takes what you type, and any other takes JSON.",
       "Where the policy has `approval.grants`, `g` asks for a grant's terms, shows what it would cover, and on a " +
         "further `y` approves the call and makes the grant.",
+      "A plan is one question. `w 3,7-9` approves it without those steps, which are counted from 1.",
       "From a pipe, each line answers one question, so a script should name the action or use `approve " +
         "--digest`. --json prints one line for each outcome.",
     )
@@ -35,7 +36,7 @@ async function review(context: Context, id: string | undefined, options: ReviewO
 
 async function* pendingIds(gate: Gate, filter: ActionFilter): AsyncGenerator<string> {
   let empty = true;
-  for await (const { id } of everyAction(gate, { ...filter, status: "pending" })) {
+  for await (const { id } of everyAction(gate, { ...filter, status: "pending", foldPlans: true })) {
     empty = false;
     yield id;
   }

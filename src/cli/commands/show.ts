@@ -1,13 +1,16 @@
 import { hasHappened } from "../../core/lifecycle.js";
 import { INVERSE_PREFIX } from "../../core/pause.js";
+import { isPlanId } from "../../core/plan-call.js";
 import { type Action, iso } from "../../core/views.js";
 import { everyAction, type Gate } from "../../gate/index.js";
+import { CountersignError } from "../../util/errors.js";
 import { escapeText } from "../../util/escape.js";
 import { type Context, withContext } from "../context.js";
 import type { Program } from "../help.js";
 import { withLedgerOf } from "../ledger.js";
 import { pointInTime } from "../options.js";
 import { describeAction, describeEvent } from "../output/describe.js";
+import { describePlan } from "../output/describe-plan.js";
 import { type Field, formatFields } from "../output/fields.js";
 import { print, printJson } from "../output/print.js";
 
@@ -19,15 +22,22 @@ interface ShowOptions {
 export function addShow(program: Program): void {
   program
     .command("show <id>")
-    .description("show one action in full, with its events")
+    .description("show one action in full, with its events, or a plan with its steps")
     .option("--reveal", "unmask sensitive arguments")
     .option("--at <time>", "as it stood at this time: a date, an ISO 8601 time, or an age such as 2h", pointInTime)
-    .notes("--json prints what `gate.get` returns, with `events`, which stay masked.")
+    .notes(
+      "--json prints what `gate.get` returns, with `events`, which stay masked. For a plan, it is `getPlan` with `details`.",
+    )
     .action(withContext(show));
 }
 
 function show(context: Context, id: string, { reveal, at }: ShowOptions): Promise<void> {
   return withLedgerOf(id, context, async (gate) => {
+    if (isPlanId(id)) {
+      if (at !== undefined) throw new CountersignError("invalid_usage", "--at takes one action. Give a step's id.");
+      const plan = await gate.getPlan(id, { details: true, reveal });
+      return context.json ? printJson(plan) : print(formatFields(describePlan(plan), process.stdout.columns));
+    }
     const action = await gate.get(id, { reveal, at });
     const events = await gate.events({ actionId: id, until: at });
     if (context.json) return printJson({ ...action, events });

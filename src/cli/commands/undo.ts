@@ -1,5 +1,6 @@
 import type { Outcome } from "../../core/outcome.js";
 import type { Gate, Rollback, RollbackOptions, RollbackStep, UndoOptions } from "../../gate/index.js";
+import { CountersignError } from "../../util/errors.js";
 import { count, sentence } from "../../util/text.js";
 import { type Context, withContext } from "../context.js";
 import { addByOption, osUser } from "../decision.js";
@@ -62,8 +63,9 @@ const COLUMNS: readonly Column[] = [
 
 export function addRollback(program: Program): void {
   addUndoOptions(program.command("rollback"))
-    .description("undo a session's writes, newest first, with the policy's module")
-    .requiredOption("--session <id>", "the session")
+    .description("undo a session's or a plan's writes, newest first, with the policy's module")
+    .option("--session <id>", "the session")
+    .option("--plan <id>", "a plan, in place of a session; its steps that have not started are cancelled")
     .option("--tenant <id>", "its tenant (default: default)")
     .option("--to <id-or-time>", "undo only what started after this action or time", idOrTime)
     .notes(
@@ -78,6 +80,8 @@ function idOrTime(text: string): string | number {
 }
 
 function rollback(context: Context, { by = osUser(), workspace, ...options }: RollbackFlags): Promise<void> {
+  if (options.plan === undefined ? options.session === undefined : (options.session ?? options.tenant) !== undefined)
+    throw new CountersignError("invalid_usage", "rollback needs either --session, with any --tenant, or --plan.");
   return withModuleTools(context, workspace, async (gate, { policy }) => {
     const dryRun = isDryRun(options.dryRun, policy);
     const report = await gate.rollback({ by, ...options, dryRun });

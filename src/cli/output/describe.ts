@@ -19,6 +19,7 @@ export function describeAction(action: Action, now = Date.now()): Field[] {
     ["Status", code ? `${status} (${code})` : status],
     ["Partly done", action.partlyDone ? "It may have done some of its work before it failed." : undefined],
     ["Contradicted", action.contradiction],
+    ["Plan", action.plan && `${action.plan.id}, step ${action.plan.position + 1} of ${action.plan.size}`],
     ["Repeats", action.repeats],
     ["Undoes", action.undoes],
     ["Undone by", action.undoneBy],
@@ -113,7 +114,7 @@ function indented(value: Json | undefined): string | undefined {
 }
 
 /** Text, such as a letter, and a `diff` read best in their own lines. */
-function describeDetails(details: Json | undefined): Field[] {
+export function describeDetails(details: Json | undefined): Field[] {
   if (typeof details === "string") return [["Details", details]];
   if (!isObject(details) || typeof details.diff !== "string") return [["Details", indented(details)]];
   const { diff, ...rest } = details;

@@ -1,4 +1,6 @@
 import type { Outcome } from "../../core/outcome.js";
+import { isPlanId } from "../../core/plan-call.js";
+import type { PlanOutcome } from "../../core/plan-outcome.js";
 import type { Action } from "../../core/views.js";
 import { type Gate, servicesOf } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
@@ -7,15 +9,16 @@ import type { Context } from "../context.js";
 import { reportDecision, type Voter } from "../decision.js";
 import { EXIT, isRefusal } from "../exit.js";
 import { describeAction } from "../output/describe.js";
+import { describePlan } from "../output/describe-plan.js";
 import { type Field, formatFields } from "../output/fields.js";
 import { note, writeLines } from "../output/print.js";
 import { formatCell } from "../output/table.js";
+import { reportPlanDecision } from "../plan-decision.js";
 import { askForArguments, correct, describeChanges, isCorrection } from "./edit.js";
 import { askForTerms } from "./grant.js";
-import { InputEnded, Prompt } from "./prompt.js";
+import { decidePlan } from "./plan.js";
+import { InputEnded, NO, Prompt, YES } from "./prompt.js";
 
-const YES = /^y(?:es)?$/i;
-const NO = /^no?(?:[\s,:]+(?<note>.*))?$/is;
 const EDIT = /^e(?:dit)?$/i;
 const GRANT = /^g(?:rant)?$/i;
 
@@ -24,7 +27,7 @@ interface Review {
   voter: Voter;
   context: Context;
   prompt: Prompt;
-  report(outcome: Outcome): Promise<void>;
+  report(outcome: Outcome | PlanOutcome): Promise<void>;
 }
 
 /** Asks about each action in turn, until they or the answers run out. */
@@ -33,7 +36,8 @@ export async function reviewActions(
   gate: Gate,
   voter: Voter,
   context: Context,
-  report: Review["report"] = (outcome) => reportDecision(gate, outcome, context, "line"),
+  report: Review["report"] = (outcome) =>
+    "planId" in outcome ? reportPlanDecision(outcome, context, "line") : reportDecision(gate, outcome, context, "line"),
 ): Promise<void> {
   const prompt = new Prompt();
   try {
@@ -48,17 +52,21 @@ export async function reviewActions(
 
 async function reviewAction(id: string, review: Review): Promise<void> {
   const { gate, prompt } = review;
-  const action = await gate.get(id, { reveal: true });
-  if (action.status !== "pending") {
-    note(`Action ${id} is ${action.status}, so it is not waiting for a decision.`);
+  const subject = await (isPlanId(id)
+    ? gate.getPlan(id, { details: true, reveal: true })
+    : gate.get(id, { reveal: true }));
+  const isPlan = "planId" in subject;
+  if (!isPlan && subject.plan && subject.awaitsPlan) return reviewAction(subject.plan.id, review);
+  if (subject.status !== "pending") {
+    note(`${isPlan ? "Plan" : "Action"} ${id} is ${subject.status}, so it is not waiting for a decision.`);
     process.exitCode = EXIT.failed;
     // A pipe's answer for this action would fall to the next one.
     if (!prompt.interactive) throw new InputEnded();
     return;
   }
-  await display(describeAction(action), review);
+  await display(isPlan ? describePlan(subject) : describeAction(subject), review);
   try {
-    const outcome = await decide(action, review);
+    const outcome = await (isPlan ? decidePlan(subject, review) : decide(subject, review));
     if (outcome) await review.report(outcome);
     else note(`Left ${id} pending.`);
   } catch (error) {

@@ -6,6 +6,9 @@ import { write } from "../output/print.js";
 /** Longer than the gap in a double key press, and shorter than it takes to read an action. */
 const QUIET_MS = 300;
 
+export const YES = /^y(?:es)?$/i;
+export const NO = /^no?(?:[\s,:]+(?<note>.*))?$/is;
+
 const CTRL_C = 3;
 const CTRL_D = 4;
 

@@ -58,7 +58,7 @@ function linesOf(event: Exclude<RunEvent, { type: "text" }>): string[] {
       const { tool, args, status, actionId, message } = event;
       const line = `← ${formatCell(tool, 64)} ${formatCell(JSON.stringify(args), 100)}: ${status}`;
       if (status === "pending") return [`${line} (${actionId})`];
-      return ["invalid", "denied", "failed", "unknown"].includes(status)
+      return ["invalid", "denied", "failed", "unknown", "partial"].includes(status)
         ? [line, `  ${formatCell(message, 300)}`]
         : [line];
     }

@@ -3,9 +3,10 @@ import { openModel } from "../../agent/providers/index.js";
 import { runAgent } from "../../agent/run-agent.js";
 import type { RunOptions, RunResult } from "../../agent/types.js";
 import { awaitsWorker } from "../../core/lifecycle.js";
-import type { Action } from "../../core/views.js";
+import { isPlanId } from "../../core/plan-call.js";
 import type { Gate } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
+import { count } from "../../util/text.js";
 import type { Context } from "../context.js";
 import { voterOf } from "../decision.js";
 import { EXIT, STOP_SIGNALS } from "../exit.js";
@@ -47,7 +48,7 @@ export async function run(context: Context, task: string | undefined, flags: Run
     // Another process finished the run, so its answer was never streamed here.
     if (!progress.hasShownText && !context.json) progress.show({ type: "text", text: result.text });
     progress.endLine();
-    const held = await Promise.all(result.pending.map((id) => gate.get(id)));
+    const held = await Promise.all(result.pending.map((id) => describePause(gate, id)));
     for (const line of adviceOn(result, held, context)) note(line);
     if (context.json) await printJson(result);
   }).catch((error: unknown) => {
@@ -89,7 +90,7 @@ function holdHandler(gate: Gate, context: Context, flags: RunFlags): RunOptions[
   };
 }
 
-function adviceOn({ runId, status, code, reason }: RunResult, held: Action[], { config, store }: Context): string[] {
+function adviceOn({ runId, status, code, reason }: RunResult, held: string[], { config, store }: Context): string[] {
   if (status === "done") return [];
   const stopped = reason === undefined ? [] : [`${status === "failed" ? "Failed" : "Stopped"}: ${reason}`];
   if (code === "input_refused" || code === "cancelled") return stopped;
@@ -97,12 +98,17 @@ function adviceOn({ runId, status, code, reason }: RunResult, held: Action[], { 
   const same = [config !== undefined && "--config", store !== undefined && "--store"].filter(Boolean).join(" and ");
   return [
     ...stopped,
-    ...held.map(describePause),
+    ...held,
     `To go on${raise ? `, with a higher ${raise}` : ""}${same ? ` (and the same ${same})` : ""}: countersign run --resume ${runId}`,
   ];
 }
 
-function describePause({ id, status, external }: Action): string {
+async function describePause(gate: Gate, id: string): Promise<string> {
+  if (isPlanId(id)) {
+    const { steps } = await gate.getPlan(id);
+    return `Paused for a plan of ${count(steps.length, "step")}. To decide it: countersign review ${id}`;
+  }
+  const { status, external } = await gate.get(id);
   const next = awaitsWorker({ status, external })
     ? "A worker must claim it."
     : `To decide it: countersign review ${id}`;
