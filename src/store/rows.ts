@@ -4,7 +4,7 @@ import type { RawAction, RawEvent, RawHead } from "../core/integrity.js";
 import type { Status } from "../core/lifecycle.js";
 import type { Pause } from "../core/pause.js";
 import type { Entry, MeterTable, WindowEntry } from "../core/step.js";
-import type { ActionHead, EventHead, Numbered, StateRow, StoredEvent } from "./store.js";
+import type { ActionHead, EventHead, Numbered, StatePage, StoredEvent } from "./store.js";
 
 /** A page ends with the row that takes its text past this size. */
 export const MOST_PAGE_SIZE = 1024 * 1024;
@@ -35,8 +35,12 @@ export function toNumberedAction(row: [...ActionRow, seq: number]): Numbered<{ a
   return { seq: row[4], action: toAction(row) };
 }
 
-export function toStateRow([id, state]: [string, string | null]): StateRow {
-  return { id, state: state === null ? null : JSON.parse(state) };
+/** Its state is null if the query does not select it. */
+export type StateRow = [id: string, state: string | null];
+
+// An object for each row would soon be allocated as long-lived, and keep its state alive through every quick collection.
+export function toStatePage(rows: StateRow[]): StatePage {
+  return { states: rows.flatMap(([, state]) => (state === null ? [] : JSON.parse(state))), lastId: rows.at(-1)?.[0] };
 }
 
 export function toEventBody([seq, body]: [number, string]): Numbered<{ body: ActionEventBody }> {

@@ -49,10 +49,10 @@ export interface StateQuery extends Pick<ActionSelection, "tenant" | "tenants" |
   limit: number;
 }
 
-/** `state` is null for an action that the query does not select. */
-export interface StateRow {
-  id: string;
-  state: ActionState | null;
+export interface StatePage {
+  states: ActionState[];
+  /** The last id that was looked at, selected or not. Undefined if none was left. */
+  lastId: string | undefined;
 }
 
 export interface EventQuery extends Page {
@@ -95,8 +95,8 @@ export interface Reads {
   actionHead(id: string): Promise<ActionHead | undefined>;
   /** Oldest first. The status must not be `executed`, which no index finds. */
   actionHeads(status: Status, page: Page): Promise<ActionHead[]>;
-  /** The highest id first, and paged like `actions`. Every action has a row, so a page costs the same whatever it selects. */
-  actionStates(query: StateQuery): Promise<StateRow[]>;
+  /** The highest id first. `limit` counts the actions that are looked at, so a page is quick however few it selects. */
+  actionStates(query: StateQuery): Promise<StatePage>;
   /** The events of these actions without their content, oldest first, and paged like `actions`. */
   eventBodies(actionIds: readonly string[], page: Page): Promise<Numbered<{ body: ActionEventBody }>[]>;
   countActions(selection: ActionSelection): Promise<number>;

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ActionState } from "../../core/action.js";
 import type { ActionEventBody } from "../../core/events.js";
-import { pages, type Store } from "../../store/store.js";
+import { pages, type StatePage, type Store } from "../../store/store.js";
 import { HOUR } from "../../util/duration.js";
 import { firstActionIdAt } from "../../util/ids.js";
 import { toMillis } from "../../util/time.js";
@@ -38,12 +38,10 @@ export async function* chosenCalls(
   let below: string | undefined = after ?? firstActionIdAt(until + ID_LEAD_MS);
   while (below !== undefined && below > oldestId) {
     signal?.throwIfAborted();
-    const rows = await store.actionStates({ tenant, tenants, tool, below, limit: ROWS_PER_READ });
-    const states = rows
-      .map(({ state }) => state)
-      .filter((state): state is ActionState => state !== null && state.createdAt >= since && state.createdAt <= until);
+    const page: StatePage = await store.actionStates({ tenant, tenants, tool, below, limit: ROWS_PER_READ });
+    const states = page.states.filter(({ createdAt }) => createdAt >= since && createdAt <= until);
     yield (await summarise(store, states, now)).filter((call) => isChosen(call, filter));
-    below = rows.at(-1)?.id;
+    below = page.lastId;
     await nextTurn();
   }
 }

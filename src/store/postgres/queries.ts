@@ -4,6 +4,7 @@ import {
   ACTION_HEAD_COLUMNS,
   MOST_PAGE_SIZE,
   onlyCell,
+  type StateRow,
   toAction,
   toActionHead,
   toEntry,
@@ -11,7 +12,7 @@ import {
   toEventHead,
   toNumberedAction,
   toPauses,
-  toStateRow,
+  toStatePage,
   toStoredEvent,
   toWindowEntry,
 } from "../rows.js";
@@ -111,7 +112,10 @@ export function postgresReads(schema: string, guard: Guard, now: () => Promise<n
         toActionHead,
       ),
     actionStates: (query) =>
-      select((bind) => `${statesBelow(`${schema}.actions`, query)(bind)} LIMIT ${bind(query.limit)}`, toStateRow),
+      select(
+        (bind) => `${statesBelow(`${schema}.actions`, query)(bind)} LIMIT ${bind(query.limit)}`,
+        (row: StateRow) => row,
+      ).then(toStatePage),
     eventBodies: (actionIds, { after = 0, limit }) =>
       select(
         (bind) => `

@@ -3,6 +3,7 @@ import {
   ACTION_COLUMNS,
   ACTION_HEAD_COLUMNS,
   onlyCell,
+  type StateRow,
   toAction,
   toActionHead,
   toEntry,
@@ -10,7 +11,7 @@ import {
   toEventHead,
   toNumberedAction,
   toPauses,
-  toStateRow,
+  toStatePage,
   toStoredEvent,
   toWindowEntry,
 } from "../rows.js";
@@ -75,7 +76,8 @@ export function sqliteReads(database: Database, guard: Guard, now: () => number)
         page.limit,
         toActionHead,
       ),
-    actionStates: (query) => scanner.page(statesBelow("actions", query), query.limit, toStateRow),
+    actionStates: (query) =>
+      scanner.page(statesBelow("actions", query), query.limit, (row: StateRow) => row).then(toStatePage),
     eventBodies(actionIds, { after = 0, limit }) {
       const bodies: Sql = (bind) => `
         SELECT seq, body FROM events INDEXED BY events_by_action
