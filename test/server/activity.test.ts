@@ -140,6 +140,7 @@ test("observe mode's calls are counted by what would have happened, and why", as
   const world = await setUp({ policy: { rules: RULES, enforce: false } });
   for (const amount of [5, 20, 200, 200, 5000]) await world.call(amount);
   for (const callId of ["a", "b"]) await world.call(7, { session: "same", callId });
+  await world.call(5000, { dryRun: true });
   const { verdicts, wouldHave, observed } = await expectAgreement(world);
   expect(verdicts).toMatchObject({ allowed: 7, held: 0, denied: 0 });
   expect(wouldHave).toEqual({ asked: 3, denied: 1, duplicate: 1 });
@@ -149,6 +150,39 @@ test("observe mode's calls are counted by what would have happened, and why", as
     "denied huge 1",
     "duplicate null 1",
   ]);
+});
+
+test("a grant's vote is no person's decision", async () => {
+  const world = await setUp({ policy: { rules: RULES, approval: { grants: "1h" } } });
+  const { gate, clock, call } = world;
+  const first = await call(20, { session: "s" });
+  clock.time += MINUTE;
+  const { grant } = await gate.approve(first, { by, grant: { for: "1h", uses: 5 } });
+  expect(await gate.get(await call(21, { session: "s" }))).toMatchObject({
+    status: "executed",
+    votes: [{ grant: grant.id }],
+  });
+  expect(await expectAgreement(world)).toMatchObject({
+    verdicts: { allowed: 1, held: 1 },
+    decisions: { approved: 1 },
+    decisionMs: { median: MINUTE },
+  });
+});
+
+test("a plan's steps are counted and paged like other calls", async () => {
+  const world = await setUp();
+  const { gate } = world;
+  const steps = [1, 2, 3, 4, 5, 20].map((amount) => ({ tool: "pay", args: { amount } }));
+  const { planId, digest } = await gate.proposePlan({ session: "s", steps });
+  await gate.reload({ rules: [...RULES, { when: "args.amount == 5", then: "deny" }] });
+  await gate.approvePlan(planId, { by, digest });
+  expect((await expectAgreement(world)).verdicts).toMatchObject({ allowed: 5, held: 1 });
+});
+
+test("a call that enforcing would have stopped says nothing of a confidence threshold", async () => {
+  const { gate, call } = await setUp({ policy: { rules: RULES, enforce: false } });
+  for (const amount of [5, 200, 5000]) await call(amount, { confidence: 0.99 });
+  expect((await gate.report()).tools[0].thresholds).toMatchObject([{ calls: 1 }]);
 });
 
 test("a ledger that the release wrote gives the figures of its log", async () => {

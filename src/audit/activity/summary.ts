@@ -46,11 +46,11 @@ export function summaryFromLog(state: ActionState, [first, ...later]: ActionEven
   return summary(state, first.state, verdictOf(first.state), hold?.decision, hold?.decisionMs);
 }
 
-function verdictOf({ status, verdict }: Pick<ActionState, "status" | "verdict">): FirstVerdict {
+function verdictOf({ status, verdict, votes }: Pick<ActionState, "status" | "verdict" | "votes">): FirstVerdict {
   if (status === "invalid" || status === "denied" || status === "previewed") return status;
-  // Only a step of a plan is cancelled as it is proposed, or is pending though the policy allows it.
+  // Only a step of a plan is cancelled as it is proposed, or is pending though the policy or a grant allows it.
   if (status === "cancelled") return "denied";
-  return status === "pending" && verdict?.decision !== "allow" ? "held" : "allowed";
+  return status === "pending" && verdict?.decision !== "allow" && !votes?.[0]?.grant ? "held" : "allowed";
 }
 
 function summary(
@@ -62,5 +62,7 @@ function summary(
 ): Summary {
   const rule = first.verdict?.rule ?? null;
   const observedRule = observed?.rule ?? null;
-  return { id, at, tool, verdict, rule, decision, decisionMs, wouldHave: wouldHave ?? undefined, observedRule };
+  // A dry run let nothing through.
+  const letThrough = verdict === "previewed" ? undefined : (wouldHave ?? undefined);
+  return { id, at, tool, verdict, rule, decision, decisionMs, wouldHave: letThrough, observedRule };
 }

@@ -38,7 +38,7 @@ export class Cases {
         (hold && (verdict?.decision === "allow" || state.votes?.length))) &&
       undoes === undefined
     )
-      return { tool, confidence, side: state.votes?.length ? undefined : "above" };
+      return { tool, confidence, side: state.votes?.length || state.wouldHave ? undefined : "above" };
     if (status !== "pending" || !hold) return undefined;
     const side = sideOf(state, JSON.parse(contentText ?? "{}"));
     const held: Held = { rule: verdict?.rule ?? null, decision: "pending", fields: [] };
