@@ -55,7 +55,7 @@ test("an export says who approved what, on what evidence and under which policy,
       policyVersion: "'2020-01",
       policy: (await gate.get(ids[1])).policy,
     },
-    { id: ids[2], status: "expired", approvedBy: "", shown: "" },
+    { id: ids[2], status: "expired", approvedBy: "", shown: "", context: '{"total":99}' },
   ]);
   const shown = { args: { amount: 50 }, context: { total: 99 } };
   expect(jsonLines(lines.stdout)).toMatchObject([{ id: ids[1], decision: { by: "李雷", shown } }]);

@@ -46,5 +46,6 @@ export function exportColumns(clock: LocalTime): Record<string, (action: Exporte
     plan: ({ plan }) => plan?.id,
     planPosition: ({ plan }) => plan?.position,
     planTitle: ({ plan }) => plan?.title,
+    context: ({ context }) => context,
   };
 }
