@@ -3,7 +3,10 @@ name: support
 allowlist: [refund]
 
 rules:
-  - { name: finance-approves, tool: refund, then: ask, approvers: { role: finance } }
+  - name: confirm-then-approve
+    tool: refund
+    then: ask
+    approvers: [{ requester: true }, { role: finance }] # Stages, in order.
 
 limits:
   - { name: daily-refunds, tool: refund, max: 3, per: principal, window: 24h }

@@ -185,12 +185,15 @@ describe("the Next.js example's standalone output", () => {
     ]);
   });
 
-  test("a customer asks, the server is killed, and finance's approval in a new one refunds once", async (context) => {
+  test("a customer confirms, the server is killed, and finance's approval in a new one refunds once", async (context) => {
     const kill = await start();
     const customer = await signIn(context, "customer", SECRETS.CUSTOMER_PASSWORD);
     await say(customer, "Refund order B1, which is not mine", "I cannot refund that order");
-    await say(customer, "Order A1 arrived broken", "I have asked our finance team");
-    expect(await customer.evaluate(async () => (await fetch("/inbox/v1/actions")).status)).toBe(401);
+    await say(customer, "Order A1 arrived broken", "Once you have confirmed that refund");
+    await customer.sees("Refund $140.00 for order A1");
+    expect(await customer.evaluate(async () => (await fetch("/inbox/v1/events")).status)).toBe(403);
+    await customer.button("Confirm").click();
+    await customer.sees("Confirmed. Our finance team will look at it.");
     expect(await postgres.query("SELECT count(*) FROM refunds")).toBe("0");
     await kill();
 
@@ -202,9 +205,14 @@ describe("the Next.js example's standalone output", () => {
     await finance.confirmButton("Approve and run").click();
     await finance.sees("Done. It ran.");
 
-    // The open inbox learns of a new request.
+    // The open inbox learns of a new request, which is not finance's to approve until the customer confirms.
     await say(customer, "A2 is cracked", "A2 is cracked");
-    await finance.getByRole("link", { name: /Refund \$35.00 for order A2/ }).waitFor();
+    await finance.getByRole("link", { name: /Refund \$35.00 for order A2/ }).click();
+    await finance.sees("It is not your turn yet");
+    expect(await finance.button("Approve").count()).toBe(0);
+    await customer.button("Decline").click();
+    await customer.sees("You declined that refund.");
+    await finance.sees("Rejected by customer");
 
     await say(customer, "What about A1?", "That order has been refunded.");
     await customer.reload();

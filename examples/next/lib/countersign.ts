@@ -21,7 +21,9 @@ async function open() {
     url: process.env.APP_URL,
     async authenticate() {
       const person = await currentPerson();
-      return person?.role === "finance" ? { id: person.id, kind: "approver", roles: ["finance"] } : undefined;
+      if (person?.role === "finance") return { id: person.id, kind: "approver", roles: ["finance"] };
+      // A requester can only see, confirm and decline what was proposed in their name.
+      return person && { id: person.id, kind: "requester" };
     },
   });
   return { gate, handler };

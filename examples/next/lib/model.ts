@@ -20,7 +20,7 @@ export const model = new MockLanguageModelV3({
 function answerTo(output: { type: string; value?: unknown }) {
   if (output.type === "json") return "That order has been refunded.";
   const status = /"status":"(\w+)"/.exec(String(output.value))?.[1] ?? "";
-  if (status === "pending") return "I have asked our finance team to approve your refund.";
+  if (status === "pending") return "Once you have confirmed that refund, our finance team can approve it.";
   if (["invalid", "denied", "rejected", "failed"].includes(status)) return "Sorry, I cannot refund that order.";
   return "I cannot confirm that refund yet.";
 }
