@@ -8,11 +8,13 @@ import { pressShortcut } from "./data/keys.js";
 import { followLog } from "./data/live.js";
 import { useLoad } from "./data/load.js";
 import { linkTo, type Place, place } from "./data/place.js";
+import { GrantsPage } from "./grants/page.js";
 import { LISTINGS } from "./list/listings.js";
 import { ListPage } from "./list/page.js";
 import { ConfidencePage } from "./pages/confidence.js";
 import { LimitsPage } from "./pages/limits.js";
 import { ObserveBanner } from "./pages/observe-banner.js";
+import { RequestsPage } from "./pages/requests.js";
 import { SessionPage } from "./pages/session.js";
 import { SignedOutPage, SignInPage } from "./pages/sign-in.js";
 import { TopBar } from "./pages/top-bar.js";
@@ -29,6 +31,7 @@ export function App(): VNode {
       signedIn.value = await get<Me>(path);
     },
   });
+  if (me?.kind === "requester") return <RequestsPage key={me.handle} />;
   if (me) return <Inbox key={me.handle} me={me} />;
   if (me === null) return isInApplication.value ? <SignedOutPage check={asked.reload} /> : <SignInPage />;
   return (
@@ -66,6 +69,7 @@ function Page({ here }: { here: Place }): VNode {
     if (here.section === "activity") return <ActivityPage query={here.query} />;
     if (here.section === "calls") return <CallsPage here={here} />;
     if (here.section === "confidence") return <ConfidencePage />;
+    if (here.section === "grants") return <GrantsPage here={here} />;
     if (here.section === "limits") return <LimitsPage query={here.query} />;
   }
   return (

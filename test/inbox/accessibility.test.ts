@@ -1,27 +1,11 @@
-import axe from "axe-core";
 import { expect, test } from "vitest";
-import { loaded } from "./chromium.js";
 import { fill, fillDecided, POLICY } from "./sample.js";
-import { openShop } from "./support.js";
+import { openShop, problemsOf } from "./support.js";
 
 const LOOKS = {
   "light, on a desktop": { colorScheme: "light" },
   "dark, on a phone": { colorScheme: "dark", viewport: { width: 320, height: 640 }, isMobile: true, hasTouch: true },
 };
-
-/** What axe objects to, and anything that scrolls sideways. */
-async function problemsOf(page) {
-  await loaded(page);
-  if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
-  return page.evaluate(async () => {
-    const { violations } = await window.axe.run({ preload: false, resultTypes: ["violations"] });
-    const frames = [...document.querySelectorAll("html, .scroller, .rows, .action-body, .dialog-body")];
-    return [
-      ...violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html.slice(0, 200)}`)),
-      ...frames.filter((each) => each.scrollWidth > each.clientWidth).map((each) => `too wide: ${each.className}`),
-    ];
-  });
-}
 
 test.for(Object.keys(LOOKS))("every page and dialog passes axe: %s", { timeout: 300_000 }, async (look, context) => {
   const { visit, gate } = await openShop(context);

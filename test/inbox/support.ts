@@ -1,8 +1,9 @@
+import axe from "axe-core";
 import { afterAll, expect, onTestFinished, vi } from "vitest";
 import { createToken, serve } from "../../src/server/index.js";
 import { ledgerPath, openGate } from "../support/gates.js";
 import { skipWithout } from "../support/shared.js";
-import { CHROMIUM, launch, signIn } from "./chromium.js";
+import { CHROMIUM, launch, loaded, signIn } from "./chromium.js";
 import { POLICY, proposer, shop } from "./sample.js";
 
 export const until = (check) => vi.waitFor(check, { timeout: 60_000, interval: 25 });
@@ -57,4 +58,18 @@ export function postsTo(page, route) {
   const bodies = [];
   page.on("request", (request) => request.url().endsWith(`/${route}`) && bodies.push(request.postDataJSON()));
   return bodies;
+}
+
+/** What axe objects to, and anything that scrolls sideways. */
+export async function problemsOf(page) {
+  await loaded(page);
+  if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
+  return page.evaluate(async () => {
+    const { violations } = await window.axe.run({ preload: false, resultTypes: ["violations"] });
+    const frames = [...document.querySelectorAll("html, .scroller, .rows, .action-body, .dialog-body")];
+    return [
+      ...violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html.slice(0, 200)}`)),
+      ...frames.filter((each) => each.scrollWidth > each.clientWidth).map((each) => `too wide: ${each.className}`),
+    ];
+  });
 }

@@ -5,12 +5,13 @@ import type { Action } from "../../../src/core/views.js";
 import { seesSeveralTenants } from "../data/api.js";
 import { useDraft } from "../data/drafts.js";
 import { linkTo } from "../data/place.js";
+import { GrantOffer, useGrantOffer } from "../grants/offer.js";
 import { describePaused, mayOverlap, usePauses } from "../pages/pause.js";
 import { Dialog, NoteField } from "../parts/dialog.js";
 import { Notice } from "../parts/states.js";
 import { Passage, Text } from "../parts/text.js";
 import { titleOf } from "../words.js";
-import { neededAfterMyVote } from "./standing.js";
+import { isMineToConfirm, neededAfterMyVote } from "./standing.js";
 
 export interface DecisionProps {
   action: Action;
@@ -70,15 +71,19 @@ export function ApproveDialog({ action, send, ...rest }: DecisionProps): VNode {
   const { digest, tier, external } = action;
   const [note, setNote] = useDraft("note", "");
   const needed = neededAfterMyVote(action);
-  const run = (): Promise<void> => send("approve", { digest, note: note.trim() || undefined });
+  const offer = useGrantOffer(action);
+  const run = (): Promise<void> => send("approve", { digest, note: note.trim() || undefined, grant: offer.terms });
+  const label = needed.length > 0 ? "Add my approval" : external ? "Approve" : "Approve and run";
   return (
     <Dialog
       title="Approve this action?"
-      confirm={{ label: needed.length > 0 ? "Add my approval" : external ? "Approve" : "Approve and run", run }}
+      isWide={offer.form !== undefined}
+      confirm={offer.form ? { label: "Approve and make the grant", isUnready: !offer.terms, run } : { label, run }}
       {...rest}
     >
       <Subject action={action} />
       <p>
+        {isMineToConfirm(action) && "You confirm it as its requester. "}
         <Text>
           {needed.length > 0
             ? `After yours, it still needs ${describeApprovers(needed)}.`
@@ -89,6 +94,7 @@ export function ApproveDialog({ action, send, ...rest }: DecisionProps): VNode {
       <RepeatWarning action={action} />
       <PausedNotice actions={[action]} />
       <NoteField label="Note" hint="The model is shown it." value={note} onInput={setNote} />
+      <GrantOffer action={action} offer={offer} />
     </Dialog>
   );
 }

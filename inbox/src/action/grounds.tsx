@@ -1,5 +1,4 @@
 import type { VNode } from "preact";
-import { describeApprovers, stillNeeded } from "../../../src/core/approvers.js";
 import { isHeld } from "../../../src/core/lifecycle.js";
 import type { Action } from "../../../src/core/views.js";
 import type { LimitView } from "../../../src/gate/query/limits.js";
@@ -9,8 +8,9 @@ import { useLoad } from "../data/load.js";
 import { HIDDEN_USE } from "../pages/limits.js";
 import { Meter } from "../parts/meter.js";
 import { Code, Passage, Text } from "../parts/text.js";
-import { Ago, Moment } from "../parts/time.js";
+import { Moment } from "../parts/time.js";
 import { describeScope, formatAmount } from "../words.js";
+import { Progress } from "./progress.js";
 
 const RULE_WORDS = { allow: "allows it", ask: "asks a person", deny: "denies it" };
 
@@ -73,29 +73,11 @@ export function Grounds({ action }: { action: Action }): VNode | null {
 
 export function Approvals({ action }: { action: Action }): VNode | null {
   const { status, approvers, votes, voteNotes = [], note, expiresAt } = action;
-  const needed = status === "pending" ? stillNeeded(approvers ?? [], votes) : [];
-  if (votes.length === 0 && needed.length === 0 && !note) return null;
+  if (votes.length === 0 && !(status === "pending" && approvers) && !note) return null;
   return (
     <section>
       <h2>Approvals</h2>
-      <ul class="votes">
-        {votes.map(({ by, roles, at }) => (
-          <li key={by} class="cast">
-            <span>
-              <Text>{by}</Text>{" "}
-              <span class="hint">
-                approved <Ago at={at} />
-                {roles.length > 0 && <Text>{`, as ${roles.join(", ")}`}</Text>}
-              </span>
-            </span>
-          </li>
-        ))}
-        {needed.length > 0 && (
-          <li>
-            <Text>{`Needs ${describeApprovers(needed)}`}</Text>
-          </li>
-        )}
-      </ul>
+      <Progress action={action} />
       {voteNotes.map((each, index) => (
         <p key={index} class="remark">
           <span class="hint">

@@ -14,7 +14,7 @@ function myRoles(): string[] {
 }
 
 /** Whether the action asks for this person's confirmation as its requester. Their vote then meets nothing else. */
-function isMineToConfirm(action: Action): boolean {
+export function isMineToConfirm(action: Action): boolean {
   return requesterOf(action) === signedIn.value?.id && canVote(action.approvers ?? [], [], true);
 }
 
@@ -47,6 +47,17 @@ export function neededAfterMyVote(action: Action): Approvers[] {
   return stillNeeded(action.approvers ?? [], [...action.votes.filter(({ by }) => !isMe(by)), mine]);
 }
 
+/** The stages, from 0, that this person has a part in. */
+function myStages(action: Action): number[] {
+  const asRequester = isMineToConfirm(action);
+  return (action.stages ?? []).flatMap(({ approvers }, at) => (canVote(approvers, myRoles(), asRequester) ? at : []));
+}
+
+/** Whether an edit, which starts the stages again, comes before this person's turn. */
+export function isOfLaterStage(action: Action): boolean {
+  return (myStages(action)[0] ?? 0) > 0;
+}
+
 /** Why this person's vote would bring a pending action no nearer to running, if so. */
 export function whyNoVote(action: Action): string | undefined {
   const { approvers = [], votes } = action;
@@ -57,7 +68,10 @@ export function whyNoVote(action: Action): string | undefined {
   const helps = isMineToConfirm(action)
     ? canVote(neededNow(approvers, votes), [], true)
     : wouldHelp(approvers, votes, myRoles());
-  return helps ? undefined : `Your approval would add nothing now. It needs ${who}.`;
+  if (helps) return undefined;
+  return myStages(action).some((at) => action.stages?.[at]?.status === "waiting")
+    ? `It is not your turn yet. It first needs ${describeApprovers(neededNow(approvers, votes))}.`
+    : `Your approval would add nothing now. It needs ${who}.`;
 }
 
 const BY_POLICY = "The policy denied it";
@@ -77,6 +91,8 @@ const DENIALS: Partial<Record<OutcomeCode, string>> = {
 export function describeStanding(action: Action): string {
   const { status, approvers = [], endedBy, code } = action;
   const foundBy = code === "resolved" ? `, as found by ${endedBy}` : "";
+  const granter = action.votes.find(({ grant }) => grant)?.by;
+  const onGrant = granter ? `, on a grant by ${granter}` : "";
   const doubt =
     code === "not_executed"
       ? "Its tool found that it has not taken effect, but it still may."
@@ -89,7 +105,7 @@ export function describeStanding(action: Action): string {
       : "Approved. It runs once a gate that has the tool is up and not paused.",
     accepted: "It is not done yet. The outside system has it, and the gate cannot stop it.",
     running: action.external ? "A worker has claimed it, and has not reported yet." : "It is running now.",
-    executed: `Done. It ran${foundBy}.`,
+    executed: `Done. It ran${foundBy || onGrant}.`,
     failed: action.partlyDone ? "It failed, and its work may be partly done." : `It did not take effect${foundBy}.`,
     unknown: !may("resolve")
       ? doubt

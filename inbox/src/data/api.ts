@@ -6,7 +6,11 @@ import { setClock } from "./clock.js";
 import { inPlainWords } from "./plain-words.js";
 
 /** `can` has the ids of the routes that the caller may call. */
-export type Me = Caller & { can: string[]; observing?: { enforce: boolean; unenforced: string[] } };
+export type Me = Caller & {
+  can: string[];
+  longestGrant?: string;
+  observing?: { enforce: boolean; unenforced: string[] };
+};
 
 export type Query = Record<string, string | number | undefined>;
 

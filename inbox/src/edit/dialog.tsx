@@ -4,6 +4,7 @@ import { messageOf } from "../../../src/util/errors.js";
 import { toJson } from "../../../src/util/escape.js";
 import type { JsonObject } from "../../../src/util/json.js";
 import { type DecisionProps, Subject } from "../action/dialogs.js";
+import { isOfLaterStage } from "../action/standing.js";
 import { actionPath } from "../data/api.js";
 import { useDraft } from "../data/drafts.js";
 import { NO_EVENTS, useLoad } from "../data/load.js";
@@ -53,6 +54,7 @@ export function EditDialog({ action, send, ...rest }: DecisionProps): VNode {
   const [problem, setProblem] = useState<string>();
 
   if (reviewed) {
+    const isEarly = isOfLaterStage(action);
     const run = (): Promise<void> =>
       send("approve", {
         digest: action.digest,
@@ -61,8 +63,8 @@ export function EditDialog({ action, send, ...rest }: DecisionProps): VNode {
       });
     return (
       <Dialog
-        title="Approve with these changes?"
-        confirm={{ label: "Approve with changes", run }}
+        title={isEarly ? "Send these changes?" : "Approve with these changes?"}
+        confirm={{ label: isEarly ? "Send the changes" : "Approve with changes", run }}
         onBack={() => setReviewed(undefined)}
         isWide
         {...rest}
@@ -77,6 +79,7 @@ export function EditDialog({ action, send, ...rest }: DecisionProps): VNode {
         <p>
           The policy checks the new version. Earlier approvals no longer count, and if yours is the only one that it
           needs, it runs. If it needs a role that you lack, you can no longer decide it, nor change it back.
+          {isEarly && " The stages start again, so while yours is not the first, you approve it when your turn comes."}
           {action.input && " If the tool converts a new value, you are asked again with the result."}
         </p>
         <NoteField label="Note" hint="The model is shown it." value={note} onInput={setNote} />

@@ -10,7 +10,7 @@ import { Text } from "./text.js";
 export interface DialogProps {
   title: string;
   /** The main button. Without it, the dialog only informs. */
-  confirm?: { label: string; isDangerous?: boolean; run(): unknown };
+  confirm?: { label: string; isDangerous?: boolean; isUnready?: boolean; run(): unknown };
   /** Why it can no longer be confirmed. */
   obstacle?: string;
   /** Replaces Cancel with Back. */
@@ -60,7 +60,7 @@ export function Dialog({ title, confirm, obstacle, onBack, onClose, isWide, chil
   }, [title]);
 
   async function send(): Promise<void> {
-    if (!confirm || obstacle || isSending.current) return;
+    if (!confirm || confirm.isUnready || obstacle || isSending.current) return;
     isSending.current = true;
     setProgress({ isBusy: true });
     const href = location.hash || "#/";
@@ -113,7 +113,7 @@ export function Dialog({ title, confirm, obstacle, onBack, onClose, isWide, chil
           <button
             type="button"
             class={`${confirm.isDangerous ? "danger" : "primary"}${isBusy ? " busy" : ""}`}
-            disabled={obstacle !== undefined}
+            disabled={obstacle !== undefined || confirm.isUnready}
             aria-disabled={isBusy || settledTitle !== title}
             // The second half of a double click or tap may land here, on a button that the first half brought up.
             onClick={({ detail }) => detail <= 1 && settledTitle === title && send()}
