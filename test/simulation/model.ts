@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual as same } from "node:util";
 import { Grants } from "./grants.js";
+import { PlanModel } from "./plan-model.js";
 import {
   DAY,
   EXPIRY_MS,
@@ -30,7 +31,7 @@ const STARTED = ["running", "accepted", "unknown", "executed"];
 const STANDING = [...HELD, ...STARTED];
 const ENDED_HOLD = ["rejected", "cancelled", "expired"];
 const NEXT = {
-  new: ["invalid", "denied", "previewed", "pending", "approved", "running"],
+  new: ["invalid", "denied", "previewed", "pending", "approved", "running", "cancelled"],
   pending: [...HELD, ...ENDED_HOLD],
   approved: ["pending", "running", "denied", ...ENDED_HOLD],
   running: ["executed", "failed", "unknown", "accepted"],
@@ -54,6 +55,7 @@ export class Model {
   breach;
   actions = new Map();
   pauses = [];
+  plans = new PlanModel(this);
   grants = new Grants();
   /** What every limit's maximum is multiplied by. */
   room = 1;
@@ -132,6 +134,7 @@ export class Model {
     const move = `${action.id} went from ${action.status} to ${status}`;
     this.require(NEXT[action.status]?.includes(status) || isLateNews, status === "running" ? ONCE : LOGGED, move);
 
+    this.plans.apply(gate, action, body, request);
     if (content.args) action.currency = content.args.currency;
     if (body.state.verdict) this.#noteJudged(action, gate.strict);
     if (body.type === "proposed" && body.state.votes?.length) this.#useGrant(gate, action, body);
@@ -143,7 +146,8 @@ export class Model {
       action.grant = undefined;
       action.reopened = true;
     }
-    if (status === "pending" && body.type !== "voted") {
+    const waitsOnlyForPlan = body.type === "proposed" && action.planId && body.state.verdict?.decision === "allow";
+    if (status === "pending" && body.type !== "voted" && !waitsOnlyForPlan) {
       action.wasHeld = true;
       action.shownAt = this.#events;
       action.latestShownTime = Math.max(action.latestShownTime ?? 0, this.#clock.now + this.#clock.aheadMs);
@@ -209,7 +213,8 @@ export class Model {
     return { tenant, session, tool, args, original, despitePause: by === "firefighter" };
   }
 
-  #judge(gate, action, { status, code, wouldHave }) {
+  #judge(gate, action, { status, code, wouldHave, verdict }) {
+    if (action.planId && (status === "cancelled" || code === "same_action")) return;
     const full = !gate.observes && this.#fullLimit(action, gate.strict);
     const isStopped = ["rule", "rule_error", "limit", "invalid_amount"].includes(code);
     this.require(gate.observes ? !isStopped : !wouldHave, OBSERVED, `${action.id} has ${code ?? wouldHave}`);
@@ -224,19 +229,25 @@ export class Model {
         `${action.id} needed a person`,
       );
       this.require(!full, LIMITED, `${action.id} passes the limit ${full}`);
+      const isRepeatInPlan = (other) => this.plans.mayRepeat(gate, action, other, verdict);
+      action.repeatsInPlan = this.#others(action).filter(isRepeatInPlan);
       const twin = this.#twin(
         action,
         STANDING,
-        (other) => this.#wasLetRepeat(other, action) || (status === "pending" && this.#mayBeRepeated(other, action)),
+        (other) =>
+          isRepeatInPlan(other) ||
+          this.#wasLetRepeat(other, action) ||
+          (status === "pending" && this.#mayBeRepeated(other, action)),
       );
       this.require(!twin, ONCE, `${action.id} repeats ${twin?.id}, which is ${twin?.status}`);
       const moved = this.#movedFromKey(action);
       this.require(!moved || status === "pending", APPROVED, `${action.id} ran unasked after the edit of ${moved?.id}`);
-      action.wasQueued = status === "approved" && !action.grant;
+      action.wasQueued = (status === "approved" || (action.planId && verdict.decision === "allow")) && !action.grant;
       const mayQueue = TOOLS[action.tool].external || action.after;
       this.require(!action.wasQueued || mayQueue, APPROVED, `${action.id} approved itself`);
     } else if (code === "limit") {
-      this.#requireFullLimit(gate, action);
+      // The earlier steps of its plan were counted too, and are recorded as cancelled.
+      this.#requireFullLimit(gate, action, action.after && action.planId ? action.after : []);
     } else if (status === "invalid" && SCHEMAS[gate.schema].demands) {
       const first = this.#startedWithSameWords(action);
       this.require(!first, ONCE, `${action.id} was told "not run", though ${first?.id} is ${first?.status}`);
@@ -250,7 +261,9 @@ export class Model {
   #requireObserved({ strict }, action, wouldHave) {
     action.observedAt = this.#events;
     const wouldDeny = objection(action, strict) ?? this.#fullLimit(action, strict);
-    const wouldAsk = !action.hold && (needsPerson(action, strict) || this.#twin(action, ["executed"], () => false));
+    // Even an observing gate asks about an item that was undone before.
+    const isAsked = action.hold || this.#twin(action, ["undone"], () => false);
+    const wouldAsk = !isAsked && (needsPerson(action, strict) || this.#twin(action, ["executed"], () => false));
     const isRight = wouldDeny ? ["denied", "duplicate"].includes(wouldHave) : !wouldAsk || wouldHave;
     const isByLimit = wouldDeny && !objection(action, strict);
     this.require(isRight, isByLimit ? LIMITED : OBSERVED, `${action.id} has wouldHave: ${wouldHave}`);
@@ -285,7 +298,7 @@ export class Model {
     action.voters.set(ballot.by, ballot.roles);
   }
 
-  #requireVoter({ id, args, basis, edited, reopened, principal }, { by, saw }) {
+  #requireVoter({ id, args, basis, edited, reopened, principal }, { by, sawSteps, saw = sawSteps?.get(id) }) {
     this.require(by !== principal, APPROVED, `${by} approved its own ${id}`);
     this.require(
       saw ? same(saw, { args, basis }) : !edited && !reopened,
@@ -327,7 +340,13 @@ export class Model {
         !gate.observes &&
         this.#fullLimit(action, gate.strict, action.wasHeld || action.wasQueued ? STARTED : STANDING);
       const mayRepeat = (other) => (gate.observes || action.wasHeld) && this.#wasLetRepeat(other, action);
-      const twin = !misled && this.#twin(action, STARTED, (other) => wasWarnedOf(other) || mayRepeat(other));
+      const twin =
+        !misled &&
+        this.#twin(
+          action,
+          STARTED,
+          (other) => wasWarnedOf(other) || action.repeatsInPlan?.includes(other) || mayRepeat(other),
+        );
       this.require(!full, LIMITED, `${id} started past the limit ${full}`);
       this.require(!twin, ONCE, `${id} started though ${twin?.id} is ${twin?.status}`);
     }
@@ -440,11 +459,11 @@ export class Model {
   }
 
   /** What started while the clock was ahead may count for one window from when the limit first sees the right time. */
-  #requireFullLimit(gate, action) {
+  #requireFullLimit(gate, action, alsoHeld = []) {
     const { now } = this.#clock;
     const mayCount = (other, windowMs, firstJudged) =>
       (other.startedAhead ? Math.max(other.startedAt, firstJudged) : other.startedAt) > now - windowMs;
-    const full = this.#fullLimit(action, gate.strict, STANDING, mayCount);
+    const full = this.#fullLimit(action, gate.strict, STANDING, mayCount, alsoHeld);
     this.require(full, LIMITED, `${action.id} was denied though every limit has room`);
   }
 
@@ -469,7 +488,7 @@ export class Model {
   }
 
   /** The name of a limit that has no room for the action, counted from scratch. */
-  #fullLimit(action, strict, counted = STANDING, isInWindow = this.#mustCount) {
+  #fullLimit(action, strict, counted = STANDING, isInWindow = this.#mustCount, alsoHeld = []) {
     return LIMITS.find((limit) => {
       const { name, tools, max, strictMax = max, sums, scope, windowMs = Infinity, strictOnly } = limit;
       const { applies = () => true, periodOf } = limit;
@@ -484,8 +503,9 @@ export class Model {
           tools.includes(other.tool) &&
           scope(other) === scope(action) &&
           applies(other) &&
-          [...counted, "undone", ...(sums ? [] : ["failed"])].includes(other.status) &&
-          (HELD.includes(other.status) || counts(other)),
+          ((alsoHeld.includes(other.id) && other.status === "cancelled") ||
+            ([...counted, "undone", ...(sums ? [] : ["failed"])].includes(other.status) &&
+              (HELD.includes(other.status) || counts(other)))),
       );
       return (
         [action, ...charged].reduce(

@@ -1,17 +1,18 @@
 import { CLOSED, STUCK } from "./model.js";
 import { DAY, EXPIRY_MS, isStaged, LEASE_MS, MINUTE, policy, SCHEMAS, SECOND } from "./terms.js";
 
-const PEOPLE = [
+export const PEOPLE = [
   { by: "lead", roles: ["finance"] },
   { by: "controller", roles: ["finance"] },
   { by: "clerk", roles: [] },
   { by: "agent", roles: ["finance"] },
 ];
-const CUSTOMER = { by: "customer", roles: ["finance"] };
+export const CUSTOMER = { by: "customer", roles: ["finance"] };
 const PAUSE_SCOPES = [{}, { tenant: "north" }, { tool: "pay" }];
 /** The errors with which a gate may turn a request down. */
 const REFUSALS = [
   "not_pending",
+  "in_plan",
   "self_approval",
   "missing_role",
   "out_of_turn",
@@ -59,6 +60,11 @@ export function send({ model, note }, gate, method, ...args) {
   note(label);
   gate.waiting.add(request);
   const onAnswer = (answer) => {
+    if (answer?.planId) {
+      note(`${gate.name}.${method} answers ${answer.planId} ${answer.status}`, `plan ${answer.status}`);
+      model.plans.answered(answer);
+      return answer;
+    }
     if (!answer?.actionId || method === "revoke") return;
     note(`${gate.name}.${method} answers ${answer.actionId} ${answer.status}`, answer.status);
     model.answered(answer);
@@ -66,7 +72,8 @@ export function send({ model, note }, gate, method, ...args) {
   };
   const onError = (error) => {
     note(`${gate.name}.${method} throws ${error.code}`, error.code);
-    const isExpected = error.message.startsWith("Simulated") || (method !== "propose" && REFUSALS.includes(error.code));
+    const isExpected =
+      error.message.startsWith("Simulated") || (!method.startsWith("propose") && REFUSALS.includes(error.code));
     model.require(isExpected, STUCK, `${label} threw ${error.stack}`);
   };
   return gate.api[method](...args)
@@ -107,6 +114,8 @@ export function movesIn(world, fleet) {
     item: chance(0.08) ? pick(["banned", "odd"]) : pick(items),
     amount: chance(0.03) ? "lots" : pick(amounts),
   });
+
+  world.someStep = () => ({ tool: weighted(toolWeights), args: someArgs() });
 
   /** Mostly an action that the move suits, and sometimes any. */
   function onAction(statuses, move) {

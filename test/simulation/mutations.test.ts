@@ -7,6 +7,7 @@ import { beforeAll, expect, test } from "vitest";
 import { ledgerPath, scratch } from "../support/gates.js";
 import { ROOT } from "../support/shared.js";
 import { APPROVED, CLOSED, LIMITED, LOGGED, ONCE, ORDERED, STUCK, UNCHECKED } from "./model.js";
+import { PLANNED } from "./plan-model.js";
 import { loadBuild, simulate } from "./simulate.js";
 
 const MOST_SEEDS = 200;
@@ -198,6 +199,18 @@ const MUTATIONS = [
     target: "core/approvers.js tally",
     code: "(approvers, votes) => real(approvers, approvers.some(({ stage }) => stage) ? votes.flatMap((vote) => [vote, vote]) : votes)",
     everyNthSeed: 5,
+  },
+  {
+    guarantee: PLANNED,
+    flaw: "a step runs before its plan is approved",
+    target: "core/steps/vote.js statusWithVotes",
+    code: "(state) => real({ ...state, awaitsPlan: false })",
+  },
+  {
+    guarantee: ORDERED,
+    flaw: "a plan's steps run out of order",
+    target: "core/order.js firstUnended",
+    code: "(action, earlier) => (action.plan ? undefined : real(action, earlier))",
   },
 ];
 

@@ -2,6 +2,7 @@ import { ELSEWHERE_WEIGHTS, movesElsewhere } from "./elsewhere.js";
 import { Fleet } from "./fleet.js";
 import { LOGGED, Model, STUCK } from "./model.js";
 import { DECIDING_WEIGHTS, movesIn, propose, send, WEIGHTS } from "./moves.js";
+import { movesWithPlans, PLAN_WEIGHTS } from "./plans.js";
 import { seededRandom } from "./random.js";
 import { Scheduler } from "./scheduler.js";
 import { EXPIRY_MS, MINUTE, roomIn, WINDOW_MS } from "./terms.js";
@@ -38,6 +39,8 @@ export async function simulate(build, ledger, seed) {
   // One in five of the rest has stages and grants, so those meet each of the kinds above.
   world.decides = seed % 5 === 0 && !world.observes;
   model.room = roomIn(world.decides);
+  // One in seven has plans, beside whatever else its seed dwells on.
+  world.hasPlans = seed % 7 === 0;
   const fleet = new Fleet(world);
   const uninstall = scheduler.install();
   try {
@@ -52,8 +55,13 @@ export async function simulate(build, ledger, seed) {
 async function storm(world, fleet) {
   const { random, scheduler, model } = world;
   for (const hasTools of [true, true, false]) await fleet.start({ hasTools, upkeep: random.chance(0.5) });
-  const moves = { ...movesIn(world, fleet), ...movesElsewhere(world, fleet) };
-  const usual = { ...WEIGHTS, ...(world.runsElsewhere && ELSEWHERE_WEIGHTS), ...(world.decides && DECIDING_WEIGHTS) };
+  const moves = { ...movesIn(world, fleet), ...movesElsewhere(world, fleet), ...movesWithPlans(world, fleet) };
+  const usual = {
+    ...WEIGHTS,
+    ...(world.runsElsewhere && ELSEWHERE_WEIGHTS),
+    ...(world.hasPlans && PLAN_WEIGHTS),
+    ...(world.decides && DECIDING_WEIGHTS),
+  };
   // Each seed has its own mix, since some faults show only where one kind of move is rare or very common.
   const weights = Object.fromEntries(
     Object.entries(usual).map(([move, weight]) => [move, weight * random.pick([0.3, 1, 1, 3])]),
