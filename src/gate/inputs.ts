@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { STATUSES } from "../core/lifecycle.js";
 import { NOTICE_TYPES } from "../core/notices.js";
+import { WOULD_HAVE } from "../core/observe.js";
 import { MOST_EARLIER } from "../core/order.js";
 import { MOST_STEPS } from "../core/plan.js";
 import { isTimeZone } from "../policy/calendar.js";
@@ -192,6 +193,7 @@ export const inputs = {
     // A webhook whose field is missing must not match every action.
     ref: name.exactOptional(),
     foldPlans: flag,
+    wouldHave: z.preprocess((given) => [given].flat(), z.array(oneOf(WOULD_HAVE)).min(1)).optional(),
     search: z.string().min(1).max(200).optional(),
     order: oneOf(["oldest", "newest", "expiry"]).optional(),
     limit: z.int().min(1).max(1000).optional(),

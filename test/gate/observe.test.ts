@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { servicesOf } from "../../src/gate/index.js";
 import { site } from "../recovery/support.js";
 import { pay, statusesOf } from "../support/calls.js";
 import { deferred } from "../support/time.js";
@@ -97,10 +96,11 @@ describe("a gate that observes", () => {
     const { gate } = await open({ ...OBSERVE, rules }, { sensitive: ["to"] });
     const session = '"wouldHave":"denied"';
     for (const amount of [1, 2, 2, 10]) await gate.propose(pay(amount, { session, to: "acct-secret-77" }));
-    const listed = async (wouldHave) => (await servicesOf(gate).listActions({ wouldHave })).actions;
+    const listed = async (wouldHave) => (await gate.list({ wouldHave })).actions;
     expect((await listed(["asked", "duplicate"])).map((each) => each.wouldHave)).toEqual(["asked", "duplicate"]);
     expect(await listed("denied")).toMatchObject([{ args: { amount: 10 } }]);
     expect(JSON.stringify(await listed("denied"))).not.toContain("acct-secret-77");
+    await expect(listed("deny")).rejects.toMatchObject({ code: "invalid_usage" });
   });
 });
 
