@@ -96,11 +96,12 @@ function describeRules({ explanation, verdict }: Action): string | undefined {
 }
 
 function describeLimit(limit: Explanation["limits"][number]): string {
-  const { name, per, max, used, amount, window, period, timeZone = "UTC", by, reason } = limit;
+  const { name, per, max, used, amount, window, period, timeZone = "UTC", by, reason, enforce } = limit;
   const scopes = [per === "global" ? [] : per, by ?? []].flat();
   const time = window ? ` in ${window}` : period ? ` in the ${period} (${timeZone})` : "";
   const scope = `${scopes.length === 0 ? "in all" : `per ${scopes.join(" and ")}`}${time}`;
-  return `${name}: ${used} of ${max} ${scope} was used, and this call adds ${amount}${reason ? `. ${reason}` : ""}`;
+  const label = enforce === false ? `${name}${ONLY_OBSERVED}` : name;
+  return `${label}: ${used} of ${max} ${scope} was used, and this call adds ${amount}${reason ? `. ${reason}` : ""}`;
 }
 
 function describeVote({ by, roles, at, requester, grant }: Action["votes"][number]): string {
