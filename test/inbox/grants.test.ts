@@ -55,14 +55,17 @@ test.for([
   await page.sees("Done. It ran.");
   expect(sent).toMatchObject([{ grant: { for: "1h", sum: "args.amount", max: "500" } }]);
 
-  const [covered, beyond] = [await refund(300, "A2"), await refund(201, "A3")];
+  await refund(300, "A2");
+  const beyond = await refund(201, "A3");
   expect([effects.length, (await gate.get(beyond)).status]).toEqual([2, "pending"]);
-  await page.go(`history/${covered}`);
+  await page.go("history");
+  await page.getByRole("link", { name: /order A2.*On a grant/ }).click();
   await page.sees("Done. It ran, on a grant by controller.");
   await look(page, "ran");
   await page.getByRole("link", { name: "A grant by controller" }).click();
   await page.sees("300 of 500 used");
-  await page.getByRole("link", { name: "See all grants" }).click();
+  await page.getByRole("navigation").getByRole("link", { name: "Grants" }).click();
+  await page.sees("Standing approvals");
   await refund(200, "A4");
   await page.sees("Used up");
   await look(page, "grants");
@@ -113,6 +116,8 @@ test("stages say who is needed now, and offer no vote before its turn", async (c
   const page = await visit(`actions/${id}`);
   const open = page.locator(".stages [aria-current]");
   await page.sees("It is not your turn yet. It first needs the requester's confirmation.");
+  await page.sees("Proposed by support-agent for cy");
+  await page.getByRole("link", { name: /Needs the requester$/ }).waitFor();
   expect(await open.innerText()).toMatch(/Stage 1.*Open now.*That is cy/s);
   expect(await page.button("Approve").count()).toBe(0);
 
@@ -120,6 +125,7 @@ test("stages say who is needed now, and offer no vote before its turn", async (c
   await requester.button("Approve").click();
   await requester.sees("You confirm it as its requester.");
   await requester.confirmButton("Add my approval").click();
+  await page.getByRole("link", { name: /Needs 2 from finance$/ }).waitFor();
   await page.button("Approve").click();
   await page.sees("After yours, it still needs 1 person with the role finance, then 1 person with the role legal.");
   await page.confirmButton("Add my approval").click();

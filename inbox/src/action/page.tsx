@@ -121,6 +121,7 @@ export function Origin({ action }: { action: Action }): VNode {
       <strong class="proposer">
         <Text>{action.principal.id}</Text>
       </strong>
+      {action.onBehalfOf && <Text>{` for ${action.onBehalfOf}`}</Text>}
       {action.undoes ? ", " : " "}
       <Ago at={action.createdAt} />, in the session{" "}
       <a href={linkToSession(action)}>

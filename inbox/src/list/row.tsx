@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { describeApprovers, isForAnyone, stillNeeded } from "../../../src/core/approvers.js";
+import { describeApprovers, isForAnyone, tally } from "../../../src/core/approvers.js";
 import type { Action } from "../../../src/core/views.js";
 import { clip, count } from "../../../src/util/text.js";
 import { isMe } from "../action/standing.js";
@@ -81,6 +81,7 @@ export function ActionRow({ row, listing, href, isOpen, shortcut, selection }: R
           </span>
         </span>
         <span class="row-state">
+          {listing.status === undefined && action.votes.some(({ grant }) => grant) && "On a grant "}
           {listing.status === undefined && <StatusBadge action={action} />}
           {isQueue && !isGone && (selected?.outdated ? "Changed, so unselected" : describeVotes(action))}
         </span>
@@ -89,16 +90,17 @@ export function ActionRow({ row, listing, href, isOpen, shortcut, selection }: R
   );
 }
 
+/** Of several stages, it names only the open one. */
 function describeVotes({ id, approvers = [], votes, repeats }: Action): string {
   if (votes.some(({ by }) => isMe(by))) return "You approved";
   // The other steps may need other people.
   if (isPlanId(id)) return "";
   if (repeats) return "Repeat";
-  const needed = stillNeeded(approvers, votes);
-  if (votes.length === 0 && isForAnyone(needed)) return "";
-  if (needed.length > 1 || needed[0]?.requester) return `Needs ${describeApprovers(needed)}`;
-  const demands = needed.map(
-    ({ role, quorum }) => `${quorum}${votes.length > 0 ? " more" : ""}${role ? ` from ${role}` : ""}`,
-  );
-  return `Needs ${demands.join(", ")}`;
+  if (votes.length === 0 && isForAnyone(approvers)) return "";
+  const open = tally(approvers, votes).find(({ needed }) => needed.length > 0);
+  const [first, other] = open?.needed ?? [];
+  if (!open || !first) return "";
+  if (other) return `Needs ${describeApprovers(open.needed)}`;
+  if (first.requester) return "Needs the requester";
+  return `Needs ${first.quorum}${open.votes.length > 0 ? " more" : ""}${first.role ? ` from ${first.role}` : ""}`;
 }

@@ -46,6 +46,7 @@ export function TopBar({ me, section }: { me: Me; section: string }): VNode {
     ["limits", "Limits"],
     ["confidence", "Confidence"],
   ];
+  if (me.longestGrant) tabs.splice(3, 0, ["grants", "Grants"]);
   const current = PARENTS.get(section) ?? section;
   return (
     <header class="top-bar">
