@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
+import { describeAction } from "../../src/cli/output/describe.js";
 import { site } from "../recovery/support.js";
 import { pay, statusesOf } from "../support/calls.js";
 import { deferred } from "../support/time.js";
@@ -102,6 +103,12 @@ describe("a gate that observes", () => {
     expect(JSON.stringify(await listed("denied"))).not.toContain("acct-secret-77");
     await expect(listed("deny")).rejects.toMatchObject({ code: "invalid_usage" });
   });
+});
+
+test("the command line marks a limit that was not enforced", async () => {
+  const { gate } = await open({ rules: [OPEN], limits: [limit({ enforce: false })] });
+  const action = await gate.get((await gate.propose(pay())).actionId);
+  expect(String(describeAction(action))).toContain("draft, not enforced: 0 of 5");
 });
 
 describe("one rule or limit that observes", () => {

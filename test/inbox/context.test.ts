@@ -26,6 +26,7 @@ test("an approver sees the context, and the limits that depend on the call", asy
   await page.sees("What the application knows");
   await page.sees("The risk is 0.91.");
   await page.sees("140 of 300 per tenant and args.to, in a calendar month (Europe/Berlin)");
+  await page.sees("capped (not enforced)");
   await page.go("limits");
   await page.sees("It starts again");
   const figures = await page.locator(".figures").allInnerTexts();

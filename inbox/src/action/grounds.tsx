@@ -105,6 +105,10 @@ export function Limits({ action }: { action: Action }): VNode | null {
   return isHeld(action.status) ? <LimitsNow action={action} /> : <LimitsThen action={action} />;
 }
 
+function nameOf({ name, enforce }: { name: string; enforce?: boolean }): string {
+  return enforce === false ? `${name} (not enforced)` : name;
+}
+
 function LimitsNow({ action }: { action: Action }): VNode | null {
   const { tenant, session, principal, tool, explanation } = action;
   const path = withQuery("v1/limits", { tenant, session, principal: principal.id, tool });
@@ -127,7 +131,7 @@ function LimitsNow({ action }: { action: Action }): VNode | null {
         return (
           <div key={limit.name} class="limit">
             <p class="spread">
-              <Text>{limit.name}</Text>
+              <Text>{nameOf(limit)}</Text>
               {usage && (
                 <strong class={over ? "bad" : undefined}>
                   {over ? "Over the limit" : `${formatAmount(usage.left ?? "0")} left`}
@@ -156,7 +160,7 @@ function LimitsThen({ action: { explanation } }: { action: Action }): VNode | nu
       </h2>
       {explanation.limits.map((limit) => (
         <p key={limit.name}>
-          <Text>{limit.name}</Text>
+          <Text>{nameOf(limit)}</Text>
           <span class="hint">
             It asked for {formatAmount(limit.amount)} of {formatAmount(limit.max)} {describeScope(limit)}. Used before
             it: {formatAmount(limit.used)}. {limit.reason && <Text>{limit.reason}</Text>}
