@@ -33,7 +33,8 @@ export function conversationJudge(
       for (const [index, { tool, args, callId, result }] of recording.calls.entries()) {
         const stub = standInFor(result, errorPattern);
         const { ruling, outcome } = await scratch.propose({ session, tool, args, callId }, stub);
-        if (outcome.status === "pending") await scratch.approve(outcome.actionId, stub);
+        // A recording has no result for each step of a plan, so one stays held, where limits count it all the same.
+        if (outcome.status === "pending" && !outcome.plan) await scratch.approve(outcome.actionId, stub);
         yield { conversation: recording.id, call: index, tool: clip(tool, LONGEST_NAME), ...ruling };
       }
     } finally {

@@ -1,4 +1,4 @@
-import { toolNamespace } from "@openai/agents";
+import { Agent, assistant, Runner, RunState, toolNamespace, Usage } from "@openai/agents";
 import { generateText } from "ai";
 import { tool } from "langchain";
 import { describe, expect, test, vi } from "vitest";
@@ -133,4 +133,16 @@ test("a plan that is turned down in the framework's own way is cancelled", async
   const denial = { role: "tool", content: [{ type: "tool-approval-response", approvalId, approved: false }] };
   await generateText({ model: aiSdk.modelOf().model, tools, messages: [...history, denial] });
   await expect.poll(async () => (await gate.list({ status: "cancelled" })).actions.length).toBe(3);
+});
+
+test("openai-agents: a plan that is rejected in the run's state is cancelled", async () => {
+  const gate = await openGate({ policy });
+  const tools = refunds(agents).gated(gate, { onHold: "interrupt" });
+  const { state: stored } = await agents.say({ tools, calls });
+  const getResponse = async () => ({ usage: new Usage(), output: [assistant("Noted.")] });
+  const agent = new Agent({ name: "support", model: { getResponse }, tools });
+  const state = await RunState.fromString(agent, stored);
+  state.reject(state.getInterruptions()[0]);
+  await new Runner({ tracingDisabled: true }).run(agent, state);
+  expect((await gate.list({ status: "cancelled" })).actions).toHaveLength(3);
 });
