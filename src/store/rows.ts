@@ -38,7 +38,6 @@ export function toNumberedAction(row: [...ActionRow, seq: number]): Numbered<{ a
 /** Its state is null if the query does not select it. */
 export type StateRow = [id: string, state: string | null];
 
-// An object for each row would soon be allocated as long-lived, and keep its state alive through every quick collection.
 export function toStatePage(rows: StateRow[]): StatePage {
   return { states: rows.flatMap(([, state]) => (state === null ? [] : JSON.parse(state))), lastId: rows.at(-1)?.[0] };
 }
