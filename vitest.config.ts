@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 // Timeouts only stop a hang. Speed is measured in bench/.
@@ -20,8 +21,8 @@ const SLOW_SUITES = {
 // `--mode NAME` narrows the project `unit` to one slow suite, and `--mode quick` to all the rest.
 export default defineConfig(({ mode }) => ({
   test: {
-    // The tests mostly wait for processes and disks, so no core is kept free.
-    maxWorkers: "100%",
+    // The tests mostly wait for processes and disks, so there is one more worker than there are cores.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       {
         test: {

@@ -39,6 +39,8 @@ describe("a ledger that cannot grow", () => {
       import { execFileSync } from "node:child_process";
       process.on("SIGXFSZ", () => {});
       const room = (bytes) => execFileSync("prlimit", ["--pid", String(process.pid), "--fsize=" + bytes + ":"]);
+      // Node writes its compile cache as it exits.
+      process.on("exit", () => room("unlimited"));
       let onEffect = () => {};
       let onWarning = () => {};
       const execute = () => { console.log("effect"); onEffect(); return "paid"; };
