@@ -7,4 +7,4 @@ rules:
   - { name: small-refund, tool: refund, when: args.amount <= 25, then: allow }
 
 limits:
-  - { name: daily-refunds, tool: refund, sum: args.amount, max: 1000, per: tenant, window: 24h }
+  - { name: daily-refunds, tool: refund, sum: args.amount, max: 5000, per: tenant, window: 24h }

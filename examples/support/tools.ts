@@ -1,9 +1,13 @@
 import { defineTool, ToolError } from "countersign";
 import { z } from "zod";
 
-const orders = new Map([
+/** The orders for an event that has been cancelled. */
+export const tickets = Array.from({ length: 40 }, (_, index) => `T${101 + index}`);
+
+const orders = new Map<string, { item: string; paid: number }>([
   ["A1", { item: "desk lamp", paid: 140 }],
   ["A2", { item: "light bulb", paid: 6 }],
+  ...tickets.map((orderId) => [orderId, { item: "concert ticket", paid: 45 }] as const),
 ]);
 
 /** Stands in for the payment provider. */

@@ -26,10 +26,14 @@ function runExample(name, flags = []) {
   };
 }
 
-test("support: calls run, one is refused, and a refund proposed twice is paid once", () => {
+test("support: calls run, one is refused, a refund proposed twice is paid once, and a plan pays 38", () => {
   const { stdout, statuses } = runExample("support", ["--unattended", "--port", "0"]);
-  expect(statuses).toEqual(["executed", "executed", "denied", "pending", "pending", "executed", "duplicate"]);
+  expect(statuses).toEqual([
+    ...["executed", "executed", "denied", "pending", "pending", "pending"],
+    ...["executed", "duplicate", "executed"],
+  ]);
   expect(stdout).toContain("Payments for order A1: 1");
+  expect(stdout).toContain("Tickets refunded: 38");
 });
 
 async function startSupport(port) {
@@ -57,6 +61,12 @@ test("support: approving in the inbox pays once, and the terminal says so", asyn
   await page.confirmButton("Approve and run").click();
   await page.sees("Done. It ran.");
   await until(() => expect(printed.stdout).toContain("Payments for order A1: 1"));
+  await page.getByRole("link", { name: /cancelled concert/ }).click();
+  await page.getByLabel("Show only the 2 that stand out").click();
+  await page.getByLabel("Run all steps shown").click();
+  await page.button("Approve 38 steps").click();
+  await page.confirmButton("Approve and run 38 steps").click();
+  await until(() => expect(printed.stdout).toContain("Tickets refunded: 38"));
   await interrupt();
 });
 
