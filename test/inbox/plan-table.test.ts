@@ -19,7 +19,7 @@ test.each([
   ["nested, by any name", [{ m: { amount: 1, in: "JPY" } }, { m: { amount: 2, in: "GBP" } }], ["m.amount 1 JPY", "m.amount 2 GBP"]],
   ["by a numeric code", [{ amount: 1, currencyCode: 840 }, { amount: 2, currencyCode: 978 }], ["amount 1 840", "amount 2 978"]],
   ["by the preview's sign", [{ amount: 1, more: said("Pay $1") }, { amount: 2, more: said("Pay CA$2") }], ["amount 1 $", "amount 2 CA$"]],
-  ["by the context", [{ amount: 1, more: { context: { currency: "CHF" } } }, { amount: 2 }], ["amount 1 CHF", "amount 2"]],
+  ["by the context, and not where that is silent", [{ amount: 1, more: { context: { currency: "CHF" } } }, { amount: 2 }], ["amount 1 CHF", "amount none"]],
   ["each tool apart", [{ amount: 1 }, { amount: 2, more: { tool: "charge" } }], ["amount 1", "amount 2"]],
   ["no masked amount", [{ amount: 1 }, { amount: "[masked]" }], ["amount none"]],
   ["no masked currency", [{ amount: 1, currency: "[masked]" }], ["amount none [masked]"]],

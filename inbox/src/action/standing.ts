@@ -2,6 +2,7 @@
 import type { Approvers, OutcomeCode } from "../../../src/core/action.js";
 import { canRule, canVote, describeApprovers, neededNow, stillNeeded, wouldHelp } from "../../../src/core/approvers.js";
 import { isSamePerson, requesterOf } from "../../../src/core/people.js";
+import { isDuplicate } from "../../../src/core/plan.js";
 import type { Action } from "../../../src/core/views.js";
 import { may, signedIn } from "../data/api.js";
 
@@ -99,10 +100,14 @@ export function describeStanding(action: Action): string {
       : "It may have happened.";
   const roles = [...new Set(approvers.flatMap(({ role }) => role ?? []))];
   const words: Record<Action["status"], string> = {
-    pending: whyNoVote(action) ?? "Nothing runs until it is approved.",
+    pending: action.awaitsPlan
+      ? "It is decided with its plan. Rejecting it leaves it out."
+      : (whyNoVote(action) ?? "Nothing runs until it is approved."),
     approved: action.external
       ? "It has not run. It may, once a worker claims it."
-      : "Approved. It runs once a gate that has the tool is up and not paused.",
+      : action.plan
+        ? "It runs in its turn, once the steps before it have ended."
+        : "Approved. It runs once a gate that has the tool is up and not paused.",
     accepted: "It is not done yet. The outside system has it, and the gate cannot stop it.",
     running: action.external ? "A worker has claimed it, and has not reported yet." : "It is running now.",
     executed: `Done. It ran${foundBy || onGrant}.`,
@@ -113,7 +118,9 @@ export function describeStanding(action: Action): string {
         ? `${doubt} Check the outside system, then say what you found.`
         : `${doubt} Saying what became of it takes the role ${roles.join(" or ")}.`,
     rejected: `Rejected by ${endedBy}. It did not run.`,
-    cancelled: `Cancelled by ${endedBy}. It did not run.`,
+    cancelled: isDuplicate(action)
+      ? "An earlier action already did this, so it did not run again."
+      : `${endedBy ? `Cancelled by ${endedBy}.` : (action.detail ?? "It was cancelled.")} It did not run.`,
     expired: "It expired, and did not run.",
     denied: `${(code && DENIALS[code]) || "The gate refused it"}. It did not run.`,
     invalid: "Its arguments were invalid. It did not run.",

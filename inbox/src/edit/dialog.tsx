@@ -63,8 +63,8 @@ export function EditDialog({ action, send, ...rest }: DecisionProps): VNode {
       });
     return (
       <Dialog
-        title={isEarly ? "Send these changes?" : "Approve with these changes?"}
-        confirm={{ label: isEarly ? "Send the changes" : "Approve with changes", run }}
+        title={isEarly || action.awaitsPlan ? "Send these changes?" : "Approve with these changes?"}
+        confirm={{ label: isEarly || action.awaitsPlan ? "Send the changes" : "Approve with changes", run }}
         onBack={() => setReviewed(undefined)}
         isWide
         {...rest}
@@ -77,8 +77,9 @@ export function EditDialog({ action, send, ...rest }: DecisionProps): VNode {
         )}
         <Changes before={shown} after={reviewed} />
         <p>
-          The policy checks the new version. Earlier approvals no longer count, and if yours is the only one that it
-          needs, it runs. If it needs a role that you lack, you can no longer decide it, nor change it back.
+          The policy checks the new version. Earlier approvals no longer count, and{" "}
+          {action.awaitsPlan ? "it still waits for its plan" : "if yours is the only one that it needs, it runs"}. If it
+          needs a role that you lack, you can no longer decide it, nor change it back.
           {isEarly && " The stages start again, so while yours is not the first, you approve it when your turn comes."}
           {action.input && " If the tool converts a new value, you are asked again with the result."}
         </p>

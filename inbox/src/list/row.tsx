@@ -10,6 +10,7 @@ import { StatusBadge } from "../parts/states.js";
 import { Code, Text } from "../parts/text.js";
 import { Ago, TimeLeft } from "../parts/time.js";
 import { isPlanId } from "../plan/entries.js";
+import { PlanTimeLeft } from "../plan/time-left.js";
 import { titleOf, titleOfPlan } from "../words.js";
 import type { Listing } from "./listings.js";
 import type { Row } from "./steady.js";
@@ -65,6 +66,8 @@ export function ActionRow({ row, listing, href, isOpen, shortcut, selection }: R
         <span class="row-time">
           {isGone && listing.status ? (
             "Closed"
+          ) : isPlan ? (
+            <PlanTimeLeft id={action.id} />
           ) : isQueue && expiresAt ? (
             <TimeLeft until={expiresAt} />
           ) : (

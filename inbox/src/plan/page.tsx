@@ -22,8 +22,17 @@ import { PlanBar } from "./bar.js";
 import type { PlanDialogProps } from "./dialogs.js";
 import { waitsForPlan } from "./entries.js";
 import { marksOf } from "./marks.js";
-import { awaitsApproval, hasMyVote, mayVoteOn, PLAN_WORDS, type Plan, planPath, positionOf } from "./standing.js";
-import { PlanApprovals, Totals } from "./summary.js";
+import {
+  awaitsApproval,
+  firstExpiryOf,
+  hasMyVote,
+  mayVoteOn,
+  PLAN_WORDS,
+  type Plan,
+  planPath,
+  positionOf,
+} from "./standing.js";
+import { PlanApprovals, PlanGrounds, Totals } from "./summary.js";
 import { StepTable } from "./table.js";
 
 /** The unticked steps are a draft, so they outlive a visit to a step's own page. */
@@ -74,7 +83,7 @@ function Page({ id, back, next }: PageProps): VNode {
   const isWaiting = awaitsApproval(plan);
   const kept = actions.filter((step) => waitsForPlan(step) && !unticked.includes(positionOf(step)));
   const held = actions.filter(({ status }) => isHeld(status));
-  const [expiresAt] = held.flatMap((step) => step.expiresAt ?? []).sort();
+  const expiresAt = firstExpiryOf(plan);
   const [label, tone] = lookAgain ? ["Old version", "plain"] : PLAN_WORDS[plan.status];
   const linkOf = (step: Action): string => linkTo(place.value.section, step.id, place.value.query);
   return (
@@ -120,6 +129,7 @@ function Page({ id, back, next }: PageProps): VNode {
             </section>
           </div>
           <div>
+            <PlanGrounds steps={actions.filter(waitsForPlan)} />
             <PlanApprovals plan={plan} kept={kept} />
           </div>
         </div>

@@ -27,6 +27,10 @@ export function awaitsApproval({ actions }: Plan): boolean {
   return actions.some(waitsForPlan);
 }
 
+export function firstExpiryOf({ actions }: Plan): string | undefined {
+  return actions.flatMap(({ status, expiresAt }) => (isHeld(status) && expiresAt) || []).sort()[0];
+}
+
 export function hasMyVote({ actions }: Plan): boolean {
   return actions.some(({ votes }) => votes.some(({ by }) => isMe(by)));
 }

@@ -9,7 +9,8 @@ import { neededFor, type Plan } from "./standing.js";
 import { type Total, totalsOf } from "./totals.js";
 
 function describeSum({ sum, unit }: Total): string {
-  return sum === undefined ? "No total" : `${formatAmount(sum)} ${unit}`.trim();
+  if (sum === undefined) return "No total";
+  return /^[A-Z]*\p{Sc}$/u.test(unit) ? `${unit}${formatAmount(sum)}` : `${formatAmount(sum)} ${unit}`.trim();
 }
 
 /** On one line. */
@@ -41,13 +42,34 @@ export function Totals({ counted, plan }: { counted: Action[]; plan: Plan }): VN
           <span class="hint">
             <Text>
               {total.sum === undefined
-                ? `${total.field} is masked or missing in some`
+                ? `of ${total.steps} ${total.tool}: ${total.field} or its unit is masked or missing`
                 : `total ${total.field}${total.steps < counted.length ? ` of ${total.steps} ${total.tool}` : ""}`}
             </Text>
           </span>
         </li>
       ))}
     </ul>
+  );
+}
+
+const MOST_REASONS = 3;
+
+/** The commonest reasons for which these steps are held. */
+export function PlanGrounds({ steps }: { steps: Action[] }): VNode | null {
+  const asked = steps.filter(({ approvers, detail }) => approvers && detail);
+  const groups = groupBy(asked, ({ detail }) => detail);
+  if (groups.length === 0) return null;
+  return (
+    <section>
+      <h2>Why it is held</h2>
+      {groups.slice(0, MOST_REASONS).map((group) => (
+        <p key={group[0]?.id}>
+          <Text most={300}>{group[0]?.detail ?? ""}</Text>{" "}
+          {group.length < steps.length && <span class="quiet">({count(group.length, "step")})</span>}
+        </p>
+      ))}
+      {groups.length > MOST_REASONS && <p class="hint">Each step's page has its own reason.</p>}
+    </section>
   );
 }
 

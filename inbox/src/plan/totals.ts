@@ -11,7 +11,7 @@ export interface Total {
   /** A currency or the like. Empty if the steps name none. */
   unit: string;
   steps: number;
-  /** An exact decimal. Absent if some step masks its amount or its unit, or has no number there. */
+  /** An exact decimal. Absent if some step masks or lacks its amount or its unit. */
   sum?: string;
 }
 
@@ -65,11 +65,14 @@ export function totalsOf(counted: Action[], steps: Action[]): Total[] {
   return groupBy(counted, ({ tool }) => tool).flatMap((ofTool) => {
     const tool = ofTool[0]?.tool ?? "";
     const groups = groupBy(ofTool, unitOf);
-    return amountsIn(steps.filter((step) => step.tool === tool)).flatMap((field) =>
+    const alike = steps.filter((step) => step.tool === tool);
+    // A step that the policy allows has no preview, which may be where the others name their currency.
+    const needsUnit = alike.some(unitOf);
+    return amountsIn(alike).flatMap((field) =>
       groups.map((group): Total => {
         const unit = unitOf(group[0] as Action);
         const values = group.flatMap(({ args }) => decimalOf(fieldsOf(args).get(field)) ?? []);
-        const isWhole = values.length === group.length && !unit.includes(MASK);
+        const isWhole = values.length === group.length && !unit.includes(MASK) && (unit !== "" || !needsUnit);
         const sum = isWhole ? values.reduce((all, value) => all.plus(value)).toFixed() : undefined;
         return { tool, field, unit, steps: group.length, sum };
       }),
