@@ -30,18 +30,18 @@ test("a bulk approval decides only what was shown, and keeps each one's result",
   await tick(page, "order R").click();
   await tick(page, "order G").click({ modifiers: ["Shift"] });
   await tick(page, "order G").click();
-  await page.sees("8 selected");
+  // The range passes over the plan, whose row has no tick.
+  await page.sees("7 selected");
 
   await refund(100, "Late");
   await editTo(gate, ids.B, 1100);
   await page.sees("Changed, so unselected");
   await page.sees("order Late");
-  await page.button("Approve 7").click();
+  await page.button("Approve 6").click();
   await gate.reject(ids.C, { by: "auditor" });
   await page.confirmButton("Approve 4 actions").waitFor();
   expect(await group(page, "Left out")).toEqual([
     expect.stringMatching(/order R.*repeats an earlier action/s),
-    expect.stringMatching(/order P.*step of a plan/s),
     expect.stringMatching(/\$100 on order B.*changed after you selected it/s),
     expect.stringMatching(/order C.*no longer waiting/s),
   ]);
@@ -55,12 +55,12 @@ test("a bulk approval decides only what was shown, and keeps each one's result",
   );
   const sent = postsTo(page, "approve");
   await page.confirmButton("Approve 4 actions").click();
-  await page.sees(/^2 approved, 2 to check, 4 left out$/);
+  await page.sees(/^2 approved, 2 to check, 3 left out$/);
   expect(sent).toEqual(digests);
   expect(paid(effects)).toEqual(["A", "F"]);
 
   await page.confirmButton("Close").click();
-  await page.button("2 approved, 2 to check, 4 left out").click();
+  await page.button("2 approved, 2 to check, 3 left out").click();
   await page.getByRole("dialog").waitFor();
   expect(await group(page, "To check (")).toEqual([
     expect.stringMatching(/order D.*has changed, so nothing was recorded/s),
