@@ -115,7 +115,8 @@ export interface GrantRecord {
   max?: string;
   /** It was made with one of the server's tokens. */
   withToken?: boolean;
-  revoked?: { by: string; at: number };
+  /** `byPolicy` means that a change of the policy ended it, and no person. */
+  revoked?: { by: string; at: number; byPolicy?: boolean };
 }
 
 /** A grant's expressions. They may quote anything, so they are content. */
@@ -228,6 +229,8 @@ export interface ActionState {
   external?: boolean;
   /** The actions that must all have ended before it is claimed. */
   after?: string[];
+  /** The agent loop proposed it ahead of its turn. */
+  aheadOfRun?: boolean;
   /** It is a step of a plan, and so comes after every earlier step. */
   plan?: PlanPlace;
   /** Its plan has not been approved, so it is `pending` whatever votes it has. */

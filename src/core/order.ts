@@ -58,6 +58,6 @@ export function needsNoVote({ external, after, plan, verdict }: ActionState): bo
  * A write that the agent loop proposed ahead of its turn, and that nobody was asked about. Only its run starts it, so
  * whoever rejects the call before it can still cancel or abandon the run, and nothing more happens.
  */
-export function awaitsItsRun({ after, tier, votes, callId }: ActionState): boolean {
-  return after !== undefined && isWrite(tier) && !votes?.length && callId?.startsWith("run_") === true;
+export function awaitsItsRun({ aheadOfRun, tier, votes }: ActionState): boolean {
+  return aheadOfRun === true && isWrite(tier) && !votes?.length;
 }

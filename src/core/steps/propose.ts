@@ -40,6 +40,7 @@ export interface Draft {
     | "tier"
     | "external"
     | "after"
+    | "aheadOfRun"
     | "plan"
     | "untrusted"
     | "forReal"

@@ -55,6 +55,7 @@ export async function proposeAhead(gate: Context, proposal: Proposal, ahead: Ahe
   const context = { ...gate };
   await context.ledger.policies.record(context.policy);
   const admitted = await admit(context, proposal);
+  admitted.draft.state.aheadOfRun = true;
   return admitted.refusal ? undefined : (await decide(context, proposal, admitted, false, ahead))?.outcome;
 }
 
