@@ -132,7 +132,7 @@ function enforcementOf(
 function compileRule(rule: RuleData, index: number, conditions: Conditions, expiresMs: number, attempt: Attempt): Rule {
   const { name = `rules[${index}]`, tool = "*", when, then, reason, approvers } = rule;
   const condition =
-    when === undefined ? undefined : attempt(["rules", index, "when"], () => conditions.condition(String(when)));
+    when === undefined ? undefined : attempt(["rules", index, "when"], () => conditions.condition(String(when), then));
   const because =
     reason === undefined ? undefined : attempt(["rules", index, "reason"], () => conditions.reason(reason));
   const sources = [...(condition ? [String(when)] : []), ...expressionsIn((because && reason) ?? "")];

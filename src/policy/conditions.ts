@@ -76,16 +76,14 @@ export class Conditions {
   }
 
   /**
-   * A rule's `matches` method. Where Unicode form decides, an `allow` rule does not match, and any other does. Throws if
+   * A rule's `matches`. Where Unicode form decides, an `allow` rule does not match, and any other does. Throws if
    * the source is not a CEL expression that gives true or false.
    */
-  condition(source: string): Rule["matches"] {
+  condition(source: string, then: Rule["then"]): Rule["matches"] {
     const evaluate = compileExpression(source, this.#environment(), BOOLEAN);
     const holdsIn = (situation: Situation): boolean => asTruth(evaluate(this.#scopeOf(situation).variables));
-    const bound = this.#bound;
-    return function (this: Rule, situation, work = { steps: 0 }) {
-      return withinBudget(bound, work, () => inBothReadings(this.then !== "allow", () => holdsIn(situation)));
-    };
+    return (situation, work = { steps: 0 }) =>
+      withinBudget(this.#bound, work, () => inBothReadings(then !== "allow", () => holdsIn(situation)));
   }
 
   /** A value that cannot be worked out shows as "?": a reason never changes a verdict, so reasons have a budget apart. */

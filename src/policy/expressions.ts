@@ -62,11 +62,11 @@ export function compileSum(source: string, bound: number): Measure {
   };
 }
 
-/** A limit's `when`. */
-export function compileApplies(source: string, bound: number): NonNullable<Measures["applies"]> {
+/** A limit's or a grant's `when`. It gives `cautious` where Unicode form decides: a limit then applies, and a grant does not. */
+export function compileApplies(source: string, bound: number, cautious = true): NonNullable<Measures["applies"]> {
   const evaluate = compileExpression(source, environmentFor("sum"), BOOLEAN);
   return (call, work = { steps: 0 }) =>
-    withinBudget(bound, work, () => inBothReadings(true, () => asTruth(evaluate(callVariables(call)))));
+    withinBudget(bound, work, () => inBothReadings(cautious, () => asTruth(evaluate(callVariables(call)))));
 }
 
 export function asTruth(result: unknown): boolean {

@@ -34,7 +34,7 @@ export function compileGrantRules(data: PolicyData, rules: readonly Rule[], step
     measures({ when, sum }) {
       const key = JSON.stringify([when, sum]);
       const measures = compiled.get(key) ?? {
-        applies: part("when", when, compileApplies),
+        applies: part("when", when, (source) => compileApplies(source, steps, false)),
         measure: part("sum", sum, compileSum),
       };
       compiled.set(key, measures);
