@@ -52,7 +52,7 @@ export function sourceOf(grantId: string): string {
 
 /** Why it approves nothing more, whatever is left of its bounds. Undefined while it lasts. */
 export function endingOf({ grant, source }: Granted, { grants }: Rulebook, now: number): GrantEnding | undefined {
-  if (grant.revoked) return "revoked";
+  if (grant.revoked) return grant.revoked.byPolicy ? "policy_changed" : "revoked";
   // One that was made while the clock was ahead would otherwise last for as long again as the clock was wrong.
   if (now >= grant.expiresAt || isAhead(grant.createdAt, now)) return "expired";
   if (source.state.erased) return "erased";

@@ -143,12 +143,14 @@ export function voteAndGrant(
 }
 
 /** Revoking it again changes nothing. */
-export function revokeGrant(id: string, by: string): Step<ActionRecord> {
+export function revokeGrant(id: string, by: string, byPolicy?: true): Step<ActionRecord> {
   return (world) => {
     const action = subjectOf(world);
     const { status, grants = [] } = action.state;
     if (!grants.some((grant) => grant.id === id && !grant.revoked)) return { value: action };
-    const revoked = grants.map((grant) => (grant.id === id ? { ...grant, revoked: { by, at: world.now } } : grant));
+    const revoked = grants.map((grant) =>
+      grant.id === id ? { ...grant, revoked: { by, at: world.now, byPolicy } } : grant,
+    );
     return record(world, { type: "revoked", by, state: { status, grants: revoked }, grant: id });
   };
 }

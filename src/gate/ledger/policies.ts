@@ -1,4 +1,7 @@
+import { endingOf, sourceOf } from "../../core/grants.js";
+import { GRANT_LIST, revokeGrant } from "../../core/steps/grant.js";
 import { policyNeeds, takeUpPolicy } from "../../core/steps/policy.js";
+import { iso } from "../../core/views.js";
 import type { Policy } from "../../policy/compile.js";
 import type { Ledger } from "./ledger.js";
 
@@ -28,11 +31,25 @@ export class Policies {
 
   async #commit(policy: Policy): Promise<void> {
     const { store, changes } = this.#ledger;
-    const isChange = await store.transact(policyNeeds(policy), (snapshot, now) => {
-      const { writes } = takeUpPolicy(snapshot, now, policy);
-      return { value: writes?.events !== undefined, writes };
+    const { isChange, hasGrants } = await store.transact(policyNeeds(policy), (snapshot, now) => {
+      const { value: hasGrants, writes } = takeUpPolicy(snapshot, now, policy);
+      return { value: { isChange: writes?.events !== undefined, hasGrants }, writes };
     });
-    this.#recorded.add(policy);
     if (isChange) changes.announce();
+    if (hasGrants) await this.#endGrants(policy);
+    this.#recorded.add(policy);
+  }
+
+  /** Revokes the grants that the policy ends, so that putting the old one back revives none. */
+  async #endGrants(policy: Policy): Promise<void> {
+    const ledger = this.#ledger;
+    const now = ledger.store.now();
+    for await (const [, { id }] of ledger.entries.list(GRANT_LIST, Infinity, iso(now))) {
+      const source = await ledger.find(sourceOf(id));
+      const grant = source.state.grants?.find((each) => each.id === id);
+      if (!grant || grant.revoked || source.state.gate !== policy.name) continue;
+      if (endingOf({ grant, source }, policy, now) === "policy_changed")
+        await ledger.run(source.state, revokeGrant(id, "policy change", true));
+    }
   }
 }
