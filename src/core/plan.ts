@@ -2,6 +2,7 @@
 import { digestOf } from "../util/digest.js";
 import type { ActionState } from "./action.js";
 import { isLive, type Status } from "./lifecycle.js";
+import { requesterOf } from "./people.js";
 
 export const MOST_STEPS = 100;
 
@@ -76,12 +77,15 @@ export function answersForItsRepeat(steps: readonly ActionState[]): boolean {
   return wasRejected || ["pending", "running", "executed", "rejected"].includes(planStatus(steps));
 }
 
-/** What `approvePlan` approves. It changes when a step is edited, held again or dropped, but not by a skip. */
-export function planDigest(steps: readonly ActionState[]): string {
-  const versions = steps.map(({ id, digest, status, awaitsPlan }) => [
-    id,
-    digest ?? null,
-    awaitsPlan === true && (status === "cancelled" || status === "expired"),
-  ]);
+/**
+ * What `approvePlan` approves. It changes when a step is edited, held again, dropped or skipped by the requester, but not
+ * by an approver's skip. `knownTo` leaves out that person's own skips.
+ */
+export function planDigest(steps: readonly ActionState[], knownTo?: string): string {
+  const isDropped = (step: ActionState): boolean =>
+    isSkipped(step)
+      ? step.endedBy === requesterOf(step) && step.endedBy !== knownTo
+      : step.awaitsPlan === true && (step.status === "cancelled" || step.status === "expired");
+  const versions = steps.map((step) => [step.id, step.digest ?? null, isDropped(step)]);
   return digestOf(["countersign.plan.1", versions]);
 }

@@ -62,8 +62,8 @@ class Steps {
     return this.#sequence.decide(this.#actions);
   }
 
-  requireDigest(digest: string | undefined): void {
-    if (digest === planDigest(this.states)) return;
+  requireDigest(digest: string | undefined, by: string): void {
+    if (digest === planDigest(this.states) || digest === planDigest(this.states, by)) return;
     const message = `Plan ${this.id} is not the version that this digest names. Look at it again before you decide.`;
     throw new CountersignError("stale_digest", message);
   }
@@ -114,7 +114,7 @@ export function voteForPlan({ skip, digest, ...ballot }: PlanBallot): Step<Actio
       if (status === "expired" || (status === "rejected" && isRepeated)) return steps.decide();
       throw steps.notPending();
     }
-    steps.requireDigest(digest);
+    steps.requireDigest(digest, ballot.by);
     const tooLate = steps.states.find((state) => skip.includes(positionOf(state)) && state.awaitsPlan !== true);
     if (tooLate?.hold) {
       const message = `Plan ${steps.id} is already approved, so position ${positionOf(tooLate)} cannot be skipped. Reject the plan to stop what has not started.`;
@@ -123,6 +123,7 @@ export function voteForPlan({ skip, digest, ...ballot }: PlanBallot): Step<Actio
 
     // The notice of the plan's approval covers its skips.
     const skipsAll = skipped.length === steps.held.length;
+    if (skipped.length > 0 && !skipsAll) requireFreeToSkip(steps, ballot);
     for (const state of skipped) steps.change(state, endHold("rejected", ballot), !skipsAll || state !== skipped[0]);
     let hasOpenedStage = false;
     requireAny(steps.states.filter(asksPerson), (state) => {
@@ -140,18 +141,45 @@ export function voteForPlan({ skip, digest, ...ballot }: PlanBallot): Step<Actio
   };
 }
 
+/** Rejects one step. Before the plan is approved that is a skip, which takes a say in the plan. */
+export function rejectStep(position: number, ballot: Ballot): Step<ActionRecord[]> {
+  return (world) => {
+    const steps = new Steps(world);
+    const state = steps.states[position] as ActionState;
+    if (state.awaitsPlan && isHeld(state.status)) {
+      requireSay(steps, ballot);
+      requireFreeToSkip(steps, ballot);
+    }
+    steps.change(state, endHold("rejected", ballot));
+    return steps.decide();
+  };
+}
+
+function requireSay(steps: Steps, ballot: Ballot): void {
+  const asked = steps.states.filter((state) => asksPerson(state) && ballot.by !== requesterOf(state));
+  requireAny(asked, (state) => requireRole(state, ballot));
+}
+
+/** An approver may have voted for one step only because of another, such as a refund and the cancellation of its order. */
+function requireFreeToSkip({ id, states }: Steps, { by }: Ballot): void {
+  const isBound = (state: ActionState): boolean | undefined =>
+    by === requesterOf(state) && state.votes?.some((each) => each.by !== by);
+  if (!states.some(isBound)) return;
+  const message = `An approver has voted for plan ${id} as it stands, so its requester cannot leave a step out. Confirm or reject the whole plan.`;
+  throw new CountersignError("in_plan", message);
+}
+
 /** Ends every step that has not started. The requester may reject, and so may a role that could approve any step. */
 export function endPlan(status: "rejected" | "cancelled", ballot: Ballot): Step<ActionRecord[]> {
   return (world) => {
     const steps = new Steps(world);
-    const asked = steps.states.filter((state) => asksPerson(state) && ballot.by !== requesterOf(state));
-    if (status === "rejected") requireAny(asked, (state) => requireRole(state, ballot));
+    if (status === "rejected") requireSay(steps, ballot);
     const hasEndedSo = (state: ActionState): boolean =>
       state.status === "expired" || (state.status === status && state.endedBy !== undefined);
     const last = steps.states.findLast(({ hold }) => hold);
     if (steps.held.length === 0 && !(last && hasEndedSo(last))) throw steps.notPending();
     if (steps.wouldLose(ballot.note)) throw steps.notPending();
-    if (ballot.ifDigest !== undefined && steps.held.length > 0) steps.requireDigest(ballot.ifDigest);
+    if (ballot.ifDigest !== undefined && steps.held.length > 0) steps.requireDigest(ballot.ifDigest, ballot.by);
     steps.changeAll(steps.held, (each) => recordEnd(each, status, ballot));
     return steps.decide();
   };

@@ -1,6 +1,7 @@
 import type { ActionRecord } from "../../core/action.js";
 import { isRunning, isUnderWay, needsPerson } from "../../core/lifecycle.js";
 import { type Outcome, outcomeOf } from "../../core/outcome.js";
+import { rejectStep } from "../../core/steps/decide-plan.js";
 import { acknowledge as acknowledgeStep, resolveByHand } from "../../core/steps/ruling.js";
 import { type Ballot, endHold, vote } from "../../core/steps/vote.js";
 import { readResult } from "../../tools/results/read.js";
@@ -10,7 +11,7 @@ import { keptBytes, outcomeOfRun, type Run } from "../execute/execute.js";
 import { carryOn } from "../execute/plan.js";
 import { runApproved } from "../execute/recover.js";
 import { current } from "../maintain/sweep.js";
-import { currentSteps } from "../query/plan.js";
+import { changePlan, currentSteps } from "../query/plan.js";
 import { waitFrom } from "../query/wait.js";
 import { toolFor } from "../tools.js";
 import type { Acknowledgement, Approval, Rejection, Resolution } from "../types.js";
@@ -65,10 +66,15 @@ export async function decline(
 ): Promise<Outcome> {
   const { ledger } = context;
   const { state } = await ledger.find(id);
-  const ended = await ledger.run(state, endHold(status, ballotOf(decision)));
+  const { plan } = state;
+  const ballot = ballotOf(decision);
+  const ended =
+    plan && state.awaitsPlan && status === "rejected"
+      ? ((await changePlan(context, plan.id, rejectStep(plan.position, ballot)))[plan.position] as ActionRecord)
+      : await ledger.run(state, endHold(status, ballot));
   if (status === "cancelled" && decision.by === state.principal.id) ledger.deliveries.note(ended.state);
   // Its plan may stop here, and the later steps should not keep their share of the limits.
-  if (state.plan) await currentSteps(context, state.plan.id);
+  if (plan) await currentSteps(context, plan.id);
   return outcomeOf(ended);
 }
 

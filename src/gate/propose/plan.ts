@@ -36,7 +36,7 @@ export interface OwnStep {
 interface CallTerms {
   /** By position. */
   own?: readonly OwnStep[];
-  /** The reason to hold a plan that would need nobody. */
+  /** The reason to hold a plan that would need nobody, or that its requester might release. */
   holdIfAllowed?: string;
   /** Records only a refusal, and runs nothing. */
   isForecast?: boolean;
@@ -205,7 +205,9 @@ function judgeOrHold(proposing: PlanProposing, reason: string | undefined): Step
   return (world) => {
     const decided = judgePlan(proposing)(world);
     const { value } = decided;
-    if (reason === undefined || value.kind !== "recorded" || !has(value.steps, "approved")) return decided;
+    if (reason === undefined || value.kind !== "recorded") return decided;
+    const asksRequester = value.steps.some(({ state }) => state.hold?.approvers.some(({ requester }) => requester));
+    if (!has(value.steps, "approved") && !asksRequester) return decided;
     const asks = (step: StepProposal): StepProposal =>
       "refusal" in step ? step : { ...step, asks: [...step.asks, sentence(reason.toWellFormed())] };
     return judgePlan({ ...proposing, steps: proposing.steps.map(asks) })(world);
