@@ -7,6 +7,19 @@ export function isNewNote({ state, content }: Projection, note: string | undefin
   return Boolean(note) && note !== content.note && !state.erased;
 }
 
+export const NOTE_LOST = "Your vote changed nothing, so its note was not recorded.";
+
+/** Whether none of the actions that a vote was for has its note. A vote that changes nothing records none. */
+export function isNoteLost(voted: readonly Projection[], { note }: { note?: string }): boolean {
+  return voted.every(
+    (action) => isNewNote(action, note) && !action.content.voteNotes?.some((each) => each.note === note),
+  );
+}
+
+export function withNoteLost<T extends { message: string }>(outcome: T): T {
+  return { ...outcome, message: `${outcome.message} ${NOTE_LOST}` };
+}
+
 /** What a vote or an edit of the version with this digest adds to the content. */
 export function withNote(
   { voteNotes = [] }: ActionContent,

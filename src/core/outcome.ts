@@ -185,7 +185,7 @@ function editNotice({ content }: ActionRecord, mask: Masker): string | undefined
 }
 
 /** Once it is rejected, what its approvers wrote would only muddle the rejection's own note. */
-function approversNotes(action: ActionRecord, mask: Masker): string[] {
+export function approversNotes(action: ActionRecord, mask: Masker): string[] {
   if (action.state.status === "rejected") return [];
   return voteNotesOf(action).map(({ note }) => `An approver's note: ${sentence(mask.quoted(note))}`);
 }

@@ -2,8 +2,9 @@ import { clip } from "../util/text.js";
 import type { ActionRecord, ActionState, Approvers } from "./action.js";
 import { combineApprovers, describeApprovers, stillNeeded } from "./approvers.js";
 import { awaitsWorker } from "./lifecycle.js";
-import { type Outcome, outcomeOf, outcomeOfRepeat } from "./outcome.js";
+import { approversNotes, type Outcome, outcomeOf, outcomeOfRepeat } from "./outcome.js";
 import { isDuplicate, isSkipped, type PlanStatus, planDigest, planStatus } from "./plan.js";
+import { maskerFor, UNMASKED } from "./sensitive.js";
 import type { Action } from "./views.js";
 
 /** What became of a plan. */
@@ -90,12 +91,14 @@ export function outcomeOfPlan(
   const needs = status === "pending" ? combineApprovers(open) : undefined;
   const skipped = status === "rejected" ? [] : states.flatMap((state, position) => (isSkipped(state) ? position : []));
   const [what, next] = WORDING[status];
+  const explained = explain(actions, steps);
   const message = [
     isRepeat && "This plan was proposed before, and nothing was run again.",
     what,
     needs && `It needs ${describeApprovers(needs)}.`,
     ...listFates(states, steps, skipped),
-    ...explain(actions, steps),
+    ...explained,
+    ...notesOn(actions).filter((note) => !explained.some((line) => line.includes(note))),
     skipped.length > 0 && "Do not propose a skipped step again.",
     next,
   ];
@@ -129,6 +132,14 @@ function rangesOf(positions: number[]): string {
   return starts
     .map((start, run) => (start === ends[run] ? start + 1 : `${start + 1}-${(ends[run] ?? 0) + 1}`))
     .join(", ");
+}
+
+/** A note on the plan is on each step that its vote was for. It is told once, and may quote any step's secret. */
+function notesOn(actions: readonly ActionRecord[]): string[] {
+  const noted = actions.filter(({ content }) => content.voteNotes);
+  const masks = noted.length > 0 ? actions.map((action) => maskerFor(action)) : [];
+  const quoted = (note: string): string => masks.reduce((text, mask) => mask.quoted(text), note);
+  return [...new Set(noted.flatMap((action) => approversNotes(action, UNMASKED)))].map(quoted);
 }
 
 /** The own message of each step whose fate does not say enough. Steps with the same message share it. */

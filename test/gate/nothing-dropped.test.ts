@@ -105,3 +105,16 @@ test("a rejection of an action or a plan may name its version, and a plan loses 
     await expect(gate[method](id, { by: "bob", note: "Fraud" })).rejects.toMatchObject({ code: "not_pending" });
   }
 });
+
+test("a plan's message has its approver's note once, without any step's secret", async () => {
+  const { gate } = await setUp({ sensitive: ["to"] });
+  const steps = ["DE89370400440532", "FR14200410100505"].map((to) => ({ tool: "pay", args: { to, amount: 1 } }));
+  const { planId, digest } = await gate.proposePlan({ session: "s", steps });
+  const approval = { by: "ann", digest, note: "Checked DE89370400440532 and FR14200410100505" };
+  const { message } = await gate.approvePlan(planId, approval);
+  expect(message.match(/An approver's note: Checked/g)).toHaveLength(1);
+  expect(message).not.toMatch(/DE89|FR14/);
+  expect((await gate.approvePlan(planId, approval)).message).toBe(message);
+  const late = await gate.approvePlan(planId, { by: "bob", digest, note: "Only half" });
+  expect(late.message).toBe(`${message} Your vote changed nothing, so its note was not recorded.`);
+});

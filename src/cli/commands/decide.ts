@@ -1,3 +1,4 @@
+import { NOTE_LOST } from "../../core/notes.js";
 import { isPlanId } from "../../core/plan-call.js";
 import type { Approval, Gate } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
@@ -6,6 +7,7 @@ import { addVoterOptions, reportDecision, type VoterOptions, voterOf } from "../
 import type { Program } from "../help.js";
 import { withLedgerOf } from "../ledger.js";
 import { repeatable } from "../options.js";
+import { note as warn } from "../output/print.js";
 import { positionsIn, reportPlanDecision } from "../plan-decision.js";
 
 type DecisionOptions = VoterOptions & Pick<Approval, "note" | "digest"> & { args?: string; skip?: string[] };
@@ -13,7 +15,7 @@ type DecisionOptions = VoterOptions & Pick<Approval, "note" | "digest"> & { args
 export function addApprove(program: Program): void {
   addVoterOptions(program.command("approve <id>"))
     .description("vote for a held action or plan")
-    .option("--note <text>", "a note for the record")
+    .option("--note <text>", "a note, which the model is told")
     .option("--digest <digest>", "approve only the version with this digest; needed after an edit")
     .option(
       "--args <json>",
@@ -34,7 +36,15 @@ async function approve(context: Context, id: string, options: DecisionOptions): 
   // The gate reads blank text as {}, so an unset shell variable would approve a call with no arguments.
   if (args?.trim() === "") throw new CountersignError("invalid_usage", "--args must be a JSON object.");
   const approval = { ...voterOf(options), note, digest, args };
-  await withLedgerOf(id, context, async (gate) => reportDecision(gate, await gate.approve(id, approval), context));
+  await withLedgerOf(id, context, async (gate) => {
+    const outcome = await gate.approve(id, approval);
+    await reportDecision(gate, outcome, context);
+    warnOfLostNote(outcome);
+  });
+}
+
+function warnOfLostNote({ message }: { message: string }): void {
+  if (message.endsWith(NOTE_LOST)) warn(NOTE_LOST);
 }
 
 async function approvePlan(gate: Gate, context: Context, id: string, options: DecisionOptions): Promise<void> {
@@ -47,7 +57,9 @@ async function approvePlan(gate: Gate, context: Context, id: string, options: De
   }
   const skip = options.skip && positionsIn(options.skip.join(","), plan);
   const { note, digest = plan.digest } = options;
-  await reportPlanDecision(await gate.approvePlan(id, { ...voterOf(options), note, digest, skip }), context);
+  const outcome = await gate.approvePlan(id, { ...voterOf(options), note, digest, skip });
+  await reportPlanDecision(outcome, context);
+  warnOfLostNote(outcome);
 }
 
 export function addReject(program: Program): void {

@@ -1,3 +1,4 @@
+import { isNoteLost, withNoteLost } from "../../core/notes.js";
 import type { PlanOutcome } from "../../core/plan-outcome.js";
 import { endPlan, voteForPlan } from "../../core/steps/decide-plan.js";
 import type { Context } from "../context.js";
@@ -7,8 +8,10 @@ import type { PlanApproval, Rejection } from "../types.js";
 import { ballotOf } from "./decide.js";
 
 export async function approvePlan(context: Context, id: string, approval: PlanApproval): Promise<PlanOutcome> {
-  const voted = await changePlan(context, id, voteForPlan({ ...ballotOf(approval), skip: approval.skip ?? [] }));
-  return viewPlan(context, await carryOn(context, voted));
+  const ballot = ballotOf(approval);
+  const voted = await changePlan(context, id, voteForPlan({ ...ballot, skip: approval.skip ?? [] }));
+  const outcome = await viewPlan(context, await carryOn(context, voted));
+  return isNoteLost(voted, ballot) ? withNoteLost(outcome) : outcome;
 }
 
 export async function declinePlan(
