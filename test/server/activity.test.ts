@@ -177,6 +177,10 @@ test("a plan's steps are counted and paged like other calls", async () => {
   await gate.reload({ rules: [...RULES, { when: "args.amount == 5", then: "deny" }] });
   await gate.approvePlan(planId, { by, digest });
   expect((await expectAgreement(world)).verdicts).toMatchObject({ allowed: 5, held: 1 });
+
+  const more = [steps[0], { tool: "pay", args: { amount: 6 } }];
+  expect((await gate.proposePlan({ session: "s", steps: more })).steps[0].status).toBe("duplicate");
+  expect((await expectAgreement(world)).verdicts).toMatchObject({ allowed: 6, held: 1, denied: 0 });
 });
 
 test("a call that enforcing would have stopped says nothing of a confidence threshold", async () => {

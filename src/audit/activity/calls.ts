@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ActionState } from "../../core/action.js";
 import type { ActionEventBody } from "../../core/events.js";
+import { isDuplicate } from "../../core/plan.js";
 import { pages, type StatePage, type Store } from "../../store/store.js";
 import { HOUR } from "../../util/duration.js";
 import { firstActionIdAt } from "../../util/ids.js";
@@ -39,7 +40,10 @@ export async function* chosenCalls(
   while (below !== undefined && below > oldestId) {
     signal?.throwIfAborted();
     const page: StatePage = await store.actionStates({ tenant, tenants, tool, below, limit: ROWS_PER_READ });
-    const states = page.states.filter(({ createdAt }) => createdAt >= since && createdAt <= until);
+    // A duplicate call makes no action and is not counted, so neither is a plan's duplicate step.
+    const states = page.states.filter(
+      (each) => each.createdAt >= since && each.createdAt <= until && !isDuplicate(each),
+    );
     yield (await summarise(store, states, now)).filter((call) => isChosen(call, filter));
     below = page.lastId;
     await nextTurn();
