@@ -248,6 +248,10 @@ export const answers = {
     expiresAt: maybe,
     can: z.array(text),
     longestGrant: maybe.describe("The policy's approval.grants. Without it, nobody can make a grant."),
+    selfApproval: z
+      .boolean()
+      .optional()
+      .describe("The policy's approval.self, which resolving one's own action takes."),
     observing: z
       .object({ enforce: z.boolean(), unenforced: z.array(text) })
       .optional()

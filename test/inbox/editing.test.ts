@@ -47,8 +47,9 @@ test("where the schema turns dollars into cents, the form shows and takes dollar
   const { visit, propose } = await openShop(context, { tools: [tool], policy: {} });
   const page = await visit(`actions/${await propose("pay", { amount: 140 })}`);
   await page.button("Edit").click();
-  expect(await page.getByLabel("amount").inputValue()).toBe("140");
-  await page.getByLabel("amount").fill("99");
+  const amount = page.getByRole("dialog").getByLabel("amount");
+  expect(await amount.inputValue()).toBe("140");
+  await amount.fill("99");
   await page.confirmButton("Review changes").click();
   await page.confirmButton("Approve with changes").click();
   await page.sees("9900");

@@ -12,7 +12,7 @@ import { linkToPlan } from "../plan/step.js";
 import { STATUS_WORDS } from "../words.js";
 import { ApproveDialog, CancelDialog, type DecisionProps, RejectDialog } from "./dialogs.js";
 import { AcknowledgeDialog, ResolveDialog, SettleDialog } from "./rulings.js";
-import { describeStanding, hasRoleToRule, isVoter, mayReject, whyNoVote } from "./standing.js";
+import { describeStanding, isVoter, mayReject, mayResolve, whyNoVote } from "./standing.js";
 import { UndoButton } from "./undo.js";
 
 /** Posts to one of the action's routes, and resolves once the page shows the outcome. */
@@ -128,9 +128,9 @@ export function DecisionBar({ action, lookAgain, next, send }: BarProps): VNode 
             Open the plan
           </a>
         )}
-        {button("resolve", "Resolve", "primary")}
+        {button("resolve", "Resolve", "primary", "a")}
         {button("settle", "Record its result", "")}
-        {button("acknowledge", "Acknowledge", "primary")}
+        {button("acknowledge", "Acknowledge", "primary", "a")}
         {action.undoneBy && <a href={linkTo("history", action.undoneBy)}>See what undid it</a>}
         <UndoButton action={action} />
         {next && !isMine && !lookAgain && (
@@ -148,7 +148,7 @@ export function DecisionBar({ action, lookAgain, next, send }: BarProps): VNode 
 function choicesFor(action: Action): Choice[] {
   const { status } = action;
   if (action.contradiction) return may("acknowledge") ? ["acknowledge"] : [];
-  if (status === "unknown") return may("resolve") && hasRoleToRule(action) ? ["resolve"] : [];
+  if (status === "unknown") return mayResolve(action) ? ["resolve"] : [];
   if (status === "accepted") return may("settle") ? ["settle"] : [];
   if (!isHeld(status) || !may("reject")) return [];
   if (!mayReject(action)) return may("cancel") ? ["cancel"] : [];

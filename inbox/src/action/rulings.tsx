@@ -58,6 +58,7 @@ export function ResolveDialog({ action, send, ...rest }: DecisionProps): VNode {
             <input
               type="radio"
               name="executed"
+              data-first={value || undefined}
               checked={executed === value}
               disabled={!value && isEarly}
               onChange={() => setExecuted(value)}

@@ -1,7 +1,7 @@
 // Where an action stands, and what the person who is signed in can do about it. The server decides what is allowed.
 import type { Approvers, OutcomeCode } from "../../../src/core/action.js";
 import { canRule, canVote, describeApprovers, neededNow, stillNeeded, wouldHelp } from "../../../src/core/approvers.js";
-import { isSamePerson, requesterOf } from "../../../src/core/people.js";
+import { isProposer, isSamePerson, requesterOf } from "../../../src/core/people.js";
 import { isDuplicate } from "../../../src/core/plan.js";
 import type { Action } from "../../../src/core/views.js";
 import { may, signedIn } from "../data/api.js";
@@ -26,12 +26,20 @@ function hasVoted({ votes }: Action): boolean {
   );
 }
 
-export function hasRoleToRule({ approvers = [] }: Action): boolean {
+function hasRoleToRule({ approvers = [] }: Action): boolean {
   return canRule(approvers, myRoles());
 }
 
 export function mayReject(action: Action): boolean {
   return may("reject") && (hasRoleToRule(action) || requesterOf(action) === signedIn.value?.id);
+}
+
+function isOwnToResolve(action: Action): boolean {
+  return !signedIn.value?.selfApproval && isProposer(action, signedIn.value?.id ?? "");
+}
+
+export function mayResolve(action: Action): boolean {
+  return may("resolve") && hasRoleToRule(action) && !isOwnToResolve(action);
 }
 
 function isOwnProposal(action: Action): boolean {
@@ -114,9 +122,11 @@ export function describeStanding(action: Action): string {
     failed: action.partlyDone ? "It failed, and its work may be partly done." : `It did not take effect${foundBy}.`,
     unknown: !may("resolve")
       ? doubt
-      : hasRoleToRule(action)
+      : mayResolve(action)
         ? `${doubt} Check the outside system, then say what you found.`
-        : `${doubt} Saying what became of it takes the role ${roles.join(" or ")}.`,
+        : isOwnToResolve(action)
+          ? `${doubt} You asked for this, so someone else must say what became of it.`
+          : `${doubt} Saying what became of it takes the role ${roles.join(" or ")}.`,
     rejected: `Rejected by ${endedBy}. It did not run.`,
     cancelled: isDuplicate(action)
       ? "An earlier action already did this, so it did not run again."

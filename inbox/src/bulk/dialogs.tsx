@@ -101,7 +101,11 @@ function Confirmation({ verb, selection, onSent, onClose }: BulkProps): VNode {
         value={note}
         onInput={setNote}
       />
-      {leftOut.length > 0 && <ResultList title="Left out" results={leftOut} onLeave={onClose} />}
+      {leftOut.length > 0 && actions.length > 0 && (
+        <p>
+          <strong>{leftOut.length} of the selected cannot be decided here.</strong> The reasons are at the end.
+        </p>
+      )}
       {actions.length > 0 && (
         <section>
           <h3>
@@ -121,6 +125,7 @@ function Confirmation({ verb, selection, onSent, onClose }: BulkProps): VNode {
           </ul>
         </section>
       )}
+      {leftOut.length > 0 && <ResultList title="Left out" results={leftOut} onLeave={onClose} />}
     </Dialog>
   );
 }

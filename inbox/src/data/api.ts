@@ -9,6 +9,7 @@ import { inPlainWords } from "./plain-words.js";
 export type Me = Caller & {
   can: string[];
   longestGrant?: string;
+  selfApproval?: boolean;
   observing?: { enforce: boolean; unenforced: string[] };
 };
 

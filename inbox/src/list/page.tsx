@@ -18,6 +18,7 @@ import type { Listing } from "./listings.js";
 import { PAGE_SIZE, Pager, type Pages, usePages } from "./pages.js";
 import { ActionRow } from "./row.js";
 import { type Row, steadyRows } from "./steady.js";
+import { waitsForMe } from "./turn.js";
 
 /** Actions that were chosen on another page, in place of the person's own filters. */
 interface Source {
@@ -59,8 +60,14 @@ export function ListPage({ listing, here, source }: { listing: Listing; here: Pl
   const at = rows.findIndex(({ item }) => item.id === openId);
   const next = rows.find(({ isGone }, index) => index > at && !isGone);
   const previous = rows.findLast(({ isGone }, index) => index < at && !isGone);
-  const following = listing.status && (next ?? previous);
   const linkOf = (id?: string): string => linkTo(section, id, query);
+  // Rows that wait for other people gather at the top of a queue, so the way onward passes over them.
+  const mine = listing.status ? rows.filter(waitsForMe) : [];
+  const later = mine.find((row) => rows.indexOf(row) > at);
+  const earlier = mine.find((row) => rows.indexOf(row) < at);
+  const onward =
+    listing.status && (later ? linkOf(later.item.id) : (pages.linkToNext ?? (earlier && linkOf(earlier.item.id))));
+  const isDone = listing.status && mine.length === 0 && rows.some(({ isGone }) => !isGone);
 
   // Past a page's end, a key turns the page, and opens its nearest row once that has come.
   const turning = useRef<{ from: string; row: 0 | -1 }>(undefined);
@@ -101,7 +108,11 @@ export function ListPage({ listing, here, source }: { listing: Listing; here: Pl
             <h1>{listing.title}</h1>
             <span class="quiet" role="status">
               {waiting === undefined ? (
-                listing.lead
+                isDone ? (
+                  "None of these waits for you"
+                ) : (
+                  listing.lead
+                )
               ) : (
                 <button type="button" class="link" onClick={catchUp}>
                   {waiting > 0 ? `Show ${waiting} new` : "Refresh the list"}
@@ -133,6 +144,7 @@ export function ListPage({ listing, here, source }: { listing: Listing; here: Pl
             </ul>
           )}
           <Pager pages={pages} />
+          {onward && <button type="button" hidden data-key="m" onClick={() => location.assign(onward)} />}
           {!next && pages.next && keyToTurn("j", pages.next, 0)}
           {!previous && pages.data && pages.previous && keyToTurn("k", pages.previous, -1)}
         </div>
@@ -149,7 +161,7 @@ export function ListPage({ listing, here, source }: { listing: Listing; here: Pl
           key={pageId}
           id={pageId}
           back={pageId === openId ? { href: linkOf(), label: listing.title } : { href: linkOf(openId), label: "Plan" }}
-          next={following && linkOf(following.item.id)}
+          next={onward}
         />
       )}
     </div>

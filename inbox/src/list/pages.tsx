@@ -19,6 +19,7 @@ export interface Pages extends Loaded<ActionPage> {
   number: number;
   previous?(): void;
   next?(): void;
+  linkToNext?: string;
 }
 
 /** The URL's `pages` lists the cursors that led to the page, so that Back and a reload return to it. */
@@ -64,6 +65,7 @@ export function usePages(filter: Query, on?: (event: LedgerEvent) => boolean, ro
     number: cursors.length + 1,
     previous: cursors.length > 0 ? turn(cursors.slice(0, -1)) : undefined,
     next: following ? turn([...cursors, following]) : undefined,
+    linkToNext: following ? linkToPage([...cursors, following]) : undefined,
   };
 }
 

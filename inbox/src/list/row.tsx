@@ -14,6 +14,7 @@ import { PlanTimeLeft } from "../plan/time-left.js";
 import { titleOf, titleOfPlan } from "../words.js";
 import type { Listing } from "./listings.js";
 import type { Row } from "./steady.js";
+import { waitsForMe } from "./turn.js";
 
 interface RowProps {
   row: Row<Action>;
@@ -55,7 +56,7 @@ export function ActionRow({ row, listing, href, isOpen, shortcut, selection }: R
       <a
         ref={link}
         href={href}
-        class={isGone && listing.status ? "row gone" : "row"}
+        class={listing.status && !waitsForMe(row) ? `row ${isGone ? "gone" : "theirs"}` : "row"}
         aria-current={isOpen}
         data-key={shortcut}
       >

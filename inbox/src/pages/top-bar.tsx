@@ -79,7 +79,8 @@ export function TopBar({ me, section }: { me: Me; section: string }): VNode {
 
 const KEYS: [keys: string[], does: string][] = [
   [["J", "K"], "Open the next or the previous action"],
-  [["A", "E", "R"], "Start to approve, edit or reject"],
+  [["M"], "Open the next one that waits for you"],
+  [["A", "E", "R"], "Start to approve (or resolve), edit or reject"],
   [["X", "*"], "Select the open action, or all on the page"],
   [["B", "N"], "Start to approve or reject those selected"],
   [["↑", "↓", "Space"], "Move between a plan's ticks, and change one"],

@@ -15,7 +15,8 @@ async function describeCaller(server: ServerState, caller: Caller): Promise<obje
   const isStaff = caller.kind !== "agent" && caller.kind !== "requester";
   const observing = isStaff ? await whatOnlyObserves(server) : undefined;
   const longestGrant = isStaff ? server.services.policy.data.approval?.grants : undefined;
-  return { ...caller, can: server.routesFor(caller), observing, longestGrant };
+  const selfApproval = (isStaff && server.services.policy.approval.self) || undefined;
+  return { ...caller, can: server.routesFor(caller), observing, longestGrant, selfApproval };
 }
 
 /** A server with no tools judges no call, so the policy that the other gates last took up counts too. */
