@@ -12,7 +12,11 @@ test("an approval is the OS user's, and the gate that has the tool runs it", asy
   expect((await gate.wait(id)).status).toBe("executed");
   expect(await gate.get(id)).toMatchObject({ votes: [{ by: userInfo().username }], note: "Checked" });
 
-  expect(await cli(["approve", id])).toMatchObject({ code: 0, stdout: expect.stringContaining("executed") });
+  expect(await cli(["approve", id, "--note", "Too late"])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("executed"),
+    stderr: expect.stringContaining("its note was not recorded"),
+  });
   expect(effects).toHaveLength(1);
 });
 

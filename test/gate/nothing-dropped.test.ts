@@ -118,3 +118,20 @@ test("a plan's message has its approver's note once, without any step's secret",
   const late = await gate.approvePlan(planId, { by: "bob", digest, note: "Only half" });
   expect(late.message).toBe(`${message} Your vote changed nothing, so its note was not recorded.`);
 });
+
+test("a repeated or late vote says that its note was not recorded, and a retry does not", async () => {
+  const { gate, pay, effects } = await setUp({}, { rules: [{ then: "ask", approvers: { quorum: 2 } }] });
+  const { actionId } = await pay();
+  for (const [by, note, status, isLost] of [
+    ["ann", "Fine", "pending", false],
+    ["ann", "Only half", "pending", true],
+    ["bob", "Checked", "executed", false],
+    ["ann", "Fine", "executed", false],
+    ["cy", undefined, "executed", false],
+    ["cy", "Wrong account", "executed", true],
+  ]) {
+    const outcome = await gate.approve(actionId, { by, note });
+    expect([outcome.status, outcome.message.endsWith("its note was not recorded.")], note).toEqual([status, isLost]);
+  }
+  expect(effects).toHaveLength(1);
+});

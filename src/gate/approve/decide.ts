@@ -1,5 +1,6 @@
 import type { ActionRecord } from "../../core/action.js";
 import { isRunning, isUnderWay, needsPerson } from "../../core/lifecycle.js";
+import { isNoteLost, withNoteLost } from "../../core/notes.js";
 import { type Outcome, outcomeOf } from "../../core/outcome.js";
 import { rejectStep } from "../../core/steps/decide-plan.js";
 import { acknowledge as acknowledgeStep, resolveByHand } from "../../core/steps/ruling.js";
@@ -30,12 +31,14 @@ export async function approve(context: Context, id: string, approval: Approval):
     // The granter has not seen which rules would hold the edited call.
     if (form) throw new CountersignError("invalid_usage", "approve: a grant cannot go with an edit.");
     const { voted, grant } = await castWithGrant(context, held, ballot, approval.grant, approval.withToken);
-    return { ...(await runWhenRoom(context, voted)), grant };
+    const outcome = { ...(await runWhenRoom(context, voted)), grant };
+    return isNoteLost([voted], ballot) ? withNoteLost(outcome) : outcome;
   }
   const voted = form
     ? await applyEdit(context, held, ballot, form, approval[form])
     : await ledger.run(held.state, vote(ballot));
-  return runWhenRoom(context, voted);
+  const outcome = runWhenRoom(context, voted);
+  return isNoteLost([voted], ballot) ? outcome.then(withNoteLost) : outcome;
 }
 
 function runWhenRoom(context: Context, voted: ActionRecord): Promise<Outcome> {
