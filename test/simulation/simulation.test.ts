@@ -12,9 +12,16 @@ const batches = [];
 for (let from = first; from <= last; from += SEEDS_PER_TEST)
   batches.push([from, Math.min(from + SEEDS_PER_TEST - 1, last)]);
 
-test.each(batches)("every guarantee holds for the seeds %i to %i", async (from, to) => {
+test.each(batches)("every guarantee holds for the seeds %i to %i", (from, to) => checkSeeds(from, to));
+
+// Every fifth seed has stages and grants, and every seventh has plans.
+test.skipIf(process.env.SIMULATION_SEEDS)("plans mixed with stages and grants break no guarantee", () =>
+  checkSeeds(70, 280, 35),
+);
+
+async function checkSeeds(from, to, step = 1) {
   const failures = [];
-  for (let seed = from; seed <= to; seed++) {
+  for (let seed = from; seed <= to; seed += step) {
     const { breach, trace } = await simulate(build, await ledgerPath(), seed);
     if (first === last) console.log(trace.join("\n"));
     if (!breach) continue;
@@ -24,4 +31,4 @@ test.each(batches)("every guarantee holds for the seeds %i to %i", async (from, 
     );
   }
   if (failures.length > 0) expect.fail(failures.join("\n"));
-});
+}
