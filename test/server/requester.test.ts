@@ -3,7 +3,17 @@ import { ROUTES } from "../../src/server/routes/index.js";
 import { CARD, openServer } from "./support.js";
 
 const rules = [{ when: "args.amount > 9", then: "ask", approvers: [{ requester: true }, { role: "finance" }] }];
-const OWN_ROUTES = ["listActions", "getAction", "getOutcome", "approve", "reject", "getPlan", "approvePlan", "rejectPlan", "me"];
+const OWN_ROUTES = [
+  "listActions",
+  "getAction",
+  "getOutcome",
+  "approve",
+  "reject",
+  "getPlan",
+  "approvePlan",
+  "rejectPlan",
+  "me",
+];
 
 async function openShop() {
   const shop = await openServer({ policy: { rules, approval: { self: true } } });
@@ -64,4 +74,16 @@ test("a requester has a few routes, which show their own actions without context
     expect(text).toContain(own.actionId);
     expect(text).not.toMatch(new RegExp(`fraud-score|explanation|${CARD}`));
   }
+});
+
+test("a requester adds no note to a plan's confirmation, and sees no other's plan", async () => {
+  const { gate, cy } = await openShop();
+  const steps = [{ tool: "pay", args: { to: "a", amount: 10 } }];
+  const confirm = async (onBehalfOf, more) => {
+    const { planId, digest } = await gate.proposePlan({ session: onBehalfOf, onBehalfOf, steps });
+    return (await cy.post(`/v1/plans/${planId}/approve`, { digest, ...more })).status;
+  };
+  expect([await confirm("cy", { note: "Pay it twice." }), await confirm("cy"), await confirm("di")]).toEqual([
+    403, 200, 404,
+  ]);
 });

@@ -5,7 +5,7 @@ import { strictObject } from "../../util/problems.js";
 import { viewFor } from "../auth/scope.js";
 import { itemsOf, rawArgs } from "../body.js";
 import { jsonBytes, largeJson } from "../large-replies.js";
-import { json } from "../problem.js";
+import { badFields, json } from "../problem.js";
 import { PEOPLE, route, WITH_REQUESTER } from "../route.js";
 import { answers } from "../schemas.js";
 import { agreed, answerOnce } from "./propose.js";
@@ -87,15 +87,13 @@ export const plans = [
       note,
     }),
     answer: answers.Plan,
-    handle: async ({ gate, caller, id, body }) =>
-      json(
-        await gate.approvePlan(id, {
-          ...body,
-          by: caller.id,
-          roles: caller.roles,
-          asRequester: caller.kind === "requester",
-        }),
-      ),
+    async handle({ gate, caller, id, body }) {
+      const asRequester = caller.kind === "requester";
+      // The model is told a vote's note as an approver's.
+      if (asRequester && body.note !== undefined)
+        throw badFields([{ path: ["note"], message: "is not for a requester, who only confirms" }], 403, "forbidden");
+      return json(await gate.approvePlan(id, { ...body, by: caller.id, roles: caller.roles, asRequester }));
+    },
   }),
   route({
     id: "rejectPlan",
