@@ -83,7 +83,7 @@ export class ToolProxy<Native> {
       let outcome = await this.#propose(call, bound, { dryRun: true });
       // Should the verdict have changed since, the hold still keeps the tool from running inside the hook.
       if (outcome.verdict === "ask")
-        outcome = await this.#propose(call, bound, { hold: "The agent is paused at this call." });
+        outcome = await this.#propose(call, bound, { holdIfAllowed: "The agent is paused at this call." });
       if (outcome.status === "invalid" || outcome.status === "denied") this.#refused.set(keyOf(call), outcome);
       if (outcome.status === "pending" && !this.#own?.tool.isGuarded) this.#keep(outcome, bound);
       return outcome.status === "pending";
@@ -178,7 +178,7 @@ export class ToolProxy<Native> {
   async #propose(
     call: ToolCall<Native>,
     bound: BoundTool | undefined,
-    more?: { dryRun: true } | { hold: string },
+    more?: { dryRun: true } | { holdIfAllowed: string },
   ): Promise<Outcome> {
     const proposal = { ...this.#caller, tool: this.#name, args: call.args, callId: call.callId };
     const { tool, wrapped } = this.#own ?? {};

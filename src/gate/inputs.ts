@@ -76,12 +76,17 @@ const proposal = strictObject({
   context: z.custom<object>(isObject, "must be an object").optional(),
   dryRun: z.boolean().optional(),
   hold: z.union([z.boolean(), z.string().min(1).max(1000)], "must be true, false or the reason").optional(),
+  holdIfAllowed: z.string().min(1).max(1000).optional(),
   resumed: flag,
   after: z.array(name).min(1).max(MOST_EARLIER).optional(),
   only: z.instanceof(Set).optional(),
   isConnected: callback.optional(),
 });
-const { tool, args, reason, confidence, requestKey: _requestKey, after: _after, ...sharedBySteps } = proposal.shape;
+const { tool, args, reason, confidence, ...sharedBySteps } = proposal.omit({
+  requestKey: true,
+  after: true,
+  holdIfAllowed: true,
+}).shape;
 const STEPS = `must be a list of 1 to ${MOST_STEPS} steps`;
 const POSITION = "must be a step's position, from 0";
 

@@ -88,6 +88,8 @@ export interface Proposal {
   dryRun?: boolean | undefined;
   /** Asks a person even where the policy would allow. Text is the reason that they are shown. */
   hold?: boolean | string | undefined;
+  /** @internal The reason to hold a call that nothing else holds. Unlike `hold`, it adds no approver to a rule's. */
+  holdIfAllowed?: string | undefined;
   /** This very call was sent before, under this `callId`. It gets that action's own outcome. */
   resumed?: boolean | undefined;
   /** @internal The ids of actions that must all have ended before this one starts. */

@@ -72,6 +72,8 @@ export interface Proposing extends AttemptTimes {
   contextFailure?: { code: OutcomeCode; detail: string; explanation?: Explanation };
   /** The caller's reasons for asking a person. */
   asks: string[];
+  /** The caller's reason for asking where nothing else does. No grant answers for such a call. */
+  holdIfAllowed?: string;
   /** The tool's reason for asking, which an `allow` rule lifts. */
   caution?: string;
   minConfidence: number | undefined;
@@ -145,7 +147,8 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
 
     const { preview, dryRun } = proposing;
     // A plan that a person decides uses no grant, whose end would otherwise undo their vote.
-    const granted = judgement.grantable && !proposing.awaitsPlan ? grantOver(world, proposing, judgement) : undefined;
+    const mayBeGranted = judgement.grantable && !proposing.awaitsPlan && !proposing.holdIfAllowed;
+    const granted = mayBeGranted ? grantOver(world, proposing, judgement) : undefined;
     if (preview === undefined && (dryRun || verdict.decision === "ask")) return { value: { kind: "needs_preview" } };
     const { warning, duplicates } = precedent;
     const { observation } = judgement;
@@ -203,6 +206,9 @@ function judgeDraft(world: World, proposing: Proposing, warning: Warning | undef
     asks.push({ then: "ask", name: "minConfidence", detail, isWaivable: true });
   }
   const judgement = judgeCall(world, rulebook, call, asks, proposing.caution);
+  if (judgement.verdict.decision === "allow" && proposing.holdIfAllowed) {
+    return judgeCall(world, rulebook, call, [...asks, { then: "ask", detail: proposing.holdIfAllowed }]);
+  }
   // The salt is random and hidden from the proposer, so it serves as the random number.
   const isDrawn = Number.parseInt(draft.content.salt.slice(0, 8), 16) < spotCheck * 2 ** 32;
   const wouldRun = judgement.verdict.decision === "allow" && (rulebook.enforce || !judgement.observation);

@@ -19,7 +19,8 @@ export async function proposePlanCall(
   proposal: Proposal,
   ownSteps: readonly OwnStep[] = [],
 ): Promise<Outcome> {
-  const { tool: _tool, args, reason, confidence, requestKey, after: _after, dryRun, hold, ...shared } = proposal;
+  const { tool: _tool, args, reason, confidence, requestKey, after: _after, dryRun, ...rest } = proposal;
+  const { hold = rest.holdIfAllowed, holdIfAllowed: _holdIfAllowed, ...shared } = rest;
   if (requestKey !== undefined) return invalid(context, proposal, "A plan takes no requestKey. Make each call alone.");
   const { plan, problems } = readPlanCall(args, context.policy.bounds);
   if (problems) return invalid(context, proposal, environmentHider().hide(describeProblems(problems)));

@@ -194,6 +194,7 @@ export function termsOf(
     timeoutMs: tool.settings.timeoutMs,
     dryRun,
     asks: reasonsToAsk(admitted, proposal),
+    holdIfAllowed: proposal.holdIfAllowed?.toWellFormed(),
     caution: tool.definition.caution?.(value),
     minConfidence: tool.settings.minConfidence,
     spotCheck: spotChecks && !dryRun ? tool.settings.spotCheck : undefined,

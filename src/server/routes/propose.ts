@@ -31,6 +31,7 @@ const body = strictObject({
   reason: reason.describe("The model's own, shown to approvers."),
   dryRun: z.boolean().optional().describe("True previews the call. False does not lift the policy's dryRun."),
   hold: hold.describe("Asks a person even where the policy would allow. Text is the reason that they are shown."),
+  holdIfAllowed: inputs.proposal.shape.holdIfAllowed.describe("Like hold, where nothing else asks for a person."),
   resumed: resumed.describe("This very call was sent before, under this callId. It gets that action's own outcome."),
 });
 
