@@ -42,7 +42,9 @@ type Timing = Record<"ms" | "cpuMs" | "processMs", number>;
 
 async function start(bundle: string, url: string): Promise<Timing> {
   const options = { env: { ...process.env, STORE: url } };
-  return JSON.parse((await promisify(execFile)(process.execPath, ["-e", LAUNCHER, bundle, randomUUID()], options)).stdout);
+  return JSON.parse(
+    (await promisify(execFile)(process.execPath, ["-e", LAUNCHER, bundle, randomUUID()], options)).stdout,
+  );
 }
 
 /** Counts through a relay, in a run of its own. Round trips include those of signing in. */
@@ -59,7 +61,10 @@ async function traffic(bundle: string, url: string): Promise<{ connections: numb
       if (isAsked) counts["round trips"] += 1;
       isAsked = false;
     });
-    client.on("error", () => server.destroy()).pipe(server.on("error", () => client.destroy())).pipe(client);
+    client
+      .on("error", () => server.destroy())
+      .pipe(server.on("error", () => client.destroy()))
+      .pipe(client);
   });
   await once(relay.listen(0, "127.0.0.1"), "listening");
   await start(bundle, Object.assign(new URL(url), { port: relay.address().port }).href);
