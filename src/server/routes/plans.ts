@@ -104,10 +104,11 @@ export const plans = [
     body: strictObject({
       note,
       digest: z.string().optional().describe("Not checked: a rejection ends every version."),
+      ifDigest: inputs.rejection.shape.ifDigest.describe("Rejects only the version that this names."),
     }),
     answer: answers.Plan,
     handle: async ({ gate, caller, id, body }) =>
-      json(await gate.rejectPlan(id, { note: body.note, by: caller.id, roles: caller.roles })),
+      json(await gate.rejectPlan(id, { note: body.note, ifDigest: body.ifDigest, by: caller.id, roles: caller.roles })),
   }),
   route({
     id: "cancelPlan",
