@@ -1,6 +1,7 @@
 // What people write with their decisions.
 import type { ActionContent } from "./action.js";
 import type { Projection } from "./events.js";
+import { maskerFor } from "./sensitive.js";
 
 /** Whether a decision that changes nothing would lose this note. A retry carries the one on record. */
 export function isNewNote({ state, content }: Projection, note: string | undefined): boolean {
@@ -18,6 +19,12 @@ export function isNoteLost(voted: readonly Projection[], { note }: { note?: stri
 
 export function withNoteLost<T extends { message: string }>(outcome: T): T {
   return { ...outcome, message: `${outcome.message} ${NOTE_LOST}` };
+}
+
+/** A note on a plan is kept with each step, which knows only its own secrets. So all are masked before it is kept. */
+export function withPlanNote<T extends { note?: string }>(ballot: T, steps: readonly Projection[] = []): T {
+  if (!ballot.note) return ballot;
+  return { ...ballot, note: steps.reduce((note, step) => maskerFor(step).quoted(note), ballot.note) };
 }
 
 /** What a vote or an edit of the version with this digest adds to the content. */

@@ -4,7 +4,7 @@ import { combineApprovers, describeApprovers, stillNeeded } from "./approvers.js
 import { awaitsWorker } from "./lifecycle.js";
 import { approversNotes, type Outcome, outcomeOf, outcomeOfRepeat } from "./outcome.js";
 import { isDuplicate, isSkipped, type PlanStatus, planDigest, planStatus } from "./plan.js";
-import { maskerFor, UNMASKED } from "./sensitive.js";
+import { maskerFor } from "./sensitive.js";
 import type { Action } from "./views.js";
 
 /** What became of a plan. */
@@ -134,12 +134,10 @@ function rangesOf(positions: number[]): string {
     .join(", ");
 }
 
-/** A note on the plan is on each step that its vote was for. It is told once, and may quote any step's secret. */
+/** A note on the plan is on each step that its vote was for, and is told once. */
 function notesOn(actions: readonly ActionRecord[]): string[] {
   const noted = actions.filter(({ content }) => content.voteNotes);
-  const masks = noted.length > 0 ? actions.map((action) => maskerFor(action)) : [];
-  const quoted = (note: string): string => masks.reduce((text, mask) => mask.quoted(text), note);
-  return [...new Set(noted.flatMap((action) => approversNotes(action, UNMASKED)))].map(quoted);
+  return [...new Set(noted.flatMap((action) => approversNotes(action, maskerFor(action))))];
 }
 
 /** The own message of each step whose fate does not say enough. Steps with the same message share it. */

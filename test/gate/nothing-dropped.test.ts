@@ -111,9 +111,11 @@ test("a plan's message has its approver's note once, without any step's secret",
   const steps = ["DE89370400440532", "FR14200410100505"].map((to) => ({ tool: "pay", args: { to, amount: 1 } }));
   const { planId, digest } = await gate.proposePlan({ session: "s", steps });
   const approval = { by: "ann", digest, note: "Checked DE89370400440532 and FR14200410100505" };
-  const { message } = await gate.approvePlan(planId, approval);
+  const { message, steps: outcomes } = await gate.approvePlan(planId, approval);
   expect(message.match(/An approver's note: Checked/g)).toHaveLength(1);
-  expect(message).not.toMatch(/DE89|FR14/);
+  const other = await gate.proposePlan({ session: "t", steps });
+  const rejected = await gate.rejectPlan(other.planId, { by: "ann", note: approval.note });
+  expect([message, rejected.message, ...outcomes.map((each) => each.message)].join()).not.toMatch(/DE89|FR14/);
   expect((await gate.approvePlan(planId, approval)).message).toBe(message);
   const late = await gate.approvePlan(planId, { by: "bob", digest, note: "Only half" });
   expect(late.message).toBe(`${message} Your vote changed nothing, so its note was not recorded.`);

@@ -1,4 +1,4 @@
-import { isNoteLost, withNoteLost } from "../../core/notes.js";
+import { isNoteLost, withNoteLost, withPlanNote } from "../../core/notes.js";
 import type { PlanOutcome } from "../../core/plan-outcome.js";
 import { endPlan, voteForPlan } from "../../core/steps/decide-plan.js";
 import type { Context } from "../context.js";
@@ -8,10 +8,10 @@ import type { PlanApproval, Rejection } from "../types.js";
 import { ballotOf } from "./decide.js";
 
 export async function approvePlan(context: Context, id: string, approval: PlanApproval): Promise<PlanOutcome> {
-  const ballot = ballotOf(approval);
-  const voted = await changePlan(context, id, voteForPlan({ ...ballot, skip: approval.skip ?? [] }));
+  const ballot = { ...ballotOf(approval), skip: approval.skip ?? [] };
+  const voted = await changePlan(context, id, (world) => voteForPlan(withPlanNote(ballot, world.steps))(world));
   const outcome = await viewPlan(context, await carryOn(context, voted));
-  return isNoteLost(voted, ballot) ? withNoteLost(outcome) : outcome;
+  return isNoteLost(voted, withPlanNote(ballot, voted)) ? withNoteLost(outcome) : outcome;
 }
 
 export async function declinePlan(
@@ -20,5 +20,7 @@ export async function declinePlan(
   id: string,
   decision: Rejection,
 ): Promise<PlanOutcome> {
-  return viewPlan(context, await changePlan(context, id, endPlan(status, ballotOf(decision))));
+  const ballot = ballotOf(decision);
+  const ended = await changePlan(context, id, (world) => endPlan(status, withPlanNote(ballot, world.steps))(world));
+  return viewPlan(context, ended);
 }
