@@ -391,3 +391,13 @@ test("a plan's next stage is one notice, and so is its expiry", async () => {
   expect((await gate.recover()).expired).toBe(4);
   expect(notices).toEqual(["held", "expired"].map((type) => [type, plan.planId]));
 });
+
+test("editing a step that asks nobody takes a role that the plan asks for", async () => {
+  const { gate } = await bank({ policy: { rules: [{ ...ASK_OVER_100, approvers: { role: "finance" } }] } });
+  const { planId, digest, steps } = await gate.proposePlan({ session: "s", steps: [pay(5), pay(500)] });
+  const edit = { digest: (await gate.get(steps[0].actionId)).digest, args: { to: "bob", amount: 5 } };
+  await expect(gate.approve(steps[0].actionId, { ...lee, ...edit })).rejects.toThrow(/finance/);
+  expect((await gate.getPlan(planId)).digest).toBe(digest);
+  await gate.approve(steps[0].actionId, { ...lee, roles: ["finance"], ...edit });
+  expect((await gate.get(steps[0].actionId)).args.to).toBe("bob");
+});

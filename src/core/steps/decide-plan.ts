@@ -155,6 +155,15 @@ export function rejectStep(position: number, ballot: Ballot): Step<ActionRecord[
   };
 }
 
+/** Throws unless this person may edit a step of the waiting plan. Votes on other steps may rest on that one. */
+export function checkEditor(ballot: Ballot): Step<ActionRecord[]> {
+  return (world) => {
+    const steps = new Steps(world);
+    requireSay(steps, ballot);
+    return steps.decide();
+  };
+}
+
 function requireSay(steps: Steps, ballot: Ballot): void {
   const asked = steps.states.filter((state) => asksPerson(state) && ballot.by !== requesterOf(state));
   requireAny(asked, (state) => requireRole(state, ballot));

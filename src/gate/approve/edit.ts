@@ -2,6 +2,7 @@ import type { ActionRecord, Repeat } from "../../core/action.js";
 import { standInPreview } from "../../core/basis.js";
 import { identityOf, keysToSearch } from "../../core/identity.js";
 import { createMasker, restoreMasked } from "../../core/sensitive.js";
+import { checkEditor } from "../../core/steps/decide-plan.js";
 import { edit, editRefused, type Revision } from "../../core/steps/edit.js";
 import { type Ballot, notPending } from "../../core/steps/vote.js";
 import { EDIT_READERS } from "../../tools/arguments/edits.js";
@@ -9,6 +10,7 @@ import { type Arguments, type BadArguments, decodeArguments, describeProblems } 
 import type { Context } from "../context.js";
 import { isObstacle } from "../execute/tool-calls.js";
 import { readerFor } from "../propose/admit.js";
+import { changePlan } from "../query/plan.js";
 import { toolFor } from "../tools.js";
 import { policyFor, storedContract } from "./contract.js";
 import { candidateFor, revise } from "./revise.js";
@@ -23,6 +25,7 @@ export async function applyEdit(
 ): Promise<ActionRecord> {
   const { state, content } = action;
   if (!state.hold) throw notPending(state);
+  if (state.plan && state.awaitsPlan) await changePlan(context, state.plan.id, checkEditor(ballot));
   const tool = await toolFor(context, action);
   const rulebook = await policyFor(context, state, tool !== undefined);
   const { reader, repeat } = tool
