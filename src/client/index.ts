@@ -102,14 +102,19 @@ export async function connect(options: ClientOptions): Promise<Client> {
     return call({ path, body: encode({ ...proposal, callId: proposal?.callId || delivery }), delivery });
   }
 
-  async function poll<T>(path: string, options: WaitOptions, isOver: (answer: T) => boolean): Promise<T> {
+  async function poll<T>(
+    path: string,
+    options: WaitOptions,
+    isOver: (answer: T, isEarly: boolean) => boolean,
+  ): Promise<T> {
     const { timeoutMs = Infinity, signal } = options;
     if (!(timeoutMs >= 0)) throw usage("wait: timeoutMs must be a number, zero or more.");
     const deadline = performance.now() + timeoutMs;
     for (;;) {
-      const seconds = Math.min(Math.max(deadline - performance.now(), 0), POLL_MS) / SECOND;
+      const askedAt = performance.now();
+      const seconds = Math.min(Math.max(deadline - askedAt, 0), POLL_MS) / SECOND;
       const answer = await call<T>({ path: `${path}?wait=${seconds.toFixed(3)}`, signal });
-      if (isOver(answer) || performance.now() >= deadline) return answer;
+      if (isOver(answer, performance.now() - askedAt < POLL_MS) || performance.now() >= deadline) return answer;
     }
   }
 
@@ -117,18 +122,13 @@ export async function connect(options: ClientOptions): Promise<Client> {
   await fetchLists(Math.min(retries, 3));
   return {
     propose: async (proposal) => propose("v1/actions", proposal),
-    wait: async (id, options = {}) =>
-      poll<Outcome>(
-        `${pathOf(id)}/outcome`,
-        options,
-        (outcome) => !isUnderWay(outcome.status) || awaitsWorker(outcome),
-      ),
+    wait: async (id, options = {}) => poll<Outcome>(`${pathOf(id)}/outcome`, options, endsWait),
     proposePlan: async (plan) => propose("v1/plans", plan),
     getPlan: async (id, options = {}) => call({ path: `${pathOf(id, "plan")}?${queryOf(options)}` }),
     waitPlan: async (id, options = {}) =>
-      poll<PlanOutcome>(pathOf(id, "plan"), options, ({ steps }) => {
+      poll<PlanOutcome>(pathOf(id, "plan"), options, ({ steps }, isEarly) => {
         const next = steps.find(({ status }) => isLive(status));
-        return !next || !isUnderWay(next.status) || awaitsWorker(next);
+        return !next || endsWait(next, isEarly);
       }),
     cancelPlan: async (id) => call({ path: `${pathOf(id, "plan")}/cancel`, body: "{}" }),
     get: async (id) => call({ path: pathOf(id) }),
@@ -166,6 +166,11 @@ function pathOf(id: string, kind: "action" | "plan" = "action"): string {
   if (typeof id !== "string") throw usage(`id: must be the ${kind}'s id.`);
   if (!/^\w{1,100}$/.test(id)) throw new CountersignError("not_found", `There is no ${kind} with that id.`);
   return `v1/${kind}s/${id}`;
+}
+
+/** The server answers early once an action can be claimed. A poll that ran out met a pause, or an earlier action. */
+function endsWait(outcome: Outcome, isEarly: boolean): boolean {
+  return !isUnderWay(outcome.status) || (awaitsWorker(outcome) && isEarly);
 }
 
 /** A list is joined with commas. */

@@ -160,7 +160,9 @@ export interface Approval extends Omit<Rejection, "ifDigest"> {
   asRequester?: boolean | undefined;
 }
 
-export interface PlanApproval extends Pick<Approval, "by" | "roles" | "note" | "asRequester"> {
+export interface PlanApproval extends Pick<Approval, "by" | "roles" | "note"> {
+  /** @internal The voter is no approver, so may only confirm a plan of their own. */
+  asRequester?: boolean | undefined;
   /** The plan's digest, as the approver saw it. */
   digest: string;
   /** The positions of the steps to leave out, from 0. They are rejected, which takes a role that could approve them. */
