@@ -17,11 +17,11 @@ async function filesOf(script) {
 }
 
 test("CI runs every test file, and those that depend on the version of Node on each", async () => {
-  const sections = readFileSync(join(ROOT, ".ci/run"), "utf8").split(/^use_node (?=\d)/m);
+  const sections = readFileSync(join(ROOT, ".ci/run"), "utf8").split(/^ +use_node (?=\d)/m);
   const lists = {};
   const onNode = {};
   for (const section of sections.slice(1)) {
-    const called = [...section.matchAll(/^npm (?:run )?(test(?::\w+)?)$/gm)].map(([, script]) => script);
+    const called = [...section.matchAll(/^ +npm (?:run )?(test(?::\w+)?)$/gm)].map(([, script]) => script);
     const files = await Promise.all(called.map((script) => (lists[script] ??= filesOf(script))));
     onNode[Number.parseInt(section, 10)] = files.flat();
   }
