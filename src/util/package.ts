@@ -10,8 +10,16 @@ export function builtFile(path: string): string {
   return join(fileURLToPath(import.meta.url), "../../../dist", path);
 }
 
+let wasFoundBundled: boolean | undefined;
+
 /** Whether this code runs as part of an application's bundle, and not from the package's own files. */
 export function isBundled(): boolean {
+  // Found once, since the process may later lose sight of the package: it drops privileges, or a deploy replaces it.
+  wasFoundBundled ??= runsOutsideThePackage();
+  return wasFoundBundled;
+}
+
+function runsOutsideThePackage(): boolean {
   try {
     const file = runningFile();
     const path = file.startsWith("file:") ? fileURLToPath(file) : file;
