@@ -9,13 +9,13 @@ const ON_BOTH = "gate,released,recovery,audit,scenarios,simulation,soak,server,s
 
 /** Each has a command of its own, `npm run test:NAME`, so that `npm test` stays under five minutes on two cores. */
 const SLOW_SUITES = {
-  cli: ["test/{cli,replay}/**/*.test.ts", "test/*/command.test.ts", "test/check/tools.test.ts"],
-  mcp: ["test/{mcp,conformance}/**/*.test.ts", "test/server/mcp.test.ts", "test/transparency/mcp.test.ts"],
+  cli: ["test/{cli,replay,learn}/**/*.test.ts", "test/*/command.test.ts", "test/check/tools.test.ts"],
+  mcp: ["test/{mcp,conformance,transparency}/**/*.test.ts", "test/{server/mcp,adapters/mcp-clients}.test.ts"],
   docs: ["test/{docs,examples}/**/*.test.ts", "test/server/manual.test.ts", "test/adapters/programs.test.ts"],
   bundles: ["test/bundles/*.test.ts"],
   inbox: ["test/inbox/**/*.test.ts"],
   simulation: ["test/simulation/**/*.test.ts"],
-  soak: ["test/soak/**/*.test.ts", "test/{agent/kill,adapters/scenarios,testing/relay}.test.ts"],
+  soak: ["test/soak/**/*.test.ts", "test/{agent/kill,adapters/scenarios,testing/relay,testing/crash-test}.test.ts"],
 };
 
 // `--mode NAME` narrows the project `unit` to one slow suite, and `--mode quick` to all the rest.
