@@ -8,8 +8,8 @@ import { hasFallenShort, type StepState, stepIds } from "./plan.js";
 export const MOST_EARLIER = 100;
 
 /**
- * An action named in `after`, as it was read before the step. No ending leads back to a live status, so that read needs
- * no lock: a stale one can only make an action wait longer.
+ * An action named in `after`, as it was read before the step. That read takes no lock. A stale one can make an action
+ * wait longer, or miss the late acceptance of one that was ruled out, which could as well come just after the claim.
  */
 export type Earlier = StepState & Pick<ActionState, "plan" | "startedAt">;
 

@@ -36,6 +36,10 @@ export function createServices(
   proposePlanCall: (proposal: Proposal, steps: readonly OwnStep[]) => Promise<Outcome>,
 ) {
   const { ledger, leaseMs, warn, jobs, leases, tools } = context;
+  const track = <T>(job: () => Promise<T>): Promise<T> => {
+    context.work.requireOpen();
+    return context.work.track(() => finishCall(context, job()));
+  };
   const follow = followAction.bind(null, context);
   const ahead = proposeAhead.bind(null, context);
   return {
@@ -71,10 +75,7 @@ export function createServices(
     precedentUnderName: precedentUnderName.bind(null, context),
 
     /** For a door that has checked its input, and knows whether the tenant is the caller's own. */
-    pause(options: ChangeOptions) {
-      context.work.requireOpen();
-      return context.work.track(() => finishCall(context, changePause(context, "paused", options)));
-    },
+    pause: (options: ChangeOptions) => track(() => changePause(context, "paused", options)),
 
     /** A door's own records, background work and leases. */
     entries: ledger.entries,
@@ -90,10 +91,7 @@ export function createServices(
     /** The same for a model's call of `propose_plan`. */
     proposePlanCall,
     isPlanCall: isPlanCall.bind(null, context),
-    proposeAhead(...given: Parameters<typeof ahead>) {
-      context.work.requireOpen();
-      return context.work.track(() => finishCall(context, ahead(...given)));
-    },
+    proposeAhead: (...given: Parameters<typeof ahead>) => track(() => ahead(...given)),
     /** Asked before the application's own `resolveTool`. */
     addResolver: (resolver: ToolResolver): void => void context.resolvers.unshift(resolver),
     /** A resolver now has the tool for an action that it had none for. */

@@ -1,5 +1,5 @@
 /** Anything seen in fewer sessions is thin evidence, and gives no rule. */
-export const FEWEST_SESSIONS = 5;
+const FEWEST_SESSIONS = 5;
 
 /** The largest values, up to this share, are left out of what is usual. They may be the very mistakes to catch. */
 const OUTLIERS = 0.01;

@@ -62,7 +62,7 @@ export function judgePlan({ steps, identity, replaces }: PlanProposing): Step<Pl
   };
 }
 
-function isRefused({ status }: ActionState): boolean {
+export function isRefused({ status }: ActionState): boolean {
   return status === "invalid" || status === "denied";
 }
 

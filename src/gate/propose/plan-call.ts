@@ -9,7 +9,7 @@ import type { Context } from "../context.js";
 import type { Proposal } from "../types.js";
 import { admit } from "./admit.js";
 import { type OwnStep, proposePlan } from "./plan.js";
-import { refuse } from "./propose.js";
+import { reasonOfHold, refuse } from "./propose.js";
 
 const NO_SUB_AGENT = "it starts a sub-agent";
 
@@ -20,7 +20,7 @@ export async function proposePlanCall(
   ownSteps: readonly OwnStep[] = [],
 ): Promise<Outcome> {
   const { tool: _tool, args, reason, confidence, requestKey, after: _after, dryRun, ...rest } = proposal;
-  const { hold = rest.holdIfAllowed, holdIfAllowed: _holdIfAllowed, ...shared } = rest;
+  const { hold, holdIfAllowed: fallback, ...shared } = rest;
   if (requestKey !== undefined) return invalid(context, proposal, "A plan takes no requestKey. Make each call alone.");
   const { plan, problems } = readPlanCall(args, context.policy.bounds);
   if (problems) return invalid(context, proposal, environmentHider().hide(describeProblems(problems)));
@@ -38,7 +38,7 @@ export async function proposePlanCall(
     onFailure: plan.onFailure ?? undefined,
     dryRun: dryRun === false ? dryRun : undefined,
   };
-  const holdIfAllowed = hold === true ? "The caller asked for a person." : hold || undefined;
+  const holdIfAllowed = reasonOfHold(hold ?? fallback);
   try {
     const proposed = await proposePlan(context, whole, { own, holdIfAllowed, isForecast: dryRun, collects: true });
     return "verdict" in proposed ? previewed(proposed) : outcomeOfPlanCall(proposed);

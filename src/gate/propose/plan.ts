@@ -8,7 +8,13 @@ import type { PlanOutcome } from "../../core/plan-outcome.js";
 import { createMasker } from "../../core/sensitive.js";
 import type { Step } from "../../core/step.js";
 import { settleTimes } from "../../core/steps/lapse.js";
-import { judgePlan, type PlanProposed, type PlanProposing, type StepProposal } from "../../core/steps/propose-plan.js";
+import {
+  isRefused,
+  judgePlan,
+  type PlanProposed,
+  type PlanProposing,
+  type StepProposal,
+} from "../../core/steps/propose-plan.js";
 import { inGroups } from "../../store/group-commit.js";
 import type { AnyTool } from "../../tools/define.js";
 import { CountersignError } from "../../util/errors.js";
@@ -198,7 +204,7 @@ function has(steps: ActionRecord[], status: Status): boolean {
 }
 
 function wasRefused(steps: ActionRecord[]): boolean {
-  return has(steps, "invalid") || has(steps, "denied");
+  return steps.some(({ state }) => isRefused(state));
 }
 
 function judgeOrHold(proposing: PlanProposing, reason: string | undefined): Step<PlanProposed> {

@@ -217,8 +217,12 @@ export async function addContext({ draft, tool, value }: Admitted): Promise<Obst
   return undefined;
 }
 
+export function reasonOfHold(hold: Proposal["hold"]): string | undefined {
+  return hold === true ? "The caller asked for a person." : hold || undefined;
+}
+
 function reasonsToAsk({ tool, value }: Admitted, { hold }: Proposal): string[] {
-  const reasons = [tool.definition.hold?.(value), hold === true ? "The caller asked for a person." : hold];
+  const reasons = [tool.definition.hold?.(value), reasonOfHold(hold)];
   return reasons.flatMap((reason) => (reason ? sentence(reason.toWellFormed()) : []));
 }
 
