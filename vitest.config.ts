@@ -50,7 +50,7 @@ export default defineConfig(({ mode }) => ({
           exclude: ["**/*sqlite.test.ts", "test/simulation/mutations.test.ts"],
           globalSetup: "test/postgres/global-setup.ts",
           setupFiles: "test/postgres/setup.ts",
-          env: { SIMULATION_SEEDS: process.env.SIMULATION_SEEDS ?? "1-6" },
+          env: { SIMULATION_SEEDS: process.env.SIMULATION_SEEDS ?? "1-7" },
           ...patience,
         },
       },
