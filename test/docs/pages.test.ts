@@ -55,12 +55,12 @@ describe("the manual", () => {
     expect(rows.filter((row) => stringWidth(row) > 120)).toEqual([]);
   });
 
-  test("it has fewer than 25,000 words that are not generated", () => {
+  test("it has fewer than 23,500 words that are not generated", () => {
     const wordsOf = (page) =>
       pageText(page)
         .split(/\s+/)
         .filter((word) => /[\p{L}\p{N}]/u.test(word)).length;
     const total = WRITTEN_PAGES.reduce((sum, page) => sum + wordsOf(page), 0);
-    expect(total, WRITTEN_PAGES.map((page) => `${page}: ${wordsOf(page)}`).join("\n")).toBeLessThan(25_000);
+    expect(total, WRITTEN_PAGES.map((page) => `${page}: ${wordsOf(page)}`).join("\n")).toBeLessThan(23_500);
   });
 });

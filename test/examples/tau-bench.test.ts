@@ -43,7 +43,7 @@ function counted(verdicts) {
 }
 
 function documented(title) {
-  const row = pageText("docs/guides/policy.md")
+  const row = pageText("docs/what-rules-catch.md")
     .split("\n")
     .find((line) => line.startsWith(`| ${title}`));
   return row.split("|").slice(2, -1).map(Number);

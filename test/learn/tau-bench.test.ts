@@ -99,7 +99,7 @@ test.for([
     expect(rate(planted)).toBeGreaterThanOrEqual(0.9);
     expect(rate(telling)).toBeGreaterThanOrEqual(0.9);
     expect([...writes, ...planted].filter(({ verdict }) => verdict === "denied")).toEqual([]);
-    const documented = pageText("docs/guides/change-a-policy.md")
+    const documented = pageText("docs/what-rules-catch.md")
       .split("\n")
       .find((line) => line.startsWith(`| ${row[0]}`));
     expect(row).toEqual(
