@@ -1,12 +1,23 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
+import { firstVerdictOf } from "../audit/activity/summary.js";
+import type { FirstVerdict } from "../audit/activity/types.js";
 import { CONTRADICTED } from "../core/contradiction.js";
 import { isLive, STATUSES } from "../core/lifecycle.js";
 import { WOULD_HAVE } from "../core/observe.js";
+import { isDuplicate } from "../core/plan.js";
 import type { Writes } from "../core/step.js";
 import type { GateServices } from "../gate/index.js";
 import type { Store } from "../store/store.js";
 import { SECOND } from "../util/duration.js";
 import type { Reply } from "./problem.js";
+
+const VERDICT_LABELS: Record<FirstVerdict, string> = {
+  allowed: "allow",
+  held: "ask",
+  denied: "deny",
+  invalid: "invalid",
+  previewed: "dry_run",
+};
 
 /** No label holds anything that a caller or a model chose, so the number of series is fixed. */
 export class Metrics {
@@ -42,7 +53,7 @@ export class Metrics {
       ...this.#named("commit_seconds", "From asking for a write until it is durable."),
       buckets: [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5],
     });
-    for (const verdict of ["allow", "ask", "deny", "invalid", "dry_run"]) verdicts.inc({ verdict }, 0);
+    for (const verdict of Object.values(VERDICT_LABELS)) verdicts.inc({ verdict }, 0);
 
     const transact: Store["transact"] = async (needs, step) => {
       const start = performance.now();
@@ -53,12 +64,12 @@ export class Metrics {
         return decided;
       });
       if (writes) commits.observe((performance.now() - start) / SECOND);
-      for (const { body } of writes?.events ?? []) {
-        if (body.type === "proposed" && body.state.undoes === undefined)
-          verdicts.inc({ verdict: verdictOf(body.state.status) });
-        if (body.type === "proposed" && body.state.wouldHave && body.state.status !== "previewed")
-          observed.inc({ would_have: body.state.wouldHave });
+      for (const { body } of writes ? eventsIn(writes) : []) {
         if (body.type === "unknown") unknown.inc();
+        if (body.type !== "proposed" || body.state.undoes !== undefined || isDuplicate(body.state)) continue;
+        const verdict = firstVerdictOf(body.state);
+        verdicts.inc({ verdict: VERDICT_LABELS[verdict] });
+        if (body.state.wouldHave && verdict !== "previewed") observed.inc({ would_have: body.state.wouldHave });
       }
       return value;
     };
@@ -91,8 +102,7 @@ export class Metrics {
   }
 }
 
-function verdictOf(status: string): string {
-  return (
-    { running: "allow", approved: "allow", pending: "ask", invalid: "invalid", previewed: "dry_run" }[status] ?? "deny"
-  );
+/** A commit for a plan has each step's events in its `sequence`. */
+function eventsIn({ events = [], sequence = [] }: Writes): NonNullable<Writes["events"]> {
+  return [...events, ...sequence.flatMap(({ writes }) => eventsIn(writes))];
 }

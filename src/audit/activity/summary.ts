@@ -21,7 +21,7 @@ export interface Summary {
 /** Undefined if a later change has replaced its first verdict or the time of its decision, so that its log is needed. */
 export function summaryFromState(state: ActionState, now: number): Summary | undefined {
   const { status, hold, votes = [], createdAt, endedBy, startedAt } = state;
-  if (!hold) return summary(state, state, startedAt === undefined ? verdictOf(state) : "allowed");
+  if (!hold) return summary(state, state, startedAt === undefined ? firstVerdictOf(state) : "allowed");
   // Ledger format 1, whose holds have no index, may not say that an action was held again.
   if (hold.index === undefined || state.reopenings !== undefined || state.proposedCall !== undefined) return undefined;
   if (status === "denied") return undefined;
@@ -38,15 +38,20 @@ export function summaryFromState(state: ActionState, now: number): Summary | und
 
 /** Takes the action's events in order, and reads them as the report does. */
 export function summaryFromLog(state: ActionState, [first, ...later]: ActionEventBody[], now: number): Summary {
-  if (!first) return summary(state, state, verdictOf(state));
+  if (!first) return summary(state, state, firstVerdictOf(state));
   const cases = new Cases();
   let found: Case | undefined = cases.begin(first, null);
   for (const event of later) found ??= cases.advance(event);
   const { hold } = found ?? [...cases.rest(now)][0] ?? {};
-  return summary(state, first.state, verdictOf(first.state), hold?.decision, hold?.decisionMs);
+  return summary(state, first.state, firstVerdictOf(first.state), hold?.decision, hold?.decisionMs);
 }
 
-function verdictOf({ status, verdict, votes }: Pick<ActionState, "status" | "verdict" | "votes">): FirstVerdict {
+/** Takes the state that the call was proposed with. */
+export function firstVerdictOf({
+  status,
+  verdict,
+  votes,
+}: Pick<ActionState, "status" | "verdict" | "votes">): FirstVerdict {
   if (status === "invalid" || status === "denied" || status === "previewed") return status;
   // Only a step of a plan is cancelled as it is proposed, or is pending though the policy or a grant allows it.
   if (status === "cancelled") return "denied";
