@@ -1,8 +1,8 @@
 import { createScanner } from "jsonc-parser";
-import { isObject } from "../util/json.js";
-import { tooManyValuesIn } from "../util/strict-json.js";
+import { isObject, type Json } from "../util/json.js";
+import { parseStrictly, tooManyValuesIn, Unreadable } from "../util/strict-json.js";
 import { QUOTAS } from "./auth/quotas.js";
-import { badFields, Refusal } from "./problem.js";
+import { badField, badFields, Refusal } from "./problem.js";
 import type { ServerState } from "./state.js";
 
 /** A JSON object, and the text of each of its fields as it was sent. */
@@ -57,28 +57,35 @@ export function parseBody(bytes: Uint8Array, argsValues = Infinity): JsonBody {
   return { fields, sources: sourcesOf(text) };
 }
 
-/** `text` is a valid JSON object. The scan keeps no stack, so depth costs nothing. */
-function sourcesOf(text: string): Map<string, string> {
+function sourcesOf(objectText: string): Map<string, string> {
   const sources = new Map<string, string>();
+  for (const [key, source] of membersOf(objectText)) {
+    if (sources.has(key)) throw badField(key, "appears twice");
+    sources.set(key, source);
+  }
+  return sources;
+}
+
+/** The text of each value in a valid JSON object or list. The scan keeps no stack, so depth costs nothing. */
+function* membersOf(text: string): Generator<[key: string, source: string]> {
   const scanner = createScanner(text, true);
   let depth = 0;
-  let key: string | undefined;
+  let key = "";
   let start = 0;
   do {
     scanner.scan();
     const offset = scanner.getTokenOffset();
     const mark = text.charAt(offset);
-    if (depth === 1 && key === undefined && mark === '"') key = scanner.getTokenValue();
-    else if (depth === 1 && mark === ":") start = offset + 1;
-    else if (depth === 1 && key !== undefined && (mark === "," || mark === "}")) {
-      if (sources.has(key)) throw badFields([{ path: [key], message: "appears twice" }]);
-      sources.set(key, text.slice(start, offset));
-      key = undefined;
+    const isClosing = mark === "}" || mark === "]";
+    if (depth === 1 && (mark === ":" || mark === "," || isClosing)) {
+      const source = text.slice(start, offset);
+      if (mark === ":") key = JSON.parse(source);
+      else if (source.trim() !== "") yield [key, source];
+      start = offset + 1;
     }
-    if (mark === "{" || mark === "[") depth += 1;
-    if (mark === "}" || mark === "]") depth -= 1;
+    if ((mark === "{" || mark === "[") && ++depth === 1) start = offset + 1;
+    if (isClosing) depth -= 1;
   } while (depth > 0);
-  return sources;
 }
 
 /** `args` as text, so that the gate sees a repeated key or a long number that parsing would have lost. */
@@ -89,22 +96,22 @@ export function rawArgs({ fields, sources }: JsonBody, field = "args"): string |
 
 /** The items of a field that is a list of objects, each with its fields' text as it was sent. */
 export function itemsOf({ fields, sources }: JsonBody, field: string): JsonBody[] {
-  const text = sources.get(field) ?? "[]";
-  const items: JsonBody[] = [];
-  const scanner = createScanner(text, true);
-  let depth = 0;
-  let start = 0;
-  do {
-    scanner.scan();
-    const offset = scanner.getTokenOffset();
-    const mark = text.charAt(offset);
-    if ((mark === "{" || mark === "[") && ++depth === 2) start = offset;
-    if ((mark === "}" || mark === "]") && --depth === 1) {
-      const item = (fields[field] as JsonBody["fields"][])[items.length] ?? {};
-      items.push({ fields: item, sources: sourcesOf(text.slice(start, offset + 1)) });
-    }
-  } while (depth > 0);
-  return items;
+  const items = fields[field] as JsonBody["fields"][];
+  return Array.from(membersOf(sources.get(field) ?? "[]"), ([, source], index) => ({
+    fields: items[index] ?? {},
+    sources: sourcesOf(source),
+  }));
+}
+
+/** A result goes into the record, so a number in it must not be rounded on the way. */
+export function exactResult({ services }: ServerState, { sources }: JsonBody): Json | undefined {
+  const source = sources.get("result");
+  try {
+    return source === undefined ? undefined : parseStrictly(source, services.policy.bounds);
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    throw badFields([{ ...error.problem, path: ["result", ...error.problem.path] }]);
+  }
 }
 
 /** Room for the largest arguments, even as text with its quotes escaped. */

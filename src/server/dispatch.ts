@@ -76,7 +76,7 @@ export function appOf(server: ServerState, routes: readonly Route[]): Hono<Env> 
     const allow = routes.flatMap((route) => (route.path === path ? route.method : [])).join(", ");
     app.all(basePath + path, (context) =>
       respond(server, context, "other", () => {
-        throw Object.assign(new Refusal(405, "wrong_method", `This path takes ${allow}.`), { headers: { allow } });
+        throw new Refusal(405, "wrong_method", `This path takes ${allow}.`, { allow });
       }),
     );
   }

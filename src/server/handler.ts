@@ -9,9 +9,9 @@ import { QUOTAS, RateLimiter, RequestSlots } from "./auth/quotas.js";
 import { appOf } from "./dispatch.js";
 import { Metrics } from "./metrics.js";
 import { openApiOf } from "./openapi.js";
+import { answerCache } from "./redeliveries.js";
 import { mayCall } from "./route.js";
 import { ROUTES } from "./routes/index.js";
-import { answerCache } from "./routes/propose.js";
 import { basePathOf, type HandlerOptions, type Log, publicUrl, type ServerState } from "./state.js";
 import { WebhookSender } from "./webhooks/sender.js";
 
@@ -62,7 +62,7 @@ export async function handlerOver(
     log: options.log ?? { info() {}, warn, error: warn },
     metrics,
     requests: new RateLimiter("requests"),
-    failures: new RateLimiter("failed sign-ins"),
+    failedSignIns: new RateLimiter("failed sign-ins"),
     waits: new RequestSlots("long polls"),
     streams: new RequestSlots("streams"),
     reports: new RequestSlots("reports"),
@@ -71,7 +71,7 @@ export async function handlerOver(
     largeBodies: new Pool({ jobs: Infinity, jobsPerLane: Infinity, bytes: QUOTAS.largeBodiesBytes }),
     redeliveries: answerCache(),
     draining: false,
-    describe: () => (document ??= openApiOf(ROUTES, basePathOf(options))),
+    openApiDocument: () => (document ??= openApiOf(ROUTES, basePathOf(options))),
     routesFor: (caller) =>
       ROUTES.filter((route) => route.who !== "anyone" && mayCall(route, caller)).map(({ id }) => id),
   };

@@ -1,10 +1,6 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
-import type { IncomingRequest } from "./auth/callers.js";
+import type { CallerRequest } from "./auth/callers.js";
 import { QUOTAS } from "./auth/quotas.js";
-import type { Caller } from "./auth/token-store.js";
 import { type Reply, shuttingDown } from "./problem.js";
-
-export type TokenRequest = IncomingRequest & { caller: Caller };
 
 /** A page of actions ends early once its JSON is this long. */
 export const MOST_PAGE_CHARACTERS = 4 * 1024 * 1024;
@@ -15,10 +11,8 @@ const SLICE_BYTES = 256 * 1024;
  * Runs a read that may load megabytes, when its token's turn comes. It should return bytes, which are outside the heap,
  * and must never wait for its caller.
  */
-export function readInTurn<T>({ server, caller }: TokenRequest, read: () => Promise<T>): Promise<T> {
+export function readInTurn<T>({ server, caller }: CallerRequest, read: () => Promise<T>): Promise<T> {
   return server.reads.run(caller.handle, 0, async () => {
-    // SQLite answers at once, so a queue of reads would otherwise never let the event loop go on.
-    await nextTurn();
     if (server.services.isClosing) throw shuttingDown();
     return read();
   });
@@ -26,7 +20,7 @@ export function readInTurn<T>({ server, caller }: TokenRequest, read: () => Prom
 
 /** A caller may have only a few long reads under way. Each stops when the caller leaves, or the server does. */
 export async function asReport<T>(
-  { server, caller, request }: TokenRequest,
+  { server, caller, request }: CallerRequest,
   read: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const { signal, release } = server.reports.acquire(caller.handle, QUOTAS.reportsPerToken, request);
@@ -48,7 +42,7 @@ export function jsonBytes(value: object): Buffer {
 }
 
 /** JSON that may be large. It then takes one of its token's slots until the caller has read it. */
-export function largeJson({ server, caller, request }: TokenRequest, bytes: Buffer): Reply {
+export function largeJson({ server, caller, request }: CallerRequest, bytes: Buffer): Reply {
   const headers = { "content-type": "application/json", "content-length": String(bytes.length) };
   if (bytes.length <= SLICE_BYTES || request.method === "HEAD") return { status: 200, headers, body: bytes };
   const { release } = server.largeReplies.acquire(caller.handle, QUOTAS.largeRepliesPerToken, request);

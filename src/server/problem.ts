@@ -21,13 +21,14 @@ const MOST_FIELDS_NAMED = 20;
 export class Refusal extends Error {
   readonly status: number;
   readonly code: ErrorCode;
-  headers: Reply["headers"] = {};
+  readonly headers: Reply["headers"];
   errors: { field: string; message: string }[] | undefined;
 
-  constructor(status: number, code: ErrorCode, message: string) {
+  constructor(status: number, code: ErrorCode, message: string, headers: Reply["headers"] = {}) {
     super(message);
     this.status = status;
     this.code = code;
+    this.headers = headers;
   }
 }
 
@@ -38,15 +39,24 @@ export function badFields(problems: readonly Problem[], status = 400, code: Erro
   return Object.assign(new Refusal(status, code, detail), { errors });
 }
 
+export function badField(field: string, message: string): Refusal {
+  return badFields([{ path: [field], message }]);
+}
+
+/** The field is well formed, and this caller may not send it. */
+export function forbiddenField(field: string, message: string): Refusal {
+  return badFields([{ path: [field], message }], 403, "forbidden");
+}
+
 export function tryLater(status: 429 | 503, code: ErrorCode, message: string, seconds = 1): Refusal {
-  return Object.assign(new Refusal(status, code, message), { headers: { "retry-after": String(seconds) } });
+  return new Refusal(status, code, message, { "retry-after": String(seconds) });
 }
 
 export function shuttingDown(): Refusal {
   return tryLater(503, "gate_closed", "The server is shutting down.");
 }
 
-const REFUSED: Partial<Record<ErrorCode, number>> = {
+const STATUS_OF_CODE: Partial<Record<ErrorCode, number>> = {
   invalid_usage: 400,
   digest_required: 400,
   self_approval: 403,
@@ -75,7 +85,7 @@ export function refusalFor(error: unknown): Refusal {
   if (error instanceof Refusal) return error;
   if (error instanceof CountersignError) {
     const { code, message } = error;
-    const status = REFUSED[code];
+    const status = STATUS_OF_CODE[code];
     if (status !== undefined) return new Refusal(status, code, message);
     if (code === "gate_closed") return shuttingDown();
     if (code.startsWith("store_"))

@@ -18,7 +18,7 @@ export interface RouteCall<Query, Body, Sender> extends IncomingRequest {
   gate: Gate;
   hono: Context;
   caller: Sender;
-  /** The action that the path names. The caller may see it. */
+  /** The action or plan that the path names. The caller may see it. */
   id: string;
   query: Query;
   body: Body;
@@ -30,7 +30,7 @@ export interface RouteCall<Query, Body, Sender> extends IncomingRequest {
 export interface Route<Query = unknown, Body = unknown, Who = readonly Holder[] | "anyone"> {
   id: string;
   method: "GET" | "POST" | "DELETE";
-  /** `:id` is an action's id. */
+  /** `:id` is an action's or a plan's id. */
   path: string;
   summary: string;
   who: Who;

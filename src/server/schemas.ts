@@ -2,25 +2,7 @@ import { z } from "zod";
 import { STATUSES } from "../core/lifecycle.js";
 import { WOULD_HAVE } from "../core/observe.js";
 import { PLAN_STATUSES } from "../core/plan.js";
-import { name } from "../util/fields.js";
-import { oneOf } from "../util/problems.js";
-import { toMillis } from "../util/time.js";
 import { TOKEN_KINDS } from "./auth/token-store.js";
-
-/** Parameters that several routes take. */
-export const params = {
-  name: name.optional(),
-  statuses: z.array(oneOf(STATUSES)).optional(),
-  wouldHave: z.array(oneOf(WOULD_HAVE)).min(1).optional().describe("Only what observe mode let through."),
-  limit: z.int().min(1).max(1000).optional().describe("The most rows. The default is 100."),
-  time: z
-    .string()
-    .refine((text) => !Number.isNaN(toMillis(text)), "must be ISO 8601 text, such as 2030-01-31T12:00:00Z")
-    .optional()
-    .describe("An ISO 8601 time, which is included."),
-};
-
-export const nameFilters = { tenant: params.name, session: params.name, tool: params.name, principal: params.name };
 
 const text = z.string();
 const maybe = text.optional();

@@ -33,7 +33,7 @@ export interface ServerState {
   log: Log;
   metrics: Metrics;
   requests: RateLimiter;
-  failures: RateLimiter;
+  failedSignIns: RateLimiter;
   waits: RequestSlots;
   streams: RequestSlots;
   reports: RequestSlots;
@@ -45,8 +45,7 @@ export interface ServerState {
   /** The latest answers to proposals. `fetch` takes the function that gives a missing one. */
   redeliveries: LRUCache<string, string, () => Promise<string>>;
   draining: boolean;
-  /** The API's own description. */
-  describe(): object;
+  openApiDocument(): object;
   /** The ids of the routes that a caller may call. */
   routesFor(caller: Caller): string[];
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { problemsOf } from "../util/problems.js";
-import { badFields } from "./problem.js";
+import { badField, badFields } from "./problem.js";
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
@@ -23,7 +23,7 @@ export function queryReader<T>(schema: z.ZodType<T>): (query: Record<string, str
     const type = types.get(key);
     const [text = ""] = texts;
     if (type === "array") return texts.flatMap((each) => each.split(","));
-    if (texts.length > 1) throw badFields([{ path: [key], message: "appears twice" }]);
+    if (texts.length > 1) throw badField(key, "appears twice");
     if (type === "boolean" && (text === "true" || text === "false")) return text === "true";
     return (type === "integer" || type === "number") && /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : text;
   };

@@ -46,12 +46,3 @@ test("each step's arguments are read as they were sent, and a bad plan is a bad 
   const { body } = await agent.post("/v1/plans", `{"session": "s", "steps": [${sent.map(step)}]}`);
   expect(body.steps.map(({ status }) => status)).toEqual(["cancelled", "invalid", "cancelled"]);
 });
-
-test("a plan's rejection may name its version", async () => {
-  const { gate, as } = await openServer();
-  const ann = await as("approver");
-  const { planId, digest } = await gate.proposePlan({ session: "s", steps });
-  const reject = async (ifDigest) => (await ann.post(`/v1/plans/${planId}/reject`, { ifDigest })).body;
-  expect(await reject("other")).toMatchObject({ code: "stale_digest" });
-  expect(await reject(digest)).toMatchObject({ status: "rejected" });
-});

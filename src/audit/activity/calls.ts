@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ActionState } from "../../core/action.js";
 import type { ActionEventBody } from "../../core/events.js";
 import { isDuplicate } from "../../core/plan.js";
@@ -46,7 +45,6 @@ export async function* chosenCalls(
     );
     yield (await summarise(store, states, now)).filter((call) => isChosen(call, filter));
     below = page.lastId;
-    await nextTurn();
   }
 }
 

@@ -31,14 +31,11 @@ export class Cases {
   /** Takes a `proposed` event, whose verdict no edit has replaced. Gives the case if it is already complete. */
   begin({ actionId, at, state }: ActionEventBody, contentText: string | null): Case | undefined {
     const { tool = "", confidence, status, verdict, hold, undoes } = state;
+    const isGranted = Boolean(state.votes?.length);
     // A step that the policy or a grant allows may still be pending, for the rest of its plan.
-    if (
-      (status === "running" ||
-        status === "approved" ||
-        (hold && (verdict?.decision === "allow" || state.votes?.length))) &&
-      undoes === undefined
-    )
-      return { tool, confidence, side: state.votes?.length || state.wouldHave ? undefined : "above" };
+    const isAllowedStep = hold !== undefined && (verdict?.decision === "allow" || isGranted);
+    if (undoes === undefined && (status === "running" || status === "approved" || isAllowedStep))
+      return { tool, confidence, side: isGranted || state.wouldHave ? undefined : "above" };
     if (status !== "pending" || !hold) return undefined;
     const side = sideOf(state, JSON.parse(contentText ?? "{}"));
     const held: Held = { rule: verdict?.rule ?? null, decision: "pending", fields: [] };
@@ -63,7 +60,7 @@ export class Cases {
     return open;
   }
 
-  /** Those still held at the end of the log. One may be past its expiry with no gate open to record that. */
+  /** The calls still held at the end of the log. One may be past its expiry with no gate open to record that. */
   *rest(now: number): Generator<Case> {
     for (const open of this.#open.values()) {
       if (open.hold.decision === "pending" && open.expiresAt <= now) open.hold.decision = "expired";

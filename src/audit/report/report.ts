@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ActionEventBody } from "../../core/events.js";
 import { pages, type Store } from "../../store/store.js";
 import { toMillis } from "../../util/time.js";
@@ -8,7 +7,7 @@ import { LEVEL } from "./estimate.js";
 import { entry, ToolTally } from "./tally.js";
 import type { Report, ReportOptions } from "./types.js";
 
-/** Reads the log once, a page at a time, and gives the event loop a turn after each. */
+/** Reads the log once, a page at a time. */
 export async function report(store: Store, options: ReportOptions): Promise<Report> {
   const { targetErrorRate = 0.05, signal } = options;
   const isWanted = selector(options);
@@ -25,7 +24,6 @@ export async function report(store: Store, options: ReportOptions): Promise<Repo
       if (body.type !== "proposed") add(cases.advance(body, action));
       else if (isWanted(body)) add(cases.begin(body, contentText));
     }
-    await nextTurn();
   }
   for (const open of cases.rest(store.now())) add(open);
 

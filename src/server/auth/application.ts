@@ -1,8 +1,8 @@
-import { clearTimeout, setTimeout } from "node:timers";
 import { z } from "zod";
 import { DEFAULT_TENANT } from "../../core/principal.js";
 import { digestOf } from "../../util/digest.js";
 import { SECOND } from "../../util/duration.js";
+import { endsWithin } from "../../util/ends-within.js";
 import { messageOf } from "../../util/errors.js";
 import { name } from "../../util/fields.js";
 import { describeProblem, oneOf, problemsOf, strictObject } from "../../util/problems.js";
@@ -51,13 +51,11 @@ export async function askApplication(authenticate: Authenticate, request: Reques
   return { handle: `app_${digestOf(rights).slice(0, 24)}`, ...data, tenant, tenants };
 }
 
-function answerInTime(authenticate: Authenticate, request: Request): Promise<unknown> {
+async function answerInTime(authenticate: Authenticate, request: Request): Promise<unknown> {
   const seconds = QUOTAS.authenticateSeconds;
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error(`authenticate gave no answer in ${seconds} s.`)), seconds * SECOND);
-    Promise.resolve(request)
-      .then(authenticate)
-      .then(resolve, (error: unknown) => reject(new Error(`authenticate threw: ${messageOf(error)}`)))
-      .finally(() => clearTimeout(timer));
-  });
+  const answer = Promise.resolve(request)
+    .then(authenticate)
+    .catch((error: unknown) => Promise.reject(new Error(`authenticate threw: ${messageOf(error)}`)));
+  if (await endsWithin(answer, seconds * SECOND)) return answer;
+  throw new Error(`authenticate gave no answer in ${seconds} s.`);
 }

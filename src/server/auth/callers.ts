@@ -17,6 +17,10 @@ export interface IncomingRequest {
   address: string | undefined;
 }
 
+export interface CallerRequest extends IncomingRequest {
+  caller: Caller;
+}
+
 /**
  * Who sent the request, if their token or sign-in is in force now. One of our tokens always decides. Without one, the
  * application's `authenticate` does, or else the inbox's own cookie.
@@ -64,17 +68,17 @@ export async function requireCaller(incoming: IncomingRequest): Promise<Caller> 
 }
 
 /** For a request that stays open: whether its caller still has the rights that it began with. */
-export async function hasSameRights(call: IncomingRequest & { caller: Caller }): Promise<boolean> {
+export async function hasSameRights(call: CallerRequest): Promise<boolean> {
   return (await findCaller(call))?.handle === call.caller.handle;
 }
 
-export async function requireSameRights(call: IncomingRequest & { caller: Caller }): Promise<void> {
+export async function requireSameRights(call: CallerRequest): Promise<void> {
   if (!(await hasSameRights(call))) throw unauthorized("The token or sign-in ended, or its rights changed.");
 }
 
 /** A good token is never refused for others' failures, or anyone behind the same proxy could lock it out. */
 export function badCredentials({ server, address }: IncomingRequest): Refusal {
-  server.failures.count(address ?? "", QUOTAS.failuresPerMinute, server.services.now());
+  server.failedSignIns.count(address ?? "", QUOTAS.failuresPerMinute, server.services.now());
   return unauthorized(
     "The token is unknown, has expired, or was revoked. Make a new token with countersign token create.",
   );
@@ -86,7 +90,7 @@ export function countRequest({ requests, services }: ServerState, { handle }: Ca
 }
 
 function unauthorized(message: string): Refusal {
-  return Object.assign(new Refusal(401, "unauthorized", message), { headers: { "www-authenticate": "Bearer" } });
+  return new Refusal(401, "unauthorized", message, { "www-authenticate": "Bearer" });
 }
 
 /** Throws if a write carries the cookie and no `Origin`. */

@@ -1,12 +1,12 @@
-import { RESULT_WITHHELD } from "../../core/action.js";
-import { previewForModel } from "../../core/outcome.js";
+// Which tenants, actions and events a caller may ask about.
 import { requesterOf } from "../../core/people.js";
 import { stepId } from "../../core/plan.js";
-import type { Action, LedgerEvent } from "../../core/views.js";
-import type { LimitView, PauseView } from "../../gate/index.js";
+import { isPlanId } from "../../core/plan-call.js";
+import type { LedgerEvent } from "../../core/views.js";
+import type { PauseView } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import { clip } from "../../util/text.js";
-import { badFields, type Refusal } from "../problem.js";
+import { badField, forbiddenField, type Refusal } from "../problem.js";
 import type { ServerState } from "../state.js";
 import type { Caller } from "./token-store.js";
 
@@ -21,7 +21,7 @@ export function hasTenant({ tenants }: Caller, tenant: string): boolean {
 
 /** An action or a plan that the caller may not see is answered exactly as one that does not exist. */
 export async function requireVisible({ services }: ServerState, caller: Caller, id: string): Promise<void> {
-  const kind = id.startsWith("plan_") ? "plan" : "action";
+  const kind = isPlanId(id) ? "plan" : "action";
   const actionId = kind === "plan" ? stepId(id, 0) : id;
   const action = /^\w{1,100}$/.test(id) ? await services.ledger.actionHead(actionId) : undefined;
   if (action && sees(caller, action.tenant, action.principal)) {
@@ -46,14 +46,14 @@ export function scopeFor(caller: Caller, asked?: string): TenantScope {
   return tenant !== undefined || caller.tenants === "all" ? { tenant } : { tenants: caller.tenants };
 }
 
-/** For what is about one tenant, or all of them, for which it gives undefined. */
+/** For a request that takes one tenant or all of them. Undefined stands for all. */
 export function tenantFor(caller: Caller, asked: string | undefined): string | undefined {
   const { tenant, tenants } = scopeFor(caller, asked);
-  if (tenants) throw badFields([{ path: ["tenant"], message: "must be given, since you have several" }]);
+  if (tenants) throw badField("tenant", "must be given, since you have several");
   return tenant;
 }
 
-/** Makes a read that takes one tenant, or undefined for all, for each that the request is about. */
+/** Calls `read` for each tenant that the request is about, or once with undefined if it is about all. */
 export async function readByTenant<T>(
   caller: Caller,
   asked: string | undefined,
@@ -65,7 +65,7 @@ export async function readByTenant<T>(
   return answers;
 }
 
-/** The filter, held to what the caller may see. */
+/** The filter, narrowed to what the caller may see. */
 export function narrow<Filter extends { tenant?: string; principal?: string }>(
   caller: Caller,
   filter: Filter,
@@ -86,44 +86,10 @@ export function narrowActions<Filter extends { tenant?: string; principal?: stri
 }
 
 function notOwn(field: string): Refusal {
-  return badFields([{ path: [field], message: "must be your own, or be left out" }], 403, "forbidden");
+  return forbiddenField(field, "must be your own, or be left out");
 }
 
 /** A pause that names no tenant covers them all, so each may see it. */
-export function concerns({ tenant, tenants }: TenantScope, { tenant: owner }: LedgerEvent | PauseView): boolean {
+export function isInScope({ tenant, tenants }: TenantScope, { tenant: owner }: LedgerEvent | PauseView): boolean {
   return owner === undefined || (tenants ? tenants.includes(owner) : owner === (tenant ?? owner));
-}
-
-/** The use of a `global` limit is the sum of every tenant's, so it is hidden from each. */
-export function limitsFor(caller: Caller, limits: LimitView[]): LimitView[] {
-  return limits.map((limit) => (limit.per === "global" && caller.tenants !== "all" ? { ...limit, usage: [] } : limit));
-}
-
-/** For the same reason, a tenant's view of an action or an event explains no `global` limit. */
-export function viewFor<View extends Action | LedgerEvent>(caller: Caller, whole: View): View {
-  const view = caller.kind === "agent" || caller.kind === "requester" ? viewForAgent(whole) : whole;
-  // How much of a limit is used would tell one customer about the others.
-  if (caller.kind === "requester") return { ...view, explanation: undefined };
-  const { explanation } = view;
-  if (!explanation || caller.tenants === "all") return view;
-  return { ...view, explanation: { ...explanation, limits: explanation.limits.filter(({ per }) => per !== "global") } };
-}
-
-/** An agent or a requester is shown no more of a result or a preview than an outcome would carry, and nothing of the context. */
-function viewForAgent<View extends Action | LedgerEvent>(view: View): View {
-  const result = RESULT_WITHHELD.includes(view.code ?? "") ? undefined : view.result;
-  const explanation = view.explanation && {
-    rules: view.explanation.rules.map((rule) => (rule.fromContext ? { name: rule.name, then: rule.then } : rule)),
-    limits: view.explanation.limits.filter(({ fromContext }) => !fromContext),
-  };
-  // A grant's terms would tell the model how to stay inside them.
-  const grant = "grant" in view && view.grant ? { grant: { ...view.grant, covers: undefined } } : undefined;
-  return {
-    ...view,
-    ...grant,
-    result,
-    explanation,
-    context: undefined,
-    preview: view.preview && previewForModel(view.preview),
-  };
 }

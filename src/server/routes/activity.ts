@@ -3,12 +3,14 @@ import { type CallFilter, DECISIONS, FIRST_VERDICTS } from "../../audit/activity
 import { WOULD_HAVE } from "../../core/observe.js";
 import { inputs } from "../../gate/index.js";
 import { oneOf, strictObject } from "../../util/problems.js";
-import { scopeFor, viewFor } from "../auth/scope.js";
+import { scopeFor } from "../auth/scope.js";
 import type { Caller } from "../auth/token-store.js";
+import { viewFor } from "../auth/views.js";
 import { asReport, jsonBytes, largeJson, MOST_PAGE_CHARACTERS } from "../large-replies.js";
+import { params } from "../params.js";
 import { json } from "../problem.js";
 import { PEOPLE, route } from "../route.js";
-import { answers, params } from "../schemas.js";
+import { answers } from "../schemas.js";
 
 const milliseconds = z.number().nonnegative().optional();
 

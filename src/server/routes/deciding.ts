@@ -1,16 +1,13 @@
 import { z } from "zod";
 import { inputs } from "../../gate/index.js";
-import type { Json } from "../../util/json.js";
 import { strictObject } from "../../util/problems.js";
-import { parseStrictly, Unreadable } from "../../util/strict-json.js";
 import { hasSameRights, usesApplicationSignIn } from "../auth/callers.js";
 import { TOKEN_REVOKED } from "../auth/tokens.js";
-import { type JsonBody, rawArgs } from "../body.js";
-import { badFields, json } from "../problem.js";
+import { exactResult, rawArgs } from "../body.js";
+import { NO_FIELDS, params } from "../params.js";
+import { forbiddenField, json, type Refusal } from "../problem.js";
 import { PEOPLE, route } from "../route.js";
 import { answers } from "../schemas.js";
-import type { ServerState } from "../state.js";
-import { ARGS } from "./propose.js";
 
 const { note } = inputs.approval.shape;
 // `elsewhere` ends a hold without its approvers, so it is left to whoever has the ledger.
@@ -18,15 +15,9 @@ const { by: _resolver, roles: _roles, elsewhere: _elsewhere, ...resolution } = i
 const { dryRun, despitePause } = inputs.undo.shape;
 const digest = z.string("must be the digest of the version that you saw");
 
-/** A result goes into the record, so a number in it must not be rounded on the way. */
-export function exactResult({ services }: ServerState, { sources }: JsonBody): Json | undefined {
-  const source = sources.get("result");
-  try {
-    return source === undefined ? undefined : parseStrictly(source, services.policy.bounds);
-  } catch (error) {
-    if (!(error instanceof Unreadable)) throw error;
-    throw badFields([{ ...error.problem, path: ["result", ...error.problem.path] }]);
-  }
+/** Refuses a requester's edit, grant or note. The model would be told that note as an approver's. */
+export function onlyConfirms(field: string): Refusal {
+  return forbiddenField(field, "is not for a requester, who only confirms");
 }
 
 export const deciding = [
@@ -38,8 +29,8 @@ export const deciding = [
     who: [...PEOPLE, "requester"],
     body: strictObject({
       digest: digest.describe("That of the version which the approver saw."),
-      args: ARGS.describe("Replaces all the arguments: an object, or JSON text."),
-      input: ARGS.describe("In place of args, for an action that shows an input."),
+      args: params.args.describe("Replaces all the arguments: an object, or JSON text."),
+      input: params.args.describe("In place of args, for an action that shows an input."),
       grant: inputs.approval.shape.grant.describe(
         "Also approves later calls like this one. It cannot go with an edit.",
       ),
@@ -51,9 +42,8 @@ export const deciding = [
       const { gate, caller, id, body, sent } = call;
       const edit = { args: rawArgs(sent), input: rawArgs(sent, "input") };
       const asRequester = caller.kind === "requester";
-      const beyond = Object.keys(body).find((key) => asRequester && key !== "digest");
-      if (beyond)
-        throw badFields([{ path: [beyond], message: "is not for a requester, who only confirms" }], 403, "forbidden");
+      const extra = Object.keys(body).find((key) => key !== "digest");
+      if (asRequester && extra) throw onlyConfirms(extra);
       const withToken = !usesApplicationSignIn(call);
       const outcome = await gate.approve(id, {
         ...body,
@@ -91,7 +81,7 @@ export const deciding = [
     summary: "Withdraw a held action.",
     // Cancelling takes no role, so an approver could use it to end what they may not reject.
     who: ["agent", "admin"],
-    body: z.strictObject({}, "unknown key"),
+    body: NO_FIELDS,
     answer: answers.Outcome,
     handle: async ({ gate, caller, id }) => json(await gate.cancel(id, { by: caller.id })),
   }),
@@ -131,7 +121,7 @@ export const deciding = [
     answer: answers.Outcome,
     async handle({ gate, caller, id, body }) {
       if (body.despitePause && caller.tenants !== "all") {
-        throw badFields([{ path: ["despitePause"], message: "takes a token that has no tenant" }], 403, "forbidden");
+        throw forbiddenField("despitePause", "takes a token that has no tenant");
       }
       return json(await gate.undo(id, { ...body, dryRun: body.dryRun || undefined, by: caller.id }));
     },

@@ -1,10 +1,10 @@
-import { z } from "zod";
 import { inputs } from "../../gate/index.js";
 import { strictObject } from "../../util/problems.js";
-import { badFields, json } from "../problem.js";
+import { exactResult } from "../body.js";
+import { NO_FIELDS } from "../params.js";
+import { badField, json } from "../problem.js";
 import { route } from "../route.js";
 import { answers } from "../schemas.js";
-import { exactResult } from "./deciding.js";
 
 const { status, attempt, result, error } = inputs.settlement.shape;
 
@@ -15,7 +15,7 @@ export const elsewhere = [
     path: "/v1/actions/:id/claim",
     summary: "Ask to run an approved external action. Run it only if the outcome has `claim`, which one caller gets.",
     who: ["agent"],
-    body: z.strictObject({}, "unknown key"),
+    body: NO_FIELDS,
     answer: answers.Outcome,
     handle: async ({ gate, caller, id }) => json(await gate.claim(id, { by: caller.id })),
   }),
@@ -50,7 +50,7 @@ export const elsewhere = [
     async handle({ server, gate, caller, id, body, sent }) {
       const claimant = caller.kind === "agent" ? caller.id : undefined;
       if (claimant !== undefined && body.attempt === undefined)
-        throw badFields([{ path: ["attempt"], message: "must be the attempt that the claim gave" }]);
+        throw badField("attempt", "must be the attempt that the claim gave");
       return json(await gate.settle(id, { ...body, result: exactResult(server, sent), by: caller.id, claimant }));
     },
   }),

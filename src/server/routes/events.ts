@@ -7,12 +7,14 @@ import type { EventFilter } from "../../gate/index.js";
 import { SECOND } from "../../util/duration.js";
 import { maskedMessageOf } from "../../util/environment.js";
 import { strictObject } from "../../util/problems.js";
-import { hasSameRights, usesApplicationSignIn } from "../auth/callers.js";
+import { type CallerRequest, hasSameRights, usesApplicationSignIn } from "../auth/callers.js";
 import { QUOTAS, type RequestSlot } from "../auth/quotas.js";
-import { concerns, narrow, type TenantScope, viewFor } from "../auth/scope.js";
-import { largeJson, readInTurn, slicesOf, type TokenRequest } from "../large-replies.js";
+import { isInScope, narrow, type TenantScope } from "../auth/scope.js";
+import { viewFor } from "../auth/views.js";
+import { largeJson, readInTurn, slicesOf } from "../large-replies.js";
+import { nameFilters, params } from "../params.js";
 import { ANY_TOKEN, route } from "../route.js";
-import { answers, nameFilters, params } from "../schemas.js";
+import { answers } from "../schemas.js";
 import { validate } from "../validate.js";
 
 /** Where no index finds the events, one turn looks through this many. */
@@ -86,7 +88,7 @@ export const events = [
 
 /** The next events that the caller may see, encoded. `after` moves past those that were passed over, too. */
 async function readPage(
-  call: TokenRequest,
+  call: CallerRequest,
   { tenant, tenants, limit, after: start = 0, ...filter }: EventFilter & TenantScope,
   mostBytes: number,
   encode: (event: LedgerEvent, index: number) => string,
@@ -100,7 +102,7 @@ async function readPage(
   const readOn = async (): Promise<boolean> => {
     const upTo = (filter.actionId ?? filter.session) ? end : Math.min(end, after + SCANNED_PER_TURN);
     for await (const event of readEvents({ ...filter, visibleTo: tenant, after, upTo })) {
-      if (!concerns({ tenant, tenants }, event)) continue;
+      if (!isInScope({ tenant, tenants }, event)) continue;
       if (parts.length === limit) return true;
       const part = Buffer.from(encode(viewFor(call.caller, event), parts.length));
       parts.push(part);
@@ -122,7 +124,7 @@ async function readPage(
  * holds no more than one encoded page. That is why it does not use `writeSSE`, which would hold text on the heap.
  */
 async function sendEvents(
-  call: TokenRequest,
+  call: CallerRequest,
   filter: EventFilter & TenantScope,
   stream: StreamingApi,
   { signal, release }: RequestSlot,

@@ -1,11 +1,11 @@
-import { z } from "zod";
 import { sourceOf } from "../../core/grants.js";
 import { inputs, noSuchGrant } from "../../gate/index.js";
 import { strictObject } from "../../util/problems.js";
 import { hasTenant, readByTenant } from "../auth/scope.js";
+import { NO_FIELDS, params } from "../params.js";
 import { json } from "../problem.js";
 import { PEOPLE, route } from "../route.js";
-import { answers, params } from "../schemas.js";
+import { answers } from "../schemas.js";
 
 export const grants = [
   route({
@@ -38,7 +38,7 @@ export const grants = [
     path: "/v1/grants/:grant/revoke",
     summary: "End a grant, whoever made it.",
     who: PEOPLE,
-    body: z.strictObject({}, "unknown key"),
+    body: NO_FIELDS,
     answer: answers.Grant,
     async handle({ server, gate, caller, hono }) {
       const id = hono.req.param("grant") ?? "";

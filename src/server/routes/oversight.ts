@@ -1,19 +1,21 @@
 import { type PauseScope, pauseOver, sameScope } from "../../core/pause.js";
-import { type Gate, inputs, type PauseView } from "../../gate/index.js";
+import { everyAction, type Gate, inputs, type PauseView } from "../../gate/index.js";
 import { matcher } from "../../util/globs.js";
 import { strictObject } from "../../util/problems.js";
-import { concerns, limitsFor, readByTenant, scopeFor, tenantFor } from "../auth/scope.js";
+import { isInScope, readByTenant, scopeFor, tenantFor } from "../auth/scope.js";
 import type { Caller } from "../auth/token-store.js";
+import { limitsFor } from "../auth/views.js";
 import { asReport } from "../large-replies.js";
-import { badFields, json, type Reply } from "../problem.js";
+import { params } from "../params.js";
+import { forbiddenField, json, type Reply } from "../problem.js";
 import { PEOPLE, route } from "../route.js";
-import { answers, params } from "../schemas.js";
+import { answers } from "../schemas.js";
 
 const { tenant, tool, reason, force } = inputs.pause.shape;
-const { targetErrorRate, timeZone } = inputs.report.shape;
+const { targetErrorRate } = inputs.report.shape;
 
 function pausesFor(caller: Caller, pauses: PauseView[], more?: object): Reply {
-  return json({ pauses: pauses.filter((pause) => concerns(scopeFor(caller), pause)), ...more });
+  return json({ pauses: pauses.filter((pause) => isInScope(scopeFor(caller), pause)), ...more });
 }
 
 /** The pauses that would remain, and how many of this one's approved actions they would let go and hold. */
@@ -21,15 +23,10 @@ async function previewResume(gate: Gate, caller: Caller, scope: PauseScope): Pro
   const pauses = await gate.pauses();
   const remaining = pauses.filter((pause) => !sameScope(pause, scope));
   const counts = { released: 0, stillHeld: 0 };
-  let cursor: string | undefined;
-  do {
-    const page = await gate.list({ status: "approved", tenant: scope.tenant, cursor });
-    for (const action of page.actions) {
-      if (pauseOver(remaining, action, matcher)) counts.stillHeld += Number(!!pauseOver([scope], action, matcher));
-      else if (pauseOver(pauses, action, matcher)) counts.released += 1;
-    }
-    cursor = page.cursor ?? undefined;
-  } while (cursor);
+  for await (const action of everyAction(gate, { status: "approved", tenant: scope.tenant })) {
+    if (pauseOver(remaining, action, matcher)) counts.stillHeld += Number(!!pauseOver([scope], action, matcher));
+    else if (pauseOver(pauses, action, matcher)) counts.released += 1;
+  }
   return pausesFor(caller, remaining, counts);
 }
 
@@ -45,7 +42,7 @@ export const oversight = [
     async handle({ gate, caller, query }) {
       // Sensitive values are masked for an auditor, and a count would confirm a guess at one.
       if (caller.kind === "auditor" && query.by !== undefined)
-        throw badFields([{ path: ["by"], message: "takes an approver or admin token" }], 403, "forbidden");
+        throw forbiddenField("by", "takes an approver or admin token");
       const views = await readByTenant(caller, query.tenant, (tenant) => gate.limits({ ...query, tenant }));
       const limits = (views[0] ?? []).map((limit) => ({
         ...limit,
@@ -68,7 +65,6 @@ export const oversight = [
       tool: params.name,
       since: params.time,
       until: params.time,
-      timeZone,
       targetErrorRate: targetErrorRate.describe("The share of wrong calls that may run unseen. The default is 0.05."),
     }),
     answer: answers.Report,

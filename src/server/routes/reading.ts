@@ -1,49 +1,20 @@
 import { z } from "zod";
 import { isLive, STATUSES } from "../../core/lifecycle.js";
-import { inputs, type WaitOptions } from "../../gate/index.js";
-import { SECOND } from "../../util/duration.js";
-import { strictObject } from "../../util/problems.js";
-import { requireSameRights } from "../auth/callers.js";
-import { QUOTAS } from "../auth/quotas.js";
-import { narrow, narrowActions, readByTenant, tenantFor, viewFor } from "../auth/scope.js";
-import type { Caller } from "../auth/token-store.js";
-import { jsonBytes, largeJson, MOST_PAGE_CHARACTERS, readInTurn, type TokenRequest } from "../large-replies.js";
+import { WOULD_HAVE } from "../../core/observe.js";
+import { inputs } from "../../gate/index.js";
+import { oneOf, strictObject } from "../../util/problems.js";
+import { narrow, narrowActions, readByTenant, tenantFor } from "../auth/scope.js";
+import { seesSensitive, viewFor } from "../auth/views.js";
+import { jsonBytes, largeJson, MOST_PAGE_CHARACTERS, readInTurn } from "../large-replies.js";
+import { isProposerConnected, waitIfAsked, waitQuery } from "../long-poll.js";
+import { nameFilters, params } from "../params.js";
 import { json } from "../problem.js";
-import { ANY_TOKEN, PEOPLE, type RouteCall, route, WITH_REQUESTER } from "../route.js";
-import { answers, nameFilters, params } from "../schemas.js";
+import { ANY_TOKEN, PEOPLE, route, WITH_REQUESTER } from "../route.js";
+import { answers } from "../schemas.js";
 
 const foldPlans = inputs.list.shape.foldPlans.describe("Takes only the first matching step of each plan.");
-const selection = { status: params.statuses, foldPlans, ...nameFilters, wouldHave: params.wouldHave };
+const selection = { status: params.statuses, foldPlans, ...nameFilters };
 const { ref, requester, search, order, cursor } = inputs.list.shape;
-
-const WAIT = `must be a number of seconds, from 0 to ${QUOTAS.waitSeconds}`;
-export const waiting = strictObject({
-  wait: z.number(WAIT).min(0, WAIT).max(QUOTAS.waitSeconds, WAIT).optional().describe("Seconds to wait for it to end."),
-});
-
-/** Only an answer to the agent marks an outcome as delivered. A person who looks at the action does not. */
-export function isProposerConnected({ caller, request }: TokenRequest): () => boolean {
-  return () => caller.kind === "agent" && !request.signal.aborted;
-}
-
-/** Returns early if the server stops. */
-export async function waitIfAsked(
-  call: RouteCall<{ wait?: number }, unknown, Caller>,
-  wait: (id: string, options: WaitOptions) => Promise<unknown> = call.gate.wait,
-): Promise<void> {
-  const { server, caller, id, query, request } = call;
-  if (!query.wait) return;
-  const most = server.services.policy.data.server?.waitsPerToken ?? QUOTAS.waitsPerToken;
-  const { signal, release } = server.waits.acquire(caller.handle, most, request);
-  try {
-    await wait(id, { timeoutMs: query.wait * SECOND, signal, isConnected: isProposerConnected(call) });
-  } catch (error) {
-    if (!signal.aborted) throw error;
-  } finally {
-    release();
-  }
-  await requireSameRights(call);
-}
 
 export const reading = [
   route({
@@ -54,6 +25,7 @@ export const reading = [
     who: WITH_REQUESTER,
     query: strictObject({
       ...selection,
+      wouldHave: z.array(oneOf(WOULD_HAVE)).min(1).optional().describe("Only what observe mode let through."),
       ref: ref.describe("The outside system's name for a deferred action."),
       requester: requester.describe("Its onBehalfOf, or else its principal. A page may be short and not the last."),
       search,
@@ -80,13 +52,12 @@ export const reading = [
     path: "/v1/actions/:id",
     summary: "One action. Only an approver or an admin sees its sensitive arguments.",
     who: WITH_REQUESTER,
-    query: waiting,
+    query: waitQuery,
     answer: answers.Action,
     async handle(call) {
       await waitIfAsked(call);
       const { gate, caller, id } = call;
-      const reveal = PEOPLE.some((kind) => kind === caller.kind);
-      return largeJson(call, jsonBytes(viewFor(caller, await gate.get(id, { reveal }))));
+      return largeJson(call, jsonBytes(viewFor(caller, await gate.get(id, { reveal: seesSensitive(caller) }))));
     },
   }),
   route({
@@ -95,7 +66,7 @@ export const reading = [
     path: "/v1/actions/:id/outcome",
     summary: "An action's outcome, as the model should be told it.",
     who: WITH_REQUESTER,
-    query: waiting,
+    query: waitQuery,
     answer: answers.Outcome,
     async handle(call) {
       await waitIfAsked(call);
@@ -134,10 +105,9 @@ export const reading = [
     path: "/v1/contradictions",
     summary: "The actions whose contradiction nobody has acknowledged: the oldest 100.",
     who: PEOPLE,
-    query: strictObject({ tenant: params.name }),
     answer: answers.Contradictions,
-    async handle({ gate, caller, query }) {
-      const actions = await readByTenant(caller, query.tenant, (tenant) => gate.contradictions({ tenant }));
+    async handle({ gate, caller }) {
+      const actions = await readByTenant(caller, undefined, (tenant) => gate.contradictions({ tenant }));
       return json({ actions: actions.flat().map((action) => viewFor(caller, action)) });
     },
   }),

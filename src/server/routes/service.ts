@@ -1,6 +1,5 @@
 import { completePrincipal } from "../../core/principal.js";
-import { hasSameRights } from "../auth/callers.js";
-import type { TokenRequest } from "../large-replies.js";
+import { type CallerRequest, hasSameRights } from "../auth/callers.js";
 import { json, Refusal } from "../problem.js";
 import { type Route, route } from "../route.js";
 import { answers } from "../schemas.js";
@@ -23,7 +22,7 @@ function mcp(id: string, method: Route["method"]): Route {
   });
 }
 
-function whileTokenIsValid(call: TokenRequest): TransformStream<Uint8Array, Uint8Array> {
+function whileTokenIsValid(call: CallerRequest): TransformStream<Uint8Array, Uint8Array> {
   return new TransformStream({
     async transform(chunk, controller) {
       if (await hasSameRights(call)) controller.enqueue(chunk);
@@ -74,6 +73,6 @@ export const service = [
     summary: "These routes, as an OpenAPI 3.1 document.",
     who: "anyone",
     answer: answers.Document,
-    handle: ({ server }) => json(server.describe()),
+    handle: ({ server }) => json(server.openApiDocument()),
   }),
 ];
