@@ -1,20 +1,20 @@
 import type { Principal } from "../core/action.js";
-import { isLive, STATUSES } from "../core/lifecycle.js";
 import { completePrincipal } from "../core/principal.js";
 import type { Action } from "../core/views.js";
-import { everyAction, type Gate, isLocalGate, servicesOf } from "../gate/index.js";
+import { type Gate, isLocalGate } from "../gate/index.js";
 import { type Declarations, declarePlanTool } from "../tools/declarations.js";
 import { checkTool, type Tool as GateTool } from "../tools/define.js";
 import { PLAN_DESCRIPTION, PLAN_TOOL } from "../tools/plan-tool.js";
-import { CountersignError, messageOf } from "../util/errors.js";
+import { CountersignError } from "../util/errors.js";
 import { ownValue } from "../util/json.js";
 import { parseInput } from "../util/problems.js";
 import { didYouMean } from "../util/text.js";
+import { cannotWrap, type FrameworkTool } from "./framework-tool.js";
 import { type AllOptions, allOptions, type GateOrClient, toolsAndSettings } from "./options.js";
-import { PlanSteps, type StepTool } from "./plan-steps.js";
+import { PlanSteps } from "./plan-steps.js";
 import { type Caller, ToolProxy } from "./tool-proxy.js";
-import { cannotWrap, type FrameworkTool, ToolRunner } from "./tool-runner.js";
-import { definitionOf, type Owner, WrappedTools } from "./wrapped-tools.js";
+import { ToolRunner } from "./tool-runner.js";
+import { definitionOf, type WrappedTool, WrappedTools } from "./wrapped-tools.js";
 
 type Declaration = Declarations["anthropic"];
 
@@ -44,37 +44,26 @@ export function connect<Tool, Native, Tools>(
     throw misuse("it takes a gate from createGate, or a client from countersign/client. Is an await missing?");
   }
   parseInput(allOptions, options, "gateTools");
-  const { session, onHold = "report", tools, settings } = options;
+  const { session, onBehalfOf, context, onHold = "report", tools, settings } = options;
   if (settings && tools === undefined) throw misuse("settings are for wrapped tools, so they need tools.");
-  const declared = (declarations: Declaration[], caller: Caller): Tools =>
+  const declareAll = (declarations: Declaration[], caller: Caller): Tools =>
     framework.collect(
       declarations.map((each) => {
-        const proxy = new ToolProxy<Native>(gate, each.name, caller, onHold);
         // A real tool may have the name.
-        if (each.name === PLAN_TOOL && each.description === PLAN_DESCRIPTION) proxy.plan = {};
-        return [each.name, framework.declare(each, proxy)];
+        const isPlan = each.name === PLAN_TOOL && each.description === PLAN_DESCRIPTION;
+        return [each.name, framework.declare(each, new ToolProxy(gate, each.name, caller, onHold, { isPlan }))];
       }),
     );
 
   if (!isLocalGate(gate)) {
     if (tools !== undefined) throw misuse("a remote client serves the server's tools, and cannot wrap yours.");
-    if (options.context)
-      throw misuse("an agent's token cannot send a context. Give the server's tool a context function.");
-    return declared(gate.declarations("anthropic"), {
-      session,
-      principal: options.principal,
-      onBehalfOf: options.onBehalfOf,
-    });
+    if (context) throw misuse("an agent's token cannot send a context. Give the server's tool a context function.");
+    return declareAll(gate.declarations("anthropic"), { session, principal: options.principal, onBehalfOf });
   }
-  const caller = {
-    session,
-    principal: completePrincipal(options.principal),
-    onBehalfOf: options.onBehalfOf,
-    context: options.context,
-  };
-  const { tenant } = caller.principal;
-  if (tools === undefined) return declared(gate.declarations("anthropic", { tenant, session }), caller);
-  return wrapAll(framework, gate, caller, options);
+  const principal = completePrincipal(options.principal);
+  const caller = { session, principal, onBehalfOf, context };
+  if (tools !== undefined) return wrapAll(framework, gate, caller, options);
+  return declareAll(gate.declarations("anthropic", { tenant: principal.tenant, session }), caller);
 }
 
 function wrapAll<Tool, Native, Tools>(
@@ -83,41 +72,32 @@ function wrapAll<Tool, Native, Tools>(
   caller: Caller & { principal: Principal },
   { tools, settings = {}, onHold = "report" }: AllOptions<unknown>,
 ): Tools {
-  const entries = framework.entriesOf(tools);
-  const names = entries.map(([name]) => name);
-  checkNames(names, Object.keys(settings));
-  servicesOf(gate).tools.noteNames(names);
+  const wrapped = WrappedTools.of(gate);
+  const originals = toolsByName(framework.entriesOf(tools), settings);
+  wrapped.services.tools.noteNames([...originals.keys()]);
   const { session, principal } = caller;
   const owner = { session, principal, tenant: principal.tenant };
-  const proxies: ToolProxy<Native>[] = [];
-  const steps = new Map<string, StepTool<Native>>();
-  const wrapped = entries.map(([name, original]): [string, Tool] => {
+  const byName = new Map<string, WrappedTool<Native>>();
+  const replacements = [...originals].map(([name, original]): [string, Tool] => {
     const tool = framework.read(name, original);
     // Another tool has the short name as its full name.
-    if (tool.shortName && names.includes(tool.shortName)) tool.shortName = undefined;
-    const own = ownValue(settings, name) || {};
-    const { standalone, ...rest } = own;
+    if (tool.shortName && originals.has(tool.shortName)) tool.shortName = undefined;
+    const own = { tool, settings: ownValue(settings, name) || {}, wrapped, owner };
+    const { standalone, ...rest } = own.settings;
     checkTool({ ...rest, name, input: {}, execute: tool.run });
     if (standalone && tool.isGuarded) throw cannotWrap(name, "a standalone run would skip its input guardrails");
-    const proxy = new ToolProxy(gate, name, caller, onHold, {
-      wrapped: WrappedTools.of(gate),
-      owner,
-      tool,
-      settings: own,
-    });
-    if (standalone) proxies.push(proxy);
-    steps.set(name, { tool, settings: own });
-    const replacement = framework.wrap(original, proxy);
+    byName.set(name, own);
+    const replacement = framework.wrap(original, new ToolProxy(gate, name, caller, onHold, { own }));
     gated.add(replacement as object);
     return [name, replacement];
   });
-  if (servicesOf(gate).policy.approval.plans && steps.size > 0 && !steps.has(PLAN_TOOL)) {
-    const proxy = new ToolProxy<Native>(gate, PLAN_TOOL, caller, onHold);
-    proxy.plan = { steps: new PlanSteps(WrappedTools.of(gate), owner, steps) };
-    wrapped.push([PLAN_TOOL, framework.declare(declarePlanTool("anthropic"), proxy)]);
+  if (wrapped.services.policy.approval.plans && byName.size > 0 && !byName.has(PLAN_TOOL)) {
+    const steps = new PlanSteps(wrapped, owner, byName);
+    const proxy = new ToolProxy(gate, PLAN_TOOL, caller, onHold, { isPlan: true, steps });
+    replacements.push([PLAN_TOOL, framework.declare(declarePlanTool("anthropic"), proxy)]);
   }
-  if (proxies.length > 0) void adoptLeftovers(gate, owner, proxies);
-  return framework.collect(wrapped);
+  void wrapped.adopt(owner, byName);
+  return framework.collect(replacements);
 }
 
 /** `toolForAction`, for any framework. `native` stands in for what the framework would pass beside the arguments. */
@@ -127,46 +107,29 @@ export async function resolveAmong<Tool, Native, Tools>(
   options: Pick<AllOptions<unknown>, "tools" | "settings">,
   native: (action: Action) => Native,
 ): Promise<GateTool | undefined> {
-  if (typeof action?.tool !== "string") throw misuse("it takes the action that resolveTool is given.", "toolForAction");
+  const refuse = (why: string): CountersignError => misuse(why, "toolForAction");
+  if (typeof action?.tool !== "string") throw refuse("it takes the action that resolveTool is given.");
   parseInput(toolsAndSettings, options, "toolForAction");
   const { tools, settings = {} } = options;
-  const entries = framework.entriesOf(tools);
-  checkNames(
-    entries.map(([name]) => name),
-    Object.keys(settings),
-  );
-  const entry = entries.find(([name]) => name === action.tool);
-  if (!entry) return undefined;
-  if (gated.has(entry[1] as object))
-    throw misuse(`"${action.tool}" came from gateTools. Pass the tool that you gave to gateTools.`, "toolForAction");
-  const tool = framework.read(...entry);
-  if (tool.isGuarded)
-    throw misuse(`"${action.tool}" has input guardrails, which only its agent's run can apply.`, "toolForAction");
-  return definitionOf(new ToolRunner(tool, ownValue(settings, action.tool) || {}, native(action)));
+  const name = action.tool;
+  const original = toolsByName(framework.entriesOf(tools), settings).get(name);
+  if (!original) return undefined;
+  if (gated.has(original)) throw refuse(`"${name}" came from gateTools. Pass the tool that you gave to gateTools.`);
+  const tool = framework.read(name, original);
+  if (tool.isGuarded) throw refuse(`"${name}" has input guardrails, which only its agent's run can apply.`);
+  return definitionOf(new ToolRunner(tool, ownValue(settings, name) || {}, native(action)));
 }
 
-async function adoptLeftovers<Native>(gate: Gate, owner: Owner, proxies: ToolProxy<Native>[]): Promise<void> {
-  const services = servicesOf(gate);
-  try {
-    for await (const action of everyAction(gate, {
-      ...owner,
-      principal: owner.principal.id,
-      status: STATUSES.filter(isLive),
-    })) {
-      for (const proxy of proxies) await proxy.adopt(action);
-    }
-  } catch (error) {
-    if (!services.isClosing)
-      services.warn(`The held actions of session ${owner.session} were not taken up: ${messageOf(error)}`);
+/** Throws if two tools share a name, or if `settings` names none of them, which would leave a tool without its key. */
+function toolsByName<Tool>(entries: [string, Tool][], settings: object): Map<string, Tool> {
+  const tools = new Map<string, Tool>();
+  for (const [name, tool] of entries) {
+    if (tools.has(name)) throw misuse(`two tools are named "${name}".`);
+    tools.set(name, tool);
   }
-}
-
-// A misspelt name would leave a tool without its key, with no sign.
-function checkNames(names: string[], configured: string[]): void {
-  const twice = names.find((name, index) => names.indexOf(name) !== index);
-  if (twice !== undefined) throw misuse(`two tools are named "${twice}".`);
-  const stray = configured.find((name) => !names.includes(name));
-  if (stray !== undefined) throw misuse(`settings name "${stray}", which is not in tools.${didYouMean(stray, names)}`);
+  const stray = Object.keys(settings).find((name) => !tools.has(name));
+  if (stray === undefined) return tools;
+  throw misuse(`settings name "${stray}", which is not in tools.${didYouMean(stray, [...tools.keys()])}`);
 }
 
 /** For the frameworks whose tools come as a list. */

@@ -6,26 +6,17 @@ import { decodeArguments } from "../tools/arguments/read.js";
 import type { Tool } from "../tools/define.js";
 import { readPlanCall } from "../tools/plan-tool.js";
 import { merge } from "../util/json.js";
-import type { WrapSettings } from "./options.js";
-import { holdForShortName, OWN_APPROVAL } from "./short-name.js";
-import { currentAction, type FrameworkTool, ToolRunner } from "./tool-runner.js";
-import type { BoundTool, Owner, WrappedTools } from "./wrapped-tools.js";
-
-/** The guards of a whole run, such as middleware, match calls by name, and no tool can see them. So a person stands in. */
-export const ALWAYS_HELD = "The agent's framework cannot check a plan's steps, so a person must.";
-
-export interface StepTool<Native> {
-  tool: FrameworkTool<Native>;
-  settings: WrapSettings;
-}
+import { holdForShortName, joinReasons, OWN_APPROVAL } from "./holds.js";
+import { currentAction, ToolRunner } from "./tool-runner.js";
+import type { BoundTool, Owner, WrappedTool, WrappedTools } from "./wrapped-tools.js";
 
 /** Proposes plans whose steps are the tools that one `gateTools` wrapped, and no others. */
 export class PlanSteps<Native> {
   readonly #wrapped: WrappedTools;
   readonly #owner: Owner;
-  readonly #tools: ReadonlyMap<string, StepTool<Native>>;
+  readonly #tools: ReadonlyMap<string, WrappedTool<Native>>;
 
-  constructor(wrapped: WrappedTools, owner: Owner, tools: ReadonlyMap<string, StepTool<Native>>) {
+  constructor(wrapped: WrappedTools, owner: Owner, tools: ReadonlyMap<string, WrappedTool<Native>>) {
     this.#wrapped = wrapped;
     this.#owner = owner;
     this.#tools = tools;
@@ -52,11 +43,11 @@ export class PlanSteps<Native> {
       const asCall = tool.inPlan.native(native, `${proposal.callId}_${position}`, sent);
       const { barred, needsPerson } = await tool.inPlan.check(sent, asCall);
       const alone = { ...proposal, tool: name, args, callId: undefined };
-      const reasons = [
+      const hold = joinReasons(
         needsPerson && OWN_APPROVAL,
         tool.shortName && (await holdForShortName(services, alone, definition, tool.shortName)),
-      ];
-      own.push({ tool: { ...definition, hold: () => reasons.filter(Boolean).join(" ") || undefined }, barred });
+      );
+      own.push({ tool: { ...definition, hold: () => hold }, barred });
     }
 
     const outcome = await services.proposePlanCall({ ...proposal, only: new Set(bound.keys()) }, own);
@@ -93,7 +84,7 @@ export class PlanSteps<Native> {
   }
 
   /** A tool may use its call's id as a key, so each step runs under its action's. */
-  #bind({ tool, settings }: StepTool<Native>, native: Native): Promise<BoundTool> {
+  #bind({ tool, settings }: WrappedTool<Native>, native: Native): Promise<BoundTool> {
     const run: typeof tool.run = (value, _native, signal) =>
       tool.run(value, tool.inPlan.native(native, currentAction().actionId, value), signal);
     return this.#wrapped.bind(this.#owner, new ToolRunner({ ...tool, run }, settings));

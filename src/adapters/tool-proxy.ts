@@ -4,18 +4,18 @@ import { awaitsWorker, isHeld, isLive, isRunning, STATUSES } from "../core/lifec
 import type { Outcome } from "../core/outcome.js";
 import { stepId } from "../core/plan.js";
 import { completePrincipal } from "../core/principal.js";
-import type { Action } from "../core/views.js";
 import { emitWarning, everyAction, isLocalGate, servicesOf } from "../gate/index.js";
+import { providerName } from "../tools/declarations.js";
 import { revivedResult } from "../tools/results/json.js";
 import { SECOND } from "../util/duration.js";
 import { messageOf } from "../util/errors.js";
+import { holdForShortName, joinReasons, OWN_APPROVAL, UNCHECKED_STEPS } from "./holds.js";
 import { noteCache } from "./notes.js";
-import type { GateOrClient, GateToolsOptions, OnHold, WrapSettings } from "./options.js";
-import { ALWAYS_HELD, type PlanSteps } from "./plan-steps.js";
+import type { GateOrClient, GateToolsOptions, OnHold } from "./options.js";
+import type { PlanSteps } from "./plan-steps.js";
 import { type GateAnswer, hasExecuted } from "./report.js";
-import { holdForShortName, OWN_APPROVAL } from "./short-name.js";
-import { type FrameworkTool, ToolRunner } from "./tool-runner.js";
-import type { BoundTool, Owner, WrappedTools } from "./wrapped-tools.js";
+import { ToolRunner } from "./tool-runner.js";
+import type { BoundTool, Owner, WrappedTool, WrappedTools } from "./wrapped-tools.js";
 
 /** How long an approved action gets to start. A paused gate leaves it approved, and then the model is told so. */
 const START_MS = 10 * SECOND;
@@ -38,33 +38,37 @@ export interface ToolCall<Native> {
 /** `principal` is missing where a token decides it. */
 export type Caller = Pick<GateToolsOptions, "session" | "principal" | "onBehalfOf" | "context">;
 
-/** A wrapped tool. It is not registered with the gate, so each proposal passes it. */
-interface WrappedToolInfo<Native> {
-  wrapped: WrappedTools;
-  owner: Owner;
-  tool: FrameworkTool<Native>;
-  settings: WrapSettings;
+/** What a proxy's calls go to. With no field set, that is one of the gate's own tools. */
+interface Target<Native> {
+  /** A wrapped tool. It is not registered with the gate, so each proposal passes it. */
+  own?: WrappedTool<Native> & { wrapped: WrappedTools; owner: Owner };
+  /** The tool is `propose_plan`. */
+  isPlan?: boolean;
+  /** For `propose_plan`, where the steps are wrapped tools and not the gate's own. */
+  steps?: PlanSteps<Native>;
 }
 
 /** Sends one tool's calls through the gate, for one session. */
 export class ToolProxy<Native> {
   readonly onHold: OnHold;
-  /** Present on the proxy of `propose_plan`. It has `steps` where those are wrapped tools, and not the gate's own. */
-  plan: { steps?: PlanSteps<Native> } | undefined;
+  readonly isPlan: boolean;
   readonly #gate: GateOrClient;
   readonly #name: string;
   readonly #caller: Caller;
-  readonly #own: WrappedToolInfo<Native> | undefined;
+  readonly #own: Target<Native>["own"];
+  readonly #steps: Target<Native>["steps"];
   /** What `pauses` found refused, so that `send` does not record it a second time. */
   readonly #refused = noteCache<Outcome>();
   readonly #renamed = new Map<string, ToolProxy<Native>>();
 
-  constructor(gate: GateOrClient, name: string, caller: Caller, onHold: OnHold, own?: WrappedToolInfo<Native>) {
+  constructor(gate: GateOrClient, name: string, caller: Caller, onHold: OnHold, target: Target<Native>) {
     this.onHold = onHold;
+    this.isPlan = target.isPlan ?? false;
     this.#gate = gate;
     this.#name = name;
     this.#caller = caller;
-    this.#own = own;
+    this.#own = target.own;
+    this.#steps = target.steps;
   }
 
   /** For a tool that was put in a namespace after it was wrapped. The gate's own tools keep their names. */
@@ -72,7 +76,8 @@ export class ToolProxy<Native> {
     if (!this.#own || fullName === this.#name) return this;
     const { tool } = this.#own;
     const own = { ...this.#own, tool: { ...tool, name: fullName, shortName: tool.shortName ?? tool.name } };
-    const proxy = this.#renamed.get(fullName) ?? new ToolProxy(this.#gate, fullName, this.#caller, this.onHold, own);
+    const proxy =
+      this.#renamed.get(fullName) ?? new ToolProxy(this.#gate, fullName, this.#caller, this.onHold, { own });
     this.#renamed.set(fullName, proxy);
     return proxy;
   }
@@ -81,9 +86,10 @@ export class ToolProxy<Native> {
   pauses(call: ToolCall<Native>): Promise<boolean> {
     return this.#withTool(call, async (bound) => {
       let outcome = await this.#propose(call, bound, { dryRun: true });
-      // Should the verdict have changed since, the hold still keeps the tool from running inside the hook.
-      if (outcome.verdict === "ask")
+      // If the verdict has changed since the dry run, `holdIfAllowed` keeps the tool from running inside the hook.
+      if (outcome.verdict === "ask") {
         outcome = await this.#propose(call, bound, { holdIfAllowed: "The agent is paused at this call." });
+      }
       if (outcome.status === "invalid" || outcome.status === "denied") this.#refused.set(keyOf(call), outcome);
       if (outcome.status === "pending" && !this.#own?.tool.isGuarded) this.#keep(outcome, bound);
       return outcome.status === "pending";
@@ -105,15 +111,15 @@ export class ToolProxy<Native> {
     return this.#cancel(async () => {
       const { session, principal } = this.#caller;
       const filter = { session, principal: principal?.id, tenant: principal?.tenant, status: STATUSES.filter(isHeld) };
-      // A tool of the gate's own may be declared under another name than the ledger's.
-      const isThisTool = (tool: string): boolean => normalizedName(tool) === normalizedName(this.#name);
+      // A tool of the gate's own is declared under an alias if a provider would refuse its name.
+      const isThisTool = (tool: string): boolean => tool === this.#name || providerName(tool) === this.#name;
       const ids: string[] = [];
       const plans = new Set<string>();
       for await (const { id, tool, callId, plan } of everyAction(this.#gate, filter)) {
         if (plan) plans.add(plan.id);
         else if (callId && isRejected(callId) && isThisTool(tool)) ids.push(id);
       }
-      for (const id of this.plan ? plans : []) {
+      for (const id of this.isPlan ? plans : []) {
         // The first step has the call's id, and may itself have ended.
         const { callId } = await this.#gate.get(stepId(id, 0));
         if (callId && isRejected(callId)) ids.push(id);
@@ -147,18 +153,9 @@ export class ToolProxy<Native> {
       // An accepted action may last for days, and needs its tool again only to reconcile.
       const needsTool = outcome.status === "accepted" ? bound?.definition.reconcile : isLive(outcome.status);
       if (bound && !needsTool) this.#own?.wrapped.release(outcome.actionId, bound);
-      if (this.plan)
-        return { outcome: (await this.plan.steps?.forModel(outcome, call.args)) ?? outcome, isPlain: false };
-      return this.#answer(outcome, bound?.runner);
+      if (!this.isPlan) return this.#answer(outcome, bound?.runner);
+      return { outcome: (await this.#steps?.forModel(outcome, call.args)) ?? outcome, isPlain: false };
     });
-  }
-
-  /** Lets a standalone tool run an action that an earlier process left behind. */
-  async adopt({ id, tool: name }: Action): Promise<void> {
-    if (this.#own?.tool.name !== name) return;
-    const { wrapped, owner, tool, settings } = this.#own;
-    const bound = await wrapped.bind(owner, new ToolRunner(tool, settings));
-    if (!wrapped.isKept(id, bound)) wrapped.keep(id, bound);
   }
 
   async #withTool<T>({ native, signal }: ToolCall<Native>, job: (bound?: BoundTool) => Promise<T>): Promise<T> {
@@ -183,17 +180,16 @@ export class ToolProxy<Native> {
     const proposal = { ...this.#caller, tool: this.#name, args: call.args, callId: call.callId };
     const { tool, wrapped } = this.#own ?? {};
     const own = wrapped && bound && { services: wrapped.services, definition: bound.definition };
-    const reasons = [
+    const hold = joinReasons(
       call.needsPerson && OWN_APPROVAL,
       call.hold,
-      this.plan && ALWAYS_HELD,
+      this.isPlan && UNCHECKED_STEPS,
       own && tool?.shortName && (await holdForShortName(own.services, proposal, own.definition, tool.shortName)),
-    ];
-    const hold = reasons.filter(Boolean).join(" ");
+    );
     // Without `resumed`, a call whose action ended long ago would be a new action, and its outcome would be lost.
     const resumed = call.isResumed || undefined;
     const whole = { ...proposal, resumed, ...this.#presence(call.signal), ...more, ...(hold && { hold }) };
-    if (this.plan?.steps) return this.plan.steps.propose(whole, call.native);
+    if (this.#steps) return this.#steps.propose(whole, call.native);
     return own ? own.services.proposeWithTool(whole, own.definition) : this.#gate.propose(whole);
   }
 
@@ -237,10 +233,6 @@ export class ToolProxy<Native> {
     // With a code, the result came from `reconcile` or a person, and need not have the tool's own shape.
     return { outcome, output: { value: revivedResult(result) }, isPlain: isPlain && code === undefined, isEdited };
   }
-}
-
-function normalizedName(name: string): string {
-  return name.replace(/[^\w-]/g, "_");
 }
 
 function keyOf({ callId, args }: ToolCall<unknown>): string {

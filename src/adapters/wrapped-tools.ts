@@ -1,15 +1,24 @@
 import type { ActionRecord } from "../core/action.js";
-import { isLive } from "../core/lifecycle.js";
+import { isLive, STATUSES } from "../core/lifecycle.js";
 import { callerToolKey } from "../core/principal.js";
-import { type Gate, type GateServices, servicesOf } from "../gate/index.js";
+import { everyAction, type Gate, type GateServices, servicesOf } from "../gate/index.js";
 import type { Tool } from "../tools/define.js";
 import { messageOf } from "../util/errors.js";
-import type { ToolRunner } from "./tool-runner.js";
+import type { FrameworkTool } from "./framework-tool.js";
+import type { WrapSettings } from "./options.js";
+import { ToolRunner } from "./tool-runner.js";
 
 /** Bounds the memory that unanswered approvals can hold. */
 const MOST_KEPT = 10_000;
 const FEWEST_TO_SWEEP = 16;
 
+/** A framework's tool, with the settings that `gateTools` was given for it. */
+export interface WrappedTool<Native> {
+  tool: FrameworkTool<Native>;
+  settings: WrapSettings;
+}
+
+/** Whose actions a wrapped tool may run. */
 export interface Owner {
   tenant: string;
   session: string;
@@ -30,6 +39,7 @@ export interface BoundTool {
 export class WrappedTools {
   static readonly #byGate = new WeakMap<Gate, WrappedTools>();
   readonly services: GateServices;
+  readonly #gate: Gate;
   /** Oldest first. */
   readonly #kept = new Map<string, { actionId: string; definition: Tool }>();
   #sweepAt = FEWEST_TO_SWEEP;
@@ -41,6 +51,7 @@ export class WrappedTools {
   }
 
   private constructor(gate: Gate) {
+    this.#gate = gate;
     this.services = servicesOf(gate);
     this.services.addResolver(
       ({ state }: ActionRecord) => this.#kept.get(keptKey(state.id, callerToolKey(state)))?.definition,
@@ -66,15 +77,28 @@ export class WrappedTools {
     if (this.#kept.size >= this.#sweepAt) void this.#sweep();
   }
 
-  isKept(actionId: string, { key }: BoundTool): boolean {
-    return this.#kept.has(keptKey(actionId, key));
+  /** Keeps the standalone tools for the owner's live actions, which an earlier process may have left. Never rejects. */
+  async adopt<Native>(owner: Owner, tools: ReadonlyMap<string, WrappedTool<Native>>): Promise<void> {
+    if (![...tools.values()].some(({ settings }) => settings.standalone)) return;
+    const filter = { ...owner, principal: owner.principal.id, status: STATUSES.filter(isLive) };
+    try {
+      for await (const { id, tool: name } of everyAction(this.#gate, filter)) {
+        const wrapped = tools.get(name);
+        if (!wrapped?.settings.standalone) continue;
+        const bound = await this.bind(owner, new ToolRunner(wrapped.tool, wrapped.settings));
+        if (!this.#kept.has(keptKey(id, bound.key))) this.keep(id, bound);
+      }
+    } catch (error) {
+      if (this.services.isClosing) return;
+      this.services.warn(`The held actions of session ${owner.session} were not taken up: ${messageOf(error)}`);
+    }
   }
 
   release(actionId: string, { key }: BoundTool): void {
     this.#kept.delete(keptKey(actionId, key));
   }
 
-  /** Forgets the actions that have ended without running here. It waits until their number may have doubled. */
+  /** Forgets the actions that have ended without running here. It runs again when the number kept has doubled. */
   async #sweep(): Promise<void> {
     const { ledger, warn } = this.services;
     this.#sweepAt = Infinity;

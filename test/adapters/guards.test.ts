@@ -192,12 +192,18 @@ describe("OpenAI Agents", () => {
     ]);
   });
 
-  test("state.reject cancels that call's action, and no other", async () => {
-    const gate = await openGate();
+  test.each([
+    ["a wrapped tool", undefined],
+    ["the gate's own tool", "refund"],
+    ["the gate's own tool under an alias", "billing.refund"],
+  ])("state.reject of %s cancels that call's action, and no other", async (_, own) => {
     const { effects, gated } = refunds(agents);
-    const tools = gated(gate, { onHold: "interrupt" });
-    const paused = await agents.say({ tools, calls });
-    await agents.say({ tools, calls: [refundCall("c2", { orderId: "B2" })] });
+    const execute = (args) => effects.push(args);
+    const gate = await openGate({ tools: own && [{ name: own, tier: 3, input: REFUND, execute }] });
+    const tools = gated(gate, { onHold: "interrupt", ...(own && { tools: undefined }) });
+    const { name } = tools[0];
+    const paused = await agents.say({ tools, calls: [{ ...refundCall(), name }] });
+    await agents.say({ tools, calls: [{ ...refundCall("c2", { orderId: "B2" }), name }] });
     const output = [
       { type: "message", role: "assistant", status: "completed", content: [{ type: "output_text", text: "No." }] },
     ];

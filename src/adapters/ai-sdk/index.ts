@@ -8,13 +8,13 @@ import { revivedResult } from "../../tools/results/json.js";
 import { messageOf } from "../../util/errors.js";
 import { isObject, type Json } from "../../util/json.js";
 import { connect, type Framework, misuse, resolveAmong } from "../connect.js";
+import { cannotWrap, describedSchema, drain, type FrameworkTool, type InPlan, inputOf } from "../framework-tool.js";
 import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from "../options.js";
 import { hasExecuted, OutcomeError, reportOf } from "../report.js";
 import type { ToolCall, ToolProxy } from "../tool-proxy.js";
-import { cannotWrap, describedSchema, drain, type FrameworkTool, type InPlan, inputOf } from "../tool-runner.js";
 import { onDenial } from "./denials.js";
 import { isResumedCall, sentInput, showsInput } from "./history.js";
-import { ToolInput } from "./input.js";
+import { parseWith, ToolInput } from "./input.js";
 import { ToolOutput } from "./output.js";
 import { progressListener, streamed } from "./streaming.js";
 
@@ -57,7 +57,7 @@ export function toolForAction(
   options: Pick<AllOptions<ToolSet>, "tools" | "settings">,
   context?: unknown,
 ): Promise<GateTool | undefined> {
-  // Version 6 has the second name for it.
+  // Version 6 calls it `experimental_context`.
   const native = { messages: [], context, experimental_context: context };
   return resolveAmong(aiSdk, action, options, ({ callId = "" }) => ({ ...native, toolCallId: callId }));
 }
@@ -73,7 +73,7 @@ const aiSdk: Framework<Tool, Native, ToolSet> = {
   declare: ({ description, input_schema }, proxy) => {
     const execute = async (args: unknown, native: Native): Promise<unknown> => {
       const { outcome, isPlain } = await proxy.send(callOf(args, native));
-      if (proxy.plan && !hasExecuted(outcome)) throw new OutcomeError(outcome);
+      if (proxy.isPlan && !hasExecuted(outcome)) throw new OutcomeError(outcome);
       // It goes to the model as JSON, where bytes are better left as the ledger writes them.
       return isPlain && outcome.result !== undefined ? outcome.result : reportOf(outcome);
     };
@@ -113,15 +113,14 @@ function read(name: string, tool: Tool): FrameworkTool<Native> {
 
 function inPlan(tool: Tool): InPlan<Native> {
   const { needsApproval, onInputAvailable, toModelOutput } = tool;
-  const parse = async (args: unknown) =>
-    (await asSchema(tool.inputSchema).validate?.(structuredClone(args))) ?? { success: true as const, value: args };
+  const parse = (args: unknown) => parseWith(asSchema(tool.inputSchema), args);
   return {
     native: (ofPlan, toolCallId) => ({ ...ofPlan, toolCallId, abortSignal: undefined }),
     async check(args, native) {
       // AI SDK gives each tool only the context under its own name.
       if ("contextSchema" in tool && tool.contextSchema) return { barred: "only a direct call has its context" };
       const parsed = await parse(args);
-      if (!parsed.success) return { needsPerson: Boolean(needsApproval) };
+      if (!parsed) return { needsPerson: Boolean(needsApproval) };
       await onInputAvailable?.({ ...native, input: parsed.value });
       return {
         needsPerson: typeof needsApproval === "function" ? await needsApproval(parsed.value, native) : needsApproval,
@@ -131,7 +130,7 @@ function inPlan(tool: Tool): InPlan<Native> {
       toModelOutput &&
       (async (result, toolCallId, args) => {
         const [output, parsed] = [revivedResult(result), await parse(args)];
-        const options = { toolCallId, output, input: parsed.success ? parsed.value : args };
+        const options = { toolCallId, output, input: parsed ? parsed.value : args };
         const shown = await toModelOutput.call(tool, (IS_VERSION_5 ? output : options) as typeof options);
         if (shown.type !== "content") return "value" in shown ? (shown.value as Json) : undefined;
         return shown.value.map((part) => (part.type === "text" ? part.text : "[A file is left out.]")).join("\n");

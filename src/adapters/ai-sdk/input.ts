@@ -12,8 +12,9 @@ export class ToolInput {
   /** For AI SDK. It lets through what the tool's own schema refuses, for the gate to refuse and record. */
   readonly schema: Schema;
   readonly #own: Schema;
+  /** What the model sent, by the object that the schema made of it. */
   readonly #sources = new WeakMap<object, { sent: unknown; output: Json | undefined }>();
-  /** The sources of outputs that are no objects, by their text. */
+  /** The same for an output that is not an object, by its text. */
   readonly #plain = noteCache<{ sent: unknown }>();
   readonly #refused = new WeakSet<object>();
 
@@ -21,7 +22,7 @@ export class ToolInput {
     this.#own = asSchema(inputSchema);
     this.schema = jsonSchema(() => this.#own.jsonSchema, {
       validate: async (sent) => {
-        const parsed = await this.#parse(sent);
+        const parsed = await parseWith(this.#own, sent);
         const value = parsed ? parsed.value : sent;
         if (isReference(value)) this.#sources.set(value, { sent, output: toJson(value) });
         if (isReference(value) && !parsed) this.#refused.add(value);
@@ -43,20 +44,21 @@ export class ToolInput {
     // It has been through storage, or the application has changed it.
     const earlier = isReference(input) ? undefined : this.#plain.get(JSON.stringify([output]))?.sent;
     for (const sent of [recorded, earlier, output]) {
-      const parsed = sent === undefined ? undefined : await this.#parse(sent);
+      const parsed = sent === undefined ? undefined : await parseWith(this.#own, sent);
       if (parsed && isDeepStrictEqual(toJson(parsed.value), output)) return sent;
     }
-    if (!(await this.#parse(output))) return output;
+    if (!(await parseWith(this.#own, output))) return output;
     throw new Error(
       "This call was not sent on, because its input was changed after the schema read it, and the schema would change " +
         "it again. If it was held, it may still be: make the first call again to learn how it stands.",
     );
   }
+}
 
-  async #parse(sent: unknown): Promise<{ value: unknown } | undefined> {
-    const result = (await this.#own.validate?.(structuredClone(sent))) ?? { success: true, value: sent };
-    return result.success ? result : undefined;
-  }
+/** The schema's output, or undefined if it refuses. It reads a copy, since a transform may change its input. */
+export async function parseWith(schema: Schema, sent: unknown): Promise<{ value: unknown } | undefined> {
+  const result = (await schema.validate?.(structuredClone(sent))) ?? { success: true, value: sent };
+  return result.success ? result : undefined;
 }
 
 function isReference(value: unknown): value is object {

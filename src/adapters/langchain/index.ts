@@ -15,10 +15,10 @@ import { messageOf } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
 import { sentence } from "../../util/text.js";
 import { connect, type Framework, misuse, namedEntries, resolveAmong } from "../connect.js";
+import { cannotWrap, type FrameworkTool, inputOf } from "../framework-tool.js";
 import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from "../options.js";
 import { type GateAnswer, UNANSWERED } from "../report.js";
 import type { ToolProxy } from "../tool-proxy.js";
-import { cannotWrap, type FrameworkTool, inputOf } from "../tool-runner.js";
 import { resultOf, shownInPlan } from "./output.js";
 import { type CallableTool, type Native, runToCompletion } from "./run.js";
 

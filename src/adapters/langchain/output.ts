@@ -16,11 +16,10 @@ export function resultOf(answer: GateAnswer, tool: Fields, callId: string | unde
   if (callId === undefined && !hasExecuted(outcome)) throw new OutcomeError(outcome, thrown);
   // An artifact is for the program, and is kept from the model.
   const hasArtifact = tool.responseFormat === "content_and_artifact";
-  const split = (value: unknown): unknown[] => (hasArtifact && Array.isArray(value) ? value : [value]);
-  const [content, artifact] = split(output?.value);
+  const [content, artifact] = splitArtifact(output?.value, tool);
   const joined = (first: unknown): unknown => (hasArtifact ? [first, artifact] : first);
   // The start of a result that was cut short may hold the artifact.
-  const [stored] = output || !hasArtifact ? split(outcome.result) : [];
+  const [stored] = output || !hasArtifact ? splitArtifact(outcome.result, tool) : [];
   if (callId === undefined) return joined(output ? content : reportOf({ ...outcome, result: stored as Json }));
 
   // An agent gives an error to its model, even from a tool that returns directly.
@@ -46,9 +45,14 @@ export function resultOf(answer: GateAnswer, tool: Fields, callId: string | unde
   return joined(new ToolMessage({ ...fields, content: contentOf(content, stored) }));
 }
 
+/** A result as its content, followed by its artifact if the tool gives one. */
+export function splitArtifact<Value>(result: Value, { responseFormat }: Pick<Fields, "responseFormat">): Value[] {
+  return responseFormat === "content_and_artifact" && Array.isArray(result) ? result : [result];
+}
+
 /** What a model may see of a step's stored result: no artifact, and nothing of a graph's state. */
-export function shownInPlan(result: Json, { responseFormat }: Fields): Json | undefined {
-  const content = responseFormat === "content_and_artifact" && Array.isArray(result) ? result[0] : result;
+export function shownInPlan(result: Json, tool: Fields): Json | undefined {
+  const [content] = splitArtifact(result, tool);
   if (!isObject(content) || content.lg_name !== "Command") return content;
   return "It ran, but the change that it asked of the conversation's state was not made: a plan cannot make one.";
 }

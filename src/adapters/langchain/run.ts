@@ -2,8 +2,8 @@ import type { CallbackManagerForToolRun } from "@langchain/core/callbacks/manage
 import { ToolMessage } from "@langchain/core/messages";
 import type { StructuredTool, ToolRunnableConfig } from "@langchain/core/tools";
 import { McpToolError } from "../../util/errors.js";
-import { drain } from "../tool-runner.js";
-import { channelsOf, isCommand } from "./output.js";
+import { drain } from "../framework-tool.js";
+import { channelsOf, isCommand, splitArtifact } from "./output.js";
 
 export interface Native {
   runManager?: CallbackManagerForToolRun;
@@ -62,8 +62,8 @@ function withSignalInCopies(config: ToolRunnableConfig | undefined, signal: Abor
 }
 
 /** A tool's message may stand alone, beside an artifact, or in the update of a LangGraph `Command`. */
-function messagesIn({ responseFormat }: CallableTool, result: unknown): ToolMessage[] {
-  const content = responseFormat === "content_and_artifact" && Array.isArray(result) ? result[0] : result;
+function messagesIn(tool: CallableTool, result: unknown): ToolMessage[] {
+  const [content] = splitArtifact(result, tool);
   const updated = isCommand(content) ? channelsOf(content).flatMap(([, value]) => value) : [];
   return [content, ...updated].filter((each) => ToolMessage.isInstance(each));
 }

@@ -18,7 +18,8 @@ export type AnyTool = FunctionTool<unknown, never>;
 export type Details = Parameters<FunctionTool["invoke"]>[2];
 type TraceContext = NonNullable<ReturnType<typeof getCurrentTraceContext>>;
 
-// The SDK knows this tool's `needsApproval` for a fixed "no". With any other function, it pauses at unreadable JSON.
+// A tool of the SDK's own making, to copy from. The SDK recognises its `needsApproval` as a fixed "no". With any other
+// function there, it pauses at unreadable JSON.
 export const PLAIN = plainTool(() => {});
 
 /** Among the promises that the SDK's `invoke` makes, the place of the one that settles as the tool does. */
@@ -57,7 +58,7 @@ export async function invokeAndRethrow(
     threw = true;
   });
   try {
-    // The gate keeps the time: the SDK's own timeout would answer with text as well.
+    // The gate enforces the timeout, since the SDK's own would answer with text as well.
     const result = await withTraceContext(context, () =>
       invokeFunctionTool({ tool: { ...tool, invoke, timeoutMs: undefined }, runContext, input, details }),
     ).catch((error: unknown) => {

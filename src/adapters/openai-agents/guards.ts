@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { Agent, type Model, NoopTrace, type RunContext, Runner, Usage, withTraceContext } from "@openai/agents";
+import type { RunContext } from "@openai/agents";
 import { messageOf, ToolError } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
 import { type GateAnswer, inWords, reportOf } from "../report.js";
-import { type AnyTool, type Details, PLAIN } from "./errors.js";
+import type { AnyTool, Details } from "./errors.js";
 
 type Guardrails = Pick<AnyTool, "inputGuardrails" | "outputGuardrails">;
 type InputData = Parameters<NonNullable<AnyTool["inputGuardrails"]>[number]["run"]>[0];
@@ -85,25 +85,4 @@ export async function checkChangedInput(
   } catch (error) {
     throw new ToolError(`An input guardrail stopped it: ${messageOf(error)}`);
   }
-}
-
-/**
- * The arguments as the SDK gives them to `needsApproval`, after the schema's transforms. Only a run can reach that
- * schema, so this makes one, with a scripted model, that pauses before the tool.
- */
-export async function approvalInput(tool: AnyTool, input: string): Promise<unknown> {
-  let parsed: unknown = JSON.parse(input);
-  // By its text, since the SDK makes a new function for each tool whose setting is a plain yes or no.
-  if (String(tool.needsApproval) === String(PLAIN.needsApproval)) return parsed;
-  const needsApproval = async (_: RunContext, value: unknown): Promise<boolean> => {
-    parsed = value;
-    return true;
-  };
-  const output = [{ type: "function_call", name: PLAIN.name, callId: "parse", arguments: input }];
-  const model = { getResponse: async () => ({ usage: new Usage(), output }) } as unknown as Model;
-  const agent = new Agent({ name: "parse", model, tools: [{ ...PLAIN, invoke: tool.invoke, needsApproval }] });
-  await withTraceContext({ trace: new NoopTrace() }, () =>
-    new Runner({ tracingDisabled: true }).run(agent, "", { maxTurns: 1 }),
-  );
-  return parsed;
 }

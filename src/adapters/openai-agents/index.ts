@@ -2,11 +2,12 @@ import { type Agent, type FunctionTool, getToolSearchRuntimeToolKey, RunContext,
 import type { Action } from "../../core/views.js";
 import type { Gate } from "../../gate/index.js";
 import type { Tool as GateTool, JsonSchema } from "../../tools/define.js";
-import { isObject, type Json, ownValue } from "../../util/json.js";
+import { isObject, type Json } from "../../util/json.js";
 import { connect, type Framework, namedEntries, resolveAmong } from "../connect.js";
+import { cannotWrap, type FrameworkTool } from "../framework-tool.js";
 import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from "../options.js";
 import type { ToolCall, ToolProxy } from "../tool-proxy.js";
-import { cannotWrap, type FrameworkTool } from "../tool-runner.js";
+import { asksForPerson, isAlwaysRejected, wasResumed, withdrawRejected } from "./approvals.js";
 import {
   type AnyTool,
   type Details,
@@ -15,7 +16,7 @@ import {
   requireVisibleErrors,
   whyErrorsAreHidden,
 } from "./errors.js";
-import { approvalInput, checkChangedInput, guardrailsOf, outputOf } from "./guards.js";
+import { checkChangedInput, guardrailsOf, outputOf } from "./guards.js";
 
 export { createGate } from "../../gate/index.js";
 export type { GateToolsOptions, WrapSettings } from "../options.js";
@@ -40,7 +41,7 @@ export function gateTools<const Tools extends readonly Pick<Tool, "type" | "name
 /** The tools of a gate or of a client's server, as function tools. */
 export function gateTools(gate: GateOrClient, options: GateToolsOptions & { tools?: undefined }): FunctionTool[];
 export function gateTools(gate: GateOrClient, options: AllOptions<unknown>): unknown {
-  return connect(agents, gate, options);
+  return connect(openAiAgents, gate, options);
 }
 
 /**
@@ -53,10 +54,13 @@ export function toolForAction(
   options: { tools: readonly Pick<Tool, "type" | "name">[]; settings?: Record<string, WrapSettings<any>> },
   context?: unknown,
 ): Promise<GateTool | undefined> {
-  return resolveAmong(agents, action, options, () => ({ runContext: new RunContext(context), details: undefined }));
+  return resolveAmong(openAiAgents, action, options, () => ({
+    runContext: new RunContext(context),
+    details: undefined,
+  }));
 }
 
-const agents: Framework<AnyTool, Native, AnyTool[]> = {
+const openAiAgents: Framework<AnyTool, Native, AnyTool[]> = {
   entriesOf: (tools) => namedEntries<AnyTool>(tools).map(([name, tool]) => [fullNameOf(tool) ?? name, tool]),
   collect: (entries) => entries.map(([, tool]) => tool),
   read,
@@ -87,36 +91,36 @@ function read(name: string, tool: AnyTool): FrameworkTool<Native> {
     hints: tool.timeoutMs === undefined ? undefined : { timeout: `${Math.ceil(tool.timeoutMs)}ms` },
     isGuarded: (tool.inputGuardrails?.length ?? 0) > 0,
     async run(value, { runContext, details } = { runContext: new RunContext(), details: undefined }, signal) {
-      // The runner puts hidden fields on `details`, which a spread would lose.
-      const fields = {
-        ...Object.getOwnPropertyDescriptors(details ?? {}),
-        signal: { value: signal, enumerable: true },
-      };
       const input = JSON.stringify(value);
       await checkChangedInput(tool, runContext, details, input);
-      return invokeAndRethrow(tool, runContext, input, Object.create(Object.prototype, fields));
+      return invokeAndRethrow(tool, runContext, input, withDetail(details, "signal", signal));
     },
     inPlan: {
       native: ({ details, ...rest }, callId, args) => {
         const toolCall = { type: "function_call", name: tool.name, callId, arguments: JSON.stringify(args) };
-        const fields = {
-          ...Object.getOwnPropertyDescriptors(details ?? {}),
-          toolCall: { value: toolCall, enumerable: true },
-        };
-        return { ...rest, details: Object.create(Object.prototype, fields) };
+        return { ...rest, details: withDetail(details, "toolCall", toolCall) };
       },
       check: async (args, native) => {
-        const barred = await whyNoStep(name, tool, native);
-        return { barred, needsPerson: !barred && (await asks(tool, args, native.details?.toolCall?.callId, native)) };
+        const barred = await whyBarred(name, tool, native);
+        if (barred) return { barred };
+        const { runContext, details } = native;
+        return { needsPerson: await asksForPerson(tool, JSON.stringify(args), runContext, details?.toolCall?.callId) };
       },
     },
   };
 }
 
-async function whyNoStep(name: string, tool: AnyTool, { runContext, agent }: Native): Promise<string | undefined> {
+/** A copy with one field replaced. The runner puts hidden fields on `details`, which a spread would lose. */
+function withDetail(details: Details, key: keyof NonNullable<Details>, value: unknown): Details {
+  const fields = { ...Object.getOwnPropertyDescriptors(details ?? {}), [key]: { value, enumerable: true } };
+  return Object.create(Object.prototype, fields);
+}
+
+/** Why the tool cannot be a step of a plan in this run, if it cannot. */
+async function whyBarred(name: string, tool: AnyTool, { runContext, agent }: Native): Promise<string | undefined> {
   if (tool.inputGuardrails?.length || tool.outputGuardrails?.length) return "its guardrails check only a direct call";
-  if (ownValue(runContext.toJSON().approvals, name)?.rejected === true) return "its calls are rejected for this run";
-  // Only a turn that is resumed from a stored state has none, and its plan was checked before the pause.
+  if (isAlwaysRejected(runContext, name)) return "its calls are rejected for this run";
+  // Only a turn that is resumed from a stored state has no agent, and its plan was checked before the pause.
   if (!agent) return undefined;
   // One that was put in a namespace after it was wrapped has another name in the policy.
   const isListed = (agent.tools as AnyTool[]).some(
@@ -129,32 +133,16 @@ async function isOn(tool: AnyTool, ...given: Parameters<AnyTool["isEnabled"]>): 
   return typeof tool.isEnabled === "function" ? tool.isEnabled(...given) : tool.isEnabled !== false;
 }
 
-async function asks(
-  tool: AnyTool,
-  args: unknown,
-  callId: string | undefined,
-  { runContext }: Native,
-): Promise<boolean> {
-  if (tool.needsApproval === PLAIN.needsApproval) return false;
-  try {
-    const input = await approvalInput(tool, typeof args === "string" ? args : JSON.stringify(args));
-    return await tool.needsApproval(runContext, input as never, callId);
-  } catch {
-    // The arguments are not yet validated, and the gate may mend them. So nothing has said that no person is needed.
-    return true;
-  }
-}
-
 function wrap(tool: AnyTool, proxy: ToolProxy<Native>): AnyTool {
   const { name } = tool;
   // `toolNamespace` copies a tool, so one that was wrapped first learns its namespace only as it is called.
   const nameWhenCalled = (called: AnyTool | undefined, namespace?: string): string =>
     namespace && namespace !== name ? `${namespace}.${name}` : (fullNameOf(called) ?? fullNameOf(tool) ?? name);
-  const call = async (toolName: string, args: unknown, native: Native): Promise<ToolCall<Native>> => {
+  const call = async (toolName: string, args: string, native: Native): Promise<ToolCall<Native>> => {
     const { runContext, details } = native;
     const callId = details?.toolCall?.callId;
     const isResumed = callId !== undefined && wasResumed(runContext, toolName, callId);
-    const needsPerson = await asks(tool, args, callId, native);
+    const needsPerson = await asksForPerson(tool, args, runContext, callId);
     const agent = turns.get(runContext);
     return { args, callId, native: { ...native, agent }, signal: details?.signal, isResumed, needsPerson };
   };
@@ -171,19 +159,10 @@ function wrap(tool: AnyTool, proxy: ToolProxy<Native>): AnyTool {
   async function isEnabled(...given: Parameters<AnyTool["isEnabled"]>): Promise<boolean> {
     const [runContext, agent] = given;
     turns.set(runContext, agent);
-    if (proxy.onHold === "interrupt") await withdrawRejected(runContext);
+    if (proxy.onHold === "interrupt") await withdrawRejected(runContext, name, proxy);
     return isOn(tool, ...given);
   }
-  // The SDK calls no hook of a tool for `state.reject`.
-  async function withdrawRejected(runContext: RunContext): Promise<void> {
-    for (const [fullName, { rejected }] of Object.entries(runContext.toJSON().approvals)) {
-      const isRejected = (callId: string): boolean =>
-        Array.isArray(rejected) ? rejected.includes(callId) : rejected && !wasResumed(runContext, fullName, callId);
-      const isThisTool = fullName === name || fullName.endsWith(`.${name}`);
-      if (isThisTool && [rejected].flat().some(Boolean)) await proxy.named(fullName).withdrawById(isRejected);
-    }
-  }
-  // A report does not fit an output schema, and the gate keeps the time.
+  // A report would not fit the output schema, and the gate enforces the timeout.
   const { outputSchema: _output, errorFunction: _error, ...rest } = tool;
   const gated: AnyTool = {
     ...rest,
@@ -205,12 +184,6 @@ function wrap(tool: AnyTool, proxy: ToolProxy<Native>): AnyTool {
 function stopsAt(behavior: Agent["toolUseBehavior"] | undefined, names: string[]): boolean {
   if (typeof behavior !== "object") return behavior === "stop_on_first_tool";
   return behavior.stopAtToolNames.some((name) => names.includes(name));
-}
-
-// `isToolApproved` does not find a tool that is deferred or in a namespace.
-function wasResumed(runContext: RunContext, fullName: string, callId: string): boolean {
-  const approved = ownValue(runContext.toJSON().approvals, fullName)?.approved;
-  return Array.isArray(approved) ? approved.includes(callId) : approved === true;
 }
 
 /** A strict schema makes an optional field a required one that may be null. The SDK still lets a model leave it out. */
