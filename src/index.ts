@@ -1,12 +1,11 @@
 export type { Report, ReportOptions } from "./audit/report/types.js";
 export type { Seal } from "./audit/seal.js";
 export type { Verification } from "./audit/verify.js";
-export type { OutcomeCode, Preview, Principal, Tier, WouldHave } from "./core/action.js";
-export type { Stage } from "./core/approvers.js";
+export type { OutcomeCode, Preview, Principal, Tier } from "./core/action.js";
 export type { GrantTerms } from "./core/grants.js";
 export type { Status } from "./core/lifecycle.js";
 export type { Notice } from "./core/notices.js";
-export type { Claim, Outcome } from "./core/outcome.js";
+export type { Outcome } from "./core/outcome.js";
 export type { PlanOutcome } from "./core/plan-outcome.js";
 export type { Action, LedgerEvent } from "./core/views.js";
 export { fileTools } from "./file-tools/index.js";
@@ -18,10 +17,8 @@ export type {
   Gate,
   GateOptions,
   Grant,
-  GrantFilter,
   LimitView,
   PauseView,
-  PlanApproval,
   PlanProposal,
   Proposal,
   Recovery,
@@ -39,7 +36,6 @@ export {
   type ExternalTool,
   type Reconciliation,
   type Tool,
-  type ToolApproval,
   type ToolContext,
 } from "./tools/define.js";
 export { CountersignError, type ErrorCode, OutcomeUnknownError, ToolError } from "./util/errors.js";
