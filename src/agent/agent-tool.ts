@@ -3,7 +3,7 @@ import { defineTool, type Tool } from "../tools/define.js";
 import { ToolError } from "../util/errors.js";
 import { parseInput } from "../util/problems.js";
 import { agentToolOptions } from "./options.js";
-import { childIdOf } from "./run.js";
+import { childIdOf, runIdOfCall } from "./run.js";
 import type { AgentToolOptions } from "./types.js";
 
 /** After this long, the ledger stops holding an abandoned delegation open. A later resume still finishes it. */
@@ -27,7 +27,7 @@ export function agentTool(options: AgentToolOptions): Tool<{ task: string }, str
     }),
     // The parent's loop drives the child, outside this call, so no timeout or lease runs while a person decides.
     execute(_args, { actionId, callId, defer }) {
-      if (!callId?.startsWith("run_")) throw new ToolError(`${name} is a sub-agent, so only runAgent can call it.`);
+      if (!runIdOfCall(callId)) throw new ToolError(`${name} is a sub-agent, so only runAgent can call it.`);
       return defer({ within: OPEN_FOR, ref: childIdOf(actionId) });
     },
   });

@@ -5,9 +5,9 @@ import { messageOf } from "../util/errors.js";
 import { matcher } from "../util/globs.js";
 import type { LoopContext, PreparedRun } from "./loop-context.js";
 import { openModel, providerOf } from "./providers/index.js";
-import { childIdOf, type RunRecord, type RunSetup, type RunStop } from "./run.js";
+import { childIdOf, newRun, type RunRecord, type RunSetup, type RunStop } from "./run.js";
 import { createRunOnce } from "./run-store.js";
-import { lackOfRoom, modelOf, narrowTools, settingsOf, strayPattern, subAgentOf, unusable } from "./setup.js";
+import { lackOfRoom, misuse, modelOf, narrowTools, settingsOf, strayPattern, subAgentOf } from "./setup.js";
 import type { ResumeOptions, RunOptions, SubAgent } from "./types.js";
 
 /** The child stopped without an answer. Its parent stops in the same way, so one resume takes both on. */
@@ -20,7 +20,7 @@ export class ChildStopped extends Error {
   }
 }
 
-/** Whether the gate has let the delegation start, and no answer is on record. A kill or a long pause may have lapsed it. */
+/** Whether the delegation has started, and has no answer on record. After a kill or a long pause it is `unknown`. */
 export function awaitsChild({ status, code }: Outcome): boolean {
   return status === "accepted" || code === "overdue" || code === "lease_lapsed";
 }
@@ -61,7 +61,7 @@ export async function requireSubAgents(
     try {
       await openModel(subAgent.model, connectionOf(subAgent, { ...run.settings, apiKey }));
     } catch (error) {
-      throw unusable(`The sub-agent ${name} cannot run. ${messageOf(error)}`);
+      throw misuse(`The sub-agent ${name} cannot run. ${messageOf(error)}`);
     }
   }
 }
@@ -73,7 +73,7 @@ function connectionOf({ model, baseUrl, apiKey }: SubAgent, parent: Connection &
   const isAlike = typeof model === "string" && providerOf(model) === providerOf(parent.model) && baseUrl === undefined;
   if (!isAlike) return { baseUrl, apiKey };
   if (apiKey !== undefined && parent.baseUrl !== undefined) {
-    throw unusable("Its apiKey may be for its parent's server or for the provider's own. Give it a baseUrl too.");
+    throw misuse("Its apiKey may be for its parent's server or for the provider's own. Give it a baseUrl too.");
   }
   return { baseUrl: parent.baseUrl, apiKey: apiKey ?? parent.apiKey };
 }
@@ -102,23 +102,13 @@ function draftChild(
   options: ResumeOptions,
   { tool, task, subAgent }: { tool: string; task: string; subAgent: SubAgent },
 ): { run: RunRecord; setup: RunSetup } {
-  const now = services.now();
-  const { gate, principal, onBehalfOf, session, settings } = parent;
-  const run: RunRecord = {
-    version: 1,
-    id: options.resume,
-    ancestors: [...(parent.ancestors ?? []), parent.id],
-    gate,
-    principal,
-    onBehalfOf,
-    session,
-    settings: settingsOf({ model: "", maxSteps: settings.maxSteps, contextTokens: settings.contextTokens }, options),
-    title: `${tool}, for ${parent.id}`,
-    steps: 0,
-    tokens: 0,
-    createdAt: now,
-    updatedAt: now,
-  };
+  const { gate, principal, onBehalfOf, session } = parent;
+  const ancestors = [...(parent.ancestors ?? []), parent.id];
+  const { maxSteps, contextTokens } = parent.settings;
+  const settings = settingsOf({ model: "", maxSteps, contextTokens }, options);
+  const title = `${tool}, for ${parent.id}`;
+  const id = options.resume;
+  const run = newRun({ id, ancestors, gate, principal, onBehalfOf, session, settings, title }, services.now());
   const stray = strayPattern(services, run, subAgent.tools);
   if (stray) services.warn(`In the tools of the sub-agent ${tool}, ${stray}`);
   // Each level lacks the tool that started it, so delegation has no cycle, and is no deeper than there are sub-agents.

@@ -18,11 +18,11 @@ import { drive } from "./loop.js";
 import type { LoopContext, PreparedRun } from "./loop-context.js";
 import { checkOptions } from "./options.js";
 import { providerOf } from "./providers/index.js";
-import { isFinal, type RunRecord, type RunSettings, type RunSetup } from "./run.js";
+import { isFinal, newRun, type RunRecord, type RunSettings, type RunSetup } from "./run.js";
 import { addFollowUp, createRun, newRunId, type RunLease, readRun, takeRun } from "./run-store.js";
 import { cancelHeldActions, requireOutermost, resultOf } from "./runs.js";
 import { hasSecrets, Secrets } from "./secrets.js";
-import { lackOfRoom, modelOf, narrowTools, scopeOf, settingsOf, strayPattern, unusable } from "./setup.js";
+import { lackOfRoom, misuse, modelOf, narrowTools, scopeOf, settingsOf, strayPattern } from "./setup.js";
 import type { ResumeOptions, RunOptions, RunResult, StartOptions } from "./types.js";
 
 /** The longest that a resume waits for a process that was killed. Fencing makes a short lease safe. */
@@ -46,22 +46,10 @@ async function start(services: GateServices, options: StartOptions): Promise<Pre
   const id = newRunId(now);
   // A run that a tool starts must meet the facts, limits and duplicates of that tool's own session.
   const parent = currentCaller();
-  const { gate, system, params, session = parent?.session ?? id } = options;
+  const { gate, system, params, onBehalfOf, session = parent?.session ?? id } = options;
   const settings = settingsOf({ model: "", maxSteps: 20, contextTokens: 100_000 }, options);
   const principal = completePrincipal(options.principal ?? parent?.principal);
-  const run: RunRecord = {
-    version: 1,
-    id,
-    gate: policy.name,
-    principal,
-    onBehalfOf: options.onBehalfOf,
-    session,
-    settings,
-    steps: 0,
-    tokens: 0,
-    createdAt: now,
-    updatedAt: now,
-  };
+  const run = newRun({ id, gate: policy.name, principal, onBehalfOf, session, settings }, now);
 
   const task = options.task.replace(/^\ufeff/, "");
   const reason = await refusalOf(task, options.input);
@@ -73,7 +61,7 @@ async function start(services: GateServices, options: StartOptions): Promise<Pre
 
   const declared = gate.declarations("openai", scopeOf(run)).map((tool) => tool.function);
   const stray = options.tools && strayPattern(services, run, options.tools);
-  if (stray) throw unusable(`runAgent: in tools, ${stray}`);
+  if (stray) throw misuse(`runAgent: in tools, ${stray}`);
   const tools = options.tools ? narrowTools(services, run, declared, matcher(options.tools)) : { tools: declared };
   const overrides = source.overrides as JsonObject | undefined;
   const context = callerContext(options.context, policy.bounds, "runAgent");
@@ -88,16 +76,16 @@ async function start(services: GateServices, options: StartOptions): Promise<Pre
 
 async function reopen(services: GateServices, options: ResumeOptions): Promise<PreparedRun | RunRecord> {
   const { run, setup } = await readRun(services.entries, options.resume);
-  if (run.erased) throw unusable(`Run ${run.id} was pruned, so it cannot be resumed.`);
+  if (run.erased) throw misuse(`Run ${run.id} was pruned, so it cannot be resumed.`);
   requireOutermost(run, "Resume");
   const message = options.message?.replace(/^\ufeff/, "");
-  const notDone = (): Error => unusable(`Run ${run.id} is not done, so it cannot take a message.`);
+  const notDone = (): Error => misuse(`Run ${run.id} is not done, so it cannot take a message.`);
   if (message !== undefined && run.stop?.status !== "done") throw notDone();
   if ((isFinal(run) && message === undefined) || !setup) return run;
   requireSameGate(services, run, setup);
   const settings = settingsOf(run.settings, options);
   if (providerOf(settings.model) !== providerOf(run.settings.model)) {
-    throw unusable(`Run ${run.id} was begun with ${run.settings.model}, whose turns ${settings.model} cannot read.`);
+    throw misuse(`Run ${run.id} was begun with ${run.settings.model}, whose turns ${settings.model} cannot read.`);
   }
   const model = await modelOf(settings, options);
   const reason = message === undefined ? undefined : await refusalOf(message, options.input);
@@ -166,7 +154,7 @@ async function driveWhenFree(
 
 function requireRoom(setup: RunSetup, settings: RunSettings): void {
   const lack = lackOfRoom(setup, settings);
-  if (lack) throw unusable(lack);
+  if (lack) throw misuse(lack);
 }
 
 /** A resume from the wrong place must not judge the run's calls by looser rules, or refuse them for want of tools. */
@@ -175,7 +163,7 @@ function requireSameGate(
   run: RunRecord,
   setup: RunSetup,
 ): void {
-  const refuse = (why: string): CountersignError => unusable(`Run ${run.id} cannot be resumed here: ${why}.`);
+  const refuse = (why: string): CountersignError => misuse(`Run ${run.id} cannot be resumed here: ${why}.`);
   if (setup.hasPolicy && !source.given) throw refuse("it was begun under a policy, and none is loaded");
   if (run.gate !== policy.name) throw refuse(`it belongs to the policy "${run.gate}", and this is "${policy.name}"`);
   for (const [key, value] of Object.entries(setup.overrides ?? {})) {

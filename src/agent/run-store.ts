@@ -195,6 +195,7 @@ function saving(run: RunRecord, text: EntryChange[] = []): { entries: EntryChang
   return { entries: [RUNS.put(run.id, run), ...text] };
 }
 
+/** Throws if the run is missing, or has a newer format. */
 function checked(id: string, run: RunRecord | undefined): RunRecord {
   if (!run) throw noSuchRun(id);
   if (run.version === 1) return run;

@@ -118,12 +118,19 @@ export interface TurnRecord {
   followUp?: string;
 }
 
+export function newRun(
+  given: Pick<RunRecord, "id" | "ancestors" | "gate" | "principal" | "onBehalfOf" | "session" | "settings" | "title">,
+  now: number,
+): RunRecord {
+  return { version: 1, ...given, steps: 0, tokens: 0, createdAt: now, updatedAt: now };
+}
+
 /** Only such a turn has its calls proposed, and is sent back to the model. */
 export function isUsableTurn({ ending }: Pick<TurnRecord, "ending">): boolean {
   return ending === "complete" || ending === "continue";
 }
 
-/** A lease from the future has ended, unless its holder renews it. Taking it over fences that holder out. */
+/** A lease dated in the future counts as lapsed. If its holder is still there, it can write nothing after a takeover. */
 export function isLeased({ lease, updatedAt }: RunRecord, now: number): boolean {
   return lease !== undefined && lease.until > now && !isAhead(updatedAt, now);
 }
@@ -149,4 +156,9 @@ export function childIdOf(actionId: string): string {
 /** Models reuse their ids, so a call is identified by its run, step and position. */
 export function callIdOf(runId: string, step: number, position: number): string {
   return `${runId}:${step}:${position}`;
+}
+
+/** The run that made a call. An application's own id may also begin with `run_`, so the whole form must match. */
+export function runIdOfCall(callId: string | undefined): string | undefined {
+  return /^(run_[0-9a-z]+):\d+:\d+$/.exec(callId ?? "")?.[1];
 }

@@ -7,9 +7,9 @@ import { CountersignError } from "../util/errors.js";
 import { name } from "../util/fields.js";
 import { merge } from "../util/json.js";
 import { parseInput, strictObject } from "../util/problems.js";
-import { callIdOf, childIdOf, INTERRUPTED, isLeased, type RunRecord, type TurnRecord } from "./run.js";
+import { callIdOf, childIdOf, INTERRUPTED, isLeased, type RunRecord, runIdOfCall, type TurnRecord } from "./run.js";
 import { endRun, readRun, runsIn, turnsOf } from "./run-store.js";
-import { unusable } from "./setup.js";
+import { misuse } from "./setup.js";
 import type { RunResult, RunSummary } from "./types.js";
 
 const filterInput = strictObject({ session: name.optional(), tenant: name.optional() });
@@ -43,7 +43,7 @@ export async function cancelRun(gate: Gate, runId: string, options: { by: string
 
 /** A child is driven only through its parent, which holds the budget and waits for its answer. */
 export function requireOutermost({ id, ancestors }: RunRecord, verb: "Resume" | "Cancel"): void {
-  if (ancestors) throw unusable(`Run ${id} is a sub-agent's. ${verb} ${ancestors[0]}, which delegated to it.`);
+  if (ancestors) throw misuse(`Run ${id} is a sub-agent's. ${verb} ${ancestors[0]}, which delegated to it.`);
 }
 
 async function cancel(gate: Gate, runId: string, by: string): Promise<RunRecord> {
@@ -72,7 +72,7 @@ export async function cancelHeldActions(gate: Gate, run: RunRecord, by: string):
   for (const actionId of last?.calls.flatMap((call) => call.actionId ?? []).reverse() ?? []) {
     // A key may have matched an action that is not this run's to cancel.
     const action = await gate.get(isPlanId(actionId) ? stepId(actionId, 0) : actionId, { reveal: true });
-    if (!action.callId?.startsWith(`${id}:`)) continue;
+    if (runIdOfCall(action.callId) !== id) continue;
     const parts = isPlanId(actionId) ? (await gate.getPlan(actionId)).steps : [action];
     if (parts.some(({ status }) => isHeld(status))) await gate.cancel(actionId, { by });
     else if (action.ref === childIdOf(actionId)) await cancelChild(gate, action, by);

@@ -4,7 +4,7 @@ import { decodeArguments } from "../tools/arguments/read.js";
 import { PLAN_TOOL } from "../tools/plan-tool.js";
 import type { ToolScope } from "../tools/registry.js";
 import { isObject, type Json } from "../util/json.js";
-import { objectOf } from "./providers/provider.js";
+import { objectOf } from "./loose-json.js";
 import type { ModelCall } from "./run.js";
 
 export function hasSecrets({ tools }: GateServices, scope: ToolScope): boolean {

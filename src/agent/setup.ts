@@ -30,7 +30,7 @@ export function scopeOf({ principal, session }: RunRecord): ToolScope {
   return { tenant: principal.tenant, session };
 }
 
-/** Undefined if it fits. */
+/** Why the prompt and tools alone do not fit the context, if they do not. */
 export function lackOfRoom(setup: RunSetup, settings: RunSettings): string | undefined {
   const { tokens } = new ContextWindow(setup, settings);
   if (tokens < settings.contextTokens) return undefined;
@@ -70,6 +70,6 @@ export function subAgentOf({ tools }: GateServices, run: RunRecord, tool: string
   return tools.find(tool, scopeOf(run))?.definition.subAgent as SubAgent | undefined;
 }
 
-export function unusable(message: string): CountersignError {
+export function misuse(message: string): CountersignError {
   return new CountersignError("invalid_usage", message);
 }

@@ -129,8 +129,10 @@ describe("a sub-agent", () => {
     await resume(run);
     expect(child.requests[0].task).toBe("Pay Bo.");
 
-    const outcome = await (await delegating(1)).gate.propose({ session: "s", ...ask("clerk") });
-    expect(outcome).toMatchObject({ status: "failed", message: expect.stringContaining("only runAgent") });
+    for (const callId of [undefined, "run_42", "run_42:call_1"]) {
+      const outcome = await (await delegating(1)).gate.propose({ session: "s", callId, ...ask("clerk") });
+      expect(outcome).toMatchObject({ status: "failed", message: expect.stringContaining("only runAgent") });
+    }
   });
 });
 

@@ -1,5 +1,6 @@
 import type { MessageCreateParamsStreaming } from "@anthropic-ai/sdk/resources/messages";
 import type { JsonObject } from "../../util/json.js";
+import { objectOf, objectsOf, parseObject, sumOf, textOf } from "../loose-json.js";
 import type { ModelRequest, ModelTurn } from "../model.js";
 import type { Exchange } from "../run-window.js";
 import { meetingDemands } from "./demands.js";
@@ -8,15 +9,10 @@ import {
   type Connection,
   type EndingsByStopReason,
   endingOf,
-  objectOf,
-  objectsOf,
   type ProviderRequest,
-  parseObject,
   type Respond,
   STRAY_ARGUMENTS,
   sdkLoadError,
-  sumOf,
-  textOf,
   wholeAnswer,
 } from "./provider.js";
 

@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from "../../util/json.js";
-import { objectOf, objectsOf, parseObject, textOf } from "./provider.js";
+import { objectOf, objectsOf, parseObject, textOf } from "../loose-json.js";
 
 /** Text under these keys comes in pieces. Any other, such as a role or an id, may be repeated whole. */
 const IN_PIECES = ["content", "refusal", "reasoning", "reasoning_content", "arguments", "text", "summary", "thinking"];

@@ -1,5 +1,6 @@
 import type { GenerateContentParameters } from "@google/genai";
 import { isObject, type JsonObject } from "../../util/json.js";
+import { objectOf, objectsOf, sumOf, textOf } from "../loose-json.js";
 import type { ModelTurn } from "../model.js";
 import type { Exchange } from "../run-window.js";
 import { rewriteCalls } from "./history.js";
@@ -7,13 +8,9 @@ import {
   type Connection,
   type EndingsByStopReason,
   endingOf,
-  objectOf,
-  objectsOf,
   type ProviderRequest,
   type Respond,
   sdkLoadError,
-  sumOf,
-  textOf,
   wholeAnswer,
 } from "./provider.js";
 

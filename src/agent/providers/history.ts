@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from "../../util/json.js";
+import { parseObject } from "../loose-json.js";
 import type { Exchange } from "../run-window.js";
-import { parseObject } from "./provider.js";
 
 // A server may refuse in a request what its own model wrote. These change what is sent back, never what is stored.
 

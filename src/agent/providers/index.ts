@@ -1,15 +1,14 @@
 import { MINUTE } from "../../util/duration.js";
-import { CountersignError, messageOf } from "../../util/errors.js";
-import { isObject } from "../../util/json.js";
-import { clip, didYouMean, sentence } from "../../util/text.js";
+import { CountersignError } from "../../util/errors.js";
+import { clip, didYouMean } from "../../util/text.js";
 import type { Model } from "../model.js";
-import type { DeclaredTool } from "../run.js";
 import { anthropic } from "./anthropic.js";
 import { gemini } from "./gemini.js";
 import { withDistinctIds } from "./history.js";
 import { openaiChat } from "./openai-chat.js";
 import { openaiResponses } from "./openai-responses.js";
-import { type Connection, objectOf, type Respond } from "./provider.js";
+import type { Connection, Respond } from "./provider.js";
+import { explained } from "./refusals.js";
 import { endingStalls } from "./stalls.js";
 
 interface Provider {
@@ -17,18 +16,15 @@ interface Provider {
   /** The environment variables that may hold its key. */
   keys: string[];
   /** Other servers speak its protocol, and a local one may want no key. */
-  hasPeers?: boolean;
+  hasCompatibleServers?: boolean;
 }
 
 const PROVIDERS = new Map<string, Provider>([
   ["anthropic", { connect: anthropic, keys: ["ANTHROPIC_API_KEY"] }],
-  ["openai", { connect: openaiChat, keys: ["OPENAI_API_KEY"], hasPeers: true }],
-  ["openai-responses", { connect: openaiResponses, keys: ["OPENAI_API_KEY"], hasPeers: true }],
+  ["openai", { connect: openaiChat, keys: ["OPENAI_API_KEY"], hasCompatibleServers: true }],
+  ["openai-responses", { connect: openaiResponses, keys: ["OPENAI_API_KEY"], hasCompatibleServers: true }],
   ["gemini", { connect: gemini, keys: ["GEMINI_API_KEY", "GOOGLE_API_KEY"] }],
 ]);
-
-/** Servers of one protocol have different limits, and a local one has none, so only the first request can tell. */
-const TOO_MANY_TOOLS = /too many (tools|functions)|(max of|at most) \d+ (tools|function)|'tools': array too long/i;
 
 export function providerOf(name: string): string {
   return name.split(":", 1)[0] ?? "";
@@ -49,7 +45,7 @@ export async function openModel(
       `The model ${clip(JSON.stringify(name), 100)} is not PROVIDER:NAME with a provider of ${known.join(", ")}.${hint}`,
     );
   }
-  const { connect, keys, hasPeers } = provider;
+  const { connect, keys, hasCompatibleServers } = provider;
   const { baseUrl, idleTimeoutMs = 10 * MINUTE } = options;
   const key = [options.apiKey, ...keys.map((each) => process.env[each])].map((each) => each?.trim()).find(Boolean);
   const advice = `Set ${keys.join(" or ")}.`;
@@ -61,35 +57,14 @@ export async function openModel(
     );
   }
   const respond = endingStalls(await connect({ model, baseUrl, apiKey: key ?? "none" }), idleTimeoutMs);
-  if (key === undefined && (!hasPeers || baseUrl === undefined)) {
+  if (key === undefined && (!hasCompatibleServers || baseUrl === undefined)) {
     throw new CountersignError("invalid_usage", `There is no key for ${name}. ${advice}`);
   }
   return {
     name,
     respond: (request) =>
       respond({ ...request, history: withDistinctIds(request.history) }).catch((error: unknown) => {
-        if (!isObject(error)) throw error;
-        const message = messageOf(error);
-        // Some servers quote the key, and the message is stored. A short key is a stand-in, and may be a common word.
-        if (key && key.length >= 8 && message.includes(key)) error.message = message.replaceAll(key, "[the key]");
-        const blamed = error.status === 400 ? clip(toolsBlamedBy(message, request.tools).join(" or "), 200) : "";
-        if (blamed) error.message = `The provider refuses the tool ${blamed}: ${messageOf(error)}`;
-        else if (error.status === 400 && TOO_MANY_TOOLS.test(message)) {
-          const remedy = "Start a run with fewer, by its `tools` or the policy's `allow`.";
-          error.message = `${name} refuses ${request.tools.length} tools in one request. ${remedy} ${messageOf(error)}`;
-        }
-        if (error.status !== 401) throw error;
-        const cause = key === undefined ? "No key was sent." : "The key was refused.";
-        throw new Error(`${sentence(messageOf(error))} ${cause} ${advice}`);
+        throw explained(error, { name, key, advice }, request.tools);
       }),
   };
-}
-
-/** Providers point at a tool by its place in the list, or by a field of its schema, and seldom by its name. */
-function toolsBlamedBy(message: string, tools: readonly DeclaredTool[]): string[] {
-  const place = /function_declarations\[(\d+)/.exec(message) ?? /\btools[.[](\d+)\]?\.(?!function_decl)/.exec(message);
-  const field = /At path 'properties\.([^.']+)/.exec(message)?.[1];
-  const isBlamed = ({ parameters }: DeclaredTool, index: number): boolean =>
-    place ? index === Number(place[1]) : field !== undefined && Object.hasOwn(objectOf(parameters.properties), field);
-  return tools.filter(isBlamed).map(({ name }) => name);
 }

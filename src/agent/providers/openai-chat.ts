@@ -1,5 +1,6 @@
 import type { ChatCompletionCreateParamsStreaming } from "openai/resources/chat/completions";
 import type { Json, JsonObject } from "../../util/json.js";
+import { objectOf, objectsOf, sumOf, textOf } from "../loose-json.js";
 import type { ModelTurn } from "../model.js";
 import type { Exchange } from "../run-window.js";
 import { ChatMessage, nameOf } from "./chat-deltas.js";
@@ -7,15 +8,12 @@ import { meetingDemands } from "./demands.js";
 import { argumentsText } from "./history.js";
 import { openaiClient } from "./openai-client.js";
 import {
+  announceWhole,
   type Connection,
   type EndingsByStopReason,
   endingOf,
-  objectOf,
-  objectsOf,
   type Respond,
   STRAY_ARGUMENTS,
-  sumOf,
-  textOf,
   wholeAnswer,
 } from "./provider.js";
 
@@ -63,10 +61,7 @@ export async function openaiChat(connection: Connection): Promise<Respond> {
     const whole = await wholeAnswer(response);
     if (whole) {
       const { message, finish_reason } = objectOf(objectsOf(whole.choices)[0]);
-      const turn = turnOf(objectOf(message), textOf(finish_reason), whole.usage);
-      onText(turn.text);
-      for (const { tool } of turn.calls) onCall(tool);
-      return turn;
+      return announceWhole(turnOf(objectOf(message), textOf(finish_reason), whole.usage), request);
     }
     const message = new ChatMessage();
     let finish = "";

@@ -1,20 +1,18 @@
 import type { ResponseCreateParamsStreaming } from "openai/resources/responses/responses";
 import type { Json, JsonObject } from "../../util/json.js";
+import { objectOf, objectsOf, sumOf, textOf } from "../loose-json.js";
 import type { ModelTurn } from "../model.js";
 import type { Exchange } from "../run-window.js";
 import { argumentsText, rewriteCalls } from "./history.js";
 import { openaiClient } from "./openai-client.js";
 import {
+  announceWhole,
   type Connection,
   type EndingsByStopReason,
   endingOf,
   faultOf,
-  objectOf,
-  objectsOf,
   type ProviderRequest,
   type Respond,
-  sumOf,
-  textOf,
   wholeAnswer,
 } from "./provider.js";
 
@@ -50,11 +48,7 @@ export async function openaiResponses(connection: Connection): Promise<Respond> 
     const { data: events, response } = await client.responses.create(body, { signal }).withResponse();
 
     const whole = await wholeAnswer(response);
-    if (!whole) return turnOf(await readStream(events, request));
-    const turn = turnOf(whole);
-    request.onText(turn.text);
-    for (const { tool } of turn.calls) request.onCall(tool);
-    return turn;
+    return whole ? announceWhole(turnOf(whole), request) : turnOf(await readStream(events, request));
   };
 }
 

@@ -1,5 +1,6 @@
 import { CountersignError } from "../../util/errors.js";
-import { isObject, type Json, type JsonObject, ownValue } from "../../util/json.js";
+import { isObject, type JsonObject, ownValue } from "../../util/json.js";
+import { parseObject, textOf } from "../loose-json.js";
 import type { ModelRequest, ModelTurn } from "../model.js";
 import type { ModelCall, TurnEnding } from "../run.js";
 
@@ -60,38 +61,17 @@ export async function wholeAnswer(response: Response): Promise<JsonObject | unde
   return whole;
 }
 
+/** Tells the listeners of a turn that came all at once, as its stream would have. */
+export function announceWhole(turn: ModelTurn, { onText, onCall }: ModelRequest): ModelTurn {
+  onText(turn.text);
+  for (const { tool } of turn.calls) onCall(tool);
+  return turn;
+}
+
 /** An error that came in a body or a stream, after HTTP 200. */
 export function faultOf({ code, type, message }: JsonObject): Error {
   const status = typeof code === "number" ? code : undefined;
   return Object.assign(new Error(textOf(message) || "The response failed."), { code, type, status });
-}
-
-// Compatible servers stray from the SDKs' types, so whatever comes off the wire is read through these.
-
-export function objectOf(value: unknown): JsonObject {
-  return isObject(value) ? (value as JsonObject) : {};
-}
-
-export function objectsOf(value: unknown): JsonObject[] {
-  return Array.isArray(value) ? value.filter(isObject).map(objectOf) : [];
-}
-
-export function textOf(value: unknown): string {
-  return typeof value === "string" ? value : "";
-}
-
-export function sumOf(...counts: (Json | undefined)[]): number {
-  return counts.reduce<number>((sum, each) => sum + (typeof each === "number" ? each : 0), 0);
-}
-
-/** Undefined unless the text is one whole JSON object. */
-export function parseObject(text: string): JsonObject | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) ? objectOf(value) : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 /** The ending of a turn whose calls cannot be put together. */
