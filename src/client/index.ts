@@ -1,5 +1,6 @@
-import { awaitsWorker, isLive, isUnderWay } from "../core/lifecycle.js";
+import { awaitsWorker, isUnderWay } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
+import { nextStep } from "../core/plan-call.js";
 import type { PlanOutcome } from "../core/plan-outcome.js";
 import type { Action } from "../core/views.js";
 import type { ActionFilter, ActionPage, Gate, Settlement, WaitOptions } from "../gate/index.js";
@@ -126,8 +127,8 @@ export async function connect(options: ClientOptions): Promise<Client> {
     proposePlan: async (plan) => propose("v1/plans", plan),
     getPlan: async (id, options = {}) => call({ path: `${pathOf(id, "plan")}?${queryOf(options)}` }),
     waitPlan: async (id, options = {}) =>
-      poll<PlanOutcome>(pathOf(id, "plan"), options, ({ steps }, isEarly) => {
-        const next = steps.find(({ status }) => isLive(status));
+      poll<PlanOutcome>(pathOf(id, "plan"), options, (plan, isEarly) => {
+        const next = nextStep(plan);
         return !next || endsWait(next, isEarly);
       }),
     cancelPlan: async (id) => call({ path: `${pathOf(id, "plan")}/cancel`, body: "{}" }),
@@ -168,7 +169,10 @@ function pathOf(id: string, kind: "action" | "plan" = "action"): string {
   return `v1/${kind}s/${id}`;
 }
 
-/** The server answers early once an action can be claimed. A poll that ran out met a pause, or an earlier action. */
+/**
+ * The server answers early once an external action can be claimed. If the poll ran its full time instead, a pause or an
+ * earlier action is in the way, so the wait goes on.
+ */
 function endsWait(outcome: Outcome, isEarly: boolean): boolean {
   return !isUnderWay(outcome.status) || (awaitsWorker(outcome) && isEarly);
 }

@@ -3,7 +3,7 @@ import type pg from "pg";
 import { Borrower } from "../store/postgres/borrowing.js";
 import type { Loan } from "../store/postgres/server.js";
 import { HOUR, SECOND } from "../util/duration.js";
-import { deleteExpired, type Finding, find, markDoubt } from "./receipts.js";
+import { deleteExpired, type Finding, findReceipt, markDoubt } from "./receipts.js";
 
 const WAIT_MS = 10 * SECOND;
 
@@ -34,13 +34,13 @@ export class Database {
   }
 
   async find(actionId: string): Promise<Finding> {
-    // It is read first, since a mark may be stored between the look and its answer.
+    // This is read first, since the mark may move from the set to the table just after the query has read the table.
     const isDoubted = this.#doubted.has(actionId);
-    const finding = await this.#use((client) => find(client, actionId));
+    const finding = await this.#use((client) => findReceipt(client, actionId));
     return finding.kind === "none" && isDoubted ? { kind: "unsure" } : finding;
   }
 
-  /** Keeps the action from being ruled out. It resolves after one try, and goes on until the mark is stored. */
+  /** Stores a mark that stops `find` from answering `none`. It resolves after one try, and retries in the background. */
   async doubt(actionId: string): Promise<void> {
     this.#doubted.add(actionId);
     try {
@@ -58,7 +58,7 @@ export class Database {
     if (!(await deleteExpired(client))) this.#tidyAt = 0;
   }
 
-  /** A full pool may stay so until the work ends, and a kill before then would lose the mark. So it gets a connection of its own. */
+  /** Opens an extra connection if the pool is full. Waiting could last until the work ends, and a kill would lose the mark. */
   async #useAtOnce(query: (client: pg.Client) => Promise<void>): Promise<void> {
     const { idleCount, waitingCount, totalCount, options, ending, Client } = this.#pool as pg.Pool &
       Pick<typeof pg, "Client">;

@@ -9,14 +9,14 @@ import { DAY, SECOND } from "../util/duration.js";
 import { messageOf } from "../util/errors.js";
 import { timeOfActionId } from "../util/ids.js";
 
-/** Its own, since a search path may differ between the connection that writes a receipt and the one that looks. */
+/** It is named in every query, since the connections that write and read a receipt may have different search paths. */
 const SCHEMA = "countersign_tools";
 const TABLE = `${SCHEMA}.receipts`;
 const KEPT_MS = 30 * DAY;
 const MOST_DELETED = 1000;
-/** How long a look waits for a transaction that is still open. */
-const LOOK_WAIT_MS = 2 * SECOND;
-/** For the statements that are not the work's. */
+/** How long `findReceipt` waits for a transaction that is still open. */
+const FIND_WAIT_MS = 2 * SECOND;
+/** The time limit for every statement but the work's own and its commit. */
 const ANSWER_MS = 20 * SECOND;
 
 const BEGIN_OWN = `
@@ -100,13 +100,13 @@ export async function markDoubt(client: pg.Client, actionId: string): Promise<vo
   await run(client, [...statements, statement("COMMIT")]);
 }
 
-export async function find(client: pg.Client, actionId: string): Promise<Finding> {
+export async function findReceipt(client: pg.Client, actionId: string): Promise<Finding> {
   // A receipt may be on the primary alone, so it is written again. A standby that has this commit has the earlier one.
   const read = `UPDATE ${TABLE} SET at = at WHERE action = $1 RETURNING kind, result`;
   const mayBeDeleted = `SELECT ${timeOfActionId(actionId)} < extract(epoch FROM now()) * 1000 - ${KEPT_MS - DAY}`;
   try {
     return await withTable(client, async () => {
-      const opening = `${BEGIN_OWN}; SET LOCAL lock_timeout = ${LOOK_WAIT_MS}; ${lock(actionId)}; ${mayBeDeleted}`;
+      const opening = `${BEGIN_OWN}; SET LOCAL lock_timeout = ${FIND_WAIT_MS}; ${lock(actionId)}; ${mayBeDeleted}`;
       const [[isOld] = []] = await run<[boolean]>(client, opening);
       const receipts = new Map(await run<[string, string]>(client, read, [actionId]));
       await run(client, "COMMIT");
