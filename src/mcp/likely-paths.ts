@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { basename } from "node:path";
 import type { Tool as McpTool } from "@modelcontextprotocol/client";
 import type { Policy } from "../policy/compile.js";
-import { resolve } from "../schema/shape.js";
+import { targetOf } from "../schema/references.js";
 import { GUESSED_PLACES, type Hints } from "../tools/settings.js";
 import { resolveFrom } from "../util/files/paths.js";
 import { isObject, type JsonObject } from "../util/json.js";
@@ -70,7 +70,10 @@ export function likelyPaths({ name, description = "", inputSchema }: McpTool): s
     const about = `${said} ${schema.description ?? ""}`;
     const isText = [schema.type].flat().includes("string") && !schema.enum && schema.format !== "uri";
     if (isText && isLocalPath(snakeCase(place.at(-1) ?? ""), about)) return [place.join(".")];
-    const referred = typeof schema.$ref === "string" ? resolve(schema.$ref, inputSchema as JsonObject) : undefined;
+    const referred =
+      typeof schema.$ref === "string"
+        ? targetOf(schema.$ref, schema as JsonObject, inputSchema as JsonObject)
+        : undefined;
     const forms = [schema.items, schema.anyOf, schema.oneOf, schema.allOf, referred].flat();
     const fields = Object.entries(isObject(schema.properties) ? schema.properties : {});
     return [

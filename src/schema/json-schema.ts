@@ -5,10 +5,11 @@ import { LRUCache } from "lru-cache";
 import { messageOf } from "../util/errors.js";
 import { isObject, type Json, type JsonObject, type Path } from "../util/json.js";
 import type { Problem } from "../util/problems.js";
-import { explain, type Fault, MOST_FAULTS } from "./choices.js";
+import { explain, type Fault, MOST_FAULTS, UNDECLARED } from "./faults.js";
 import { replaceKeywords } from "./keywords.js";
 import { boundErrors, memoiseReferences } from "./linear-ajv.js";
 import { compilePattern } from "./pattern.js";
+import { pointerParts } from "./references.js";
 import { standardForm } from "./rewrite.js";
 
 const DRAFTS = { "draft-07": Ajv, "2020-12": Ajv2020 };
@@ -119,15 +120,6 @@ function faultOf({ keyword, instancePath, params, message = "is invalid" }: Erro
     default:
       return { path, message: message.replace("NOT", "not") };
   }
-}
-
-export const UNDECLARED = "is not a field of this tool. Leave it out.";
-
-export function pointerParts(pointer: string): string[] {
-  return pointer
-    .split("/")
-    .slice(1)
-    .map((part) => part.replaceAll("~1", "/").replaceAll("~0", "~"));
 }
 
 function pathOf(pointer: string, root: Json): Path {

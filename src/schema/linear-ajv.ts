@@ -2,7 +2,7 @@
 // costs time and memory exponential in the value's depth. These changes bound both, and alter no verdict.
 import { _, type Ajv, type CodeKeywordDefinition, type ErrorObject, type KeywordCxt, Name } from "ajv";
 import type { DataValidationCxt, ValidateFunction } from "ajv/dist/types/index.js";
-import { MOST_FAULTS } from "./choices.js";
+import { MOST_FAULTS } from "./faults.js";
 
 /** The variables in which generated code counts and lists its errors. */
 const [errorCount, errorList] = [new Name("errors"), new Name("vErrors")];

@@ -1,8 +1,8 @@
-import { unescape as decodeFragment } from "node:querystring";
 import { canonical } from "../util/digest.js";
-import { isObject, type Json, type JsonObject, ownValue } from "../util/json.js";
-import { pointerParts } from "./json-schema.js";
-import { requiredKeys, Shape } from "./shape.js";
+import { isObject, type Json, type JsonObject } from "../util/json.js";
+import { requiredKeys } from "./branches.js";
+import { targetOf } from "./references.js";
+import { Shape } from "./shape.js";
 
 const SCHEMA_MAPS = ["properties", "patternProperties", "dependentSchemas"];
 const SCHEMA_HOLDERS = [
@@ -24,6 +24,9 @@ const SCHEMA_HOLDERS = [
 /** Providers take a boolean here, or ignore the keyword. */
 const KEPT_AS_BOOLEANS = ["additionalProperties", "unevaluatedProperties", "unevaluatedItems", "not", "if"];
 
+/** The reference that takes the place of one that `holder` has. Undefined if it leads nowhere. */
+type Relink = (reference: string, holder: JsonObject) => string | undefined;
+
 /**
  * An input schema in the form that model providers accept, since one that they refuse fails the whole request. It may
  * admit more than the original, which is still the one that validates.
@@ -34,41 +37,26 @@ export function providerSchema(schema: JsonObject): JsonObject {
   const top = { ...plain, ...(isChoice ? fieldsOfEveryBranch(schema) : { properties: plain.properties ?? {} }) };
 
   // Some providers follow a reference only into the top's `$defs`, so whatever is referred to is put there.
-  const names = new Map<string, string>();
+  const names = new Map<Json, string>();
   const targets = new Map<string, Json>();
-  const relink = (reference: string): string | undefined => {
-    if (reference === "#") return reference;
-    if (!names.has(reference)) {
-      const target = targetOf(reference, schema);
-      if (target === undefined) return undefined;
+  const relink: Relink = (reference, holder) => {
+    const target = targetOf(reference, holder, schema);
+    if (target === undefined) return undefined;
+    if (target === schema) return "#";
+    if (!names.has(target)) {
       const last = reference.slice(reference.lastIndexOf("/") + 1).replace(/[^\w.-]/g, "_");
       let name = last || "_";
       for (let number = targets.size; targets.has(name); number += 1) name = `${last}_${number}`;
-      names.set(reference, name);
+      names.set(target, name);
       targets.set(name, target);
     }
-    return `#/$defs/${names.get(reference)}`;
+    return `#/$defs/${names.get(target)}`;
   };
   const result = portable(top, relink);
   const definitions: [string, Json][] = [];
   // A target may refer to further ones, which join the map as it is read.
   for (const [name, target] of targets) definitions.push([name, portable(target, relink)]);
   return definitions.length > 0 ? { ...result, $defs: Object.fromEntries(definitions) } : result;
-}
-
-/** What a reference means, by its pointer, or by the `$anchor` or `$id` that it names. */
-function targetOf(reference: string, root: Json): Json | undefined {
-  if (reference.startsWith("#/")) {
-    const childOf = (parent: Json | undefined, key: string): Json | undefined =>
-      typeof parent === "object" && parent !== null ? ownValue(parent as JsonObject, key) : undefined;
-    return pointerParts(decodeFragment(reference)).reduce(childOf, root);
-  }
-  const parts = [root];
-  for (const part of parts) {
-    if (isObject(part) && (part.$id === reference || (part.$anchor && `#${part.$anchor}` === reference))) return part;
-    if (typeof part === "object" && part !== null) for (const child of Object.values(part)) parts.push(child);
-  }
-  return undefined;
 }
 
 /** Providers want one object at the top: each field of any branch, required if every branch requires it. */
@@ -95,7 +83,7 @@ function joined(keyword: "allOf" | "anyOf", schemas: Json[]): Json {
 }
 
 /** Tuples as 2020-12 writes them, `items` on every list, and an object in place of `true` or `false`. */
-function portable(schema: Json, relink: (reference: string) => string | undefined): JsonObject {
+function portable(schema: Json, relink: Relink): JsonObject {
   if (!isObject(schema)) return {};
   const {
     additionalItems,
@@ -109,7 +97,7 @@ function portable(schema: Json, relink: (reference: string) => string | undefine
   if (Array.isArray(schema.items)) Object.assign(result, { prefixItems: schema.items, items: additionalItems ?? {} });
   if ([schema.type].flat().includes("array")) result.items ??= {};
   if (result.items === false) result.maxItems ??= Array.isArray(result.prefixItems) ? result.prefixItems.length : 0;
-  const link = typeof $ref === "string" && relink($ref);
+  const link = typeof $ref === "string" && relink($ref, schema);
   if (link) result.$ref = link;
 
   const each = (part: Json): Json => (Array.isArray(part) ? part.map(each) : portable(part, relink));

@@ -1,6 +1,7 @@
 import { isObject, type Json, type JsonObject } from "../util/json.js";
-import { compileSchema, isStandardSchema } from "./compile.js";
-import { listOf, resolve } from "./shape.js";
+import { isStandardSchema } from "./compile.js";
+import { targetOf } from "./references.js";
+import { describe } from "./standard-schema.js";
 
 const known = new WeakMap<object, string[]>();
 
@@ -14,10 +15,10 @@ export function secretFieldsOf(input: object): string[] {
 function readSecretFields(input: object): string[] {
   try {
     // A mark that comes after a transform shows only on the output side.
-    const sides = isStandardSchema(input)
-      ? [compileSchema(input, "input").json, compileSchema(input, "output").json]
-      : [input];
-    const marked = sides.map((side) => JSON.stringify(side)).filter((text) => /"writeOnly"|"password"/.test(text));
+    const sides = isStandardSchema(input) ? [describe(input, "input"), describe(input, "output")] : [input];
+    const marked = sides
+      .map((side) => JSON.stringify(side ?? {}))
+      .filter((text) => /"writeOnly"|"password"/.test(text));
     return [...new Set(marked.flatMap((text) => markedFields(JSON.parse(text))))];
   } catch {
     // Any field of a schema that cannot be read may be a secret.
@@ -78,20 +79,18 @@ const IN_PLACE = "allOf anyOf oneOf if then else items prefixItems additionalIte
 );
 
 function partReader(root: JsonObject): (schema: JsonObject) => Part[] {
-  const anchors = anchorsIn(root);
-  const target = (reference: Json | undefined): Json | undefined => {
-    if (typeof reference !== "string") return undefined;
-    const [base = "", fragment = ""] = reference.split("#");
-    const document = anchors.get(base) ?? root;
-    return anchors.get(`#${fragment}`) ?? resolve(`#${fragment}`, document);
-  };
+  // An `$id` may be written in another way than a reference to it, so an unknown one is taken for the root's.
+  const target = (reference: Json | undefined, holder: JsonObject): Json | undefined =>
+    typeof reference === "string"
+      ? (targetOf(reference, holder, root) ?? targetOf(reference.replace(/^[^#]*/, ""), root, root))
+      : undefined;
   const entriesOf = (map: Json | undefined): [string, Json][] => (isObject(map) ? Object.entries(map) : []);
   const valuesOf = (map: Json | undefined): Json[] => entriesOf(map).map(([, value]) => value);
   return (schema) => {
     const inPlace = [
-      ...IN_PLACE.flatMap((keyword) => [schema[keyword], ...listOf(schema[keyword])]),
+      ...IN_PLACE.flatMap((keyword) => schema[keyword]),
       ...[schema.dependentSchemas, schema.dependencies].flatMap(valuesOf),
-      ...[schema.$ref, schema.$dynamicRef].map(target),
+      ...[schema.$ref, schema.$dynamicRef].map((reference) => target(reference, schema)),
     ];
     const underAnyKey = [
       schema.additionalProperties,
@@ -105,16 +104,4 @@ function partReader(root: JsonObject): (schema: JsonObject) => Part[] {
     ];
     return parts.filter((part): part is Part => isObject(part[0]));
   };
-}
-
-/** The schemas that a reference can name without a pointer. */
-function anchorsIn(value: Json, anchors = new Map<string, JsonObject>()): Map<string, JsonObject> {
-  if (typeof value !== "object" || value === null) return anchors;
-  if (isObject(value)) {
-    if (typeof value.$id === "string") anchors.set(value.$id, value);
-    for (const name of [value.$anchor, value.$dynamicAnchor])
-      if (typeof name === "string") anchors.set(`#${name}`, value);
-  }
-  for (const item of Object.values(value)) anchorsIn(item, anchors);
-  return anchors;
 }

@@ -1,12 +1,21 @@
-import { isObject, type Json, type JsonObject, ownValue } from "../util/json.js";
-import { pointerParts } from "./json-schema.js";
-import { compilePattern, type Pattern } from "./pattern.js";
+import { isObject, type Json, type JsonObject } from "../util/json.js";
+import {
+  admits,
+  type Branch,
+  declared,
+  fitsConstants,
+  isOpen,
+  listOf,
+  MOST_BRANCHES,
+  mentions,
+  ofItem,
+  ofKey,
+  patternsIn,
+  requiredKeys,
+  Unfolder,
+} from "./branches.js";
+import type { Pattern } from "./pattern.js";
 
-/** One way to satisfy a schema. Every schema in it applies. */
-type Branch = JsonObject[];
-
-// Past this, a schema is treated as saying nothing. That only switches off repairs: the validator still applies it.
-const MOST_BRANCHES = 512;
 const DEEPEST_LIST = 4;
 /** How many shapes, their branches and the steps between them are remembered for one schema. */
 const MOST_REMEMBERED = 20_000;
@@ -198,155 +207,7 @@ export class Shape {
   }
 }
 
-/** Unfolds each part of one schema once, however many references lead to it. */
-class Unfolder {
-  readonly #root: JsonObject;
-  readonly #unfolded = new Map<JsonObject, Branch[]>();
-  readonly #numbers = new Map<JsonObject, number>();
-
-  constructor(root: JsonObject) {
-    this.#root = root;
-  }
-
-  /** Text that only branches with the same schemas share. */
-  nameOf(branch: Branch): string {
-    for (const schema of branch) if (!this.#numbers.has(schema)) this.#numbers.set(schema, this.#numbers.size);
-    return `[${branch.map((schema) => this.#numbers.get(schema) ?? 0).sort()}]`;
-  }
-
-  unfold(schema: Json | undefined): Branch[] {
-    if (schema === false) return [];
-    if (!isObject(schema)) return [[]];
-    const known = this.#unfolded.get(schema);
-    if (known) return known;
-    // A reference back to a schema that is still being unfolded adds nothing.
-    this.#unfolded.set(schema, [[]]);
-    const { $ref, allOf, anyOf, oneOf } = schema;
-    const parts = [...(typeof $ref === "string" ? [resolve($ref, this.#root)] : []), ...listOf(allOf)];
-    let branches = combine([[schema]], this.unfoldAll(parts));
-    for (const choices of [listOf(anyOf), listOf(oneOf)]) {
-      if (choices.length > 0)
-        branches = combine(
-          branches,
-          choices.flatMap((choice) => this.unfold(choice)),
-        );
-    }
-    this.#unfolded.set(schema, branches);
-    return branches;
-  }
-
-  unfoldAll(schemas: (Json | undefined)[]): Branch[] {
-    return schemas.reduce<Branch[]>((branches, schema) => combine(branches, this.unfold(schema)), [[]]);
-  }
-}
-
-function combine(left: Branch[], right: Branch[]): Branch[] {
-  if (left.length * right.length > MOST_BRANCHES) return [[]];
-  return left.flatMap((first) => right.map((second) => [...new Set([...first, ...second])]));
-}
-
-// A reference that is not a local pointer may declare anything.
-export function resolve(reference: string, root: JsonObject): Json {
-  const anything = { additionalProperties: true };
-  if (!/^#(\/|$)/.test(reference)) return anything;
-  const step = (parent: Json | undefined, part: string): Json | undefined =>
-    Array.isArray(parent) ? parent[Number(part)] : own(parent, part);
-  return pointerParts(decodeURIComponent(reference)).reduce(step, root) ?? anything;
-}
-
-function admits(branch: Branch, value: Json): boolean {
-  return branch.every((schema) => {
-    if (value === null && schema.nullable === true) return true;
-    const types = typeof schema.type === "string" ? [schema.type] : schema.type;
-    const wanted = (type: Json): boolean => type === typeOf(value) || (type === "integer" && Number.isInteger(value));
-    if (Array.isArray(types) && !types.some(wanted)) return false;
-    return constantsOf(schema)?.has(constantKey(value)) ?? true;
-  });
-}
-
-function typeOf(value: Json): string {
-  if (value === null) return "null";
-  return Array.isArray(value) ? "array" : typeof value;
-}
-
-/** A list or an object is compared with constants by its type alone. */
-function constantKey(value: Json): unknown {
-  return Array.isArray(value) ? Array : isObject(value) ? Object : value;
-}
-
-const knownConstants = new WeakMap<JsonObject, Set<unknown>>();
-
-function constantsOf(schema: JsonObject): Set<unknown> | undefined {
-  const values = schema.const === undefined ? schema.enum : [schema.const];
-  if (!Array.isArray(values)) return undefined;
-  if (!knownConstants.has(schema)) knownConstants.set(schema, new Set(values.map(constantKey)));
-  return knownConstants.get(schema);
-}
-
-function fitsConstants(schemas: Json[], value: Json): boolean {
-  return typeof value === "object" || schemas.every((s) => !isObject(s) || (constantsOf(s)?.has(value) ?? true));
-}
-
-function declared(branch: Branch, key: string): Json[] {
-  return branch.map((schema) => own(schema.properties, key)).filter((schema) => schema !== undefined);
-}
-
-export function requiredKeys(branch: Branch): string[] {
-  return branch.flatMap(({ required }) => listOf(required).filter((key) => typeof key === "string"));
-}
-
-function ofKey(schema: JsonObject, key: string): Json[] {
-  const named = [...declared([schema], key), ...byPattern(schema, key)];
-  return named.length > 0 || schema.additionalProperties === undefined ? named : [schema.additionalProperties];
-}
-
-function ofItem({ prefixItems, items, additionalItems }: JsonObject, index: number): Json[] {
-  const schema = Array.isArray(items) ? (items[index] ?? additionalItems) : (listOf(prefixItems)[index] ?? items);
-  return schema === undefined ? [] : [schema];
-}
-
-const knownPatterns = new WeakMap<JsonObject, [Pattern, Json][]>();
-
-function patternsIn({ patternProperties: schemas }: JsonObject): [Pattern, Json][] {
-  if (!isObject(schemas)) return [];
-  const patterns =
-    knownPatterns.get(schemas) ?? Object.entries(schemas).map(([p, s]): [Pattern, Json] => [compilePattern(p), s]);
-  knownPatterns.set(schemas, patterns);
-  return patterns;
-}
-
-function byPattern(schema: JsonObject, key: string): Json[] {
-  return patternsIn(schema).flatMap(([pattern, part]) => (pattern.test(key) ? [part] : []));
-}
-
 function hasKeys(object: JsonObject): boolean {
   for (const _key in object) return true;
   return false;
-}
-
-function isOpen({ additionalProperties, unevaluatedProperties }: JsonObject): boolean {
-  return additionalProperties !== undefined || unevaluatedProperties !== undefined;
-}
-
-/** Whether the schema names the key, or one of its conditional parts does. */
-function mentions(start: JsonObject, key: string, unfolder: Unfolder): boolean {
-  const schemas = new Set([start]);
-  for (const schema of schemas) {
-    if (ofKey(schema, key).length > 0 || listOf(schema.required).includes(key)) return true;
-    const dependents = [schema.dependentSchemas, schema.dependencies].flatMap((map) =>
-      isObject(map) ? Object.values(map) : [],
-    );
-    for (const part of [schema.if, schema.then, schema.else, ...dependents]) {
-      if (isObject(part)) for (const each of unfolder.unfold(part).flat()) schemas.add(each);
-    }
-  }
-  return false;
-}
-
-function own(parent: Json | undefined, key: string): Json | undefined {
-  return isObject(parent) ? ownValue(parent, key) : undefined;
-}
-
-export function listOf(value: Json | undefined): Json[] {
-  return Array.isArray(value) ? value : [];
 }

@@ -1,5 +1,5 @@
 import type { Repair } from "../../core/action.js";
-import { UNDECLARED } from "../../schema/json-schema.js";
+import { UNDECLARED } from "../../schema/faults.js";
 import type { Shape } from "../../schema/shape.js";
 import { formatPath, isObject, type Json, type JsonObject, type Path } from "../../util/json.js";
 import type { Problem } from "../../util/problems.js";
@@ -115,19 +115,6 @@ function readText(text: string, bounds: ArgumentBounds): { value: Json; kind: Re
     if (error instanceof Unreadable && !(error instanceof TooManyValues)) return undefined;
     throw error;
   }
-}
-
-/** The value with the schema's defaults filled in for absent keys. */
-export function withDefaults(value: Json, shape: Shape): Json {
-  if (typeof value !== "object" || value === null || shape.saysNothing) return value;
-  const parent = shape.narrowTo(value);
-  if (Array.isArray(value)) return value.map((item, index) => withDefaults(item, parent.child(index)));
-  const entries = Object.entries(value).map(([key, item]) => [key, withDefaults(item, parent.child(key))]);
-  for (const [key, fallback] of parent.defaults()) {
-    if (!Object.hasOwn(value, key))
-      entries.push([key, typeof fallback === "object" ? structuredClone(fallback) : fallback]);
-  }
-  return Object.fromEntries(entries);
 }
 
 const MOST_UNDECLARED = 20;

@@ -13,6 +13,8 @@ export interface Fault extends Problem {
 /** Far more than a message shows. */
 export const MOST_FAULTS = 100;
 
+export const UNDECLARED = "is not a field of this tool. Leave it out.";
+
 /** The problems to report. A failed union is explained by the branch that the value most plausibly means. */
 export function explain(faults: Fault[]): Problem[] {
   const problems: Problem[] = [];
