@@ -1,30 +1,24 @@
-import { hash } from "node:crypto";
 import { lchown, rmdir, symlink, unlink } from "node:fs/promises";
 import { dirname } from "node:path";
-import { formatPatch, structuredPatch } from "diff";
-import type { Preview } from "../core/action.js";
 import type { Tool, ToolContext } from "../tools/define.js";
 import { messageOf, ToolError } from "../util/errors.js";
 import { removeLeftovers } from "../util/files/atomic.js";
 import { isWithin } from "../util/files/paths.js";
+import { Pool } from "../util/pool.js";
 import {
   changeOrRefuse,
   type FileState,
   firstMissingFolder,
-  inTurn,
+  hashOf,
   readEntry,
   readState,
   replaceFile,
   required,
 } from "./disk.js";
 import { reasonToHoldWrite } from "./guarded.js";
-import { asText } from "./text.js";
+import { previewOf } from "./preview.js";
 
-const MOST_DIFF_CHARACTERS = 200_000;
-const MOST_DIFF_LINES = 3000;
-// Where lines repeat, a diff costs the lines of the file times those that differ.
-const MOST_DIFF_STEPS = 30_000_000;
-
+/** What a change keeps in the ledger, for `undo` and `reconcile`. */
 type Memento = {
   /** The old bytes, in base64. Null if there was no file. */
   before: string | null;
@@ -42,6 +36,13 @@ interface Change<Args> {
   /** Whether it succeeds depends on the content, so its answer tells the model of that content. */
   readsContent?: boolean;
   actsOnLinks?: boolean;
+}
+
+const changes = new Pool({ jobs: Infinity, jobsPerLane: 1 });
+
+/** Changes to one file take turns in this process, so that parallel edits do not lose each other. */
+function inTurn<T>(path: string, change: () => Promise<T>): Promise<T> {
+  return changes.run(path, 0, change);
 }
 
 /** All of a writing tool but its name and schema. */
@@ -141,33 +142,4 @@ async function restore(path: string, memento: Memento | undefined): Promise<{ pa
     await rmdir(folder).catch(() => {});
   }
   return { path };
-}
-
-function hashOf(bytes: Buffer | undefined): string {
-  return bytes ? hash("sha256", bytes, "hex") : "absent";
-}
-
-function previewOf(path: string, state: FileState | undefined, after: Buffer | undefined): Preview {
-  const before = state?.bytes;
-  const verb = after ? (before ? "Change" : "Create") : "Delete";
-  const basis = hashOf(before);
-  if (state?.isLink) return { summary: `${verb} the link ${path}, and not ${before}`, details: { path }, basis };
-  const [old, fresh] = [before, after].map((bytes) => (bytes ? asText(bytes) : ""));
-  const maxEditLength = Math.min(MOST_DIFF_LINES, Math.ceil(MOST_DIFF_STEPS / (old ?? "").split("\n").length));
-  const patch =
-    old === undefined || fresh === undefined
-      ? undefined
-      : structuredPatch(path, path, old, fresh, undefined, undefined, { context: 3, maxEditLength });
-  const diff = patch && formatPatch(patch).replace(/^(Index: .*\n)?=+\n/, "");
-  if (!patch || !diff || diff.length > MOST_DIFF_CHARACTERS) {
-    const sizes = `${before?.length ?? 0} bytes become ${after?.length ?? 0}`;
-    return {
-      summary: `${verb} ${path} (${sizes}; not text, or too large to show as a diff)`,
-      details: { path },
-      basis,
-    };
-  }
-  const count = (sign: string): number =>
-    patch.hunks.flatMap(({ lines }) => lines).filter((line) => line[0] === sign).length;
-  return { summary: `${verb} ${path} (+${count("+")} -${count("-")})`, details: { path, diff }, basis };
 }

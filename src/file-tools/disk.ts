@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { constants } from "node:fs";
 import { lstat, mkdir, open, readlink } from "node:fs/promises";
 import { dirname } from "node:path";
@@ -50,6 +51,10 @@ export function required(path: string, state: FileState | undefined): FileState 
   return state;
 }
 
+export function hashOf(bytes: Buffer | undefined): string {
+  return bytes ? hash("sha256", bytes, "hex") : "absent";
+}
+
 /** The outermost folder that a write to this path would have to make. */
 export async function firstMissingFolder(path: string): Promise<string | null> {
   const folder = dirname(path);
@@ -71,18 +76,5 @@ export async function changeOrRefuse(path: string, change: () => Promise<unknown
   } catch (error) {
     const why = (error as NodeJS.ErrnoException).code ?? messageOf(error);
     throw new ToolError(`${path} cannot be written (${why}), and is unchanged.`);
-  }
-}
-
-const queues = new Map<string, Promise<unknown>>();
-
-/** Changes to one file take turns in this process, so that parallel edits do not lose each other. */
-export async function inTurn<T>(path: string, change: () => Promise<T>): Promise<T> {
-  const turn = (queues.get(path) ?? Promise.resolve()).then(change, change);
-  queues.set(path, turn);
-  try {
-    return await turn;
-  } finally {
-    if (queues.get(path) === turn) queues.delete(path);
   }
 }

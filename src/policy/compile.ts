@@ -1,25 +1,22 @@
-import Big from "big.js";
 import { type Bounds, DEFAULT_BOUNDS } from "../core/bounds.js";
-import type { Limit, MeterDefinition, Rule, Rulebook } from "../core/rulebook.js";
+import type { Limit, Rule, Rulebook } from "../core/rulebook.js";
 import type { Document } from "../core/step.js";
 import type { ExternalTool } from "../tools/define.js";
 import type { PolicyKey } from "../tools/gated-tool.js";
-import type { PolicySettings, ToolSettings } from "../tools/settings.js";
+import type { PolicySettings } from "../tools/settings.js";
 import { canonical, sha256 } from "../util/digest.js";
 import { DAY, HOUR, parseDuration } from "../util/duration.js";
 import { messageOf } from "../util/errors.js";
 import { matcher } from "../util/globs.js";
-import { merge, ownValue } from "../util/json.js";
+import { merge } from "../util/json.js";
 import { type Problem, problemsOf } from "../util/problems.js";
-import { isGlob } from "../util/text.js";
 import { approversOf } from "./approvers.js";
-import { zoneNamed } from "./cel/time.js";
-import { Conditions, expressionsIn, namesAny } from "./conditions.js";
-import { declaredTools } from "./declared-tools.js";
-import { compileApplies, compileGroup, compileKey, compileSum } from "./expressions.js";
+import { Conditions, expressionsIn } from "./conditions.js";
 import { type Attempt, compileFacts } from "./facts.js";
 import { compileGrantRules } from "./grants.js";
+import { compileLimit } from "./limits.js";
 import { type PolicyData, policySchema } from "./schema.js";
+import { compileKeys, compileSettings, declaredTools } from "./tool-entries.js";
 import { compileLookalikes, type NamedTool } from "./tool-names.js";
 
 export interface Policy extends Rulebook {
@@ -37,10 +34,7 @@ export interface Policy extends Rulebook {
   lookalikesOf(tool: string): readonly NamedTool[];
 }
 
-const DECIMAL = /^\d+(\.\d+)?$/;
-
 type RuleData = NonNullable<PolicyData["rules"]>[number];
-type LimitData = NonNullable<PolicyData["limits"]>[number];
 
 /** A policy, or everything that is wrong with it. */
 export function compilePolicy(source: unknown): Policy | Problem[] {
@@ -64,7 +58,7 @@ export function compilePolicy(source: unknown): Policy | Problem[] {
   for (const [name, source] of Object.entries(data.define ?? {})) {
     attempt(["define", name], () => conditions.define(name, String(source)));
   }
-  const expiresMs = optionalDuration(data.approval?.expires) ?? DAY;
+  const expiresMs = parseDuration(data.approval?.expires) ?? DAY;
   const rules = (data.rules ?? []).map((rule, index) => compileRule(rule, index, conditions, expiresMs, attempt));
   const limits = (data.limits ?? []).map((limit, index) => compileLimit(limit, index, conditions, steps, attempt));
   const keyFor = compileKeys(data.tools ?? {}, steps, attempt);
@@ -92,13 +86,13 @@ export function compilePolicy(source: unknown): Policy | Problem[] {
     ...enforcementOf(data, rules, limits),
     mode: data.mode ?? "workspace",
     dryRun: data.dryRun ?? false,
-    repeatWindowMs: optionalDuration(data.repeatWindow),
+    repeatWindowMs: parseDuration(data.repeatWindow),
     approval: { expiresMs, self: data.approval?.self ?? false, plans: data.approval?.plans ?? false },
     recovery: {
       attempts: data.recovery?.attempts ?? 3,
-      backoffMs: optionalDuration(data.recovery?.backoff) ?? 200,
+      backoffMs: parseDuration(data.recovery?.backoff) ?? 200,
       // Providers commonly forget an idempotency key after 24 hours.
-      withinMs: optionalDuration(data.recovery?.within) ?? 23 * HOUR,
+      withinMs: parseDuration(data.recovery?.within) ?? 23 * HOUR,
     },
     bounds,
     grants: compileGrantRules(data, rules, steps),
@@ -142,90 +136,9 @@ function compileRule(rule: RuleData, index: number, conditions: Conditions, expi
     reason: because,
     readsContext: sources.some((source) => conditions.readsContext(source)),
     approvers: approversOf(approvers),
-    expiresMs: optionalDuration(rule.expires) ?? expiresMs,
+    expiresMs: parseDuration(rule.expires) ?? expiresMs,
     covers: matcher([tool].flat()),
     matches: condition ?? (() => true),
-  };
-}
-
-function compileLimit(limit: LimitData, index: number, conditions: Conditions, steps: number, attempt: Attempt): Limit {
-  const { reason, period, timeZone } = limit;
-  const [when, by, sum] = [limit.when, limit.by, limit.sum].map((each) => each?.toString().trim());
-  const part = <Compiled>(key: string, source: string | undefined, compile: (source: string) => Compiled) =>
-    source === undefined ? undefined : attempt(["limits", index, key], () => compile(source));
-  const applies = part("when", when, (source) => compileApplies(source, steps));
-  const group = part("by", by, (source) => compileGroup(source, steps));
-  const measure = part("sum", sum, (source) => compileSum(source, steps));
-  const formula = typeof limit.max === "string" && !DECIMAL.test(limit.max) ? limit.max.trim() : undefined;
-  const maxFor = part("max", formula, (source) => conditions.maximum(source));
-  const because = part("reason", reason, (source) => conditions.reason(source));
-  part("timeZone", timeZone, (zone) => requireZone(zone));
-  const definition: MeterDefinition = {
-    tools: [limit.tool ?? "*"].flat().toSorted(),
-    per: limit.per ?? "global",
-    windowMs: optionalDuration(limit.window),
-    period,
-    timeZone: timeZone === "UTC" ? undefined : timeZone,
-    when,
-    by,
-    sum,
-    steps: (applies ?? group ?? measure) && steps > DEFAULT_BOUNDS.expressionSteps ? steps : undefined,
-  };
-  const whileHeld = { ...definition, windowMs: undefined, period: undefined, timeZone: undefined, onlyHeld: true };
-  const ofCall = [applies && when, group && by, measure && sum];
-  const ofSituation = [maxFor && formula, ...expressionsIn((because && reason) ?? "")];
-  return {
-    name: limit.name ?? `limits[${index}]`,
-    definition,
-    applies,
-    group,
-    measure,
-    readsContext:
-      ofCall.some((source) => source && namesAny(source, new Set(["context"]))) ||
-      ofSituation.some((source) => source && conditions.readsContext(source)),
-    meterKey: attempt(["limits", index], () => canonical(definition)) ?? "",
-    heldMeterKey: attempt(["limits", index], () => canonical(whileHeld)) ?? "",
-    max: formula ?? new Big(limit.max).toFixed(),
-    maxFor,
-    then: limit.then ?? "deny",
-    reason: because,
-    approvers: approversOf(limit.approvers),
-  };
-}
-
-function requireZone(zone: string): void {
-  try {
-    zoneNamed(zone);
-  } catch (error) {
-    throw new Error(`there is no time zone "${zone}": ${messageOf(error)}`);
-  }
-}
-
-/** As with any setting, the exact name wins, and then the last glob. */
-function compileKeys(entries: NonNullable<PolicyData["tools"]>, steps: number, attempt: Attempt): Policy["keyFor"] {
-  const keys = Object.entries(entries).flatMap(([pattern, entry]) => {
-    if (entry?.key === undefined) return [];
-    const key = attempt(["tools", pattern, "key"], () => compileKey(String(entry.key), steps));
-    return { pattern, covers: matcher([pattern]), key };
-  });
-  return (tool) => (keys.find(({ pattern }) => pattern === tool) ?? keys.findLast(({ covers }) => covers(tool)))?.key;
-}
-
-function compileSettings(entries: NonNullable<PolicyData["tools"]>): (tool: string) => PolicySettings {
-  const globs = Object.entries(entries)
-    .filter(([pattern]) => isGlob(pattern))
-    .map(([pattern, settings]) => ({ covers: matcher([pattern]), settings: settings ?? {} }));
-  return (tool) => {
-    const matching = globs.filter(({ covers }) => covers(tool)).map(({ settings }) => settings);
-    const sensitive = matching.flatMap((settings) => settings.sensitive ?? []);
-    // An empty list says that there are no paths, which differs from saying nothing.
-    const paths = matching.some((settings) => settings.paths)
-      ? matching.flatMap((settings) => settings.paths ?? [])
-      : undefined;
-    return {
-      globs: { ...matching.reduce<ToolSettings>(merge, {}), sensitive, paths },
-      exact: ownValue(entries, tool) ?? undefined,
-    };
   };
 }
 
@@ -240,8 +153,4 @@ function repeatedNames(data: PolicyData): Problem[] {
       return [];
     }),
   );
-}
-
-function optionalDuration(text: string | undefined): number | undefined {
-  return text === undefined ? undefined : parseDuration(text);
 }

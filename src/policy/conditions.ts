@@ -4,12 +4,13 @@ import { extend } from "../util/json.js";
 import { clip } from "../util/text.js";
 import { withinBudget } from "./cel/budget.js";
 import { environmentFor } from "./cel/environment.js";
-import { inBothReadings, onceEachReading } from "./cel/forms.js";
+import type { Expression } from "./cel/evaluator.js";
 import { toDecimal } from "./cel/numbers.js";
 import { nodesIn, parseExpression } from "./cel/syntax.js";
 import { Timestamp } from "./cel/time.js";
+import { inBothReadings, onceEachReading } from "./cel/unicode-forms.js";
 import { CallCounts, FactMap, fromCel } from "./cel/values.js";
-import { AMOUNT, asTruth, BOOLEAN, callVariables, compileExpression, type Expression } from "./expressions.js";
+import { AMOUNT, asTruth, BOOLEAN, callVariables, compileExpression } from "./expressions.js";
 
 /** `${…}` in a reason. `$${` stands for the characters themselves. */
 const PLACEHOLDER = /\$(\$?)\{([^}]*)\}/g;

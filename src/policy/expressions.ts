@@ -7,13 +7,11 @@ import { didYouMean, sentence } from "../util/text.js";
 import { spend, withinBudget } from "./cel/budget.js";
 import { environmentFor } from "./cel/environment.js";
 import { type Expression, evaluatorFor, stepsOf } from "./cel/evaluator.js";
-import { inBothReadings } from "./cel/forms.js";
 import { toDecimal } from "./cel/numbers.js";
 import { isName, nodesIn, parseExpression } from "./cel/syntax.js";
-import { typeOf } from "./cel/types.js";
+import { typeOf } from "./cel/type-check.js";
+import { inBothReadings } from "./cel/unicode-forms.js";
 import { fromCel } from "./cel/values.js";
-
-export type { Expression };
 
 /** The CEL types that an expression may give, and how to say so. */
 export interface Expected {

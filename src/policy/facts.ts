@@ -6,8 +6,9 @@ import { matcher } from "../util/globs.js";
 import { extend, type Json, type Path } from "../util/json.js";
 import { spend, spendOnError, spendOnText, withinBudget } from "./cel/budget.js";
 import { environmentFor } from "./cel/environment.js";
+import type { Expression } from "./cel/evaluator.js";
 import { fromCel, isFactKey } from "./cel/values.js";
-import { BOOLEAN, callVariables, compileExpression, type Expected, type Expression } from "./expressions.js";
+import { BOOLEAN, callVariables, compileExpression, type Expected } from "./expressions.js";
 import type { FactSourceData, PolicyData } from "./schema.js";
 
 /** Runs one part of a compilation, and notes its fault under that path. */

@@ -8,7 +8,7 @@ import type { PolicyData } from "./schema.js";
 
 /** Undefined unless the policy allows grants. */
 export function compileGrantRules(data: PolicyData, rules: readonly Rule[], steps: number): GrantRules | undefined {
-  const longestMs = parseDuration(data.approval?.grants ?? "");
+  const longestMs = parseDuration(data.approval?.grants);
   if (longestMs === undefined) return undefined;
   const digests = new Map<string, string>();
   for (const [index, { name, then }] of rules.entries()) {

@@ -9,8 +9,8 @@ export const LONGEST_TIMER_MS = 24 * DAY;
 const UNITS: Record<string, number> = { w: 7 * DAY, d: DAY, h: HOUR, m: MINUTE, s: SECOND, ms: 1 };
 const PART = /(\d+(?:\.\d+)?) ?(ms|[smhdw]) ?/g;
 
-/** Reads `500ms`, `45s`, `1h30m`, `7d`. Undefined when the text is anything else. */
-export function parseDuration(text: string): number | undefined {
+/** Reads `500ms`, `45s`, `1h30m`, `7d`. Undefined when the text is anything else, or absent. */
+export function parseDuration(text = ""): number | undefined {
   let total = 0;
   const rest = text.trim().replace(PART, (_, amount: string, unit: string) => {
     total += Number(amount) * (UNITS[unit] ?? 0);

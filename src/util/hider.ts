@@ -1,6 +1,6 @@
-import { unescapeOnce } from "./escapes.js";
 import { isObject, type Json } from "./json.js";
 import { isAmount, isShortNumeral, NUMERALS } from "./numerals.js";
+import { unescapeOnce } from "./unescape.js";
 
 export const MASK = "[masked]";
 

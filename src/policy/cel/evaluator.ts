@@ -4,7 +4,6 @@ import { messageOf } from "../../util/errors.js";
 import { ownValue } from "../../util/json.js";
 import { find, LiteralMap, rangeOf, select, selectOptionally } from "./access.js";
 import { spend, spendOnText } from "./budget.js";
-import { asRead } from "./forms.js";
 import { functionNamed } from "./functions.js";
 import { type Body, MACROS, shortCircuit } from "./macros.js";
 import { checkedInt } from "./numbers.js";
@@ -12,6 +11,7 @@ import { asBoolean, BINARY, negate } from "./operators.js";
 import { matches, regex } from "./patterns.js";
 import { isName, nodesIn } from "./syntax.js";
 import { CLOCK_FIELDS, DURATION, Duration, NANOS, TIMESTAMP, zoneNamed } from "./time.js";
+import { asRead } from "./unicode-forms.js";
 import { CelType, typeName } from "./values.js";
 
 export type Expression = (variables: object) => unknown;

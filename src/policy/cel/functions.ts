@@ -3,7 +3,6 @@ import { UnsignedInt } from "@marcbachmann/cel-js/evaluator";
 import Big from "big.js";
 import { canonical } from "../../util/digest.js";
 import { spend, spendOnText } from "./budget.js";
-import { asRead } from "./forms.js";
 import {
   checkedInt,
   intFromDouble,
@@ -28,6 +27,7 @@ import {
   TIMESTAMP,
   Timestamp,
 } from "./time.js";
+import { asRead } from "./unicode-forms.js";
 import { parseUrl } from "./url.js";
 import { type CelMap, CelType, fromCel, keysOf, typeName, valueAt } from "./values.js";
 

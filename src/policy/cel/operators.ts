@@ -1,10 +1,10 @@
 import { type BinaryOperator, Optional } from "@marcbachmann/cel-js";
 import { UnsignedInt } from "@marcbachmann/cel-js/evaluator";
 import { spend, spendOnText } from "./budget.js";
-import { asRead, mayBeOneText } from "./forms.js";
 import { type Arithmetic, checkedInt, isNumeric, ON_INTEGERS, onDecimals, toDecimal } from "./numbers.js";
 import { compareText } from "./text.js";
 import { Duration, Timestamp } from "./time.js";
+import { asRead, mayBeOneText } from "./unicode-forms.js";
 import { CelType, isMap, keysOf, lookUp, typeName, valueAt } from "./values.js";
 
 type Operator = (left: unknown, right: unknown) => unknown;

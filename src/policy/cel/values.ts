@@ -3,9 +3,9 @@ import { UnsignedInt } from "@marcbachmann/cel-js/evaluator";
 import type { Facts } from "../../core/rulebook.js";
 import { type Json, ownValue } from "../../util/json.js";
 import { spend, spendOnText } from "./budget.js";
-import { underOtherForm } from "./forms.js";
 import { isNumeric } from "./numbers.js";
 import { DURATION, Duration, TIMESTAMP, Timestamp } from "./time.js";
+import { underOtherForm } from "./unicode-forms.js";
 
 // An int is a bigint and a double is a number. JSON is used as it stands, so what a rule does not read costs nothing.
 

@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import { types } from "node:util";
+import { MASK } from "../../util/hider.js";
 import { isObject, type Json } from "../../util/json.js";
 
 // Far deeper values overflow the stack when the ledger digests them, and by then the effect has happened.
@@ -51,7 +52,7 @@ export function toJson(root: unknown, mostValues = Infinity, cutsCycles = false)
     if (isList) return [...(value as Iterable<unknown>)].map((item) => visit(item, depth) ?? null);
     const entries: [string, Json][] = [];
     for (const [key, item] of types.isMap(value) ? (value as Map<string, unknown>) : Object.entries(value)) {
-      const json = cutsCycles && CREDENTIAL_KEY.test(key) ? "[masked]" : visit(item, depth);
+      const json = cutsCycles && CREDENTIAL_KEY.test(key) ? MASK : visit(item, depth);
       if (json !== undefined) entries.push([MARK_LIKE.test(key) ? `$${key}` : key.toWellFormed(), json]);
     }
     return Object.fromEntries(entries);
