@@ -1,3 +1,4 @@
+import { lstatSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { fileIdentity, followLinks, isLink, isWithin, pathFault, resolveFrom } from "../../util/files/paths.js";
 import { diskSpeller } from "../../util/files/spelling.js";
@@ -104,10 +105,13 @@ function tenantFault({ roots, tenant }: PathRules): string | undefined {
 
 /** The gate's own files as they stand now, under any name that they have. Paths given to it have no links in them. */
 export function ownFilesOf({ ownFiles }: Confinement): Record<"includes" | "liesUnder", (path: string) => boolean> {
-  const whereNamed = ownFiles.map((file) => join(followLinks(dirname(file)), basename(file)));
-  const places = [...whereNamed, ...ownFiles.flatMap((file) => withCompanions(followLinks(file)))];
-  const names = places.map(asFolder);
-  const identities = new Set(places.flatMap((file) => fileIdentity(file) ?? []));
+  // This runs for every call that has a path, so each folder is resolved once, and a missing file is not followed.
+  const folders = new Map([...new Set(ownFiles.map(dirname))].map((folder) => [folder, followLinks(folder)]));
+  const named = ownFiles.map((file) => join(folders.get(dirname(file)) as string, basename(file)));
+  const present = named.filter((file) => lstatSync(file, { throwIfNoEntry: false }));
+  const targets = present.flatMap((file) => withCompanions(followLinks(file)));
+  const names = [...named.flatMap(withCompanions), ...targets].map(asFolder);
+  const identities = new Set(targets.flatMap((file) => fileIdentity(file) ?? []));
   return {
     // A path under such a name counts too: a folder named as the ledger's journal stops SQLite from opening it.
     includes(path) {
