@@ -1,4 +1,4 @@
-import { type CallToolResult, specTypeSchemas } from "@modelcontextprotocol/client";
+import type { CallToolResult } from "@modelcontextprotocol/client";
 import { errorText } from "../core/mcp-result.js";
 import { createMasker } from "../core/sensitive.js";
 import type { GateServices } from "../gate/index.js";
@@ -36,18 +36,10 @@ export function gateTool(
   const current = (): Definition | undefined => upstream.definitions.get(tool.name);
   const settings = (): Pick<ResolvedSettings, "timeoutMs" | "sensitive"> =>
     services.tools.find(name, {})?.settings ?? { timeoutMs: MINUTE, sensitive: undefined };
-  // Judging the result is the client's job: by then the effect has happened.
-  const toolDefinition = { name: tool.name, inputSchema: tool.inputSchema };
 
   const call = (args: JsonObject, { signal, idempotencyKey }: ToolContext, requester?: Requester): Promise<unknown> =>
     exchange(upstream, {
-      send({ client, isModern }, extra, options) {
-        const params = { name: tool.name, arguments: args, ...extra };
-        // Before 2026-07-28 structured content had to be an object, but some servers declare a list and send one.
-        if (isModern || (tool.outputSchema?.type ?? "object") === "object")
-          return client.callTool(params, { ...options, toolDefinition });
-        return client.request({ method: "tools/call", params }, specTypeSchemas.CallToolResult, options);
-      },
+      send: (connection, extra, options) => connection.callTool(tool, { arguments: args, ...extra }, options),
       check() {
         if (current()?.digest === digest) return;
         throw new ToolError(

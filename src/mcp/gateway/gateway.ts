@@ -100,20 +100,22 @@ export class Gateway {
     // The SDK checks each result against the method's own schema.
     const serve = (
       context: ServerContext,
-      call: unknown[],
+      identify: () => unknown[],
       work: Parameters<PendingCalls["serve"]>[2],
     ): Promise<never> =>
       this.pendingCalls.serve(
         this.#incoming(client, server, context),
-        [context.mcpReq.method, ...call],
+        () => [context.mcpReq.method, ...identify()],
         work,
       ) as Promise<never>;
 
     const { caller } = client;
     server.setRequestHandler("tools/list", () => ({ tools: listTools(this, caller) }));
     server.setRequestHandler("tools/call", async ({ params }, context) => {
-      const result = await serve(context, [params.name, boundedArguments(this, params)], (pending: PendingCall) =>
-        callTool(this, caller, params, pending),
+      const result = await serve(
+        context,
+        () => [params.name, boundedArguments(this, params)],
+        (pending: PendingCall) => callTool(this, caller, params, pending),
       );
       // An older client was told of a list as an object that holds it.
       return server.projectCallToolResult(result, outputSchemaOf(this, caller, params.name));
@@ -121,7 +123,11 @@ export class Gateway {
     if (settings.prompts) {
       server.setRequestHandler("prompts/list", async () => ({ prompts: await listPrompts(servers) }));
       server.setRequestHandler("prompts/get", ({ params }, context) =>
-        serve(context, [params.name, params.arguments ?? {}], (pending) => getPrompt(servers, params, pending)),
+        serve(
+          context,
+          () => [params.name, params.arguments ?? {}],
+          (pending) => getPrompt(servers, params, pending),
+        ),
       );
     }
     if (settings.resources) {
@@ -132,7 +138,11 @@ export class Gateway {
         resourceTemplates: (await templatesOf(servers)).map(({ item }) => item),
       }));
       server.setRequestHandler("resources/read", ({ params: { uri } }, context) =>
-        serve(context, [uri], (pending) => readResource(servers, uri, pending)),
+        serve(
+          context,
+          () => [uri],
+          (pending) => readResource(servers, uri, pending),
+        ),
       );
       server.setRequestHandler("resources/subscribe", async ({ params: { uri } }) => {
         if (await watchResource(servers, uri)) watched.add(uri);
@@ -145,7 +155,11 @@ export class Gateway {
     }
     if (capabilities.completions) {
       server.setRequestHandler("completion/complete", ({ params }, context) =>
-        serve(context, [params.ref, params.argument], (pending) => complete(servers, params, pending)),
+        serve(
+          context,
+          () => [params.ref, params.argument],
+          (pending) => complete(servers, params, pending),
+        ),
       );
     }
     return server;

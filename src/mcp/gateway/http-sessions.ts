@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { WebStandardStreamableHTTPServerTransport as Transport } from "@modelcontextprotocol/server";
 import { LRUCache } from "lru-cache";
 import { type Gateway, ownerOf } from "./gateway.js";
+import { SessionTransport } from "./session-transport.js";
 import type { Caller } from "./tool-calls.js";
 
 /** Clients rarely end a session. Past this many, a principal's least recently used one is ended for it. */
@@ -14,17 +14,17 @@ const MOST_BYTES_PER_PRINCIPAL = 8 * 1024 * 1024;
  * Limits and duplicates do not depend on them.
  */
 export class HttpSessions {
-  readonly #byOwner = new Map<string, LRUCache<string, Transport>>();
+  readonly #byOwner = new Map<string, LRUCache<string, SessionTransport>>();
 
   async open(gateway: Gateway, request: Request, parsedBody: unknown, caller: Caller): Promise<Response> {
     const owner = ownerOf(caller);
     const size = Math.min(Buffer.byteLength(JSON.stringify(parsedBody)), MOST_BYTES_PER_PRINCIPAL);
-    const transport: Transport = new Transport({
+    const transport: SessionTransport = new SessionTransport({
       sessionIdGenerator: randomUUID,
       onsessioninitialized: (id) => {
         const sessions =
           this.#byOwner.get(owner) ??
-          new LRUCache<string, Transport>({
+          new LRUCache<string, SessionTransport>({
             max: MOST_PER_PRINCIPAL,
             maxSize: MOST_BYTES_PER_PRINCIPAL,
             disposeAfter: (oldest, _id, reason) => reason === "evict" && void oldest.close(),
@@ -43,7 +43,7 @@ export class HttpSessions {
   }
 
   /** Another principal's session is as unknown as one that has ended. */
-  find(id: string, caller: Caller): Transport | undefined {
+  find(id: string, caller: Caller): SessionTransport | undefined {
     return this.#byOwner.get(ownerOf(caller))?.get(id);
   }
 

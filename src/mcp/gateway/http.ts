@@ -4,13 +4,13 @@ import {
   isLegacyRequest,
   localhostAllowedOrigins,
   originValidationResponse,
-  readRequestBody,
 } from "@modelcontextprotocol/server";
 import type { Bounds } from "../../core/bounds.js";
 import { completePrincipal } from "../../core/principal.js";
 import { type Gate, inputs, type Proposal, servicesOf } from "../../gate/index.js";
 import { isObject } from "../../util/json.js";
 import { parseInput } from "../../util/problems.js";
+import { readBodyUpTo } from "../../util/request-body.js";
 import { tooManyValuesIn } from "../../util/strict-json.js";
 import type { McpServers } from "../servers.js";
 import { Gateway, ownerOf } from "./gateway.js";
@@ -19,6 +19,7 @@ import type { Caller } from "./tool-calls.js";
 
 /** Room for what surrounds the largest arguments. */
 const ENVELOPE_BYTES = 1024 * 1024;
+const UTF_8 = new TextDecoder();
 
 export interface McpEndpoint {
   /** Answers a GET, POST or DELETE. The caller has authenticated `principal`, whose id is also the session. */
@@ -59,9 +60,11 @@ export function createMcpEndpoint(gate: Gate, servers: McpServers): McpEndpoint 
       if (parsedBody instanceof Response) return parsedBody;
       if (gateway.isClosing) return refusal(503, -32000, "The gateway is closing.");
 
+      const method = isObject(parsedBody) ? parsedBody.method : undefined;
       const id = request.headers.get("mcp-session-id");
       if (await isLegacyRequest(request, parsedBody)) {
-        if (isInitializeRequest(parsedBody)) return sessions.open(gateway, request, parsedBody, caller);
+        if (method === "initialize" && isInitializeRequest(parsedBody))
+          return sessions.open(gateway, request, parsedBody, caller);
         if (id !== null) {
           return (
             sessions.find(id, caller)?.handleRequest(request, { parsedBody }) ??
@@ -72,8 +75,7 @@ export function createMcpEndpoint(gate: Gate, servers: McpServers): McpEndpoint 
       await gateway.noticeSubscriptions(parsedBody);
       const authInfo = { token: "", clientId: caller.principal.id, scopes: [], extra: { caller } };
       const answer = (): Promise<Response> => stateless.fetch(request, { parsedBody, authInfo });
-      const isListen = isObject(parsedBody) && parsedBody.method === "subscriptions/listen";
-      return isListen ? countedStream(listening, ownerOf(caller), answer) : answer();
+      return method === "subscriptions/listen" ? countedStream(listening, ownerOf(caller), answer) : answer();
     },
     async close() {
       gateway.isClosing = true;
@@ -117,10 +119,11 @@ function callerOf(given: unknown): Caller {
 async function readJson(request: Request, { argsBytes, argsValues }: Bounds): Promise<unknown> {
   const mostBytes = argsBytes + ENVELOPE_BYTES;
   try {
-    const body = await readRequestBody(request, mostBytes);
-    if (body.tooLarge) return refusal(413, -32000, `The body is over the limit of ${mostBytes} bytes.`);
-    const fault = tooManyValuesIn(body.text, argsValues);
-    return fault ? refusal(413, -32000, fault) : JSON.parse(body.text);
+    const body = await readBodyUpTo(request, mostBytes);
+    if (!body) return refusal(413, -32000, `The body is over the limit of ${mostBytes} bytes.`);
+    const text = UTF_8.decode(body);
+    const fault = tooManyValuesIn(text, argsValues);
+    return fault ? refusal(413, -32000, fault) : JSON.parse(text);
   } catch {
     return refusal(400, -32700, "Parse error: the body is not JSON.");
   }

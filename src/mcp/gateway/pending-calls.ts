@@ -29,16 +29,16 @@ export class PendingCalls {
     this.#waiting = waiting;
   }
 
-  /** Answers one request. `call` is what makes two requests the same call, and `work` does it. */
+  /** Answers one request. `identify` gives what makes two requests the same call, which few need. `work` does it. */
   async serve(
     incoming: IncomingRequest,
-    call: unknown,
+    identify: () => unknown,
     work: (pending: PendingCall) => Promise<Result>,
   ): Promise<Result> {
     const { inputResponses, requestState } = incoming.request;
     const state = requestState();
     let known: string | undefined;
-    const key = (): string => (known ??= keyOf(incoming.owner, call));
+    const key = (): string => (known ??= keyOf(incoming.owner, identify()));
 
     const parked = this.#parked.size > 0 ? this.#parked.get(key()) : undefined;
     const pending = state === undefined ? (parked ?? new PendingCall(incoming)) : this.#resume(String(state), key());
@@ -54,7 +54,7 @@ export class PendingCalls {
       return result;
     } finally {
       if (pending.signal.aborted) this.release(pending);
-      if (pending.wasAsked || pending.actionId) this.#keep(pending, key(), CALL_BYTES + bytesOf([call, result]));
+      if (pending.wasAsked || pending.actionId) this.#keep(pending, key(), CALL_BYTES + bytesOf([identify(), result]));
       else this.#byOwner.peek(pending.owner)?.calls.delete(pending);
     }
   }

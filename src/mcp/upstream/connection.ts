@@ -2,10 +2,16 @@ import {
   Client,
   type ClientCapabilities,
   type InputRequests,
+  type Tool as McpTool,
   type Notification,
   ProtocolError,
   ProtocolErrorCode,
+  type RequestOptions,
+  type Result,
+  SdkError,
+  SdkErrorCode,
   SdkHttpError,
+  specTypeSchemas,
 } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import { MINUTE } from "../../util/duration.js";
@@ -22,6 +28,9 @@ const CONNECT_MS = 2 * MINUTE;
 const MOST_PAGES = 1000;
 /** How long a server is taken to be still at work on a call that it was told to stop. */
 const ABANDONED_CALL_MS = 10 * MINUTE;
+
+/** In a result with no content, these show that the work has not ended, as in that of a task which has only begun. */
+const UNFINISHED_KEYS = ["task", "inputRequests", "requestState"];
 
 const page = z.looseObject({ nextCursor: z.string().nullish() });
 
@@ -117,6 +126,17 @@ export class Connection {
   /** Call when a request is given up before its answer. */
   abandon({ requester }: OpenRequest): void {
     this.#abandonedAt.set(requester?.owner, performance.now());
+  }
+
+  /** The output schema is left for the gateway's client to check: by then the effect has happened. */
+  async callTool({ name, inputSchema }: McpTool, rest: object, options: RequestOptions): Promise<Result> {
+    const params = { name, ...rest };
+    if (this.isModern) return this.client.callTool(params, { ...options, toolDefinition: { name, inputSchema } });
+    // The schema of the older revisions takes only an object as structured content, but some servers send a list.
+    const result = await this.client.request({ method: "tools/call", params }, specTypeSchemas.CallToolResult, options);
+    const unfinished = result.content.length === 0 && UNFINISHED_KEYS.find((key) => key in result);
+    if (unfinished) throw new SdkError(SdkErrorCode.InvalidResult, `its result has "${unfinished}" and no content`);
+    return result;
   }
 
   /** Every page of a list. The items are not checked, so that one bad item need not lose the rest. */

@@ -17,7 +17,8 @@ const HOLDS_DATA = new Set([
  * message over one, so those are left out. Throws if the text is not JSON.
  */
 export function parseMessage(text: string): Json {
-  return withoutBlanks(JSON.parse(text));
+  const message: Json = JSON.parse(text);
+  return /null|\[\s*\]/.test(text) ? withoutBlanks(message) : message;
 }
 
 function withoutBlanks(value: Json): Json {

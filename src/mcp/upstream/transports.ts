@@ -3,7 +3,6 @@ import {
   isJSONRPCErrorResponse,
   isJSONRPCRequest,
   type JSONRPCMessage,
-  parseJSONRPCMessage,
   SdkErrorCode,
   SdkHttpError,
   StreamableHTTPClientTransport,
@@ -74,9 +73,10 @@ export class ProgramTransport implements Transport {
   #read(buffer: LineBuffer, chunk: Buffer): void {
     for (const line of buffer.add(chunk)) {
       try {
-        this.onmessage?.(parseJSONRPCMessage(parseMessage(line)));
+        // The client checks its shape, and ignores JSON that is no message.
+        this.onmessage?.(parseMessage(line) as JSONRPCMessage);
       } catch {
-        // Servers print stray text and JSON to stdout. It is no message.
+        // Servers print stray text to stdout.
       }
     }
     if (buffer.bytes <= MOST_MESSAGE_BYTES) return;
