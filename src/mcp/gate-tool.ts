@@ -15,7 +15,7 @@ import { pinFault } from "./pins.js";
 import type { Requester, UpstreamResponse } from "./requester.js";
 import { aboutServer } from "./settings.js";
 import type { Definition } from "./upstream/definitions.js";
-import { exchange, within } from "./upstream/exchange.js";
+import { exchange } from "./upstream/exchange.js";
 import type { Upstream } from "./upstream/upstream.js";
 
 /** A server's tool as the gate has it. When any part changes, the gate gets a new tool. */
@@ -26,6 +26,7 @@ export interface Offer {
   hints: Hints;
 }
 
+/** `requesterOf` finds the client that waits for an action. While `isAvailable` is false, approved actions wait. */
 export function gateTool(
   services: GateServices,
   { name, upstream, definition, hints }: Offer,
@@ -65,7 +66,7 @@ export function gateTool(
     async preview(args, { actionId }) {
       await refuseFilledDefaults(services, actionId, args);
       const { timeoutMs, sensitive } = settings();
-      await within(upstream.ready(true), Math.min(timeoutMs / 2, 5 * SECOND)).catch(() => {});
+      await upstream.readyWithin(Math.min(timeoutMs / 2, 5 * SECOND), true).catch(() => {});
       const shown = JSON.stringify(createMasker(sensitive, [args]).args(args));
       const basis = { server: upstream.name, definition: current()?.digest ?? null };
       // The listing above may be the first to show a change, after the reasons for the hold were settled.

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import type {
   ClientCapabilities,
   InputRequests,
@@ -5,6 +6,8 @@ import type {
   LoggingMessageNotificationParams,
   Progress,
 } from "@modelcontextprotocol/client";
+import { planIdOf } from "../core/plan.js";
+import { PLAN_TOOL } from "../tools/plan-tool.js";
 
 export type Answers = Record<string, unknown>;
 
@@ -35,4 +38,29 @@ export interface Requester {
   response?: UpstreamResponse;
   /** Called once `response` has its result or its error. Never throws. */
   onResponse?(): void;
+}
+
+/** Leads from an action that is about to run to the client that asked for it. */
+export class Requesters {
+  /** The client that waits for each held action or plan, by its id. A background job will run it. */
+  readonly waiting = new Map<string, Requester>();
+  readonly #proposing = new AsyncLocalStorage<{ tool: string; requester?: Requester }>();
+
+  /** Runs `propose`, so that the tool it leads to, and no other run, finds the requester. */
+  async onBehalfOf<T>(requester: Requester, tool: string, propose: () => Promise<T>): Promise<T> {
+    const proposing: { tool: string; requester?: Requester } = { tool, requester };
+    try {
+      return await this.#proposing.run(proposing, propose);
+    } finally {
+      // Timers and sockets that were made meanwhile keep the context.
+      proposing.requester = undefined;
+    }
+  }
+
+  find(actionId: string, tool: string): Requester | undefined {
+    const proposing = this.#proposing.getStore();
+    const planId = planIdOf(actionId);
+    if (proposing?.requester && proposing.tool === (planId ? PLAN_TOOL : tool)) return proposing.requester;
+    return this.waiting.get(actionId) ?? this.waiting.get(planId ?? actionId);
+  }
 }

@@ -1,30 +1,23 @@
-import { AsyncLocalStorage } from "node:async_hooks";
 import { resolve } from "node:path";
 import type { Notification } from "@modelcontextprotocol/client";
-import { planIdOf } from "../core/plan.js";
 import { type Gate, type GateServices, servicesOf } from "../gate/index.js";
-import type { Tool } from "../tools/define.js";
-import { PLAN_TOOL } from "../tools/plan-tool.js";
-import { sameJson } from "../util/digest.js";
 import { SECOND } from "../util/duration.js";
-import { addSecretsOf, environmentHider } from "../util/environment.js";
+import { endsWithin } from "../util/ends-within.js";
+import { addSecretsOf } from "../util/environment.js";
 import { CountersignError, messageOf } from "../util/errors.js";
 import { listServers, OWN_ENTRY } from "./config/server-list.js";
 import { type ServerSpec, specOf } from "./config/server-spec.js";
 import { clientFileOf } from "./config/switches.js";
 import { Variables } from "./config/variables.js";
-import { gateTool, type Offer } from "./gate-tool.js";
-import { pathHints } from "./likely-paths.js";
-import { pinFault } from "./pins.js";
-import type { Requester } from "./requester.js";
-import { aboutServer, type McpSettings, offeredName, settingsOf } from "./settings.js";
-import { hintsOf } from "./upstream/definitions.js";
-import { within } from "./upstream/exchange.js";
+import type { Offer } from "./gate-tool.js";
+import { Offers } from "./offers.js";
+import { Requesters } from "./requester.js";
+import { aboutServer, type McpSettings, settingsOf } from "./settings.js";
 import { Upstream } from "./upstream/upstream.js";
 
 /** Clients give a server about 30 seconds to start. One that takes longer than this joins when it is up. */
 const START_MS = 20 * SECOND;
-/** How long a gateway's client is kept from the servers that are up. Some clients never list tools a second time. */
+/** Once a server is up, a gateway waits this long for the rest, since some clients never list tools a second time. */
 const STRAGGLER_MS = 3 * SECOND;
 const POLICY_POLL_MS = 500;
 /** Tells a program which policy started it, so that a gateway cannot start itself without end. */
@@ -74,7 +67,7 @@ export async function connectMcpServers(gate: Gate, options: McpServersOptions =
   const faults = specs.flatMap((spec) => (spec.status === "rejected" ? messageOf(spec.reason) : []));
   const usable = specs.flatMap((spec) => (spec.status === "fulfilled" ? spec.value : []));
   for (const { target } of usable) if (source.file && "env" in target) target.env[STARTED_BY] = source.file;
-  // Such a file holds secrets, and a line such as NODE_OPTIONS in it runs code at the server's next start.
+  // A file of variables holds secrets, and a line such as NODE_OPTIONS in it runs code at the server's next start.
   const envFiles = entries.flatMap(({ variables }) => variables.files);
   // A server that is written back into the client's own file would be called past the gate.
   const { mcpServers } = policy.data;
@@ -101,21 +94,17 @@ function refuseAll(faults: string[]): void {
   if (faults.length > 0) throw new CountersignError("invalid_policy", faults.join("\n"));
 }
 
-/** The gateway's own view of what `connectMcpServers` gives. */
+/** Starts a policy's servers, and follows changes to them and to the policy. The gateway uses more than `McpServers`. */
 export class Servers implements McpServers {
   readonly upstreams: Upstream[];
-  /** As they were at the start. Only `hold`, `hints` and `pins` follow a reload. */
+  /** The settings as they were at the start. Only `hold`, `hints` and `pins` follow a reload. */
   readonly settings: McpSettings;
   /** Told of changes to lists and resources. */
   readonly listeners = new Set<(notification: Notification) => void>();
-  /** The client that waits for each held action, which a timer will run. */
-  readonly waiting = new Map<string, Requester>();
-  readonly #proposing = new AsyncLocalStorage<{ tool: string; requester?: Requester }>();
-  readonly #isAvailable: () => boolean;
-  readonly #gate: Gate;
+  readonly requesters = new Requesters();
   readonly services: GateServices;
-  readonly #offers = new Map<string, Offer & { remove(): void }>();
-  /** The first tries that have not ended. None rejects. */
+  readonly #offers: Offers;
+  /** Each server's first attempt to start, while it lasts. None rejects. */
   readonly #starts = new Map<Upstream, Promise<void>>();
   #startDeadline = 0;
   #hasUnreadEntry = false;
@@ -125,24 +114,23 @@ export class Servers implements McpServers {
   #closing: Promise<void> | undefined;
 
   constructor(gate: Gate, specs: ServerSpec[], options: McpServersOptions) {
-    this.#isAvailable = options.isAvailable ?? (() => true);
-    this.#gate = gate;
     this.services = servicesOf(gate);
     this.settings = settingsOf(this.services.policy);
+    this.#offers = new Offers(gate, this.settings, this.requesters, options.isAvailable ?? (() => true));
     for (const { target } of specs) addSecretsOf("env" in target ? target.env : target.headers);
     this.upstreams = specs.map(
       (spec) =>
         new Upstream(spec, this.settings, {
-          onLog: (line) => options.onLog?.(spec.name, environmentHider().hide(line)),
+          onLog: (line) => options.onLog?.(spec.name, line),
           warn: this.services.warn,
-          onListed: () => this.#removeJob && this.#follow(false),
+          onListed: () => this.#removeJob && this.#updateTools(false),
           onNotification: (notification) => this.#announce(notification),
         }),
     );
   }
 
   get tools(): string[] {
-    return [...this.#offers.keys()];
+    return this.#offers.names;
   }
 
   offerOf(name: string): Offer | undefined {
@@ -154,7 +142,7 @@ export class Servers implements McpServers {
     return !this.#hasUnreadEntry && this.upstreams.every(({ definitions }) => definitions.size > 0);
   }
 
-  /** `entryFaults` are those of the entries that gave no server. After each server is up, the rest get `patienceMs`. */
+  /** `entryFaults` say why entries could not be read. Each time a server comes up, the rest get `patienceMs` more. */
   async start(entryFaults: string[], patienceMs: number): Promise<void> {
     const { warn, tools } = this.services;
     const unstartable = new Map<Upstream, string>();
@@ -180,7 +168,7 @@ export class Servers implements McpServers {
     if (this.#closing) return;
     if (tools.isEmpty && unstartable.size === this.upstreams.length)
       refuseAll([...entryFaults, ...unstartable.values()]);
-    refuseAll(this.#sync().clashes);
+    refuseAll(this.#offers.sync(this.upstreams).clashes);
     for (const fault of entryFaults) warn(`${fault} It is left out.`);
     for (const [upstream, fault] of unstartable) upstream.restart(fault);
     for (const { name } of this.#starts.keys())
@@ -190,50 +178,34 @@ export class Servers implements McpServers {
     const followPolicy = (): void => {
       if (policy === this.services.policy) return;
       ({ policy } = this.services);
-      this.#follow(true);
+      this.#updateTools(true);
     };
     this.#removeJob = this.services.jobs.addFollower("sync-mcp-tools", followPolicy, POLICY_POLL_MS);
   }
 
   /** Waits, for as long as a start may take, while a server that is still starting might bring this tool. */
   async untilOffered(name: string): Promise<void> {
-    while (!this.#offers.has(name) && (await this.#nextStart(this.#startDeadline)));
+    while (!this.offerOf(name) && (await this.#nextStart(this.#startDeadline)));
   }
 
-  /** Whether another first try ended before the deadline. */
+  /** Whether another server's first attempt to start ended before the deadline. */
   async #nextStart(deadline: number): Promise<boolean> {
     const leftMs = deadline - performance.now();
-    if (this.#starts.size === 0 || leftMs <= 0) return false;
-    return within(Promise.race(this.#starts.values()), leftMs).then(
-      () => true,
-      () => false,
-    );
-  }
-
-  /** Runs `propose`, so that the tool it leads to, and no other run, finds the requester. */
-  async onBehalfOf<T>(requester: Requester, tool: string, propose: () => Promise<T>): Promise<T> {
-    const proposing: { tool: string; requester?: Requester } = { tool, requester };
-    try {
-      return await this.#proposing.run(proposing, propose);
-    } finally {
-      // Timers and sockets that were made meanwhile keep the context.
-      proposing.requester = undefined;
-    }
+    return this.#starts.size > 0 && leftMs > 0 && endsWithin(Promise.race(this.#starts.values()), leftMs);
   }
 
   close(): Promise<void> {
     this.#closing ??= (async () => {
       this.#removeJob?.();
-      for (const { remove } of this.#offers.values()) remove();
-      this.#offers.clear();
+      this.#offers.sync([]);
       await Promise.all(this.upstreams.map((upstream) => upstream.close()));
     })();
     return this.#closing;
   }
 
-  #follow(isNewPolicy: boolean): void {
+  #updateTools(isNewPolicy: boolean): void {
     if (this.#closing || this.services.isClosing) return;
-    const { changed, clashes } = this.#sync();
+    const { changed, clashes } = this.#offers.sync(this.upstreams);
     for (const clash of clashes) if (!this.#clashes.includes(clash)) this.services.warn(clash);
     this.#clashes = clashes;
     if (changed || isNewPolicy) this.#announce(TOOLS_CHANGED);
@@ -242,71 +214,4 @@ export class Servers implements McpServers {
   #announce(notification: Notification): void {
     for (const listener of this.listeners) listener(notification);
   }
-
-  /** Brings the gate's tools into step with the servers and the policy. In a clash, the tool that had the name first keeps it. */
-  #sync(): { changed: boolean; clashes: string[] } {
-    const { policy, tools, warn } = this.services;
-    const wanted = this.upstreams.flatMap((upstream) => this.#offersFrom(upstream));
-    const clashes: string[] = [];
-    let changed = false;
-    for (const [name, held] of this.#offers) {
-      if (wanted.some((offer) => isSameOffer(offer, held))) continue;
-      held.remove();
-      this.#offers.delete(name);
-      changed = true;
-    }
-    for (const offer of wanted) {
-      const { name, upstream, definition } = offer;
-      const holder = this.#offers.get(name)?.upstream;
-      if (holder === upstream) continue;
-      if (tools.find(name, {})) {
-        const rival = holder ? aboutServer(holder.name) : "The gate itself";
-        const advice = "Set mcp: { prefix: true } in the policy, or leave the name off its allowlist.";
-        if (policy.allows(name))
-          clashes.push(`${rival} has a tool named "${name}", and so has the server "${upstream.name}". ${advice}`);
-        continue;
-      }
-      try {
-        const tool = gateTool(this.services, offer, (actionId) => this.#requesterOf(actionId, name), this.#isAvailable);
-        this.#offers.set(name, { ...offer, remove: this.#gate.addTools([tool as Tool]) });
-        changed = true;
-        const hold = pinFault(policy, upstream.name, definition);
-        if (hold && policy.allows(name)) warn(`${hold} Its calls are held. Review it, then run: countersign pin`);
-      } catch (error) {
-        warn(`${aboutServer(upstream.name)} has a tool that is left out. ${messageOf(error)}`);
-      }
-    }
-    return { changed, clashes };
-  }
-
-  #offersFrom(upstream: Upstream): Offer[] {
-    const { policy } = this.services;
-    const { timeoutMs } = upstream.spec;
-    return [...upstream.definitions.values()].map((definition) => {
-      // The hints of a definition that nobody has reviewed are not trusted.
-      const trustsHints = settingsOf(policy).hints && !pinFault(policy, upstream.name, definition);
-      const hints = {
-        ...(trustsHints && hintsOf(definition.tool)),
-        ...pathHints(upstream.spec, definition.tool, () => this.services.policy),
-        ...(timeoutMs && { timeout: `${Math.ceil(timeoutMs)}ms` }),
-      };
-      return {
-        name: offeredName(upstream.name, definition.tool.name, this.settings),
-        upstream,
-        definition,
-        hints,
-      };
-    });
-  }
-
-  #requesterOf(actionId: string, tool: string): Requester | undefined {
-    const proposing = this.#proposing.getStore();
-    const planId = planIdOf(actionId);
-    if (proposing?.requester && proposing.tool === (planId ? PLAN_TOOL : tool)) return proposing.requester;
-    return this.waiting.get(actionId) ?? this.waiting.get(planId ?? actionId);
-  }
-}
-
-function isSameOffer(left: Offer, right: Offer): boolean {
-  return left.definition === right.definition && sameJson(left.hints, right.hints);
 }

@@ -54,6 +54,7 @@ async function call({ name, arguments: { how }, _meta }, id) {
   if (how === "hang") return new Promise(() => {});
   if (how === "break") return { error: { code: -32603, message: "Oops." } };
   if (how === "garble") return { result: { content: "done" } };
+  if (how === "defer") return { result: { task: { taskId: "1", status: "working" } } };
   if (_meta?.progressToken !== undefined) {
     send({ method: "notifications/progress", params: { progressToken: _meta.progressToken, progress: 0, total: 1 } });
   }

@@ -50,11 +50,16 @@ test("a server's error reaches the client whole, and for a write with a word on 
   expect(await call("pay", { how: "refuse" })).toMatchObject({ ...refusal, content: [...refusal.content, note] });
   const broken = call("jot", { how: "break" });
   await expect(broken).rejects.toMatchObject({ code: -32603, message: expect.stringMatching(/partly done.*Oops/) });
-  for (const [how, said] of Object.entries({ reject: "Bad account.", break: "Oops.", garble: "no usable answer" }))
+  for (const [how, said] of Object.entries({
+    reject: "Bad account.",
+    break: "Oops.",
+    garble: "no usable answer",
+    defer: 'has "task" and no content',
+  }))
     expect(textOf(await call("pay", { how }))).toMatch(new RegExp(`It is not known whether.*${said}`));
   await expect(call("pya")).rejects.toMatchObject({ code: -32602 });
   const { actions } = await (await made.observer()).list({ order: "oldest" });
-  const expected = [...Array(4).fill("failed"), ...Array(3).fill("unknown"), "denied"];
+  const expected = [...Array(4).fill("failed"), ...Array(4).fill("unknown"), "denied"];
   expect(actions.map(({ status }) => status)).toEqual(expected);
 });
 

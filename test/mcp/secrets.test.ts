@@ -38,7 +38,7 @@ test.each([
   expect(JSON.stringify([answer, await gate.events()])).not.toContain("9fQ2");
 });
 
-test("a server's token is masked in its log", async () => {
+test("a server's token is masked in its log, even if it arrives in pieces", async () => {
   const gate = await withToken("tok_9fQ2_logged", 1).observer();
   const lines = [];
   const servers = await connectMcpServers(gate, { onLog: (_server, line) => lines.push(line) });

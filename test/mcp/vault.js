@@ -1,4 +1,5 @@
 // An MCP server whose errors and log quote all that it was given.
+import { setTimeout as sleep } from "node:timers/promises";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
@@ -8,9 +9,12 @@ const unlock = { name: "unlock", inputSchema: { type: "object", properties } };
 
 const server = new Server({ name: "vault", version: "1" }, { capabilities: { tools: {} } });
 server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: [unlock] }));
-server.setRequestHandler(CallToolRequestSchema, ({ params }) => {
+server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
   const text = `vault --token ${process.env.VAULT_TOKEN} refused ${JSON.stringify(params.arguments)}`;
-  console.error(text);
+  // An unbuffered log may arrive in pieces.
+  process.stderr.write(text.slice(0, 20));
+  await sleep(20);
+  process.stderr.write(`${text.slice(20)}\n`);
   if (params.arguments.how === "throw") throw Object.assign(new Error(text), { data: { text } });
   return { isError: true, content: [{ type: "text", text }] };
 });

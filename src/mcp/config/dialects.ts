@@ -27,7 +27,7 @@ const texts = z.record(z.string(), z.string("must be text"), "must be a map").nu
 
 const common: Dialect = {
   variables: "braced",
-  // Some clients count it in seconds. No one means a timeout of under a second.
+  // Some clients count `timeout` in seconds, so one that would be under a second is ignored.
   read: (entry) => (Number(entry.timeout) < SECOND ? { ...entry, timeout: null } : entry),
   write: ({ command, args, variables, timeoutMs }) => ({
     command,
@@ -105,7 +105,7 @@ const opencode: Dialect = {
   read({ cwd, url, headers }, parse) {
     const { command: words, environment, timeout } = parse(opencodeKeys);
     const [command, ...args] = words ?? [];
-    // It is documented as the wait for the list of tools, so a short one must not cut calls short.
+    // opencode documents `timeout` as the wait for the list of tools, so a short one must not cut calls short.
     return {
       command,
       args,
@@ -126,7 +126,7 @@ const opencode: Dialect = {
 
 export const DIALECTS = { common, gemini: { ...common, variables: "bare" } as Dialect, roo, codex, opencode };
 
-/** Gemini CLI and VS Code keep other things under `mcp`. */
+/** Whether the map under `mcp` lists servers. Gemini CLI and VS Code keep other things there. */
 export function isOpencodeMap(map: Record<string, unknown>): boolean {
   return Object.values(map).some(
     (entry) => isObject(entry) && (entry.type === "local" || entry.type === "remote" || Array.isArray(entry.command)),

@@ -41,7 +41,11 @@ export async function readSwitches(file: string, data: unknown, project: string)
     ...(await Promise.all(others.map(async (each) => ({ file: each, data: (await readClientFile(each)).data })))),
   ];
   if (isOpencodeFile(file)) return opencodeSwitches(sources);
-  if (isToml(file)) return codexSwitches(sources);
+  return isToml(file) ? codexSwitches(sources) : listSwitches(sources, file, project);
+}
+
+/** Gemini CLI and Claude Code keep lists of servers' names. */
+function listSwitches(sources: Source[], file: string, project: string): Switches {
   const excluding = [...EXCLUDING, ["projects", project, "disabledMcpServers"]];
   if (basename(clientFileOf(file)) === ".mcp.json") {
     excluding.push(["disabledMcpjsonServers"], ["projects", project, "disabledMcpjsonServers"]);
@@ -63,7 +67,7 @@ export async function readSwitches(file: string, data: unknown, project: string)
   return { blocking, turnsOff, isOn: (server) => blocking(server).length === 0 };
 }
 
-/** A project's file can narrow a server of the user's. */
+/** In Codex, a project's file can turn off a server of the user's, or some of its tools. */
 function codexSwitches(sources: Source[]): Switches {
   return {
     blocking: () => [],
@@ -76,7 +80,7 @@ function codexSwitches(sources: Source[]): Switches {
   };
 }
 
-/** Its rules name a tool as server_tool. The last that fits decides, and the project's file comes after the user's. */
+/** opencode's rules name a tool as server_tool. The last that fits decides, and the project's file comes after the user's. */
 function opencodeSwitches(sources: Source[]): Switches {
   const inOrder = sources.toSorted(
     (left, right) => Number(isUserOpencode(right.file)) - Number(isUserOpencode(left.file)),
@@ -114,7 +118,7 @@ function userOpencodeFolder(): string {
   return resolve(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
 }
 
-/** As Gemini CLI compares them. */
+/** Compares servers' names as Gemini CLI does. */
 export function isSameName(left: string, right: string): boolean {
   return left.trim().toLowerCase() === right.trim().toLowerCase();
 }

@@ -25,7 +25,7 @@ const FORM: ElicitRequestFormParams["requestedSchema"] = {
   required: ["approve"],
 };
 
-interface Question {
+interface VoteQuestion {
   actionId: string;
   digest: string | undefined;
   by: string;
@@ -42,10 +42,10 @@ export async function askBetweenRequests(
   pending: PendingCall,
 ): Promise<InputRequiredResult | undefined> {
   const { votes } = pending;
-  const keyOf = ({ digest }: Question): string => `${VOTE_KEY}${actionId}/${digest}`;
+  const keyOf = ({ digest }: VoteQuestion): string => `${VOTE_KEY}${actionId}/${digest}`;
   let question = await questionAbout(gateway, actionId, pending);
   if (question && votes && Object.hasOwn(votes, keyOf(question))) {
-    await record(gateway, question, votes[keyOf(question)]);
+    await recordVote(gateway, question, votes[keyOf(question)]);
     question = await questionAbout(gateway, actionId, pending, question);
   } else if (votes && Object.keys(votes).length === 0) {
     // The client came back without an answer.
@@ -66,7 +66,7 @@ export async function askDuringRequest(
   try {
     let question = await questionAbout(gateway, actionId, pending);
     while (question && !signal.aborted) {
-      await record(gateway, question, await pending.elicit(question.params, signal));
+      await recordVote(gateway, question, await pending.elicit(question.params, signal));
       question = await questionAbout(gateway, actionId, pending, question);
     }
   } catch (error) {
@@ -79,8 +79,8 @@ async function questionAbout(
   { gate, services }: GatewayParts,
   actionId: string,
   { voter }: PendingCall,
-  asked?: Question,
-): Promise<Question | undefined> {
+  asked?: VoteQuestion,
+): Promise<VoteQuestion | undefined> {
   if (voter === undefined || settingsOf(services.policy).ask !== "client") return undefined;
   const plan = isPlanId(actionId) ? await gate.getPlan(actionId, { details: true }) : undefined;
   const actions = plan?.actions ?? [await gate.get(actionId)];
@@ -97,7 +97,11 @@ async function questionAbout(
 }
 
 /** A yes approves and a no rejects. Anything else, such as closing the dialog, leaves the action pending. */
-async function record({ gate }: GatewayParts, { actionId, digest = "", by }: Question, answer: unknown): Promise<void> {
+async function recordVote(
+  { gate }: GatewayParts,
+  { actionId, digest = "", by }: VoteQuestion,
+  answer: unknown,
+): Promise<void> {
   const { action, content } = isObject(answer) ? answer : ({} as Record<string, unknown>);
   const form = action === "accept" && isObject(content) ? content : {};
   const note = typeof form.note === "string" && form.note.trim() !== "" ? clip(form.note, 2000) : undefined;

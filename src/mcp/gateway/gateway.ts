@@ -14,13 +14,14 @@ import { isObject } from "../../util/json.js";
 import { clip } from "../../util/text.js";
 import { type McpServers, Servers, TOOLS_CHANGED } from "../servers.js";
 import { IDENTITY } from "../settings.js";
-import type { IncomingRequest, PendingCall } from "./pending-call.js";
-import { PendingCalls } from "./pending-calls.js";
-import { complete, getPrompt, listPrompts, readResource, resourcesOf, templatesOf, watchResource } from "./relay.js";
-import { boundedArguments, type Caller, callTool, listTools, outputSchemaOf } from "./tool-calls.js";
+import type { IncomingRequest } from "./pending-call.js";
+import { PendingCalls, type Serve } from "./pending-calls.js";
+import { handleCompletions, handlePrompts, handleResources, watchResource } from "./relay.js";
+import { type Caller, handleTools } from "./tool-calls.js";
 
 export interface ClientConnection {
   caller: Caller;
+  /** Whether it speaks revision 2026-07-28 or later. */
   isModern: boolean;
   /** True for one HTTP exchange of 2026-07-28, where closing the stream is how a client cancels. */
   cancelsByClosing?: boolean;
@@ -44,7 +45,7 @@ export class Gateway {
     this.gate = gate;
     this.services = servicesOf(gate);
     this.servers = servers;
-    this.pendingCalls = new PendingCalls(servers.waiting);
+    this.pendingCalls = new PendingCalls(servers.requesters.waiting);
   }
 
   /** An MCP server for one lasting connection. */
@@ -98,70 +99,16 @@ export class Gateway {
     const instructions = upstreams.flatMap((upstream) => upstream.instructions ?? []).join("\n\n");
     const server = new Server(IDENTITY, { capabilities, instructions, inputRequired: { maxRounds: 100 } });
     // The SDK checks each result against the method's own schema.
-    const serve = (
-      context: ServerContext,
-      identify: () => unknown[],
-      work: Parameters<PendingCalls["serve"]>[2],
-    ): Promise<never> =>
+    const serve: Serve = (context, identify, work) =>
       this.pendingCalls.serve(
         this.#incoming(client, server, context),
         () => [context.mcpReq.method, ...identify()],
         work,
       ) as Promise<never>;
-
-    const { caller } = client;
-    server.setRequestHandler("tools/list", () => ({ tools: listTools(this, caller) }));
-    server.setRequestHandler("tools/call", async ({ params }, context) => {
-      const result = await serve(
-        context,
-        () => [params.name, boundedArguments(this, params)],
-        (pending: PendingCall) => callTool(this, caller, params, pending),
-      );
-      // An older client was told of a list as an object that holds it.
-      return server.projectCallToolResult(result, outputSchemaOf(this, caller, params.name));
-    });
-    if (settings.prompts) {
-      server.setRequestHandler("prompts/list", async () => ({ prompts: await listPrompts(servers) }));
-      server.setRequestHandler("prompts/get", ({ params }, context) =>
-        serve(
-          context,
-          () => [params.name, params.arguments ?? {}],
-          (pending) => getPrompt(servers, params, pending),
-        ),
-      );
-    }
-    if (settings.resources) {
-      server.setRequestHandler("resources/list", async () => ({
-        resources: (await resourcesOf(servers)).map(({ item }) => item),
-      }));
-      server.setRequestHandler("resources/templates/list", async () => ({
-        resourceTemplates: (await templatesOf(servers)).map(({ item }) => item),
-      }));
-      server.setRequestHandler("resources/read", ({ params: { uri } }, context) =>
-        serve(
-          context,
-          () => [uri],
-          (pending) => readResource(servers, uri, pending),
-        ),
-      );
-      server.setRequestHandler("resources/subscribe", async ({ params: { uri } }) => {
-        if (await watchResource(servers, uri)) watched.add(uri);
-        return {};
-      });
-      server.setRequestHandler("resources/unsubscribe", ({ params: { uri } }) => {
-        watched.delete(uri);
-        return {};
-      });
-    }
-    if (capabilities.completions) {
-      server.setRequestHandler("completion/complete", ({ params }, context) =>
-        serve(
-          context,
-          () => [params.ref, params.argument],
-          (pending) => complete(servers, params, pending),
-        ),
-      );
-    }
+    handleTools(server, this, client.caller, serve);
+    if (settings.prompts) handlePrompts(server, servers, serve);
+    if (settings.resources) handleResources(server, servers, serve, watched);
+    if (capabilities.completions) handleCompletions(server, servers, serve);
     return server;
   }
 
@@ -197,6 +144,7 @@ function showsForms({ elicitation }: ClientCapabilities): boolean {
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
+/** The key under which a principal's sessions, subscriptions and calls are kept apart from any other's. */
 export function ownerOf({ principal: { tenant, id, roles } }: Caller): string {
   return JSON.stringify([tenant, id, roles]);
 }

@@ -43,7 +43,7 @@ interface Question {
 export class PendingCall implements Requester {
   response: UpstreamResponse | undefined;
   firstAnswers: Answers | undefined;
-  /** Those answers that are to the gateway's own questions. Undefined if the request answers nothing. */
+  /** The request's answers to the gateway's own questions. Undefined if the request answers nothing. */
   votes: Answers | undefined;
   /** The held action that it stands for, if any. */
   actionId: string | undefined;
@@ -53,7 +53,7 @@ export class PendingCall implements Requester {
   readonly askedStates: string[] = [];
   onResponse: (() => void) | undefined;
   isWorking = false;
-  /** Each step's progress would start again from nothing, and the values must rise. So a plan passes on none. */
+  /** A plan passes on no progress, since each step's would start from zero, and the values must rise. */
   isPlan = false;
   #incoming: IncomingRequest;
   #isAttached = false;

@@ -1,4 +1,4 @@
-import { ProtocolError, ProtocolErrorCode, type Result } from "@modelcontextprotocol/server";
+import { ProtocolError, ProtocolErrorCode, type Result, type ServerContext } from "@modelcontextprotocol/server";
 import { LRUCache } from "lru-cache";
 import { digestOf, sha256 } from "../../util/digest.js";
 import type { Requester } from "../requester.js";
@@ -7,10 +7,17 @@ import { type IncomingRequest, PendingCall } from "./pending-call.js";
 // Past these, the oldest call is forgotten. Its action is still in the ledger, and still cannot run twice.
 const MOST_BYTES = 64 * 1024 * 1024;
 const MOST_BYTES_PER_OWNER = MOST_BYTES / 4;
-/** Allows for the request that a call refers to. */
+/** Added to each call's size, for the request that it keeps in memory. */
 const CALL_BYTES = 16 * 1024;
 
-/** Finds the call that a request belongs to. The gate says how a call ended; this keeps its questions and its client. */
+/** `PendingCalls.serve`, for a handler of one client's requests. */
+export type Serve = (
+  context: ServerContext,
+  identify: () => unknown[],
+  work: (pending: PendingCall) => Promise<Result>,
+) => Promise<never>;
+
+/** Finds the call that a request belongs to. The ledger has how a call ended, and this keeps its questions and client. */
 export class PendingCalls {
   /** The calls that were answered as held, or with a question, by key. */
   readonly #parked = new Map<string, PendingCall>();
@@ -46,7 +53,9 @@ export class PendingCalls {
     pending.attach(incoming);
     const { question } = pending;
     if (state === undefined && !pending.isWorking) pending.start(() => work(pending));
-    if (state === undefined ? inputResponses : state === question?.state) question?.answer(inputResponses ?? {});
+    // An answer with no state is taken for the open question. One with an earlier state was sent twice.
+    const answersQuestion = state === undefined ? inputResponses !== undefined : state === question?.state;
+    if (answersQuestion) question?.answer(inputResponses ?? {});
 
     let result: Result | undefined;
     try {

@@ -1,6 +1,6 @@
+// Prompts and resources are passed to the server that has them. The gate has no part in it.
 import {
   type CompleteRequestParams,
-  type GetPromptRequestParams,
   type Prompt,
   ProtocolError,
   ProtocolErrorCode,
@@ -10,13 +10,16 @@ import {
   type Result,
   UriTemplate,
 } from "@modelcontextprotocol/client";
+import type { Server } from "@modelcontextprotocol/server";
 import { MINUTE } from "../../util/duration.js";
+import { endsWithin } from "../../util/ends-within.js";
 import type { Requester } from "../requester.js";
 import type { Servers } from "../servers.js";
 import { aboutServer, offeredName } from "../settings.js";
-import { describeFault } from "../upstream/connection.js";
-import { exchange, within } from "../upstream/exchange.js";
+import { exchange } from "../upstream/exchange.js";
+import { describeFault } from "../upstream/faults.js";
 import type { Upstream } from "../upstream/upstream.js";
+import type { Serve } from "./pending-calls.js";
 
 const TIMEOUT_MS = 5 * MINUTE;
 const LIST_MS = MINUTE / 3;
@@ -25,23 +28,59 @@ type Kind = "prompts" | "resources";
 type Owned<Item> = { upstream: Upstream; item: Item };
 type OfferedPrompt = Owned<Prompt> & { offered: string };
 
-// Prompts and resources are passed to the server that has them. The gate has no part in it.
-
-export async function listPrompts(servers: Servers): Promise<Prompt[]> {
-  const named = (await promptsOf(servers)).map(({ item, offered }) => ({ ...item, name: offered }));
-  return named.filter(({ name }, index) => named.findIndex((other) => other.name === name) === index);
+export function handlePrompts(server: Server, servers: Servers, serve: Serve): void {
+  server.setRequestHandler("prompts/list", async () => {
+    const named = (await promptsOf(servers)).map(({ item, offered }) => ({ ...item, name: offered }));
+    return { prompts: named.filter(({ name }, index) => named.findIndex((other) => other.name === name) === index) };
+  });
+  server.setRequestHandler("prompts/get", ({ params }, context) =>
+    serve(
+      context,
+      () => [params.name, params.arguments ?? {}],
+      async (pending) => {
+        const { upstream, item } = await promptNamed(servers, params.name);
+        return send(upstream, "prompts/get", { name: item.name, arguments: params.arguments }, pending);
+      },
+    ),
+  );
 }
 
-export async function getPrompt(
-  servers: Servers,
-  params: GetPromptRequestParams,
-  requester: Requester,
-): Promise<Result> {
-  const { upstream, item } = await promptNamed(servers, params.name);
-  return send(upstream, "prompts/get", { name: item.name, arguments: params.arguments }, requester);
+/** `watched` gets the URIs that the client subscribes to. */
+export function handleResources(server: Server, servers: Servers, serve: Serve, watched: Set<string>): void {
+  server.setRequestHandler("resources/list", async () => ({
+    resources: (await resourcesOf(servers)).map(({ item }) => item),
+  }));
+  server.setRequestHandler("resources/templates/list", async () => ({
+    resourceTemplates: (await templatesOf(servers)).map(({ item }) => item),
+  }));
+  server.setRequestHandler("resources/read", ({ params: { uri } }, context) =>
+    serve(
+      context,
+      () => [uri],
+      (pending) => readResource(servers, uri, pending),
+    ),
+  );
+  server.setRequestHandler("resources/subscribe", async ({ params: { uri } }) => {
+    if (await watchResource(servers, uri)) watched.add(uri);
+    return {};
+  });
+  server.setRequestHandler("resources/unsubscribe", ({ params: { uri } }) => {
+    watched.delete(uri);
+    return {};
+  });
 }
 
-export async function readResource(servers: Servers, uri: string, requester: Requester): Promise<Result> {
+export function handleCompletions(server: Server, servers: Servers, serve: Serve): void {
+  server.setRequestHandler("completion/complete", ({ params }, context) =>
+    serve(
+      context,
+      () => [params.ref, params.argument],
+      (pending) => complete(servers, params, pending),
+    ),
+  );
+}
+
+async function readResource(servers: Servers, uri: string, requester: Requester): Promise<Result> {
   let fault: unknown = new ResourceNotFoundError(uri);
   for (const upstream of await mayHave(servers, uri)) {
     try {
@@ -61,7 +100,7 @@ export async function watchResource(servers: Servers, uri: string): Promise<bool
   return true;
 }
 
-export async function complete(
+async function complete(
   servers: Servers,
   { ref, argument, context }: CompleteRequestParams,
   requester: Requester,
@@ -99,11 +138,11 @@ async function promptsOf(servers: Servers): Promise<OfferedPrompt[]> {
   }));
 }
 
-export function resourcesOf(servers: Servers): Promise<Owned<Resource>[]> {
+function resourcesOf(servers: Servers): Promise<Owned<Resource>[]> {
   return gather(servers, "resources", "resources/list", "resources");
 }
 
-export function templatesOf(servers: Servers): Promise<Owned<ResourceTemplateType>[]> {
+function templatesOf(servers: Servers): Promise<Owned<ResourceTemplateType>[]> {
   return gather(servers, "resources", "resources/templates/list", "resourceTemplates");
 }
 
@@ -115,7 +154,8 @@ async function gather<Item>(servers: Servers, kind: Kind, method: string, field:
   const lists = having(servers, kind).map(async (upstream) => {
     try {
       const listing = upstream.ready().then((connection) => connection.list(method, field));
-      return (await within(listing, LIST_MS)).map((item) => ({ upstream, item: item as Item }));
+      if (!(await endsWithin(listing, LIST_MS))) throw new Error("it was not ready in time");
+      return (await listing).map((item) => ({ upstream, item: item as Item }));
     } catch (error) {
       const hasNone = error instanceof ProtocolError && error.code === ProtocolErrorCode.MethodNotFound;
       if (!hasNone)

@@ -12,7 +12,7 @@ export interface ResultContext {
   /** Whether results are a server's own, rather than a function's return value. */
   isRelayed: boolean;
   isRead: boolean;
-  /** Clients then refuse a success that has no structured content. */
+  /** If so, clients refuse a success that has no structured content. */
   hasOutputSchema(): boolean;
   response: UpstreamResponse | undefined;
   arePathsGuessed: boolean;
@@ -24,61 +24,75 @@ const COLLECT = "Make the same call later to collect the result.";
 
 /** An outcome as a client should see it. Throws what must be a JSON-RPC error. */
 export function resultOf(outcome: Outcome, context: ResultContext): CallToolResult {
-  const { status, code, message, actionId } = outcome;
-  const { isRelayed } = context;
-  const response: Partial<UpstreamResponse> = context.response?.actionId === actionId ? context.response : {};
+  const { status, code, message, actionId, plan } = outcome;
+  const response = context.response?.actionId === actionId ? context.response : { actionId };
   if (code === "unknown_tool") throw new ProtocolError(ProtocolErrorCode.InvalidParams, message);
-  const _meta = { "countersign/outcome": { status, actionId, code } };
-  const explain = (...more: string[]): CallToolResult => ({
-    content: [text([message, `Action: ${actionId}.`, ...more].join(" "))],
-    isError: true,
-    _meta,
-  });
-
-  const withNote = (result: CallToolResult, note: ContentBlock[]): CallToolResult => ({
-    ...result,
-    content: [...result.content, ...note],
-    _meta: { ...result._meta, ..._meta },
-  });
-
-  if (outcome.plan) {
-    const report = [message, `Plan: ${actionId}.`, ...(isLive(status) ? [COLLECT] : [])].join(" ");
-    const results = stepResults(outcome.plan).flatMap(({ step, result }) => [
-      text(`Result of step ${step}:`),
-      ...blocksOf(result, context.isStepRelayed(step - 1)),
-    ]);
-    return { content: [text(report), ...results], isError: status !== "executed" && status !== "duplicate", _meta };
-  }
-  if (isUnderWay(status)) return explain(COLLECT);
-  if (isRelayed && (status === "failed" || status === "unknown")) {
-    // A server's error never says what became of a write, so the gate's message goes with it.
-    const isPlain = status === "failed" && context.isRead;
-    const { cause } = (response.error ?? {}) as Error;
-    // A client may answer a JSON-RPC error by sending the call again, which a call in doubt must not invite.
-    if (cause instanceof ProtocolError && status === "failed") {
-      throw new ProtocolError(cause.code, isPlain ? maskedMessageOf(cause) : message, maskedDetail(cause.data));
-    }
-    const said = response.result ?? outcome.result;
-    if (isToolResult(said)) return isPlain ? said : withNote(said, explain().content);
-  }
+  if (plan) return planResult(outcome, plan, context);
+  if (isUnderWay(status)) return explain(outcome, COLLECT);
+  if (context.isRelayed && (status === "failed" || status === "unknown")) return failure(outcome, response, context);
   if (code === "path" && context.arePathsGuessed) {
     return explain(
+      outcome,
       "The gate took this argument for a local file. If that is wrong, its owner can say so under the policy's tools, " +
         `with "${context.tool}: { paths: [] }". Other folders are opened under "workspace".`,
     );
   }
-  if (status !== "executed" && status !== "duplicate") return explain();
+  return isDone(outcome) ? success(outcome, response, context) : explain(outcome);
+}
 
+function planResult(outcome: Outcome, plan: NonNullable<Outcome["plan"]>, context: ResultContext): CallToolResult {
+  const { status, message, actionId } = outcome;
+  const report = [message, `Plan: ${actionId}.`, ...(isLive(status) ? [COLLECT] : [])].join(" ");
+  const results = stepResults(plan).flatMap(({ step, result }) => [
+    text(`Result of step ${step}:`),
+    ...blocksOf(result, context.isStepRelayed(step - 1)),
+  ]);
+  return { content: [text(report), ...results], isError: !isDone(outcome), _meta: metaOf(outcome) };
+}
+
+/** A failed read is passed on as it is. A server's error never says what became of a write, so the gate adds that. */
+function failure(outcome: Outcome, response: UpstreamResponse, { isRead }: ResultContext): CallToolResult {
+  const hasFailed = outcome.status === "failed";
+  const { cause } = (response.error ?? {}) as Error;
+  // A client may answer a JSON-RPC error by sending the call again, which a call in doubt must not invite.
+  if (cause instanceof ProtocolError && hasFailed) {
+    throw new ProtocolError(cause.code, isRead ? maskedMessageOf(cause) : outcome.message, maskedDetail(cause.data));
+  }
+  const said = response.result ?? outcome.result;
+  if (!isToolResult(said)) return explain(outcome);
+  return hasFailed && isRead ? said : withNote(said, outcome, explain(outcome).content);
+}
+
+function success(outcome: Outcome, response: UpstreamResponse, context: ResultContext): CallToolResult {
+  const { status, code, message } = outcome;
   const isCut = code === "result_truncated" && response.result === undefined;
   const result = isCut ? undefined : wholeResult(response.result ?? outcome.result, context);
   if (!result) {
     const { bytes, start } = isCut && isObject(outcome.result) ? outcome.result : ({} as Record<string, Json>);
     const more = isCut ? [`Its result had ${bytes} bytes, and only the start was kept: ${start}`] : [];
-    return { ...explain(...more), isError: context.hasOutputSchema() };
+    return { ...explain(outcome, ...more), isError: context.hasOutputSchema() };
   }
   // The model must be told that a write was not repeated, or that an approver changed it.
   const needsNote = status === "duplicate" ? !context.isRead : message !== `${context.tool} ran.`;
-  return needsNote ? withNote(result, [text(message)]) : result;
+  return needsNote ? withNote(result, outcome, [text(message)]) : result;
+}
+
+/** The gate's own words, in place of a result. */
+function explain(outcome: Outcome, ...more: string[]): CallToolResult {
+  const words = [outcome.message, `Action: ${outcome.actionId}.`, ...more].join(" ");
+  return { content: [text(words)], isError: true, _meta: metaOf(outcome) };
+}
+
+function withNote(result: CallToolResult, outcome: Outcome, note: ContentBlock[]): CallToolResult {
+  return { ...result, content: [...result.content, ...note], _meta: { ...result._meta, ...metaOf(outcome) } };
+}
+
+function metaOf({ status, actionId, code }: Outcome): CallToolResult["_meta"] {
+  return { "countersign/outcome": { status, actionId, code } };
+}
+
+function isDone({ status }: Outcome): boolean {
+  return status === "executed" || status === "duplicate";
 }
 
 function wholeResult(value: unknown, { isRelayed, hasOutputSchema }: ResultContext): CallToolResult | undefined {

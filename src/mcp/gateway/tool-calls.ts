@@ -3,6 +3,7 @@ import type {
   CallToolResult,
   InputRequiredResult,
   Tool as McpTool,
+  Server,
 } from "@modelcontextprotocol/server";
 import type { Principal } from "../../core/action.js";
 import { isRunning, isUnderWay } from "../../core/lifecycle.js";
@@ -18,7 +19,7 @@ import type { Servers } from "../servers.js";
 import { settingsOf } from "../settings.js";
 import { askBetweenRequests, askDuringRequest } from "./client-vote.js";
 import type { PendingCall } from "./pending-call.js";
-import type { PendingCalls } from "./pending-calls.js";
+import type { PendingCalls, Serve } from "./pending-calls.js";
 import { resultOf } from "./results.js";
 
 const HEARTBEAT_MS = 5 * SECOND;
@@ -37,7 +38,22 @@ export interface GatewayParts {
   pendingCalls: PendingCalls;
 }
 
-export function listTools(gateway: GatewayParts, caller: Caller): McpTool[] {
+export function handleTools(server: Server, gateway: GatewayParts, caller: Caller, serve: Serve): void {
+  server.setRequestHandler("tools/list", () => ({ tools: listTools(gateway, caller) }));
+  server.setRequestHandler("tools/call", async ({ params }, context) => {
+    const { bounds } = gateway.services.policy;
+    // Arguments past a limit are costly to digest, and the gate refuses them, so they all count as null.
+    const identify = (): unknown[] => [
+      params.name,
+      decodeArguments(params.arguments, { coerce: false, bounds }).args ?? null,
+    ];
+    const result = await serve(context, identify, (pending) => callTool(gateway, caller, params, pending));
+    // An older client takes only an object as structured content, so the SDK wraps a server's list in one.
+    return server.projectCallToolResult(result, relayedTool(gateway, caller, params.name)?.outputSchema);
+  });
+}
+
+function listTools(gateway: GatewayParts, caller: Caller): McpTool[] {
   return gateway.gate.declarations("mcp", scopeOf(caller)).map((declared) => {
     const tool = relayedTool(gateway, caller, declared.name);
     if (!tool) return declared as McpTool;
@@ -46,11 +62,6 @@ export function listTools(gateway: GatewayParts, caller: Caller): McpTool[] {
     const annotations = isOverruled ? { ...tool.annotations, readOnlyHint: false } : tool.annotations;
     return { ...tool, name: declared.name, annotations };
   });
-}
-
-/** That of a server's tool. The gate's own tools declare only objects. */
-export function outputSchemaOf(gateway: GatewayParts, caller: Caller, name: string): McpTool["outputSchema"] {
-  return relayedTool(gateway, caller, name)?.outputSchema;
 }
 
 /** The server's definition, if for this caller the name leads to a server. */
@@ -64,12 +75,7 @@ function scopeOf({ session, principal: { tenant } }: Caller): { session: string;
   return { session, tenant };
 }
 
-/** For comparing calls. Arguments past a limit are costly to digest, and the gate refuses them, so they count as null. */
-export function boundedArguments({ services }: GatewayParts, { arguments: args }: CallToolRequestParams): unknown {
-  return decodeArguments(args, { coerce: false, bounds: services.policy.bounds }).args ?? null;
-}
-
-export async function callTool(
+async function callTool(
   gateway: GatewayParts,
   caller: Caller,
   { name, arguments: args }: CallToolRequestParams,
@@ -86,8 +92,8 @@ export async function callTool(
   const proposal = { ...caller, tool, args, isConnected: () => pending.isConnected };
   const isRead = gated?.settings.tier === 1;
 
-  let outcome = await servers.onBehalfOf(pending, tool, () => gate.propose(proposal));
-  // A tool's key can match someone else's action, whose result is not for this one.
+  let outcome = await servers.requesters.onBehalfOf(pending, tool, () => gate.propose(proposal));
+  // A tool's key can match another principal's action. This client must not wait for that one, or get its result.
   if (isUnderWay(outcome.status) && (outcome.plan || isOwnAction(await gate.get(outcome.actionId), caller))) {
     pendingCalls.hold(pending, outcome.actionId);
     const question = pending.isModern && (await askBetweenRequests(gateway, outcome.actionId, pending));
@@ -95,7 +101,7 @@ export async function callTool(
     outcome = await waitFor(gateway, outcome.actionId, caller, pending);
   }
   if (!isUnderWay(outcome.status)) pendingCalls.release(pending);
-  // The step that the client's cancel left in doubt must not be followed by the rest, once it is resolved.
+  // The client's cancel left a step in doubt. The later steps must not run once that one is resolved.
   if (outcome.plan && pending.signal.aborted && isStillHeld(outcome)) await cancel(gateway, outcome.actionId, caller);
 
   return resultOf(outcome, {

@@ -6,8 +6,9 @@ import { isWithin } from "../../util/files/paths.js";
 import { isObject, type Path } from "../../util/json.js";
 import { builtFile } from "../../util/package.js";
 import { isToml, valueAt } from "../config/client-file.js";
-import { OWN_ENTRY, readServerFile } from "../config/server-list.js";
-import { isSameName } from "../config/switches.js";
+import type { GatewayLaunch } from "../config/dialects.js";
+import { OWN_ENTRY, readServerFile, type ServerFile } from "../config/server-list.js";
+import { isSameName, type NameList } from "../config/switches.js";
 import { settingsOf } from "../settings.js";
 import { type DraftTool, draftOf } from "./draft.js";
 import { withJsonValue } from "./files.js";
@@ -33,7 +34,8 @@ export function movedFileOf(clientFile: string): string {
   return join(dir, `${name}.countersign${/^\.(toml|jsonc)$/i.test(ext) ? ext : ".json"}`);
 }
 
-function isProjects({ place }: { place: Path }): boolean {
+/** Whether Claude Code lists it for one project, and not for all. */
+function isUnderProject({ place }: { place: Path }): boolean {
   return place[0] === "projects";
 }
 
@@ -49,25 +51,18 @@ export async function planAdoption(
   const { reached, failed } = await survey(servers, settings, warn);
   const adopted = servers.filter(({ name }) => reached.some(({ spec }) => spec.name === name));
   // Among the global servers, the gateway would offer one project's servers to every other.
-  const { place, dialect } = adopted.find(isProjects) ?? adopted[0] ?? {};
+  const { place, dialect } = adopted.find(isUnderProject) ?? adopted[0] ?? {};
   if (!place || !dialect) {
     const none = `${clientFile} has no server to put behind the gate. Disabled ones and the gateway's own do not count.`;
     throw new CountersignError("invalid_policy", failed.map(({ fault }) => fault).join("\n") || none);
   }
 
-  if (adopted.some(isProjects)) {
+  if (adopted.some(isUnderProject)) {
     warn(`The gateway's entry belongs under this project in ${clientFile}. Other projects get none of its servers.`);
   }
 
-  const longestMs = Math.max(...reached.map(({ spec }) => spec.timeoutMs ?? 0));
   const key = String(place.at(-1));
-  const written = dialect.write({
-    command: process.execPath,
-    args: [builtFile("cli/main.js"), "mcp", "--config", resolve(policyFile)],
-    // The client fills these in, as it did for the servers themselves.
-    variables: Object.fromEntries(reached.flatMap(({ spec }) => [...spec.variables])),
-    timeoutMs: longestMs > MINUTE ? longestMs + settings.holdMs : undefined,
-  });
+  const written = dialect.write(gatewayLaunch(policyFile, reached, settings.holdMs));
   const entry = { ...(key === "servers" && { type: "stdio" }), ...JSON.parse(JSON.stringify(written)) };
   const snippet = { [key]: { [OWN_ENTRY]: entry } };
   const [withValue, empty] = isToml(clientFile) ? [withTomlTable, ""] : [withJsonValue, "{}\n"];
@@ -78,31 +73,56 @@ export async function planAdoption(
     move.client = withValue(move.client, [...server.place, server.name], undefined);
   }
 
-  for (const { file, place: list, names, allows } of serverList.switches.blocking(OWN_ENTRY)) {
-    if (moves && file === resolve(clientFile)) {
-      const mended = allows ? [...names, OWN_ENTRY] : names.filter((name) => !isSameName(name, OWN_ENTRY));
-      move.client = withJsonValue(move.client, list, mended);
-    } else {
-      const advice = `${allows ? "Add" : "Remove"} "${OWN_ENTRY}" ${allows ? "to" : "from"} ${list.join(".") || "that file"}`;
-      warn(`${file} keeps the client from starting the gateway. ${advice}.`);
-    }
-  }
-  const projects = valueAt(serverList.data, ["projects"]);
-  if (isObject(projects) && !adopted.some(isProjects)) {
-    // Claude Code's other projects may have one of these servers off, and would get it back through the gateway.
-    for (const project of Object.keys(projects)) {
-      const list = ["projects", project, "disabledMcpServers"];
-      const names = valueAt(serverList.data, list);
-      if (!Array.isArray(names) || names.includes(OWN_ENTRY) || !adopted.some(({ name }) => names.includes(name)))
-        continue;
-      if (moves) move.client = withJsonValue(move.client, list, [...names, OWN_ENTRY]);
-      const next = moves ? "So the gateway is off there too" : "Turn the gateway off there too";
-      warn(`The project ${project} turns off a server that the gateway offers. ${next}.`);
-    }
+  for (const { file, place: list, names, advice, notice } of listChanges(clientFile, serverList, adopted)) {
+    const isMade = moves && file === resolve(clientFile);
+    if (isMade) move.client = withJsonValue(move.client, list, names);
+    const warning = isMade ? notice : advice;
+    if (warning) warn(warning);
   }
 
   const serverFile = resolve(moves ? movedFileOf(clientFile) : clientFile);
   const named = isWithin(folder, serverFile) ? relative(folder, serverFile) : serverFile;
   const draft = draftOf(reached, isAbsolute(named) ? named : `./${named}`, moves ? [] : failed.map(({ name }) => name));
   return { ...draft, failed, snippet, snippetText, move };
+}
+
+function gatewayLaunch(policyFile: string, reached: Survey["reached"], holdMs: number): GatewayLaunch {
+  const longestMs = Math.max(...reached.map(({ spec }) => spec.timeoutMs ?? 0));
+  return {
+    command: process.execPath,
+    args: [builtFile("cli/main.js"), "mcp", "--config", resolve(policyFile)],
+    // The client fills these in, as it did for the servers themselves.
+    variables: Object.fromEntries(reached.flatMap(({ spec }) => [...spec.variables])),
+    timeoutMs: longestMs > MINUTE ? longestMs + holdMs : undefined,
+  };
+}
+
+/** A list of servers in the client's settings, as it should be. The user gets `notice` if it is changed, or else `advice`. */
+type ListChange = Omit<NameList, "allows"> & { advice: string; notice?: string };
+
+/** What makes the gateway be on where its servers were, and off where they were not. */
+function listChanges(clientFile: string, { data, switches }: ServerFile, adopted: ServerFile["servers"]): ListChange[] {
+  const turningOn = switches.blocking(OWN_ENTRY).map(({ file, place, names, allows }) => {
+    const step = allows ? `Add "${OWN_ENTRY}" to` : `Remove "${OWN_ENTRY}" from`;
+    return {
+      file,
+      place,
+      names: allows ? [...names, OWN_ENTRY] : names.filter((name) => !isSameName(name, OWN_ENTRY)),
+      advice: `${file} keeps the client from starting the gateway. ${step} ${place.join(".") || "that file"}.`,
+    };
+  });
+  const projects = valueAt(data, ["projects"]);
+  if (!isObject(projects) || adopted.some(isUnderProject)) return turningOn;
+
+  // Claude Code's other projects may have one of these servers off, and would get it back through the gateway.
+  const turningOff = Object.keys(projects).flatMap((project): ListChange[] => {
+    const place = ["projects", project, "disabledMcpServers"];
+    const names = valueAt(data, place);
+    if (!Array.isArray(names) || names.includes(OWN_ENTRY) || !adopted.some(({ name }) => names.includes(name)))
+      return [];
+    const why = `The project ${project} turns off a server that the gateway offers.`;
+    const [advice, notice] = [`${why} Turn the gateway off there too.`, `${why} So the gateway is off there too.`];
+    return [{ file: resolve(clientFile), place, names: [...names, OWN_ENTRY], advice, notice }];
+  });
+  return [...turningOn, ...turningOff];
 }

@@ -15,12 +15,11 @@ import {
 } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import { MINUTE } from "../../util/duration.js";
-import { CountersignError, messageOf } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
-import { clip, sentence } from "../../util/text.js";
 import type { ServerSpec } from "../config/server-spec.js";
 import type { Requester } from "../requester.js";
-import { aboutServer, IDENTITY, type McpSettings } from "../settings.js";
+import { IDENTITY, type McpSettings } from "../settings.js";
+import { startFault } from "./faults.js";
 import { AddressTransport, ProgramTransport } from "./transports.js";
 
 // A launcher may first have to download the server.
@@ -54,7 +53,7 @@ export class Connection {
   readonly open = new Set<OpenRequest>();
   /** What a server may ask for. */
   readonly capabilities: ClientCapabilities;
-  /** The first two owners that it has served. */
+  /** The owners that it has served, up to two: it matters only whether there was more than one. */
   readonly #served = new Set<string | undefined>();
   /** When each owner last gave up on a call. */
   readonly #abandonedAt = new Map<string | undefined, number>();
@@ -73,7 +72,7 @@ export class Connection {
     });
     this.client.fallbackRequestHandler = (request, { mcpReq }) => this.#relayQuestion(request, mcpReq.signal);
     this.client.fallbackNotificationHandler = async (notification) => events.onNotification(notification);
-    // A log message may come long after the call that it speaks of.
+    // A log message may come long after its call, so it is passed on only while one principal has used the server.
     this.client.setNotificationHandler("notifications/message", ({ params }) => {
       if (this.#served.size === 1) this.#asker()?.requester?.log(params);
     });
@@ -186,31 +185,4 @@ export class Connection {
     if (!isObject(answer)) throw new Error("The client gave no answer.");
     return answer;
   }
-}
-
-/** With the causes, since `fetch` keeps its reason there. */
-export function describeFault(error: unknown): string {
-  const { cause } = error as Error;
-  const deepest = cause instanceof Error ? describeFault(cause) : undefined;
-  return deepest ?? sentence(clip(messageOf(error), 500));
-}
-
-/** A `CountersignError` if no later try could do better. */
-function startFault({ name, target }: ServerSpec, { transport, exitReason }: Connection, error: unknown): Error {
-  const { code, syscall } = error as NodeJS.ErrnoException;
-  if ("command" in target && syscall?.startsWith("spawn") && (code === "ENOENT" || code === "EACCES")) {
-    const fault = code === "ENOENT" ? "was not found. Install it, or give its whole path" : "may not be run";
-    return new CountersignError(
-      "invalid_policy",
-      `${aboutServer(name)} cannot start: its command "${target.command}" ${fault}.`,
-    );
-  }
-  if (error instanceof SdkHttpError && (error.status === 401 || error.status === 403)) {
-    return new Error(`it answered HTTP ${error.status}. The gateway cannot sign in: put a token in its headers.`);
-  }
-  if (!(transport instanceof ProgramTransport) || !exitReason || error instanceof ProtocolError) {
-    return new Error(describeFault(error));
-  }
-  const last = transport.stderrTail.find((line) => /error/i.test(line)) ?? transport.stderrTail.at(-1);
-  return new Error(`it ${exitReason}.${last ? ` It said: ${sentence(clip(last, 300))}` : ""}`);
 }

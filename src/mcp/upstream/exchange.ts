@@ -4,31 +4,18 @@ import {
   type InputRequiredResult,
   isInputRequiredResult,
   LOG_LEVEL_META_KEY,
-  ProtocolError,
-  ProtocolErrorCode,
   type RequestOptions,
   type Result,
-  SdkError,
-  SdkErrorCode,
-  SdkHttpError,
   SERVER_INFO_META_KEY,
 } from "@modelcontextprotocol/client";
-import { readError } from "../../core/failure.js";
 import { LONGEST_TIMER_MS, SECOND } from "../../util/duration.js";
-import { McpToolError, messageOf, OutcomeUnknownError, ToolError } from "../../util/errors.js";
+import { OutcomeUnknownError, ToolError } from "../../util/errors.js";
 import type { Answers, Requester } from "../requester.js";
 import { aboutServer } from "../settings.js";
-import { type Connection, describeFault, type OpenRequest } from "./connection.js";
-import { AddressTransport, CONNECTION_LOST } from "./transports.js";
+import type { Connection, OpenRequest } from "./connection.js";
+import { describeFault, isBroken, isSessionExpired, requestFault, stoppedPartWay } from "./faults.js";
 import type { Upstream } from "./upstream.js";
 
-/** With these codes, the tool ran until it needed something from the client. */
-const NEEDS_CLIENT = new Set([
-  ProtocolErrorCode.UrlElicitationRequired,
-  ProtocolErrorCode.MissingRequiredClientCapability,
-]);
-/** A server that is itself a proxy passes on its own lost connections and timeouts. */
-const INTERRUPTIONS = new Set([CONNECTION_LOST, -32001]);
 const POLL_MS = 250;
 
 export interface Exchange {
@@ -47,13 +34,13 @@ export interface Exchange {
  * Takes one request through all its rounds. Each round is sent once, and the server's `requestState` stays here, so
  * no client can have a round sent again. A `ToolError` means that the server did not do it.
  */
-export async function exchange(upstream: Upstream, plan: Exchange): Promise<Result> {
-  const { requester, timeoutMs } = plan;
+export async function exchange(upstream: Upstream, request: Exchange): Promise<Result> {
+  const { requester, timeoutMs } = request;
   // Giving up ahead of the gate's timeout lets the action end as failed, not as in doubt.
   const giveUpAt = performance.now() + timeoutMs - Math.min(timeoutMs / 5, 2 * SECOND);
   const ended = new AbortController();
   const stop = (): void =>
-    ended.abort(requester?.signal.aborted ? new Error("the client cancelled the call") : plan.signal.reason);
+    ended.abort(requester?.signal.aborted ? new Error("the client cancelled the call") : request.signal.reason);
   let deadline: AbortController | undefined;
   let timer: NodeJS.Timeout | undefined;
   const open: OpenRequest = {
@@ -64,7 +51,7 @@ export async function exchange(upstream: Upstream, plan: Exchange): Promise<Resu
       return AbortSignal.any([ended.signal, deadline.signal]);
     },
   };
-  const abortSignals = [plan.signal, requester?.signal];
+  const abortSignals = [request.signal, requester?.signal];
   if (abortSignals.some((signal) => signal?.aborted)) stop();
   for (const signal of abortSignals) signal?.addEventListener("abort", stop);
   let hasBegun = false;
@@ -72,7 +59,7 @@ export async function exchange(upstream: Upstream, plan: Exchange): Promise<Resu
   try {
     let round: Round = { inputResponses: requester?.firstAnswers };
     for (;;) {
-      const result = await sendRound(upstream, plan, round, open, ended.signal, giveUpAt);
+      const result = await sendRound(upstream, request, round, open, ended.signal, giveUpAt);
       if (!isInputRequiredResult(result)) return withoutServerInfo(result);
       hasBegun = true;
       mayBeAtWork ||= Object.keys(result.inputRequests ?? {}).length === 0;
@@ -101,23 +88,24 @@ interface Round {
 
 async function sendRound(
   upstream: Upstream,
-  plan: Exchange,
+  request: Exchange,
   round: Round,
   open: OpenRequest,
   signal: AbortSignal,
   giveUpAt: number,
 ): Promise<Result> {
-  const { requester } = plan;
-  const connection = await within(upstream.ready(), giveUpAt - performance.now())
+  const { requester } = request;
+  const connection = await upstream
+    .readyWithin(giveUpAt - performance.now())
     .finally(() => signal.throwIfAborted())
     .catch((error) => {
       throw new ToolError(`${aboutServer(upstream.name)} was not sent the call: ${describeFault(error)}`);
     });
-  plan.check?.();
+  request.check?.();
 
   const _meta = {
     ...requester?.meta,
-    ...plan.meta,
+    ...request.meta,
     ...(connection.isModern && envelope(connection, requester)),
   };
   const { inputResponses, requestState } = round;
@@ -125,7 +113,7 @@ async function sendRound(
   const options = { signal, onprogress, timeout: LONGEST_TIMER_MS, allowInputRequired: true };
   connection.begin(open);
   try {
-    return await plan.send(
+    return await request.send(
       connection,
       connection.isModern ? { _meta, inputResponses, requestState } : { _meta },
       options,
@@ -134,12 +122,13 @@ async function sendRound(
     if (signal.aborted) connection.abandon(open);
     if (!signal.aborted && isBroken(connection, error))
       upstream.replace(connection, `stopped answering: ${describeFault(error)}`);
-    if (round.isRetry || !isSessionExpired(connection, error)) throw faultOf(upstream, connection, error, signal);
+    if (round.isRetry || !isSessionExpired(connection, error))
+      throw requestFault(upstream.name, connection, error, signal);
   } finally {
     connection.open.delete(open);
     upstream.release(connection);
   }
-  return sendRound(upstream, plan, { ...round, isRetry: true }, open, signal, giveUpAt);
+  return sendRound(upstream, request, { ...round, isRetry: true }, open, signal, giveUpAt);
 }
 
 async function answer(
@@ -167,54 +156,9 @@ function envelope({ capabilities }: Connection, requester: Requester | undefined
   return { [CLIENT_CAPABILITIES_META_KEY]: Object.fromEntries(passed), [LOG_LEVEL_META_KEY]: requester?.logLevel };
 }
 
-/** MCP has a server answer 404, and do nothing, when it no longer knows the session. */
-function isSessionExpired({ transport }: Connection, error: unknown): boolean {
-  const hasSession = transport instanceof AddressTransport && transport.sessionId !== undefined;
-  return hasSession && error instanceof SdkHttpError && error.status === 404;
-}
-
-/** A program's end is noticed by itself. Over HTTP, only a request shows it. */
-function isBroken({ transport }: Connection, error: unknown): boolean {
-  if (!(transport instanceof AddressTransport)) return false;
-  if (error instanceof SdkHttpError) return error.status === 400 || error.status === 404;
-  return error instanceof ProtocolError ? error.code === CONNECTION_LOST : !(error instanceof SdkError);
-}
-
-function faultOf({ name }: Upstream, connection: Connection, cause: unknown, signal: AbortSignal): Error {
-  const server = aboutServer(name);
-  if (signal.aborted) return new OutcomeUnknownError(`${server} was told to stop: ${describeFault(signal.reason)}`);
-  // No code proves a refusal: a handler may throw any, or pass on one that it got, after it has written.
-  if (cause instanceof ProtocolError && !INTERRUPTIONS.has(cause.code)) {
-    const message = `${server} answered with error ${cause.code}: ${messageOf(cause)}`;
-    // The official SDKs send this one for a result that they cannot encode.
-    if (cause.code === ProtocolErrorCode.InvalidParams) return new OutcomeUnknownError(message, { cause });
-    return NEEDS_CLIENT.has(cause.code) ? stoppedPartWay(message, cause) : new Error(message, { cause });
-  }
-  if (cause instanceof SdkError && cause.code === SdkErrorCode.ConnectionClosed) {
-    return new OutcomeUnknownError(`${server} ${connection.exitReason ?? "was disconnected"} before it answered.`);
-  }
-  // Whatever the tool's tier, only a definite refusal rules out that the request arrived.
-  return readError(cause).verdict === "refused"
-    ? new ToolError(`${server} did not take the call: ${describeFault(cause)}`)
-    : new OutcomeUnknownError(`${server} gave no usable answer: ${describeFault(cause)}`);
-}
-
-/** The server's tool started and then stopped. As with `isError`, its work may be partly done. */
-function stoppedPartWay(message: string, cause: unknown): Error {
-  return Object.assign(new McpToolError(message), { cause });
-}
-
 function withoutServerInfo(result: Result): Result {
   if (!result._meta || !(SERVER_INFO_META_KEY in result._meta)) return result;
   const { _meta, ...rest } = result;
   const { [SERVER_INFO_META_KEY]: _serverInfo, ...meta } = _meta;
   return Object.keys(meta).length > 0 ? { ...rest, _meta: meta } : rest;
-}
-
-/** Rejects if the promise has not settled in time. */
-export function within<T>(promise: Promise<T>, timeoutMs: number): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error("it was not ready in time")), timeoutMs);
-    promise.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
 }

@@ -9,12 +9,14 @@ import {
   serializeMessage,
   type Transport,
 } from "@modelcontextprotocol/client";
+import { environmentHider } from "../../util/environment.js";
 import { clip } from "../../util/text.js";
 import type { Program } from "../config/server-spec.js";
 import { LineBuffer, parseMessage, withTidyMessages } from "./messages.js";
 import { type ProcessTree, startTree } from "./process-tree.js";
 
 export const MOST_MESSAGE_BYTES = 64 * 1024 * 1024;
+const MOST_LOG_LINE_BYTES = 64 * 1024;
 
 /** The JSON-RPC code that SDKs use for a lost connection. */
 export const CONNECTION_LOST = -32000;
@@ -29,7 +31,7 @@ export class ProgramTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   /** Such as "exited with code 1". */
   exitReason: string | undefined;
-  /** The last lines of its stderr. */
+  /** The last lines of its stderr, with secrets masked. */
   stderrTail: string[] = [];
   readonly #program: Program;
   readonly #onLog: (line: string) => void;
@@ -43,10 +45,14 @@ export class ProgramTransport implements Transport {
   async start(): Promise<void> {
     this.#tree = startTree(this.#program);
     const { child } = this.#tree;
-    const buffer = new LineBuffer();
+    const [output, log] = [new LineBuffer(), new LineBuffer()];
     child.stdin?.on("error", () => {});
-    child.stdout?.on("data", (chunk: Buffer) => this.#read(buffer, chunk));
-    child.stderr?.setEncoding("utf8").on("data", (text: string) => this.#log(text));
+    child.stdout?.on("data", (chunk: Buffer) => this.#read(output, chunk));
+    child.stderr?.on("data", (chunk: Buffer) => {
+      this.#log(log.add(chunk));
+      if (log.bytes > MOST_LOG_LINE_BYTES) this.#log([log.rest()]);
+    });
+    child.stderr?.on("end", () => this.#log([log.rest()]));
     child.on("error", (error) => this.onerror?.(error));
     child.on("exit", (code, signal) => {
       this.exitReason ??= signal ? `was ended by ${signal}` : `exited with code ${code}`;
@@ -85,8 +91,10 @@ export class ProgramTransport implements Transport {
     void this.close();
   }
 
-  #log(text: string): void {
-    const lines = text.split(/\r?\n/).flatMap((line) => (line.trim() ? clip(line, 2000) : []));
+  /** A secret is found only while it is in one piece, so whole lines are masked, and only then clipped. */
+  #log(written: string[]): void {
+    const masked = environmentHider().hide(written.join("\n"));
+    const lines = masked.split(/\r?\n/).flatMap((line) => (line.trim() ? clip(line.trimEnd(), 2000) : []));
     this.stderrTail = [...this.stderrTail, ...lines].slice(-20);
     for (const line of lines) this.#onLog(line);
   }

@@ -2,12 +2,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Notification, ServerCapabilities, SubscriptionFilter } from "@modelcontextprotocol/client";
 import { LRUCache } from "lru-cache";
 import { formatDuration, MINUTE, SECOND } from "../../util/duration.js";
+import { endsWithin } from "../../util/ends-within.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
 import type { ServerSpec } from "../config/server-spec.js";
 import { aboutServer, type McpSettings } from "../settings.js";
-import { Connection, type ConnectionEvents, describeFault } from "./connection.js";
+import { Connection, type ConnectionEvents } from "./connection.js";
 import { type Definition, readDefinitions } from "./definitions.js";
+import { describeFault } from "./faults.js";
 
 const FIRST_DELAY_MS = 250;
 const LONGEST_DELAY_MS = 32 * SECOND;
@@ -27,7 +29,7 @@ export interface UpstreamEvents extends ConnectionEvents {
 /** One server over time: its connection, its restarts and its latest tools. */
 export class Upstream {
   readonly spec: ServerSpec;
-  /** They stay while it is down, so that its calls fail with a reason. */
+  /** Its tools, by name. They stay while it is down, so that its calls fail with a reason. */
   definitions: ReadonlyMap<string, Definition> = new Map();
   capabilities: ServerCapabilities | undefined;
   instructions: string | undefined;
@@ -60,7 +62,7 @@ export class Upstream {
     return this.#connection !== undefined;
   }
 
-  /** One try. Throws a `CountersignError` for a fault of the configuration, and an `Error` for any other. */
+  /** Tries once to connect. Throws a `CountersignError` for a fault of the configuration, and an `Error` for any other. */
   start(): Promise<void> {
     const starting = this.#connect();
     this.#connecting = starting.catch(() => {});
@@ -101,7 +103,14 @@ export class Upstream {
     }
   }
 
-  /** Starts afresh. Requests that are open on the old connection may still end there. */
+  /** `ready`, but it also rejects when the time is up. */
+  async readyWithin(timeoutMs: number, relist = false): Promise<Connection> {
+    const ready = this.ready(relist);
+    if (await endsWithin(ready, timeoutMs)) return ready;
+    throw new Error("it was not ready in time");
+  }
+
+  /** Reconnects. Requests that are open on the old connection may still end there. */
   replace(connection: Connection, why: string): void {
     if (this.#connection !== connection) return;
     this.#connection = undefined;
@@ -110,7 +119,7 @@ export class Upstream {
     this.restart(`${aboutServer(this.name)} ${why}`);
   }
 
-  /** Call after each request. */
+  /** Call after each request. It closes a replaced connection that has no request left. */
   release(connection: Connection): void {
     if (!this.#retired.has(connection) || connection.open.size > 0) return;
     void connection.close().then(() => this.#retired.delete(connection));
@@ -164,7 +173,7 @@ export class Upstream {
       promptsListChanged: prompts?.listChanged,
       resourcesListChanged: resources?.listChanged,
     };
-    // Calls work without announcements.
+    // Calls work even if the server refuses to announce changes.
     if (connection.isModern && Object.values(filter).includes(true))
       await this.#listen(connection, filter).catch(() => {});
     await Promise.allSettled([...this.#watched].map((uri) => this.#watchOn(connection, uri)));
