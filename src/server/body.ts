@@ -1,5 +1,6 @@
 import { createScanner } from "jsonc-parser";
 import { isObject, type Json } from "../util/json.js";
+import { readBodyUpTo } from "../util/request-body.js";
 import { parseStrictly, tooManyValuesIn, Unreadable } from "../util/strict-json.js";
 import { QUOTAS } from "./auth/quotas.js";
 import { badField, badFields, Refusal } from "./problem.js";
@@ -13,29 +14,12 @@ export interface JsonBody {
 
 const UTF_8 = new TextDecoder("utf-8", { fatal: true });
 
-/**
- * Stops reading at the limit. Hono's `bodyLimit` cannot be used: it fails on a chunked body unless the global `Request`
- * is replaced, and it makes every body take the slower way through a stream.
- */
 export async function readBytes(request: Request, most: number): Promise<Uint8Array> {
-  const tooLarge = (): Refusal => new Refusal(413, "too_large", `The body is over the limit of ${most} bytes.`);
-  const length = request.headers.has("transfer-encoding") ? null : request.headers.get("content-length");
-  if (Number(length) > most) throw tooLarge();
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  try {
-    // With a stated length, the whole can be read at once, which is several times quicker than a stream.
-    const parts = length === null ? request.body?.values({ preventCancel: true }) : [await request.arrayBuffer()];
-    for await (const part of parts ?? []) {
-      size += part.byteLength;
-      if (size > most) break;
-      chunks.push(new Uint8Array(part));
-    }
-  } catch {
+  const bytes = await readBodyUpTo(request, most).catch(() => {
     throw new Refusal(400, "invalid_usage", "The body was cut off.");
-  }
-  if (size > most) throw tooLarge();
-  return Buffer.concat(chunks);
+  });
+  if (!bytes) throw new Refusal(413, "too_large", `The body is over the limit of ${most} bytes.`);
+  return bytes;
 }
 
 /** An empty body reads as `{}`. */

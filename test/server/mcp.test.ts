@@ -58,3 +58,15 @@ test("an open stream says no more once its token is revoked", async () => {
   say("after");
   expect((await reader.read()).done).toBe(true);
 });
+
+test("an answer in JSON is withheld if the token was revoked while the call ran", async () => {
+  const mcp = async () => {
+    await revokeToken(gate, "bot");
+    return Response.json({ result: "a receipt" });
+  };
+  const { gate, url } = await openServer({ server: { mcp } });
+  const { token } = await createToken(gate, { id: "bot", kind: "agent" });
+  const response = await fetch(`${url}/mcp`, { method: "POST", headers: { authorization: `Bearer ${token}` } });
+  expect(response.status).toBe(401);
+  expect(await response.text()).not.toContain("receipt");
+});

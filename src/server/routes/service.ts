@@ -1,5 +1,5 @@
 import { completePrincipal } from "../../core/principal.js";
-import { type CallerRequest, hasSameRights } from "../auth/callers.js";
+import { type CallerRequest, hasSameRights, requireSameRights } from "../auth/callers.js";
 import { json, Refusal } from "../problem.js";
 import { type Route, route } from "../route.js";
 import { answers } from "../schemas.js";
@@ -16,8 +16,14 @@ function mcp(id: string, method: Route["method"]): Route {
       const { server, caller, request } = call;
       if (!server.options.mcp) throw new Refusal(404, "not_found", "This server has no MCP gateway.");
       const response = await server.options.mcp(request, completePrincipal(caller));
-      const body = response.body?.pipeThrough(whileTokenIsValid(call)) ?? null;
-      return { status: response.status, headers: Object.fromEntries(response.headers), body };
+      const head = { status: response.status, headers: Object.fromEntries(response.headers) };
+      if (!head.headers["content-type"]?.startsWith("application/json")) {
+        return { ...head, body: response.body?.pipeThrough(whileTokenIsValid(call)) ?? null };
+      }
+      const body = await response.text();
+      // The call may have been held for a while.
+      await requireSameRights(call);
+      return { ...head, body };
     },
   });
 }
