@@ -47,7 +47,8 @@ export async function exchange(upstream: Upstream, request: Exchange): Promise<R
     requester,
     answerSignal() {
       deadline ??= new AbortController();
-      timer ??= setTimeout(() => deadline?.abort(new Error("the tool's timeout passed")), giveUpAt - performance.now());
+      const leftMs = Math.max(giveUpAt - performance.now(), 0);
+      timer ??= setTimeout(() => deadline?.abort(new Error("the tool's timeout passed")), leftMs);
       return AbortSignal.any([ended.signal, deadline.signal]);
     },
   };
