@@ -39,7 +39,7 @@ const external = Object.keys({
   .filter((name) => !BUNDLED.includes(name))
   .map((name) => new RegExp(`^${name}(/|$)`));
 
-/** The licence of each package that a chunk holds a copy of. */
+/** The licence of each package that a chunk holds a copy of. `charset` does not reach it, so quotes are made plain here. */
 function licences(moduleIds: string[]): string {
   const folders = moduleIds.flatMap((id) => /^[^\0]*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(id)?.[0] ?? []);
   const texts = [...new Set(folders)].sort().map((folder) => {
@@ -48,7 +48,7 @@ function licences(moduleIds: string[]): string {
     const text = readFileSync(join(folder, file ?? "README.md"), "utf8");
     const licence = file ? text : /^#+ licen[cs]e\s+(.*)/ims.exec(text)?.[1];
     if (!licence) throw new Error(`${name} has no licence, in a file or at the end of its README.`);
-    return `${name}\n\n${licence.replaceAll("*/", "* /")}`;
+    return `${name}\n\n${licence.replaceAll("*/", "* /").replace(/[“”]/g, '"')}`;
   });
   return texts.length === 0 ? "" : `/*!\n${texts.join("\n\n")}\n*/`;
 }
@@ -96,6 +96,8 @@ await build({
       })),
     },
     polyfillRequire: false,
+    // One character past Latin-1 makes Node keep a whole file at two bytes a character, and read it more slowly.
+    charset: "ascii",
     // Annotations such as `webpackIgnore` are for an application's own bundler.
     comments: { annotation: true, jsdoc: false, legal: false },
     postFooter: ({ moduleIds }) => licences(moduleIds),

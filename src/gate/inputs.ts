@@ -7,7 +7,7 @@ import { MOST_STEPS } from "../core/plan.js";
 import { isTimeZone } from "../policy/calendar.js";
 import { isPool } from "../store/url.js";
 import { LONGEST_TIMER_MS } from "../util/duration.js";
-import { name, positive } from "../util/fields.js";
+import { flag, name, positive } from "../util/fields.js";
 import { isNameOrGlob } from "../util/globs.js";
 import { isObject } from "../util/json.js";
 import { callback, duration, oneOf, strictObject } from "../util/problems.js";
@@ -19,7 +19,6 @@ const note = z.string().max(10_000).optional();
 const timeoutMs = z.number().nonnegative().or(z.literal(Infinity)).optional();
 const statuses = z.preprocess((given) => [given].flat(), z.array(oneOf(STATUSES))).optional();
 const attempt = z.int("must be the attempt that the claim gave").positive();
-const flag = z.boolean().optional();
 const signal = z.instanceof(AbortSignal).optional();
 const TIME = "must be a Date, milliseconds since 1970, or ISO 8601 text such as 2030-01-31T12:00:00Z";
 const time = z.custom<Time>((given) => !Number.isNaN(toMillis(given)), TIME).optional();
@@ -74,7 +73,7 @@ const proposal = strictObject({
   confidence: z.unknown().optional(),
   reason: z.string().nullish(),
   context: z.custom<object>(isObject, "must be an object").optional(),
-  dryRun: z.boolean().optional(),
+  dryRun: flag,
   hold: z.union([z.boolean(), z.string().min(1).max(1000)], "must be true, false or the reason").optional(),
   holdIfAllowed: z.string().min(1).max(1000).optional(),
   resumed: flag,

@@ -9,7 +9,7 @@ import { DAY, HOUR, parseDuration } from "../util/duration.js";
 import { messageOf } from "../util/errors.js";
 import { matcher } from "../util/globs.js";
 import { merge } from "../util/json.js";
-import { type Problem, problemsOf } from "../util/problems.js";
+import { type Problem, problemsOf, SELDOM_PARSED } from "../util/problems.js";
 import { approversOf } from "./approvers.js";
 import { Conditions, expressionsIn } from "./conditions.js";
 import { type Attempt, compileFacts } from "./facts.js";
@@ -38,7 +38,7 @@ type RuleData = NonNullable<PolicyData["rules"]>[number];
 
 /** A policy, or everything that is wrong with it. */
 export function compilePolicy(source: unknown): Policy | Problem[] {
-  const parsed = policySchema.safeParse(source);
+  const parsed = policySchema.safeParse(source, SELDOM_PARSED);
   if (!parsed.success) return problemsOf(parsed.error);
   const { data } = parsed;
 

@@ -4,8 +4,9 @@ import { z } from "zod";
 import type { Principal } from "../core/action.js";
 import { isStandardSchema } from "../schema/compile.js";
 import { LONGEST_TIMER_MS } from "../util/duration.js";
+import { flag } from "../util/fields.js";
 import { isObject, type Json, type JsonObject } from "../util/json.js";
-import { callback, parseInput, strictObject } from "../util/problems.js";
+import { callback, invalidInput, SELDOM_PARSED, strictObject } from "../util/problems.js";
 import { isPlainObject } from "../util/strict-json.js";
 import type { DeferOptions, Deferred } from "./defer.js";
 import type { AsKept, Widened } from "./results/types.js";
@@ -169,14 +170,14 @@ const definition = strictObject({
   description: z.string().optional(),
   hold: toolFunction.optional(),
   caution: toolFunction.optional(),
-  actsOnLinks: z.boolean().optional(),
+  actsOnLinks: flag,
   isAvailable: toolFunction.optional(),
-  isRelay: z.boolean().optional(),
+  isRelay: flag,
   subAgent: z.object({}).optional(),
   hints: strictObject(settingsShape).optional(),
   input: schema,
   output: schema.optional(),
-  external: z.boolean().optional(),
+  external: flag,
   execute: toolFunction.optional(),
   key: toolFunction.optional(),
   context: toolFunction.optional(),
@@ -265,5 +266,6 @@ export function defineTool(tool: AnyTool): AnyTool {
 
 export function checkTool(tool: unknown): asserts tool is AnyTool {
   const where = isObject(tool) && typeof tool.name === "string" ? `Tool "${tool.name}"` : "Tool";
-  parseInput(definition, tool, where, "invalid_tool");
+  const { error } = definition.safeParse(tool, SELDOM_PARSED);
+  if (error) throw invalidInput(error, where, "invalid_tool");
 }

@@ -89,7 +89,7 @@ export const settingsShape = {
   untrusted: flag,
   sensitive: argumentNames.optional(),
   extraArgs: oneOf(["reject", "allow"]).optional(),
-  coerce: z.boolean().optional(),
+  coerce: flag,
 };
 
 const REPEAT_BY_TIER: Record<Tier, Repeat> = {

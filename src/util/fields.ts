@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-// Shared by tool settings and the policy's sections, so that each fault is worded one way.
+// Shared by the policy, tool definitions and the gate's methods, so that each fault is worded one way.
 
 export const flag = z.boolean("must be true or false").optional();
 

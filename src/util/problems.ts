@@ -76,6 +76,9 @@ export function problemsOf({ issues }: Pick<z.ZodError, "issues">, under: Path =
   });
 }
 
+/** Zod generates code for an object at its first parse. For a large one that is seldom parsed, that only slows the start. */
+export const SELDOM_PARSED = { jitless: true };
+
 /** Checks what a programmer passed to `where`. */
 export function parseInput<T>(
   schema: z.ZodType<T>,
@@ -85,5 +88,9 @@ export function parseInput<T>(
 ): T {
   const parsed = schema.safeParse(input);
   if (parsed.success) return parsed.data;
-  throw new CountersignError(code, `${where}: ${problemsOf(parsed.error).map(describeProblem).join(" ")}`);
+  throw invalidInput(parsed.error, where, code);
+}
+
+export function invalidInput(error: z.ZodError, where: string, code: ErrorCode): CountersignError {
+  return new CountersignError(code, `${where}: ${problemsOf(error).map(describeProblem).join(" ")}`);
 }
