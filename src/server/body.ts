@@ -1,7 +1,7 @@
 import { createScanner } from "jsonc-parser";
 import { isObject, type Json } from "../util/json.js";
-import { readBodyUpTo } from "../util/request-body.js";
-import { parseStrictly, tooManyValuesIn, Unreadable } from "../util/strict-json.js";
+import { readBodyUpTo, tooManyValuesIn } from "../util/request-body.js";
+import { parseStrictly, Unreadable } from "../util/strict-json.js";
 import { QUOTAS } from "./auth/quotas.js";
 import { badField, badFields, Refusal } from "./problem.js";
 import type { ServerState } from "./state.js";

@@ -15,3 +15,23 @@ export async function readBodyUpTo(request: Request, mostBytes: number): Promise
   }
   return Buffer.concat(chunks);
 }
+
+/** Room for what a request holds beside its arguments. */
+const MARKS_IN_AN_ENVELOPE = 65_536;
+
+/**
+ * Why a request's body is not worth parsing, which cannot be stopped halfway and may take thirty times the text's memory.
+ * The count is rough, so arguments that are only a little over the limit go on to be refused as usual.
+ */
+export function tooManyValuesIn(body: string, argsValues: number): string | undefined {
+  // A value accounts for at most one comma and one bracket.
+  let marksLeft = 2 * argsValues + MARKS_IN_AN_ENVELOPE;
+  let isInText = false;
+  for (let at = 0; marksLeft >= 0 && marksLeft < body.length - at; at += 1) {
+    const mark = body[at];
+    if (mark === '"') isInText = !isInText;
+    else if (isInText) at += Number(mark === "\\");
+    else if (mark === "," || mark === "[" || mark === "{") marksLeft -= 1;
+  }
+  return marksLeft < 0 ? `The body is over the limit of ${argsValues} values. Send fewer in each call.` : undefined;
+}

@@ -1,6 +1,14 @@
 import { lstatSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
-import { fileIdentity, followLinks, isLink, isWithin, pathFault, resolveFrom } from "../../util/files/paths.js";
+import {
+  fileIdentity,
+  followLinks,
+  isLink,
+  isWithin,
+  pathFault,
+  resolveFrom,
+  withCompanions,
+} from "../../util/files/paths.js";
 import { diskSpeller } from "../../util/files/spelling.js";
 import type { Path } from "../../util/json.js";
 import type { Problem } from "../../util/problems.js";
@@ -29,11 +37,6 @@ const MOST_PATHS = 10_000;
 
 const AMBIGUOUS =
   "fits several names that look alike and differ in their Unicode form. List the folder, and send one exactly as it is given";
-
-/** SQLite keeps part of a ledger in files beside it. */
-export function withCompanions(file: string): string[] {
-  return ["", "-wal", "-shm", "-journal"].map((end) => file + end);
-}
 
 /** A function that gives a copy of a value with each path argument made absolute. What it refuses goes in `problems`. */
 export function confiner(rules: PathRules, problems: Problem[]): <T>(value: T) => T {

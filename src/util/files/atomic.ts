@@ -3,11 +3,10 @@ import { hash, randomBytes } from "node:crypto";
 import { existsSync, rmSync, type Stats } from "node:fs";
 import { type FileHandle, link, mkdir, open, readdir, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { COMPANIONS, withCompanions } from "./paths.js";
 
 type Fill = (file: FileHandle, partial: string) => Promise<void>;
 
-/** SQLite adds these files to a database that is being written. */
-const COMPANIONS = ["-wal", "-shm", "-journal"];
 const AFTER_PREFIX = new RegExp(`^[0-9a-f]{12}\\.partial(${COMPANIONS.join("|")})?$`);
 
 const inProgress = new Set<string>();
@@ -86,7 +85,7 @@ function prefixOf(path: string): string {
 
 function removePartial(partial: string): void {
   try {
-    for (const suffix of ["", ...COMPANIONS]) rmSync(partial + suffix, { force: true });
+    for (const file of withCompanions(partial)) rmSync(file, { force: true });
   } catch {
     // The write's own result is the one to report.
   }

@@ -41,6 +41,13 @@ export function followLinks(path: string, linksLeft = MOST_LINKS): string {
   return realpathSync.native(place);
 }
 
+/** SQLite keeps part of a database in files beside it, whose names end so. */
+export const COMPANIONS = ["-wal", "-shm", "-journal"];
+
+export function withCompanions(file: string): string[] {
+  return [file, ...COMPANIONS.map((end) => file + end)];
+}
+
 export function isLink(path: string): boolean {
   return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
 }
