@@ -31,6 +31,8 @@ export const TIER_WORDS: Record<Tier, string> = {
   4: "Irreversible",
 };
 
+export const HIDDEN_USE = "Its use is shared by all tenants, so it is hidden from each.";
+
 /** The tool's own preview, or else the call in brief. */
 export function titleOf({ preview, tool, args }: Action): string {
   if (preview?.summary.trim()) return preview.summary;
@@ -73,4 +75,11 @@ export function describeScope(limit: Pick<LimitView, "per" | "by" | "window" | "
   const scopes = [per === "global" ? [] : per, by ?? []].flat();
   const time = window ? `, in any ${window}` : period ? `, in a calendar ${period} (${timeZone})` : "";
   return `${scopes.length === 0 ? "overall" : `per ${scopes.join(" and ")}`}${time}`;
+}
+
+/** Rounded up, so that "within" is true of it. */
+export function formatWait(ms: number): string {
+  if (ms > 2 * DAY) return `${Math.ceil((10 * ms) / DAY) / 10} days`;
+  if (ms >= 2 * HOUR) return `${Math.ceil((10 * ms) / HOUR) / 10} h`;
+  return ms >= MINUTE ? `${Math.ceil(ms / MINUTE)} min` : `${Math.max(Math.ceil(ms / SECOND), 1)} s`;
 }

@@ -6,7 +6,7 @@ import { linkTo } from "../data/place.js";
 import { Changes } from "../edit/changes.js";
 import { Diff } from "../parts/diff.js";
 import { Code, Passage } from "../parts/text.js";
-import { Value } from "../parts/value.js";
+import { Value, ValueBox } from "../parts/value.js";
 import { formatPercent } from "../words.js";
 import { isHash } from "./difference.js";
 
@@ -46,9 +46,7 @@ export function Call({ action }: { action: Action }): VNode {
       {context && Object.keys(context).length > 0 && (
         <>
           <h3>What the application knows</h3>
-          <div class="box">
-            <Value value={context} />
-          </div>
+          <ValueBox value={context} />
         </>
       )}
       {preview?.basis !== undefined && preview.basis !== null && (
@@ -69,11 +67,7 @@ export function Call({ action }: { action: Action }): VNode {
 
 function Details({ details }: { details: Json }): VNode {
   if (!isObject(details) || typeof details.diff !== "string") {
-    return (
-      <div class="box">
-        <Value value={details} />
-      </div>
-    );
+    return <ValueBox value={details} />;
   }
   const path = typeof details.path === "string" ? details.path : undefined;
   const rest = Object.entries(details).filter(([key]) => key !== "diff" && (key !== "path" || path === undefined));
@@ -90,9 +84,7 @@ export function Result({ action: { result } }: { action: Action }): VNode | null
   return (
     <section class="call">
       <h2>Result</h2>
-      <div class="box">
-        <Value value={result} />
-      </div>
+      <ValueBox value={result} />
     </section>
   );
 }

@@ -1,16 +1,16 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { isHeld, isUnderWay } from "../../../src/core/lifecycle.js";
 import type { Action } from "../../../src/core/views.js";
 import { may, offline } from "../data/api.js";
 import { DraftKey, discardDraft, draftKey, hasDraft } from "../data/drafts.js";
 import { linkTo } from "../data/place.js";
 import { EditDialog } from "../edit/dialog.js";
-import { Text } from "../parts/text.js";
 import { waitsForPlan } from "../plan/entries.js";
 import { linkToPlan } from "../plan/step.js";
 import { STATUS_WORDS } from "../words.js";
 import { ApproveDialog, CancelDialog, type DecisionProps, RejectDialog } from "./dialogs.js";
+import { DecisionFooter } from "./footer.js";
 import { AcknowledgeDialog, ResolveDialog, SettleDialog } from "./rulings.js";
 import { describeStanding, isVoter, mayReject, mayResolve, whyNoVote } from "./standing.js";
 import { UndoButton } from "./undo.js";
@@ -44,11 +44,6 @@ export function DecisionBar({ action, lookAgain, next, send }: BarProps): VNode 
   const isOffline = offline.value;
   // A dialog is about the version that it was opened on, whatever the page shows later.
   const [open, setOpen] = useState<{ choice: Choice; action: Action }>();
-  const standing = useRef<HTMLParagraphElement>(null);
-  // A decision takes away the button that had the focus.
-  useLayoutEffect(() => {
-    if (!open && document.activeElement === document.body) standing.current?.focus();
-  }, [open]);
   const choices = lookAgain ? [] : choicesFor(action);
   const button = (choice: Choice, label: string, look: string, key?: string): VNode | false =>
     choices.includes(choice) && (
@@ -96,51 +91,32 @@ export function DecisionBar({ action, lookAgain, next, send }: BarProps): VNode 
   const isMine =
     waitsForPlan(action) || choices.some((choice) => ["approve", "resolve", "acknowledge"].includes(choice));
   const settledTone = action.contradiction ? "doubt" : STATUS_WORDS[action.status][1];
-  const tone = lookAgain ? "changed" : isUnderWay(action.status) ? "" : settledTone;
+  const changed = `${CHANGED}${action.status === "unknown" ? "" : " It has not run."}`;
+  const standing = isOffline && isMine ? "You can decide once the connection is back." : describeStanding(action);
   return (
-    <footer class={`decision ${tone}`}>
-      <p
-        ref={standing}
-        tabIndex={-1}
-        role="status"
-        class={choices.includes("approve") && !isOffline ? "prompt" : undefined}
-      >
-        <Text>
-          {lookAgain
-            ? `${CHANGED}${action.status === "unknown" ? "" : " It has not run."}`
-            : isOffline && isMine
-              ? "You can decide once the connection is back."
-              : describeStanding(action)}
-        </Text>
-      </p>
-      <div class="buttons">
-        {lookAgain && (
-          <button type="button" onClick={lookAgain}>
-            Show the new version
-          </button>
-        )}
-        {button("cancel", "Withdraw", "")}
-        {button("reject", "Reject", "", "r")}
-        {button("edit", "Edit", "", "e")}
-        {button("approve", "Approve", "primary", "a")}
-        {waitsForPlan(action) && !lookAgain && (
-          <a class="button primary" href={linkToPlan(action)}>
-            Open the plan
-          </a>
-        )}
-        {button("resolve", "Resolve", "primary", "a")}
-        {button("settle", "Record its result", "")}
-        {button("acknowledge", "Acknowledge", "primary", "a")}
-        {action.undoneBy && <a href={linkTo("history", action.undoneBy)}>See what undid it</a>}
-        <UndoButton action={action} />
-        {next && !isMine && !lookAgain && (
-          <a class="button" href={next}>
-            Next action
-          </a>
-        )}
-      </div>
-      {open && dialogFor(open)}
-    </footer>
+    <DecisionFooter
+      words={lookAgain ? changed : standing}
+      tone={isUnderWay(action.status) ? "" : settledTone}
+      isPrompt={choices.includes("approve") && !isOffline}
+      lookAgain={lookAgain}
+      next={isMine ? undefined : next}
+      dialog={open && dialogFor(open)}
+    >
+      {button("cancel", "Withdraw", "")}
+      {button("reject", "Reject", "", "r")}
+      {button("edit", "Edit", "", "e")}
+      {button("approve", "Approve", "primary", "a")}
+      {waitsForPlan(action) && !lookAgain && (
+        <a class="button primary" href={linkToPlan(action)}>
+          Open the plan
+        </a>
+      )}
+      {button("resolve", "Resolve", "primary", "a")}
+      {button("settle", "Record its result", "")}
+      {button("acknowledge", "Acknowledge", "primary", "a")}
+      {action.undoneBy && <a href={linkTo("history", action.undoneBy)}>See what undid it</a>}
+      <UndoButton action={action} />
+    </DecisionFooter>
   );
 }
 

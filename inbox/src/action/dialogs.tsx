@@ -2,15 +2,14 @@ import type { VNode } from "preact";
 import { describeApprovers } from "../../../src/core/approvers.js";
 import { isHeld } from "../../../src/core/lifecycle.js";
 import type { Action } from "../../../src/core/views.js";
-import { seesSeveralTenants } from "../data/api.js";
-import { useDraft } from "../data/drafts.js";
 import { linkTo } from "../data/place.js";
 import { GrantOffer, useGrantOffer } from "../grants/offer.js";
-import { describePaused, mayOverlap, usePauses } from "../pages/pause.js";
-import { Dialog, NoteField } from "../parts/dialog.js";
+import { Dialog } from "../parts/dialog.js";
+import { NoteField, useNote } from "../parts/fields.js";
 import { Notice } from "../parts/states.js";
-import { Passage, Text } from "../parts/text.js";
-import { titleOf } from "../words.js";
+import { Subject } from "../parts/subject.js";
+import { Text } from "../parts/text.js";
+import { PausedNotice } from "../pause/pauses.js";
 import { isMineToConfirm, neededAfterMyVote } from "./standing.js";
 
 export interface DecisionProps {
@@ -18,41 +17,6 @@ export interface DecisionProps {
   obstacle?: string;
   send(route: string, body: object): Promise<void>;
   onClose(): void;
-}
-
-export function Subject({ action }: { action: Action }): VNode {
-  return (
-    <p class="subject">
-      <Passage most={300}>{titleOf(action)}</Passage>
-      <span class="hint">
-        <TenantOf action={action} before="Tenant " />
-      </span>
-    </p>
-  );
-}
-
-/** Nothing, for someone who has only one tenant. */
-export function TenantOf({ action, before }: { action: Action; before: string }): VNode | null {
-  if (!seesSeveralTenants()) return null;
-  return (
-    <>
-      {before}
-      <Text>{action.tenant}</Text>
-    </>
-  );
-}
-
-export function PausedNotice({ actions }: { actions: Action[] }): VNode | null {
-  const { data, error } = usePauses();
-  if (error) return <Notice tone="waiting">The pauses could not be read, so one may hold this back.</Notice>;
-  const pauses = data?.pauses.filter((pause) => actions.some((action) => mayOverlap(pause, action))) ?? [];
-  if (pauses.length === 0) return null;
-  return (
-    <Notice tone="waiting">
-      Paused: <Text>{pauses.map(describePaused).join("; ")}</Text>. If that covers an action, it waits until an admin
-      resumes.
-    </Notice>
-  );
 }
 
 export function RepeatWarning({ action: { status, repeats } }: { action: Action }): VNode | null {
@@ -69,10 +33,10 @@ export function RepeatWarning({ action: { status, repeats } }: { action: Action 
 
 export function ApproveDialog({ action, send, ...rest }: DecisionProps): VNode {
   const { digest, tier, external } = action;
-  const [note, setNote] = useDraft("note", "");
+  const note = useNote();
   const needed = neededAfterMyVote(action);
   const offer = useGrantOffer(action);
-  const run = (): Promise<void> => send("approve", { digest, note: note.trim() || undefined, grant: offer.terms });
+  const run = (): Promise<void> => send("approve", { digest, note: note.text, grant: offer.terms });
   const label = needed.length > 0 ? "Add my approval" : external ? "Approve" : "Approve and run";
   return (
     <Dialog
@@ -93,25 +57,19 @@ export function ApproveDialog({ action, send, ...rest }: DecisionProps): VNode {
       </p>
       <RepeatWarning action={action} />
       <PausedNotice actions={[action]} />
-      <NoteField label="Note" hint="The model is shown it." value={note} onInput={setNote} />
+      <NoteField hint="The model is shown it." note={note} />
       <GrantOffer action={action} offer={offer} />
     </Dialog>
   );
 }
 
 export function RejectDialog({ action, send, ...rest }: DecisionProps): VNode {
-  const [note, setNote] = useDraft("note", "");
-  const run = (): Promise<void> => send("reject", { note: note.trim() || undefined });
+  const note = useNote();
+  const run = (): Promise<void> => send("reject", { note: note.text });
   return (
     <Dialog title="Reject this action?" confirm={{ label: "Reject", isDangerous: true, run }} {...rest}>
       <Subject action={action} />
-      <NoteField
-        label="Note"
-        hint="The model is shown it. Say why, or what to do instead."
-        isFirst
-        value={note}
-        onInput={setNote}
-      />
+      <NoteField hint="The model is shown it. Say why, or what to do instead." isFirst note={note} />
     </Dialog>
   );
 }

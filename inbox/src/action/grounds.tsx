@@ -5,11 +5,10 @@ import type { LimitView } from "../../../src/gate/query/limits.js";
 import { withQuery } from "../data/api.js";
 import { now } from "../data/clock.js";
 import { useLoad } from "../data/load.js";
-import { HIDDEN_USE } from "../pages/limits.js";
 import { Meter } from "../parts/meter.js";
 import { Code, Passage, Text } from "../parts/text.js";
 import { Moment } from "../parts/time.js";
-import { describeScope, formatAmount } from "../words.js";
+import { describeScope, formatAmount, HIDDEN_USE } from "../words.js";
 import { Progress } from "./progress.js";
 
 const RULE_WORDS = { allow: "allows it", ask: "asks a person", deny: "denies it" };

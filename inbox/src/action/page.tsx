@@ -1,14 +1,14 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { isHeld } from "../../../src/core/lifecycle.js";
-import type { Action, LedgerEvent } from "../../../src/core/views.js";
-import { actionPath, seesSeveralTenants, withQuery } from "../data/api.js";
-import { NO_EVENTS, useLoad } from "../data/load.js";
-import { linkTo, linkToSession, place } from "../data/place.js";
+import type { Action } from "../../../src/core/views.js";
+import { actionPath } from "../data/api.js";
+import { useLoad } from "../data/load.js";
+import { linkTo, place } from "../data/place.js";
 import { reportLateFailure } from "../parts/late-failures.js";
-import { Absent, NotFresh, Notice, StatusBadge } from "../parts/states.js";
-import { Passage, Text } from "../parts/text.js";
-import { Ago, TimeLeft } from "../parts/time.js";
+import { NotFresh, Notice, StatusBadge } from "../parts/states.js";
+import { Text } from "../parts/text.js";
+import { TimeLeft } from "../parts/time.js";
 import { InPlan } from "../plan/step.js";
 import { TIER_WORDS, titleOf } from "../words.js";
 import { Call, ModelsWord, Result } from "./call.js";
@@ -18,20 +18,12 @@ import { RepeatWarning } from "./dialogs.js";
 import { Difference } from "./difference.js";
 import { Elsewhere } from "./elsewhere.js";
 import { Approvals, Grounds, Limits } from "./grounds.js";
+import { AbsentPane, BackLink, Heading, Origin, type PaneProps } from "./pane.js";
 import { EarlierInSession, Trail } from "./past.js";
 
-export interface PageProps {
-  id: string;
-  back: { href: string; label: string };
-  /** The link to the next action that waits. */
-  next?: string;
-}
-
-export function ActionPage({ id, back, next }: PageProps): VNode {
+export function ActionPane({ id, back, next }: PaneProps): VNode {
   const loaded = useLoad<Action>(actionPath(id), { on: ({ actionId }) => actionId === id });
   const { action, newer, older, lookAgain, expect } = useSeenVersion(loaded.data);
-  const heading = useRef<HTMLHeadingElement>(null);
-  useLayoutEffect(() => heading.current?.focus(), [action === undefined, older]);
 
   const send: Send = async (route, body) => {
     const { outcome } = await decide(id, route, body);
@@ -42,17 +34,7 @@ export function ActionPage({ id, back, next }: PageProps): VNode {
     await loaded.reload();
   };
 
-  if (!action) {
-    return (
-      <article class="action">
-        <div class="action-body">
-          <BackLink {...back} />
-          <h1 class="unseen">Action</h1>
-          <Absent of={loaded} />
-        </div>
-      </article>
-    );
-  }
+  if (!action) return <AbsentPane title="Action" back={back} of={loaded} />;
   return (
     <article class="action">
       <div class={newer ? "action-body outdated" : "action-body"}>
@@ -63,9 +45,7 @@ export function ActionPage({ id, back, next }: PageProps): VNode {
             {isHeld(action.status) && action.expiresAt && <TimeLeft until={action.expiresAt} />}
             <span class={action.tier === 4 ? "irreversible" : undefined}>{TIER_WORDS[action.tier]}</span>
           </p>
-          <h1 ref={heading} tabIndex={-1}>
-            <Passage most={300}>{titleOf(action)}</Passage>
-          </h1>
+          <Heading older={older}>{titleOf(action)}</Heading>
           <p class="quiet">
             <Origin action={action} />
           </p>
@@ -101,47 +81,6 @@ export function ActionPage({ id, back, next }: PageProps): VNode {
       <NotFresh of={loaded} />
     </article>
   );
-}
-
-export function BackLink({ href, label }: PageProps["back"]): VNode {
-  return (
-    <a class="back" href={href} data-key="Escape">
-      <span class="narrow">
-        <span aria-hidden="true">←</span> {label}
-      </span>
-      <span class="roomy">Close</span>
-    </a>
-  );
-}
-
-export function Origin({ action }: { action: Action }): VNode {
-  return (
-    <>
-      {action.undoes ? <UndoneBy id={action.id} /> : "Proposed by "}
-      <strong class="proposer">
-        <Text>{action.principal.id}</Text>
-      </strong>
-      {action.onBehalfOf && <Text>{` for ${action.onBehalfOf}`}</Text>}
-      {action.undoes ? ", " : " "}
-      <Ago at={action.createdAt} />, in the session{" "}
-      <a href={linkToSession(action)}>
-        <Text>{action.session}</Text>
-      </a>
-      {(seesSeveralTenants() || action.tenant !== "default") && (
-        <>
-          {" "}
-          of the tenant <Text>{action.tenant}</Text>
-        </>
-      )}
-    </>
-  );
-}
-
-/** An inverse has the principal of the action that it undoes. Only its first event names who asked for it. */
-function UndoneBy({ id }: { id: string }): VNode {
-  const { data } = useLoad<{ events: LedgerEvent[] }>(withQuery("v1/events", { actionId: id, limit: 1 }), NO_EVENTS);
-  const by = data?.events[0]?.by;
-  return <Text>{`An undo${by ? ` by ${by}` : ""} of an action of `}</Text>;
 }
 
 interface SeenVersion {

@@ -1,13 +1,14 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { formatWait } from "../activity/words.js";
 import { now } from "../data/clock.js";
-import { useDraft } from "../data/drafts.js";
 import { readJson } from "../edit/draft.js";
-import { Dialog, NoteField } from "../parts/dialog.js";
+import { Dialog } from "../parts/dialog.js";
+import { NoteField, useNote } from "../parts/fields.js";
+import { Subject } from "../parts/subject.js";
 import { Code, Text } from "../parts/text.js";
 import { Moment } from "../parts/time.js";
-import { type DecisionProps, Subject } from "./dialogs.js";
+import { formatWait } from "../words.js";
+import type { DecisionProps } from "./dialogs.js";
 import { Reference } from "./elsewhere.js";
 
 const FINDINGS = [
@@ -26,15 +27,15 @@ function isJson(text: string): boolean {
 
 export function ResolveDialog({ action, send, ...rest }: DecisionProps): VNode {
   const [executed, setExecuted] = useState<boolean>();
-  const [result, setResult] = useDraft("result", "");
-  const [note, setNote] = useDraft("note", "");
+  const result = useNote("result");
+  const note = useNote();
   const waitMs = Date.parse(action.quietAt ?? "") - now.value;
   const isEarly = waitMs > 0;
   async function run(): Promise<void> {
     if (executed === undefined) throw new Error("Choose whether it happened.");
-    const text = executed ? result.trim() : "";
-    const found = isJson(text) ? readJson(text, ["result"]) : text || undefined;
-    await send("resolve", { executed, attempt: action.attempts, result: found, note: note.trim() || undefined });
+    const text = executed ? result.text : undefined;
+    const found = text && isJson(text) ? readJson(text, ["result"]) : text;
+    await send("resolve", { executed, attempt: action.attempts, result: found, note: note.text });
   }
   return (
     <Dialog title="What did you find?" confirm={{ label: "Record it", run }} {...rest}>
@@ -82,12 +83,11 @@ export function ResolveDialog({ action, send, ...rest }: DecisionProps): VNode {
       {executed && (
         <NoteField
           label="Result"
-          hint={`Text or JSON, such as a receipt. The model is shown it${result.trim() && (isJson(result) ? ", as JSON" : ", as text")}.`}
-          value={result}
-          onInput={setResult}
+          hint={`Text or JSON, such as a receipt. The model is shown it${result.text ? `, as ${isJson(result.text) ? "JSON" : "text"}` : ""}.`}
+          note={result}
         />
       )}
-      <NoteField label="Note" value={note} onInput={setNote} />
+      <NoteField note={note} />
     </Dialog>
   );
 }
@@ -100,10 +100,10 @@ const ENDINGS = [
 /** For a result that the outside system shows, and has not sent. */
 export function SettleDialog({ action, send, ...rest }: DecisionProps): VNode {
   const [status, setStatus] = useState<(typeof ENDINGS)[number][0]>();
-  const [error, setError] = useDraft("error", "");
+  const error = useNote("error");
   async function run(): Promise<void> {
     if (status === undefined) throw new Error("Choose how it ended.");
-    await send("settle", { status, error: (status === "failed" && error.trim()) || undefined });
+    await send("settle", { status, error: status === "failed" ? error.text : undefined });
   }
   return (
     <Dialog title="How did it end?" confirm={{ label: "Record it", run }} {...rest}>
@@ -124,16 +124,14 @@ export function SettleDialog({ action, send, ...rest }: DecisionProps): VNode {
           </label>
         ))}
       </fieldset>
-      {status === "failed" && (
-        <NoteField label="Reason" hint="The model is shown it." value={error} onInput={setError} />
-      )}
+      {status === "failed" && <NoteField label="Reason" hint="The model is shown it." note={error} />}
     </Dialog>
   );
 }
 
 export function AcknowledgeDialog({ action, send, ...rest }: DecisionProps): VNode {
-  const [note, setNote] = useDraft("note", "");
-  const run = (): Promise<void> => send("acknowledge", { note: note.trim() || undefined });
+  const note = useNote();
+  const run = (): Promise<void> => send("acknowledge", { note: note.text });
   return (
     <Dialog title="Acknowledge this contradiction?" confirm={{ label: "Acknowledge", run }} {...rest}>
       <Subject action={action} />
@@ -141,7 +139,7 @@ export function AcknowledgeDialog({ action, send, ...rest }: DecisionProps): VNo
         <Text>{action.contradiction ?? ""}</Text>
       </p>
       <p class="quiet">This only takes the warning down. It undoes nothing.</p>
-      <NoteField label="Note" hint="What you found, and did about it." value={note} onInput={setNote} />
+      <NoteField hint="What you found, and did about it." note={note} />
     </Dialog>
   );
 }

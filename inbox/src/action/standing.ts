@@ -10,6 +10,10 @@ export function isMe(name: string | undefined): boolean {
   return name !== undefined && isSamePerson(name, signedIn.value?.id ?? "");
 }
 
+function isProposedByMe(action: Action): boolean {
+  return isProposer(action, signedIn.value?.id ?? "");
+}
+
 function myRoles(): string[] {
   return signedIn.value?.roles ?? [];
 }
@@ -35,7 +39,7 @@ export function mayReject(action: Action): boolean {
 }
 
 function isOwnToResolve(action: Action): boolean {
-  return !signedIn.value?.selfApproval && isProposer(action, signedIn.value?.id ?? "");
+  return !signedIn.value?.selfApproval && isProposedByMe(action);
 }
 
 export function mayResolve(action: Action): boolean {
@@ -43,7 +47,7 @@ export function mayResolve(action: Action): boolean {
 }
 
 function isOwnProposal(action: Action): boolean {
-  return !action.selfApproval && !isMineToConfirm(action) && (isMe(action.principal.id) || isMe(requesterOf(action)));
+  return !action.selfApproval && !isMineToConfirm(action) && isProposedByMe(action);
 }
 
 /** Whether they have a part in some stage, which an edit takes. */
@@ -97,16 +101,24 @@ const DENIALS: Partial<Record<OutcomeCode, string>> = {
   unknown_tool: "There is no such tool",
 };
 
-export function describeStanding(action: Action): string {
-  const { status, approvers = [], endedBy, code } = action;
-  const foundBy = code === "resolved" ? `, as found by ${endedBy}` : "";
-  const granter = action.votes.find(({ grant }) => grant)?.by;
-  const onGrant = granter ? `, on a grant by ${granter}` : "";
+function describeDoubt(action: Action): string {
+  const { code, approvers = [] } = action;
   const doubt =
     code === "not_executed"
       ? "Its tool found that it has not taken effect, but it still may."
       : "It may have happened.";
+  if (!may("resolve")) return doubt;
+  if (mayResolve(action)) return `${doubt} Check the outside system, then say what you found.`;
+  if (isOwnToResolve(action)) return `${doubt} You asked for this, so someone else must say what became of it.`;
   const roles = [...new Set(approvers.flatMap(({ role }) => role ?? []))];
+  return `${doubt} Saying what became of it takes the role ${roles.join(" or ")}.`;
+}
+
+export function describeStanding(action: Action): string {
+  const { status, endedBy, code } = action;
+  const foundBy = code === "resolved" ? `, as found by ${endedBy}` : "";
+  const granter = action.votes.find(({ grant }) => grant)?.by;
+  const onGrant = granter ? `, on a grant by ${granter}` : "";
   const words: Record<Action["status"], string> = {
     pending: action.awaitsPlan
       ? "It is decided with its plan. Rejecting it leaves it out."
@@ -120,13 +132,7 @@ export function describeStanding(action: Action): string {
     running: action.external ? "A worker has claimed it, and has not reported yet." : "It is running now.",
     executed: `Done. It ran${foundBy || onGrant}.`,
     failed: action.partlyDone ? "It failed, and its work may be partly done." : `It did not take effect${foundBy}.`,
-    unknown: !may("resolve")
-      ? doubt
-      : mayResolve(action)
-        ? `${doubt} Check the outside system, then say what you found.`
-        : isOwnToResolve(action)
-          ? `${doubt} You asked for this, so someone else must say what became of it.`
-          : `${doubt} Saying what became of it takes the role ${roles.join(" or ")}.`,
+    unknown: describeDoubt(action),
     rejected: `Rejected by ${endedBy}. It did not run.`,
     cancelled: isDuplicate(action)
       ? "An earlier action already did this, so it did not run again."

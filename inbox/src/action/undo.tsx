@@ -8,8 +8,8 @@ import { actionPath, may, post } from "../data/api.js";
 import { announce } from "../data/live.js";
 import { useLoad } from "../data/load.js";
 import { Dialog } from "../parts/dialog.js";
+import { Subject } from "../parts/subject.js";
 import { Code, Text } from "../parts/text.js";
-import { Subject } from "./dialogs.js";
 
 interface UndoProps {
   action: Action;

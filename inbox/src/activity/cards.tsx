@@ -2,11 +2,11 @@ import type { ComponentChildren, VNode } from "preact";
 import { type Activity, DECISIONS, FIRST_VERDICTS } from "../../../src/audit/activity/types.js";
 import { WOULD_HAVE } from "../../../src/core/observe.js";
 import { Code } from "../parts/text.js";
-import { formatPercent } from "../words.js";
+import { formatPercent, formatWait } from "../words.js";
 import { Bars, countTile, type LinkTo, Tiles } from "./figure.js";
 import type { Slot } from "./periods.js";
 import { VerdictsOverTime } from "./verdict-chart.js";
-import { DECISION_WORDS, describeWait, formatWait, NO_RULE, VERDICT_WORDS, WOULD_HAVE_WORDS } from "./words.js";
+import { DECISION_WORDS, describeWait, NO_RULE, VERDICT_WORDS, WOULD_HAVE_WORDS } from "./words.js";
 
 interface CardProps {
   activity: Activity;

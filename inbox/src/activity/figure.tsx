@@ -17,7 +17,7 @@ export function Count({ calls, href, of }: { calls: number; href: string; of: st
   );
 }
 
-export interface Tile {
+interface Tile {
   label: string;
   value: string;
   /** Absent where there is nothing to list. */
@@ -47,7 +47,7 @@ export function Tiles({ tiles }: { tiles: Tile[] }): VNode {
   );
 }
 
-export interface Bar {
+interface Bar {
   label: ComponentChildren;
   calls: number;
   href: string;

@@ -1,10 +1,12 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Activity } from "../../../src/audit/activity/types.js";
-import { get, signedIn, withQuery } from "../data/api.js";
+import { get, seesSeveralTenants, withQuery } from "../data/api.js";
 import { now } from "../data/clock.js";
 import { type Loaded, useLoad } from "../data/load.js";
+import { useKnownNames } from "../data/names.js";
 import { linkTo } from "../data/place.js";
+import { asOptions, SelectField } from "../parts/fields.js";
 import { Sheet } from "../parts/sheet.js";
 import { Absent, Empty, NotFresh, useTitle } from "../parts/states.js";
 import { linkToCalls } from "./calls.js";
@@ -48,17 +50,13 @@ export function ActivityPage({ query }: { query: Record<string, string> }): VNod
       lead={`Choose any figure to see its calls. Times are for ${TIME_ZONE.replaceAll("_", " ")}.`}
     >
       <div class="activity-options">
-        <label class="field">
-          <span class="label">Period</span>
-          <select value={days} onChange={(event) => choose("days", event.currentTarget.value)}>
-            {PERIODS.map((each) => (
-              <option key={each} value={each}>
-                {each === 1 ? "Today" : `Last ${each} days`}
-              </option>
-            ))}
-          </select>
-        </label>
-        {signedIn.value?.tenant === undefined && <TenantChoice tenant={tenant} choose={choose} />}
+        <SelectField
+          label="Period"
+          value={days}
+          options={PERIODS.map((each) => [each, each === 1 ? "Today" : `Last ${each} days`])}
+          onChange={(chosen) => choose("days", chosen)}
+        />
+        {seesSeveralTenants() && <TenantChoice tenant={tenant} choose={choose} />}
         <Refresh loaded={loaded} onStart={() => setRefreshedAt(now.peek())} />
       </div>
       <p class="unseen" role="status">
@@ -84,20 +82,16 @@ export function ActivityPage({ query }: { query: Record<string, string> }): VNod
 }
 
 function TenantChoice({ tenant, choose }: { tenant?: string; choose(key: string, value: string): void }): VNode | null {
-  const known = useLoad<{ tenants: string[] }>("v1/names", { isOnce: true }).data?.tenants ?? [];
+  const known = useKnownNames().data?.tenants ?? [];
   if (known.length < 2 && tenant === undefined) return null;
+  const names = [...new Set([...known, tenant ?? []].flat())];
   return (
-    <label class="field">
-      <span class="label">Tenant</span>
-      <select value={tenant ?? ""} onChange={(event) => choose("tenant", event.currentTarget.value)}>
-        <option value="">All tenants</option>
-        {[...new Set([...known, tenant ?? []].flat())].map((name) => (
-          <option key={name} value={name}>
-            {name}
-          </option>
-        ))}
-      </select>
-    </label>
+    <SelectField
+      label="Tenant"
+      value={tenant ?? ""}
+      options={[["", "All tenants"], ...asOptions(names)]}
+      onChange={(chosen) => choose("tenant", chosen)}
+    />
   );
 }
 

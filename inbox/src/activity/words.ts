@@ -1,7 +1,6 @@
 import type { Decision, FirstVerdict } from "../../../src/audit/activity/types.js";
 import type { WouldHave } from "../../../src/core/action.js";
-import { DAY, HOUR, MINUTE, SECOND } from "../../../src/util/duration.js";
-import { formatAmount } from "../words.js";
+import { formatAmount, formatWait } from "../words.js";
 
 export const VERDICT_WORDS: Record<FirstVerdict, string> = {
   allowed: "Allowed",
@@ -30,13 +29,6 @@ export const NO_RULE = "No rule";
 
 export function countCalls(calls: number): string {
   return `${formatAmount(calls)} ${calls === 1 ? "call" : "calls"}`;
-}
-
-/** Rounded up, so that "within" is true of it. */
-export function formatWait(ms: number): string {
-  if (ms > 2 * DAY) return `${Math.ceil((10 * ms) / DAY) / 10} days`;
-  if (ms >= 2 * HOUR) return `${Math.ceil((10 * ms) / HOUR) / 10} h`;
-  return ms >= MINUTE ? `${Math.ceil(ms / MINUTE)} min` : `${Math.max(Math.ceil(ms / SECOND), 1)} s`;
 }
 
 export function describeWait({ afterMs, withinMs }: { afterMs?: number; withinMs?: number }): string {

@@ -2,15 +2,17 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Action } from "../../../src/core/views.js";
 import { count } from "../../../src/util/text.js";
-import { PausedNotice, TenantOf } from "../action/dialogs.js";
 import { neededAfterMyVote } from "../action/standing.js";
 import { signedIn } from "../data/api.js";
-import { DraftKey, discardDraft, draftKey, guardDrafts, useDraft } from "../data/drafts.js";
+import { DraftKey, discardDraft, draftKey, guardDrafts } from "../data/drafts.js";
 import { linkTo } from "../data/place.js";
-import { Dialog, NoteField } from "../parts/dialog.js";
+import { Dialog } from "../parts/dialog.js";
+import { NoteField, useNote } from "../parts/fields.js";
 import { reportLateFailure } from "../parts/late-failures.js";
+import { Irreversible, TenantOf } from "../parts/subject.js";
 import { Code, Passage, Text } from "../parts/text.js";
-import { Value } from "../parts/value.js";
+import { ValueBox } from "../parts/value.js";
+import { PausedNotice } from "../pause/pauses.js";
 import { titleOf } from "../words.js";
 import { type Batch, batch, type Result, runBatch, stopBatch, type Verb, whyLeftOut } from "./batch.js";
 import type { Selection } from "./selection.js";
@@ -54,7 +56,7 @@ export function BulkDialog(props: BulkProps): VNode {
 
 /** It lists every action that it will decide. While it is open, that list can only shrink. */
 function Confirmation({ verb, selection, onSent, onClose }: BulkProps): VNode {
-  const [note, setNote] = useDraft("note", "");
+  const note = useNote();
   const [reasons] = useState(() => new Map<string, string>());
   const planned = selection.items.map(({ action, outdated }): Result => {
     const why = reasons.get(action.id) ?? outdated ?? whyLeftOut(verb, action);
@@ -63,12 +65,11 @@ function Confirmation({ verb, selection, onSent, onClose }: BulkProps): VNode {
   });
   const leftOut = planned.filter(({ kind }) => kind === "left out");
   const actions = planned.flatMap(({ action, kind }) => (kind === "unsent" ? action : []));
-  const irreversible = actions.filter(({ tier }) => tier === 4).length;
 
   function run(): void {
     const draft = draftKey("bulk", verb);
     const stopGuarding = guardDrafts(() => true);
-    void runBatch(verb, planned, note.trim() || undefined).then((results) => {
+    void runBatch(verb, planned, note.text).then((results) => {
       stopGuarding();
       if (!results.some(({ kind }) => kind === "problem" || kind === "unsent")) return discardDraft(draft);
       const message = `Of your bulk decision: ${summarise({ verb, results, isRunning: false })}.`;
@@ -89,18 +90,11 @@ function Confirmation({ verb, selection, onSent, onClose }: BulkProps): VNode {
     >
       {verb === "approve" && actions.length > 0 && (
         <p>
-          Each runs once it has the approvals that it needs.{" "}
-          {irreversible > 0 && <strong>{irreversible === 1 ? "1 is" : `${irreversible} are`} irreversible.</strong>}
+          Each runs once it has the approvals that it needs. <Irreversible among={actions} />
         </p>
       )}
       {verb === "approve" && <PausedNotice actions={actions} />}
-      <NoteField
-        isFirst={verb === "reject"}
-        label="Note"
-        hint="It goes with each one, and the model is shown it."
-        value={note}
-        onInput={setNote}
-      />
+      <NoteField isFirst={verb === "reject"} hint="It goes with each one, and the model is shown it." note={note} />
       {leftOut.length > 0 && actions.length > 0 && (
         <p>
           <strong>{leftOut.length} of the selected cannot be decided here.</strong> The reasons are at the end.
@@ -142,11 +136,7 @@ function Planned({ action, children }: { action: Action; children: ComponentChil
             <TenantOf action={action} before=" · tenant " />
           </span>
         </summary>
-        {isOpen && (
-          <div class="box">
-            <Value value={action.args} />
-          </div>
-        )}
+        {isOpen && <ValueBox value={action.args} />}
         {isOpen && action.detail && (
           <p class="hint">
             <Passage>{action.detail}</Passage>

@@ -3,7 +3,7 @@ import type { Action } from "../../../src/core/views.js";
 import type { Row } from "../list/steady.js";
 import { whyOutdated } from "./batch.js";
 
-export interface Selected {
+interface Selected {
   /** The version that was on screen when it was ticked. */
   action: Action;
   /** Why it has dropped out since. */

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { escapeText, toJson } from "../../../src/util/escape.js";
 import { formatPath, type Path } from "../../../src/util/json.js";
+import { DOUBLE_TAP_MS } from "../parts/dialog.js";
 import { Passage } from "../parts/text.js";
 import { asInTextBox, type Draft, retype, Typed } from "./draft.js";
 
@@ -74,7 +75,7 @@ function TextBox({ id, describedBy, value, onChange }: ControlProps<string>): VN
   );
 }
 
-const DOUBLE_TAP = { ms: 350, pixels: 12 };
+const DOUBLE_TAP_PIXELS = 12;
 
 let lastClick: MouseEvent | undefined;
 
@@ -84,11 +85,11 @@ function isSecondClick(click: MouseEvent): boolean {
   lastClick = click;
   if (click.detail !== 1 || !last) return click.detail > 1;
   const distance = Math.hypot(click.clientX - last.clientX, click.clientY - last.clientY);
-  return click.timeStamp - last.timeStamp < DOUBLE_TAP.ms && distance < DOUBLE_TAP.pixels;
+  return click.timeStamp - last.timeStamp < DOUBLE_TAP_MS && distance < DOUBLE_TAP_PIXELS;
 }
 
 /** It changes the form's layout, so a second click or a held key would land on another, and is ignored. */
-export function Link({ label, of, onClick }: { label: string; of: Path; onClick(): void }): VNode {
+export function FormButton({ label, of, onClick }: { label: string; of: Path; onClick(): void }): VNode {
   return (
     <button
       type="button"

@@ -3,13 +3,15 @@ import { useState } from "preact/hooks";
 import { messageOf } from "../../../src/util/errors.js";
 import { toJson } from "../../../src/util/escape.js";
 import type { JsonObject } from "../../../src/util/json.js";
-import { type DecisionProps, Subject } from "../action/dialogs.js";
+import type { DecisionProps } from "../action/dialogs.js";
 import { isOfLaterStage } from "../action/standing.js";
 import { actionPath } from "../data/api.js";
 import { useDraft } from "../data/drafts.js";
 import { NO_EVENTS, useLoad } from "../data/load.js";
-import { Dialog, NoteField } from "../parts/dialog.js";
+import { Dialog } from "../parts/dialog.js";
+import { NoteField, useNote } from "../parts/fields.js";
 import { Absent, Notice } from "../parts/states.js";
+import { Subject } from "../parts/subject.js";
 import { Code, Text } from "../parts/text.js";
 import { Changes } from "./changes.js";
 import { changesBetween } from "./differences.js";
@@ -50,7 +52,7 @@ export function EditDialog({ action, send, ...rest }: DecisionProps): VNode {
   const draft = kept?.base === shown ? kept.draft : start;
   const setDraft = (changed: Draft): void => keep({ base: shown, draft: changed });
   const [reviewed, setReviewed] = useState<JsonObject>();
-  const [note, setNote] = useDraft("note", "");
+  const note = useNote();
   const [problem, setProblem] = useState<string>();
 
   if (reviewed) {
@@ -59,7 +61,7 @@ export function EditDialog({ action, send, ...rest }: DecisionProps): VNode {
       send("approve", {
         digest: action.digest,
         [action.input ? "input" : "args"]: reviewed,
-        note: note.trim() || undefined,
+        note: note.text,
       });
     return (
       <Dialog
@@ -83,7 +85,7 @@ export function EditDialog({ action, send, ...rest }: DecisionProps): VNode {
           {isEarly && " The stages start again, so while yours is not the first, you approve it when your turn comes."}
           {action.input && " If the tool converts a new value, you are asked again with the result."}
         </p>
-        <NoteField label="Note" hint="The model is shown it." value={note} onInput={setNote} />
+        <NoteField hint="The model is shown it." note={note} />
       </Dialog>
     );
   }

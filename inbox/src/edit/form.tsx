@@ -3,7 +3,7 @@ import { useId, useState } from "preact/hooks";
 import { escapeText } from "../../../src/util/escape.js";
 import { formatPath, type Json, type JsonObject, ownValue, type Path } from "../../../src/util/json.js";
 import { Text } from "../parts/text.js";
-import { Control, Link } from "./controls.js";
+import { Control, FormButton } from "./controls.js";
 import { type Draft, type DraftObject, isDraftObject } from "./draft.js";
 import {
   blankFor,
@@ -20,7 +20,7 @@ import {
   takesNewKeys,
 } from "./schema.js";
 
-interface Place<Value> {
+interface ValueProps<Value> {
   root: JsonObject;
   path: Path;
   value: Value;
@@ -28,15 +28,15 @@ interface Place<Value> {
 }
 
 /** `form` is the one of its schema's alternatives that the value has. */
-type GroupProps<Value> = Place<Value> & { form: JsonObject };
+type GroupProps<Value> = ValueProps<Value> & { form: JsonObject };
 
-interface FieldProps extends Place<Draft | undefined> {
+interface FieldProps extends ValueProps<Draft | undefined> {
   schema: Json | undefined;
   /** Present where the value may be left out. */
   onRemove?(): void;
 }
 
-export function Form(props: Omit<Place<DraftObject>, "path">): VNode {
+export function Form(props: Omit<ValueProps<DraftObject>, "path">): VNode {
   const { form, chooser } = useForm({ ...props, schema: props.root, path: [] });
   return (
     <>
@@ -126,7 +126,7 @@ function NewKey({ root, form, path, value, onChange }: GroupProps<DraftObject>):
           onInput={(event) => setTyped(event.currentTarget.value)}
           onKeyDown={(event) => event.key === "Enter" && !event.isComposing && add()}
         />
-        <Link label="Add the key" of={path} onClick={add} />
+        <FormButton label="Add the key" of={path} onClick={add} />
       </div>
       {isTaken && <span class="hint">It has that key already.</span>}
     </div>
@@ -148,7 +148,7 @@ function Items({ root, form, path, value, onChange }: GroupProps<Draft[]>): VNod
           onRemove={() => onChange(value.toSpliced(index, 1))}
         />
       ))}
-      <Link
+      <FormButton
         label="Add an item"
         of={path}
         onClick={() => onChange([...value, blankFor(schemaAt(value.length), root)])}
@@ -187,9 +187,9 @@ function Field(props: FieldProps): VNode {
           </span>
         )}
         <span class="buttons">
-          {isUnset && <Link label="Set" of={path} onClick={() => onChange(blankFor(form, root))} />}
-          {isNullable && value !== null && <Link label="Make null" of={path} onClick={() => onChange(null)} />}
-          {value !== undefined && onRemove && <Link label="Remove" of={path} onClick={onRemove} />}
+          {isUnset && <FormButton label="Set" of={path} onClick={() => onChange(blankFor(form, root))} />}
+          {isNullable && value !== null && <FormButton label="Make null" of={path} onClick={() => onChange(null)} />}
+          {value !== undefined && onRemove && <FormButton label="Remove" of={path} onClick={onRemove} />}
         </span>
       </div>
       {chooser}

@@ -7,6 +7,7 @@ import { clip } from "../../../src/util/text.js";
 import { actionPath, post } from "../data/api.js";
 import { useDraft } from "../data/drafts.js";
 import { useLoad } from "../data/load.js";
+import { SelectField } from "../parts/fields.js";
 import { Passage } from "../parts/text.js";
 import { formatAmount } from "../words.js";
 import { amountsIn } from "./amounts.js";
@@ -65,22 +66,22 @@ export function GrantOffer({ action, offer }: { action: Action; offer: Offer }):
 
 function Fields({ action, form, setForm }: { action: Action; form: GrantForm; setForm: Offer["setForm"] }): VNode {
   const amounts = amountsIn(action.args);
+  const sums = amounts.map(
+    ({ expression, name, value }) => [expression, `${clip(name, 40)} (${formatAmount(value)})`] as const,
+  );
+  const set = (key: keyof GrantForm) => (value: string) => setForm({ ...form, [key]: value });
   const bind = (key: keyof GrantForm) => ({
     value: form[key],
-    onInput: (event: { currentTarget: { value: string } }) => setForm({ ...form, [key]: event.currentTarget.value }),
+    onInput: (event: { currentTarget: { value: string } }) => set(key)(event.currentTarget.value),
   });
   return (
     <div class="grant-terms">
-      <label class="field">
-        <span class="label">For the next</span>
-        <select {...bind("for")}>
-          {durations().map(({ value, label }) => (
-            <option key={value} value={value}>
-              {label}
-            </option>
-          ))}
-        </select>
-      </label>
+      <SelectField
+        label="For the next"
+        value={form.for}
+        options={durations().map(({ value, label }) => [value, label])}
+        onChange={set("for")}
+      />
       <label class="field">
         <span class="label">Most calls</span>
         <input inputMode="numeric" autocomplete="off" placeholder="Any number" {...bind("uses")} />
@@ -91,17 +92,7 @@ function Fields({ action, form, setForm }: { action: Action; form: GrantForm; se
             <span class="label">Up to, in all</span>
             <input inputMode="decimal" autocomplete="off" placeholder="No limit" {...bind("max")} />
           </label>
-          <label class="field">
-            <span class="label">Adding up</span>
-            <select {...bind("sum")}>
-              <option value="">Choose…</option>
-              {amounts.map(({ expression, name, value }) => (
-                <option key={expression} value={expression}>
-                  {`${clip(name, 40)} (${formatAmount(value)})`}
-                </option>
-              ))}
-            </select>
-          </label>
+          <SelectField label="Adding up" value={form.sum} options={[["", "Choose…"], ...sums]} onChange={set("sum")} />
         </>
       )}
       <label class="field whole">

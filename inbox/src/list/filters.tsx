@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { STATUSES } from "../../../src/core/lifecycle.js";
 import type { Action } from "../../../src/core/views.js";
-import type { KnownNames } from "../../../src/gate/query/known-names.js";
-import { signedIn } from "../data/api.js";
-import { useLoad } from "../data/load.js";
+import { seesSeveralTenants } from "../data/api.js";
+import { useKnownNames } from "../data/names.js";
 import { linkTo, type Place, place } from "../data/place.js";
+import { SelectField } from "../parts/fields.js";
 import { STATUS_WORDS } from "../words.js";
 
 const NAMES: [key: string, label: string, of: (action: Action) => string][] = [
@@ -12,6 +13,13 @@ const NAMES: [key: string, label: string, of: (action: Action) => string][] = [
   ["principal", "Proposed by", ({ principal }) => principal.id],
   ["session", "Session", ({ session }) => session],
   ["tenant", "Tenant", ({ tenant }) => tenant],
+];
+
+const STATUS_OPTIONS = [
+  ["", "Any"] as const,
+  ...STATUSES.map(
+    (status) => [status, status === "approved" ? "Approved or unclaimed" : STATUS_WORDS[status][0]] as const,
+  ),
 ];
 
 const TYPING_MS = 250;
@@ -24,7 +32,7 @@ function filterBy(key: string, value: string): void {
 
 export function Filters(props: { here: Place; hasStatus: boolean; actions: readonly Action[] }): VNode {
   const { query } = props.here;
-  const names = NAMES.filter(([key]) => key !== "tenant" || signedIn.value?.tenant === undefined);
+  const names = NAMES.filter(([key]) => key !== "tenant" || seesSeveralTenants());
   const inUse = [...names.map(([key]) => key), "status"].filter((key) => query[key]).length;
   const [isOpen, setOpen] = useState(false);
   return (
@@ -46,17 +54,12 @@ export function Filters(props: { here: Place; hasStatus: boolean; actions: reado
       {isOpen && (
         <div class="filter-fields">
           {props.hasStatus && (
-            <label class="field">
-              <span class="label">Status</span>
-              <select value={query.status ?? ""} onChange={(event) => filterBy("status", event.currentTarget.value)}>
-                <option value="">Any</option>
-                {Object.entries(STATUS_WORDS).map(([status, [label]]) => (
-                  <option key={status} value={status}>
-                    {status === "approved" ? "Approved or unclaimed" : label}
-                  </option>
-                ))}
-              </select>
-            </label>
+            <SelectField
+              label="Status"
+              value={query.status ?? ""}
+              options={STATUS_OPTIONS}
+              onChange={(status) => filterBy("status", status)}
+            />
           )}
           <NameFilters names={names} query={query} actions={props.actions} />
         </div>
@@ -66,7 +69,7 @@ export function Filters(props: { here: Place; hasStatus: boolean; actions: reado
 }
 
 function NameFilters(props: { names: typeof NAMES; query: Place["query"]; actions: readonly Action[] }): VNode[] {
-  const { data } = useLoad<KnownNames>("v1/names", { isOnce: true });
+  const { data } = useKnownNames();
   const listed: Record<string, string[] | undefined> = { tool: data?.tools, tenant: data?.tenants };
   // A filter that is half typed empties the list, so the names that it had are kept.
   const seen = useRef<Record<string, string[]>>({});

@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { planIdOf } from "../../../src/core/plan.js";
+import { isPlanId } from "../../../src/core/plan-call.js";
 import type { Action, LedgerEvent } from "../../../src/core/views.js";
-import { ActionPage } from "../action/page.js";
+import { ActionPane } from "../action/page.js";
 import { BulkBar } from "../bulk/bar.js";
 import type { Verb } from "../bulk/batch.js";
 import { BulkDialog, myBatch, ResultsDialog } from "../bulk/dialogs.js";
@@ -10,15 +11,16 @@ import { useSelection } from "../bulk/selection.js";
 import { may, type Query } from "../data/api.js";
 import { linkTo, type Place } from "../data/place.js";
 import { Absent, Empty, NotFresh, useTitle } from "../parts/states.js";
-import { foldPlans, isPlanId } from "../plan/entries.js";
-import { PlanPage } from "../plan/page.js";
+
+import { PlanPane } from "../plan/page.js";
 import { Contradictions } from "./contradictions.js";
 import { Filters } from "./filters.js";
 import type { Listing } from "./listings.js";
-import { PAGE_SIZE, Pager, type Pages, usePages } from "./pages.js";
+import { Pager, type Pages, usePages } from "./pages.js";
 import { ActionRow } from "./row.js";
-import { type Row, steadyRows } from "./steady.js";
-import { waitsForMe } from "./turn.js";
+import type { Row } from "./steady.js";
+import { useSteadyRows } from "./use-steady-rows.js";
+import { waitsForMe } from "./waiting.js";
 
 /** Actions that were chosen on another page, in place of the person's own filters. */
 interface Source {
@@ -68,26 +70,9 @@ export function ListPage({ listing, here, source }: { listing: Listing; here: Pl
   const onward =
     listing.status && (later ? linkOf(later.item.id) : (pages.linkToNext ?? (earlier && linkOf(earlier.item.id))));
   const isDone = listing.status && mine.length === 0 && rows.some(({ isGone }) => !isGone);
+  const lead = isDone ? "None of these waits for you" : listing.lead;
 
-  // Past a page's end, a key turns the page, and opens its nearest row once that has come.
-  const turning = useRef<{ from: string; row: 0 | -1 }>(undefined);
-  useLayoutEffect(() => {
-    if (!turning.current || turning.current.from === pages.path || !pages.data) return;
-    const nearest = rows.at(turning.current.row);
-    turning.current = undefined;
-    if (nearest) location.replace(linkOf(nearest.item.id));
-  }, [pages.path, pages.data]);
-  const keyToTurn = (key: string, turn: () => void, row: 0 | -1): VNode => (
-    <button
-      type="button"
-      hidden
-      data-key={key}
-      onClick={() => {
-        turning.current = { from: pages.path, row };
-        turn();
-      }}
-    />
-  );
+  const keyToTurn = usePageTurningKeys(pages, rows, linkOf);
 
   // Closing an action hands the focus back to its row.
   const list = useRef<HTMLElement>(null);
@@ -99,7 +84,7 @@ export function ListPage({ listing, here, source }: { listing: Listing; here: Pl
     lastOpen.current = openId;
   }, [openId]);
 
-  const OpenPage = isPlanId(pageId ?? "") ? PlanPage : ActionPage;
+  const Pane = isPlanId(pageId) ? PlanPane : ActionPane;
   return (
     <div class={openId ? "panes split" : "panes"}>
       <section ref={list} class="list" aria-label={listing.title} {...pointer}>
@@ -108,11 +93,7 @@ export function ListPage({ listing, here, source }: { listing: Listing; here: Pl
             <h1>{listing.title}</h1>
             <span class="quiet" role="status">
               {waiting === undefined ? (
-                isDone ? (
-                  "None of these waits for you"
-                ) : (
-                  listing.lead
-                )
+                lead
               ) : (
                 <button type="button" class="link" onClick={catchUp}>
                   {waiting > 0 ? `Show ${waiting} new` : "Refresh the list"}
@@ -157,7 +138,7 @@ export function ListPage({ listing, here, source }: { listing: Listing; here: Pl
         bulk && <BulkDialog verb={bulk} selection={selection} onSent={() => setBulk("results")} onClose={closeBulk} />
       )}
       {pageId && (
-        <OpenPage
+        <Pane
           key={pageId}
           id={pageId}
           back={pageId === openId ? { href: linkOf(), label: listing.title } : { href: linkOf(openId), label: "Plan" }}
@@ -166,6 +147,28 @@ export function ListPage({ listing, here, source }: { listing: Listing; here: Pl
       )}
     </div>
   );
+}
+
+/** Gives the hidden control for a key that turns the page, and opens the first or last row once that page has come. */
+function usePageTurningKeys(
+  pages: Pages,
+  rows: Row<Action>[],
+  linkOf: (id: string) => string,
+): (key: string, turn: () => void, row: 0 | -1) => VNode {
+  const turning = useRef<{ from: string; row: 0 | -1 }>(undefined);
+  useLayoutEffect(() => {
+    if (!turning.current || turning.current.from === pages.path || !pages.data) return;
+    const nearest = rows.at(turning.current.row);
+    turning.current = undefined;
+    if (nearest) location.replace(linkOf(nearest.item.id));
+  }, [pages.path, pages.data]);
+  return (key, turn, row) => {
+    const press = (): void => {
+      turning.current = { from: pages.path, row };
+      turn();
+    };
+    return <button type="button" hidden data-key={key} onClick={press} />;
+  };
 }
 
 function NoRows({ listing, here, pages }: { listing: Listing; here: Place; pages: Pages }): VNode {
@@ -183,42 +186,4 @@ function NoRows({ listing, here, pages }: { listing: Listing; here: Place; pages
       <p>{text}</p>
     </Empty>
   );
-}
-
-interface SteadyRows {
-  rows: Row<Action>[];
-  /** How many rows are kept back. Undefined if the list is up to date. */
-  waiting?: number;
-  catchUp(): void;
-  pointer: Record<`onPointer${"Enter" | "Move" | "Leave"}`, (event: PointerEvent) => void>;
-}
-
-/** The list holds still under a mouse, and always where a finger, which cannot be seen coming, is the pointer. */
-function useSteadyRows({ path, data }: Pages, { order, status }: Listing, openId: string | undefined): SteadyRows {
-  const [isStill, setStill] = useState(() => matchMedia("(pointer: coarse)").matches);
-  const [, redraw] = useState({});
-  const shown = useRef({ path, rows: [] as Row<Action>[] });
-  const actions = data?.actions ?? [];
-  const latest = status === "pending" ? foldPlans(actions) : actions;
-  const before = shown.current.path === path ? shown.current.rows : [];
-  const circumstances = { isStill, openId, growsAtTop: order === "newest", hasMore: Boolean(data?.cursor) };
-  const rows = steadyRows(before, latest, circumstances).slice(0, 4 * PAGE_SIZE);
-  shown.current = { path, rows };
-
-  const ids = new Set(rows.map(({ item }) => item.id));
-  const waiting = latest.filter(({ id }) => !ids.has(id)).length;
-  const isBehind = waiting > 0 || rows.some(({ item, isGone }) => isGone && item.id !== openId);
-  return {
-    rows,
-    waiting: isBehind ? waiting : undefined,
-    catchUp() {
-      shown.current = { path, rows: steadyRows(rows, latest, { ...circumstances, isStill: false }) };
-      redraw({});
-    },
-    pointer: {
-      onPointerEnter: () => setStill(true),
-      onPointerMove: () => setStill(true),
-      onPointerLeave: ({ pointerType }) => setStill(pointerType !== "mouse"),
-    },
-  };
 }

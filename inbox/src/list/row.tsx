@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { describeApprovers, isForAnyone, tally } from "../../../src/core/approvers.js";
+import { isPlanId } from "../../../src/core/plan-call.js";
 import type { Action } from "../../../src/core/views.js";
 import { clip, count } from "../../../src/util/text.js";
 import { isMe } from "../action/standing.js";
@@ -9,12 +10,11 @@ import { seesSeveralTenants } from "../data/api.js";
 import { StatusBadge } from "../parts/states.js";
 import { Code, Text } from "../parts/text.js";
 import { Ago, TimeLeft } from "../parts/time.js";
-import { isPlanId } from "../plan/entries.js";
 import { PlanTimeLeft } from "../plan/time-left.js";
 import { titleOf, titleOfPlan } from "../words.js";
 import type { Listing } from "./listings.js";
 import type { Row } from "./steady.js";
-import { waitsForMe } from "./turn.js";
+import { waitsForMe } from "./waiting.js";
 
 interface RowProps {
   row: Row<Action>;

@@ -1,18 +1,19 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { DECISIONS } from "../../../src/audit/activity/types.js";
 import type { Report, ToolReport } from "../../../src/audit/report/types.js";
-import type { KnownNames } from "../../../src/gate/query/known-names.js";
 import { DAY } from "../../../src/util/duration.js";
-import { formatWait } from "../activity/words.js";
 import { seesSeveralTenants, signedIn, withQuery } from "../data/api.js";
 import { now } from "../data/clock.js";
 import { onChange } from "../data/live.js";
 import { useLoad } from "../data/load.js";
+import { useKnownNames } from "../data/names.js";
+import { asOptions, SelectField } from "../parts/fields.js";
 import { Sheet } from "../parts/sheet.js";
 import { Absent, Empty, useTitle } from "../parts/states.js";
 import { Text } from "../parts/text.js";
 import { Moment } from "../parts/time.js";
-import { formatAmount, formatPercent } from "../words.js";
+import { formatAmount, formatPercent, formatWait } from "../words.js";
 import { BandChart, ThresholdChart } from "./confidence-charts.js";
 
 const PERIODS = [7, 30, 90, 0];
@@ -28,7 +29,7 @@ const SUGGESTION_LOOKS = {
 const COUNTED_EVENTS = ["proposed", "voted", "edited", "rejected", "expired", "cancelled"];
 
 export function ConfidencePage(): VNode {
-  const names = useLoad<KnownNames>("v1/names", { isOnce: true });
+  const names = useKnownNames();
   useTitle("Confidence");
   return (
     <Sheet title="Confidence" lead="How people decided held calls, beside how sure the model said it was.">
@@ -60,38 +61,25 @@ function Figures({ tenants }: { tenants: string[] }): VNode {
     <>
       <div class="report-options">
         {seesSeveralTenants() && (
-          <label class="field">
-            <span class="label">Tenant</span>
-            <select value={tenant} onChange={(event) => setTenant(event.currentTarget.value)}>
-              {tenants.map((each) => (
-                <option key={each} value={each}>
-                  {each}
-                </option>
-              ))}
-              <option value="">All tenants together</option>
-            </select>
-          </label>
+          <SelectField
+            label="Tenant"
+            value={tenant}
+            options={[...asOptions(tenants), ["", "All tenants together"]]}
+            onChange={setTenant}
+          />
         )}
-        <label class="field">
-          <span class="label">Period</span>
-          <select value={days} onChange={(event) => setDays(Number(event.currentTarget.value))}>
-            {PERIODS.map((each) => (
-              <option key={each} value={each}>
-                {each ? `Last ${each} days` : "All time"}
-              </option>
-            ))}
-          </select>
-        </label>
-        <label class="field">
-          <span class="label">Target for wrong calls</span>
-          <select value={targetErrorRate} onChange={(event) => setTarget(Number(event.currentTarget.value))}>
-            {TARGETS.map((each) => (
-              <option key={each} value={each}>
-                At most {formatPercent(each)}
-              </option>
-            ))}
-          </select>
-        </label>
+        <SelectField
+          label="Period"
+          value={days}
+          options={PERIODS.map((each) => [each, each ? `Last ${each} days` : "All time"])}
+          onChange={(chosen) => setDays(Number(chosen))}
+        />
+        <SelectField
+          label="Target for wrong calls"
+          value={targetErrorRate}
+          options={TARGETS.map((each) => [each, `At most ${formatPercent(each)}`])}
+          onChange={(chosen) => setTarget(Number(chosen))}
+        />
       </div>
       <p class={isBehind ? "notice waiting" : "hint"} role="status">
         Counted on <Moment at={countedAt.toISOString()} />. {isBehind && "There are newer calls or decisions. "}
@@ -116,9 +104,9 @@ function Figures({ tenants }: { tenants: string[] }): VNode {
 
 function Tool({ tool, report }: { tool: ToolReport; report: Report }): VNode {
   const { decisionMs, fields, suggestion, thresholds } = tool;
-  const counts = (["approved", "edited", "rejected", "expired", "cancelled", "pending"] as const)
-    .filter((decision) => tool[decision] > 0)
-    .map((decision) => `${formatAmount(tool[decision])} ${decision === "pending" ? "waiting" : decision}`);
+  const counts = DECISIONS.filter((decision) => tool[decision] > 0).map(
+    (decision) => `${formatAmount(tool[decision])} ${decision === "pending" ? "waiting" : decision}`,
+  );
   const corrected = fields.slice(0, 5).map(({ field, count }) => `${field} (${formatAmount(count)})`);
   return (
     <section class="card">

@@ -9,9 +9,7 @@ import { Sheet } from "../parts/sheet.js";
 import { Absent, Empty, NotFresh, useTitle } from "../parts/states.js";
 import { Code, More, Text } from "../parts/text.js";
 import { Moment } from "../parts/time.js";
-import { describeScope, formatAmount } from "../words.js";
-
-export const HIDDEN_USE = "Its use is shared by all tenants, so it is hidden from each.";
+import { describeScope, formatAmount, HIDDEN_USE } from "../words.js";
 
 export function LimitsPage({ query: { session, tenant } }: { query: Record<string, string> }): VNode {
   const loaded = useLoad<{ limits: LimitView[] }>(withQuery("v1/limits", { session, tenant }));

@@ -7,7 +7,6 @@ import type { PlanOutcome } from "../../../src/core/plan-outcome.js";
 import type { Action } from "../../../src/core/views.js";
 import { SECOND } from "../../../src/util/duration.js";
 import { decide } from "../action/decide.js";
-import { Subject } from "../action/dialogs.js";
 import { isMe, neededAfterMyVote } from "../action/standing.js";
 import { offline, post } from "../data/api.js";
 import { announce } from "../data/live.js";
@@ -17,9 +16,11 @@ import { Dialog } from "../parts/dialog.js";
 import { LateFailures } from "../parts/late-failures.js";
 import { Sheet } from "../parts/sheet.js";
 import { Absent, Empty, NotFresh, Notice, StatusBadge, useTitle } from "../parts/states.js";
+import { Subject } from "../parts/subject.js";
 import { Passage } from "../parts/text.js";
 import { Ago, TimeLeft } from "../parts/time.js";
-import { Value } from "../parts/value.js";
+import { ValueBox } from "../parts/value.js";
+import { planPath } from "../plan/standing.js";
 import { titleOf } from "../words.js";
 
 const POLL_MS = 5 * SECOND;
@@ -129,7 +130,7 @@ function ConfirmDialog({ action, finish, onClose }: DialogProps): VNode {
 
 /** The plan is read once, so the digest that is sent is of the steps on screen. */
 function ConfirmPlanDialog({ action, finish, onClose }: DialogProps): VNode {
-  const path = `v1/plans/${action.plan?.id}`;
+  const path = planPath(action.plan?.id ?? "");
   const loaded = useLoad<PlanOutcome>(`${path}?details=true`, { isOnce: true });
   const { digest, actions } = loaded.data ?? {};
   const run = (): Promise<void> => finish(post(`${path}/approve`, { digest }));
@@ -151,9 +152,7 @@ function ToConfirm({ actions }: { actions: Action[] }): VNode {
       {actions.map((action) => (
         <Fragment key={action.id}>
           <Subject action={action} />
-          <div class="box">
-            <Value value={action.args} />
-          </div>
+          <ValueBox value={action.args} />
         </Fragment>
       ))}
       <p>

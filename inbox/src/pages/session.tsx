@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { TenantOf } from "../action/dialogs.js";
 import { UndoButton } from "../action/undo.js";
 import { seesSeveralTenants } from "../data/api.js";
 import { linkTo, linkToSession, place } from "../data/place.js";
 import { Pager, usePages } from "../list/pages.js";
 import { Sheet } from "../parts/sheet.js";
 import { Absent, Empty, NotFresh, StatusBadge, useTitle } from "../parts/states.js";
+import { TenantOf } from "../parts/subject.js";
 import { Code, Text } from "../parts/text.js";
 import { Moment } from "../parts/time.js";
 import { STATUS_WORDS, titleOf } from "../words.js";

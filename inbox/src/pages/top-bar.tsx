@@ -12,8 +12,8 @@ import { Dialog } from "../parts/dialog.js";
 import { LateFailures } from "../parts/late-failures.js";
 import { Notice } from "../parts/states.js";
 import { Text } from "../parts/text.js";
+import { PauseSwitch } from "../pause/switch.js";
 import { formatAmount } from "../words.js";
-import { PauseSwitch } from "./pause.js";
 
 export function Brand(): VNode {
   return (

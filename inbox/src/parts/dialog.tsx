@@ -7,7 +7,7 @@ import { reportLateFailure } from "./late-failures.js";
 import { Notice } from "./states.js";
 import { Text } from "./text.js";
 
-export interface DialogProps {
+interface DialogProps {
   title: string;
   /** The main button. Without it, the dialog only informs. */
   confirm?: { label: string; isDangerous?: boolean; isUnready?: boolean; run(): unknown };
@@ -20,7 +20,7 @@ export interface DialogProps {
   children: ComponentChildren;
 }
 
-const DOUBLE_TAP_MS = 350;
+export const DOUBLE_TAP_MS = 350;
 
 /** Every decision is confirmed here, by a click of its own or by Ctrl+Enter, and is sent once at a time. */
 export function Dialog({ title, confirm, obstacle, onBack, onClose, isWide, children }: DialogProps): VNode {
@@ -123,31 +123,5 @@ export function Dialog({ title, confirm, obstacle, onBack, onClose, isWide, chil
         )}
       </div>
     </dialog>
-  );
-}
-
-interface NoteProps {
-  label: string;
-  hint?: string;
-  isFirst?: boolean;
-  value: string;
-  onInput(value: string): void;
-}
-
-export function NoteField({ label, hint, isFirst, value, onInput }: NoteProps): VNode {
-  return (
-    <label class="field">
-      <span class="label">
-        {label} <span class="quiet">(optional)</span>
-      </span>
-      <textarea
-        rows={2}
-        dir="auto"
-        data-first={isFirst}
-        value={value}
-        onInput={(e) => onInput(e.currentTarget.value)}
-      />
-      {hint && <span class="hint">{hint}</span>}
-    </label>
   );
 }

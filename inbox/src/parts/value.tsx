@@ -17,6 +17,14 @@ function Name({ children }: { children: string }): VNode {
   return <bdi>{words.map((word, index) => [index > 0 && <wbr key={index} />, reveal(word)])}</bdi>;
 }
 
+export function ValueBox({ value }: { value: Json }): VNode {
+  return (
+    <div class="box">
+      <Value value={value} />
+    </div>
+  );
+}
+
 /** Any JSON value. A number is written as it will be sent, with no grouping or rounding. */
 export function Value({ value, depth = 0 }: { value: Json; depth?: number }): VNode {
   const [shown, setShown] = useState(30);

@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { isWrite } from "../../../src/core/action.js";
 import type { Action } from "../../../src/core/views.js";
 import { count } from "../../../src/util/text.js";
+import { DecisionFooter } from "../action/footer.js";
 import { may, offline } from "../data/api.js";
 import { DraftKey, discardDraft, draftKey } from "../data/drafts.js";
-import { Text } from "../parts/text.js";
 import { ApprovePlanDialog, type PlanDialogProps, RejectPlanDialog, RollbackDialog } from "./dialogs.js";
 import {
   awaitsApproval,
@@ -35,11 +35,6 @@ interface BarProps extends Pick<PlanDialogProps, "plan" | "kept" | "marks" | "se
 export function PlanBar({ lookAgain, next, linkOf, send, ...shown }: BarProps): VNode {
   const { plan, kept } = shown;
   const [open, setOpen] = useState<Choice>();
-  const standing = useRef<HTMLParagraphElement>(null);
-  // A decision takes away the control that had the focus.
-  useLayoutEffect(() => {
-    if (!open && document.activeElement === document.body) standing.current?.focus();
-  }, [open]);
   const isWaiting = awaitsApproval(plan);
   const offers: Record<Choice, boolean> = {
     approve: !lookAgain && mayApprove(plan, kept),
@@ -86,33 +81,22 @@ export function PlanBar({ lookAgain, next, linkOf, send, ...shown }: BarProps): 
 
   const stuck = heldUpAt(plan);
   const isLive = plan.status === "pending" || plan.status === "running";
-  const tone = lookAgain ? "changed" : stuck?.status === "unknown" ? "doubt" : isLive ? "" : PLAN_WORDS[plan.status][1];
   return (
-    <footer class={`decision ${tone}`}>
-      <p ref={standing} tabIndex={-1} role="status">
-        <Text>{lookAgain ? `${CHANGED} None of it has run.` : words}</Text>
-      </p>
-      <div class="buttons">
-        {lookAgain && (
-          <button type="button" onClick={lookAgain}>
-            Show the new version
-          </button>
-        )}
-        {button("rollback", "Roll back", "")}
-        {button("reject", isWaiting ? "Reject" : "Stop", "", "r")}
-        {button("approve", `Approve ${count(kept.length, "step")}`, "primary", "a")}
-        {stuck && (
-          <a class="button" href={linkOf(stuck)}>
-            Open step {positionOf(stuck) + 1}
-          </a>
-        )}
-        {next && !offers.approve && !lookAgain && (
-          <a class="button" href={next}>
-            Next action
-          </a>
-        )}
-      </div>
-      {open && dialogFor(open)}
-    </footer>
+    <DecisionFooter
+      words={lookAgain ? `${CHANGED} None of it has run.` : words}
+      tone={stuck?.status === "unknown" ? "doubt" : isLive ? "" : PLAN_WORDS[plan.status][1]}
+      lookAgain={lookAgain}
+      next={offers.approve ? undefined : next}
+      dialog={open && dialogFor(open)}
+    >
+      {button("rollback", "Roll back", "")}
+      {button("reject", isWaiting ? "Reject" : "Stop", "", "r")}
+      {button("approve", `Approve ${count(kept.length, "step")}`, "primary", "a")}
+      {stuck && (
+        <a class="button" href={linkOf(stuck)}>
+          Open step {positionOf(stuck) + 1}
+        </a>
+      )}
+    </DecisionFooter>
   );
 }

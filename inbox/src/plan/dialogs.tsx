@@ -5,13 +5,14 @@ import type { Action } from "../../../src/core/views.js";
 import type { Rollback } from "../../../src/gate/types.js";
 import { messageOf } from "../../../src/util/errors.js";
 import { count } from "../../../src/util/text.js";
-import { PausedNotice, TenantOf } from "../action/dialogs.js";
 import { post } from "../data/api.js";
-import { useDraft } from "../data/drafts.js";
 import { announce } from "../data/live.js";
 import { useLoad } from "../data/load.js";
-import { Dialog, NoteField } from "../parts/dialog.js";
-import { Passage, Text } from "../parts/text.js";
+import { Dialog } from "../parts/dialog.js";
+import { NoteField, useNote } from "../parts/fields.js";
+import { Irreversible, Subject } from "../parts/subject.js";
+import { Text } from "../parts/text.js";
+import { PausedNotice } from "../pause/pauses.js";
 import { titleOf, titleOfPlan } from "../words.js";
 import { waitsForPlan } from "./entries.js";
 import type { Marks } from "./marks.js";
@@ -28,16 +29,9 @@ export interface PlanDialogProps {
   onClose(): void;
 }
 
-function Subject({ plan: { actions } }: { plan: Plan }): VNode {
+function PlanSubject({ plan: { actions } }: { plan: Plan }): VNode {
   const first = actions[0] as Action;
-  return (
-    <p class="subject">
-      <Passage most={300}>{titleOfPlan(first)}</Passage>
-      <span class="hint">
-        <TenantOf action={first} before="Tenant " />
-      </span>
-    </p>
-  );
+  return <Subject action={first} title={titleOfPlan(first)} />;
 }
 
 function StepList({ title, steps, marks }: { title: string; steps: Action[]; marks?: Marks }): VNode | null {
@@ -62,13 +56,12 @@ function StepList({ title, steps, marks }: { title: string; steps: Action[]; mar
 }
 
 export function ApprovePlanDialog({ plan, kept, marks, send, ...rest }: PlanDialogProps): VNode {
-  const [note, setNote] = useDraft("note", "");
+  const note = useNote();
   const leftOut = plan.actions.filter((step) => waitsForPlan(step) && !kept.includes(step));
   const needed = neededAfterMyPlanVote(kept);
-  const irreversible = kept.filter(({ tier }) => tier === 4).length;
   const steps = count(kept.length, "step");
   const run = (): Promise<void> =>
-    send("approve", { digest: plan.digest, skip: leftOut.map(positionOf), note: note.trim() || undefined });
+    send("approve", { digest: plan.digest, skip: leftOut.map(positionOf), note: note.text });
   return (
     <Dialog
       title="Approve this plan?"
@@ -76,7 +69,7 @@ export function ApprovePlanDialog({ plan, kept, marks, send, ...rest }: PlanDial
       isWide
       {...rest}
     >
-      <Subject plan={plan} />
+      <PlanSubject plan={plan} />
       <Totals counted={kept} plan={plan} />
       <p>
         <Text>
@@ -84,19 +77,19 @@ export function ApprovePlanDialog({ plan, kept, marks, send, ...rest }: PlanDial
             ? `After yours, it still needs ${describeApprovers(needed)}. No step runs before then.`
             : "Yours is the last approval that it needs, so it will run."}
         </Text>{" "}
-        {irreversible > 0 && <strong>{irreversible === 1 ? "1 is" : `${irreversible} are`} irreversible.</strong>}
+        <Irreversible among={kept} />
       </p>
       <PausedNotice actions={kept} />
       <StepList title="Ticked, and standing out" steps={kept.filter(({ id }) => marks.ofStep.has(id))} marks={marks} />
       <StepList title="Left out for good" steps={leftOut} />
-      <NoteField label="Note" hint="The model is shown it." value={note} onInput={setNote} />
+      <NoteField hint="The model is shown it." note={note} />
     </Dialog>
   );
 }
 
 export function RejectPlanDialog({ plan, send, obstacle, onClose }: PlanDialogProps): VNode {
-  const [note, setNote] = useDraft("note", "");
-  const run = (): Promise<void> => send("reject", { note: note.trim() || undefined });
+  const note = useNote();
+  const run = (): Promise<void> => send("reject", { note: note.text });
   const isWaiting = awaitsApproval(plan);
   return (
     <Dialog
@@ -105,19 +98,13 @@ export function RejectPlanDialog({ plan, send, obstacle, onClose }: PlanDialogPr
       obstacle={obstacle}
       onClose={onClose}
     >
-      <Subject plan={plan} />
+      <PlanSubject plan={plan} />
       <p>
         {isWaiting
           ? "None of its steps will run, ticked or not."
           : "Every step that has not started is rejected. What has run stays in effect."}
       </p>
-      <NoteField
-        label="Note"
-        hint="The model is shown it. Say why, or what to do instead."
-        isFirst
-        value={note}
-        onInput={setNote}
-      />
+      <NoteField hint="The model is shown it. Say why, or what to do instead." isFirst note={note} />
     </Dialog>
   );
 }
@@ -157,7 +144,7 @@ export function RollbackDialog({ plan, onClose }: PlanDialogProps): VNode {
       obstacle={refusal || undefined}
       onClose={onClose}
     >
-      <Subject plan={plan} />
+      <PlanSubject plan={plan} />
       {!data && !error && <p role="status">Checking what can be undone…</p>}
       {data && undoable.length > 0 && (
         <>

@@ -1,9 +1,5 @@
 import type { Action } from "../../../src/core/views.js";
 
-export function isPlanId(id: string): boolean {
-  return id.startsWith("plan_");
-}
-
 /** It is decided with its whole plan, and never alone. */
 export function waitsForPlan({ status, awaitsPlan }: Action): boolean {
   return status === "pending" && awaitsPlan === true;

@@ -3,7 +3,7 @@ import type { Action } from "../../../src/core/views.js";
 import type { Json } from "../../../src/util/json.js";
 import { formatAmount } from "../words.js";
 import { briefly, fieldsOf, groupBy, namesIn } from "./fields.js";
-import { amountsIn, decimalOf, unitOf } from "./totals.js";
+import { amountFieldsOf, decimalOf, unitOf } from "./totals.js";
 
 export interface Marks {
   /** What holds for every step, and so sets none apart. */
@@ -59,7 +59,7 @@ function unusualIn([usual = [], ...others]: Action[][]): Action[] {
 /** `steps` have one tool. Each gets at most one mark for each argument. */
 function unusualArguments(steps: Action[]): Mark[] {
   const fields = new Map(steps.map((step) => [step, fieldsOf(step.args)]));
-  const amounts = amountsIn(steps);
+  const amounts = amountFieldsOf(steps);
   const byUnit = groupBy(steps, unitOf);
   return namesIn([...fields.values()]).flatMap((name) => {
     const read: Read = (step) => fields.get(step)?.get(name);

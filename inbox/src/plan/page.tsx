@@ -5,18 +5,17 @@ import { isDuplicate } from "../../../src/core/plan.js";
 import type { PlanOutcome } from "../../../src/core/plan-outcome.js";
 import type { Action } from "../../../src/core/views.js";
 import { count } from "../../../src/util/text.js";
-import { PausedNotice } from "../action/dialogs.js";
-import { BackLink, Origin, type PageProps } from "../action/page.js";
+import { AbsentPane, BackLink, Heading, Origin, type PaneProps } from "../action/pane.js";
 import { isMe } from "../action/standing.js";
 import { get, post } from "../data/api.js";
 import { DraftKey, discardDraft, draftKey, guardDrafts, hasDraft, useDraft } from "../data/drafts.js";
-import { useLoad } from "../data/load.js";
 import { linkTo, place } from "../data/place.js";
 import { reportLateFailure } from "../parts/late-failures.js";
 import { Meter } from "../parts/meter.js";
-import { Absent, NotFresh } from "../parts/states.js";
-import { Passage, Text } from "../parts/text.js";
+import { NotFresh } from "../parts/states.js";
+import { Text } from "../parts/text.js";
 import { TimeLeft } from "../parts/time.js";
+import { PausedNotice } from "../pause/pauses.js";
 import { titleOfPlan } from "../words.js";
 import { PlanBar } from "./bar.js";
 import type { PlanDialogProps } from "./dialogs.js";
@@ -31,12 +30,13 @@ import {
   type Plan,
   planPath,
   positionOf,
+  usePlan,
 } from "./standing.js";
 import { PlanApprovals, PlanGrounds, Totals } from "./summary.js";
 import { StepTable } from "./table.js";
 
 /** The unticked steps are a draft, so they outlive a visit to a step's own page. */
-export function PlanPage(props: PageProps): VNode {
+export function PlanPane(props: PaneProps): VNode {
   const draft = draftKey(props.id, "ticks");
   useLayoutEffect(() => guardDrafts(() => hasDraft(draft)), [draft]);
   return (
@@ -46,13 +46,11 @@ export function PlanPage(props: PageProps): VNode {
   );
 }
 
-function Page({ id, back, next }: PageProps): VNode {
-  const loaded = useLoad<Plan>(planPath(id, "?details=true"), { on: ({ planId }) => planId === id });
+function Page({ id, back, next }: PaneProps): VNode {
+  const loaded = usePlan(id);
   const { plan, older, lookAgain } = useSeenVersion(loaded.data);
   const [unticked = [], keepUnticked] = useDraft<number[] | undefined>("unticked", undefined);
   const send = useSend(id, loaded.data, loaded.reload);
-  const heading = useRef<HTMLHeadingElement>(null);
-  useLayoutEffect(() => heading.current?.focus(), [plan === undefined, older]);
   const marks = useMemo(() => {
     const found = marksOf(plan?.actions ?? []);
     for (const [position, { id, digest }] of plan?.actions.entries() ?? []) {
@@ -67,17 +65,7 @@ function Page({ id, back, next }: PageProps): VNode {
   }, [hasUnsentTicks]);
 
   const first = plan?.actions[0];
-  if (!plan || !first) {
-    return (
-      <article class="action">
-        <div class="action-body">
-          <BackLink {...back} />
-          <h1 class="unseen">Plan</h1>
-          <Absent of={loaded} />
-        </div>
-      </article>
-    );
-  }
+  if (!plan || !first) return <AbsentPane title="Plan" back={back} of={loaded} />;
 
   const { actions } = plan;
   const isWaiting = awaitsApproval(plan);
@@ -96,9 +84,7 @@ function Page({ id, back, next }: PageProps): VNode {
             {expiresAt && <TimeLeft until={expiresAt} />}
             <span>Plan of {count(actions.length, "step")}</span>
           </p>
-          <h1 ref={heading} tabIndex={-1}>
-            <Passage most={300}>{titleOfPlan(first)}</Passage>
-          </h1>
+          <Heading older={older}>{titleOfPlan(first)}</Heading>
           <p class="quiet">
             <Origin action={first} />.{plan.title && " The title is the agent's own, and unverified."}
           </p>

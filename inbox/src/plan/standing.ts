@@ -8,6 +8,7 @@ import type { Action } from "../../../src/core/views.js";
 import { count } from "../../../src/util/text.js";
 import { isMe, isVoter, mayReject, neededAfterMyVote, whyNoVote } from "../action/standing.js";
 import { may } from "../data/api.js";
+import { type Loaded, useLoad } from "../data/load.js";
 import { STATUS_WORDS, type Tone } from "../words.js";
 import { waitsForPlan } from "./entries.js";
 import { groupBy } from "./fields.js";
@@ -17,6 +18,10 @@ export type Plan = PlanOutcome & { actions: Action[] };
 
 export function planPath(id: string, rest = ""): string {
   return `v1/plans/${encodeURIComponent(id)}${rest}`;
+}
+
+export function usePlan(id: string): Loaded<Plan> {
+  return useLoad(planPath(id, "?details=true"), { on: ({ planId }) => planId === id });
 }
 
 export function positionOf({ plan }: Action): number {

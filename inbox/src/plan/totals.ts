@@ -26,7 +26,7 @@ export function decimalOf(value: Json | undefined): Big | undefined {
 }
 
 /** Of steps with one tool: the arguments whose name says that they are amounts, or that one of the limits sums. */
-export function amountsIn(steps: Action[]): string[] {
+export function amountFieldsOf(steps: Action[]): string[] {
   const all = steps.map(({ args }) => fieldsOf(args));
   const isSummed = (name: string): boolean =>
     steps.every(({ explanation }, index) => {
@@ -68,7 +68,7 @@ export function totalsOf(counted: Action[], steps: Action[]): Total[] {
     const alike = steps.filter((step) => step.tool === tool);
     // A step that the policy allows has no preview, which may be where the others name their currency.
     const needsUnit = alike.some(unitOf);
-    return amountsIn(alike).flatMap((field) =>
+    return amountFieldsOf(alike).flatMap((field) =>
       groups.map((group): Total => {
         const unit = unitOf(group[0] as Action);
         const values = group.flatMap(({ args }) => decimalOf(fieldsOf(args).get(field)) ?? []);

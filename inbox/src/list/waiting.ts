@@ -1,7 +1,7 @@
+import { isPlanId } from "../../../src/core/plan-call.js";
 import type { Action } from "../../../src/core/views.js";
 import { isMe, mayResolve, whyNoVote } from "../action/standing.js";
 import { may } from "../data/api.js";
-import { isPlanId } from "../plan/entries.js";
 import type { Row } from "./steady.js";
 
 /** Whether a row waits for the person who is signed in. A plan's row knows only one step, so it waits until they vote. */
