@@ -120,10 +120,12 @@ test("on a touch screen, rows move only when asked", async (context) => {
 
 test("a long queue comes in pages, and can be filtered", async (context) => {
   const { visit, propose, refund } = await openShop(context);
-  await Promise.all(Array.from({ length: 60 }, (_, n) => propose("delete_customer", { customerId: `C${n}` })));
+  await Promise.all(Array.from({ length: 110 }, (_, n) => propose("delete_customer", { customerId: `C${n}` })));
   await refund();
   const page = await visit("actions");
-  await page.getByRole("link", { name: "Queue 61" }).waitFor();
+  await page.getByRole("link", { name: "Queue 111" }).waitFor();
+  await page.button("Next page").click();
+  await page.sees("Page 2");
   await page.button("Next page").click();
   await until(async () => expect(await titles(page)).toHaveLength(11));
   await page.button("Filters").click();

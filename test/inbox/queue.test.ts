@@ -11,6 +11,8 @@ test("the way through a queue passes over what waits for others, and ends", asyn
   await refund(140, "A2");
   const page = await visit("actions");
   await until(async () => expect(await page.locator(".theirs").count()).toBe(2));
+  const tab = (name) => page.getByRole("navigation").getByRole("link", { name, exact: true }).waitFor();
+  await tab("Queue 2");
 
   await page.keyboard.press("m");
   await page.button("Approve").click();
@@ -20,6 +22,7 @@ test("the way through a queue passes over what waits for others, and ends", asyn
   await page.button("Approve").click();
   await page.confirmButton("Approve and run").click();
   await page.sees("None of these waits for you");
+  await tab("Queue");
   expect(await page.getByRole("link", { name: "Next action" }).count()).toBe(0);
   expect(effects).toHaveLength(1);
   expect(await problemsOf(page)).toEqual([]);

@@ -11,7 +11,6 @@ import { useSelection } from "../bulk/selection.js";
 import { may, type Query } from "../data/api.js";
 import { linkTo, type Place } from "../data/place.js";
 import { Absent, Empty, NotFresh, useTitle } from "../parts/states.js";
-
 import { PlanPane } from "../plan/page.js";
 import { Contradictions } from "./contradictions.js";
 import { Filters } from "./filters.js";

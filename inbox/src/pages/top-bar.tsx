@@ -1,13 +1,12 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { needsPerson, STATUSES } from "../../../src/core/lifecycle.js";
 import { messageOf } from "../../../src/util/errors.js";
 import { isInApplication, type Me, offline, post, signedIn, urlOf } from "../data/api.js";
 import { discardAllDrafts } from "../data/drafts.js";
 import { setShortcuts, shortcutsOn } from "../data/keys.js";
-import { useLoad } from "../data/load.js";
 import { linkTo } from "../data/place.js";
 import { useContradicted } from "../list/contradictions.js";
+import { useWaitingCount } from "../list/waiting.js";
 import { Dialog } from "../parts/dialog.js";
 import { LateFailures } from "../parts/late-failures.js";
 import { Notice } from "../parts/states.js";
@@ -32,15 +31,14 @@ const PARENTS = new Map([
 
 /** Its height never changes, so that nothing it has to say moves the page under a pointer. */
 export function TopBar({ me, section }: { me: Me; section: string }): VNode {
-  const { data } = useLoad<{ counts: Record<string, number> }>(
-    `v1/counts?status=${STATUSES.filter(needsPerson)}&foldPlans=true`,
-  );
+  const pending = useWaitingCount("pending");
+  const unknown = useWaitingCount("unknown");
   const contradicted = useContradicted();
   const isOffline = offline.value;
   const [isAccountOpen, setAccountOpen] = useState(false);
   const tabs: [section: string, label: string, count?: number][] = [
-    ["actions", "Queue", data?.counts.pending],
-    ["unknown", "Unknown", (data?.counts.unknown ?? 0) + contradicted.length],
+    ["actions", "Queue", pending],
+    ["unknown", "Unknown", unknown + contradicted.length],
     ["history", "History"],
     ["activity", "Activity"],
     ["limits", "Limits"],
