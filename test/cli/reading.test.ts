@@ -1,4 +1,7 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { CLI } from "../support/cli.js";
 import { jsonLines, project } from "./support.js";
 
 describe("pending", () => {
@@ -17,12 +20,19 @@ describe("pending", () => {
     expect((await cli(["pending"])).stderr).toBe("");
   });
 
-  test("on SQLite, it does not load the PostgreSQL driver", async () => {
+  test("on SQLite and plain text, it loads nothing that only other work needs", async () => {
     const { cli, hold } = await project();
     await hold();
-    const { stderr } = await cli(["pending"], { env: { NODE_DEBUG: "module" } });
-    expect(stderr).toMatch(/node_modules.better-sqlite3/);
-    expect(stderr).not.toMatch(/node_modules.pg\b/);
+    const env = { NODE_DEBUG: "esm", NODE_OPTIONS: "--import=data:text/javascript,delete(Intl.Segmenter)" };
+    const { code, stderr } = await cli(["pending"], { env });
+    expect([code, stderr]).toEqual([0, expect.stringContaining("/chunks/")]);
+    const chunks = join(CLI, "../../chunks");
+    // Words from the PostgreSQL driver, replay and learn.
+    for (const words of ["SCRAM-SHA-256", "has no tool calls", "Drafted by"]) {
+      const holders = readdirSync(chunks).filter((name) => readFileSync(join(chunks, name), "utf8").includes(words));
+      expect(holders).not.toEqual([]);
+      for (const name of holders) expect(stderr).not.toContain(name);
+    }
   });
 
   test("filters by session, tenant and tool", async () => {

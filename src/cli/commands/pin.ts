@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { replaceFile } from "../../mcp/setup/files.js";
 import type { PinChange } from "../../mcp/setup/repin.js";
 import { CountersignError } from "../../util/errors.js";
 import { readText } from "../../util/files/encoding.js";
@@ -19,6 +18,7 @@ export function addPin(program: Command): void {
 
 async function pin(context: Context, names: string[], { check }: { check?: boolean }): Promise<void> {
   const { comparePins, withPins } = await import("../../mcp/setup/repin.js");
+  const { replaceFile } = await import("../../mcp/setup/files.js");
   const loaded = await policyOf(context);
   const { file, policy } = loaded;
   if (file === undefined || !policy.data.mcpServers) {

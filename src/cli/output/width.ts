@@ -1,16 +1,20 @@
-import stringWidth from "string-width";
-
-/** Each of these takes one column. Most text has no other, and so needs no segmenting. */
+/**
+ * Each of these takes one column. Most text has no other, so `string-width` and the segmenter, which are slow to set up,
+ * are loaded only when text needs them.
+ */
 const PLAIN = /^[ -~…]*$/;
 
 // The segmenter's time grows with the square of a text's length, so it is given a piece at a time.
 const PIECE = 256;
 
-const segmenter = new Intl.Segmenter();
+let segmenter: Intl.Segmenter | undefined;
+let stringWidth: ((text: string) => number) | undefined;
 
 /** How many columns of a terminal escaped text takes. */
 export function widthOf(text: string): number {
-  return PLAIN.test(text) ? text.length : stringWidth(text);
+  if (PLAIN.test(text)) return text.length;
+  stringWidth ??= (require("string-width") as typeof import("string-width")).default;
+  return stringWidth(text);
 }
 
 /** At most `width` columns, with a mark where it was cut. */
@@ -41,6 +45,7 @@ export function* wrapToWidth(text: string, width: number): Generator<string> {
 
 /** Characters as a reader counts them: a letter with its accents, or a whole emoji. */
 function* charactersOf(text: string): Generator<string> {
+  segmenter ??= new Intl.Segmenter();
   for (let start = 0; start < text.length; ) {
     const splitsPair = (text.codePointAt(start + PIECE - 1) ?? 0) > 0xffff;
     const end = start + PIECE + (splitsPair ? 1 : 0);

@@ -1,5 +1,5 @@
 // What `replay` and `learn` both read.
-import { InvalidArgumentError } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import type { Program } from "../help.js";
 import { repeatable } from "../options.js";
@@ -10,9 +10,16 @@ export interface HistoryFlags {
   errorPattern?: RegExp;
 }
 
+export interface ReplayFlags extends HistoryFlags {
+  calls?: string;
+  against?: string;
+  now?: number;
+}
+
 export function addHistoryInputs(command: Program): Program {
   return command
     .argument("[file...]", "recorded conversations, as JSON Lines or JSON")
+    .addOption(new Option("--ledger", "read the ledger's own history, in place of files").conflicts("errorPattern"))
     .option("--tools <file>", "tool definitions for conversations that have none (repeatable)", repeatable)
     .option("--error-pattern <regex>", "a recorded result that matches is a failure", pattern);
 }

@@ -1,27 +1,20 @@
 import { type Gate, servicesOf } from "../../gate/index.js";
 import type { LoadedPolicy } from "../../policy/load.js";
 import { loadModuleTools } from "../../policy/module.js";
-import { openCallsFile } from "../../replay/calls-file.js";
 import { type ChangedCall, changeOf, rulingOf } from "../../replay/changes.js";
 import { readConversationFiles } from "../../replay/conversation-files.js";
 import { type PastStep, readHistory } from "../../replay/ledger-history.js";
 import { ledgerJudge } from "../../replay/ledger-replayer.js";
 import { outlineOf, type ToolOutline } from "../../replay/outlines.js";
-import { sizeOfInputs } from "../../replay/paths.js";
 import type { Recording } from "../../replay/recording.js";
 import { conversationJudge } from "../../replay/replayer.js";
 import { ScratchGate } from "../../replay/scratch-gate.js";
 import type { Judge, ReplaySummary } from "../../replay/tally.js";
 import { readToolFiles } from "../../replay/tool-lists.js";
 import { toJson } from "../../util/escape.js";
-import type { HistoryFlags } from "./inputs.js";
+import { openCallsFile } from "./calls-file.js";
+import type { ReplayFlags } from "./inputs.js";
 import { Progress } from "./progress.js";
-
-export interface ReplayFlags extends HistoryFlags {
-  calls?: string;
-  against?: string;
-  now?: number;
-}
 
 /** The configured policy, and the baseline that it is compared against. */
 interface Policies {
@@ -35,7 +28,7 @@ interface Replayed {
 }
 
 export async function judgeFiles(policies: Policies, files: string[], flags: ReplayFlags): Promise<Replayed> {
-  const progress = new Progress(await sizeOfInputs(files));
+  const progress = await Progress.through(files, "Replaying");
   const { tally, warn } = progress;
   const tools = await (flags.tools?.length ? readToolFiles(flags.tools, warn) : moduleTools(policies.current));
   if (!policies.current.given) {
@@ -49,7 +42,7 @@ export async function judgeFiles(policies: Policies, files: string[], flags: Rep
 
 /** `source` is a gate on the ledger whose history is replayed. */
 export async function judgeLedger(policies: Policies, source: Gate, flags: ReplayFlags): Promise<Replayed> {
-  const progress = new Progress();
+  const progress = await Progress.through([], "Replaying");
   const { tally, warn } = progress;
   const options = {
     module: (await moduleTools(policies.current)) ?? policies.current.policy.externalTools.map(outlineOf),

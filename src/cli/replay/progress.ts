@@ -1,4 +1,6 @@
+import { access, constants, stat } from "node:fs/promises";
 import { Tally } from "../../replay/tally.js";
+import { unreadableFile } from "../../util/files/encoding.js";
 import { count } from "../../util/text.js";
 import { note } from "../output/print.js";
 import { describeWork } from "./summary.js";
@@ -18,9 +20,14 @@ export class Progress {
   #bytes = 0;
   #drawnAt = 0;
 
-  constructor(size?: number, doing = "Replaying") {
+  private constructor(doing: string, size: number | undefined) {
     this.#doing = doing;
     this.#size = size;
+  }
+
+  /** An unreadable file throws now, and not after the others have been read. */
+  static async through(files: readonly string[], doing: "Replaying" | "Learning"): Promise<Progress> {
+    return new Progress(doing, await sizeOf(files));
   }
 
   read(bytes: number): void {
@@ -59,4 +66,20 @@ export class Progress {
     const work = this.tally.calls > 0 ? describeWork(this.tally) : count(this.tally.conversations, "conversation");
     return `${this.#doing}: ${work}${share}`;
   }
+}
+
+/** Their total size, or nothing if one is a pipe. */
+async function sizeOf(paths: readonly string[]): Promise<number | undefined> {
+  let total: number | undefined = 0;
+  for (const path of paths) {
+    try {
+      await access(path, constants.R_OK);
+      const file = await stat(path);
+      if (file.isDirectory()) throw new Error("it is a folder");
+      total = total !== undefined && file.isFile() ? total + file.size : undefined;
+    } catch (error) {
+      throw unreadableFile(path, error, "invalid_file");
+    }
+  }
+  return total;
 }
