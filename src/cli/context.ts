@@ -17,7 +17,7 @@ export function withContext<Args extends unknown[]>(run: (context: Context, ...a
   };
 }
 
-export function contextOf(command: Command): Context {
+function contextOf(command: Command): Context {
   const { config, store, json = false } = command.optsWithGlobals<Partial<Context>>();
   // An unset shell variable must not quietly select the default.
   if (config === "" || store === "") {

@@ -1,13 +1,11 @@
+// What the commands that decide read from their flags.
 import { userInfo } from "node:os";
 import type { Command } from "commander";
-import type { Outcome } from "../core/outcome.js";
-import type { Gate, Rejection } from "../gate/index.js";
+import type { PlanOutcome } from "../core/plan-outcome.js";
+import type { Rejection } from "../gate/index.js";
 import { CountersignError } from "../util/errors.js";
-import type { Context } from "./context.js";
-import { EXIT } from "./exit.js";
+import { clip } from "../util/text.js";
 import { repeatable } from "./options.js";
-import { describeNeeded } from "./output/describe.js";
-import { print, printJson } from "./output/print.js";
 
 export interface VoterOptions {
   by?: string;
@@ -39,32 +37,15 @@ export function osUser(): string {
   }
 }
 
-/** Prints what came of a decision. One that came too late, or that the policy overruled, fails the command. */
-export async function reportDecision(gate: Gate, outcome: Outcome, { json }: Context, layout?: "line"): Promise<void> {
-  if (outcome.status === "expired" || outcome.status === "denied") process.exitCode = EXIT.failed;
-  await (json ? printJson(outcome, layout) : print(await describeDecision(gate, outcome)));
-}
-
-// An outcome's own message is written for the model.
-async function describeDecision(gate: Gate, { status, actionId: id }: Outcome): Promise<string> {
-  const action = await gate.get(id);
-  switch (status) {
-    case "approved":
-      if (action.external)
-        return `Approved ${id}. It has not run: ${action.tool} is external, so a worker must claim it.`;
-      return (
-        `Approved ${id}. It is run by a process that has the tool ${action.tool}, not by this command. ` +
-        `If none is running, start your agent again.${action.after ? " It starts once the calls before it have ended." : ""}`
-      );
-    case "pending":
-      return `Recorded. ${id} is still pending: it needs ${describeNeeded(action) || "no one else"}.`;
-    case "rejected":
-      return `Rejected ${id}. It will not run.`;
-    case "expired":
-      return `Too late: ${id} has expired, and will not run.`;
-    case "denied":
-      return `Denied: ${id} will not run. ${action.detail ?? ""}`.trim();
-    default:
-      return `${id} is approved, and its status is now ${status}.`;
-  }
+/** The positions, from 0, of steps that a person gives by their numbers, from 1: "3,7-9". */
+export function positionsIn(text: string, { steps }: PlanOutcome): number[] {
+  const positions = text.split(/\s*,\s*|(?<=\d)\s+(?=\d)/).flatMap((part) => {
+    const [, first = "", last = first] = /^(\d+)(?:\s*-\s*(\d+))?$/.exec(part.trim()) ?? [];
+    const [from, to] = [Number(first), Number(last)];
+    if (from >= 1 && from <= to && to <= steps.length)
+      return Array.from({ length: to - from + 1 }, (_, offset) => from - 1 + offset);
+    const message = `Cannot skip "${clip(part, 40)}": give step numbers from 1 to ${steps.length}, such as 3,7-9.`;
+    throw new CountersignError("invalid_usage", message);
+  });
+  return [...new Set(positions)];
 }

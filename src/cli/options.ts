@@ -34,10 +34,22 @@ export function pointInTime(text: string): number {
   throw new InvalidArgumentError("It must be a time such as 2030-01-31 or 2030-01-31T12:00:00Z, or an age such as 7d.");
 }
 
-/** For a time that is checked now, and read once the zone is known. */
-export function timeText(text: string): string {
-  pointInTime(text);
-  return text;
+export interface LocalPeriodFlags {
+  since?: string;
+  until?: string;
+  timeZone: string;
+}
+
+/** The times are checked now, and stay text until `LocalTime` reads them in their zone. */
+export function addLocalPeriod<Target extends Command>(command: Target): Target {
+  const timeText = (text: string): string => {
+    pointInTime(text);
+    return text;
+  };
+  return command
+    .option("--since <time>", "calls from this time: a date, an ISO 8601 time, or an age such as 30d", timeText)
+    .option("--until <time>", "calls up to this time; a date includes its whole day", timeText)
+    .option("--time-zone <zone>", "the zone of those times and of the dates printed, such as Europe/Berlin", "UTC");
 }
 
 /** `--since` and `--until`, as `pointInTime` reads them. */

@@ -1,14 +1,12 @@
-import { NOTE_LOST } from "../../core/notes.js";
 import { isPlanId } from "../../core/plan-call.js";
 import type { Approval, Gate } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import { type Context, withContext } from "../context.js";
-import { addVoterOptions, reportDecision, type VoterOptions, voterOf } from "../decision.js";
+import { addVoterOptions, positionsIn, type VoterOptions, voterOf } from "../decision.js";
 import type { Program } from "../help.js";
 import { withLedgerOf } from "../ledger.js";
 import { repeatable } from "../options.js";
-import { note as warn } from "../output/print.js";
-import { positionsIn, reportPlanDecision } from "../plan-decision.js";
+import { type Decided, reportDecision } from "../output/decision.js";
 
 type DecisionOptions = VoterOptions & Pick<Approval, "note" | "digest"> & { args?: string; skip?: string[] };
 
@@ -30,24 +28,16 @@ export function addApprove(program: Program): void {
 }
 
 async function approve(context: Context, id: string, options: DecisionOptions): Promise<void> {
-  const { note, digest, args } = options;
-  if (isPlanId(id)) return withLedgerOf(id, context, (gate) => approvePlan(gate, context, id, options));
-  if (options.skip) throw new CountersignError("invalid_usage", "--skip is for a plan. Give the plan's id.");
+  const { note, digest, args, skip } = options;
+  if (isPlanId(id)) return decide(context, id, (gate) => approvePlan(gate, id, options));
+  if (skip) throw new CountersignError("invalid_usage", "--skip is for a plan. Give the plan's id.");
   // The gate reads blank text as {}, so an unset shell variable would approve a call with no arguments.
   if (args?.trim() === "") throw new CountersignError("invalid_usage", "--args must be a JSON object.");
   const approval = { ...voterOf(options), note, digest, args };
-  await withLedgerOf(id, context, async (gate) => {
-    const outcome = await gate.approve(id, approval);
-    await reportDecision(gate, outcome, context);
-    warnOfLostNote(outcome);
-  });
+  await decide(context, id, (gate) => gate.approve(id, approval));
 }
 
-function warnOfLostNote({ message }: { message: string }): void {
-  if (message.endsWith(NOTE_LOST)) warn(NOTE_LOST);
-}
-
-async function approvePlan(gate: Gate, context: Context, id: string, options: DecisionOptions): Promise<void> {
+async function approvePlan(gate: Gate, id: string, options: DecisionOptions): Promise<Decided> {
   if (options.args !== undefined)
     throw new CountersignError("invalid_usage", "--args edits one action. Give a step's id.");
   const plan = await gate.getPlan(id, { details: true });
@@ -57,9 +47,7 @@ async function approvePlan(gate: Gate, context: Context, id: string, options: De
   }
   const skip = options.skip && positionsIn(options.skip.join(","), plan);
   const { note, digest = plan.digest } = options;
-  const outcome = await gate.approvePlan(id, { ...voterOf(options), note, digest, skip });
-  await reportPlanDecision(outcome, context);
-  warnOfLostNote(outcome);
+  return gate.approvePlan(id, { ...voterOf(options), note, digest, skip });
 }
 
 export function addReject(program: Program): void {
@@ -71,9 +59,9 @@ export function addReject(program: Program): void {
 
 async function reject(context: Context, id: string, options: DecisionOptions): Promise<void> {
   const rejection = { ...voterOf(options), note: options.note };
-  await withLedgerOf(id, context, async (gate) =>
-    isPlanId(id)
-      ? reportPlanDecision(await gate.rejectPlan(id, rejection), context)
-      : reportDecision(gate, await gate.reject(id, rejection), context),
-  );
+  await decide(context, id, (gate) => (isPlanId(id) ? gate.rejectPlan(id, rejection) : gate.reject(id, rejection)));
+}
+
+function decide(context: Context, id: string, vote: (gate: Gate) => Promise<Decided>): Promise<void> {
+  return withLedgerOf(id, context, async (gate) => reportDecision(gate, await vote(gate), context));
 }

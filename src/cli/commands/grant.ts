@@ -4,7 +4,6 @@ import { type Context, withContext } from "../context.js";
 import { addByOption, voterOf } from "../decision.js";
 import type { Program } from "../help.js";
 import { withLedger } from "../ledger.js";
-import { pointInTime } from "../options.js";
 import { timeLeft } from "../output/describe.js";
 import { formatFields } from "../output/fields.js";
 import { note, print, printJson } from "../output/print.js";
@@ -15,7 +14,6 @@ export function addGrant(program: Program): void {
     .command("list")
     .description("list the grants whose time is not up, with what each has used")
     .option("--tenant <id>", "only this tenant's")
-    .option("--since <time>", "also those that have expired since this time", pointInTime)
     .notes("A grant is made in `review` or in the inbox, where the policy has `approval.grants`.")
     .action(withContext(list));
   addByOption(grant.command("revoke <id>"))

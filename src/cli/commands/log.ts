@@ -13,8 +13,7 @@ import {
   statusList,
   wholeNumber,
 } from "../options.js";
-import { ACTIONS, EVENTS, type Format, formatListing } from "../output/listing.js";
-import { writeGathered } from "../output/print.js";
+import { ACTIONS, csvLayout, EVENTS, JSON_LINES, type Listing, printListing, textLayout } from "../output/listing.js";
 
 const PAGE_ACTIONS = 250;
 
@@ -47,21 +46,24 @@ export function addLog(program: Program): void {
 async function log(context: Context, { action: actionId, at, csv, ...filter }: LogOptions): Promise<void> {
   if (csv && context.json) throw new CountersignError("invalid_usage", "Choose one of --csv and --json.");
   requireSinceBeforeUntil(filter);
-  const format: Format = context.json ? "jsonl" : csv ? "csv" : "text";
-  if (filter.follow) return withExistingLedger(context, (gate) => follow(gate, { ...filter, actionId }, format));
+  const list = <Item>(items: AsyncIterable<Item>, { plural, describe, columns }: Listing<Item>): Promise<void> => {
+    const layout = context.json ? JSON_LINES : csv ? csvLayout(columns) : textLayout(describe);
+    return printListing(items, plural, layout, filter.follow ? 0 : undefined);
+  };
+  if (filter.follow) {
+    return withExistingLedger(context, (gate) =>
+      list(gate.events({ ...filter, actionId, signal: interruption() }), EVENTS),
+    );
+  }
   await withLedger(context, (gate) =>
-    writeGathered(
-      at === undefined
-        ? formatListing(gate.events({ ...filter, actionId }), EVENTS, format)
-        : formatListing(actionsAt(gate, at, filter), ACTIONS, format),
-    ),
+    at === undefined ? list(gate.events({ ...filter, actionId }), EVENTS) : list(actionsAt(gate, at, filter), ACTIONS),
   );
 }
 
-function follow(gate: Gate, filter: EventFilter, format: Format): Promise<void> {
+function interruption(): AbortSignal {
   const interrupted = new AbortController();
   process.once("SIGINT", () => interrupted.abort());
-  return writeGathered(formatListing(gate.events({ ...filter, signal: interrupted.signal }), EVENTS, format), 0);
+  return interrupted.signal;
 }
 
 async function* actionsAt(gate: Gate, at: number, filter: EventFilter): AsyncGenerator<Action> {

@@ -3,24 +3,16 @@ import type { ReportOptions } from "../../audit/report/types.js";
 import { type Context, withContext } from "../context.js";
 import type { Program } from "../help.js";
 import { withExistingLedger } from "../ledger.js";
-import { timeText, toolName } from "../options.js";
+import { addLocalPeriod, type LocalPeriodFlags, toolName } from "../options.js";
 import { note, print, printJson } from "../output/print.js";
 
-type ReportFlags = ReportOptions & { since?: string; until?: string; timeZone: string };
+type ReportFlags = ReportOptions & LocalPeriodFlags;
 
 export function addReport(program: Program): void {
-  program
-    .command("report")
+  addLocalPeriod(program.command("report"))
     .description("count calls by verdict, show how people decided the held ones, and suggest a minConfidence")
     .option("--tenant <id>", "only this tenant's")
     .option("--tool <name>", "only this tool's", toolName)
-    .option("--since <time>", "calls from this time: a date, an ISO 8601 time, or an age such as 30d", timeText)
-    .option("--until <time>", "calls up to this time; a date includes its whole day", timeText)
-    .option(
-      "--time-zone <zone>",
-      "the zone of those times, and of the days that are counted, such as Europe/Berlin",
-      "UTC",
-    )
     .option("--target-error-rate <rate>", "the share of wrong calls that may run unseen (default: 5%)", rate)
     .notes("--json prints what `gate.report` returns.")
     .action(withContext(report));

@@ -4,9 +4,10 @@ import { addVoterOptions, type VoterOptions, voterOf } from "../decision.js";
 import type { Program } from "../help.js";
 import { withLedger, withLedgerOf } from "../ledger.js";
 import { addActionFilters } from "../options.js";
+import { reportDecision } from "../output/decision.js";
 import { note } from "../output/print.js";
 
-type ReviewOptions = VoterOptions & Pick<ActionFilter, "session" | "tenant" | "tool">;
+type ReviewFlags = VoterOptions & Pick<ActionFilter, "session" | "tenant" | "tool">;
 
 export function addReview(program: Program): void {
   addActionFilters(addVoterOptions(program.command("review [id]")))
@@ -26,12 +27,18 @@ export function addReview(program: Program): void {
     .action(withContext(review));
 }
 
-async function review(context: Context, id: string | undefined, options: ReviewOptions): Promise<void> {
+async function review(context: Context, id: string | undefined, options: ReviewFlags): Promise<void> {
   const { by, role, ...filter } = options;
   const voter = voterOf({ by, role });
-  const { reviewActions } = await import("../review/dialogue.js");
-  if (id !== undefined) return withLedgerOf(id, context, (gate) => reviewActions([id], gate, voter, context));
-  await withLedger(context, (gate) => reviewActions(pendingIds(gate, filter), gate, voter, context));
+  const { reviewEach } = await import("../review/dialogue.js");
+  const ask = (gate: Gate): Promise<void> =>
+    reviewEach(id === undefined ? pendingIds(gate, filter) : [id], {
+      gate,
+      voter,
+      isStdoutTaken: context.json,
+      onDecided: (decided) => reportDecision(gate, decided, context, "line"),
+    });
+  await (id === undefined ? withLedger(context, ask) : withLedgerOf(id, context, ask));
 }
 
 async function* pendingIds(gate: Gate, filter: ActionFilter): AsyncGenerator<string> {

@@ -1,5 +1,6 @@
 import { Option } from "commander";
-import { contextOf } from "../context.js";
+import { CountersignError } from "../../util/errors.js";
+import { type Context, withContext } from "../context.js";
 import { addVoterOptions } from "../decision.js";
 import type { Program } from "../help.js";
 import { wholeNumber } from "../options.js";
@@ -40,13 +41,14 @@ export function addRun(program: Program): void {
       "It exits 0 if the run is done or paused, 1 if it failed or reached --max-steps, and 130 after Ctrl-C. " +
         "--json prints only the result.",
     );
-  addVoterOptions(command).action(async (task: string | undefined, flags: RunFlags) => {
-    const context = contextOf(command);
-    if (task !== undefined && (flags.list || flags.cancel !== undefined || flags.resume !== undefined)) {
-      command.error("error: a task cannot be given with --resume, --cancel or --list");
-    }
-    if (flags.list) return (await import("../run/manage.js")).list(context, flags);
-    if (flags.cancel !== undefined) return (await import("../run/manage.js")).cancel(context, flags.cancel, flags);
-    return (await import("../run/start.js")).run(context, task, flags);
-  });
+  addVoterOptions(command).action(withContext(run));
+}
+
+async function run(context: Context, task: string | undefined, flags: RunFlags): Promise<void> {
+  if (task !== undefined && (flags.list || flags.cancel !== undefined || flags.resume !== undefined)) {
+    throw new CountersignError("invalid_usage", "A task cannot be given with --resume, --cancel or --list.");
+  }
+  if (flags.list) return (await import("../run/manage.js")).list(context, flags);
+  if (flags.cancel !== undefined) return (await import("../run/manage.js")).cancel(context, flags.cancel, flags);
+  return (await import("../run/start.js")).run(context, task, flags);
 }

@@ -2,13 +2,12 @@ import type { Explanation } from "../../core/action.js";
 import { describeApprovers, stillNeeded } from "../../core/approvers.js";
 import { isHeld } from "../../core/lifecycle.js";
 import type { PauseScope } from "../../core/pause.js";
-import type { Action, LedgerEvent } from "../../core/views.js";
+import type { Action } from "../../core/views.js";
 import type { PauseView } from "../../gate/index.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../util/duration.js";
 import { escapeText, toJson } from "../../util/escape.js";
 import { isObject, type Json } from "../../util/json.js";
 import type { Field } from "./fields.js";
-import { formatCell, pad } from "./table.js";
 
 /** Everything about an action, with nothing clipped. The arguments come late, to stay in view above a question. */
 export function describeAction(action: Action, now = Date.now()): Field[] {
@@ -79,11 +78,11 @@ function describeObserved({ wouldHave, observed }: Action): string | undefined {
 }
 
 /** `countersign policy` takes either part. */
-function describePolicy({ digest, version }: { digest: string; version?: string }): string {
+export function describePolicy({ digest, version }: { digest: string; version?: string }): string {
   return version === undefined ? digest.slice(0, 12) : `${version} (${digest.slice(0, 12)})`;
 }
 
-const ONLY_OBSERVED = ", not enforced";
+export const ONLY_OBSERVED = ", not enforced";
 
 /** Without an explanation, as after a prune, only the names are known. */
 function describeRules({ explanation, verdict }: Action): string | undefined {
@@ -143,38 +142,4 @@ export function timeLeft(until: string, now = Date.now()): string {
   if (left >= 2 * DAY) return `${Math.floor(left / DAY)}d`;
   if (left >= 2 * HOUR) return `${Math.floor(left / HOUR)}h`;
   return left >= 2 * MINUTE ? `${Math.floor(left / MINUTE)}m` : `${Math.floor(left / SECOND)}s`;
-}
-
-/** One line of an action's history. */
-export function describeEvent(event: LedgerEvent): string {
-  return `${event.at}  ${describeChange(event)}${describeCause(event, Infinity)}`;
-}
-
-/** One line of the whole log. It is streamed, so its columns have fixed widths. */
-export function describeLogEvent(event: LedgerEvent): string {
-  const { seq, at, actionId } = event;
-  const place = actionId === undefined ? formatCell(describeScope(event), 120) : describePlace(actionId, event);
-  return `${pad(String(seq), 6, "right")}  ${at}  ${place}  ${describeChange(event)}${describeCause(event, 80)}`;
-}
-
-/** One line of a streamed list of actions. */
-export function describeLogAction(action: Action): string {
-  const { id, updatedAt, status, code } = action;
-  return `${updatedAt}  ${describePlace(id, action)}  ${status}${code ? ` (${code})` : ""}`;
-}
-
-function describePlace(id: string, { session, tool }: { session?: string; tool?: string }): string {
-  return `${id}  ${pad(formatCell(session, 16), 16)}  ${pad(formatCell(tool, 24), 24)}`;
-}
-
-function describeChange({ type, status, code, by, grant }: LedgerEvent): string {
-  if (grant && type === "proposed") return `proposed -> approved by ${grant.by}, through ${grant.id}`;
-  if (grant) return `${type} ${grant.id} by ${by}`;
-  return `${type}${by ? ` by ${by}` : ""}${!status || status === type ? "" : ` -> ${status}`}${code ? ` (${code})` : ""}`;
-}
-
-function describeCause({ note, detail, policy, grant }: LedgerEvent, most: number): string {
-  if (policy) return `: ${policy.name} is now ${describePolicy(policy)}${policy.enforce ? "" : ONLY_OBSERVED}`;
-  const cause = grant?.covers ?? note ?? detail;
-  return cause ? `: ${formatCell(cause, most)}` : "";
 }

@@ -1,8 +1,9 @@
 import type { ExportedAction } from "../../audit/export.js";
 import type { LocalTime } from "../local-time.js";
+import type { Columns } from "./listing.js";
 
 /** The columns of `export`'s CSV, in order. Add new ones at the end, since spreadsheets refer to them by place. */
-export function exportColumns(clock: LocalTime): Record<string, (action: ExportedAction) => unknown> {
+export function exportColumns(clock: LocalTime): Columns<ExportedAction> {
   const local = (time: string | undefined): string | undefined => time && clock.format(time);
   const listed = (items: string[]): string | undefined => (items.length > 0 ? items.join(", ") : undefined);
   return {

@@ -12,6 +12,10 @@ export type Cell = string | number | undefined;
 
 const GAP = "  ";
 
+export function numberColumns(titles: readonly string[]): Column[] {
+  return titles.map((title) => ({ title: title.toUpperCase(), align: "right" }));
+}
+
 /** A line of titles and a line for each row, escaped and aligned. */
 export function formatTable(columns: readonly Column[], rows: readonly (readonly Cell[])[]): string[] {
   const titles = columns.map(({ title }) => title);

@@ -1,7 +1,7 @@
 import type { LoadedPolicy } from "../../policy/load.js";
 import { noVerdicts, type ReplaySummary, totalOf, VERDICTS, type VerdictCounts } from "../../replay/tally.js";
 import { count } from "../../util/text.js";
-import { type Column, formatTable } from "../output/table.js";
+import { formatTable, numberColumns } from "../output/table.js";
 
 export function describeWork({ calls, conversations }: Pick<ReplaySummary, "calls" | "conversations">): string {
   return `${count(calls, "call")} in ${count(conversations, "conversation")}`;
@@ -46,9 +46,8 @@ function busiestFirst(groups: Record<string, VerdictCounts>): Row[] {
 }
 
 function table(title: string, rows: readonly Row[]): string[] {
-  const numbers = ["calls", ...VERDICTS].map((name): Column => ({ title: name.toUpperCase(), align: "right" }));
   return formatTable(
-    [{ title, most: 64 }, ...numbers],
+    [{ title, most: 64 }, ...numberColumns(["calls", ...VERDICTS])],
     rows.map(([name, counts]) => [name || "(no name)", totalOf(counts), ...VERDICTS.map((verdict) => counts[verdict])]),
   );
 }

@@ -1,24 +1,24 @@
 import { type Activity, FIRST_VERDICTS } from "../../audit/activity/types.js";
 import { calendarFor } from "../../policy/calendar.js";
-import { formatTable } from "../output/table.js";
-import { formatTime, numbers } from "./figures.js";
+import { HOUR, MINUTE, SECOND } from "../../util/duration.js";
+import { formatTable, numberColumns } from "../output/table.js";
 
 /** The figures of the inbox's Activity page, as blocks of lines. */
 export function formatActivity(activity: Activity): string[][] {
   const { rules, tools, observed } = activity;
   const held = [
     formatTable(
-      [{ title: "HELD BY" }, ...numbers(["held"])],
+      [{ title: "HELD BY" }, ...numberColumns(["held"])],
       rules.map(({ rule, held }) => [rule ?? "(no rule)", held]),
     ),
     formatTable(
-      [{ title: "TOOL" }, ...numbers(["held", "calls"])],
+      [{ title: "TOOL" }, ...numberColumns(["held", "calls"])],
       tools.map(({ tool, held, calls }) => [tool, held, calls]),
     ),
     ...decisionLines(activity),
   ];
   const letThrough = formatTable(
-    [{ title: "WOULD HAVE BEEN" }, { title: "TOOL" }, { title: "RULE" }, ...numbers(["calls"])],
+    [{ title: "WOULD HAVE BEEN" }, { title: "TOOL" }, { title: "RULE" }, ...numberColumns(["calls"])],
     observed.map(({ wouldHave, tool, rule, calls }) => [wouldHave, tool, rule ?? "(no rule)", calls]),
   );
   return [dayTable(activity), ...(rules.length > 0 ? held : []), ...(observed.length > 0 ? [letThrough] : [])];
@@ -29,7 +29,7 @@ function dayTable({ timeZone, periods, verdicts: totals }: Activity): string[] {
   const rows = periods.map(({ since, verdicts }) => ({ day: periodAt(Date.parse(since)), verdicts }));
   if (rows.length > 1) rows.push({ day: "(all)", verdicts: totals });
   return formatTable(
-    [{ title: `DAY (${timeZone})` }, ...numbers(FIRST_VERDICTS)],
+    [{ title: `DAY (${timeZone})` }, ...numberColumns(FIRST_VERDICTS)],
     rows.map(({ day, verdicts }) => [day, ...FIRST_VERDICTS.map((verdict) => verdicts[verdict])]),
   );
 }
@@ -41,7 +41,7 @@ function decisionLines({ decisions, decisionMs, waits }: Activity): string[][] {
   return [
     [endings, `Time to decide: median ${formatTime(decisionMs.median)}, p90 ${formatTime(decisionMs.p90)}.`],
     formatTable(
-      [{ title: "DECIDED IN" }, ...numbers(["calls"])],
+      [{ title: "DECIDED IN" }, ...numberColumns(["calls"])],
       waits.map(({ afterMs, withinMs, calls }) => [
         withinMs === undefined
           ? `over ${formatTime(afterMs)}`
@@ -50,4 +50,11 @@ function decisionLines({ decisions, decisionMs, waits }: Activity): string[][] {
       ]),
     ),
   ];
+}
+
+/** Rounded, in one unit. */
+export function formatTime(ms: number | undefined): string | undefined {
+  if (ms === undefined) return undefined;
+  if (ms >= 2 * HOUR) return `${Math.round(ms / HOUR)}h`;
+  return ms >= 2 * MINUTE ? `${Math.round(ms / MINUTE)}m` : `${Math.round(ms / SECOND)}s`;
 }

@@ -1,8 +1,7 @@
 import { percent } from "../../audit/report/suggest.js";
 import type { Band, Decisions, Report, Threshold, ToolReport } from "../../audit/report/types.js";
-import { type Cell, formatTable } from "../output/table.js";
-import { formatActivity } from "./activity.js";
-import { formatTime, numbers } from "./figures.js";
+import { type Cell, formatTable, numberColumns } from "../output/table.js";
+import { formatActivity, formatTime } from "./activity.js";
 
 const COUNTS = ["held", "approved", "edited", "rejected", "expired", "cancelled", "pending"] as const;
 
@@ -37,14 +36,19 @@ function decisionTable(tool: ToolReport): string[] {
     bands.map((each) => row(rule ?? "(no rule)", formatBand(each.band), each)),
   );
   return formatTable(
-    [{ title: "RULE" }, { title: "CONFIDENCE" }, ...numbers([...counts, "median", "p90"]), { title: "CORRECTED" }],
+    [
+      { title: "RULE" },
+      { title: "CONFIDENCE" },
+      ...numberColumns([...counts, "median", "p90"]),
+      { title: "CORRECTED" },
+    ],
     rows.length > 1 ? [...rows, row("(all)", "", tool)] : rows,
   );
 }
 
 function thresholdTable(thresholds: readonly Threshold[], level: number): string[] {
   return formatTable(
-    numbers([...THRESHOLD_TITLES, `${percent(level)} interval`]),
+    numberColumns([...THRESHOLD_TITLES, `${percent(level)} interval`]),
     thresholds.map(({ minConfidence, calls, share, reviewed, wrong, unsampled, errorRate, interval }) => [
       minConfidence,
       calls,

@@ -3,10 +3,9 @@ import { toJson } from "../../util/escape.js";
 import { formatPath, isObject, type Json, type JsonObject, type Path } from "../../util/json.js";
 import { describeProblem } from "../../util/problems.js";
 import { type ArgumentBounds, parseStrictly, Unreadable } from "../../util/strict-json.js";
-import { EXIT } from "../exit.js";
 import { note } from "../output/print.js";
 import { formatCell } from "../output/table.js";
-import { InputEnded, type Prompt } from "./prompt.js";
+import type { Prompt } from "./prompt.js";
 
 /** As wide as any policy allows. The gate applies the policy's own. */
 const BOUNDS: ArgumentBounds = { argsBytes: Infinity, argsDepth: 500 };
@@ -96,13 +95,9 @@ async function untilReadable<T>(prompt: Prompt, ask: () => Promise<T>): Promise<
   }
 }
 
-/** A person is asked again. A pipe is read no further: its next `y` was meant for an edit that never came about. */
 function reportUnreadable(prompt: Prompt, error: unknown): void {
   if (!(error instanceof Unreadable)) throw error;
-  note(describeProblem(error.problem));
-  if (prompt.interactive) return;
-  process.exitCode = EXIT.failed;
-  throw new InputEnded();
+  prompt.refuseAnswer(describeProblem(error.problem));
 }
 
 /** One line for each value that differs. */

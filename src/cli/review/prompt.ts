@@ -1,16 +1,33 @@
 import { createInterface, type Interface } from "node:readline";
 import { setImmediate, setTimeout } from "node:timers/promises";
+import type { Gate } from "../../gate/index.js";
 import { escapeText } from "../../util/escape.js";
-import { write } from "../output/print.js";
+import type { Voter } from "../decision.js";
+import { EXIT } from "../exit.js";
+import { type Field, formatFields } from "../output/fields.js";
+import { note, write, writeLines } from "../output/print.js";
 
 /** Longer than the gap in a double key press, and shorter than it takes to read an action. */
 const QUIET_MS = 300;
 
 export const YES = /^y(?:es)?$/i;
-export const NO = /^no?(?:[\s,:]+(?<note>.*))?$/is;
+const NO = /^no?(?:[\s,:]+(?<note>.*))?$/is;
+
+/** A no, with any note that follows it. Undefined for any other answer. */
+export function rejectionIn(answer: string): { note: string | undefined } | undefined {
+  const found = NO.exec(answer);
+  return found ? { note: found.groups?.note || undefined } : undefined;
+}
 
 const CTRL_C = 3;
 const CTRL_D = 4;
+
+/** Who is asked, how, and the gate that takes their votes. */
+export interface Reviewer {
+  gate: Gate;
+  voter: Voter;
+  prompt: Prompt;
+}
 
 /** No more answers will come, or none that can be trusted to meet their question. */
 export class InputEnded extends Error {}
@@ -19,7 +36,25 @@ export class InputEnded extends Error {}
 export class Prompt {
   /** Whether a person sees each question before answering it. A pipe's answers were all written beforehand. */
   readonly interactive = process.stdin.isTTY === true;
+  readonly #screen: NodeJS.WriteStream;
   #reader: { lines: AsyncIterator<string>; readline: Interface } | undefined;
+
+  /** It shows things on stdout, unless that is taken by other output, or is redirected away from the person. */
+  constructor(isStdoutTaken: boolean) {
+    this.#screen = isStdoutTaken || (this.interactive && !process.stdout.isTTY) ? process.stderr : process.stdout;
+  }
+
+  show(fields: readonly Field[]): Promise<void> {
+    return writeLines(this.#screen, ["", ...formatFields(fields, this.#screen.columns), ""]);
+  }
+
+  /** A person can be asked again. A pipe is read no further: its next `y` was meant for what was just refused. */
+  refuseAnswer(why: string): void {
+    note(why);
+    if (this.interactive) return;
+    process.exitCode = EXIT.failed;
+    throw new InputEnded();
+  }
 
   /** At a terminal, whatever was typed before the question appeared is no answer to it. */
   async ask(question: string): Promise<string> {

@@ -11,10 +11,10 @@ import type { Context } from "../context.js";
 import { voterOf } from "../decision.js";
 import { EXIT, STOP_SIGNALS } from "../exit.js";
 import { note, printJson } from "../output/print.js";
-import { reviewActions } from "../review/dialogue.js";
+import { reviewEach } from "../review/dialogue.js";
+import { RunDisplay } from "./display.js";
 import type { RunFlags } from "./flags.js";
 import { withRunGate } from "./gate.js";
-import { Progress } from "./progress.js";
 
 /** The flag that lets a stopped run go further. */
 const RAISES: Record<string, string> = {
@@ -28,8 +28,8 @@ export async function run(context: Context, task: string | undefined, flags: Run
   const subject = subjectOf(task, flags);
   // Opening the gate makes a ledger and starts servers, so a missing key or package is found first.
   if (subject.task !== undefined) await openModel(subject.model, { baseUrl });
-  const progress = new Progress(context.json ? process.stderr : process.stdout);
-  const signal = interruption(progress);
+  const display = new RunDisplay(context.json ? process.stderr : process.stdout);
+  const signal = interruption(display);
   await withRunGate(context, flags, signal, async (gate) => {
     const result = await runAgent({
       ...subject,
@@ -40,14 +40,14 @@ export async function run(context: Context, task: string | undefined, flags: Run
       tokenBudget,
       maxOutputTokens,
       signal,
-      onHold: holdHandler(gate, context, flags),
-      onEvent: (event) => progress.show(event),
+      onHold: holdHandler(gate, flags),
+      onEvent: (event) => display.show(event),
     });
     if (result.status === "failed" || result.status === "step_limit") process.exitCode = EXIT.failed;
     if (result.code === "interrupted" && signal.aborted) process.exitCode = signal.reason;
     // Another process finished the run, so its answer was never streamed here.
-    if (!progress.hasShownText && !context.json) progress.show({ type: "text", text: result.text });
-    progress.endLine();
+    if (!display.hasShownText && !context.json) display.show({ type: "text", text: result.text });
+    display.endLine();
     const held = await Promise.all(result.pending.map((id) => describePause(gate, id)));
     for (const line of adviceOn(result, held, context)) note(line);
     if (context.json) await printJson(result);
@@ -65,13 +65,13 @@ function subjectOf(task: string | undefined, { resume, model, system, session, a
 }
 
 /** Aborts at the first signal, with the exit code as its reason. The second ends the process. */
-function interruption(progress: Progress): AbortSignal {
+function interruption(display: RunDisplay): AbortSignal {
   const controller = new AbortController();
   for (const name of STOP_SIGNALS) {
     const exitCode = 128 + constants.signals[name];
     process.on(name, () => {
       if (controller.signal.aborted) process.exit(exitCode);
-      progress.endLine();
+      display.endLine();
       note("Stopping, once any running tool has finished. Press Ctrl-C again to stop at once.");
       controller.abort(exitCode);
     });
@@ -79,13 +79,13 @@ function interruption(progress: Progress): AbortSignal {
   return controller.signal;
 }
 
-function holdHandler(gate: Gate, context: Context, flags: RunFlags): RunOptions["onHold"] {
+function holdHandler(gate: Gate, flags: RunFlags): RunOptions["onHold"] {
   if (flags.wait) return "wait";
   // A pipe's lines were written before the question existed, so they are no answer to it.
   if (!process.stdin.isTTY) return "pause";
   return async ({ actionId }) => {
-    // Stdout is for the run's own results, and a refused vote does not decide how the run ends.
-    await reviewActions([actionId], gate, voterOf(flags), { ...context, json: true }, async () => {});
+    await reviewEach([actionId], { gate, voter: voterOf(flags), isStdoutTaken: true });
+    // A refused vote does not decide how the run ends.
     process.exitCode = EXIT.ok;
   };
 }

@@ -8,7 +8,7 @@ import { formatCell } from "../output/table.js";
 const UNFINISHED = /(?:[\p{Extended_Pictographic}\p{Cs}\p{Emoji_Modifier}\u{e0020}-\u{e007f}\r]|\u200d|\ufe0f){1,16}$/u;
 
 /** Shows a run as it goes: the model's text on the given stream, and the rest on stderr. */
-export class Progress {
+export class RunDisplay {
   /** Whether any of the model's text has been shown. */
   hasShownText = false;
   readonly #stream: NodeJS.WriteStream;
