@@ -4,7 +4,6 @@ import type { Action } from "../core/views.js";
 import type { Proposal } from "../gate/index.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { ageOf, type EarlierCall, EXPECTATIONS, type PolicyTest } from "../policy/tests-schema.js";
-import { faultOf, permissiveTool, type ToolOutline } from "../replay/outlines.js";
 import { type Judged, ScratchGate } from "../replay/scratch-gate.js";
 import { toolsCalledIn } from "../replay/tool-choice.js";
 import { formatDuration, parseDuration } from "../util/duration.js";
@@ -35,10 +34,11 @@ async function runTest(loaded: LoadedPolicy, toolbox: Toolbox, test: PolicyTest)
   // The tools' own faults have been reported already.
   const scratch = await ScratchGate.open(loaded, now, () => {});
   try {
-    scratch.addTools(toolsFor(test, toolbox));
+    const known = { tools: toolbox.tools.map(({ outline }) => outline), areAll: toolbox.isComplete };
+    scratch.addTools(toolsCalledIn({ calls: [...(test.given ?? []), test] }, known));
     for (const [index, call] of (test.given ?? []).entries()) {
       scratch.setClock(now - ageOf(call));
-      const refusal = await enter(scratch, test, call, index);
+      const refusal = await addToHistory(scratch, test, call, index);
       if (refusal === undefined) continue;
       const message = `this earlier call did not become history. ${refusal}${toolHint(call.tool, toolbox, false)}`;
       return failure(message, ["given", index]);
@@ -55,20 +55,13 @@ async function runTest(loaded: LoadedPolicy, toolbox: Toolbox, test: PolicyTest)
   }
 }
 
-function toolsFor(test: PolicyTest, { tools, isComplete }: Toolbox): ToolOutline[] {
-  const calls = [...(test.given ?? []), test].map(({ tool }) => ({ tool, args: undefined }));
-  const unseen = isComplete ? [] : calls.filter(({ tool }) => !tools.some(({ name }) => name === tool));
-  const assumed = [...new Set(unseen.map(({ tool }) => tool))].map(permissiveTool).filter((tool) => !faultOf(tool));
-  return toolsCalledIn({ id: "", calls }, [...tools.map(({ outline }) => outline), ...assumed], () => {});
-}
-
 function proposalOf(test: PolicyTest, call: EarlierCall): Proposal {
   const { tool, args, confidence, context, session = "test", principal = test.principal } = call;
   return { session, tool, args, confidence, context: context ?? undefined, principal: { id: "agent", ...principal } };
 }
 
 /** Makes an earlier call happen, past any hold. If it cannot, says why. */
-async function enter(
+async function addToHistory(
   scratch: ScratchGate,
   test: PolicyTest,
   call: EarlierCall,
@@ -88,7 +81,7 @@ async function enter(
     }
     if (outcome.status === "pending") outcome = await scratch.approve(outcome.actionId, standIn);
     if (outcome.status === "failed" || (outcome.status === "executed" && outcome.code === undefined)) continue;
-    const why = account(outcome.status, outcome, await scratch.gate.get(outcome.actionId));
+    const why = describeVerdict(outcome.status, outcome, await scratch.gate.get(outcome.actionId));
     return `${times > 1 ? `Call ${time} of ${times}` : "It"} was ${why}`;
   }
   return undefined;
@@ -97,7 +90,7 @@ async function enter(
 function assess(test: PolicyTest, { ruling, outcome }: Judged, action: Action, toolbox: Toolbox): Finding | undefined {
   const verdict = outcome.status === "previewed" ? outcome.status : ruling.verdict;
   const hint = toolHint(test.tool, toolbox, test.expect === "invalid" || (verdict === "asked" && action.tier === 4));
-  const happened = `${test.tool} was ${account(verdict, outcome, action)}${hint}`;
+  const happened = `${test.tool} was ${describeVerdict(verdict, outcome, action)}${hint}`;
   const expected = `expected ${test.expect}${test.rule === undefined ? "" : ` by "${test.rule}"`}`;
   const rules = verdict === "duplicate" ? [] : decidingRules(action);
   if (verdict !== EXPECTATIONS[test.expect] || (test.rule !== undefined && !rules.includes(test.rule))) {
@@ -131,7 +124,7 @@ function decidingRules({ verdict, explanation }: Action): string[] {
 }
 
 /** The verdict, who gave it, and why. */
-function account(verdict: string, { status, rule }: Outcome, { detail, tier }: Action): string {
+function describeVerdict(verdict: string, { status, rule }: Outcome, { detail, tier }: Action): string {
   if (status === "duplicate") return "a duplicate of an earlier call.";
   const why = detail ?? (rule === undefined && verdict === "allowed" ? `It has tier ${tier}, and no rule matched` : "");
   return sentence(`${verdict}${rule === undefined ? "" : ` by "${rule}"`}${why && `: ${clip(why, 600)}`}`);

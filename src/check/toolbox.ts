@@ -5,7 +5,7 @@ import { outlineOf, type ToolOutline } from "../replay/outlines.js";
 import { readToolFiles } from "../replay/tool-lists.js";
 import { compileSchema } from "../schema/compile.js";
 import type { Shape } from "../schema/shape.js";
-import type { Tool } from "../tools/define.js";
+import type { GatedTool } from "../tools/gated-tool.js";
 import { Registry } from "../tools/registry.js";
 import type { ResolvedSettings } from "../tools/settings.js";
 import { messageOf } from "../util/errors.js";
@@ -31,20 +31,15 @@ export interface Toolbox {
   findings: Finding[];
 }
 
-export interface ServedTools {
-  tools: ToolOutline[];
-  areAll: boolean;
-}
-
 export interface ToolSources {
   /** Lists of tools. The module's and the servers' own definitions come first. */
   files: readonly string[];
-  /** Lists the tools of the policy's MCP servers. Without it, they stay unknown. */
-  listServed?(loaded: LoadedPolicy, inCode: readonly Tool[], warn: (message: string) => void): Promise<ServedTools>;
+  /** Whether the policy's MCP servers are started to list their tools. Otherwise those stay unknown. */
+  servers?: boolean;
 }
 
 /** Gathers the tools, and does to them what a gate would, up to their first call. */
-export async function loadToolbox(loaded: LoadedPolicy, { files, listServed }: ToolSources): Promise<Toolbox> {
+export async function loadToolbox(loaded: LoadedPolicy, { files, servers }: ToolSources): Promise<Toolbox> {
   const { policy } = loaded;
   const findings: Finding[] = [];
   const warn = (message: string): void => void findings.push({ level: "warning", message });
@@ -53,7 +48,9 @@ export async function loadToolbox(loaded: LoadedPolicy, { files, listServed }: T
   const listed = await readToolFiles(files, warn);
   const { module, mcpServers } = policy.data;
   const served =
-    mcpServers && listServed ? await listServed(loaded, inModule, warn) : { tools: [], areAll: !mcpServers };
+    mcpServers && servers
+      ? await (await import("./served-tools.js")).servedTools(loaded, inModule, warn)
+      : { tools: [], areAll: !mcpServers };
   const taken = new Set([...inCode, ...served.tools].map(({ name }) => name));
   const outlines = [...inCode.map(outlineOf), ...served.tools, ...listed.filter(({ name }) => !taken.has(name))];
 
@@ -61,8 +58,8 @@ export async function loadToolbox(loaded: LoadedPolicy, { files, listServed }: T
   const tools = outlines.flatMap((outline, index): KnownTool[] => {
     const code = inCode[index];
     const said: string[] = [];
-    const equipment = { policy, source: loaded, location: "", warn: (message: string) => said.push(message) };
-    const tool = applyPolicy(equipment, code ?? { ...outline, execute() {} });
+    const setup = { policy, source: loaded, location: "", warn: (message: string) => said.push(message) };
+    const tool = applyPolicy(setup, code ?? { ...outline, execute() {} });
     const compiled = tool.compile();
     for (const message of said) findings.push({ level: message === compiled.fault ? "problem" : "warning", message });
     try {
@@ -76,10 +73,15 @@ export async function loadToolbox(loaded: LoadedPolicy, { files, listServed }: T
       code && { preview: code.preview !== undefined, reconcile: code.reconcile !== undefined };
     const known = { name: outline.name, outline, settings: tool.settings, has };
     if (compiled.fault !== undefined) return [known];
-    const { shape, standard } = compiled.reader.schema;
-    // Rules see what a Standard Schema gives, after its defaults and transforms.
-    const args = standard ? compileSchema(outline.input, "output").shape : shape;
-    return [{ ...known, input: shape, args, result: compiled.output?.shape }];
+    return [{ ...known, input: compiled.reader.schema.shape, args: shapeOfArgs(tool), result: compiled.output?.shape }];
   });
   return { tools, isComplete: served.areAll && (module !== undefined || tools.length > 0), findings };
+}
+
+/** What rules see: for a Standard Schema, what it gives after its defaults and transforms. Nothing for a disabled tool. */
+export function shapeOfArgs(tool: GatedTool): Shape | undefined {
+  const compiled = tool.compile();
+  if (compiled.fault !== undefined) return undefined;
+  const { shape, standard } = compiled.reader.schema;
+  return standard ? compileSchema(tool.definition.input, "output").shape : shape;
 }

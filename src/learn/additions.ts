@@ -4,9 +4,9 @@ import type { Policy } from "../policy/compile.js";
 import { type JsonObject, ownValue } from "../util/json.js";
 import { count } from "../util/text.js";
 import { select } from "./conditions.js";
-import type { Spread } from "./counts.js";
+import type { Distribution } from "./counts.js";
 import type { Evidence, Lookup, ToolEvidence } from "./evidence.js";
-import { odditiesOf, roomForCount, shareOf, unboundedAmounts } from "./rules.js";
+import { askRulesFor, roomForCount, shareOf, unboundedAmounts } from "./rules.js";
 
 /** One entry for the policy, with the lines of its comment. */
 export interface Addition {
@@ -31,9 +31,9 @@ export function additionsTo(policy: Policy, evidence: Evidence): Additions {
     // It is from an earlier run, and may have been edited since.
     if (!kept.has(name)) additions[section].push({ name, value: { name, ...value }, evidence: lines });
   };
-  const addLimit = (topic: string, tool: string | string[], spread: Spread, what: string): void => {
-    const { top, covered } = spread.usual();
-    const line = `${shareOf(covered, spread.count.times)} sessions with ${what} had at most ${top}.`;
+  const addLimit = (topic: string, tool: string | string[], sizes: Distribution, what: string): void => {
+    const { top, covered } = sizes.usual();
+    const line = `${shareOf(covered, sizes.count.times)} sessions with ${what} had at most ${top}.`;
     add("limits", `${topic}-per-session`, { tool, max: roomForCount(top), per: "session", then: "ask" }, [line]);
   };
 
@@ -54,7 +54,7 @@ export function additionsTo(policy: Policy, evidence: Evidence): Additions {
     unheld.push(name);
     if (tier === 3 && !hasAllowRule) add("rules", name, ...allowRule(tool));
     const factOf = (lookup: Lookup, line: string): string => addFact(additions.facts, policy, lookup, line);
-    for (const { topic, when, reason, evidence: line } of odditiesOf(tool, factOf)) {
+    for (const { topic, when, reason, evidence: line } of askRulesFor(tool, factOf)) {
       add("rules", `${name}-${topic}`, { tool: name, when, then: "ask", reason }, [line]);
     }
     addLimit(name, name, tool.perSession, "this call");

@@ -21,8 +21,8 @@ export class Count {
   }
 }
 
-/** Sizes, rounded up to two digits. So it stays small, and holds no exact figure of anyone's. */
-export class Spread {
+/** How often each size was seen. Sizes are rounded up to two digits, to bound the memory and keep no exact figure. */
+export class Distribution {
   readonly count = new Count();
   readonly #times = new Map<number, number>();
   readonly #refused = new Set<number>();

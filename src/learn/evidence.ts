@@ -1,7 +1,7 @@
 import { isWrite, type Tier } from "../core/action.js";
 import type { Shape } from "../schema/shape.js";
 import type { Json, JsonObject } from "../util/json.js";
-import { Count, Spread } from "./counts.js";
+import { Count, Distribution } from "./counts.js";
 import { Fields } from "./fields.js";
 import { onlyComputes } from "./tiers.js";
 import { namesIdentifier } from "./words.js";
@@ -39,7 +39,7 @@ export class ToolEvidence {
   hasOneSchema = true;
   readonly done = new Count();
   rejected = 0;
-  readonly perSession = new Spread();
+  readonly perSession = new Distribution();
   /** By read: how many of this tool's calls came after it. */
   readonly after = new Map<string, number>();
   #fields: Fields | undefined;
@@ -67,7 +67,7 @@ interface Session {
 /** Running counts of what is usual. It keeps no call. */
 export class Evidence {
   readonly tools = new Map<string, ToolEvidence>();
-  readonly writesPerSession = new Spread();
+  readonly writesPerSession = new Distribution();
   sessions = 0;
   /** Calls that went well, and all others. */
   calls = 0;
@@ -83,13 +83,23 @@ export class Evidence {
     return tool;
   }
 
+  /** Adds the tools that are declared and may never be called, so that they get a tier too. */
+  addUnseen<Tool extends { name: string }>(
+    tools: readonly Tool[],
+    profileOf: (tool: Tool) => Profile | undefined,
+  ): void {
+    for (const tool of tools) {
+      const profile = this.tools.has(tool.name) ? undefined : profileOf(tool);
+      if (profile) this.addTool(profile);
+    }
+  }
+
   /** `undefined` stands for a call that says nothing of what is usual, such as an invalid one. */
   async addSession(calls: AsyncIterable<PastCall | undefined>): Promise<void> {
     const session: Session = { number: this.sessions, writes: new Map(), reads: new Set(), lookups: new Map() };
     const before = this.calls;
     for await (const call of calls) {
-      // That a call failed does not show that its tool exists.
-      const tool = call?.ending === "done" ? this.addTool(call.tool) : call && this.#known(call);
+      const tool = call && this.#toolOf(call);
       if (tool && call?.ending === "done") this.calls += 1;
       else this.leftOut += 1;
       if (call && tool) addCall(tool, call, session);
@@ -103,8 +113,9 @@ export class Evidence {
     if (this.calls > before || writes > 0) this.sessions += 1;
   }
 
-  #known({ tool, ending }: PastCall): ToolEvidence | undefined {
-    return ending === "rejected" ? this.addTool(tool) : this.tools.get(tool.name);
+  /** A call that failed or was denied does not show that its tool exists. */
+  #toolOf({ tool, ending }: PastCall): ToolEvidence | undefined {
+    return ending === "done" || ending === "rejected" ? this.addTool(tool) : this.tools.get(tool.name);
   }
 }
 

@@ -2,7 +2,7 @@ import { constantsIn, itemsOf, narrowed } from "../check/kinds.js";
 import type { Shape } from "../schema/shape.js";
 import { MASK } from "../util/hider.js";
 import { isObject, type Json, type JsonObject } from "../util/json.js";
-import { Count, Spread } from "./counts.js";
+import { Count, Distribution } from "./counts.js";
 import { isCommonKey, isConstant, isPlain, namesAmount, namesCategory, namesParticular, namesSecret } from "./words.js";
 
 /** Stands in a path for each item of a list. No plain key looks like it. */
@@ -27,10 +27,10 @@ export class Field {
   readonly children = new Map<string, Field>();
   isSecret: boolean;
   hasNegatives = false;
-  readonly amounts = new Spread();
-  readonly amountsAsText = new Spread();
-  readonly listSizes = new Spread();
-  readonly textLengths = new Spread();
+  readonly amounts = new Distribution();
+  readonly amountsAsText = new Distribution();
+  readonly listSizes = new Distribution();
+  readonly textLengths = new Distribution();
   readonly seen = new Count();
   /** All values but lists, maps and null. */
   readonly scalars = new Count();
@@ -56,7 +56,7 @@ export class Field {
   /** Notes a value from a call that went well. */
   add(value: Json, session: number): void {
     this.seen.add(session);
-    for (const [spread, size] of this.#sizesOf(value)) spread.add(size, session);
+    for (const [sizes, size] of this.#sizesOf(value)) sizes.add(size, session);
     if (typeof value === "object") return;
     this.scalars.add(session);
     if (typeof value === "number") this.hasNegatives ||= value < 0;
@@ -68,10 +68,10 @@ export class Field {
 
   /** Notes a value from a call that was rejected, denied or undone. */
   refuse(value: Json): void {
-    for (const [spread, size] of this.#sizesOf(value)) spread.refuse(size);
+    for (const [sizes, size] of this.#sizesOf(value)) sizes.refuse(size);
   }
 
-  #sizesOf(value: Json): [Spread, number][] {
+  #sizesOf(value: Json): [Distribution, number][] {
     if (Array.isArray(value)) return [[this.listSizes, value.length]];
     if (typeof value === "number") return this.#mayBeAmount ? [[this.amounts, Math.abs(value)]] : [];
     if (typeof value !== "string") return [];

@@ -1,5 +1,5 @@
 import { createMasker } from "../core/sensitive.js";
-import type { ToolOutline } from "../replay/outlines.js";
+import type { ToolList } from "../replay/outlines.js";
 import type { RecordedCall, RecordedResult, Recording } from "../replay/recording.js";
 import { toolsCalledIn } from "../replay/tool-choice.js";
 import { readArguments } from "../tools/arguments/read.js";
@@ -8,8 +8,8 @@ import type { Evidence, PastCall } from "./evidence.js";
 import type { GatedProfile, Profiler } from "./profiles.js";
 
 interface FileOptions {
-  /** For recordings that declare none. */
-  tools: readonly ToolOutline[] | undefined;
+  /** For recordings that declare no tools. */
+  known: ToolList;
   errorPattern: RegExp | undefined;
   profileOf: Profiler;
   warn(message: string): void;
@@ -21,14 +21,11 @@ const GATE_REPORT = /^(?:Error: )?\{"status":"(\w+)","actionId":"act_/;
 export async function learnFromRecording(
   evidence: Evidence,
   recording: Recording,
-  { tools, errorPattern, profileOf, warn }: FileOptions,
+  { known, errorPattern, profileOf, warn }: FileOptions,
 ): Promise<void> {
-  for (const outline of recording.tools ?? []) {
-    const unseen = evidence.tools.has(outline.name) ? undefined : profileOf(outline);
-    if (unseen) evidence.addTool(unseen);
-  }
+  evidence.addUnseen(recording.tools ?? [], profileOf);
   const profiles = new Map<string, GatedProfile | undefined>();
-  for (const outline of toolsCalledIn(recording, tools, warn)) {
+  for (const outline of toolsCalledIn(recording, known, warn)) {
     const profile = profileOf(outline);
     profiles.set(outline.name, profile).set(providerName(outline.name), profile);
   }

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { ActionRecord, ActionState } from "../core/action.js";
 import type { Status } from "../core/lifecycle.js";
 import { createMasker } from "../core/sensitive.js";
-import { faultOf, permissiveTool, type ToolOutline } from "../replay/outlines.js";
+import { faultOf, permissiveTool, type ToolList, type ToolOutline } from "../replay/outlines.js";
 import { type LedgerReader, pages } from "../store/store.js";
 import type { Evidence, PastCall } from "./evidence.js";
 import type { Profiler } from "./profiles.js";
@@ -10,7 +10,7 @@ import type { Profiler } from "./profiles.js";
 interface LedgerOptions {
   /** Only the actions of the policy with this name count. */
   name: string;
-  tools: readonly ToolOutline[] | undefined;
+  known: ToolList;
   profileOf: Profiler;
   warn(message: string): void;
 }
@@ -28,7 +28,7 @@ const ENDINGS: Partial<Record<Status, PastCall["ending"]>> = {
 export async function learnFromLedger(evidence: Evidence, ledger: LedgerReader, options: LedgerOptions): Promise<void> {
   // This only spares a query for each later action of a session.
   const recent = new LRUCache<string, true>({ max: 1000 });
-  const outlines = new Map(options.tools?.map((outline) => [outline.name, outline]));
+  const outlines = new Map(options.known.tools.map((outline) => [outline.name, outline]));
 
   async function* callsIn(tenant: string, session: string): AsyncGenerator<PastCall | undefined> {
     for await (const rows of pages((page) => ledger.actions({ ...page, tenant, session }))) {

@@ -2,8 +2,8 @@ import { checkPolicy } from "../check/check.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { loadModuleTools } from "../policy/module.js";
 import { parsePolicyText } from "../policy/yaml.js";
-import { outlineOf } from "../replay/outlines.js";
 import type { Recording } from "../replay/recording.js";
+import { knownTools } from "../replay/tool-choice.js";
 import { readToolFiles } from "../replay/tool-lists.js";
 import type { LedgerReader } from "../store/store.js";
 import { readText } from "../util/files/encoding.js";
@@ -39,12 +39,8 @@ export async function learn(
   { tools: files = [], errorPattern, warn }: LearnOptions,
 ): Promise<Learnt> {
   const { policy, file } = loaded;
-  const own = [...(await loadModuleTools(loaded)), ...policy.externalTools];
-  // Where a list has one of the policy's own tools, the policy's comes last and stands.
-  const described = [...(await readToolFiles(files, warn)), ...own.map(outlineOf)];
-  const byName = new Map(described.map((outline) => [outline.name, outline]));
-  const tools = byName.size > 0 ? [...byName.values()] : undefined;
-  const options = { name: policy.name, tools, errorPattern, profileOf: profiler(loaded, warn), warn };
+  const known = knownTools(policy, await loadModuleTools(loaded), await readToolFiles(files, warn));
+  const options = { name: policy.name, known, errorPattern, profileOf: profiler(loaded, warn), warn };
 
   const evidence = new Evidence();
   if (Symbol.asyncIterator in history) {
@@ -52,10 +48,7 @@ export async function learn(
   } else await learnFromLedger(evidence, history, options);
   const { sessions, calls, leftOut } = evidence;
   if (calls === 0) return { sessions, calls, leftOut, findings: [] };
-  for (const outline of tools ?? []) {
-    const unused = evidence.tools.has(outline.name) ? undefined : options.profileOf(outline);
-    if (unused) evidence.addTool(unused);
-  }
+  evidence.addUnseen(known.tools, options.profileOf);
 
   const heading = [
     `Drafted by countersign learn from ${count(calls, "call")} in ${count(sessions, "session")}.`,

@@ -1,10 +1,11 @@
 import { LRUCache } from "lru-cache";
+import { shapeOfArgs } from "../check/toolbox.js";
 import type { Tier } from "../core/action.js";
 import { applyPolicy } from "../gate/index.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { ANY_ARGUMENTS, type ToolOutline } from "../replay/outlines.js";
 import { annotationsOf } from "../replay/tool-lists.js";
-import { compileSchema, isStandardSchema } from "../schema/compile.js";
+import { isStandardSchema } from "../schema/compile.js";
 import type { Shape } from "../schema/shape.js";
 import type { GatedTool } from "../tools/gated-tool.js";
 import { ownValue } from "../util/json.js";
@@ -27,7 +28,7 @@ export function profiler(loaded: LoadedPolicy, warn: (message: string) => void):
     if (known) return known;
     const gated = applyPolicy({ policy, source: loaded, location: "", warn }, { ...outline, execute() {} });
     let shape: Shape | undefined;
-    const fresh = { gated, shape: () => (shape ??= shapeOf(gated)) };
+    const fresh = { gated, shape: () => (shape ??= outline.input === ANY_ARGUMENTS ? undefined : shapeOfArgs(gated)) };
     compiled.set(key, fresh);
     return fresh;
   };
@@ -43,14 +44,4 @@ export function profiler(loaded: LoadedPolicy, warn: (message: string) => void):
     if (recordedTier && recordedTier < 4) return { ...tool, tier: recordedTier, grounds: "the tier in the ledger" };
     return { ...tool, ...guessTier(name, annotationsOf(outline)) };
   };
-}
-
-function shapeOf(tool: GatedTool): Shape | undefined {
-  const { input } = tool.definition;
-  if (input === ANY_ARGUMENTS) return undefined;
-  const compiled = tool.compile();
-  if (compiled.fault !== undefined) return undefined;
-  const { shape, standard } = compiled.reader.schema;
-  // Rules see what a Standard Schema gives, after its defaults and transforms.
-  return standard ? compileSchema(input, "output").shape : shape;
 }

@@ -1,18 +1,22 @@
 // What one write's evidence supports asking about.
 import { kindsOf } from "../check/kinds.js";
 import { anyValueAt, select, type Test } from "./conditions.js";
-import { roundFigure, type Spread } from "./counts.js";
+import { type Distribution, roundFigure } from "./counts.js";
 import type { Lookup, ToolEvidence } from "./evidence.js";
 import { DECIMAL, type Field, ITEMS } from "./fields.js";
 import { isPlain, namesAmount, namesParticular } from "./words.js";
 
-export interface Oddity {
+/** A rule that asks a person about an unusual call. */
+export interface AskRule {
   /** Ends the rule's name. */
   topic: string;
   when: string;
   reason: string;
   evidence: string;
 }
+
+/** The same, with a test of one field's value in place of the whole condition. */
+type FieldRule = Omit<AskRule, "when"> & { test: Test };
 
 const NEARLY_ALWAYS = 0.9;
 /** Shorter text is a label, whose length says little. */
@@ -21,9 +25,9 @@ const SHORTEST_PROSE = 100;
 const CLOSED_SET = { mostValues: 12, sessionsEach: 3, share: 0.95, fewestCalls: 20 };
 
 /** `facts` gives the name of the fact that records a lookup. */
-export function odditiesOf(tool: ToolEvidence, facts: (lookup: Lookup, evidence: string) => string): Oddity[] {
+export function askRulesFor(tool: ToolEvidence, facts: (lookup: Lookup, evidence: string) => string): AskRule[] {
   const fields = tool.fields.all.filter(({ isSecret }) => !isSecret);
-  const finish = (field: Field, found: Finding | undefined): Oddity[] =>
+  const finish = (field: Field, found: FieldRule | undefined): AskRule[] =>
     found
       ? [{ ...found, topic: `${labelOf(field)}${found.topic}`, when: conditionOn(tool, field.path, found.test) }]
       : [];
@@ -61,8 +65,6 @@ export function roomForCount(top: number): number {
   return Math.ceil(1.5 * top) + 1;
 }
 
-type Finding = Omit<Oddity, "when"> & { test: Test };
-
 function conditionOn({ profile, hasOneSchema }: ToolEvidence, path: readonly string[], test?: Test): string {
   return anyValueAt(path, hasOneSchema ? profile.shape() : undefined, test);
 }
@@ -71,9 +73,9 @@ function labelOf({ path }: Pick<Field, "path">): string {
   return path.filter((step) => step !== ITEMS).join(".");
 }
 
-function describe(spread: Spread, what: string, unit = ""): string {
-  const { top, covered } = spread.usual();
-  const { times, sessions } = spread.count;
+function describe(sizes: Distribution, what: string, unit = ""): string {
+  const { top, covered } = sizes.usual();
+  const { times, sessions } = sizes.count;
   return `${shareOf(covered, times)} ${what}, in ${sessions} sessions, were at most ${top}${unit}.`;
 }
 
@@ -81,7 +83,7 @@ export function shareOf(part: number, whole: number): string {
   return part === whole ? `All ${whole}` : `${part} of ${whole}`;
 }
 
-function amountsOf({ amounts, amountsAsText }: Field): Spread {
+function amountsOf({ amounts, amountsAsText }: Field): Distribution {
   return amountsAsText.count.times > amounts.count.times ? amountsAsText : amounts;
 }
 
@@ -90,23 +92,23 @@ function mayBe({ shape }: Field, kind: NonNullable<Test["needs"]>): boolean {
   return (shape && kindsOf(shape)?.includes(kind)) ?? true;
 }
 
-function amount(field: Field): Finding | undefined {
-  const spread = amountsOf(field);
-  const isText = spread === field.amountsAsText;
+function amount(field: Field): FieldRule | undefined {
+  const sizes = amountsOf(field);
+  const isText = sizes === field.amountsAsText;
   const needs = isText ? "text" : "a number";
-  const isUsualForm = spread.count.times >= NEARLY_ALWAYS * field.scalars.times;
-  if (!spread.count.isEnough || !isUsualForm || !mayBe(field, needs)) return undefined;
-  const most = spread.bound((top) => roundFigure(2 * top));
+  const isUsualForm = sizes.count.times >= NEARLY_ALWAYS * field.scalars.times;
+  if (!sizes.count.isEnough || !isUsualForm || !mayBe(field, needs)) return undefined;
+  const most = sizes.bound((top) => roundFigure(2 * top));
   const least = field.hasNegatives ? -most : 0;
   const of = (value: string): string =>
     isText
       ? `!${value}.matches('${DECIMAL}') || double(${value}) > ${most}`
       : `${value} < ${least} || ${value} > ${most}`;
   const reason = `${labelOf(field)} is outside the usual range of ${least} to ${most}.`;
-  return { topic: "", test: { needs, of }, reason, evidence: describe(spread, "values") };
+  return { topic: "", test: { needs, of }, reason, evidence: describe(sizes, "values") };
 }
 
-function listSize(field: Field): Finding | undefined {
+function listSize(field: Field): FieldRule | undefined {
   const { listSizes } = field;
   if (!listSizes.count.isEnough || !mayBe(field, "a list")) return undefined;
   const most = listSizes.bound(roomForCount);
@@ -118,7 +120,7 @@ function listSize(field: Field): Finding | undefined {
   };
 }
 
-function textLength(field: Field): Finding | undefined {
+function textLength(field: Field): FieldRule | undefined {
   const { textLengths } = field;
   if (!textLengths.count.isEnough || textLengths.usual().top < SHORTEST_PROSE || !mayBe(field, "text"))
     return undefined;
@@ -131,7 +133,7 @@ function textLength(field: Field): Finding | undefined {
   };
 }
 
-function outsideSet(field: Field): Finding | undefined {
+function outsideSet(field: Field): FieldRule | undefined {
   const { scalars, choices, shape } = field;
   const common = [...field.values].filter(
     ([value, { sessions }]) => sessions >= CLOSED_SET.sessionsEach && (shape?.admits(value) ?? true),
@@ -152,7 +154,7 @@ function outsideSet(field: Field): Finding | undefined {
   };
 }
 
-function notLookedUp(field: Field, facts: (lookup: Lookup, evidence: string) => string): Finding | undefined {
+function notLookedUp(field: Field, facts: (lookup: Lookup, evidence: string) => string): FieldRule | undefined {
   const { times, sessions, isEnough } = field.scalars;
   const best = isEnough ? nearlyAlways(field.lookedUp, times) : undefined;
   if (!best) return undefined;
@@ -167,7 +169,7 @@ function notLookedUp(field: Field, facts: (lookup: Lookup, evidence: string) => 
   };
 }
 
-function withoutRead({ after, done }: ToolEvidence): Oddity[] {
+function withoutRead({ after, done }: ToolEvidence): AskRule[] {
   const best = nearlyAlways(after, done.times);
   if (!best) return [];
   return [

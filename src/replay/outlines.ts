@@ -5,6 +5,12 @@ import { CountersignError } from "../util/errors.js";
 /** A tool without its behaviour: enough to judge a call, and nothing that could reach the outside world. */
 export type ToolOutline = Omit<Tool, "execute" | "preview" | "reconcile" | "undo" | "output">;
 
+export interface ToolList {
+  tools: readonly ToolOutline[];
+  /** Whether no other tool exists. */
+  areAll: boolean;
+}
+
 const SETTINGS = Object.keys(settingsShape) as (keyof ToolSettings)[];
 
 // Fields are picked, not dropped, so that no callback that tools gain later can ever run in a replay.

@@ -1,20 +1,13 @@
 // A plan on the scratch gate. Its steps are external there, so that each runs only when the replay says that it did.
-import type { ActionState } from "../core/action.js";
-import { isDuplicate, stepId } from "../core/plan.js";
+import { stepId } from "../core/plan.js";
 import { mostVotes, nextVoter } from "../core/stand-ins.js";
 import { type PlanProposal, servicesOf } from "../gate/index.js";
 import { CountersignError } from "../util/errors.js";
 import type { Json } from "../util/json.js";
 import type { ToolOutline } from "./outlines.js";
+import { verdictOfStep } from "./recorded-action.js";
 import { askedOf, externalStandIn, type ScratchGate } from "./scratch-gate.js";
-import type { ReplayVerdict, Ruling } from "./tally.js";
-
-/** A step's verdict as it was proposed. One that fell with its plan was denied. */
-export function verdictOfStep(state: ActionState): ReplayVerdict {
-  if (isDuplicate(state)) return "duplicate";
-  if (!state.hold) return state.status === "invalid" ? "invalid" : "denied";
-  return state.verdict?.decision === "ask" && state.verdict.rule !== "spotCheck" ? "asked" : "allowed";
-}
+import type { Ruling } from "./tally.js";
 
 export class ScratchPlans {
   readonly #scratch: ScratchGate;
@@ -29,11 +22,11 @@ export class ScratchPlans {
   /** A ruling for each step, with its id if it is held. `edited` has what an approver later made of each. */
   async propose(
     plan: PlanProposal,
-    outlines: (ToolOutline | undefined)[],
+    outlines: ToolOutline[],
     edited: (Json | undefined)[],
   ): Promise<{ ruling: Ruling; heldId?: string }[]> {
     const services = servicesOf(this.#scratch.gate);
-    const tools = outlines.map((outline) => outline && externalStandIn(outline));
+    const tools = outlines.map(externalStandIn);
     const { planId, status, steps } = await services.proposePlanWithTools({ ...plan, dryRun: false }, tools);
     if (this.#seen.has(planId))
       return steps.map(() => ({ ruling: { verdict: status === "rejected" ? "denied" : "duplicate" } }));

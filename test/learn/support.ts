@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { learn } from "../../src/learn/learn.js";
 import { loadPolicy } from "../../src/policy/load.js";
 import { readConversation } from "../../src/replay/conversation.js";
-import { conversationJudge } from "../../src/replay/replayer.js";
+import { conversationJudge } from "../../src/replay/conversation-judge.js";
 import { ScratchGate } from "../../src/replay/scratch-gate.js";
 import { readToolFiles } from "../../src/replay/tool-lists.js";
 import { folderWith } from "../replay/support.js";
@@ -32,8 +32,8 @@ export async function learnFrom(history, { policy = "", tools } = {}) {
 
   async function judge(rows) {
     const scratch = await ScratchGate.open(loaded, 0, warn);
-    const listed = files.length > 0 ? await readToolFiles(files, warn) : undefined;
-    const judgeOne = conversationJudge(scratch, { tools: listed, errorPattern, warn });
+    const known = { tools: await readToolFiles(files, warn), areAll: files.length > 0 };
+    const judgeOne = conversationJudge(scratch, { known, errorPattern, warn });
     const all = [];
     for (const row of rows) {
       all.push([]);

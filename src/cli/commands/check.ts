@@ -40,9 +40,7 @@ async function check(context: Context, { tools: files = [], strict, lint, server
   }
   const [loaded, { checkPolicy }] = await Promise.all([policyOf(context), import("../../check/check.js")]);
   divertConsole();
-  const listServed =
-    servers && loaded.policy.data.mcpServers ? (await import("../served-tools.js")).servedTools : undefined;
-  const report = await checkPolicy(loaded, { files, lint, listServed });
+  const report = await checkPolicy(loaded, { files, lint, servers });
   const { tools, tests, problems, warnings } = report;
   const { rules, limits, data, version, enforce, unenforced } = loaded.policy;
   // An empty policy is valid, but it is also what a failed save leaves.

@@ -22,7 +22,8 @@ export function addReplay(program: Program): void {
       "A conversation is a row `{ id?, messages, tools? }` of up to 32 MiB, a bare list of messages, or a session " +
         "file of Claude Code or Codex. /dev/stdin reads a pipe. --ledger judges each call at its recorded time.",
       "A conversation's tools are its own, else those of --tools, else those of the policy's module. With none of " +
-        "these, every tool exists, and takes any object unless the policy declares it.",
+        "these, or with a module beside `mcpServers`, a tool that is not defined is taken to exist and to accept any " +
+        "object. The tools that the policy declares are known too.",
       "Messages may be those of OpenAI's Chat Completions, Responses or Agents SDK, Anthropic, Gemini, the AI SDK " +
         "(UI or model), LangChain (serialised, stored or plain) or OpenTelemetry GenAI. Calls that the provider " +
         "runs are left out. A custom tool's text is `args.input`.",

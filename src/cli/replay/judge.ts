@@ -3,13 +3,13 @@ import type { LoadedPolicy } from "../../policy/load.js";
 import { loadModuleTools } from "../../policy/module.js";
 import { type ChangedCall, changeOf, rulingOf } from "../../replay/changes.js";
 import { readConversationFiles } from "../../replay/conversation-files.js";
+import { conversationJudge } from "../../replay/conversation-judge.js";
 import { type PastStep, readHistory } from "../../replay/ledger-history.js";
-import { ledgerJudge } from "../../replay/ledger-replayer.js";
-import { outlineOf, type ToolOutline } from "../../replay/outlines.js";
+import { ledgerJudge } from "../../replay/ledger-judge.js";
 import type { Recording } from "../../replay/recording.js";
-import { conversationJudge } from "../../replay/replayer.js";
 import { ScratchGate } from "../../replay/scratch-gate.js";
 import type { Judge, ReplaySummary } from "../../replay/tally.js";
+import { knownTools } from "../../replay/tool-choice.js";
 import { readToolFiles } from "../../replay/tool-lists.js";
 import { toJson } from "../../util/escape.js";
 import { openCallsFile } from "./calls-file.js";
@@ -30,13 +30,19 @@ interface Replayed {
 export async function judgeFiles(policies: Policies, files: string[], flags: ReplayFlags): Promise<Replayed> {
   const progress = await Progress.through(files, "Replaying");
   const { tally, warn } = progress;
-  const tools = await (flags.tools?.length ? readToolFiles(flags.tools, warn) : moduleTools(policies.current));
+  const listed = await readToolFiles(flags.tools ?? [], warn);
+  // A list stands in for the module, which is then not loaded.
+  const known = knownTools(
+    policies.current.policy,
+    listed.length > 0 ? [] : await loadModuleTools(policies.current),
+    listed,
+  );
   if (!policies.current.given) {
     warn("There is no policy file, so every tool has tier 4. Write one with: countersign init");
   }
   const recordings = readConversationFiles(files, tally, progress);
   const judgeOn = (scratch: ScratchGate): Judge<Recording> =>
-    conversationJudge(scratch, { tools, errorPattern: flags.errorPattern, warn });
+    conversationJudge(scratch, { known, errorPattern: flags.errorPattern, warn });
   return judgeAll(policies, flags, recordings, judgeOn, progress);
 }
 
@@ -45,7 +51,7 @@ export async function judgeLedger(policies: Policies, source: Gate, flags: Repla
   const progress = await Progress.through([], "Replaying");
   const { tally, warn } = progress;
   const options = {
-    module: (await moduleTools(policies.current)) ?? policies.current.policy.externalTools.map(outlineOf),
+    module: knownTools(policies.current.policy, await loadModuleTools(policies.current), []).tools,
     listed: await readToolFiles(flags.tools ?? [], warn),
     policies: [policies.current, policies.old].flatMap((loaded) => loaded?.policy ?? []),
   };
@@ -54,11 +60,6 @@ export async function judgeLedger(policies: Policies, source: Gate, flags: Repla
   const judgeOn = (scratch: ScratchGate): Judge<PastStep> => ledgerJudge(scratch, options);
   const { summary, changes } = await judgeAll(policies, flags, steps, judgeOn, progress);
   return { summary: { ...summary, skipped: tally.skipped, differing: tally.differing }, changes };
-}
-
-async function moduleTools(loaded: LoadedPolicy): Promise<ToolOutline[] | undefined> {
-  const { data, externalTools } = loaded.policy;
-  return data.module === undefined ? undefined : [...(await loadModuleTools(loaded)), ...externalTools].map(outlineOf);
 }
 
 /** Each policy has a scratch ledger of its own, and the two go through the inputs in step. */

@@ -1,8 +1,7 @@
-import type { ServedTools } from "../check/toolbox.js";
 import { servicesOf } from "../gate/index.js";
 import { connectMcpServers, Servers } from "../mcp/servers.js";
 import type { LoadedPolicy } from "../policy/load.js";
-import { outlineOf } from "../replay/outlines.js";
+import { outlineOf, type ToolList } from "../replay/outlines.js";
 import { ScratchGate } from "../replay/scratch-gate.js";
 import type { Tool } from "../tools/define.js";
 import { messageOf } from "../util/errors.js";
@@ -12,7 +11,7 @@ export async function servedTools(
   loaded: LoadedPolicy,
   inCode: readonly Tool[],
   warn: (message: string) => void,
-): Promise<ServedTools> {
+): Promise<ToolList> {
   const scratch = await ScratchGate.open(loaded, Date.now(), warn);
   try {
     // With the module's tools in place, a clash of names shows.

@@ -1,6 +1,6 @@
 import { ToolError } from "../util/errors.js";
 import { clip } from "../util/text.js";
-import type { ToolOutline } from "./outlines.js";
+import type { ToolList } from "./outlines.js";
 import type { RecordedResult, Recording } from "./recording.js";
 import type { ScratchGate, ToolStub } from "./scratch-gate.js";
 import type { Judge } from "./tally.js";
@@ -10,8 +10,8 @@ import { toolsCalledIn } from "./tool-choice.js";
 const LONGEST_NAME = 200;
 
 interface ReplayOptions {
-  /** For recordings that declare none. Without them, every tool that is called is taken to exist. */
-  tools?: readonly ToolOutline[];
+  /** For recordings that declare no tools. */
+  known: ToolList;
   /** A recorded result that matches is a failure. */
   errorPattern?: RegExp;
   warn(message: string): void;
@@ -20,15 +20,15 @@ interface ReplayOptions {
 /** Judges recorded conversations, each as a new session. */
 export function conversationJudge(
   scratch: ScratchGate,
-  { tools, errorPattern, warn }: ReplayOptions,
+  { known, errorPattern, warn }: ReplayOptions,
 ): Judge<Recording> {
   let sessions = 0;
   return async function* (recording) {
     // Recorded ids may repeat, and each conversation must still start afresh.
     sessions += 1;
     const session = `replay-${sessions}`;
-    const outlines = toolsCalledIn(recording, tools, warn);
-    const removeTools = scratch.addTools(outlines, { session }, recording.tools ?? tools);
+    const all = recording.tools ?? (known.areAll ? known.tools : undefined);
+    const removeTools = scratch.addTools(toolsCalledIn(recording, known, warn), { session }, all);
     try {
       for (const [index, { tool, args, callId, result }] of recording.calls.entries()) {
         const stub = standInFor(result, errorPattern);
