@@ -3,11 +3,12 @@ import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { createProgram } from "../../src/cli/program.js";
 import { connect } from "../../src/client/index.js";
 import { connectMcpServers, createMcpEndpoint } from "../../src/mcp/index.js";
 import { createHandler, createToken, serve } from "../../src/server/index.js";
 import { fakeClock } from "../../src/testing/index.js";
-import { runCli, startProcess } from "../support/cli.js";
+import { startProcess } from "../support/cli.js";
 import { openGate, scratch } from "../support/gates.js";
 import { ROOT } from "../support/shared.js";
 
@@ -72,11 +73,12 @@ test("every method is there", async () => {
   for (const each of Object.values(closable)) await each.close();
 });
 
-test.each(Object.entries(released.commands))("%s is there, with its flags", async (command, flags) => {
-  const { stdout } = await runCli([...command.split(" ").slice(1), "--help"]);
-  // A command that is not known gets its parent's help.
-  expect(stdout).toMatch(new RegExp(`^Usage: ${command}\\s`));
-  const offered = [...stdout.matchAll(/^ {2}(?:(-\w), )?(--[\w-]+)/gm)].flatMap(([, ...names]) => names);
+test.each(Object.entries(released.commands))("%s is there, with its flags", (name, flags) => {
+  const inner = (parent, word) => parent.commands.find((each) => each.name() === word);
+  const command = name.split(" ").slice(1).reduce(inner, createProgram());
+  const offered = [...command.helpInformation().matchAll(/^ {2}(?:(-\w), )?(--[\w-]+)/gm)].flatMap(
+    ([, ...names]) => names,
+  );
   expect(flags.filter((flag) => !offered.includes(flag))).toEqual([]);
 });
 
