@@ -1,9 +1,9 @@
-// The gate on a throwaway PostgreSQL server, beside two bare commits and DBOS on the same server.
+// The gate on a throwaway PostgreSQL server, beside two bare commits, the last release and DBOS on the same server.
 import pg from "pg";
 import { freshLedger, POSTGRES_BIN, startPostgres } from "../test/support/postgres.js";
 import { type Contender, compare } from "./measure.js";
 import { installPeers } from "./peers/install.js";
-import { contenderOf, openRefunds } from "./refunds.js";
+import { contenderOf, openRefunds, releasedRefunds } from "./refunds.js";
 
 /** For the floor and for DBOS: one for each action under way. */
 const CONNECTIONS = 32;
@@ -29,6 +29,7 @@ export async function run(): Promise<void> {
     for (const concurrency of [1, CONNECTIONS]) {
       await compare("PostgreSQL", concurrency, contenderOf(await openRefunds(freshLedger(server.url))), [
         { name: "two bare commits", ...(await floor(server.url)) },
+        await releasedRefunds(freshLedger(server.url)),
         { name: "DBOS", ...(await dbos(server.url, CONNECTIONS)) },
       ]);
     }

@@ -1,6 +1,9 @@
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { createGate, defineTool, type Gate, type PolicyData, type Proposal } from "countersign";
 import { z } from "zod";
-import type { Contender } from "./measure.js";
+import { buildRelease, RELEASE } from "../test/support/released.js";
+import type { Contender, Rival } from "./measure.js";
 
 const ACTIONS_PER_SESSION = 20;
 
@@ -26,6 +29,12 @@ const policy: PolicyData = {
 /** A realistic case: a tier 3 tool, ten rules, and a rolling sum that every action charges. */
 export function openRefunds(store: string): Promise<Gate> {
   return createGate({ tools: [refund], policy, store });
+}
+
+/** The same work on the last release, built from git. It has the same drivers, and its commits wait for the disk too. */
+export async function releasedRefunds(store: string): Promise<Rival> {
+  const release = await import(pathToFileURL(join(buildRelease(), "dist/index.js")).href);
+  return { name: RELEASE, ...contenderOf(await release.createGate({ tools: [refund], policy, store })) };
 }
 
 export function refundOf(id: number): Proposal {
