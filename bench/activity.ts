@@ -43,8 +43,8 @@ async function seed(store: string, start: number): Promise<void> {
 }
 
 /**
- * Copies of the rows under other ids, which keep their times. Their hashes do not verify. Only the edited actions'
- * events are copied, since the page reads no others.
+ * Copies of the rows under other ids, which keep their times. Their hashes do not verify. Of the held actions' events,
+ * the page reads only those of an edit, so no others are copied.
  */
 function copying(prefix: string): string {
   const copies = `(WITH RECURSIVE c(n) AS (SELECT 101 UNION ALL SELECT n + 1 FROM c WHERE n < ${100 + COPIES}) SELECT n FROM c) c`;
@@ -53,7 +53,7 @@ function copying(prefix: string): string {
     INSERT INTO ${prefix}events (tenant, session, action, hash, body, content)
       SELECT tenant, n || session, ${renamed("action")}, hash, replace(body, action, ${renamed("action")}), content
       FROM ${prefix}events CROSS JOIN ${copies}
-      WHERE action IN (SELECT id FROM ${prefix}actions WHERE state LIKE '%proposedCall%') ORDER BY seq;
+      WHERE action IN (SELECT id FROM ${prefix}actions WHERE state = '' OR state LIKE '%proposedCall%') ORDER BY seq;
     INSERT INTO ${prefix}actions (id, tenant, session, tool, principal, status, due_at, state, charges, content)
       SELECT ${renamed("id")}, tenant, n || session, tool, principal, status, due_at,
         replace(state, id, ${renamed("id")}), charges, content

@@ -1,5 +1,4 @@
-import type { ActionState } from "../core/action.js";
-import { historyFault, type RawAction, type RawEvent } from "../core/integrity.js";
+import { checkHistory, type RawAction, type RawEvent } from "../core/integrity.js";
 import type { Frozen } from "../store/store.js";
 import type { Findings } from "./findings.js";
 
@@ -36,24 +35,24 @@ export async function checkHistories(ledger: Frozen, findings: Findings): Promis
 
 function faultOf(row: RawAction, rawEvents: RawEvent[]): string | undefined {
   try {
-    const state: ActionState = JSON.parse(row.stateText);
     const events = rawEvents.map(({ bodyText, contentText, hash }) => ({
       body: JSON.parse(bodyText),
       bodyText,
       contentText,
       hash,
     }));
+    const { copy } = row;
+    const stored = copy && { state: JSON.parse(copy.stateText), content: JSON.parse(copy.contentText) };
+    const { fault, action } = checkHistory(events, stored);
+    if (!action) return fault;
+    const { state } = action;
     const isFiledRightly =
       state.id === row.actionId &&
       state.principal.id === row.principal &&
       (["tenant", "session", "tool", "status"] as const).every((key) => state[key] === row[key]);
-    const fault = historyFault({ state, content: JSON.parse(row.contentText) }, events);
-    return (
-      fault ??
-      (isFiledRightly
-        ? undefined
-        : "it is filed under another id, tenant, session, principal, tool or status than its own")
-    );
+    return isFiledRightly
+      ? undefined
+      : "it is filed under another id, tenant, session, principal, tool or status than its own";
   } catch {
     return "its row or one of its events cannot be read";
   }

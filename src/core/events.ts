@@ -142,11 +142,15 @@ export function evolve(
 }
 
 /** The action that these events make. Erased content is left out. Undefined if there are none. */
-export function rebuild(events: Iterable<Pick<SealedEvent, "body" | "contentText">>): Projection | undefined {
+export function replay(
+  events: readonly { body: EventBody; content: Partial<ActionContent> | undefined }[],
+): Projection | undefined {
   let action: Projection | undefined;
-  for (const { body, contentText } of events) {
-    if (body.actionId !== undefined)
-      action = evolve(action, body, contentText === null ? undefined : JSON.parse(contentText));
-  }
+  for (const { body, content } of events) if (body.actionId !== undefined) action = evolve(action, body, content);
   return action && { state: action.state, content: merge({ salt: "", args: {} }, action.content) };
+}
+
+/** The same, from events as they are stored. */
+export function rebuild(events: readonly Pick<SealedEvent, "body" | "contentText">[]): Projection | undefined {
+  return replay(events.map(({ body, contentText }) => ({ body, content: JSON.parse(contentText ?? "{}") })));
 }

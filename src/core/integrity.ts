@@ -28,8 +28,8 @@ export interface RawAction {
   tool: string;
   principal: string;
   status: string;
-  stateText: string;
-  contentText: string;
+  /** Absent where the action is read from its events. */
+  copy?: { stateText: string; contentText: string };
 }
 
 export function sameAction(left: Projection, right: Projection): boolean {
@@ -41,27 +41,28 @@ function isEqual(left: object, right: object): boolean {
   return JSON.stringify(left) === JSON.stringify(right) || sameJson(left, right);
 }
 
-/** What is wrong between an action's row and its events, if anything. Their bodies' hashes are not checked here. */
-export function historyFault(action: Projection, events: readonly SealedEvent[]): string | undefined {
+/** The action that these events make, or what is wrong with them or with its `stored` copy. No hash is checked here. */
+export function checkHistory(
+  events: readonly SealedEvent[],
+  stored: Projection | undefined,
+): { action?: Projection; fault?: string } {
   const erasedUpTo = events.findLastIndex(({ body }) => body.type === "erased");
   for (const [position, { body, contentText }] of events.entries()) {
     if (
       contentText === null ? body.contentDigest && position > erasedUpTo : sha256(contentText) !== body.contentDigest
     ) {
-      return `the content of its "${body.type}" event was ${contentText === null ? "removed" : "changed"}`;
+      return { fault: `the content of its "${body.type}" event was ${contentText === null ? "removed" : "changed"}` };
     }
   }
-  const rebuilt = rebuild(events);
-  if (!rebuilt || events[0]?.body.type !== "proposed") return "its first event is missing";
-  if (!isEqual(rebuilt.state, action.state)) return "its stored state is not what its events make";
-  return isEqual(rebuilt.content, action.content) ? undefined : "its stored content is not what its events make";
+  const action = rebuild(events);
+  if (!action || events[0]?.body.type !== "proposed") return { fault: "its first event is missing" };
+  const altered = stored && (["state", "content"] as const).find((part) => !isEqual(action[part], stored[part]));
+  return altered ? { fault: `its stored ${altered} is not what its events make` } : { action };
 }
 
 export function isAuthentic(action: Projection, events: readonly SealedEvent[]): boolean {
   try {
-    return (
-      events.every(({ bodyText, hash }) => sha256(bodyText) === hash) && historyFault(action, events) === undefined
-    );
+    return events.every(({ bodyText, hash }) => sha256(bodyText) === hash) && !checkHistory(events, action).fault;
   } catch {
     return false;
   }

@@ -126,8 +126,8 @@ export interface Snapshot {
   entries: ReadonlyMap<string, string>;
   meterTable: MeterTable;
   pauses: Pause[];
-  /** The earliest `dueAt` in the ledger. */
-  nextDueAt: number | null;
+  /** Whether any action's `dueAt` has come. */
+  hasOverdue: boolean;
 }
 
 export interface Document {

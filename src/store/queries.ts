@@ -1,5 +1,6 @@
 // The parts of a read's SQL that are the same in both stores.
-import type { ActionQuery, ActionSelection, EventQuery } from "./store.js";
+import { stateColumns } from "./rows.js";
+import type { ActionQuery, ActionSelection, EventQuery, StateQuery } from "./store.js";
 
 export type Value = string | number;
 
@@ -62,6 +63,14 @@ function firstOfItsPlan({ statuses = [], tool }: ActionSelection, table: string)
   const earlier = ["b.id > substr(a.id, 1, length(a.id) - 2)", "b.id < a.id", ...alike].filter(Boolean).join(" AND ");
   const isStep = "substr(a.id, length(a.id) - 2, 1) = '_'";
   return [`(NOT ${isStep} OR NOT EXISTS (SELECT 1 FROM ${table} b WHERE ${earlier}))`, ...statuses];
+}
+
+/** It has one bound and no filter, so that it can only be planned as a walk of the ids' index, a page long. */
+export function statesBelow(actions: string, events: string, { below, tenant, tenants, tool }: StateQuery): Sql {
+  const conditions = scansOf({ tenant, tenants, tool }).flatMap((scan) => Object.values(scan.conditions));
+  return (bind) => `
+    SELECT ${stateColumns(events, allOf(conditions, bind))} FROM ${actions} a
+    WHERE a.id < ${bind(below)} ORDER BY a.id DESC`;
 }
 
 /** The columns that a read is sorted by, and their values in the last row of the page before. */

@@ -1,9 +1,10 @@
-import type { ActionRecord } from "../core/action.js";
-import type { ActionEventBody } from "../core/events.js";
+import type { ActionRecord, ActionState } from "../core/action.js";
+import type { ActionEventBody, Projection } from "../core/events.js";
 import type { RawAction, RawEvent, RawHead } from "../core/integrity.js";
 import type { Status } from "../core/lifecycle.js";
 import type { Pause } from "../core/pause.js";
 import type { Entry, MeterTable, WindowEntry } from "../core/step.js";
+import { fromLog, logOf, NO_COPY, needsCopy, unpackBody } from "./compact.js";
 import type { ActionHead, EventHead, Numbered, StatePage, StoredEvent } from "./store.js";
 
 /** A page ends with the row that takes its text past this size. */
@@ -23,42 +24,88 @@ export function toWindowEntry([counter, at, actionId, amount]: [string, number, 
   return { counter, at, actionId, amount };
 }
 
-export const ACTION_COLUMNS = "a.state, a.content, a.charges, a.due_at";
+/** SQL for an `ActionRow` of the action `a`. `events` names that table. */
+export function actionColumns(events: string): string {
+  const content = `CASE WHEN a.state = '' THEN ${logOf(events, "l.content")} ELSE a.content END`;
+  return `a.id, a.tenant, a.session, a.status, a.state, ${content}, a.charges, a.due_at`;
+}
 
-export type ActionRow = [state: string, content: string, charges: string, dueAt: number | null];
+/** SQL for the size of the action `a`'s content, which a store knows without fetching it. */
+export function contentSize(events: string): string {
+  const logged = `SELECT sum(octet_length(l.content)) FROM ${events} l WHERE l.action = a.id`;
+  return `CASE WHEN a.state = '' THEN coalesce((${logged}), 0) ELSE octet_length(a.content) END`;
+}
 
-export function toAction([state, content, charges, dueAt]: [...ActionRow, ...unknown[]]): ActionRecord {
-  return { state: JSON.parse(state), content: JSON.parse(content), charges: JSON.parse(charges), dueAt };
+/** Where it holds no copy, `content` is its log. */
+type ProjectionRow = [id: string, tenant: string, session: string, status: string, state: string, content: string];
+export type ActionRow = [...ProjectionRow, charges: string, dueAt: number | null];
+
+/** The `state` and `content` that an action's row is given. */
+export function copyOf({ state, content }: Projection): [state: string, content: string] {
+  return needsCopy(state) ? [JSON.stringify(state), JSON.stringify(content)] : [NO_COPY, NO_COPY];
+}
+
+function toProjection([actionId, tenant, session, status, state, content]: [
+  ...ProjectionRow,
+  ...unknown[],
+]): Projection {
+  if (state !== NO_COPY) return { state: JSON.parse(state), content: JSON.parse(content) };
+  const action = fromLog(content, { tenant, session, actionId });
+  // Without its last event, an action that has run would seem not to have.
+  if (action?.state.status === status) return action;
+  throw new Error(`action ${actionId} is not what its events make, so run countersign verify`);
+}
+
+export function toAction(row: [...ActionRow, ...unknown[]]): ActionRecord {
+  const { state, content } = toProjection(row);
+  return { state, content, charges: JSON.parse(row[6]), dueAt: row[7] };
 }
 
 export function toNumberedAction(row: [...ActionRow, seq: number]): Numbered<{ action: ActionRecord }> {
-  return { seq: row[4], action: toAction(row) };
+  return { seq: row[8], action: toAction(row) };
 }
 
-/** Its state is null if the query does not select it. */
-export type StateRow = [id: string, state: string | null];
+/** SQL for a `StateRow` of the action `a`, which has no content. */
+export function stateColumns(events: string, isSelected: string): string {
+  const content = `CASE WHEN NOT (${isSelected}) THEN NULL WHEN a.state = '' THEN ${logOf(events, "NULL")} ELSE '{}' END`;
+  return `a.id, a.tenant, a.session, a.status, a.state, ${content}`;
+}
+
+/** Its last cell is null if the query does not select it. */
+export type StateRow = ProjectionRow;
 
 export function toStatePage(rows: StateRow[]): StatePage {
-  return { states: rows.flatMap(([, state]) => (state === null ? [] : JSON.parse(state))), lastId: rows.at(-1)?.[0] };
+  const states = rows.filter((row) => row[5] !== null).map((row): ActionState => toProjection(row).state);
+  return { states, lastId: rows.at(-1)?.[0] };
 }
 
-export function toEventBody([seq, body]: [number, string]): Numbered<{ body: ActionEventBody }> {
-  return { seq, body: JSON.parse(body) };
+/** SQL for an `EventRow` of the event `e`. */
+export const EVENT_COLUMNS = "e.seq, e.tenant, e.session, e.action, e.body";
+
+type EventRow = [seq: number, tenant: string, session: string, actionId: string | null, body: string];
+
+function bodyTextOf([, tenant, session, actionId, body]: [...EventRow, ...unknown[]]): string {
+  return unpackBody(body, { tenant, session, actionId });
+}
+
+export function toEventBody(row: EventRow): Numbered<{ body: ActionEventBody }> {
+  return { seq: row[0], body: JSON.parse(bodyTextOf(row)) };
 }
 
 /** Its action's columns are null where it has none. */
-type EventRow = [...ActionRow, seq: number, hash: string, body: string, content: string | null];
-
-export function toStoredEvent(row: EventRow): StoredEvent {
-  const [, , , , seq, hash, bodyText, contentText] = row;
+export function toStoredEvent(row: [...EventRow, hash: string, content: string | null, ...ActionRow]): StoredEvent {
+  const [seq, , , , , hash, contentText, ...action] = row;
+  const bodyText = bodyTextOf(row);
   return {
     seq,
     event: { body: JSON.parse(bodyText), bodyText, contentText, hash },
-    action: row[0] === null ? undefined : toAction(row),
+    action: action[0] === null ? undefined : toAction(action),
   };
 }
 
-export const ACTION_HEAD_COLUMNS = "seq, id, tenant, session, tool, principal, status, octet_length(content)";
+export function headColumns(events: string): string {
+  return `a.seq, a.id, a.tenant, a.session, a.tool, a.principal, a.status, ${contentSize(events)}`;
+}
 
 type ActionHeadRow = [number, string, string, string, string, string, Status, number];
 
@@ -82,22 +129,17 @@ export type HistoryRow = [string, number, string, string, string, string, string
 
 export function toChainItem([session, seq, tenant, actionId, hash, text]: ChainRow): RawHead | RawEvent {
   if (hash === null) return { kind: "head", tenant, session, stateText: text };
-  return { kind: "event", seq, tenant, session, actionId, hash, bodyText: text, contentText: null };
+  return toRawEvent([seq, tenant, session, actionId, text], hash, null);
 }
 
 export function toHistoryItem(row: HistoryRow): RawAction | RawEvent {
   const [actionId, seq, tenant, session, toolOrHash, text, contentText, status, principal] = row;
-  if (status === null)
-    return { kind: "event", seq, tenant, session, actionId, hash: toolOrHash, bodyText: text, contentText };
-  return {
-    kind: "action",
-    actionId,
-    tenant,
-    session,
-    tool: toolOrHash,
-    principal,
-    status,
-    stateText: text,
-    contentText: contentText ?? "",
-  };
+  if (status === null) return toRawEvent([seq, tenant, session, actionId, text], toolOrHash, contentText);
+  const copy = text === NO_COPY ? undefined : { stateText: text, contentText: contentText ?? "" };
+  return { kind: "action", actionId, tenant, session, tool: toolOrHash, principal, status, copy };
+}
+
+function toRawEvent(row: EventRow, hash: string, contentText: string | null): RawEvent {
+  const [seq, tenant, session, actionId] = row;
+  return { kind: "event", seq, tenant, session, actionId, hash, bodyText: bodyTextOf(row), contentText };
 }

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { unpackBody } from "../../src/store/compact.js";
 import { sha256 } from "../../src/util/digest.js";
 import { loseAnswer, outsider, site } from "../recovery/support.js";
 import { pay } from "../support/calls.js";
@@ -11,6 +12,7 @@ const RAISE = `content = replace(content, '"amount":10', '"amount":1000')`;
 
 test.each([
   ["an event's body", "UPDATE events SET body = replace(body, 'lead', 'boss')", "altered_event"],
+  ["a packed body", `UPDATE events SET body = replace(body, '"tier":3', '"tier":1') WHERE seq = 1`, "altered_event"],
   ["an event's hash", "UPDATE events SET hash = 'x' WHERE seq = 1", "altered_event"],
   ["an event's content", `UPDATE events SET ${RAISE}`, "altered_action"],
   ["an event's content, removed", "UPDATE events SET content = NULL WHERE seq = 2", "altered_action"],
@@ -89,8 +91,9 @@ describe("only a seal notices", () => {
   function rechain(database, session, edit = (body) => body) {
     const where = `tenant = 'default' AND session = '${session}'`;
     let [index, prev] = [0, ""];
-    for (const { seq, body } of database.prepare(`SELECT seq, body FROM events WHERE ${where} ORDER BY seq`).all()) {
-      const text = JSON.stringify({ ...edit(JSON.parse(body)), index: ++index, prev });
+    for (const { seq, action, body } of database.prepare(`SELECT * FROM events WHERE ${where} ORDER BY seq`).all()) {
+      const whole = unpackBody(body, { tenant: "default", session, actionId: action });
+      const text = JSON.stringify({ ...edit(JSON.parse(whole)), index: ++index, prev });
       prev = sha256(text);
       database.prepare("UPDATE events SET body = ?, hash = ? WHERE seq = ?").run(text, prev, seq);
     }
@@ -157,7 +160,7 @@ describe("an action that was edited in the store never runs:", () => {
     async (fields) => {
       const { open, store, advance } = site();
       await (await open({ execute: loseAnswer })).gate.propose(pay(10));
-      outsider(store).exec(`UPDATE actions SET ${RAISE}`);
+      outsider(store).exec(`UPDATE events SET ${RAISE}`);
       advance(HOUR);
       const { gate, effects } = await open(fields);
       await gate.recover();
@@ -169,7 +172,18 @@ describe("an action that was edited in the store never runs:", () => {
     const { open, store } = site();
     const { gate } = await open({ undo: expect.unreachable });
     const { actionId: id } = await gate.propose(pay(10));
-    outsider(store).exec(`UPDATE actions SET ${RAISE}`);
+    outsider(store).exec(`UPDATE events SET ${RAISE}`);
     await expect(gate.undo(id, { by: "ops" })).rejects.toThrow("altered");
+  });
+
+  test("with its success removed from the log", async () => {
+    const { open, store, advance } = site();
+    const { gate, effects } = await open({ retrySafe: true });
+    await gate.propose(pay(10));
+    outsider(store).exec("DELETE FROM events WHERE seq = 2");
+    advance(HOUR);
+    await gate.recover();
+    await expect(gate.propose(pay(10))).rejects.toThrow("countersign verify");
+    expect([effects.length, codesIn(await gate.verify())]).toEqual([1, ["altered_action", "broken_chain"]]);
   });
 });

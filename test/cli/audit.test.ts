@@ -35,7 +35,7 @@ describe("verify and seal", () => {
   test("an edited action is named, and is not sealed", async () => {
     const { cli, json, id, at, alter, seal } = await ledger();
     expect(await json(["verify"])).toMatchObject({ ok: true, events: 4, actions: 2 });
-    alter(`UPDATE actions SET content = replace(content, '${SECRET}', 'eve')`);
+    alter(`UPDATE events SET content = replace(content, '${SECRET}', 'eve')`);
     expect(await cli(["verify"])).toMatchObject({ code: 1, stdout: expect.stringContaining(id) });
     expect([(await seal()).code, existsSync(at("seal.json"))]).toEqual([1, false]);
   });

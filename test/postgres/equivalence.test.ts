@@ -26,11 +26,13 @@ function stepsOf(seed) {
       session,
       identities: [`i${random.below(3)}`],
       counters: some(["1:x", "1:y", "2:x"], 0.6).map((id) => ({ id, windowMs: random.pick([undefined, 5, 20]) })),
-      entries: some(KEYS),
-      prefixes: some(["a/", "b/"]),
+      entries: some(KEYS, 0.15),
+      prefixes: some(["a/", "b/"], 0.15),
     };
     const place = { tenant: session.tenant, session: session.id };
     const state = { id, ...place, tool: `tool${number % 4}`, principal: { id: "p" }, status: random.pick(STATUSES) };
+    // Its row then holds a copy, and so needs no real events.
+    state.hold = {};
     const writes = {
       action: { state, content: { n: random.below(2) }, charges: [mark], dueAt: random.pick([null, random.below(50)]) },
       session: { ...session, length: mark },

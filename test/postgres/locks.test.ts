@@ -1,5 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { sealBody } from "../../src/core/events.js";
+import { fakeClock } from "../../src/testing/index.js";
 import { ALLOW, pay, tally } from "../support/calls.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
 import { frozenTime } from "../support/time.js";
@@ -81,6 +82,29 @@ test("waiting steps share two round trips", async () => {
   relay.sent.length = 0;
   await Promise.all(many.slice(0, 50).map(() => increment(store)));
   expect(relay.sent).toHaveLength(2);
+});
+
+test("a node alone takes one round trip for each commit, and wastes none beside a node that keeps changing its rows", async () => {
+  const store = ledgerPath();
+  const relay = await relayTo(store);
+  const policy = { ...ALLOW, limits: [{ tool: "pay", sum: "args.amount", max: 1000, per: "tenant", window: "1h" }] };
+  const options = { tools: [recordingTool({ tier: 3 }).tool], policy, clock: fakeClock(), background: false };
+  const [gate, other] = [await openGate({ ...options, store: relay.url }), await openGate({ ...options, store })];
+  let amount = 0;
+  async function roundTrips(between) {
+    relay.sent.length = 0;
+    for (let calls = 0; calls < 5; calls++) {
+      await between?.();
+      expect((await gate.propose(pay(++amount, { session: `s${amount >> 2}` }))).status).toBe("executed");
+    }
+    return relay.sent.length;
+  }
+  await roundTrips();
+  expect(await roundTrips()).toBe(5 * 2);
+  // The first proposal's guess is wrong, and the later ones make none.
+  expect(await roundTrips(() => other.propose(pay(++amount, { session: "other" })))).toBe(1 + 5 * 3);
+  expect(await roundTrips()).toBe(1 + 5 * 2);
+  expect((await gate.limits())[0].usage).toMatchObject([{ used: String((amount * (amount + 1)) / 2) }]);
 });
 
 test("the server's clock decides, unless the store is given one", async () => {

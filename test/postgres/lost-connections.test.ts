@@ -1,9 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { eventually, historyOf } from "../recovery/support.js";
 import { ALLOW, pay } from "../support/calls.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
 import { startPostgres } from "../support/postgres.js";
-import { increment, outsider, relayTo, SAVE, storeAt, untilBlocked } from "./support.js";
+import { GUESS, increment, outsider, relayTo, SAVE, storeAt, untilBlocked } from "./support.js";
 
 const cut = ({ cutClient, cutServer }) => void [cutClient(), cutServer()];
 
@@ -42,8 +43,7 @@ describe.each(Object.entries(MISHAPS))("a message that %s", (_, mishap) => {
   test.each([
     ["the claim's locks", ".load(", 0],
     ["the claim", SAVE, 0],
-    ["the result's locks", ".load(", 1],
-    ["the result", SAVE, 1],
+    ["the result, which is one round trip", GUESS, 0],
   ])("with %s: the tool runs once, under a claim", async (_, text, skip) => {
     const site = await gateBehindRelay();
     const [outcome] = await Promise.all([site.gate.propose(pay()), site.relay.catch(text, skip).then(mishap)]);
@@ -77,6 +77,36 @@ test("a commit that is still on its way when the node asks about it is waited fo
   expect(site.effects).toEqual([]);
   await held.deliver();
   await expectOneCleanRun(site, await outcome);
+});
+
+test("a guess that arrives after its node has given it up writes nothing", async () => {
+  const url = ledgerPath();
+  const [relay, sql] = [await relayTo(url), await outsider(url)];
+  const store = await storeAt(relay.url);
+  await increment(store);
+  const caught = relay.catch(GUESS);
+  // Its second run writes nothing, so only the question about the first can shut that out.
+  let runs = 0;
+  const done = store.transact({}, () => ({ writes: runs++ ? undefined : { documents: [{ digest: "d", text: "" }] } }));
+  const held = await caught;
+  held.cutClient();
+  await done;
+  await held.deliver();
+  await held.endServer();
+  expect([runs, await sql("SELECT FROM documents")]).toEqual([2, []]);
+});
+
+test("a guess that was long on its way is decided again, at a later time", async () => {
+  const relay = await relayTo(ledgerPath());
+  const store = await storeAt(relay.url);
+  await increment(store);
+  const caught = relay.catch(GUESS);
+  const time = store.transact({}, (_, value) => ({ value, writes: { documents: [{ digest: "d", text: "" }] } }));
+  const { resume } = await caught;
+  await sleep(300);
+  const released = Date.now();
+  resume();
+  expect(await time).toBeGreaterThanOrEqual(released);
 });
 
 test("a connection that goes silent is given up", async () => {

@@ -5,6 +5,7 @@ import { increment, outsider, storeAt } from "./support.js";
 
 const WRITES = ["changed", "erase", "unlink", "roll", "dequeue", "dropCounters", "dropEntries", "deleted"];
 const READS = ["identities", "sessions", "counters", "entries", "prefixes"];
+const EXPECTED = ["expectedSessions", "expectedCounters"];
 const TABLES = ["actions", "events", "sessions", "identities", "counters", "window_entries", "entries"];
 
 test("plans that were made for a tiny ledger walk no table once it has grown", async () => {
@@ -32,6 +33,22 @@ test("plans that were made for a tiny ledger walk no table once it has grown", a
     const [before] = await sql(`${count} ${ofLedger}`);
     await sql("SELECT FROM load($1)", [{ ...listsOf(READS), actions: ["x"], locks: [], lockMs: 0, idleMs: 0 }]);
     await sql("SELECT save($1), log_end()", [{ ...listsOf(WRITES), writer: "test", number: 1 }]);
+    const guess = { ...listsOf(EXPECTED), unusedIdentities: ["x"], time: 1, now: 1, follows: 1, writer: "test" };
+    const [{ settings }] = await sql("SELECT jsonb_object_agg(name, value) AS settings FROM settings");
+    const whole = {
+      ...guess,
+      expectedActions: [],
+      expectedSettings: settings,
+      number: 1,
+      locks: [],
+      lockMs: 0,
+      idleMs: 0,
+    };
+    for (const [message, saved] of [
+      [whole, true],
+      [{ ...whole, expectedActions: [row] }, false],
+    ])
+      expect(await sql("SELECT save($1) AS saved", [message])).toEqual([{ saved }]);
     const [after] = await sql(`${count} ${ofLedger}`);
     await sql("ROLLBACK");
     return after.n - before.n;
@@ -42,5 +59,5 @@ test("plans that were made for a tiny ledger walk no table once it has grown", a
   await rowsRead();
   await Promise.all(Array.from({ length: 200 }, (_, n) => grow(n + 1)));
   // The first walk over the index of deadlines marks those that have gone.
-  await expect.poll(rowsRead, { timeout: 60_000 }).toSatisfy((rows) => rows > 0 && rows < 50);
+  await expect.poll(rowsRead, { timeout: 60_000 }).toSatisfy((rows) => rows > 0 && rows < 70);
 });

@@ -18,7 +18,10 @@ export async function storeAt(url, { now, warn, ...timeouts } = {}) {
 /** A text that is sent only with a commit's writes. */
 export const SAVE = '"writer":';
 
-/** Makes an empty ledger of format 1 in a schema that exists, through an `outsider`. */
+/** A text that is sent only with a commit that follows no load. */
+export const GUESS = '"follows":';
+
+/** Makes the tables of an empty ledger of format 1 in a schema that exists, through an `outsider`. */
 export function createFormat1(sql, schema) {
   return sql(`SET search_path = ${schema}; ${MIGRATIONS[0](schema)}; INSERT INTO settings VALUES ('format', '1')`);
 }

@@ -30,7 +30,9 @@ test("steps that cannot be written make the others run again only a few times", 
   const steps = runs.map((_, index) =>
     store.transact({}, () => {
       runs[index] += 1;
-      return { value: index, writes: { counters: [{ id: `c${index}`, total: index % 4 ? "1" : null, since: 0 }] } };
+      const counters = [{ id: `c${index}`, total: "1", since: 0 }];
+      const enqueue = [{ counter: `c${index}`, at: 1, actionId: "a", amount: index % 4 ? "1" : null }];
+      return { value: index, writes: { counters, enqueue } };
     }),
   );
   const results = (await Promise.allSettled(steps)).map(({ value, reason }) => value ?? reason.code);

@@ -90,7 +90,7 @@ test("steps that wait together see each other's writes, and one that fails harms
     append("a"),
     append("!", () => JSON.parse("{")),
     append("b"),
-    append("?", () => ({ counters: [{ id: "c", total: null, since: 0 }] })),
+    append("?", () => ({ enqueue: [{ counter: "c", at: 1, actionId: "a", amount: null }] })),
     append("c"),
   ]);
   const shown = results.map(({ value, reason }) => value ?? reason.code ?? reason.name);

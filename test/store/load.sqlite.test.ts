@@ -21,9 +21,9 @@ async function largeLedger() {
     .exec(`
       PRAGMA synchronous = OFF;
       INSERT INTO actions SELECT n, id || n, tenant, session, tool, iif(n = ${ROWS}, 'last', principal),
-        iif(n % 2, 'executed', 'denied'), 9e15 - n / 3, replace(state, id, id || n), charges, content FROM ${copies}, actions;
-      INSERT INTO events SELECT NULL, tenant, session, action || n, hash, replace(body, action, action || n), content
-        FROM ${copies} CROSS JOIN events`)
+        iif(n % 2, 'executed', 'denied'), 9e15 - n / 3, state, charges, content FROM ${copies}, actions;
+      INSERT INTO events SELECT NULL, tenant, session, action || n, hash,
+        iif(n % 2, body, replace(body, '"status":"executed"', '"status":"denied"')), content FROM ${copies} CROSS JOIN events`)
     .close();
   return store;
 }
@@ -104,7 +104,7 @@ describe("on a large ledger", () => {
   test("work that reads it all parses a page or two in a turn", async () => {
     const store = await largeLedger();
     const rows = turnCounter();
-    watchColumn(/(?<=SELECT )a\.state/g, rows.add);
+    watchColumn(/a\.charges/g, rows.add);
     const gate = await openGate({ store });
     await gate.prune({ before: new Date(0), by: "lead" });
     await expect(gate.prune({ session: "s", tenant: "defualt", by: "lead" })).rejects.toThrow('"default"');
@@ -115,9 +115,11 @@ describe("on a large ledger", () => {
 
   test.each(["reload", "opening"])("after a new limit's %s, only the calls that it covers wait for it", async (way) => {
     const store = await largeLedger();
-    // Only the last action is one that the limit counts.
+    // Only the last executed action is one that the limit counts.
     connect(store)
-      .exec(`UPDATE actions SET tool = 'rare', state = replace(state, '"pay"', '"rare"') WHERE seq = ${ROWS}`)
+      .exec(`
+        UPDATE actions SET tool = 'rare' WHERE seq = ${ROWS - 1};
+        UPDATE events SET body = replace(body, '"pay"', '"rare"') WHERE action = (SELECT id FROM actions WHERE tool = 'rare')`)
       .close();
     const tools = ["pay", "rare"].map((name) => recordingTool({ name, tier: 2 }).tool);
     const policy = { limits: [{ tool: "rare", max: 1, per: "global" }] };

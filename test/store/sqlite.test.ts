@@ -112,7 +112,10 @@ describe("commits", () => {
       store.transact({}, () => ({ value: visible.get(), writes: { documents: [{ digest, text: "" }] } }));
     const throwing = () => store.transact({}, () => JSON.parse("{"));
     const unwritable = () =>
-      store.transact({}, () => ({ value: 0, writes: { counters: [{ id: "c", total: null, since: 0 }] } }));
+      store.transact({}, () => ({
+        value: 0,
+        writes: { enqueue: [{ counter: "c", at: 1, actionId: "a", amount: null }] },
+      }));
 
     const results = await Promise.allSettled([add("a"), throwing(), add("b"), unwritable(), add("c")]);
     expect(results.map(({ value, reason }) => value ?? reason.code ?? reason.name)).toEqual([

@@ -124,9 +124,7 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
   const { draft, candidate, rulebook } = proposing;
   return (world) => {
     // An overdue action still holds its identity and its share of the limits, and neither should decide this one.
-    if (!proposing.swept && world.nextDueAt !== null && world.nextDueAt <= world.now) {
-      return { value: { kind: "needs_sweep" } };
-    }
+    if (!proposing.swept && world.hasOverdue) return { value: { kind: "needs_sweep" } };
     const misdated = world.matches.find(({ action }) => isMisdated(action, world.now));
     if (misdated) return { value: { kind: "needs_redating", action: misdated.action } };
 

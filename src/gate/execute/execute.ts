@@ -215,7 +215,8 @@ async function recordEnding(
   const { state, content } = claimed;
   for (let delayMs = 10; ; delayMs = Math.min(delayMs * 2, 1000)) {
     try {
-      return await ledger.run(state, settle(state.attempt ?? 1, ending), { factBook: policy.facts });
+      const options = { factBook: policy.facts, keepsCharges: ending.status === "executed" };
+      return await ledger.run(state, settle(state.attempt ?? 1, ending), options);
     } catch (error) {
       const fault = `Action ${state.id} ended as ${ending.status}, but that is not recorded`;
       if (work.closed) {

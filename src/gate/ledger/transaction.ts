@@ -26,6 +26,8 @@ export interface StepOptions<T> {
   rulebook?: Rulebook;
   /** The call that the step charges. It saves an attempt where a limit has `by`. */
   call?(): Call;
+  /** The step will probably change no charge, so no counter is locked for it unless it asks for one. */
+  keepsCharges?: boolean;
   /** For a step that records a result. The default is the rulebook's. */
   factBook?: FactBook;
   /** Whether the step's answer may be given before its writes reach the disk. Never where a limit counts the action. */
@@ -75,7 +77,7 @@ export class Transaction<T> {
     const session = { tenant: subject.tenant, id: subject.session };
     const { identities, entries, prefixes, lazy } = this.#wanted;
     const counters = [...(this.#wanted.counters ?? [])];
-    for (const meter of meters) {
+    for (const meter of this.#options.keepsCharges ? [] : meters) {
       const calls = plan ? (plan.calls ?? []).filter(({ tool }) => meter.covers(tool)) : [this.#options.call?.()];
       for (const call of calls) {
         const id = likelyCounter(meter, subject, ledger.store.now(), call);

@@ -1,57 +1,20 @@
 import type { ActionRecord } from "../../core/action.js";
 import type { Counter, Needs, Snapshot, WindowEntry, Writes } from "../../core/step.js";
+import { extendLog, NO_COPY, packBody } from "../compact.js";
 import { MOST_COMMIT_SIZE } from "../group-commit.js";
-import { type ActionRow, toAction, toMeterTable, toPauses } from "../rows.js";
-import { prefixRange } from "../store.js";
-
-/** A row of the `load` function. What its columns hold depends on its kind. */
-export type LoadedRow = [
-  kind:
-    | "time"
-    | "standby"
-    | "restored"
-    | "receipt"
-    | "setting"
-    | "action"
-    | "match"
-    | "session"
-    | "counter"
-    | "lapsed"
-    | "entry",
-  name: string,
-  ref: string,
-  x: number,
-  y: number | null,
-  a: string,
-  b: string,
-  c: string,
-];
-
-type Lists = Record<string, unknown[]>;
+import { type ActionRow, copyOf, toAction, toMeterTable, toPauses } from "../rows.js";
+import { type LoadedRow, pair, rangeOf } from "./load.js";
 
 /** Puts a new action, which has no `seq` yet, after every stored one. */
 const NEWEST = 2 ** 50;
 
-/** What the `load` function must fetch for these steps. */
-export function requestFor(steps: readonly Needs[]): Lists {
-  const all = (pick: (needs: Needs) => (string | undefined)[] | undefined): string[] =>
-    [...new Set(steps.flatMap((needs) => pick(needs) ?? []))].filter((each) => each !== undefined);
-  const windows = new Map<string, number>();
-  for (const { id, windowMs = Infinity } of steps.flatMap(({ counters = [] }) => counters)) {
-    windows.set(id, Math.min(windowMs, windows.get(id) ?? Infinity));
-  }
-  const sessions = new Map(
-    steps.flatMap(({ session }) => (session ? [[pair(session.tenant, session.id), session]] : [])),
-  );
-  return withoutEmpty({
-    actions: all(({ action, linked, steps = [] }) => [action, linked, ...steps]),
-    identities: all(({ identities }) => identities),
-    sessions: [...sessions.values()],
-    // JSON writes Infinity as null, which finds nothing lapsed.
-    counters: Array.from(windows, ([id, windowMs]) => ({ id, windowMs })),
-    entries: all(({ entries }) => entries),
-    prefixes: all(({ prefixes }) => prefixes).map(rangeOf),
-  });
+interface BatchAction {
+  seq: number;
+  row: ActionRow;
+  /** Its `content` as the ledger has it. Absent for a new action. */
+  storedContent?: string;
+  /** It was claimed as it was proposed, in this batch, and has not changed since. */
+  isJustClaimed?: boolean;
 }
 
 /**
@@ -59,6 +22,7 @@ export function requestFor(steps: readonly Needs[]): Lists {
  * Rows stay text until a step asks for them: one that is damaged then fails that step alone.
  */
 export class Batch {
+  readonly loaded: readonly LoadedRow[];
   readonly now: number = 0;
   readonly settings = new Map<string, string>();
   /** Commits wait for a synchronous standby. */
@@ -72,11 +36,11 @@ export class Batch {
   /** No further step may join: the batch is large, or the loaded rows no longer give a correct snapshot. */
   isFull = false;
   #characters = 0;
-  /** The earliest deadline among the actions that no step named. */
-  readonly #otherDueAt: number = Infinity;
-  readonly #actions = new Map<string, { seq: number; row: ActionRow; storedContent?: string }>();
+  /** An action that no step named is overdue. */
+  readonly #isOtherOverdue: boolean = false;
+  readonly #actions = new Map<string, BatchAction>();
   readonly #links = new Map<string, Set<string>>();
-  readonly #sessions = new Map<string, string>();
+  readonly #sessions = new Map<string, { tenant: string; id: string; state: string }>();
   readonly #counters = new Map<string, Counter>();
   readonly #storedSince = new Map<string, number>();
   readonly #windows = new Map<string, Map<string, WindowEntry>>();
@@ -85,37 +49,28 @@ export class Batch {
   readonly #pending = new Map<string, Map<string, Record<string, unknown>>>();
 
   constructor(rows: readonly LoadedRow[]) {
-    for (const [kind, name, ref, x, y, a, b, c] of rows) {
-      if (kind === "time") [this.now, this.#otherDueAt] = [x, y ?? Infinity];
-      else if (kind === "standby") this.hasStandby = true;
-      else if (kind === "restored") this.isRestored = true;
-      else if (kind === "receipt") this.receipt = x;
-      else if (kind === "setting") this.settings.set(name, a);
-      else if (kind === "session") this.#sessions.set(pair(ref, name), a);
-      else if (kind === "entry") this.#entries.set(name, a);
-      else if (kind === "lapsed")
-        this.#window(name).set(pair(x, ref), { counter: name, at: x, actionId: ref, amount: a });
-      else if (kind === "counter") {
-        this.#counters.set(name, { id: name, total: a, since: x });
-        this.#storedSince.set(name, x);
-      } else {
-        this.#actions.set(ref, { seq: x, row: [a, b, c, y], storedContent: b });
-        if (kind === "match") this.#linked(name).add(ref);
-      }
+    this.loaded = rows;
+    for (const row of rows) {
+      if (row[0] === "time") this.now = row[2];
+      else if (row[0] === "receipt") this.receipt = row[2];
+      else if (row[0] === "standby") this.hasStandby = true;
+      else if (row[0] === "restored") this.isRestored = true;
+      else if (row[0] === "overdue") this.#isOtherOverdue = true;
+      else this.#take(row);
     }
   }
 
   snapshot(needs: Needs): Snapshot {
     const { action, linked, session, identities = [], counters = [], entries = [], prefixes = [] } = needs;
-    const sessionText = session && this.#sessions.get(pair(session.tenant, session.id));
+    const sessionText = session && this.#sessions.get(pair(session.tenant, session.id))?.state;
     const matches = identities.flatMap((identity) =>
       [...(this.#links.get(identity) ?? [])].flatMap((id) => {
         const found = this.#actions.get(id);
         return found ? { identity, ...found } : [];
       }),
     );
-    let nextDueAt = this.#otherDueAt;
-    for (const { row } of this.#actions.values()) nextDueAt = Math.min(nextDueAt, row[3] ?? Infinity);
+    let hasOverdue = this.#isOtherOverdue;
+    for (const { row } of this.#actions.values()) hasOverdue ||= (row[7] ?? Infinity) <= this.now;
     return {
       action: this.#action(action),
       linked: this.#action(linked),
@@ -137,7 +92,7 @@ export class Batch {
       ),
       meterTable: toMeterTable(this.settings.get("meters")),
       pauses: toPauses(this.settings.get("pauses")),
-      nextDueAt: nextDueAt === Infinity ? null : nextDueAt,
+      hasOverdue,
     };
   }
 
@@ -148,9 +103,9 @@ export class Batch {
     if (linked) this.#saveAction(linked, false);
     if (session) {
       const { id, tenant } = session;
-      const state = JSON.stringify(session);
-      this.#sessions.set(pair(tenant, id), state);
-      this.#list("sessions").set(pair(tenant, id), { id, tenant, state });
+      const row = { id, tenant, state: JSON.stringify(session) };
+      this.#sessions.set(pair(tenant, id), row);
+      this.#list("sessions").set(pair(tenant, id), row);
     }
     this.#applyEvents(writes);
     this.#applyLinks(writes);
@@ -165,8 +120,38 @@ export class Batch {
   }
 
   /** For the `save` function. Empty if there is nothing to write. */
-  changes(): Lists {
-    return withoutEmpty(Object.fromEntries(Array.from(this.#pending, ([name, rows]) => [name, [...rows.values()]])));
+  changes(): Record<string, unknown[]> {
+    const changes: Record<string, unknown[]> = {};
+    for (const [name, rows] of this.#pending) if (rows.size > 0) changes[name] = [...rows.values()];
+    return changes;
+  }
+
+  /** The rows that later steps are likely to need, as they are once this batch is saved, each with its key. */
+  *lastingRows(): Generator<[key: string, row: LoadedRow]> {
+    for (const [key, { tenant, id, state }] of this.#sessions) yield [key, ["session", id, null, state, tenant]];
+    for (const { id, since, total } of this.#counters.values()) yield [id, ["counter", id, since, total]];
+    for (const [id, { seq, row, isJustClaimed }] of this.#actions)
+      if (isJustClaimed) yield [id, ["action", null, seq, ...row]];
+  }
+
+  #take(loaded: LoadedRow): void {
+    if (loaded[0] === "setting") this.settings.set(loaded[1], loaded[3]);
+    else if (loaded[0] === "entry") this.#entries.set(loaded[1], loaded[3]);
+    else if (loaded[0] === "session") {
+      const [, id, , state, tenant] = loaded;
+      this.#sessions.set(pair(tenant, id), { tenant, id, state });
+    } else if (loaded[0] === "counter") {
+      const [, id, since, total] = loaded;
+      this.#counters.set(id, { id, total, since });
+      this.#storedSince.set(id, since);
+    } else if (loaded[0] === "lapsed") {
+      const [, counter, at, amount, actionId] = loaded;
+      this.#window(counter).set(pair(at, actionId), { counter, at, actionId, amount });
+    } else if (loaded[0] === "action") {
+      const [, foundBy, seq, ...row] = loaded;
+      this.#actions.set(row[0], { seq, row, storedContent: row[4] === NO_COPY ? NO_COPY : row[5] });
+      if (foundBy !== null) this.#linked(foundBy).add(row[0]);
+    }
   }
 
   #action(id: string | undefined): ActionRecord | undefined {
@@ -175,25 +160,29 @@ export class Batch {
   }
 
   #toAction(row: ActionRow): ActionRecord {
-    this.#counted(row[1]);
+    this.#counted(row[5] ?? "");
     return toAction(row);
   }
 
-  #saveAction({ state, content, charges, dueAt }: ActionRecord, isNew: boolean): void {
-    const { id, status, tenant, session, tool, principal } = state;
+  #saveAction(action: ActionRecord, isNew: boolean): void {
+    const { id, status, tenant, session, tool, principal } = action.state;
+    const { dueAt } = action;
     const before = this.#actions.get(id);
     if (isNew && before) throw new Error(`action ${id} exists already`);
-    const row: ActionRow = [
-      JSON.stringify(state),
-      this.#counted(JSON.stringify(content)),
-      JSON.stringify(charges),
-      dueAt,
-    ];
+    const [state, content] = copyOf(action);
+    const charges = JSON.stringify(action.charges);
     const storedContent = before?.storedContent;
-    this.#actions.set(id, { seq: before?.seq ?? NEWEST + this.#actions.size, row, storedContent });
+    // A row of format 1 that loses its copy was loaded without its log, so no later step can be shown it.
+    if (state === NO_COPY && before && before.row[4] !== NO_COPY) this.isFull = true;
+    const shown = state === NO_COPY ? (before?.row[5] ?? "") : this.#counted(content);
+    this.#actions.set(id, {
+      seq: before?.seq ?? NEWEST + this.#actions.size,
+      row: [id, tenant, session, status, state, shown, charges, dueAt],
+      storedContent,
+      isJustClaimed: isNew && status === "running",
+    });
     // Content can be large, and null leaves it as it is.
-    const contentText = row[1] === storedContent ? null : row[1];
-    const columns = { id, status, dueAt, state: row[0], charges: row[2], content: contentText };
+    const columns = { id, status, dueAt, state, charges, content: content === storedContent ? null : content };
     if (storedContent !== undefined) this.#list("changed").set(id, columns);
     else this.#list("added").set(id, Object.assign(columns, { tenant, session, tool, principal: principal.id }));
   }
@@ -206,9 +195,12 @@ export class Batch {
     }
     for (const { body, hash, bodyText, contentText } of events) {
       const { tenant, session, actionId: action } = body;
-      const content = contentText && this.#counted(contentText);
-      list.set(String(list.size), { tenant, session, action, hash, body: bodyText, content });
-      if (action !== undefined && this.#list("changed").has(action)) this.touched.add(action);
+      const [packed, content] = [packBody(bodyText), contentText && this.#counted(contentText)];
+      list.set(String(list.size), { tenant, session, action, hash, body: packed, content });
+      if (action === undefined) continue;
+      if (this.#list("changed").has(action)) this.touched.add(action);
+      const row = this.#actions.get(action)?.row;
+      if (row?.[4] === NO_COPY) row[5] = extendLog(row[5], packed, content);
     }
   }
 
@@ -306,17 +298,4 @@ function within<Value>(map: Map<string, Value>, key: string, create: () => Value
   const value = map.get(key) ?? create();
   map.set(key, value);
   return value;
-}
-
-function pair(first: string | number, second: string): string {
-  return `${first}\0${second}`;
-}
-
-function rangeOf(prefix: string): { low: string; high: string } {
-  const [low, high] = prefixRange(prefix);
-  return { low, high };
-}
-
-function withoutEmpty(lists: Lists): Lists {
-  return Object.fromEntries(Object.entries(lists).filter(([, list]) => list.length > 0));
 }

@@ -18,13 +18,11 @@ export const STOP_GENERATING = Object.entries(DERIVED)
   .join("\n");
 
 /** SQL that inserts the rows of a query, which has these columns in this order. */
-export type Insert = (table: string, columns: string, query: string) => string;
-
-export const insertWithDerived: Insert = (table, columns, query) => {
+export function insertWithDerived(table: string, columns: string, query: string): string {
   const derived = DERIVED[table] ?? {};
   const [names, values] = [
     [columns, ...Object.keys(derived)],
     ["*", ...Object.values(derived)],
   ];
   return `INSERT INTO ${table} (${names.join(", ")}) SELECT ${values.join(", ")} FROM (${query}) given`;
-};
+}

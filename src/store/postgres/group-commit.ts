@@ -6,10 +6,12 @@ import { DAY } from "../../util/duration.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import { type Answer, MOST_COMMIT_SIZE, MOST_STEPS_PER_COMMIT, type QueuedStep, runStep } from "../group-commit.js";
 import type { StoreStep } from "../store.js";
-import { Batch, type LoadedRow, requestFor } from "./batch.js";
+import { Batch } from "./batch.js";
 import type { ServerClock } from "./clock.js";
 import { DURABLE } from "./durability.js";
 import { Disconnected, isBusy, isTransient, storeFault } from "./faults.js";
+import { RecentRows, wouldHaveBeenRight } from "./guess.js";
+import { type LoadedRow, type Request, requestFor, unlessLargerThan } from "./load.js";
 import { keysOf, namesOf } from "./locks.js";
 import { requireUsable } from "./migrations.js";
 import { recordOrigin } from "./origin.js";
@@ -40,11 +42,21 @@ interface Waiting extends QueuedStep {
 interface Attempt {
   /** One for each step that ran, in order. */
   answers: Answer[];
-  touched: Iterable<string>;
   /** Set once its commit may have been sent. */
   number?: number;
   /** Its commit may be lost in a crash. */
   lazy?: boolean;
+  /** The rows as its commit leaves them. */
+  batch?: Batch;
+}
+
+/** The part of a message that says what to lock and for how long to wait. `now` replaces the server's clock. */
+interface Locking {
+  locks: number[];
+  exclusive: true | undefined;
+  now: number | undefined;
+  lockMs: number;
+  idleMs: number;
 }
 
 export interface CommitOptions {
@@ -55,7 +67,8 @@ export interface CommitOptions {
 }
 
 /**
- * Runs the waiting steps, in order, in one transaction of two round trips: lock and load, then write and commit.
+ * Runs the waiting steps, in order, in one transaction. That takes one round trip where the node can guess what they
+ * need, and otherwise two: lock and load, then write and commit.
  * No caller hears of its step before that commit is known to be durable, on any synchronous standby too.
  */
 export class GroupCommit {
@@ -64,7 +77,12 @@ export class GroupCommit {
   readonly #writer = randomUUID();
   readonly #writerKeys: number[];
   readonly #queue: Waiting[] = [];
+  readonly #recent = new RecentRows();
+  /** Whether the last guess was right, or would have been. Proposals meet more of other nodes' changes than other steps do. */
+  readonly #isWorthGuessing = { proposals: false, others: true };
   #commits = 0;
+  /** The number of this node's last commit, as far as it knows. */
+  #receipt: number | undefined;
   /** The last commit that the server called durable, and when by its clock. */
   #durable: { number: number; at: number } | undefined;
   #draining: Promise<void> | undefined;
@@ -106,10 +124,10 @@ export class GroupCommit {
   async #settle(steps: Waiting[]): Promise<void> {
     let answered = 0;
     try {
-      const { answers, touched } = await this.#server.retry(() => this.#commit(steps));
+      const { answers, batch } = await this.#server.retry(() => this.#commit(steps));
       answered = answers.length;
       for (const answer of answers) answer();
-      this.#options.onCommit(touched);
+      this.#options.onCommit(batch?.touched ?? []);
     } catch (error) {
       if (steps.length === 1 || error instanceof CountersignError || isTransient(error) || isBusy(error)) {
         // While the server is unreachable, each later batch would wait just as long, so they fail too.
@@ -125,42 +143,82 @@ export class GroupCommit {
 
   /** Unless it throws a `CountersignError`, a throw means that nothing was committed, nor ever will be. */
   async #commit(steps: Waiting[]): Promise<Attempt> {
-    const attempt: Attempt = { answers: [], touched: [] };
+    const attempt: Attempt = { answers: [] };
+    const request = requestFor(steps.map(({ needs }) => needs));
     try {
-      await this.#server.use("steps", (run) => this.#transact(run, steps, attempt));
+      await this.#server.use("steps", (run) => this.#transact(run, steps, request, attempt));
     } catch (error) {
-      if (attempt.number === undefined || !(await this.#wasCommitted(attempt.number))) throw error;
+      const follows = this.#receipt;
+      this.#receipt = undefined;
+      if (attempt.number === undefined || !(await this.#wasCommitted(attempt.number, follows))) throw error;
     }
-    const { number, lazy } = attempt;
+    const { number, lazy, batch } = attempt;
+    if (batch) this.#recent.remember(request, batch);
+    this.#receipt = number ?? this.#receipt;
     if (number !== undefined && !lazy) this.#durable = { number, at: this.#options.clock.now() };
     return attempt;
   }
 
-  async #transact(run: Run, steps: Waiting[], attempt: Attempt): Promise<void> {
-    const needs = steps.map((waiting) => waiting.needs);
-    const names = new Set(steps.flatMap((waiting) => waiting.names));
-    let batch = await this.#load(run, needs, names);
+  async #transact(run: Run, steps: Waiting[], request: Request, attempt: Attempt): Promise<void> {
+    const { schema } = this.#server;
+    const locking = this.#lockingFor(steps);
+    const kind = request.identities ? "proposals" : "others";
+    const follows = this.#receipt;
+    const guess = this.#recent.guess(request, locking.now ?? this.#options.clock.now());
+    if (guess && this.#isWorthGuessing[kind] && follows !== undefined && !locking.exclusive) {
+      const writes = this.#runSteps(steps, new Batch(guess.rows), attempt);
+      const message = writes && storedJson({ ...locking, ...guess.expects, follows, ...writes });
+      const [[isSaved] = []] = message
+        ? await run<[boolean]>([BEGIN, { sql: `SELECT ${schema}.save($1)`, values: [message] }, COMMIT])
+        : [];
+      if (isSaved) return;
+      Object.assign(attempt, { answers: [], number: undefined, batch: undefined });
+    }
+
+    let batch = await this.#load(run, request, locking, steps.length > 1);
     if (batch && this.#isBehind(batch)) {
       await run("ROLLBACK");
       await this.#pauseRestored(run);
-      batch = await this.#load(run, needs, names);
+      batch = await this.#load(run, request, locking, steps.length > 1);
       if (batch && this.#isBehind(batch)) throw new Error("it is being restored");
     }
     if (!batch) return;
+    this.#receipt = batch.receipt;
+    if (guess) this.#isWorthGuessing[kind] = wouldHaveBeenRight(guess, batch.loaded);
+    const writes = this.#runSteps(steps, batch, attempt);
+    // It needs nothing more from this node to finish. If only a part reaches the server, nothing is committed.
+    await run(writes ? [{ values: [storedJson(writes)] }, COMMIT] : "COMMIT");
+  }
+
+  /** Gives what `save` must write, if anything. */
+  #runSteps(steps: Waiting[], batch: Batch, attempt: Attempt): object | undefined {
     for (const waiting of steps) {
       if (batch.isFull) break;
       attempt.answers.push(this.#apply(waiting, batch));
     }
+    attempt.batch = batch;
     const changes = batch.changes();
     // Events are never lazy: after a crash of the server, a node could still hold an action or a cursor that was lost.
-    const lazy = (changes.events === undefined && needs.every((each) => each.lazy)) || undefined;
+    const lazy = (changes.events === undefined && steps.every(({ needs }) => needs.lazy)) || undefined;
     // The primary can show rows that its standby lacks. An answer based on them writes a receipt, to wait for it.
-    if (Object.keys(changes).length === 0 && (lazy || !batch.hasStandby)) return void (await run("COMMIT"));
+    if (Object.keys(changes).length === 0 && (lazy || !batch.hasStandby)) return undefined;
     const number = ++this.#commits;
-    const writes = storedJson({ ...changes, lazy, writer: this.#writer, number, first: number === 1 || undefined });
-    Object.assign(attempt, { number, lazy, touched: batch.touched });
-    // It needs nothing more from this node to finish. If only a part reaches the server, nothing is committed.
-    await run([{ values: [writes] }, COMMIT]);
+    Object.assign(attempt, { number, lazy });
+    return Object.assign(changes, { lazy, writer: this.#writer, number, first: number === 1 || undefined });
+  }
+
+  #lockingFor(steps: Pick<Waiting, "needs" | "names">[]): Locking {
+    const { address, timeouts } = this.#server;
+    const names = new Set(steps.flatMap((waiting) => waiting.names));
+    const exclusive = names.size > MOST_LOCKS_ALONE || steps.some(({ needs }) => needs.exclusive) || undefined;
+    return {
+      // The writer's own lock is asked for by no other node, so its place in the order does not matter.
+      locks: [...this.#writerKeys, ...keysOf(address.schema, exclusive ? [] : names)],
+      exclusive,
+      now: this.#options.now?.(),
+      lockMs: timeouts.waitMs,
+      idleMs: timeouts.idleMs,
+    };
   }
 
   /** The ledger is a restored dump, or lacks a commit of this node's, as after a failover to a replica that was behind. */
@@ -173,7 +231,8 @@ export class GroupCommit {
   /** It is safe to repeat, since the pause, a new receipt and the new origin are committed together. */
   async #pauseRestored(run: Run): Promise<void> {
     const { address, schema } = this.#server;
-    const batch = await this.#load(run, [PAUSE_NEEDS], new Set());
+    const locking = this.#lockingFor([{ needs: PAUSE_NEEDS, names: [] }]);
+    const batch = await this.#load(run, requestFor([PAUSE_NEEDS]), locking, false);
     if (!batch || !this.#isBehind(batch)) return void (await run("COMMIT"));
     const snapshot = batch.snapshot(PAUSE_NEEDS);
     batch.write(pauseCopy(snapshot, batch.now).writes ?? {}, snapshot);
@@ -195,30 +254,22 @@ export class GroupCommit {
    * It also prepares `save`, so that the next round trip starts with its values. The server's limit on an idle
    * transaction runs until a first message has arrived whole, and must cover a node that freezes as it sends them.
    */
-  async #load(run: Run, needs: Needs[], names: Set<string>): Promise<Batch | undefined> {
-    const { address, schema, timeouts } = this.#server;
-    const exclusive = names.size > MOST_LOCKS_ALONE || needs.some((each) => each.exclusive) || undefined;
-    const now = this.#options.now?.();
-    const request = storedJson({
-      ...requestFor(needs),
-      // The writer's own lock is asked for by no other node, so its place in the order does not matter.
-      locks: [...this.#writerKeys, ...keysOf(address.schema, exclusive ? [] : names)],
-      node: this.#writer,
-      exclusive,
-      now,
-      lockMs: timeouts.waitMs,
-      idleMs: timeouts.idleMs,
-    });
+  async #load(run: Run, request: Request, locking: Locking, maySplit: boolean): Promise<Batch | undefined> {
+    const { address, schema } = this.#server;
     const loaded = `SELECT * FROM ${schema}.load($1)`;
     const askedAt = Date.now();
     const rows = await run<LoadedRow>([
       BEGIN,
-      { sql: needs.length === 1 ? loaded : unlessTooLarge(loaded), values: [request] },
+      {
+        // The other half of a commit's size is for writing the rows back.
+        sql: maySplit ? unlessLargerThan(MOST_COMMIT_SIZE / 2, loaded) : loaded,
+        values: [storedJson({ ...request, ...locking, node: this.#writer })],
+      },
       { sql: `SELECT ${schema}.save($1)` },
     ]);
     if (rows.length === 0) return void (await run("ROLLBACK"));
     const batch = new Batch(rows);
-    if (now === undefined) this.#options.clock.observe(batch.now, askedAt);
+    if (locking.now === undefined) this.#options.clock.observe(batch.now, askedAt);
     requireUsable(address.name, batch.settings);
     return batch;
   }
@@ -238,20 +289,24 @@ export class GroupCommit {
    * transaction ids would not do: a crash or a failover can give the same one to another transaction.
    *
    * A receipt may be on the primary alone, so it is written again. A standby that has this commit has the earlier one.
+   *
+   * A guess may still be on its way, with no lock yet. It expects the receipt that it `follows`, so that is replaced.
    */
-  async #wasCommitted(number: number): Promise<boolean> {
+  async #wasCommitted(number: number, follows = 0): Promise<boolean> {
     const { address, schema, timeouts } = this.#server;
+    const unused = ++this.#commits;
     const check = async (run: Run): Promise<boolean> => {
       // READ WRITE keeps the question from a standby, which may be behind.
-      const receipts = await run(`
+      const [[receipt] = []] = await run<[number]>(`
         BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE;
         SET LOCAL statement_timeout = 0;
         SET LOCAL lock_timeout = ${timeouts.waitMs};
         SET LOCAL idle_in_transaction_session_timeout = ${timeouts.idleMs};
         SELECT ${DURABLE}, pg_advisory_xact_lock(${this.#writerKeys[0]});
-        UPDATE ${schema}.receipts SET at = now() WHERE writer = '${this.#writer}' AND number = ${number} RETURNING number`);
+        UPDATE ${schema}.receipts SET at = now(), number = CASE number WHEN ${number} THEN number ELSE ${unused} END
+        WHERE writer = '${this.#writer}' AND number IN (${number}, ${follows}) RETURNING number`);
       await run("COMMIT");
-      return receipts.length > 0;
+      return receipt === number;
     };
     try {
       return await this.#server.retry(() => this.#server.use("steps", check));
@@ -260,15 +315,4 @@ export class GroupCommit {
       throw new CountersignError("store_failed", doubt);
     }
   }
-}
-
-/**
- * Gives no rows if they take more than half of a commit's size, which leaves the rest for writing them back. The server
- * knows a text's size without fetching it.
- */
-function unlessTooLarge(loaded: string): string {
-  return `
-    SELECT kind, name, ref, x, y, a, b, c FROM (
-      SELECT *, sum(coalesce(octet_length(a), 0) + coalesce(octet_length(b), 0)) OVER () AS size FROM (${loaded}) found
-    ) sized WHERE size <= ${MOST_COMMIT_SIZE / 2}`;
 }

@@ -6,21 +6,21 @@ import { isForbidden } from "./faults.js";
 import { ledgerLock } from "./locks.js";
 import { recordOrigin } from "./origin.js";
 import { closeToOthers } from "./privileges.js";
-import { format1Routines, format2Routines } from "./routines.js";
+import { routines } from "./routines.js";
 import type { Run, Server } from "./server.js";
 import { inRange, TABLES } from "./tables.js";
 
 export type Migration = (schema: string) => string;
 
-/** Entry N takes a ledger from format N to N + 1. A released entry never changes. */
+/** Entry N takes a ledger from format N to N + 1. What a released entry does to the tables never changes. */
 export const MIGRATIONS: readonly Migration[] = [
-  (schema) => TABLES + format1Routines(schema),
+  () => TABLES,
   // The number also keeps out versions that would misread the newer actions and events. Under a publication, rows can
   // be deleted only once their key holds no generated column. Format 1's gateway listed its held calls in `mcp/held/`.
   (schema) => `
     ${STOP_GENERATING}
     DELETE FROM entries t WHERE ${inRange("t", "key", "'mcp/held/'", "'mcp/held0'")};
-    ${format2Routines(schema)}
+    ${routines(schema)}
     ${recordOrigin(schema)}`,
 ];
 

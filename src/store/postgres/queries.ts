@@ -1,7 +1,19 @@
-import { actionOrder, allOf, type Condition, following, ofTenant, orderBy, type Sql, scansOf } from "../queries.js";
 import {
-  ACTION_COLUMNS,
-  ACTION_HEAD_COLUMNS,
+  actionOrder,
+  allOf,
+  type Condition,
+  following,
+  ofTenant,
+  orderBy,
+  type Sql,
+  scansOf,
+  statesBelow,
+} from "../queries.js";
+import {
+  actionColumns,
+  contentSize,
+  EVENT_COLUMNS,
+  headColumns,
   MOST_PAGE_SIZE,
   onlyCell,
   type StateRow,
@@ -16,7 +28,6 @@ import {
   toStoredEvent,
   toWindowEntry,
 } from "../rows.js";
-import { statesBelow } from "../states.js";
 import { type EventQuery, type Page, prefixRange, type Reads, type StoredEvent } from "../store.js";
 import type { Run } from "./server.js";
 import { digest, inRange } from "./tables.js";
@@ -24,8 +35,6 @@ import { toStored } from "./text.js";
 
 /** Runs a query on a connection for reads, retries it after a transient error, and turns its errors into the store's. */
 export type Guard = <T>(query: (run: Run) => Promise<T>) => Promise<T>;
-
-const ACTION_SIZE = "octet_length(a.state) + octet_length(a.content)";
 
 export async function readPausesText(run: Run, schema: string): Promise<string | undefined> {
   return (await run<[string]>(`SELECT value FROM ${schema}.settings WHERE name = 'pauses'`))[0]?.[0];
@@ -40,6 +49,9 @@ function paged(columns: string, order: string, limit: number, rows: Sql): Sql {
 }
 
 export function postgresReads(schema: string, guard: Guard, now: () => Promise<number>): Reads {
+  const [actions, log] = [`${schema}.actions`, `${schema}.events`];
+  const wholeAction = actionColumns(log);
+  const actionSize = `octet_length(a.state) + ${contentSize(log)}`;
   const select = <Row extends unknown[], Item>(build: Sql, toItem: (row: Row) => Item): Promise<Item[]> =>
     guard(async (run) => {
       const values: unknown[] = [];
@@ -73,64 +85,60 @@ export function postgresReads(schema: string, guard: Guard, now: () => Promise<n
       ["e.session = ?", session],
     ];
     const rows: Sql = (bind) => `
-      SELECT ${ACTION_COLUMNS}, e.seq, e.hash, e.body, e.content AS event_content,
-        coalesce(${ACTION_SIZE}, 0) + coalesce(octet_length(e.content), 0) AS size
-      FROM (SELECT * FROM ${schema}.events e WHERE ${allOf(conditions, bind)} ORDER BY ${seq} LIMIT ${bind(limit)}) e
-      LEFT JOIN LATERAL (SELECT * FROM ${schema}.actions a WHERE a.id = e.action OFFSET 0) a ON TRUE`;
-    return select(paged(`${ACTION_COLUMNS}, seq, hash, body, event_content`, "seq", limit, rows), toStoredEvent);
+      SELECT a.id, a.tenant, a.session, a.status, a.state, a.content, a.charges, a.due_at, e.seq, e.hash, e.body,
+        e.tenant AS event_tenant, e.session AS event_session, e.action, e.content AS event_content,
+        coalesce(${actionSize}, 0) + coalesce(octet_length(e.content), 0) AS size
+      FROM (SELECT * FROM ${log} e WHERE ${allOf(conditions, bind)} ORDER BY ${seq} LIMIT ${bind(limit)}) e
+      LEFT JOIN LATERAL (SELECT * FROM ${actions} a WHERE a.id = e.action OFFSET 0) a ON TRUE`;
+    const columns = `seq, event_tenant, event_session, action, body, hash, event_content, ${wholeAction}`;
+    return select(paged(columns, "seq", limit, rows), toStoredEvent);
   }
 
   return {
     action: async (id) =>
-      (await select((bind) => `SELECT ${ACTION_COLUMNS} FROM ${schema}.actions a WHERE id = ${bind(id)}`, toAction))[0],
+      (await select((bind) => `SELECT ${wholeAction} FROM ${actions} a WHERE id = ${bind(id)}`, toAction))[0],
     actions(query) {
       const rows: Sql = (bind) =>
-        scansOf(query, `${schema}.actions`)
+        scansOf(query, actions)
           .map(({ index, conditions }) => {
             const order = actionOrder(query, index ? "a.seq + 0" : "a.seq");
             const isDue: Condition = [query.order === "expiry" ? "a.due_at IS NOT NULL" : "TRUE"];
             return `(
-              SELECT ${ACTION_COLUMNS}, a.seq, ${ACTION_SIZE} AS size FROM ${schema}.actions a
+              SELECT a.*, ${actionSize} AS size FROM ${actions} a
               WHERE ${allOf([...Object.values(conditions), isDue, following(order)], bind)}
               ORDER BY ${orderBy(order)} LIMIT ${bind(query.limit)})`;
           })
           .join(" UNION ALL ");
-      return select(
-        paged(`${ACTION_COLUMNS}, a.seq`, orderBy(actionOrder(query)), query.limit, rows),
-        toNumberedAction,
-      );
+      return select(paged(`${wholeAction}, a.seq`, orderBy(actionOrder(query)), query.limit, rows), toNumberedAction);
     },
     async actionHead(id) {
-      const sql: Sql = (bind) => `SELECT ${ACTION_HEAD_COLUMNS} FROM ${schema}.actions WHERE id = ${bind(id)}`;
+      const sql: Sql = (bind) => `SELECT ${headColumns(log)} FROM ${actions} a WHERE id = ${bind(id)}`;
       return (await select(sql, toActionHead))[0];
     },
     actionHeads: (status, { after = 0, limit }) =>
       select(
         (bind) => `
-          SELECT ${ACTION_HEAD_COLUMNS} FROM ${schema}.actions
+          SELECT ${headColumns(log)} FROM ${actions} a
           WHERE status = ${bind(status)} AND seq + 0 > ${bind(after)} ORDER BY seq + 0 LIMIT ${bind(limit)}`,
         toActionHead,
       ),
     actionStates: (query) =>
       select(
-        (bind) => `${statesBelow(`${schema}.actions`, query)(bind)} LIMIT ${bind(query.limit)}`,
+        (bind) => `${statesBelow(actions, log, query)(bind)} LIMIT ${bind(query.limit)}`,
         (row: StateRow) => row,
       ).then(toStatePage),
     eventBodies: (actionIds, { after = 0, limit }) =>
       select(
         (bind) => `
-          SELECT e.seq, e.body FROM json_array_elements_text(${bind(JSON.stringify(actionIds))}::json) wanted (id),
-            LATERAL (SELECT seq, body FROM ${schema}.events WHERE action = wanted.id OFFSET 0) e
+          SELECT ${EVENT_COLUMNS} FROM json_array_elements_text(${bind(JSON.stringify(actionIds))}::json) wanted (id),
+            LATERAL (SELECT * FROM ${log} WHERE action = wanted.id OFFSET 0) e
           WHERE e.seq > ${bind(after)} ORDER BY e.seq LIMIT ${bind(limit)}`,
         toEventBody,
       ),
     async countActions(selection) {
       const counts: Sql = (bind) =>
-        scansOf(selection, `${schema}.actions`)
-          .map(
-            ({ conditions }) =>
-              `SELECT count(*) FROM ${schema}.actions a WHERE ${allOf(Object.values(conditions), bind)}`,
-          )
+        scansOf(selection, actions)
+          .map(({ conditions }) => `SELECT count(*) FROM ${actions} a WHERE ${allOf(Object.values(conditions), bind)}`)
           .join(" UNION ALL ");
       return (await select(counts, onlyCell<number>)).reduce((sum, count) => sum + count, 0);
     },
@@ -143,7 +151,7 @@ export function postgresReads(schema: string, guard: Guard, now: () => Promise<n
       withoutGaps(page, (upTo = Number.MAX_SAFE_INTEGER) =>
         select(
           (bind) => `
-            SELECT seq, tenant, action FROM ${schema}.events
+            SELECT seq, tenant, action FROM ${log}
             WHERE seq > ${bind(page.after)} AND seq <= ${bind(upTo)} ORDER BY seq LIMIT ${bind(page.limit)}`,
           toEventHead,
         ),
@@ -174,9 +182,9 @@ export function postgresReads(schema: string, guard: Guard, now: () => Promise<n
     async overdue(limit) {
       const time = await now();
       const rows: Sql = (bind) => `
-        SELECT ${ACTION_COLUMNS}, ${ACTION_SIZE} AS size FROM ${schema}.actions a
+        SELECT a.*, ${actionSize} AS size FROM ${actions} a
         WHERE due_at <= ${bind(time)} ORDER BY due_at LIMIT ${bind(limit)}`;
-      return select(paged(ACTION_COLUMNS, "due_at", limit, rows), toAction);
+      return select(paged(wholeAction, "due_at", limit, rows), toAction);
     },
     document: async (digest) =>
       (

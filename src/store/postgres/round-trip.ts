@@ -44,7 +44,7 @@ export async function roundTrip<Row extends unknown[]>(
     warning = stopWatching();
   }
   if (warning !== undefined) throw new Unreplicated(warning);
-  return [results].flat().at(-1)?.rows ?? [];
+  return [results].flat().findLast(({ command }) => command !== "COMMIT")?.rows ?? [];
 }
 
 /**

@@ -24,7 +24,7 @@ const TIMEOUTS: Timeouts = {
 };
 
 /**
- * One round trip, which resolves to the rows of the last statement that ran. The server shows and logs the text of a
+ * One round trip, which resolves to the rows of the last statement but COMMIT. The server shows and logs the text of a
  * statement, so whatever a ledger holds goes in `values`. A text that takes values is a single statement.
  */
 export type Run = <Row extends unknown[]>(sql: string | Statement[], values?: unknown[]) => Promise<Row[]>;

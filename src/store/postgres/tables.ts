@@ -14,6 +14,11 @@ export function inRange(table: string, key: string, from: string, below: string)
   return `${byHead} AND ${table}.${key} >= ${from} AND ${table}.${key} < ${below}`;
 }
 
+/** SQL for one list in a function's `request`, as the table `r`. */
+export function listed(list: string, columns: string): string {
+  return `jsonb_to_recordset(request->'${list}') AS r(${columns})`;
+}
+
 /** Statements that make new rows follow those that were copied in, if this role may set the sequences. */
 export function continueNumbering(schema: string): string {
   const statementFor = (table: string): string => `

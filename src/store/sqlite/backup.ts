@@ -34,9 +34,10 @@ function pause(path: string, now: number): void {
     copy.pragma("journal_mode = WAL");
     const tables = new Tables(copy);
     copy.transaction(() => {
-      tables.refresh();
+      tables.begin();
       const snapshot = tables.load(PAUSE_NEEDS, now);
       tables.write(pauseCopy(snapshot, now).writes ?? {}, snapshot);
+      tables.flush();
     })();
     // Closing would fold the log in too, but would not report a full disk.
     truncateLog(copy);

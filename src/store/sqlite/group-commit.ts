@@ -79,13 +79,14 @@ export class GroupCommit {
     const answers: Answer[] = [];
     let running: Waiting | undefined;
     try {
-      this.#tables.refresh();
+      this.#tables.begin();
       for (running of this.#queue.slice(0, MOST_STEPS_PER_COMMIT)) {
         const now = this.#now();
         answers.push(runStep(running, this.#tables.load(running.needs, now), now, this.#tables));
         if (running.endsBatch || this.#tables.size > MOST_COMMIT_SIZE) break;
       }
       running = undefined;
+      this.#tables.flush();
       this.#checkFiles();
       this.#control.commit.run();
       this.#queue.splice(0, answers.length);
@@ -113,7 +114,7 @@ export class GroupCommit {
   }
 
   #rollBack(): void {
-    this.#tables.clearCache();
+    this.#tables.forget();
     try {
       if (this.#database.inTransaction) this.#control.rollback.run();
     } catch {

@@ -1,7 +1,8 @@
-import { actionOrder, allOf, type Condition, ofTenant, type Sql, scansOf } from "../queries.js";
+import { actionOrder, allOf, type Condition, ofTenant, type Sql, scansOf, statesBelow } from "../queries.js";
 import {
-  ACTION_COLUMNS,
-  ACTION_HEAD_COLUMNS,
+  actionColumns,
+  EVENT_COLUMNS,
+  headColumns,
   onlyCell,
   type StateRow,
   toAction,
@@ -15,7 +16,6 @@ import {
   toStoredEvent,
   toWindowEntry,
 } from "../rows.js";
-import { statesBelow } from "../states.js";
 import { type ActionSelection, type EventQuery, prefixRange, type Reads } from "../store.js";
 import type { Database } from "./driver.js";
 import { type Guard, type Scan, Scanner } from "./scan.js";
@@ -27,6 +27,9 @@ const INDEX_CONDITIONS = {
   tenant: "a.tenant <> 'default'",
   due: "a.due_at IS NOT NULL",
 };
+
+const ACTION_COLUMNS = actionColumns("events");
+const HEAD_COLUMNS = headColumns("events");
 
 const PAUSES = "SELECT value FROM settings WHERE name = 'pauses'";
 
@@ -67,27 +70,21 @@ export function sqliteReads(database: Database, guard: Guard, now: () => number)
       return scanner.find(`${ACTION_COLUMNS}, a.seq`, scans, actionOrder(query), query.limit, toNumberedAction);
     },
     actionHead: (id) =>
-      scanner.first((bind) => `SELECT ${ACTION_HEAD_COLUMNS} FROM actions WHERE id = ${bind(id)}`, toActionHead),
+      scanner.first((bind) => `SELECT ${HEAD_COLUMNS} FROM actions a WHERE id = ${bind(id)}`, toActionHead),
     actionHeads: (status, page) =>
-      scanner.find(
-        ACTION_HEAD_COLUMNS,
-        actionScans({ statuses: [status] }),
-        actionOrder(page),
-        page.limit,
-        toActionHead,
-      ),
+      scanner.find(HEAD_COLUMNS, actionScans({ statuses: [status] }), actionOrder(page), page.limit, toActionHead),
     actionStates: (query) =>
-      scanner.page(statesBelow("actions", query), query.limit, (row: StateRow) => row).then(toStatePage),
+      scanner.page(statesBelow("actions", "events", query), query.limit, (row: StateRow) => row).then(toStatePage),
     eventBodies(actionIds, { after = 0, limit }) {
       const bodies: Sql = (bind) => `
-        SELECT seq, body FROM events INDEXED BY events_by_action
+        SELECT ${EVENT_COLUMNS} FROM events e INDEXED BY events_by_action
         WHERE action IN (SELECT value FROM json_each(${bind(JSON.stringify(actionIds))})) AND seq > ${bind(after)}
         ORDER BY seq`;
       return scanner.page(bodies, limit, toEventBody);
     },
     countActions: (selection) => scanner.count(actionScans(selection), actionOrder({})),
     events(query) {
-      const columns = `${ACTION_COLUMNS}, e.seq, e.hash, e.body, e.content`;
+      const columns = `${EVENT_COLUMNS}, e.hash, e.content, ${ACTION_COLUMNS}`;
       const order = { columns: ["e.seq"], after: [query.after] };
       return scanner.find(columns, [eventScan(query)], order, query.limit, toStoredEvent);
     },

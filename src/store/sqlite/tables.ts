@@ -1,11 +1,18 @@
+import { LRUCache } from "lru-cache";
 import type { ActionRecord } from "../../core/action.js";
-import type { Counter, Needs, Snapshot, Writes } from "../../core/step.js";
-import { ACTION_COLUMNS, type ActionRow, sizeOf, toAction, toMeterTable, toPauses } from "../rows.js";
+import type { Counter, Needs, Session, Snapshot, Writes } from "../../core/step.js";
+import { packBody } from "../compact.js";
+import { MOST_COMMIT_SIZE } from "../group-commit.js";
+import { type ActionRow, actionColumns, copyOf, sizeOf, toAction, toMeterTable, toPauses } from "../rows.js";
 import { prefixRange } from "../store.js";
 import type { Database, Statement } from "./driver.js";
 import { MIGRATIONS, readFormat } from "./migrations.js";
+import { RowCache } from "./row-cache.js";
 
-/** Loads snapshots and applies writes, inside a transaction that its caller holds. */
+/**
+ * Loads snapshots and applies writes, inside a transaction that its caller holds. It remembers the rows that the next
+ * steps are likely to need, until another connection commits.
+ */
 export class Tables {
   /** The length of the actions and entries that this transaction has read and written. */
   size = 0;
@@ -15,14 +22,21 @@ export class Tables {
   #dataVersion: number | undefined;
   #meterTable = toMeterTable();
   #pauses = toPauses();
+  readonly #sessions = new RowCache<Session>();
+  readonly #counters = new RowCache<Counter>();
+  /** By counter: none of its window's entries is older than this. */
+  readonly #windowStarts = new LRUCache<string, number>({ max: 1000 });
+  /** The actions that were claimed as they were proposed, until their next change. */
+  readonly #claimed = new LRUCache<string, ActionRecord>({ max: 1000, maxSize: MOST_COMMIT_SIZE });
+  #noneDueBefore = -Infinity;
 
   constructor(database: Database) {
     this.#database = database;
     this.#sql = prepare(database);
   }
 
-  /** Call at the start of each transaction. What is cached holds until another connection commits. */
-  refresh(): void {
+  /** Call at the start of each transaction. */
+  begin(): void {
     this.size = 0;
     this.hasErased = false;
     const dataVersion = this.#sql.dataVersion.get();
@@ -31,69 +45,60 @@ export class Tables {
     if (this.#sql.format.get() !== MIGRATIONS.length) readFormat(this.#database);
     this.#meterTable = toMeterTable(this.#sql.setting.get("meters"));
     this.#pauses = toPauses(this.#sql.setting.get("pauses"));
+    for (const cache of [this.#sessions, this.#counters, this.#windowStarts, this.#claimed]) cache.clear();
+    this.#noneDueBefore = -Infinity;
     this.#dataVersion = dataVersion;
   }
 
+  /** Call just before each commit. */
+  flush(): void {
+    this.#sessions.flush((session) => this.#sql.saveSession.run(session.id, session.tenant, JSON.stringify(session)));
+    this.#counters.flush(({ id, total, since }) => this.#sql.saveCounter.run(id, total, since));
+  }
+
   /** Call after a rollback. */
-  clearCache(): void {
+  forget(): void {
     this.#dataVersion = undefined;
   }
 
   load(needs: Needs, now: number): Snapshot {
-    const { action, linked, session, identities = [], counters = [], entries = [], prefixes = [] } = needs;
+    const { action, linked, steps, session, identities = [] } = needs;
     const sql = this.#sql;
-    const sessionText = session && sql.session.get(session.id, session.tenant);
-    const matches = identities.flatMap((identity) => sql.matches.all(identity).map((row) => ({ identity, row })));
-    const entryRows = [
-      ...entries.flatMap((key) => sql.entry.all(key)),
-      ...prefixes.flatMap((prefix) => sql.entriesIn.all(prefixRange(prefix))),
-    ];
-    for (const row of entryRows) this.size += sizeOf(row);
+    if (this.#noneDueBefore <= now) this.#noneDueBefore = sql.nextDueAt.get() ?? Infinity;
     return {
       action: this.#loadAction(action),
       linked: this.#loadAction(linked),
-      steps: needs.steps?.flatMap((id) => this.#loadAction(id) ?? []),
-      session: sessionText === undefined ? undefined : JSON.parse(sessionText),
-      matches: matches
-        .sort((left, right) => right.row[4] - left.row[4])
-        .map(({ identity, row }) => ({ identity, action: this.#toAction(row) })),
-      counters: counters.flatMap(({ id, windowMs }) => {
-        const counter = sql.counter.get(id);
-        if (!counter) return [];
-        return { ...counter, lapsed: windowMs === undefined ? [] : sql.lapsed.all(id, now - windowMs) };
-      }),
-      entries: new Map(entryRows),
+      steps: steps?.flatMap((id) => this.#loadAction(id) ?? []),
+      session: session && this.#loadSession(session),
+      matches: this.#loadMatches(identities),
+      counters: this.#loadCounters(needs, now),
+      entries: this.#loadEntries(needs),
       meterTable: this.#meterTable,
       pauses: this.#pauses,
-      nextDueAt: sql.nextDueAt.get() ?? null,
+      hasOverdue: this.#noneDueBefore <= now,
     };
   }
 
   write(writes: Writes, snapshot: Snapshot): void {
     const sql = this.#sql;
     const { action, linked, session, erase, meterTable, pauses } = writes;
-    if (action) this.#saveAction(action, action.state.id !== snapshot.action?.state.id);
-    if (linked) this.#saveAction(linked, false);
+    const sizeBefore = this.size;
     if (erase !== undefined) sql.eraseEvents.run(erase);
     this.hasErased ||= erase !== undefined;
-    if (session) sql.saveSession.run(session.id, session.tenant, JSON.stringify(session));
     for (const { body, hash, bodyText, contentText } of writes.events ?? []) {
-      sql.addEvent.run(body.tenant, body.session, body.actionId ?? null, hash, bodyText, contentText);
+      this.size += bodyText.length + (contentText?.length ?? 0);
+      sql.addEvent.run(body.tenant, body.session, body.actionId ?? null, hash, packBody(bodyText), contentText);
     }
+    const isNew = action !== undefined && action.state.id !== snapshot.action?.state.id;
+    if (action) this.#saveAction(action, isNew);
+    if (linked) this.#saveAction(linked, false);
+    if (isNew && action.state.status === "running")
+      this.#claimed.set(action.state.id, action, { size: this.size - sizeBefore + 1 });
+    if (session) this.#sessions.set(sessionKey(session), session);
     for (const { identity, actionId } of writes.unlink ?? []) sql.unlink.run(identity, actionId);
     for (const { identity, actionId } of writes.link ?? []) sql.link.run(identity, actionId);
-    for (const { id, total, since } of writes.counters ?? []) {
-      sql.saveCounter.run(id, total, since);
-      if (since > 0) sql.roll.run(id, since);
-    }
-    for (const { counter, at, actionId } of writes.dequeue ?? []) sql.dequeue.run(counter, at, actionId);
-    for (const { counter, at, actionId, amount } of writes.enqueue ?? [])
-      sql.enqueue.run(counter, at, actionId, amount);
+    this.#writeCounters(writes);
     for (const { digest, text } of writes.documents ?? []) sql.addDocument.run(digest, text);
-    for (const prefix of writes.dropCounters ?? []) {
-      sql.dropCounters.run(prefixRange(prefix));
-      sql.dropWindows.run(prefixRange(prefix));
-    }
     for (const prefix of writes.dropEntries ?? []) sql.dropEntries.run(prefixRange(prefix));
     for (const { key, text } of writes.entries ?? []) {
       this.size += text?.length ?? 0;
@@ -111,21 +116,103 @@ export class Tables {
   }
 
   #loadAction(id: string | undefined): ActionRecord | undefined {
-    const row = id === undefined ? undefined : this.#sql.action.get(id);
+    if (id === undefined) return undefined;
+    const claimed = this.#claimed.get(id);
+    if (claimed) return claimed;
+    const row = this.#sql.action.get(id);
     return row && this.#toAction(row);
   }
 
-  #toAction(row: [...ActionRow, ...unknown[]]): ActionRecord {
+  #toAction(row: [...ActionRow, seq: number]): ActionRecord {
     this.size += sizeOf(row);
     return toAction(row);
   }
 
-  #saveAction({ state, content, charges, dueAt }: ActionRecord, isNew: boolean): void {
-    const changing = [state.status, dueAt, JSON.stringify(state), JSON.stringify(charges), JSON.stringify(content)];
-    this.size += sizeOf(changing);
-    if (isNew) this.#sql.addAction.run(changing, state.id, state.tenant, state.session, state.tool, state.principal.id);
-    else this.#sql.updateAction.run(changing, state.id);
+  #loadSession(session: Pick<Session, "tenant" | "id">): Session | undefined {
+    return this.#sessions.get(sessionKey(session), () => {
+      const text = this.#sql.session.get(session.id, session.tenant);
+      return text === undefined ? undefined : JSON.parse(text);
+    });
   }
+
+  #loadMatches(identities: string[]): Snapshot["matches"] {
+    const found: { identity: string; row: [...ActionRow, seq: number] }[] = [];
+    for (const identity of identities) {
+      // As one join, this would be planned again for each value.
+      for (const id of this.#sql.filedUnder.all(identity)) {
+        const row = this.#sql.action.get(id);
+        if (row) found.push({ identity, row });
+      }
+    }
+    found.sort((left, right) => right.row[8] - left.row[8]);
+    return found.map(({ identity, row }) => ({ identity, action: this.#toAction(row) }));
+  }
+
+  #loadCounters({ counters = [] }: Needs, now: number): Snapshot["counters"] {
+    const loaded: Snapshot["counters"] = [];
+    for (const { id, windowMs = Infinity } of counters) {
+      const counter = this.#counters.get(id, () => this.#sql.counter.get(id));
+      if (!counter) continue;
+      const lapsed = this.#hasEntriesUpTo(id, now - windowMs) ? this.#sql.lapsed.all(id, now - windowMs) : [];
+      loaded.push({ id, total: counter.total, since: counter.since, lapsed });
+    }
+    return loaded;
+  }
+
+  #hasEntriesUpTo(counter: string, time: number): boolean {
+    if (time === -Infinity || (this.#windowStarts.get(counter) ?? -Infinity) > time) return false;
+    const start = this.#sql.windowStart.get(counter) ?? Infinity;
+    this.#windowStarts.set(counter, start);
+    return start <= time;
+  }
+
+  #loadEntries({ entries = [], prefixes = [] }: Needs): Snapshot["entries"] {
+    const loaded = new Map<string, string>();
+    const add = (row: [key: string, text: string]): void => {
+      this.size += sizeOf(row);
+      loaded.set(...row);
+    };
+    for (const key of entries) this.#sql.entry.all(key).forEach(add);
+    for (const prefix of prefixes) this.#sql.entriesIn.all(prefixRange(prefix)).forEach(add);
+    return loaded;
+  }
+
+  #saveAction(action: ActionRecord, isNew: boolean): void {
+    const { dueAt } = action;
+    const { id, status, tenant, session, tool, principal } = action.state;
+    const [state, content] = copyOf(action);
+    const charges = JSON.stringify(action.charges);
+    this.size += state.length + content.length;
+    if (isNew) this.#sql.addAction.run(status, dueAt, state, charges, content, id, tenant, session, tool, principal.id);
+    else this.#sql.updateAction.run(status, dueAt, state, charges, content, id);
+    this.#claimed.delete(id);
+    this.#noneDueBefore = Math.min(this.#noneDueBefore, dueAt ?? Infinity);
+  }
+
+  #writeCounters({ counters = [], dequeue = [], enqueue = [], dropCounters = [] }: Writes): void {
+    const sql = this.#sql;
+    for (const counter of counters) {
+      const { id, since } = counter;
+      this.#counters.set(id, counter);
+      if (since > 0 && this.#hasEntriesUpTo(id, since)) sql.roll.run(id, since);
+    }
+    for (const { counter, at, actionId } of dequeue) sql.dequeue.run(counter, at, actionId);
+    for (const { counter, at, actionId, amount } of enqueue) {
+      sql.enqueue.run(counter, at, actionId, amount);
+      if (at < (this.#windowStarts.get(counter) ?? -Infinity)) this.#windowStarts.set(counter, at);
+    }
+    for (const prefix of dropCounters) {
+      this.flush();
+      this.#counters.clear();
+      sql.dropCounters.run(prefixRange(prefix));
+      sql.dropWindows.run(prefixRange(prefix));
+    }
+  }
+}
+
+/** Ids hold no control characters. */
+function sessionKey({ tenant, id }: Pick<Session, "tenant" | "id">): string {
+  return `${tenant}\n${id}`;
 }
 
 function prepare(database: Database) {
@@ -136,12 +223,11 @@ function prepare(database: Database) {
     dataVersion: value<number>("PRAGMA data_version"),
     format: value<number>("PRAGMA user_version"),
     setting: value<string>("SELECT value FROM settings WHERE name = ?"),
-    action: row<ActionRow>(`SELECT ${ACTION_COLUMNS} FROM actions a WHERE id = ?`),
+    action: row<[...ActionRow, seq: number]>(`SELECT ${actionColumns("events")}, a.seq FROM actions a WHERE id = ?`),
     session: value<string>("SELECT state FROM sessions WHERE id = ? AND tenant = ?"),
-    matches: row<[...ActionRow, seq: number]>(
-      `SELECT ${ACTION_COLUMNS}, a.seq FROM identities i JOIN actions a ON a.id = i.action WHERE i.identity = ?`,
-    ),
+    filedUnder: value<string>("SELECT action FROM identities WHERE identity = ?"),
     counter: database.prepare<[string], Counter>("SELECT id, total, since FROM counters WHERE id = ?"),
+    windowStart: value<number | null>("SELECT min(at) FROM window_entries WHERE counter = ?"),
     lapsed: value<string>("SELECT amount FROM window_entries WHERE counter = ? AND at <= ?"),
     entry: row<[string, string]>("SELECT key, text FROM entries WHERE key = ?"),
     entriesIn: row<[string, string]>("SELECT key, text FROM entries WHERE key >= ? AND key < ?"),
@@ -152,7 +238,7 @@ function prepare(database: Database) {
         "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     ),
     updateAction: change("UPDATE actions SET status = ?, due_at = ?, state = ?, charges = ?, content = ? WHERE id = ?"),
-    saveSession: change("INSERT OR REPLACE INTO sessions (id, tenant, state) VALUES (?, ?, ?)"),
+    saveSession: change("INSERT INTO sessions VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET state = excluded.state"),
     addEvent: change("INSERT INTO events (tenant, session, action, hash, body, content) VALUES (?, ?, ?, ?, ?, ?)"),
     eraseEvents: change("UPDATE events SET content = NULL WHERE action = ?"),
     link: change("INSERT OR IGNORE INTO identities (identity, action) VALUES (?, ?)"),

@@ -1,0 +1,64 @@
+// How both stores avoid saying a thing twice. Each short form stands beside the whole one, which format 1 always used.
+import type { ActionContent, ActionState } from "../core/action.js";
+import { type ActionEventBody, type Projection, replay } from "../core/events.js";
+
+/** What an event's row says outside its body. */
+export interface Filing {
+  tenant: string;
+  session: string;
+  actionId: string | null;
+}
+
+type PackedBody = [number, string, number, ActionEventBody["type"], ActionEventBody["state"], string];
+
+const PLAIN_BODY =
+  /^.*?,"index":(\d+),"prev":("\w*"),"at":(\d+),"actionId":"\w+","type":("\w+"),"state":(\{.*\}),"contentDigest":("\w+")\}$/s;
+const PACKED_BODY = /^\[(\d+),("\w*"),(\d+),("\w+"),(\{.*\}),("\w+")\]$/s;
+
+/** The commonest shape of body becomes a list of its values, without its filing. Any other stays as it is. */
+export function packBody(bodyText: string): string {
+  return bodyText.replace(PLAIN_BODY, "[$1,$2,$3,$4,$5,$6]");
+}
+
+/** The exact text that was hashed, unless the row has been altered. */
+export function unpackBody(stored: string, { tenant, session, actionId }: Filing): string {
+  const [, index, prev, at, type, state, digest] = PACKED_BODY.exec(stored) ?? [];
+  if (index === undefined) return stored;
+  const place = `"tenant":${JSON.stringify(tenant)},"session":${JSON.stringify(session)},"index":${index},"prev":${prev}`;
+  return `{${place},"at":${at},"actionId":${JSON.stringify(actionId)},"type":${type},"state":${state},"contentDigest":${digest}}`;
+}
+
+/** The `state` and `content` of a row that holds no copy of its action. */
+export const NO_COPY = "";
+
+/**
+ * Most actions have two events, and are read from those. One that was held or tried again can have many, so its row
+ * holds a copy. So does one that observe mode let through, since a query looks for that in the copy.
+ */
+export function needsCopy({ hold, attempt = 1, wouldHave }: ActionState): boolean {
+  return hold !== undefined || attempt > 1 || wouldHave !== undefined;
+}
+
+/** SQL for a text that `fromLog` reads: the events of the action `a`, in any order, with or without their content. */
+export function logOf(events: string, content: "l.content" | "NULL"): string {
+  const entry = `'[' || l.body || ',' || coalesce(${content}, 'null') || ']'`;
+  return `(SELECT string_agg(${entry}, ',') FROM ${events} l WHERE l.action = a.id)`;
+}
+
+/** Such a text with one more event. */
+export function extendLog(log: string, packedBody: string, contentText: string | null): string {
+  return `${log && `${log},`}[${packedBody},${contentText}]`;
+}
+
+export function fromLog(log: string | null, filing: Filing & { actionId: string }): Projection | undefined {
+  const entries: [PackedBody | ActionEventBody, Partial<ActionContent> | null][] = JSON.parse(`[${log ?? ""}]`);
+  const events = entries.map(([stored, content]) => ({ body: bodyOf(stored, filing), content: content ?? undefined }));
+  return replay(events.sort((left, right) => left.body.index - right.body.index));
+}
+
+function bodyOf(stored: PackedBody | ActionEventBody, filing: Filing & { actionId: string }): ActionEventBody {
+  if (!Array.isArray(stored)) return stored;
+  const [index, prev, at, type, state, contentDigest] = stored;
+  const { tenant, session, actionId } = filing;
+  return { tenant, session, index, prev, at, actionId, type, state, contentDigest };
+}

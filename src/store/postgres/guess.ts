@@ -1,0 +1,113 @@
+// A node usually knows what a load would give it, having just written those rows itself. It then runs its steps on that
+// guess, and sends it along with their writes. `save` takes the locks, and writes only if the guess is right.
+import { LRUCache } from "lru-cache";
+import { SECOND } from "../../util/duration.js";
+import { MOST_COMMIT_SIZE } from "../group-commit.js";
+import { sizeOf } from "../rows.js";
+import type { Batch } from "./batch.js";
+import { type LoadedRow, pair, type Request } from "./load.js";
+import { isRestored } from "./origin.js";
+import { digest, head, listed } from "./tables.js";
+
+/** How far a guess of the server's time may lag behind it, once the locks are held. */
+const MOST_LAG_MS = SECOND / 4;
+
+export interface Guess {
+  rows: LoadedRow[];
+  /** The part of `save`'s message that `isGuessRight` reads. */
+  expects: Record<string, unknown>;
+}
+
+/** The rows that this node last loaded or wrote. Any may be out of date. */
+export class RecentRows {
+  /** By kind and key. */
+  readonly #rows = new LRUCache<string, LoadedRow>({
+    maxSize: MOST_COMMIT_SIZE,
+    sizeCalculation: (row) => sizeOf(row) + 200,
+  });
+  #settings: ReadonlyMap<string, string> | undefined;
+
+  /** Undefined where a guess would rest on nothing. It assumes no earlier action, no lapsed charge and nothing overdue. */
+  guess(request: Request, now: number): Guess | undefined {
+    const { actions = [], identities, sessions = [], counters = [], entries, prefixes } = request;
+    if (!this.#settings || entries || prefixes) return undefined;
+    const rows: LoadedRow[] = [["time", null, now]];
+    for (const [name, value] of this.#settings) rows.push(["setting", name, null, value]);
+    const recall = <Kind extends LoadedRow[0]>(
+      kind: Kind,
+      key: string,
+    ): Extract<LoadedRow, { 0: Kind }> | undefined => {
+      const row = this.#rows.get(pair(kind, key));
+      if (row) rows.push(row);
+      return row as Extract<LoadedRow, { 0: Kind }> | undefined;
+    };
+
+    const expectedActions = [];
+    for (const id of actions) {
+      const row = recall("action", id);
+      if (!row) return undefined;
+      expectedActions.push({ id, charges: row[9], dueAt: row[10] });
+    }
+    const expects = {
+      time: now,
+      expectedSettings: Object.fromEntries(this.#settings),
+      expectedActions,
+      unusedIdentities: identities,
+      expectedSessions: sessions.map(({ tenant, id }) => ({
+        tenant,
+        id,
+        state: recall("session", pair(tenant, id))?.[3],
+      })),
+      expectedCounters: counters.map(({ id, windowMs }) => {
+        const [, , since, total] = recall("counter", id) ?? [];
+        return { id, since, total, lapsedAt: now - windowMs };
+      }),
+    };
+    return { rows, expects };
+  }
+
+  /** Call once the batch's transaction has ended well. */
+  remember(request: Request, batch: Batch): void {
+    this.#settings = batch.settings;
+    for (const id of request.actions ?? []) this.#rows.delete(pair("action", id));
+    for (const { id } of request.counters ?? []) this.#rows.delete(pair("counter", id));
+    for (const [key, row] of batch.lastingRows()) this.#rows.set(pair(row[0], key), row);
+  }
+}
+
+/** Whether a guess had all that was then loaded. It only tells whether the next guess is worth a round trip. */
+export function wouldHaveBeenRight({ rows: guessed }: Guess, loaded: readonly LoadedRow[]): boolean {
+  const texts = new Set(guessed.map((row) => row[3]));
+  return loaded.every(([kind, , , text]) => ["time", "standby", "receipt"].includes(kind) || (text && texts.has(text)));
+}
+
+/**
+ * SQL for whether `load` would now give the guessed rows. Only an action with one event is guessed at. The receipt
+ * must be the one that the node last saw, so that a message which the node has given up on can be shut out.
+ */
+export function isGuessRight(schema: string): string {
+  const guessedTime = "(request->'time')::float8";
+  return `
+    ${guessedTime} BETWEEN moment - ${MOST_LAG_MS} AND moment
+    AND (SELECT t.number FROM receipts t WHERE t.writer = request->>'writer') = (request->'follows')::bigint
+    AND (SELECT jsonb_object_agg(t.name, t.value) FROM settings t) = request->'expectedSettings'
+    AND NOT ${isRestored(schema)}
+    AND NOT EXISTS (SELECT FROM actions t WHERE t.due_at <= moment)
+    AND NOT EXISTS (
+      SELECT FROM ${listed("expectedActions", 'id text, charges text, "dueAt" float8')}
+      WHERE NOT EXISTS (
+          SELECT FROM actions t WHERE t.id = r.id AND t.status = 'running' AND t.charges = r.charges AND t.due_at = r."dueAt"
+          OFFSET 0)
+        OR (SELECT count(*) FROM events t WHERE t.action = r.id) <> 1)
+    AND NOT EXISTS (
+      SELECT FROM jsonb_array_elements_text(request->'unusedIdentities') r,
+        LATERAL (SELECT FROM identities t WHERE t.identity = r OFFSET 0) t)
+    AND NOT EXISTS (
+      SELECT FROM ${listed("expectedSessions", "id text, tenant text, state text")}
+      WHERE r.state IS DISTINCT FROM (SELECT t.state FROM sessions t WHERE t.id = r.id AND t.digest = ${digest("r.tenant")}))
+    AND NOT EXISTS (
+      SELECT FROM ${listed("expectedCounters", 'id text, since float8, total text, "lapsedAt" float8')}
+        LEFT JOIN LATERAL (SELECT * FROM counters t WHERE t.head = ${head("r.id")} AND t.digest = ${digest("r.id")} OFFSET 0) t ON TRUE
+      WHERE (t.since, t.total) IS DISTINCT FROM (r.since, r.total)
+        OR EXISTS (SELECT FROM window_entries w WHERE w.digest = t.digest AND w.at > t.since AND w.at <= r."lapsedAt" OFFSET 0))`;
+}
