@@ -64,7 +64,7 @@ test.each([
 
 test("one fault is reported once, with its place", async () => {
   const { gate, store, paid } = await history();
-  outsider(store).exec(`UPDATE events SET body = body || ' ' WHERE seq = 2`);
+  outsider(store).exec(`UPDATE events SET body = replace(body, '"succeeded":1', '"succeeded":2') WHERE seq = 2`);
   expect((await gate.verify()).problems).toMatchObject([{ seq: 2, actionId: paid, session: "s1", tenant: "default" }]);
 });
 
