@@ -92,6 +92,17 @@ test("the requester alone does not answer a caller's hold on propose_plan", asyn
   expect(paid()).toEqual([50, 5]);
 });
 
+test.each([
+  [50, { holdIfAllowed: "Paused." }, [{ requester: true, quorum: 1 }]],
+  [5, { holdIfAllowed: "Paused." }, [{ quorum: 1 }]],
+  [5, { holdIfAllowed: "Paused.", hold: false }, [{ quorum: 1 }]],
+])("a payment of %d with %j needs the same people alone and in a plan", async (amount, more, needs) => {
+  const { gate, call } = await shop();
+  const alone = await call(pay(amount), more);
+  const { plan } = await call({ tool: "propose_plan", args: { steps: [pay(amount, "bo")] } }, more);
+  expect([(await gate.get(alone.actionId)).approvers, plan.needs]).toEqual([needs, needs]);
+});
+
 test("a call whose id merely looks like a run's starts in its turn", async () => {
   const { gate, call, paid } = await shop();
   const first = await call(pay(200));

@@ -115,6 +115,7 @@ test("bad input is refused, and changes nothing", async () => {
     [() => approve(plan, { by: "agent", skip: [0] }), "self_approval", "proposed"],
     [() => gate.getPlan(plan.steps[0].actionId), "not_found", "no plan"],
     [() => gate.rollback({ ...lee, plan: plan.planId, session: "s" }), "invalid_usage", "plan"],
+    [() => gate.rollback({ ...lee, plan: plan.planId, to: "act_typo" }), "not_found", "act_typo"],
   ])
     await expect(attempt()).rejects.toMatchObject({ code, message: expect.stringContaining(words) });
   expect(await gate.events()).toEqual(before);
@@ -316,6 +317,13 @@ test("observe mode runs a plan that would have been held, and a dry run takes no
   ]);
   const dry = await bank({ policy: { dryRun: true } });
   expect([(await dry.propose([1])).steps[0].code, dry.paid()]).toEqual(["dry_run", []]);
+});
+
+test("a search for a step's id gives that step, and not an action that quotes it", async () => {
+  const { gate, propose } = await bank();
+  const { actionId } = (await propose([200, 5])).steps[1];
+  await gate.propose({ session: "s", ...pay(1, actionId) });
+  expect((await gate.list({ search: actionId })).actions.map(({ id }) => id)).toEqual([actionId]);
 });
 
 test("a plan is one notice, and one entry of a list", async () => {

@@ -1,3 +1,5 @@
+import { sentence } from "../../util/text.js";
+import { awaitsCollection } from "../delivery.js";
 import { type ActionRecord, type ActionState, isWrite } from "../action.js";
 import { keysToFile, keysToSearch } from "../identity.js";
 import { isHeld, isLive } from "../lifecycle.js";
@@ -24,9 +26,15 @@ export interface PlanProposing {
   identity: string | undefined;
   /** The id of the first step of such a plan, which the caller has found not to answer for this one. */
   replaces: string | undefined;
+  /** The caller's reason for asking an approver, where nobody or only the requester might release a step. */
+  hold?: string;
+  /** The caller's reason for asking where nothing else does. */
+  holdIfAllowed?: string;
+  /** Only a refusal is recorded. */
+  dryRun?: boolean;
 }
 
-/** Only `recorded` has written anything. */
+/** Only `recorded` may have written anything. */
 export type PlanProposed =
   | { kind: "recorded"; steps: ActionRecord[] }
   | { kind: "same"; first: ActionRecord }
@@ -37,7 +45,8 @@ type Upkeep = { kind: "needs_sweep" } | { kind: "needs_redating"; action: Action
 type Matches = Snapshot["matches"];
 
 /** Judges every step, each counting those before it, and holds them all or none. */
-export function judgePlan({ steps, identity, replaces }: PlanProposing): Step<PlanProposed> {
+export function judgePlan(proposing: PlanProposing): Step<PlanProposed> {
+  const { steps, identity, replaces, dryRun } = proposing;
   return (world) => {
     const first = world.matches.find((match) => match.identity === identity)?.action;
     if (first && first.state.id !== replaces) return { value: { kind: "same", first } };
@@ -45,13 +54,17 @@ export function judgePlan({ steps, identity, replaces }: PlanProposing): Step<Pl
     const judged = judgeInOrder(world, steps, false);
     if ("kind" in judged) return { value: judged };
     const { sequence, actions } = judged;
-    if (actions.some(({ state }) => isRefused(state))) return refuseAll(steps, actions)(world);
+    if (wasRefused(actions)) return refuseAll(steps, actions)(world);
+    const reason = callersReason(proposing, actions);
+    if (reason !== undefined)
+      return judgePlan({ steps: steps.map((step) => asking(step, reason)), identity, replaces, dryRun })(world);
     const positions = steps.flatMap((step, position) =>
       "preview" in step && step.preview === undefined && actions[position]?.state.verdict?.decision === "ask"
         ? position
         : [],
     );
     if (positions.length > 0) return { value: { kind: "needs_previews", positions } };
+    if (dryRun) return { value: { kind: "recorded", steps: actions } };
 
     const { state } = actions[0] as ActionRecord;
     if (identity !== undefined) {
@@ -62,7 +75,26 @@ export function judgePlan({ steps, identity, replaces }: PlanProposing): Step<Pl
   };
 }
 
-export function isRefused({ status }: ActionState): boolean {
+/** Whether a plan has an ending that its proposer has not heard. It needs the plan's steps to be loaded. */
+export const isPlanUncollected: Step<boolean> = (world) => ({
+  value: (world.steps ?? []).some((step) => awaitsCollection(world, step) === "yes"),
+});
+
+/** The reason that the caller gave for asking, unless the steps as judged already ask whom it wants. */
+function callersReason({ hold, holdIfAllowed }: PlanProposing, judged: ActionRecord[]): string | undefined {
+  if (judged.some(({ state }) => state.status === "approved")) return hold ?? holdIfAllowed;
+  return judged.some(({ state }) => state.hold?.approvers.some(({ requester }) => requester)) ? hold : undefined;
+}
+
+function asking(step: StepProposal, reason: string): StepProposal {
+  return "refusal" in step ? step : { ...step, asks: [...step.asks, sentence(reason.toWellFormed())] };
+}
+
+export function wasRefused(steps: readonly ActionRecord[]): boolean {
+  return steps.some(({ state }) => isRefused(state));
+}
+
+function isRefused({ status }: ActionState): boolean {
   return status === "invalid" || status === "denied";
 }
 

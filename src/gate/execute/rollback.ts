@@ -1,5 +1,5 @@
 import { type ActionState, isWrite } from "../../core/action.js";
-import { isHeld, isLive, isRunning, mayBeInEffect, mayHaveHappened } from "../../core/lifecycle.js";
+import { isLive, isRunning, mayBeInEffect, mayHaveHappened } from "../../core/lifecycle.js";
 import type { Outcome } from "../../core/outcome.js";
 import { DEFAULT_TENANT } from "../../core/principal.js";
 import { endPlan } from "../../core/steps/decide-plan.js";
@@ -26,8 +26,9 @@ type StepResult = Omit<RollbackStep, "actionId" | "tool">;
 /** Each inverse is claimed and awaited before the next, so two rollbacks at once still go in order. */
 export async function rollback(context: Context, given: RollbackOptions): Promise<Rollback> {
   const dryRun = given.dryRun ?? context.policy.dryRun;
-  const options = { ...given, ...(await scopeOf(context, given, dryRun)), dryRun };
-  const isWanted = await boundary(context, options);
+  const options = { ...given, ...(await scopeOf(context, given)), dryRun };
+  const isWanted = await testForBoundary(context, options);
+  if (given.plan !== undefined && !dryRun) await cancelRest(context, given.plan, given.by);
   const isInPlan = ({ plan }: ActionState): boolean => given.plan === undefined || plan?.id === given.plan;
   let seen = await readWrites(context, options);
   if (seen.chainLength === 0)
@@ -61,21 +62,20 @@ export async function rollback(context: Context, given: RollbackOptions): Promis
   return { ok: stoppedAt === undefined, steps, ...(stoppedAt && { stoppedAt }) };
 }
 
-/** The session to roll back in. A plan is first cancelled, so that none of its steps starts meanwhile. */
+/** The session to roll back in. */
 async function scopeOf(
   context: Context,
-  { plan, session = "", tenant = DEFAULT_TENANT, by }: RollbackOptions,
-  dryRun: boolean,
+  { plan, session = "", tenant = DEFAULT_TENANT }: RollbackOptions,
 ): Promise<{ tenant: string; session: string }> {
-  if (plan === undefined) return { tenant, session };
-  const steps = (await currentSteps(context, plan)).map(({ state }) => state);
-  if (!dryRun && steps.some(({ status }) => isHeld(status))) {
-    await changePlan(context, plan, endPlan("cancelled", { by, roles: [] })).catch((error: unknown) => {
-      if (!(error instanceof CountersignError) || error.code !== "not_pending") throw error;
-    });
-  }
-  const first = steps[0] as ActionState;
-  return { tenant: first.tenant, session: first.session };
+  const step = plan === undefined ? undefined : (await currentSteps(context, plan))[0]?.state;
+  return { tenant: step?.tenant ?? tenant, session: step?.session ?? session };
+}
+
+/** Cancels the plan's steps that are still held, if any, so that none starts during the rollback. */
+async function cancelRest(context: Context, plan: string, by: string): Promise<void> {
+  await changePlan(context, plan, endPlan("cancelled", { by, roles: [] })).catch((error: unknown) => {
+    if (!(error instanceof CountersignError) || error.code !== "not_pending") throw error;
+  });
 }
 
 /** The session's writes that are or may be in effect, the latest to start first, and its chain's length just before. */
@@ -121,7 +121,8 @@ async function undoOne(
   }
 }
 
-async function boundary(
+/** Tells whether a write started after `to`. */
+async function testForBoundary(
   { ledger }: Context,
   { to, session, tenant }: RollbackOptions,
 ): Promise<(state: ActionState) => boolean> {

@@ -20,7 +20,7 @@ export async function proposePlanCall(
   ownSteps: readonly OwnStep[] = [],
 ): Promise<Outcome> {
   const { tool: _tool, args, reason, confidence, requestKey, after: _after, dryRun, ...rest } = proposal;
-  const { hold, holdIfAllowed: fallback, ...shared } = rest;
+  const { hold, holdIfAllowed, ...shared } = rest;
   if (requestKey !== undefined) return invalid(context, proposal, "A plan takes no requestKey. Make each call alone.");
   const { plan, problems } = readPlanCall(args, context.policy.bounds);
   if (problems) return invalid(context, proposal, environmentHider().hide(describeProblems(problems)));
@@ -38,9 +38,9 @@ export async function proposePlanCall(
     onFailure: plan.onFailure ?? undefined,
     dryRun: dryRun === false ? dryRun : undefined,
   };
-  const holdIfAllowed = reasonOfHold(hold ?? fallback);
+  const terms = { own, hold: reasonOfHold(hold), holdIfAllowed, dryRun, collects: true };
   try {
-    const proposed = await proposePlan(context, whole, { own, holdIfAllowed, isForecast: dryRun, collects: true });
+    const proposed = await proposePlan(context, whole, terms);
     return "verdict" in proposed ? previewed(proposed) : outcomeOfPlanCall(proposed);
   } catch (error) {
     if (!(error instanceof CountersignError && error.code === "too_large")) throw error;

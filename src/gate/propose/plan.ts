@@ -1,25 +1,17 @@
 import type { ActionRecord } from "../../core/action.js";
 import { callOf } from "../../core/charges.js";
-import { awaitsCollection } from "../../core/delivery.js";
 import { keysToSearch, planIdentity } from "../../core/identity.js";
-import { isLive, type Status } from "../../core/lifecycle.js";
+import { isLive } from "../../core/lifecycle.js";
 import { answersForItsRepeat, stepId } from "../../core/plan.js";
 import type { PlanOutcome } from "../../core/plan-outcome.js";
 import { createMasker } from "../../core/sensitive.js";
-import type { Step } from "../../core/step.js";
 import { settleTimes } from "../../core/steps/lapse.js";
-import {
-  isRefused,
-  judgePlan,
-  type PlanProposed,
-  type PlanProposing,
-  type StepProposal,
-} from "../../core/steps/propose-plan.js";
+import { isPlanUncollected, judgePlan, type PlanProposed, type PlanProposing, type StepProposal, wasRefused } from "../../core/steps/propose-plan.js";
 import { inGroups } from "../../store/group-commit.js";
 import type { AnyTool } from "../../tools/define.js";
 import { CountersignError } from "../../util/errors.js";
 import { newActionId } from "../../util/ids.js";
-import { clip, sentence } from "../../util/text.js";
+import { clip } from "../../util/text.js";
 import type { Context } from "../context.js";
 import { carryOn, noteDelivered } from "../execute/plan.js";
 import { isObstacle, type Obstacle } from "../execute/tool-calls.js";
@@ -39,17 +31,14 @@ export interface OwnStep {
 }
 
 /** What a call of `propose_plan` needs beyond a plan. */
-interface CallTerms {
+interface CallTerms extends Pick<PlanProposing, "hold" | "holdIfAllowed" | "dryRun"> {
   /** By position. */
   own?: readonly OwnStep[];
-  /** The reason to hold a plan that would need nobody, or that its requester might release. */
-  holdIfAllowed?: string;
-  /** Records only a refusal, and runs nothing. */
-  isForecast?: boolean;
   /** An ending that the proposer has not heard answers once for the same plan, as it does for a single call. */
   collects?: boolean;
 }
 
+/** What a dry run finds. */
 interface Forecast {
   planId: string;
   verdict: "allow" | "ask";
@@ -60,13 +49,13 @@ const NO_DRY_RUN = { code: "dry_run", detail: "The policy only previews writes, 
 export function proposePlan(
   gate: Context,
   plan: PlanProposal,
-  terms: Pick<CallTerms, "own"> & { isForecast?: undefined },
+  terms: Pick<CallTerms, "own"> & { dryRun?: undefined },
 ): Promise<PlanOutcome>;
 export function proposePlan(gate: Context, plan: PlanProposal, terms: CallTerms): Promise<PlanOutcome | Forecast>;
 export async function proposePlan(
   gate: Context,
   plan: PlanProposal,
-  terms: CallTerms = {},
+  terms: CallTerms,
 ): Promise<PlanOutcome | Forecast> {
   // The copy keeps one policy for the whole plan, whatever is reloaded meanwhile.
   const context = { ...gate };
@@ -74,7 +63,7 @@ export async function proposePlan(
   const decided = await decide(context, plan, await admitSteps(context, plan, terms.own ?? []), terms);
   if ("verdict" in decided) return decided;
   const hadEnded = decided.isRepeat && !decided.steps.some(({ state }) => isLive(state.status));
-  if (terms.isForecast) return viewPlan(context, decided.steps, hadEnded);
+  if (terms.dryRun) return viewPlan(context, decided.steps, hadEnded);
   // Each step is claimed under the policy of its own moment, and with the tools that came with this call.
   const running: Context = Object.assign(Object.create(gate), { resolvers: context.resolvers });
   const steps = await carryOn(running, decided.steps);
@@ -139,7 +128,7 @@ async function decide(
   context: Context,
   plan: PlanProposal,
   admitted: (Admitted | Refused)[],
-  { holdIfAllowed, isForecast, collects }: CallTerms,
+  { hold, holdIfAllowed, dryRun, collects }: CallTerms,
 ): Promise<{ steps: ActionRecord[]; isRepeat?: boolean } | Forecast> {
   const { ledger, policy } = context;
   const { draft: first } = admitted[0] as Admitted | Refused;
@@ -166,8 +155,8 @@ async function decide(
 
   let replaces: string | undefined;
   for (;;) {
-    const judge = judgeOrHold({ steps, identity, replaces }, holdIfAllowed);
-    const proposed = (await transaction.attempt(isForecast ? onlyIfRefused(judge) : judge))?.value;
+    const judge = judgePlan({ steps, identity, replaces, hold, holdIfAllowed, dryRun });
+    const proposed = (await transaction.attempt(judge))?.value;
     switch (proposed?.kind) {
       case undefined:
         break;
@@ -185,51 +174,21 @@ async function decide(
         const { id, callId, plan: place } = proposed.first.state;
         const earlier = await currentSteps(context, place?.id ?? "");
         if (plan.resumed && callId !== undefined && callId === first.state.callId) return { steps: earlier };
-        if (answersForItsRepeat(earlier.map(({ state }) => state))) return { steps: earlier, isRepeat: true };
-        if (collects && (await changePlan(context, place?.id ?? "", isUncollected)))
-          return { steps: earlier, isRepeat: true };
+        const isRepeat =
+          answersForItsRepeat(earlier.map(({ state }) => state)) ||
+          (collects && (await changePlan(context, place?.id ?? "", isPlanUncollected)));
+        if (isRepeat) return { steps: earlier, isRepeat };
         replaces = id;
         break;
       }
       case "recorded": {
-        if (!isForecast || wasRefused(proposed.steps)) return proposed;
-        return { planId: first.state.plan?.id ?? "", verdict: has(proposed.steps, "pending") ? "ask" : "allow" };
+        if (!dryRun || wasRefused(proposed.steps)) return proposed;
+        const asks = proposed.steps.some(({ state }) => state.status === "pending");
+        return { planId: first.state.plan?.id ?? "", verdict: asks ? "ask" : "allow" };
       }
     }
   }
 }
-
-function has(steps: ActionRecord[], status: Status): boolean {
-  return steps.some(({ state }) => state.status === status);
-}
-
-function wasRefused(steps: ActionRecord[]): boolean {
-  return steps.some(({ state }) => isRefused(state));
-}
-
-function judgeOrHold(proposing: PlanProposing, reason: string | undefined): Step<PlanProposed> {
-  return (world) => {
-    const decided = judgePlan(proposing)(world);
-    const { value } = decided;
-    if (reason === undefined || value.kind !== "recorded") return decided;
-    const asksRequester = value.steps.some(({ state }) => state.hold?.approvers.some(({ requester }) => requester));
-    if (!has(value.steps, "approved") && !asksRequester) return decided;
-    const asks = (step: StepProposal): StepProposal =>
-      "refusal" in step ? step : { ...step, asks: [...step.asks, sentence(reason.toWellFormed())] };
-    return judgePlan({ ...proposing, steps: proposing.steps.map(asks) })(world);
-  };
-}
-
-function onlyIfRefused(step: Step<PlanProposed>): Step<PlanProposed> {
-  return (world) => {
-    const { value, writes } = step(world);
-    return { value, writes: value.kind === "recorded" && wasRefused(value.steps) ? writes : undefined };
-  };
-}
-
-const isUncollected: Step<boolean> = (world) => ({
-  value: (world.steps ?? []).some((step) => awaitsCollection(world, step) === "yes"),
-});
 
 /** A step whose preview fails is refused. So is the one whose preview takes the plan's past their bound. */
 async function addPreviews(

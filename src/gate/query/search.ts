@@ -11,9 +11,9 @@ const WORD_PART = String.raw`[\p{Ll}\p{N}]`;
 /** Shorter words are found by chance among an id's random characters. */
 const SHORTEST_PART_OF_ID = 8;
 
-/** The id, if the search is just that. */
+/** The id of an action or of a plan's step, if the search is just that. */
 export function idIn(search: string | undefined): string | undefined {
-  return /^act_[0-9a-z]{25}$/.exec(search?.trim().toLowerCase() ?? "")?.[0];
+  return /^act_[0-9a-z]{25}(_\d\d)?$/.exec(search?.trim().toLowerCase() ?? "")?.[0];
 }
 
 function fold(text: string): string {
