@@ -1,3 +1,4 @@
+import { isDone } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
 
 /** What the model is told when a call gives no result, or when the result alone would mislead. */
@@ -24,14 +25,10 @@ export function reportOf({ status, actionId, message, result }: Outcome): Report
   return { status, actionId, message, ...(result !== undefined && { result }) };
 }
 
-export function hasExecuted({ status }: Pick<Outcome, "status">): boolean {
-  return status === "executed" || status === "duplicate";
-}
-
 /** A report for a person, where a framework makes the tool's output its final answer. */
 export function inWords(outcome: Outcome, result: unknown): string {
   // Its first sentence says what became of the call. The rest is for a model.
-  if (!hasExecuted(outcome)) return outcome.message.replace(/(?<=\.) .*/s, "");
+  if (!isDone(outcome)) return outcome.message.replace(/(?<=\.) .*/s, "");
   if (result === undefined) return outcome.message;
   return `${outcome.message}\n\n${typeof result === "string" ? result : JSON.stringify(result)}`;
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { RESULT_LOST } from "../core/action.js";
-import { awaitsWorker, isHeld, isLive, isRunning, STATUSES } from "../core/lifecycle.js";
+import { awaitsWorker, isDone, isHeld, isLive, isRunning, STATUSES } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
 import { stepId } from "../core/plan.js";
 import { completePrincipal } from "../core/principal.js";
@@ -13,7 +13,7 @@ import { holdForShortName, joinReasons, OWN_APPROVAL, UNCHECKED_STEPS } from "./
 import { noteCache } from "./notes.js";
 import type { GateOrClient, GateToolsOptions, OnHold } from "./options.js";
 import type { PlanSteps } from "./plan-steps.js";
-import { type GateAnswer, hasExecuted } from "./report.js";
+import type { GateAnswer } from "./report.js";
 import { ToolRunner } from "./tool-runner.js";
 import type { BoundTool, Owner, WrappedTool, WrappedTools } from "./wrapped-tools.js";
 
@@ -224,7 +224,7 @@ export class ToolProxy<Native> {
 
   async #answer(outcome: Outcome, runner: ToolRunner | undefined): Promise<GateAnswer> {
     const { status, actionId, result, code, digest } = outcome;
-    if (!hasExecuted(outcome)) return { outcome, isPlain: false, thrown: runner?.thrown };
+    if (!isDone(outcome)) return { outcome, isPlain: false, thrown: runner?.thrown };
     const held = digest === undefined ? undefined : await this.#gate.get(actionId);
     const isEdited = Boolean(held?.edited);
     const isPlain = status === "executed" && !isEdited && !held?.voteNotes;

@@ -1,7 +1,7 @@
 import type { ActionRecord } from "../core/action.js";
-import { type EventType, rebuild, type SealedEvent } from "../core/events.js";
+import { type EventType, rebuild } from "../core/events.js";
 import { type Action, iso, viewAction } from "../core/views.js";
-import { type ActionSelection, type LedgerReader, pages } from "../store/store.js";
+import { type ActionSelection, historyOf, type LedgerReader, pages } from "../store/store.js";
 import { environmentHider } from "../util/environment.js";
 import type { Hider } from "../util/hider.js";
 
@@ -48,9 +48,7 @@ async function lastDecision(
   { state }: ActionRecord,
   hider: Hider,
 ): Promise<ExportedAction["decision"]> {
-  const events: SealedEvent[] = [];
-  for await (const rows of pages((page) => ledger.events({ ...page, actionId: state.id })))
-    events.push(...rows.map(({ event }) => event));
+  const events = (await historyOf(ledger, state.id)).map(({ event }) => event);
   const position = events.findLastIndex(({ body }) => DECISIONS.includes(body.type));
   const then = rebuild(events.slice(0, position + 1));
   const body = events[position]?.body;

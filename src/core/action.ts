@@ -1,7 +1,9 @@
 import { digestOf } from "../util/digest.js";
 import { SECOND } from "../util/duration.js";
 import type { Json, JsonObject } from "../util/json.js";
+import type { GrantExpressions, GrantRecord } from "./grants.js";
 import type { Status } from "./lifecycle.js";
+import type { Observed, WouldHave } from "./observe.js";
 import type { PlanPlace } from "./plan.js";
 
 /** Why an action has its status, where the status alone does not say. */
@@ -99,53 +101,12 @@ export interface Vote {
   grant?: { id: string; amount?: string };
 }
 
-/** A standing approval. It is kept in the action that its granter was voting on, so the log vouches for it. */
-export interface GrantRecord {
-  id: string;
-  by: string;
-  roles: string[];
-  createdAt: number;
-  expiresAt: number;
-  /** Whether it covers the plain hold of tier 3. */
-  plain: boolean;
-  /** The `ask` rules that it covers, each with the digest of its text at the time. */
-  rules: { name: string; digest: string }[];
-  uses?: number;
-  /** An exact decimal. */
-  max?: string;
-  /** It was made with one of the server's tokens. */
-  withToken?: boolean;
-  /** `byPolicy` means that a change of the policy ended it, and no person. */
-  revoked?: { by: string; at: number; byPolicy?: boolean };
-}
-
-/** A grant's expressions. They may quote anything, so they are content. */
-export interface GrantExpressions {
-  when?: string;
-  sum?: string;
-}
-
 export interface Verdict {
   decision: "allow" | "ask" | "deny";
   /** The rule or limit that decided. Absent when the tier or the caller did. */
   rule?: string;
   /** Every rule that matched and every limit that was reached. */
   matched: string[];
-}
-
-/** What enforcing would have done to a call that observe mode let through. */
-export type WouldHave = "asked" | "denied" | "duplicate";
-
-/** The grounds of a `wouldHave`. */
-export interface Observed {
-  /** The rule or limit that would have decided. Absent when the tier or an earlier action would have. */
-  rule?: string;
-  /** The code that a denial would have had. */
-  code?: OutcomeCode;
-  /** Every rule that matched and every limit that was reached, enforced or not. */
-  matched: string[];
-  /** The earlier action that it repeated. */
-  repeats?: string;
 }
 
 /** What the policy made of a call, when it was last judged. */

@@ -1,5 +1,5 @@
 // Who must approve, in which order, and whose votes count. The inbox shares this file.
-import type { Approvers, Vote } from "./action.js";
+import type { ActionState, Approvers, Vote } from "./action.js";
 
 type Counted = Pick<Vote, "roles" | "requester">;
 
@@ -82,7 +82,12 @@ export function stillNeeded(approvers: readonly Approvers[], votes: readonly Cou
   return tally(approvers, votes).flatMap(({ needed }) => needed);
 }
 
-/** The same for the open stage alone. */
+/** The same for an action, by its own hold and votes. */
+export function stillNeededFor({ hold, votes = [] }: Pick<ActionState, "hold" | "votes">): Approvers[] {
+  return stillNeeded(hold?.approvers ?? [], votes);
+}
+
+/** The demands that the votes leave unmet in the open stage. */
 export function neededNow(approvers: readonly Approvers[], votes: readonly Counted[]): Approvers[] {
   return byStage(stillNeeded(approvers, votes))[0] ?? [];
 }

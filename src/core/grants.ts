@@ -1,6 +1,6 @@
 // What a grant covers. All of a grant's actions share one session, whose lock orders its uses and its revocation.
 import Big from "big.js";
-import type { ActionRecord, ActionState, GrantRecord, Vote } from "./action.js";
+import type { ActionRecord, ActionState, Vote } from "./action.js";
 import { stillNeeded } from "./approvers.js";
 import { counterWithout, grantCounters } from "./charges.js";
 import { isAhead } from "./clock.js";
@@ -25,6 +25,32 @@ export interface GrantTerms {
   max?: number | string | undefined;
 }
 
+/** A standing approval. It is kept in the action that its granter was voting on, so the log vouches for it. */
+export interface GrantRecord {
+  id: string;
+  by: string;
+  roles: string[];
+  createdAt: number;
+  expiresAt: number;
+  /** Whether it covers the plain hold of tier 3. */
+  plain: boolean;
+  /** The `ask` rules that it covers, each with the digest of its text at the time. */
+  rules: { name: string; digest: string }[];
+  uses?: number;
+  /** An exact decimal. */
+  max?: string;
+  /** It was made with one of the server's tokens. */
+  withToken?: boolean;
+  /** `byPolicy` means that a change of the policy ended it, and no person. */
+  revoked?: { by: string; at: number; byPolicy?: boolean };
+}
+
+/** A grant's expressions. They may quote anything, so they are content. */
+export interface GrantExpressions {
+  when?: string;
+  sum?: string;
+}
+
 /** A grant, with the action that holds it. */
 export interface Granted {
   grant: GrantRecord;
@@ -36,7 +62,7 @@ export type GrantedVote = Omit<Vote, "digest">;
 export type GrantEnding = "revoked" | "expired" | "policy_changed" | "erased";
 
 /** A call that a grant might approve. */
-type Seeker = Pick<
+type GrantableCall = Pick<
   ActionState,
   "tenant" | "session" | "gate" | "principal" | "onBehalfOf" | "tool" | "scope" | "identity"
 >;
@@ -73,16 +99,16 @@ export function passesBound(world: World, { id, uses, max }: GrantRecord, amount
 export function grantedVote(
   world: World,
   rulebook: Rulebook,
-  seeker: Seeker,
+  action: GrantableCall,
   call: Call,
   judgement: Judgement,
 ): GrantedVote | undefined {
   if (!rulebook.grants || !judgement.grantable) return undefined;
   const work = { steps: 0 };
-  for (const granted of grantsFor(world, seeker)) {
+  for (const granted of grantsFor(world, action)) {
     const use = useOf(world, rulebook, granted, call, judgement, work);
     const { by, roles } = granted.grant;
-    if (use && (rulebook.approval.self || !isProposer(seeker, by))) return { by, roles, at: world.now, grant: use };
+    if (use && (rulebook.approval.self || !isProposer(action, by))) return { by, roles, at: world.now, grant: use };
   }
   return undefined;
 }
@@ -102,9 +128,9 @@ export function grantStillHolds(
 }
 
 /** None if a person has rejected the same call, or another for the same item. */
-function grantsFor({ lookups }: World, seeker: Seeker): Granted[] {
-  const sources = lookups.under(grantIdentity(seeker));
-  const rejected = rejectionIdentities(seeker).flatMap((key) => lookups.under(key));
+function grantsFor({ lookups }: World, action: GrantableCall): Granted[] {
+  const sources = lookups.under(grantIdentity(action));
+  const rejected = rejectionIdentities(action).flatMap((key) => lookups.under(key));
   if (rejected.length > 0) return [];
   return sources.toReversed().flatMap((source) => (source.state.grants ?? []).map((grant) => ({ grant, source })));
 }

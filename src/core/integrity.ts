@@ -32,7 +32,8 @@ export interface RawAction {
   copy?: { stateText: string; contentText: string };
 }
 
-export function sameAction(left: Projection, right: Projection): boolean {
+/** Whether two readings of an action are alike in every field. */
+export function isUnchanged(left: Projection, right: Projection): boolean {
   return isEqual(left.state, right.state) && isEqual(left.content, right.content);
 }
 

@@ -88,6 +88,11 @@ export const mayHaveHappened = test(({ effect }) => effect !== "none");
 export const mayBeInEffect = test(({ effect }, status) => effect !== "none" && status !== "undone");
 export const needsPerson = test((row) => row.needsPerson === true);
 
+/** Whether an outcome says that the call's work is done, by this call or an earlier one. */
+export function isDone(outcome: { status: OutcomeStatus } | undefined): boolean {
+  return outcome?.status === "executed" || outcome?.status === "duplicate";
+}
+
 /** Whether it is approved, and only its caller can start it. Takes an outcome, or an action's state. */
 export function awaitsWorker({ status, external }: { status: OutcomeStatus; external?: boolean }): boolean {
   return status === "approved" && external === true;

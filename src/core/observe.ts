@@ -1,10 +1,25 @@
 // Observe mode: what a policy would have done is put on record, and not done.
-import type { ActionState, Observed, WouldHave } from "./action.js";
+import type { ActionState, OutcomeCode } from "./action.js";
 import type { Change } from "./events.js";
 import type { Rulebook } from "./rulebook.js";
 import type { Finding, Judgement } from "./verdict.js";
 
+/** What enforcing would have done to a call that observe mode let through. */
+export type WouldHave = "asked" | "denied" | "duplicate";
+
 export const WOULD_HAVE = ["asked", "denied", "duplicate"] as const satisfies WouldHave[];
+
+/** The grounds of a `wouldHave`. */
+export interface Observed {
+  /** The rule or limit that would have decided. Absent when the tier or an earlier action would have. */
+  rule?: string;
+  /** The code that a denial would have had. */
+  code?: OutcomeCode;
+  /** Every rule that matched and every limit that was reached, enforced or not. */
+  matched: string[];
+  /** The earlier action that it repeated. */
+  repeats?: string;
+}
 
 /** What enforcing everything would have done to a call, where that is stricter than its verdict. */
 export interface Observation extends Observed {
@@ -67,10 +82,10 @@ export function observedAtClaim(
   { observation }: Judgement,
   status: ActionState["status"],
 ): Fields | undefined {
-  // It has been stopped after all.
+  // A call that the gate has stopped after all was not let through.
   if (state.wouldHave && status !== "running" && !observation)
     return { state: { wouldHave: null, observed: null }, content: { observedDetail: null } };
-  // A person who has voted was asked.
+  // "Would have asked" is no news about an action that a person was asked about.
   const isNews =
     observation?.wouldHave === "denied"
       ? !state.wouldHave || state.wouldHave === "asked"

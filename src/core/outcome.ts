@@ -1,10 +1,11 @@
 import type { Json, JsonObject } from "../util/json.js";
 import { clip, sentence } from "../util/text.js";
-import { type ActionRecord, type OutcomeCode, type Preview, RESULT_WITHHELD, type WouldHave } from "./action.js";
-import { describeApprovers, stillNeeded } from "./approvers.js";
+import { type ActionRecord, type OutcomeCode, type Preview, RESULT_WITHHELD } from "./action.js";
+import { describeApprovers, stillNeededFor } from "./approvers.js";
 import { describeContradiction } from "./contradiction.js";
 import { awaitsWorker, type Status } from "./lifecycle.js";
 import { voteNotesOf } from "./notes.js";
+import type { WouldHave } from "./observe.js";
 import { isDuplicate } from "./plan.js";
 import type { PlanOutcome } from "./plan-outcome.js";
 import { type Asker, isOwnAction } from "./principal.js";
@@ -157,8 +158,7 @@ function particulars({ state, content: { detail, note, preview } }: ActionRecord
   switch (state.status) {
     case "pending": {
       if (state.awaitsPlan) return joined([detail ?? undefined, `It is decided with its plan, ${state.plan?.id}.`]);
-      const needed = describeApprovers(stillNeeded(state.hold?.approvers ?? [], state.votes ?? []));
-      return `${detail} It needs ${needed}.`;
+      return `${detail} It needs ${describeApprovers(stillNeededFor(state))}.`;
     }
     case "previewed": {
       const fate = state.verdict?.decision === "allow" ? "it would run." : `it would be held. ${detail}`;

@@ -1,6 +1,6 @@
 import { clip } from "../util/text.js";
 import type { ActionRecord, ActionState, Approvers } from "./action.js";
-import { combineApprovers, describeApprovers, stillNeeded } from "./approvers.js";
+import { combineApprovers, describeApprovers, stillNeededFor } from "./approvers.js";
 import { awaitsWorker } from "./lifecycle.js";
 import { approversNotes, type Outcome, outcomeOf, outcomeOfRepeat } from "./outcome.js";
 import { isDuplicate, isSkipped, type PlanStatus, planDigest, planStatus } from "./plan.js";
@@ -87,7 +87,7 @@ export function outcomeOfPlan(
     return original || isRepeat ? outcomeOfRepeat(original ?? action, action.state) : outcomeOf(action);
   });
   const pending = states.filter((state) => state.status === "pending");
-  const open = pending.flatMap(({ hold, votes = [] }) => stillNeeded(hold?.approvers ?? [], votes));
+  const open = pending.flatMap(stillNeededFor);
   const needs = status === "pending" ? combineApprovers(open) : undefined;
   const skipped = status === "rejected" ? [] : states.flatMap((state, position) => (isSkipped(state) ? position : []));
   const [what, next] = WORDING[status];

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../util/json.js";
-import type { Approvers, GrantExpressions, Period, Principal, Scope, Tier } from "./action.js";
+import type { Approvers, Period, Principal, Scope, Tier } from "./action.js";
+import type { GrantExpressions } from "./grants.js";
 
 /** What an action says about itself. A limit's `when`, `by` and `sum` see only this, so that history can be measured again. */
 export interface Call {

@@ -4,14 +4,12 @@ import type {
   ActionContent,
   Approvers,
   Explanation,
-  Observed,
   OutcomeCode,
   Preview,
   Principal,
   Repair,
   Tier,
   Verdict,
-  WouldHave,
 } from "./action.js";
 import { type Stage, stagesOf } from "./approvers.js";
 import { describeContradiction } from "./contradiction.js";
@@ -19,6 +17,7 @@ import { type ActionEventBody, type EventType, grantIn, type Projection, type Se
 import { describeGrant } from "./grant-words.js";
 import type { Status } from "./lifecycle.js";
 import { standingNote, voteNotesOf } from "./notes.js";
+import type { Observed, WouldHave } from "./observe.js";
 import type { PlanPlace } from "./plan.js";
 import { createMasker, type Masker, maskerFor, maskPreview, UNMASKED } from "./sensitive.js";
 

@@ -1,6 +1,7 @@
 // All that the gate exports. Nothing outside this folder imports any other file in it.
-export { type Grant, type GrantFilter, noSuchGrant } from "./approve/grants.js";
+export type { Grant, GrantFilter } from "./approve/grants.js";
 export { inputs } from "./inputs.js";
+export { noSuchGrant } from "./ledger/grants.js";
 export { chooseLedger, dataFolderOf, storeLocation } from "./ledger/location.js";
 export { createGate, emitWarning, openGate } from "./open.js";
 export type { LimitView } from "./query/limits.js";

@@ -1,10 +1,10 @@
 import type { Report, ReportOptions } from "../audit/report/types.js";
 import type { Seal } from "../audit/seal.js";
 import type { Verification } from "../audit/verify.js";
-import type { WouldHave } from "../core/action.js";
 import type { GrantTerms } from "../core/grants.js";
 import type { Status } from "../core/lifecycle.js";
 import type { Notice } from "../core/notices.js";
+import type { WouldHave } from "../core/observe.js";
 import type { Outcome } from "../core/outcome.js";
 import type { PlanOutcome } from "../core/plan-outcome.js";
 import type { Action, LedgerEvent } from "../core/views.js";
@@ -90,7 +90,7 @@ export interface Proposal {
   hold?: boolean | string | undefined;
   /** @internal The reason to hold a call that nothing else holds. Unlike `hold`, it adds no approver to a rule's. */
   holdIfAllowed?: string | undefined;
-  /** This very call was sent before, under this `callId`. It gets that action's own outcome. */
+  /** @internal This very call was sent before, under this `callId`. It gets that action's own outcome. */
   resumed?: boolean | undefined;
   /** @internal The ids of actions that must all have ended before this one starts. */
   after?: readonly string[];
@@ -109,7 +109,7 @@ export interface PlanProposal
   steps: readonly Pick<Proposal, "tool" | "args" | "reason" | "confidence">[];
   /** After a step that does not execute, `stop` cancels the rest. It is the default. */
   onFailure?: "stop" | "continue" | undefined;
-  /** This very plan was sent before, under this `callId`. It gets that plan's outcome, however it ended. */
+  /** @internal This very plan was sent before, under this `callId`. It gets that plan's outcome, however it ended. */
   resumed?: boolean | undefined;
   /** @internal Lifts the policy's `dryRun`. */
   dryRun?: false;
@@ -141,7 +141,7 @@ export interface Rejection {
   roles?: readonly string[] | undefined;
   /** Kept in the ledger. The model is told it. */
   note?: string | undefined;
-  /** Rejects only the version with this digest, and otherwise throws `stale_digest`. */
+  /** @internal Rejects only the version with this digest, and otherwise throws `stale_digest`. */
   ifDigest?: string | undefined;
 }
 
@@ -285,7 +285,7 @@ export interface Pruned {
 }
 
 export interface ActionFilter {
-  /** Gives only the first matching step of each plan, so that a plan is one entry. `search` and `at` turn it off. */
+  /** @internal Gives only the first matching step of each plan, so that a plan is one entry. `search` and `at` turn it off. */
   foldPlans?: boolean | undefined;
   status?: Status | readonly Status[] | undefined;
   session?: string | undefined;

@@ -1,7 +1,8 @@
-import type { ActionRecord, ActionState, WouldHave } from "../core/action.js";
+import type { ActionRecord, ActionState } from "../core/action.js";
 import type { ActionEventBody, SealedEvent } from "../core/events.js";
 import type { RawAction, RawEvent, RawHead } from "../core/integrity.js";
 import type { Status } from "../core/lifecycle.js";
+import type { WouldHave } from "../core/observe.js";
 import type { Pause } from "../core/pause.js";
 import type { Decided, Entry, Needs, Snapshot, WindowEntry } from "../core/step.js";
 import { CountersignError } from "../util/errors.js";
@@ -153,6 +154,13 @@ export async function* pages<Row extends { seq: number }>(
     yield rows;
     last = rows.at(-1)?.seq ?? last;
   }
+}
+
+/** All of one action's events, oldest first. */
+export async function historyOf(ledger: LedgerReader, actionId: string): Promise<StoredEvent[]> {
+  const history: StoredEvent[] = [];
+  for await (const rows of pages((page) => ledger.events({ ...page, actionId }))) history.push(...rows);
+  return history;
 }
 
 /** The keys that start with a prefix are those from the first bound up to the second. Its last character is ASCII. */

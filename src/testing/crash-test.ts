@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { isDone } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
 import { type GateOptions, inputs, type Proposal } from "../gate/index.js";
 import { type LoadedPolicy, loadPolicy } from "../policy/load.js";
@@ -12,7 +13,7 @@ import { callback, parseInput, strictObject } from "../util/problems.js";
 import { type Fault, MOMENTS, type Moment, NETWORK_MOMENTS, type NetworkFault } from "./moments.js";
 import { withOutage } from "./outage.js";
 import { type FaultRelay, Relay } from "./relay.js";
-import { type Call, isDone, type Observed, runTrial } from "./trial.js";
+import { type Call, type Observed, runTrial } from "./trial.js";
 
 export interface CrashTestOptions<Args>
   extends Pick<GateOptions, "policy">,

@@ -1,3 +1,4 @@
+import { isDone } from "../core/lifecycle.js";
 import type { Outcome } from "../core/outcome.js";
 import { mostVotes, nextVoter } from "../core/stand-ins.js";
 import { type Gate, openGate, type Proposal } from "../gate/index.js";
@@ -40,10 +41,6 @@ export interface Observed {
 }
 
 type Progress = Call & Pick<Observed, "outcome" | "misled">;
-
-export function isDone(outcome: Outcome | undefined): boolean {
-  return outcome?.status === "executed" || outcome?.status === "duplicate";
-}
 
 /** Takes calls from their proposal through the faults to recovery, with an agent that retries until it hears "done". */
 export async function runTrial(setup: Setup, faults: readonly Fault[]): Promise<Observed[]> {

@@ -1,5 +1,5 @@
 import type { Decision, FirstVerdict } from "../../../src/audit/activity/types.js";
-import type { WouldHave } from "../../../src/core/action.js";
+import type { WouldHave } from "../../../src/core/observe.js";
 import { formatAmount, formatWait } from "../words.js";
 
 export const VERDICT_WORDS: Record<FirstVerdict, string> = {

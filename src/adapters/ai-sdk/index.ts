@@ -1,5 +1,6 @@
 import { isDeepStrictEqual, types } from "node:util";
 import { asSchema, type InferToolInput, jsonSchema, type Tool, type ToolSet } from "ai";
+import { isDone } from "../../core/lifecycle.js";
 import type { Action } from "../../core/views.js";
 import type { Gate } from "../../gate/index.js";
 import { isStandardSchema } from "../../schema/compile.js";
@@ -10,7 +11,7 @@ import { isObject, type Json } from "../../util/json.js";
 import { connect, type Framework, misuse, resolveAmong } from "../connect.js";
 import { cannotWrap, describedSchema, drain, type FrameworkTool, type InPlan, inputOf } from "../framework-tool.js";
 import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from "../options.js";
-import { hasExecuted, OutcomeError, reportOf } from "../report.js";
+import { OutcomeError, reportOf } from "../report.js";
 import type { ToolCall, ToolProxy } from "../tool-proxy.js";
 import { onDenial } from "./denials.js";
 import { isResumedCall, sentInput, showsInput } from "./history.js";
@@ -73,7 +74,7 @@ const aiSdk: Framework<Tool, Native, ToolSet> = {
   declare: ({ description, input_schema }, proxy) => {
     const execute = async (args: unknown, native: Native): Promise<unknown> => {
       const { outcome, isPlain } = await proxy.send(callOf(args, native));
-      if (proxy.isPlan && !hasExecuted(outcome)) throw new OutcomeError(outcome);
+      if (proxy.isPlan && !isDone(outcome)) throw new OutcomeError(outcome);
       // It goes to the model as JSON, where bytes are better left as the ledger writes them.
       return isPlain && outcome.result !== undefined ? outcome.result : reportOf(outcome);
     };
@@ -156,7 +157,7 @@ function wrap(tool: Tool, proxy: ToolProxy<Native>): Tool {
   const output = new ToolOutput(tool);
   const send = async (input: unknown, native: Native): Promise<unknown> => {
     const answer = await proxy.send(await askingCall(input, native));
-    if (!hasExecuted(answer.outcome)) throw new OutcomeError(answer.outcome, answer.thrown);
+    if (!isDone(answer.outcome)) throw new OutcomeError(answer.outcome, answer.thrown);
     return output.forApplication(answer, native.toolCallId);
   };
   const execute = types.isGeneratorFunction(tool.execute) ? streamed(send) : send;

@@ -1,7 +1,8 @@
 import { type ContentBlock, ToolMessage } from "@langchain/core/messages";
 import type { StructuredTool } from "@langchain/core/tools";
+import { isDone } from "../../core/lifecycle.js";
 import { isObject, type Json } from "../../util/json.js";
-import { type GateAnswer, hasExecuted, inWords, OutcomeError, reportOf } from "../report.js";
+import { type GateAnswer, inWords, OutcomeError, reportOf } from "../report.js";
 
 type Fields = Pick<StructuredTool, "name"> & Partial<Pick<StructuredTool, "responseFormat" | "returnDirect">>;
 
@@ -13,7 +14,7 @@ interface Command {
 export function resultOf(answer: GateAnswer, tool: Fields, callId: string | undefined): unknown {
   const { outcome, output, isPlain, thrown } = answer;
   if (output && isPlain) return output.value;
-  if (callId === undefined && !hasExecuted(outcome)) throw new OutcomeError(outcome, thrown);
+  if (callId === undefined && !isDone(outcome)) throw new OutcomeError(outcome, thrown);
   // An artifact is for the program, and is kept from the model.
   const hasArtifact = tool.responseFormat === "content_and_artifact";
   const [content, artifact] = splitArtifact(output?.value, tool);
@@ -24,7 +25,7 @@ export function resultOf(answer: GateAnswer, tool: Fields, callId: string | unde
 
   // An agent gives an error to its model, even from a tool that returns directly.
   const reportWith = (result: unknown): string =>
-    tool.returnDirect && hasExecuted(outcome)
+    tool.returnDirect && isDone(outcome)
       ? inWords(outcome, result)
       : JSON.stringify(reportOf({ ...outcome, result: result as Json }));
   // A picture or a file stays one, with the report beside it.
@@ -40,7 +41,7 @@ export function resultOf(answer: GateAnswer, tool: Fields, callId: string | unde
   };
   if (ToolMessage.isInstance(content)) return joined(amended(content));
   if (isCommand(content)) return joined(withUpdate(content, amended));
-  const status = hasExecuted(outcome) ? "success" : "error";
+  const status = isDone(outcome) ? "success" : "error";
   const fields = { tool_call_id: callId, name: tool.name, status, artifact } as const;
   return joined(new ToolMessage({ ...fields, content: contentOf(content, stored) }));
 }

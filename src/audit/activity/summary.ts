@@ -1,5 +1,6 @@
-import type { ActionState, WouldHave } from "../../core/action.js";
+import type { ActionState } from "../../core/action.js";
 import type { ActionEventBody } from "../../core/events.js";
+import type { WouldHave } from "../../core/observe.js";
 import { type Case, Cases } from "../report/cases.js";
 import type { Decision, FirstVerdict } from "./types.js";
 

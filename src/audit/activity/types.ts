@@ -1,4 +1,4 @@
-import type { WouldHave } from "../../core/action.js";
+import type { WouldHave } from "../../core/observe.js";
 
 export const FIRST_VERDICTS = ["allowed", "held", "denied", "invalid", "previewed"] as const;
 

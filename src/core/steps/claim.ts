@@ -1,4 +1,5 @@
 import { sameJson } from "../../util/digest.js";
+import type { JsonObject } from "../../util/json.js";
 import {
   type ActionRecord,
   type ActionState,
@@ -8,11 +9,11 @@ import {
   type OutcomeCode,
   type Tier,
 } from "../action.js";
-import { stillNeeded } from "../approvers.js";
+import { stillNeededFor } from "../approvers.js";
 import { callOf } from "../charges.js";
 import type { Change } from "../events.js";
 import { sentDigest } from "../identity.js";
-import { sameAction } from "../integrity.js";
+import { isUnchanged } from "../integrity.js";
 import { observedAtClaim } from "../observe.js";
 import { type Earlier, firstUnended, needsNoVote, stopDue } from "../order.js";
 import { type Recorded, record } from "../record.js";
@@ -32,6 +33,8 @@ export const ALTERED = {
   code: "digest_mismatch",
   detail: "The stored action is not what was recorded and approved.",
 } as const;
+
+const ONLY_PREVIEWS = { code: "dry_run", detail: "The policy now only previews writes." } as const;
 
 export interface Claiming extends AttemptTimes {
   /** The action as it was examined. */
@@ -58,7 +61,7 @@ export interface Claimed {
 export function claimApproved(claiming: Claiming): Step<Claimed> {
   return (world) => {
     const action = subjectOf(world);
-    if (action.state.status !== "approved" || !sameAction(action, claiming.seen)) return unclaimed(action);
+    if (action.state.status !== "approved" || !isUnchanged(action, claiming.seen)) return unclaimed(action);
     return claimed(world, lapse(world) ?? checkAndClaim(world, claiming));
   };
 }
@@ -72,79 +75,100 @@ export function claimed(world: World, recorded: Recorded | undefined): Decided<C
   return { value: { action: recorded.value, won: recorded.value.state.status === "running" }, writes: recorded.writes };
 }
 
-/** Claims `world.action` for its next attempt, or records why not. Undefined while it is paused, or before its turn. */
-export function checkAndClaim(world: World, claiming: Claiming, blind?: boolean): Recorded | undefined {
-  const { examination, rulebook, worker } = claiming;
+/**
+ * Claims `world.action` for its next attempt, or records why not. Undefined while it is paused, or before its turn.
+ * `blind` says that an earlier attempt may have taken effect.
+ */
+export function checkAndClaim(world: World, claiming: Claiming, blind = false): Recorded | undefined {
+  const { examination, rulebook, earlier } = claiming;
   const action = subjectOf(world);
-  const { state, content } = action;
-  const deny = (why: Partial<Judgement>): Recorded => record(world, denial(why));
-  if (state.hold && !isAsApproved(action)) return deny(ALTERED);
+  const { state } = action;
+  if (state.hold && !isAsApproved(action)) return record(world, denial(ALTERED));
   // It is judged by what the earlier actions did, so nothing is decided until they have ended.
-  if (firstUnended(state, claiming.earlier)) return undefined;
-  const stop = stopDue(state, claiming.earlier);
+  if (firstUnended(state, earlier)) return undefined;
+  const stop = stopDue(state, earlier);
   if (stop) return record(world, stop);
-  if ("code" in examination) return deny(examination);
-
+  if ("code" in examination) return record(world, denial(examination));
   const tier = Math.max(state.tier, claiming.tier) as Tier;
-  if (rulebook.dryRun && isWrite(tier) && !state.forReal) {
-    return deny({ code: "dry_run", detail: "The policy now only previews writes." });
-  }
+  if (rulebook.dryRun && isWrite(tier) && !state.forReal) return record(world, denial(ONLY_PREVIEWS));
+  return judgeAndClaim(world, { ...claiming, tier }, examination, blind);
+}
 
-  const { context = content.context, callerContext } = examination.content;
-  const call = { ...callOf(action), tier, session: state.session, context };
-  const isChanged = state.unchecked === true || !sameJson(examination.content.args, content.args);
-  const caution = needsNoVote(state) || state.votes?.[0]?.grant ? claiming.caution : undefined;
-  const judgement = isChanged
-    ? judgeRevision(world, examination, rulebook)
-    : judgeAtClaim(world, rulebook, call, caution);
-  const recordJudged = (judged: Change): Recorded => {
-    const change = withJudgeOnRecord(judged, state, judgement, rulebook);
-    if (!changesContext(action, examination)) return record(world, change);
-    const { explanation = { rules: [], limits: [] } } = judgement;
-    return record(world, { ...change, content: { ...change.content, context, callerContext, explanation } });
+/** Applies today's policy to the action as its tool now reads it, and denies it, holds it again or starts it. */
+function judgeAndClaim(world: World, claiming: Claiming, revision: Revision, blind: boolean): Recorded | undefined {
+  const { rulebook, tier } = claiming;
+  const action = subjectOf(world);
+  const { state } = action;
+  const isRevised = hasNewArguments(action, revision.content.args);
+  const judgement = isRevised ? judgeRevision(world, revision, rulebook) : judgeAsStored(world, claiming, revision);
+  const recordJudged = (change: Change): Recorded => {
+    const judged = withJudgeOnRecord(change, state, judgement, rulebook);
+    return record(world, changesContext(action, revision) ? withContext(judged, revision, judgement) : judged);
   };
   if (judgement.verdict.decision === "deny") return recordJudged(denial(judgement));
-
-  const { candidate, content: fresh } = examination;
-  const first = overtakenBy(world, candidate)?.state;
-  if (first) {
-    const what = first.status === "executed" ? "turned out to have done" : "was accepted after all, and may yet do";
-    return deny({ code: "same_action", detail: `Action ${first.id} ${what} the same.` });
-  }
+  const first = overtakenBy(world, revision.candidate);
+  if (first) return record(world, denial({ code: "same_action", detail: describeOvertaking(first.state) }));
   if (world.pause) return undefined;
 
-  // Arguments that were edited without the tool, or that its schema now reads differently, are indexed again.
-  const checked: Partial<Change["state"]> =
-    isChanged && state.hold
-      ? {
-          unchecked: false,
-          identity: candidate.identity,
-          sent: sentDigest(state),
-          hold: { ...state.hold, approvers: judgement.approvers },
-        }
-      : {};
-  const refusal = reopenOrDeny(world, examination, judgement, rulebook, tier);
-  if (refusal?.type === "denied") return recordJudged(refusal);
-  const attempt: Change["state"] = {
-    ...firstAttempt(world, claiming),
-    ...(tier !== state.tier && { tier }),
-    ...(worker !== undefined && { claimedBy: [...(state.claimedBy ?? []), worker] }),
-    ...(state.attempt && {
-      attempt: state.attempt + 1,
-      firstStartedAt: state.firstStartedAt ?? state.startedAt,
-      firstStartedIndex: state.firstStartedIndex ?? state.startedIndex,
-      blind: blind ?? false,
-      code: null,
-    }),
-  };
-  const change: Change = refusal ?? {
-    type: "started",
-    state: attempt,
-    content: state.unchecked ? { preview: fresh.preview } : undefined,
-  };
-  const recorded = recordJudged({ ...change, state: { ...checked, ...change.state } });
-  if (isChanged) Object.assign(recorded.writes, fileCandidate(world, candidate));
+  const change = reopenOrDeny(world, revision, judgement, rulebook, tier) ?? start(world, claiming, revision, blind);
+  if (!isRevised || change.type === "denied") return recordJudged(change);
+  const recorded = recordJudged({ ...change, state: { ...asChecked(state, revision, judgement), ...change.state } });
+  Object.assign(recorded.writes, fileCandidate(world, revision.candidate));
   return recorded;
+}
+
+/** Whether its tool has yet to check an edit, or its schema now gives other arguments than those on record. */
+export function hasNewArguments({ state, content }: ActionRecord, args: JsonObject): boolean {
+  return state.unchecked === true || !sameJson(args, content.args);
+}
+
+function judgeAsStored(world: World, { rulebook, tier, caution }: Claiming, revision: Revision): Judgement {
+  const action = subjectOf(world);
+  const { state } = action;
+  const { context = action.content.context } = revision.content;
+  // A person's own vote answers the tool's caution.
+  const hasNoPersonsVote = needsNoVote(state) || state.votes?.[0]?.grant;
+  const call = { ...callOf(action), tier, session: state.session, context };
+  return judgeAtClaim(world, rulebook, call, hasNoPersonsVote ? caution : undefined);
+}
+
+function describeOvertaking({ id, status }: ActionState): string {
+  const what = status === "executed" ? "turned out to have done" : "was accepted after all, and may yet do";
+  return `Action ${id} ${what} the same.`;
+}
+
+function start(world: World, claiming: Claiming, revision: Revision, blind: boolean): Change {
+  const { tier, worker } = claiming;
+  const { state } = subjectOf(world);
+  return {
+    type: "started",
+    state: {
+      ...firstAttempt(world, claiming),
+      ...(tier !== state.tier && { tier }),
+      ...(worker !== undefined && { claimedBy: [...(state.claimedBy ?? []), worker] }),
+      ...(state.attempt && {
+        attempt: state.attempt + 1,
+        firstStartedAt: state.firstStartedAt ?? state.startedAt,
+        firstStartedIndex: state.firstStartedIndex ?? state.startedIndex,
+        blind,
+        code: null,
+      }),
+    },
+    content: state.unchecked ? { preview: revision.content.preview } : undefined,
+  };
+}
+
+/** The identity and the approvers that a held action takes from its new arguments. */
+function asChecked(state: ActionState, { candidate }: Revision, { approvers }: Judgement): Partial<ActionState> {
+  if (!state.hold) return {};
+  const hold = { ...state.hold, approvers };
+  return { unchecked: false, identity: candidate.identity, sent: sentDigest(state), hold };
+}
+
+/** Adds the context that the tool has just read, with what the policy made of it. */
+function withContext(change: Change, { content: { context, callerContext } }: Revision, judgement: Judgement): Change {
+  const { explanation = { rules: [], limits: [] } } = judgement;
+  return { ...change, content: { ...change.content, context, callerContext, explanation } };
 }
 
 /** Adds the policy that judged the claim, if that is a new one, and what it would have done by enforcing. */
@@ -160,5 +184,5 @@ function isAsApproved({ state, content }: ActionRecord): boolean {
   const digest = approvalDigest(state, content);
   const votes = state.votes?.filter((each) => each.digest === digest) ?? [];
   const hasVotes = needsNoVote(state) || votes.length > 0;
-  return digest === state.digest && hasVotes && stillNeeded(state.hold?.approvers ?? [], votes).length === 0;
+  return digest === state.digest && hasVotes && stillNeededFor({ hold: state.hold, votes }).length === 0;
 }

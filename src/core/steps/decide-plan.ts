@@ -1,7 +1,7 @@
 // Decisions on a whole plan. Each is the ordinary step on every action that it concerns, in one commit.
 import { CountersignError } from "../../util/errors.js";
 import type { ActionRecord, ActionState } from "../action.js";
-import { stillNeeded } from "../approvers.js";
+import { stillNeededFor } from "../approvers.js";
 import { isHeld } from "../lifecycle.js";
 import { isNewNote } from "../notes.js";
 import { stoppedBy } from "../order.js";
@@ -13,7 +13,7 @@ import { type Decided, type Step, subjectOf, type World } from "../step.js";
 import { lapse } from "./lapse.js";
 import { type Ballot, endHold, hasItsVotes, recordEnd, requireRole, requireVoter, vote } from "./vote.js";
 
-export interface PlanBallot extends Ballot {
+interface PlanBallot extends Ballot {
   /** The positions of the steps to leave out. */
   skip: readonly number[];
 }
@@ -52,7 +52,7 @@ class Steps {
     return changed.state;
   }
 
-  /** One notice tells of them all. */
+  /** Only the first that changes gives a notice, which stands for them all. */
   changeAll(states: ActionState[], step: Step<ActionRecord>): void {
     let isQuiet = false;
     for (const state of states) if (this.change(state, step, isQuiet) !== state) isQuiet = true;
@@ -84,9 +84,9 @@ function positionOf({ plan }: ActionState): number {
   return plan?.position ?? 0;
 }
 
-/** It is 0 once none is open. */
-function openStageOf({ hold, votes = [] }: ActionState): number {
-  return stillNeeded(hold?.approvers ?? [], votes)[0]?.stage ?? 0;
+/** The position of the stage that takes the next vote, or 0 if the action has all its votes. */
+function openStageOf(state: ActionState): number {
+  return stillNeededFor(state)[0]?.stage ?? 0;
 }
 
 function asksPerson({ hold }: ActionState): boolean {
@@ -164,6 +164,7 @@ export function checkEditor(ballot: Ballot): Step<ActionRecord[]> {
   };
 }
 
+/** Throws unless this person is the requester, or has a role that could approve some step. */
 function requireSay(steps: Steps, ballot: Ballot): void {
   const asked = steps.states.filter((state) => asksPerson(state) && ballot.by !== requesterOf(state));
   requireAny(asked, (state) => requireRole(state, ballot));

@@ -3,15 +3,15 @@ import { sameJson } from "../../util/digest.js";
 import { formatDuration, parseDuration } from "../../util/duration.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import { sentence } from "../../util/text.js";
-import type { ActionRecord, GrantExpressions, GrantRecord } from "../action.js";
+import type { ActionRecord } from "../action.js";
 import { combineApprovers, stillNeeded } from "../approvers.js";
 import { callOf } from "../charges.js";
 import { Collection } from "../collection.js";
-import { type Granted, type GrantTerms, nextGrantId } from "../grants.js";
+import { type GrantExpressions, type Granted, type GrantRecord, type GrantTerms, nextGrantId } from "../grants.js";
 import { grantIdentity } from "../identity.js";
 import { isSamePerson } from "../people.js";
 import { record } from "../record.js";
-import type { Rulebook } from "../rulebook.js";
+import type { Call, Rulebook } from "../rulebook.js";
 import { createMasker } from "../sensitive.js";
 import { type Step, subjectOf } from "../step.js";
 import { iso } from "../views.js";
@@ -64,11 +64,7 @@ export function draftGrant(
   return { grant, source: { state, content: { ...content, grantExpressions } } };
 }
 
-function tryOn(
-  action: ActionRecord,
-  key: string,
-  evaluate: ((call: ReturnType<typeof callOf>) => unknown) | undefined,
-): void {
+function tryOn(action: ActionRecord, key: string, evaluate: ((call: Call) => unknown) | undefined): void {
   try {
     evaluate?.(callOf(action));
   } catch (error) {

@@ -1,6 +1,6 @@
 import { sentence } from "../../util/text.js";
-import { awaitsCollection } from "../delivery.js";
 import { type ActionRecord, type ActionState, isWrite } from "../action.js";
+import { awaitsCollection } from "../delivery.js";
 import { keysToFile, keysToSearch } from "../identity.js";
 import { isHeld, isLive } from "../lifecycle.js";
 import { isHeldWrite } from "../record.js";

@@ -1,7 +1,7 @@
 import { MINUTE } from "../../util/duration.js";
 import { type ActionRecord, type ActionState, isWrite } from "../action.js";
 import { isAhead } from "../clock.js";
-import { sameAction } from "../integrity.js";
+import { isUnchanged } from "../integrity.js";
 import { type Recorded, record } from "../record.js";
 import type { Rulebook } from "../rulebook.js";
 import { type Step, subjectOf, type World } from "../step.js";
@@ -23,7 +23,7 @@ export function mayRunAgain({ external, acceptedUntil }: ActionState, retrySafe:
 export function noteNotExecuted(seen: ActionRecord): Step<ActionRecord> {
   return (world) => {
     const action = subjectOf(world);
-    if (!sameAction(action, seen) || action.state.code === "not_executed") return { value: action };
+    if (!isUnchanged(action, seen) || action.state.code === "not_executed") return { value: action };
     const detail = "Its tool's reconcile found no sign of it, but the gate does not run it again by itself.";
     return record(world, { type: "unknown", state: { status: "unknown", code: "not_executed" }, content: { detail } });
   };
@@ -60,7 +60,7 @@ export function backoffMs({ attempt = 1 }: ActionState, { recovery }: Rulebook):
 export function restart(claiming: Claiming, reason: RetryReason): Step<Claimed> {
   return (world) => {
     const action = subjectOf(world);
-    if (!sameAction(action, claiming.seen) || !isJustified(action.state, reason, claiming.rulebook, world)) {
+    if (!isUnchanged(action, claiming.seen) || !isJustified(action.state, reason, claiming.rulebook, world)) {
       return unclaimed(action);
     }
     const blind = reason.kind === "retry_safe" && isWrite(action.state.tier);

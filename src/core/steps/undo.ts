@@ -20,7 +20,7 @@ export function hasUnprovenResult({ state, content }: ActionRecord): boolean {
   return state.code === "resolved" || (wasReported && content.result === undefined);
 }
 
-export interface Undoing extends AttemptTimes {
+interface Undoing extends AttemptTimes {
   /** Its `state.undoes` names the original, which the snapshot holds as `linked`. */
   draft: Draft;
   despitePause: boolean;
@@ -29,7 +29,7 @@ export interface Undoing extends AttemptTimes {
 }
 
 /** `outdated` means that the session has written since the rollback looked, so nothing was claimed. */
-export type InverseClaim = { kind: "new" | "earlier"; action: ActionRecord } | { kind: "outdated" };
+type InverseClaim = { kind: "new" | "earlier"; action: ActionRecord } | { kind: "outdated" };
 
 /** Claims the inverse, unless an earlier one has run, may have, or is running. The caller then gets that one. */
 export function claimInverse(undoing: Undoing): Step<InverseClaim> {
@@ -47,6 +47,6 @@ export function claimInverse(undoing: Undoing): Step<InverseClaim> {
   };
 }
 
-export function hasWrittenSince({ session }: Snapshot, length: number): boolean {
+function hasWrittenSince({ session }: Snapshot, length: number): boolean {
   return (session?.lastWorkIndex ?? 0) > length;
 }

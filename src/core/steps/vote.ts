@@ -1,6 +1,15 @@
 import { CountersignError } from "../../util/errors.js";
 import type { ActionRecord, ActionState, Vote } from "../action.js";
-import { canRule, canVote, describeApprovers, neededNow, staffOf, stillNeeded, tally } from "../approvers.js";
+import {
+  canRule,
+  canVote,
+  describeApprovers,
+  neededNow,
+  staffOf,
+  stillNeeded,
+  stillNeededFor,
+  tally,
+} from "../approvers.js";
 import { isHeld } from "../lifecycle.js";
 import { isNewNote, withNote } from "../notes.js";
 import { isProposer, isSamePerson, requesterOf } from "../people.js";
@@ -32,7 +41,6 @@ export function vote(ballot: Ballot): Step<ActionRecord> {
       throw new CountersignError("in_plan", message);
     }
 
-    const { approvers = [] } = state.hold ?? {};
     const cast = voteFor(state, ballot, world.now);
     const own = state.votes?.find(({ by }) => isSamePerson(by, ballot.by));
     const votes = [...(state.votes ?? []).filter((each) => each !== own), cast];
@@ -42,8 +50,8 @@ export function vote(ballot: Ballot): Step<ActionRecord> {
     if (repeated || state.status !== "pending") return { value: action };
     requireTurn(state, cast);
 
-    const [wasOpen] = stillNeeded(approvers, state.votes ?? []);
-    const [open] = stillNeeded(approvers, votes);
+    const [wasOpen] = stillNeededFor(state);
+    const [open] = stillNeededFor({ hold: state.hold, votes });
     // A vote that opens a stage restates the hold, so that its event alone says who is asked next.
     const hold = open && open.stage !== wasOpen?.stage ? state.hold : undefined;
     const content = withNote(action.content, ballot, state.digest);
@@ -84,8 +92,8 @@ export function recordEnd(world: World, status: "rejected" | "cancelled", { by, 
   return record(world, { type: status, by, state: { status, endedBy: by, code: null }, content: { note } });
 }
 
-export function hasItsVotes({ hold, votes = [] }: ActionState): boolean {
-  return stillNeeded(hold?.approvers ?? [], votes).length === 0;
+export function hasItsVotes(state: ActionState): boolean {
+  return stillNeededFor(state).length === 0;
 }
 
 export function statusWithVotes(state: ActionState): "approved" | "pending" {

@@ -2,18 +2,17 @@ import Big from "big.js";
 import type { ActionRecord, ActionState } from "../../core/action.js";
 import { grantCounters } from "../../core/charges.js";
 import { describeGrant } from "../../core/grant-words.js";
-import { endingOf, type GrantEnding, type Granted, type GrantTerms, sourceOf } from "../../core/grants.js";
+import { endingOf, type GrantEnding, type Granted, type GrantTerms } from "../../core/grants.js";
 import { isSamePerson } from "../../core/people.js";
 import { maskerFor } from "../../core/sensitive.js";
-import { draftGrant, GRANT_LIST, revokeGrant, voteAndGrant } from "../../core/steps/grant.js";
+import { draftGrant, revokeGrant, voteAndGrant } from "../../core/steps/grant.js";
 import type { Ballot } from "../../core/steps/vote.js";
 import { iso } from "../../core/views.js";
 import type { Policy } from "../../policy/compile.js";
-import { CountersignError } from "../../util/errors.js";
 import { merge } from "../../util/json.js";
-import { clip } from "../../util/text.js";
 import { toMillis } from "../../util/time.js";
 import type { Context } from "../context.js";
+import { findGrant, grantsExpiringFrom } from "../ledger/grants.js";
 import { current } from "../maintain/sweep.js";
 import type { Time } from "../types.js";
 import { policyFor } from "./contract.js";
@@ -89,29 +88,13 @@ export async function listGrants(context: Context, { tenant, since }: GrantFilte
   return grants;
 }
 
-export async function* grantsSince(context: Context, tenant?: string, since?: Time): AsyncGenerator<Granted> {
-  const { entries, store } = context.ledger;
-  const from = iso(since === undefined ? store.now() + 1 : toMillis(since));
-  for await (const [, listed] of entries.list(GRANT_LIST, Infinity, from)) {
-    if (tenant === undefined || tenant === listed.tenant) yield await findGrant(context, listed.id);
-  }
+export function grantsSince({ ledger }: Context, tenant?: string, since?: Time): AsyncGenerator<Granted> {
+  return grantsExpiringFrom(ledger, since === undefined ? ledger.store.now() + 1 : toMillis(since), tenant);
 }
 
 export async function revoke(context: Context, id: string, { by }: { by: string }): Promise<Grant> {
-  await context.ledger.run((await findGrant(context, id)).source.state, revokeGrant(id, by));
-  return viewGrant(context, await findGrant(context, id));
-}
-
-async function findGrant({ ledger }: Context, id: string): Promise<Granted> {
-  const source = /^grt_\w{1,100}$/.test(id) ? await ledger.store.action(sourceOf(id)) : undefined;
-  const grant = source?.state.grants?.find((each) => each.id === id);
-  if (source && grant) return { grant, source };
-  throw noSuchGrant(id);
-}
-
-export function noSuchGrant(id: string): CountersignError {
-  const advice = "Give the whole id, as countersign grant list shows it.";
-  return new CountersignError("not_found", `There is no grant ${clip(JSON.stringify(id), 100)}. ${advice}`);
+  await context.ledger.run((await findGrant(context.ledger, id)).source.state, revokeGrant(id, by));
+  return viewGrant(context, await findGrant(context.ledger, id));
 }
 
 async function viewGrant(context: Context, granted: Granted): Promise<Grant> {

@@ -2,7 +2,14 @@ import { type ActionRecord, isWrite } from "../../core/action.js";
 import { keysToSearch } from "../../core/identity.js";
 import { needsNoVote } from "../../core/order.js";
 import type { Step } from "../../core/step.js";
-import { ALTERED, type Claimed, claimApproved, type Examination, unclaimed } from "../../core/steps/claim.js";
+import {
+  ALTERED,
+  type Claimed,
+  claimApproved,
+  type Examination,
+  hasNewArguments,
+  unclaimed,
+} from "../../core/steps/claim.js";
 import { type RetryReason, restart } from "../../core/steps/restart.js";
 import { rereadArguments } from "../../tools/arguments/read.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
@@ -24,32 +31,34 @@ export async function claimAndRun(
   reason?: RetryReason,
 ): Promise<Run & { ran: boolean }> {
   if (seen.state.external) return { action: seen, ran: false, isForAnotherGate: true };
-  const { won, value, ...left } = await claimStored(context, seen, tool, reason);
+  const { won, value, ...left } = await claimStored(context, seen, tool, { reason });
   return won ? { ...(await execute(context, left.action, tool, value)), ran: true } : { ...left, ran: false };
 }
 
-/**
- * Checks a stored action afresh and claims it: an `approved` one, or with `reason` an `unknown` one. `value` is its
- * arguments as the tool takes them. An action that was allowed has no preview, so if a person must now be asked, it
- * is examined again `forApprover`.
- */
+interface ClaimTerms {
+  /** Present for an `unknown` action, and absent for an `approved` one. */
+  reason?: RetryReason;
+  /** Who claims an external action. */
+  worker?: string;
+  /** The action was allowed, so it has no preview, and a person must now be asked. */
+  forApprover?: boolean;
+}
+
+/** Checks a stored action afresh and claims it. `value` is its arguments as the tool takes them. */
 export async function claimStored(
   context: Context,
   seen: ActionRecord,
   tool: GatedTool,
-  reason?: RetryReason,
-  worker?: string,
-  forApprover = false,
+  terms: ClaimTerms,
 ): Promise<Run & { won: boolean; value?: unknown }> {
+  const { reason, worker, forApprover } = terms;
   const { ledger, leaseMs, work } = context;
   // Read before the tool's preview, which must see what the earlier actions did.
   const earlier = await readEarlier(context, seen.state);
   const found = await authenticity(context, seen);
   if (found === "stale") return { action: await ledger.find(seen.state.id), won: false };
   const { examination, value } =
-    found === "altered"
-      ? { examination: ALTERED, value: undefined }
-      : await examine(context, seen, tool, reason, forApprover);
+    found === "altered" ? { examination: ALTERED, value: undefined } : await examine(context, seen, tool, terms);
   if (work.closed) return { action: seen, won: false };
   if (!examination) return { action: seen, won: false, isForAnotherGate: true };
 
@@ -72,7 +81,7 @@ export async function claimStored(
     if (ledger.mayClaim) throw error;
     return { action: seen, won: false };
   });
-  return claimed ? { ...claimed, value } : claimStored(context, seen, tool, reason, worker, true);
+  return claimed ? { ...claimed, value } : claimStored(context, seen, tool, { ...terms, forApprover: true });
 }
 
 /** No examination means that this gate must leave the action alone. */
@@ -80,8 +89,7 @@ async function examine(
   context: Context,
   action: ActionRecord,
   tool: GatedTool,
-  reason: RetryReason | undefined,
-  forApprover: boolean,
+  { reason, forApprover }: ClaimTerms,
 ): Promise<{ examination?: Examination; value?: unknown }> {
   const { state, content } = action;
   const reader = readerFor(context, tool, state.tenant);
@@ -96,7 +104,7 @@ async function examine(
     }
     return { examination: { code, detail: `Its arguments no longer pass. ${detail}` } };
   }
-  const isChanged = state.unchecked === true || !sameJson(read.args, content.args);
+  const isChanged = hasNewArguments(action, read.args);
   // An attempt that may have taken effect may itself have changed the preview's basis and the context, so
   // those are not read again.
   const isBlind = reason?.kind === "retry_safe";

@@ -26,7 +26,7 @@ export async function claim(context: Context, id: string, { by }: { by: string }
   if (status === "unknown" && !tool.settings.retrySafe) return outcomeOf(seen);
 
   const reason = status === "unknown" ? ({ kind: "retry_safe" } as const) : undefined;
-  const { action, won, isForAnotherGate } = await claimStored(context, seen, tool, reason, by);
+  const { action, won, isForAnotherGate } = await claimStored(context, seen, tool, { reason, worker: by });
   if (isForAnotherGate) throw lacks(`the schema of ${name} that it was proposed under`);
   if (!won) return outcomeOf(action);
   const { attempt = 1, leaseMs = context.leaseMs } = action.state;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Principal } from "../../core/action.js";
+import type { ActionRecord, Principal } from "../../core/action.js";
 import { callIdKey } from "../../core/identity.js";
 import { isLive, isRunning, type Status } from "../../core/lifecycle.js";
 import { type Outcome, outcomeOf, outcomeOfRepeat } from "../../core/outcome.js";
@@ -21,6 +21,12 @@ export interface KnownCall {
   callId: string;
 }
 
+export interface FollowOptions {
+  signal: AbortSignal;
+  /** The status that the caller last saw. It first waits for another. */
+  heldAs?: Outcome["status"];
+}
+
 /** The id of the session's latest action with this call id. */
 export function findByCallId(
   { ledger }: Context,
@@ -32,14 +38,13 @@ export function findByCallId(
 
 /**
  * The outcome of a call, once this gate has taken its action as far as it can. It is still `pending` or `approved` if
- * that needs a person, a tool that is not here, or the end of a pause or of an earlier action. With `heldAs`, it first
- * waits for another status.
+ * that needs a person, a tool that is not here, or the end of a pause or of an earlier action.
  */
 export async function followAction(
   context: Context,
   actionId: string,
   call: KnownCall,
-  { signal, heldAs }: { signal: AbortSignal; heldAs?: Outcome["status"] },
+  { signal, heldAs }: FollowOptions,
 ): Promise<Outcome> {
   if (isPlanId(actionId)) return followPlan(context, actionId, call, { signal, heldAs });
   const { ledger } = context;
@@ -54,20 +59,26 @@ export async function followAction(
     if (waitsFor?.state.status !== "running" || waitsFor.state.external) break;
     await waitFrom(context, waitsFor, isRunning, { signal });
   }
-  action = await waitFrom(context, action, isRunning, { signal });
-
-  // `not_executed` is believed only later, and then the write runs again. The writes after it must not overtake that.
-  const deadline = performance.now() + (action.state.quietAt ?? 0) - ledger.store.now();
-  for (let isLast = false; !isLast && action.state.status === "unknown"; ) {
-    if (!(await toolFor(context, action))?.definition.reconcile) break;
-    const left = deadline - performance.now();
-    isLast = left <= 0;
-    if (!isLast) await sleep(Math.min(left, 5 * SECOND), undefined, { signal });
-    action = await waitFrom(context, action, isRunning, { signal });
-  }
+  action = await waitOutDoubt(context, await waitFrom(context, action, isRunning, { signal }), signal);
   const isOwn = action.state.session === call.session && isOwnAction(action.state, call);
   if (isOwn && !signal.aborted) ledger.deliveries.note(action.state);
   return action.state.callId === call.callId ? outcomeOf(action) : outcomeOfRepeat(action, call);
+}
+
+/**
+ * Keeps asking `reconcile` about an `unknown` action until its `quietAt`. Only then is `not_executed` believed and the
+ * write run again, and the caller's later writes must not overtake that.
+ */
+async function waitOutDoubt(context: Context, seen: ActionRecord, signal: AbortSignal): Promise<ActionRecord> {
+  const deadline = performance.now() + (seen.state.quietAt ?? 0) - context.ledger.store.now();
+  let action = seen;
+  while (action.state.status === "unknown" && (await toolFor(context, action))?.definition.reconcile) {
+    const leftMs = deadline - performance.now();
+    if (leftMs > 0) await sleep(Math.min(leftMs, 5 * SECOND), undefined, { signal });
+    action = await waitFrom(context, action, isRunning, { signal });
+    if (leftMs <= 0) break;
+  }
+  return action;
 }
 
 /** Follows each step in turn, as far as the first that stays live. `heldAs` is about the step that the plan has reached. */
@@ -75,7 +86,7 @@ async function followPlan(
   context: Context,
   planId: string,
   call: KnownCall,
-  { signal, heldAs }: Parameters<typeof followAction>[3],
+  { signal, heldAs }: FollowOptions,
 ): Promise<Outcome> {
   const live = (await currentSteps(context, planId)).filter(({ state }) => isLive(state.status));
   for (const [index, { state }] of live.entries()) {

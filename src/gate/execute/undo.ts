@@ -51,12 +51,11 @@ export async function undo(
   });
   if (claim.kind === "outdated") return undefined;
   const { action } = claim;
-  const isNew = claim.kind === "new";
-  if (dryRun && !isNew) return outcomeOfRepeat(action, original.state);
-  if (dryRun && action.state.status !== "running") return { ...outcomeOf(action), actionId: id };
+  if (claim.kind === "earlier")
+    return outcomeOfRepeat(dryRun ? action : await waitFrom(context, action, isRunning), original.state);
+  // A dry run has recorded no inverse, so its outcome names the original.
+  if (action.state.status !== "running") return { ...outcomeOf(action), ...(dryRun && { actionId: id }) };
   if (dryRun) return { status: "previewed", actionId: id, message: `Action ${id} can be undone. Nothing ran.` };
-  if (!isNew) return outcomeOfRepeat(await waitFrom(context, action, isRunning), original.state);
-  if (action.state.status !== "running") return outcomeOf(action);
   return outcomeOfRun(
     await attempt(context, action, tool, (ctx) =>
       tool.definition.undo?.(value, result, Object.assign(ctx, { memento })),

@@ -1,8 +1,8 @@
-import { endingOf, sourceOf } from "../../core/grants.js";
-import { GRANT_LIST, revokeGrant } from "../../core/steps/grant.js";
+import { endingOf } from "../../core/grants.js";
+import { revokeGrant } from "../../core/steps/grant.js";
 import { policyNeeds, takeUpPolicy } from "../../core/steps/policy.js";
-import { iso } from "../../core/views.js";
 import type { Policy } from "../../policy/compile.js";
+import { grantsExpiringFrom } from "./grants.js";
 import type { Ledger } from "./ledger.js";
 
 /**
@@ -44,12 +44,10 @@ export class Policies {
   async #endGrants(policy: Policy): Promise<void> {
     const ledger = this.#ledger;
     const now = ledger.store.now();
-    for await (const [, { id }] of ledger.entries.list(GRANT_LIST, Infinity, iso(now))) {
-      const source = await ledger.find(sourceOf(id));
-      const grant = source.state.grants?.find((each) => each.id === id);
-      if (!grant || grant.revoked || source.state.gate !== policy.name) continue;
+    for await (const { grant, source } of grantsExpiringFrom(ledger, now)) {
+      if (grant.revoked || source.state.gate !== policy.name) continue;
       if (endingOf({ grant, source }, policy, now) === "policy_changed")
-        await ledger.run(source.state, revokeGrant(id, "policy change", true));
+        await ledger.run(source.state, revokeGrant(grant.id, "policy change", true));
     }
   }
 }

@@ -6,7 +6,14 @@ import { answersForItsRepeat, stepId } from "../../core/plan.js";
 import type { PlanOutcome } from "../../core/plan-outcome.js";
 import { createMasker } from "../../core/sensitive.js";
 import { settleTimes } from "../../core/steps/lapse.js";
-import { isPlanUncollected, judgePlan, type PlanProposed, type PlanProposing, type StepProposal, wasRefused } from "../../core/steps/propose-plan.js";
+import {
+  isPlanUncollected,
+  judgePlan,
+  type PlanProposed,
+  type PlanProposing,
+  type StepProposal,
+  wasRefused,
+} from "../../core/steps/propose-plan.js";
 import { inGroups } from "../../store/group-commit.js";
 import type { AnyTool } from "../../tools/define.js";
 import { CountersignError } from "../../util/errors.js";

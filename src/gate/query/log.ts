@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { EventQuery, StoredEvent } from "../../store/store.js";
 import type { Context } from "../context.js";
 
@@ -21,15 +20,12 @@ export async function* readLog({ ledger, work }: Context, query: LogQuery): Asyn
   try {
     const hasNoIndex = tenant !== undefined && (actionId ?? session) === undefined;
     let end = query.upTo ?? (hasNoIndex ? await store.lastEventSeq() : undefined);
-    for (let reads = 1; !signal?.aborted && !(follow && work.closing); reads++) {
+    while (!signal?.aborted && !(follow && work.closing)) {
       const upTo = hasNoIndex && end ? Math.min(end, after + MOST_SCANNED) : end;
       const rows = await store.events({ actionId, session, tenant, after, upTo, limit: PAGE_EVENTS });
       yield* rows;
       after = rows.at(-1)?.seq ?? Math.max(after, upTo ?? 0);
-      if (rows.length > 0 || upTo !== end) {
-        if (reads > 1) await nextTurn();
-        continue;
-      }
+      if (rows.length > 0 || upTo !== end) continue;
       if (!subscription) return;
       await subscription.next({ signal });
       if (hasNoIndex) end = changes.position ?? end;

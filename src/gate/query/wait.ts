@@ -11,14 +11,19 @@ import { current } from "../maintain/sweep.js";
 import { readEarlier } from "./earlier.js";
 import { currentSteps } from "./plan.js";
 
-type WaitOptions = WaitLimits & { recover?: boolean; untilClaimable?: boolean };
+interface WaitTerms extends WaitLimits {
+  /** False leaves an `unknown` action as it is. */
+  recover?: boolean;
+  /** Also ends the wait once a worker could claim the action. */
+  untilClaimable?: boolean;
+}
 
 /** For a caller that has just read the action: it is not read again unless there is something to wait for. */
 export function waitFrom(
   context: Context,
   seen: ActionRecord,
   waiting: (status: Status) => boolean,
-  options: WaitOptions = {},
+  options: WaitTerms = {},
 ): Promise<ActionRecord> {
   const { id, status } = seen.state;
   const mustWait = waiting(status) || (status === "unknown" && options.recover !== false);
@@ -33,7 +38,7 @@ export async function waitForAction(
   context: Context,
   id: string,
   waiting: (status: Status) => boolean,
-  { timeoutMs = Infinity, signal, recover = true, untilClaimable }: WaitOptions,
+  { timeoutMs = Infinity, signal, recover = true, untilClaimable }: WaitTerms,
 ): Promise<ActionRecord> {
   const deadline = performance.now() + timeoutMs;
   const subscription = context.ledger.changes.subscribe({ actionId: id });

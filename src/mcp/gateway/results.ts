@@ -1,5 +1,5 @@
 import { type CallToolResult, type ContentBlock, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { isLive, isUnderWay } from "../../core/lifecycle.js";
+import { isDone, isLive, isUnderWay } from "../../core/lifecycle.js";
 import type { Outcome } from "../../core/outcome.js";
 import { stepResults } from "../../core/plan-call.js";
 import { maskedDetail, maskedMessageOf } from "../../util/environment.js";
@@ -89,10 +89,6 @@ function withNote(result: CallToolResult, outcome: Outcome, note: ContentBlock[]
 
 function metaOf({ status, actionId, code }: Outcome): CallToolResult["_meta"] {
   return { "countersign/outcome": { status, actionId, code } };
-}
-
-function isDone({ status }: Outcome): boolean {
-  return status === "executed" || status === "duplicate";
 }
 
 function wholeResult(value: unknown, { isRelayed, hasOutputSchema }: ResultContext): CallToolResult | undefined {
