@@ -2,21 +2,32 @@ import type { Report, ReportOptions } from "../audit/report/types.js";
 import type { Seal } from "../audit/seal.js";
 import type { Verification } from "../audit/verify.js";
 import type { GrantTerms } from "../core/grants.js";
-import type { Status } from "../core/lifecycle.js";
 import type { Notice } from "../core/notices.js";
-import type { WouldHave } from "../core/observe.js";
 import type { Outcome } from "../core/outcome.js";
 import type { PlanOutcome } from "../core/plan-outcome.js";
-import type { Action, LedgerEvent } from "../core/views.js";
+import type { Action } from "../core/views.js";
 import type { PolicyData } from "../policy/schema.js";
 import type { PostgresPool } from "../store/url.js";
 import type { DeclarationFormat, Declarations } from "../tools/declarations.js";
 import type { AnyTool } from "../tools/define.js";
 import type { ToolScope } from "../tools/registry.js";
+import type { Time } from "../util/time.js";
 import type { Grant, GrantFilter } from "./approve/grants.js";
+import type { Acknowledgement, Approval, PlanApproval, Rejection, Resolution } from "./approve/types.js";
+import type { Renewal, Rollback, RollbackOptions, Settlement, UndoOptions } from "./execute/types.js";
+import type { PauseOptions, PauseView, Pruned, PruneOptions, RecoverOptions, Recovery } from "./maintain/types.js";
+import type { PlanProposal, Proposal } from "./propose/types.js";
 import type { LimitFilter, LimitView } from "./query/limits.js";
+import type { ActionFilter, ActionPage, EventFilter, Events, GetPlanOptions, WaitOptions } from "./query/types.js";
 
-// What callers pass says `| undefined`, so that it compiles under `exactOptionalPropertyTypes`.
+// Each folder has the options and results of its own methods. What callers pass says `| undefined`, so that it
+// compiles under `exactOptionalPropertyTypes`.
+export type { Time } from "../util/time.js";
+export type * from "./approve/types.js";
+export type * from "./execute/types.js";
+export type * from "./maintain/types.js";
+export type * from "./propose/types.js";
+export type * from "./query/types.js";
 
 export interface GateOptions {
   /** A gate with none can still list, approve and reject. */
@@ -47,301 +58,6 @@ export interface GateOptions {
   /** Told of faults that belong to no call, such as a disabled tool. The default is `process.emitWarning`. */
   onWarning?(message: string): void;
 }
-
-export interface RecoverOptions {
-  /** It claims nothing in the last half of this time, and returns at its end even if a tool still runs. The default is no limit. */
-  timeoutMs?: number | undefined;
-}
-
-/** What one call of `recover` did, as counts of actions. */
-export interface Recovery {
-  /** Approved actions that it ran, however they ended. */
-  ran: number;
-  /** Held actions whose time was up. */
-  expired: number;
-  /** `unknown` actions that it settled, through `reconcile` or a safe retry. */
-  reconciled: number;
-}
-
-export interface Proposal {
-  /** The conversation. Repeats, facts and `per: session` limits are reckoned within it. */
-  session: string;
-  /** The tool's name, or the one that `declarations` gave it. */
-  tool: string;
-  /** An object, or the model's raw JSON text. */
-  args?: unknown;
-  /** The default is `{ id: "agent", tenant: "default" }`. */
-  principal?: { id: string; tenant?: string; roles?: readonly string[] } | undefined;
-  /** The person for whom the principal acts. They confirm where a rule asks for the `requester`, and cannot approve. */
-  onBehalfOf?: string | undefined;
-  /** The model's id for the call. It marks a redelivery, and is never identity by itself. */
-  callId?: string | undefined;
-  /** Replaces the match by arguments: two keys make two actions, and one key makes one. */
-  requestKey?: string | undefined;
-  /** The model's own, from 0 to 1. Rules and approvers see it. */
-  confidence?: number | undefined;
-  /** The model's own stated reason, shown to approvers. */
-  reason?: string | undefined;
-  /** What the application knows, for rules, limits and approvers. The model never sees it, and a client cannot send it. */
-  context?: object | undefined;
-  /** `true` previews the call. `false` lifts the policy's `dryRun`. */
-  dryRun?: boolean | undefined;
-  /** Asks a person even where the policy would allow. Text is the reason that they are shown. */
-  hold?: boolean | string | undefined;
-  /** @internal The reason to hold a call that nothing else holds. Unlike `hold`, it adds no approver to a rule's. */
-  holdIfAllowed?: string | undefined;
-  /** @internal This very call was sent before, under this `callId`. It gets that action's own outcome. */
-  resumed?: boolean | undefined;
-  /** @internal The ids of actions that must all have ended before this one starts. */
-  after?: readonly string[];
-  /** @internal The only tools that this caller may use. Any other is denied, as if it did not exist. */
-  only?: ReadonlySet<string>;
-  /** @internal From a door with connections: whether the caller is still there to be handed the outcome. */
-  isConnected?(): boolean;
-}
-
-/** Calls that take one decision, are reserved together, and run in order. */
-export interface PlanProposal
-  extends Pick<Proposal, "session" | "principal" | "onBehalfOf" | "context" | "hold" | "callId"> {
-  /** Shown to approvers. Nothing vouches for it. */
-  title?: string | undefined;
-  /** From 1 to 100. Their arguments together must fit `bounds.argsBytes`. */
-  steps: readonly Pick<Proposal, "tool" | "args" | "reason" | "confidence">[];
-  /** After a step that does not execute, `stop` cancels the rest. It is the default. */
-  onFailure?: "stop" | "continue" | undefined;
-  /** @internal This very plan was sent before, under this `callId`. It gets that plan's outcome, however it ended. */
-  resumed?: boolean | undefined;
-  /** @internal Lifts the policy's `dryRun`. */
-  dryRun?: false;
-  /** @internal As for a call. */
-  only?: ReadonlySet<string>;
-  /** @internal As for a call. */
-  isConnected?(): boolean;
-}
-
-export interface GetPlanOptions {
-  /** Adds `actions`: each step as an approver sees it. */
-  details?: boolean | undefined;
-  /** Unmasks sensitive arguments in those. */
-  reveal?: boolean | undefined;
-}
-
-export interface WaitOptions {
-  /** The default is no limit. */
-  timeoutMs?: number;
-  /** Aborting it rejects the promise. */
-  signal?: AbortSignal;
-  /** @internal Whether the outcome will reach the action's proposer. The default is that it will, unless that is remote. */
-  isConnected?(): boolean;
-}
-
-export interface Rejection {
-  /** Who decides. The name and `roles` are taken on trust. */
-  by: string;
-  roles?: readonly string[] | undefined;
-  /** Kept in the ledger. The model is told it. */
-  note?: string | undefined;
-  /** @internal Rejects only the version with this digest, and otherwise throws `stale_digest`. */
-  ifDigest?: string | undefined;
-}
-
-export interface Approval extends Omit<Rejection, "ifDigest"> {
-  /** The digest of the version that the approver saw. Required once the action has been edited or held again. */
-  digest?: string | undefined;
-  /** Replaces all the arguments: an object, or JSON text. */
-  args?: unknown;
-  /** In place of `args`, for an action that shows an `input`: replaces that, in the units that the schema reads. */
-  input?: unknown;
-  /** Also approves later calls like this one. If it cannot be made, the vote is not cast either. It cannot go with an edit. */
-  grant?: GrantTerms | undefined;
-  /** @internal The grant ends when its granter's last token is revoked. */
-  withToken?: boolean | undefined;
-  /** @internal The voter is no approver, so may only confirm an action of their own. */
-  asRequester?: boolean | undefined;
-}
-
-export interface PlanApproval extends Pick<Approval, "by" | "roles" | "note"> {
-  /** @internal The voter is no approver, so may only confirm a plan of their own. */
-  asRequester?: boolean | undefined;
-  /** The plan's digest, as the approver saw it. */
-  digest: string;
-  /** The positions of the steps to leave out, from 0. They are rejected, which takes a role that could approve them. */
-  skip?: readonly number[] | undefined;
-}
-
-export interface Resolution {
-  by: string;
-  /** If the action was held, one of these must be a role that could have approved it. */
-  roles?: readonly string[] | undefined;
-  /** Whether the action took effect. */
-  executed: boolean;
-  /** What the tool would have returned, for the model and for `undo`. */
-  result?: unknown;
-  /** The action's `attempts` when the person looked. If it has run again since, the ruling is refused. */
-  attempt?: number | undefined;
-  /** It is still held here, but took effect by some other way, such as before the ledger was restored. */
-  elsewhere?: boolean | undefined;
-  note?: string | undefined;
-}
-
-export interface Renewal {
-  /** From the claim. */
-  attempt: number;
-  /** @internal Refuses unless the attempt was claimed under this name. */
-  claimant?: string | undefined;
-}
-
-export interface Settlement {
-  /** Who reports it: a worker, or the outside system. */
-  by: string;
-  /** Give `failed` only if it certainly did not take effect. */
-  status: "executed" | "failed" | "unknown";
-  /** From the claim. A worker always sends it, and the outside system's own news needs none. */
-  attempt?: number | undefined;
-  /** JSON, for the model, for facts and for `undo`. It cannot go with `unknown`. */
-  result?: unknown;
-  /** With `failed` or `unknown`: what went wrong. The model is shown it. */
-  error?: string | undefined;
-  /** @internal Refuses unless the attempt was claimed under this name. */
-  claimant?: string | undefined;
-}
-
-export interface Acknowledgement {
-  by: string;
-  note?: string | undefined;
-}
-
-/** A date, ISO 8601 text, or milliseconds since 1970. */
-export type Time = Date | string | number;
-
-export interface UndoOptions {
-  by: string;
-  /** Only says what would be undone. */
-  dryRun?: boolean | undefined;
-  /** Runs the inverse even where the gate is paused. */
-  despitePause?: boolean | undefined;
-}
-
-/** It needs `session` or `plan`. */
-export interface RollbackOptions extends UndoOptions {
-  session?: string | undefined;
-  /** A plan's id. Its steps that have not started are cancelled, and only what it ran is undone. */
-  plan?: string | undefined;
-  /** The default is `default`. */
-  tenant?: string | undefined;
-  /** An action's id or a time. Only what started after it is undone. */
-  to?: Time | undefined;
-}
-
-export interface RollbackStep {
-  actionId: string;
-  tool: string;
-  status: "undone" | "would_undo" | "no_inverse" | "in_doubt" | "failed" | "newer_write" | "not_reached";
-  inverseId?: string;
-  message?: string;
-}
-
-export interface Rollback {
-  /** Whether everything was undone, or in a dry run could be. */
-  ok: boolean;
-  /** The session's writes, newest first. */
-  steps: RollbackStep[];
-  /** The step that stopped it. */
-  stoppedAt?: RollbackStep;
-}
-
-/** With neither `tenant` nor `tool`, it covers everything. */
-export interface PauseOptions {
-  by: string;
-  tenant?: string | undefined;
-  /** A name or a glob. */
-  tool?: string | undefined;
-}
-
-/** A pause in force. */
-export interface PauseView extends PauseOptions {
-  reason?: string;
-  at: string;
-}
-
-/** It needs `before`, `session` or both. */
-export interface PruneOptions {
-  by: string;
-  /** Only actions that last changed before this time. */
-  before?: Time | undefined;
-  session?: string | undefined;
-  /** With `session`, the default is `default`, and it throws if only others have that session. Without it, every tenant. */
-  tenant?: string | undefined;
-  /** Only counts them. */
-  dryRun?: boolean | undefined;
-}
-
-export interface Pruned {
-  erased: number;
-  /** Actions that matched, but are still held, running or `unknown`. */
-  kept: number;
-  /** The same for the agent loop's runs, if any matched. One that is running or paused is kept. */
-  runs?: { erased: number; kept: number };
-}
-
-export interface ActionFilter {
-  /** @internal Gives only the first matching step of each plan, so that a plan is one entry. `search` and `at` turn it off. */
-  foldPlans?: boolean | undefined;
-  status?: Status | readonly Status[] | undefined;
-  session?: string | undefined;
-  tenant?: string | undefined;
-  tool?: string | undefined;
-  /** The id of whoever proposed it. */
-  principal?: string | undefined;
-  /** Its `onBehalfOf`, or else its principal. A page may be short and not the last. */
-  requester?: string | undefined;
-  /** The `ref` that its tool gave to `ctx.defer`. It is stored once that tool has returned. `undefined` is refused. */
-  ref?: string;
-  /** Only those that observe mode let through, and that would have met one of these. */
-  wouldHave?: WouldHave | readonly WouldHave[] | undefined;
-  /**
-   * An action's id, or words that are all in its names, people, arguments, summary, reason, note or result. Text in
-   * quotes must be there whole. Masked values never match. A page may be short and not the last.
-   */
-  search?: string | undefined;
-  /** The default is `oldest` first. `expiry` is for held actions: the soonest to expire comes first. */
-  order?: "oldest" | "newest" | "expiry" | undefined;
-  /** The default is 100, and the most is 1,000. */
-  limit?: number | undefined;
-  /** From the page before. Follow it until it is null, since a page of large actions ends early. */
-  cursor?: string | null | undefined;
-  /** The actions as they stood at that time, rebuilt from the log. */
-  at?: Time | undefined;
-}
-
-export interface ActionPage {
-  actions: Action[];
-  /** Null on the last page. */
-  cursor: string | null;
-}
-
-export interface EventFilter {
-  actionId?: string | undefined;
-  session?: string | undefined;
-  tenant?: string | undefined;
-  tool?: string | undefined;
-  principal?: string | undefined;
-  /** The status that the event left its action in. */
-  status?: Status | readonly Status[] | undefined;
-  /** From this time on. */
-  since?: Time | undefined;
-  /** Up to and including this time. */
-  until?: Time | undefined;
-  /** Waits for new events, until `signal` aborts or the gate closes. */
-  follow?: boolean | undefined;
-  signal?: AbortSignal | undefined;
-  /** Only events whose `seq` is greater. */
-  after?: number | undefined;
-  limit?: number | undefined;
-}
-
-/** Await it for a list, or use `for await` to stream. Oldest first. */
-export type Events = PromiseLike<LedgerEvent[]> & AsyncIterable<LedgerEvent>;
 
 /** A method that names an action throws `not_found` if the ledger has none with that id. */
 export interface Gate {

@@ -1,3 +1,6 @@
+/** A date, ISO 8601 text, or milliseconds since 1970. */
+export type Time = Date | string | number;
+
 const ISO_8601 = /^(\d{4}-(?:0\d|1[0-2])-\d\d)(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?$/;
 
 /** Milliseconds since 1970, or NaN. Text with no offset is UTC, as the log's times are. */
