@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import { DEFAULT_LEASE_MS } from "../core/action.js";
 import { type LoadedPolicy, loadPolicyOrDefault } from "../policy/load.js";
 import { DATA_FOLDER, ignoreInGit } from "../policy/project.js";
-import { openStore } from "../store/open.js";
+import { openStore, openStoreToRead } from "../store/open.js";
 import type { Store } from "../store/store.js";
 import { isPool } from "../store/url.js";
 import type { AnyTool } from "../tools/define.js";
@@ -48,6 +48,8 @@ export async function createGate(options: GateOptions = {}): Promise<Gate> {
 export interface Seams {
   /** Stands between the gate and its store. */
   wrapStore?(store: Store): Store;
+  /** The ledger is left as it is. What is overdue is settled only in memory, and no limit can be applied. */
+  readOnly?: boolean;
   /** False leaves all upkeep to `recover`, so that nothing happens on a timer. `leases` only renews its own. */
   upkeep?: boolean | "leases";
   /** False switches `spotCheck` off, so that the same calls always get the same verdicts. */
@@ -64,6 +66,7 @@ export async function openGate(
   options: Omit<GateOptions, "policy">,
   {
     wrapStore = (store) => store,
+    readOnly = false,
     upkeep = options.background === false ? "leases" : true,
     spotChecks = true,
     standsInFor,
@@ -88,7 +91,8 @@ export async function openGate(
   addTools(setup, tools, {});
   if (standsInFor === undefined) declareTools(setup);
 
-  const ledger = new Ledger(wrapStore(await openStore(store, clock && (() => Math.floor(clock.now())), warn)), {
+  const open = readOnly ? openStoreToRead : openStore;
+  const ledger = new Ledger(wrapStore(await open(store, clock && (() => Math.floor(clock.now())), warn)), {
     uptime,
     background,
   });
@@ -121,7 +125,7 @@ export async function openGate(
     else if (tools.length > 0) {
       await redateAll(context);
       await settleAllOverdue(context);
-      await ledger.meters.open(policy);
+      if (!readOnly) await ledger.meters.open(policy);
     }
   } catch (error) {
     await ledger.store.close();

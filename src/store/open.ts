@@ -1,7 +1,8 @@
 import { statSync } from "node:fs";
 import { CountersignError } from "../util/errors.js";
 import { isFileStore, isUrl, variableIn } from "../util/location.js";
-import { openSqlite } from "./sqlite/sqlite-store.js";
+import { withoutWrites } from "./read-only.js";
+import { openSqlite, openSqliteToRead } from "./sqlite/sqlite-store.js";
 import type { Store } from "./store.js";
 import { isPostgresUrl, type PostgresPool } from "./url.js";
 
@@ -21,6 +22,21 @@ export async function openStore(
   if (typeof location !== "string" || isPostgresUrl(location))
     return (await import("./postgres/postgres-store.js")).openPostgres(location, now, undefined, warn);
   return openSqlite(location, now ?? (() => Date.now()));
+}
+
+/** The same for a ledger that exists and is only to be read. It is not migrated, and no step writes to it. */
+export async function openStoreToRead(
+  location: string | PostgresPool,
+  now?: () => number,
+  warn?: (message: string) => void,
+): Promise<Store> {
+  if (typeof location !== "string" || isPostgresUrl(location)) {
+    const { openPostgres } = await import("./postgres/postgres-store.js");
+    return withoutWrites(await openPostgres(location, now, undefined, warn, { migrates: false }));
+  }
+  refuseMistypedUrl(location);
+  const open = isFileStore(location) ? openSqliteToRead : openSqlite;
+  return withoutWrites(await open(location, now ?? (() => Date.now())));
 }
 
 /** Whether opening it would create a new ledger. False if that cannot be told, so that opening it reports the cause. */

@@ -22,7 +22,7 @@ export function addBackup(program: Program): void {
 
 async function backup(context: Context, file: string): Promise<void> {
   if (/[\\/]$/.test(file)) throw new CountersignError("invalid_usage", `${file} names a folder. Name a file in it.`);
-  await withExistingLedger(context, (gate) => gate.backup(file));
+  await withExistingLedger(context, "read", (gate) => gate.backup(file));
   await (context.json
     ? printJson({ file: resolve(file) })
     : print(`Copied the ledger to ${file}. The copy opens paused.`));

@@ -63,5 +63,5 @@ async function reject(context: Context, id: string, options: DecisionOptions): P
 }
 
 function decide(context: Context, id: string, vote: (gate: Gate) => Promise<Decided>): Promise<void> {
-  return withLedgerOf(id, context, async (gate) => reportDecision(gate, await vote(gate), context));
+  return withLedgerOf(id, context, "write", async (gate) => reportDecision(gate, await vote(gate), context));
 }

@@ -42,8 +42,8 @@ async function exportRows(context: Context, flags: ExportFlags): Promise<void> {
   ]);
   const clock = new LocalTime(timeZone);
   const period = clock.period(since, until);
-  await withExistingLedger(context, async (gate) => {
-    // Listing ends the holds that are overdue, so that none is exported as still waiting.
+  await withExistingLedger(context, "read", async (gate) => {
+    // Listing expires the holds that are overdue, so that none is exported as still waiting.
     await gate.list({ limit: 1 });
     const actions = exportActions(servicesOf(gate).ledger, { ...names, ...period, actionId, statuses });
     const layout = context.json ? JSON_LINES : csvLayout(exportColumns(clock), spreadsheetRow, BYTE_ORDER_MARK);

@@ -22,7 +22,7 @@ export function addGrant(program: Program): void {
 }
 
 async function list(context: Context, filter: GrantFilter): Promise<void> {
-  const grants = await withLedger(context, (gate) => gate.grants(filter));
+  const grants = await withLedger(context, "read", (gate) => gate.grants(filter));
   if (context.json) return printJson({ grants: grants ?? [] });
   if (grants?.length === 0) return note("There are no grants.");
   if (grants) await print(grants.flatMap((grant) => ["", ...describe(grant)]).slice(1));
@@ -44,7 +44,7 @@ function describe({ id, status, covers, tenant, uses, max, used, expiresAt, revo
 
 async function revoke(context: Context, id: string, options: { by?: string }): Promise<void> {
   const { by } = voterOf(options);
-  const grant = await withLedger(context, (gate) => gate.revoke(id, { by }));
+  const grant = await withLedger(context, "write", (gate) => gate.revoke(id, { by }));
   if (!grant) throw new CountersignError("not_found", "Nothing was revoked.");
   await (context.json ? printJson(grant) : print(describe(grant)));
 }

@@ -51,11 +51,11 @@ async function log(context: Context, { action: actionId, at, csv, ...filter }: L
     return printListing(items, plural, layout, filter.follow ? 0 : undefined);
   };
   if (filter.follow) {
-    return withExistingLedger(context, (gate) =>
+    return withExistingLedger(context, "read", (gate) =>
       list(gate.events({ ...filter, actionId, signal: interruption() }), EVENTS),
     );
   }
-  await withLedger(context, (gate) =>
+  await withLedger(context, "read", (gate) =>
     at === undefined ? list(gate.events({ ...filter, actionId }), EVENTS) : list(actionsAt(gate, at, filter), ACTIONS),
   );
 }

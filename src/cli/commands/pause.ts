@@ -28,7 +28,7 @@ export function addPause(program: Program): void {
 }
 
 function pause(context: Context, { by = osUser(), reason, force, ...scope }: PauseFlags): Promise<void> {
-  return withExistingLedger(context, async (gate) => {
+  return withExistingLedger(context, "write", async (gate) => {
     const pauses = await gate.pause({ by, reason, force, ...scope });
     await (context.json ? printJson({ pauses }) : print(describePauses(pauses)));
 
@@ -49,7 +49,7 @@ export function addResume(program: Program): void {
 }
 
 function resume(context: Context, { by = osUser(), ...scope }: PauseFlags): Promise<void> {
-  return withExistingLedger(context, async (gate) => {
+  return withExistingLedger(context, "write", async (gate) => {
     const lifted = (await gate.pauses()).some((pause) => sameScope(pause, scope));
     const pauses = await gate.resume({ by, ...scope });
     if (!lifted && pauses.length === 0) note("Nothing was paused.");
@@ -67,7 +67,7 @@ export function addPauses(program: Program): void {
 }
 
 async function listPauses(context: Context): Promise<void> {
-  const pauses = await withLedger(context, (gate) => gate.pauses());
+  const pauses = await withLedger(context, "read", (gate) => gate.pauses());
   if (context.json) return printJson({ pauses: pauses ?? [] });
   if (pauses?.length === 0) note("Nothing is paused.");
   else if (pauses) await print(describePauses(pauses));

@@ -32,7 +32,7 @@ export function addPending(program: Program): void {
 }
 
 async function pending(context: Context, filter: ActionFilter): Promise<void> {
-  const page = await withLedger(context, async (gate) => {
+  const page = await withLedger(context, "read", async (gate) => {
     for (const line of describePauses(await gate.pauses())) note(line);
     for (const { id, tool, contradiction } of await gate.contradictions({ tenant: filter.tenant })) {
       note(`Contradicted: ${id} (${tool}). ${contradiction} Look into it, then run: countersign acknowledge ${id}`);

@@ -24,7 +24,7 @@ export function addPolicy(program: Program): void {
 
 async function list(context: Context): Promise<void> {
   const { usedPolicies } = await policies();
-  const used = await withExistingLedger(context, (gate) => usedPolicies(servicesOf(gate)));
+  const used = await withExistingLedger(context, "read", (gate) => usedPolicies(servicesOf(gate)));
   if (context.json) return printJson({ policies: used });
   if (used.length === 0) return note("No policy has been used yet.");
   const rows = used.map(({ firstUsedAt = "", name, version = "", enforce, digest }) => [
@@ -39,7 +39,7 @@ async function list(context: Context): Promise<void> {
 
 async function show(context: Context, wanted: string): Promise<void> {
   const [{ findPolicy }, { stringify }] = await Promise.all([policies(), import("yaml")]);
-  const found = await withExistingLedger(context, (gate) => findPolicy(servicesOf(gate), wanted));
+  const found = await withExistingLedger(context, "read", (gate) => findPolicy(servicesOf(gate), wanted));
   if (context.json) return printJson(found);
   const { digest, firstUsedAt, policy } = found;
   // In double quotes, YAML reads the escapes that `print` writes for hidden characters.

@@ -50,8 +50,9 @@ async function prune(
   if (selection.before === undefined && selection.session === undefined) {
     throw new CountersignError("invalid_usage", "Say what to erase, with --before, --session or both.");
   }
-  const { erased, kept, runs } = await withExistingLedger(context, (gate) =>
-    gate.prune({ ...selection, by, dryRun: dryRun || !yes }),
+  const erases = yes && !dryRun;
+  const { erased, kept, runs } = await withExistingLedger(context, erases ? "write" : "read", (gate) =>
+    gate.prune({ ...selection, by, dryRun: !erases }),
   );
   const andRuns = runs ? ` and ${count(runs.erased, "run")}` : "";
   const content = `the content of ${count(erased, "action")}${andRuns}${describeSelection(selection)}`;

@@ -27,7 +27,7 @@ function rate(text: string): number {
 async function report(context: Context, flags: ReportFlags): Promise<void> {
   const { LocalTime } = await import("../local-time.js");
   const options = { ...flags, ...new LocalTime(flags.timeZone).period(flags.since, flags.until) };
-  const found = await withExistingLedger(context, (gate) => gate.report(options));
+  const found = await withExistingLedger(context, "read", (gate) => gate.report(options));
   if (context.json) return printJson(found);
   if (found.activity.calls === 0) return note("No matching call was proposed.");
   const { formatReport } = await import("../report/format.js");

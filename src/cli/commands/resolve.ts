@@ -42,7 +42,7 @@ async function resolve(context: Context, id: string, options: ResolveOptions): P
     throw new CountersignError("invalid_usage", "Say what happened, with --executed or --not-executed.");
   }
   const result = options.result === undefined ? undefined : await readResult(options.result);
-  const outcome = await withLedgerOf(id, context, (gate) =>
+  const outcome = await withLedgerOf(id, context, "write", (gate) =>
     gate.resolve(id, { ...voterOf(options), executed, elsewhere, result, attempt, note }),
   );
   const finding = executed ? "took effect" : "did not take effect. The same call may now run again";
@@ -68,6 +68,6 @@ export function addAcknowledge(program: Program): void {
 }
 
 async function acknowledge(context: Context, id: string, { by = osUser(), note }: Partial<Resolution>): Promise<void> {
-  const outcome = await withLedgerOf(id, context, (gate) => gate.acknowledge(id, { by, note }));
+  const outcome = await withLedgerOf(id, context, "write", (gate) => gate.acknowledge(id, { by, note }));
   await (context.json ? printJson(outcome) : print(`Acknowledged. ${id} stays ${outcome.status}.`));
 }

@@ -38,7 +38,7 @@ async function review(context: Context, id: string | undefined, options: ReviewF
       isStdoutTaken: context.json,
       onDecided: (decided) => reportDecision(gate, decided, context, "line"),
     });
-  await (id === undefined ? withLedger(context, ask) : withLedgerOf(id, context, ask));
+  await (id === undefined ? withLedger(context, "write", ask) : withLedgerOf(id, context, "write", ask));
 }
 
 async function* pendingIds(gate: Gate, filter: ActionFilter): AsyncGenerator<string> {

@@ -51,7 +51,7 @@ async function seal(context: Context, { key, out, newKey }: SealFlags): Promise<
   }
   if (out !== undefined) refuseExisting(out);
   const privateKey = await readKeyFile(key, "private");
-  const signed = await withExistingLedger(context, (gate, { location }) => {
+  const signed = await withExistingLedger(context, "read", (gate, { location }) => {
     if (dirname(resolve(key)) === dirname(location)) {
       note("Warning: the key is in the ledger's folder. Whoever can read it there can seal a rewritten ledger.");
     }

@@ -33,7 +33,7 @@ export function addShow(program: Program): void {
 }
 
 function show(context: Context, id: string, { reveal, at }: ShowOptions): Promise<void> {
-  return withLedgerOf(id, context, async (gate) => {
+  return withLedgerOf(id, context, "read", async (gate) => {
     if (isPlanId(id)) {
       if (at !== undefined) throw new CountersignError("invalid_usage", "--at takes one action. Give a step's id.");
       const plan = await gate.getPlan(id, { details: true, reveal });

@@ -62,7 +62,10 @@ async function create(context: Context, { role, ...options }: TokenOptions & { r
 
 async function list(context: Context): Promise<void> {
   const { listTokens, stateOf } = await tokens();
-  const all = (await withLedger(context, listTokens))?.map((info) => ({ ...info, state: stateOf(info, Date.now()) }));
+  const all = (await withLedger(context, "read", listTokens))?.map((info) => ({
+    ...info,
+    state: stateOf(info, Date.now()),
+  }));
   if (context.json) return printJson({ tokens: all ?? [] });
   if (!all) return;
   if (all.length === 0) return note("There are no tokens.");
@@ -80,7 +83,7 @@ async function list(context: Context): Promise<void> {
 
 async function revoke(context: Context, which: string, options: { tenant?: string }): Promise<void> {
   const { revokeToken } = await tokens();
-  const revoked = await withLedger(context, (gate) => revokeToken(gate, which, options));
+  const revoked = await withLedger(context, "write", (gate) => revokeToken(gate, which, options));
   if (!revoked) throw new CountersignError("not_found", "Nothing was revoked.");
   await (context.json
     ? printJson({ tokens: revoked })

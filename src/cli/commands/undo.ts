@@ -27,7 +27,7 @@ export function addUndo(program: Program): void {
 }
 
 function undo(context: Context, id: string, { by = osUser(), workspace, ...options }: UndoFlags): Promise<void> {
-  return withModuleTools(context, workspace, async (gate, { policy }) => {
+  return withModuleTools(context, { workspace, dryRun: options.dryRun }, async (gate, { policy }) => {
     const dryRun = isDryRun(options.dryRun, policy);
     const outcome = await gate.undo(id, { by, ...options, dryRun });
     const success = describeSuccess(id, outcome);
@@ -82,7 +82,7 @@ function idOrTime(text: string): string | number {
 function rollback(context: Context, { by = osUser(), workspace, ...options }: RollbackFlags): Promise<void> {
   if (options.plan === undefined ? options.session === undefined : (options.session ?? options.tenant) !== undefined)
     throw new CountersignError("invalid_usage", "rollback needs either --session, with any --tenant, or --plan.");
-  return withModuleTools(context, workspace, async (gate, { policy }) => {
+  return withModuleTools(context, { workspace, dryRun: options.dryRun }, async (gate, { policy }) => {
     const dryRun = isDryRun(options.dryRun, policy);
     const report = await gate.rollback({ by, ...options, dryRun });
     if (!report.ok) process.exitCode = EXIT.failed;

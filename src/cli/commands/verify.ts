@@ -41,7 +41,7 @@ async function verify(context: Context, flags: VerifyFlags): Promise<void> {
   }
   const seal = flags.seal === undefined ? undefined : await readSealFile(flags.seal);
   const publicKey = flags.key === undefined ? undefined : await readKeyFile(flags.key, "public");
-  const verification = await withExistingLedger(context, (gate) => gate.verify({ seal, publicKey }));
+  const verification = await withExistingLedger(context, "read", (gate) => gate.verify({ seal, publicKey }));
 
   if (!verification.ok) process.exitCode = EXIT.failed;
   await (context.json ? printJson(verification) : print(describeVerification(verification, seal)));

@@ -18,7 +18,7 @@ export async function learnPolicy(context: Context, files: string[], flags: Hist
   const progress = await Progress.through(files, "Learning");
   const options = { ...flags, warn: progress.warn };
   const learnt = await (flags.ledger
-    ? withExistingLedger(context, (gate) => learn(loaded, servicesOf(gate).ledger, options))
+    ? withExistingLedger(context, "read", (gate) => learn(loaded, servicesOf(gate).ledger, options))
     : learn(loaded, readConversationFiles(files, progress.tally, progress), options)
   ).finally(() => progress.clear());
 

@@ -22,7 +22,7 @@ export async function replay(context: Context, files: string[], flags: ReplayFla
   }
   divertConsole();
   const { summary, changes } = await (ledger
-    ? withExistingLedger(context, (gate) => judgeLedger(policies, gate, flags))
+    ? withExistingLedger(context, "read", (gate) => judgeLedger(policies, gate, flags))
     : judgeFiles(policies, files, flags));
   if (summary.calls === 0) note("No call was judged, so this says nothing about the policy.");
   if (summary.broken > 0 || summary.calls === 0) process.exitCode = EXIT.failed;

@@ -20,7 +20,7 @@ const COLUMNS: readonly Column[] = [
 ];
 
 export async function list(context: Context, { session }: RunFlags): Promise<void> {
-  const runs = await withLedger(context, (gate) => listRuns(gate, { session }));
+  const runs = await withLedger(context, "read", (gate) => listRuns(gate, { session }));
   if (context.json) return printJson({ runs: runs ?? [] });
   if (runs?.length === 0) note("There are no runs.");
   if (!runs?.length) return;
@@ -45,7 +45,7 @@ export async function withRun<T extends object>(
   runId: string,
   use: (gate: Gate) => Promise<T>,
 ): Promise<T> {
-  const value = await withLedger(context, use);
+  const value = await withLedger(context, "write", use);
   if (!value) throw new CountersignError("not_found", `There is no run ${runId}.`);
   return value;
 }

@@ -79,6 +79,13 @@ export async function migrate(
   return settings.set("format", String(migrations.length));
 }
 
+/** The format of a ledger that `migrate` would change, or undefined. It only reads. */
+export async function olderFormat(server: Server, run: Run): Promise<number | undefined> {
+  const { format, settings } = await inspect(server, run, MIGRATIONS);
+  requireUsable(server.address.name, settings);
+  return format < MIGRATIONS.length ? format : undefined;
+}
+
 export async function hasLedger(server: Server, run: Run): Promise<boolean> {
   return (await inspect(server, run, MIGRATIONS)).format > 0;
 }

@@ -1,11 +1,11 @@
-import { gateClosed } from "../../util/errors.js";
+import { CountersignError, gateClosed } from "../../util/errors.js";
 import type { Store } from "../store.js";
 import type { PostgresPool } from "../url.js";
 import { readAddress } from "./address.js";
 import { SERVER_NOW, ServerClock } from "./clock.js";
 import { Disconnected, storeFault } from "./faults.js";
 import { GroupCommit } from "./group-commit.js";
-import { hasLedger, isReady, migrate, requireUsable } from "./migrations.js";
+import { hasLedger, isReady, migrate, olderFormat, requireUsable } from "./migrations.js";
 import { Notifier } from "./notifier.js";
 import { isRestored } from "./origin.js";
 import { postgresReads } from "./queries.js";
@@ -18,12 +18,19 @@ export async function openPostgres(
   now?: () => number,
   timeouts?: Timeouts,
   warn?: (message: string) => void,
+  { migrates = true } = {},
 ): Promise<Store> {
   const server = new Server(readAddress(location), timeouts);
   if (warn) server.warn = warn;
   const clock = new ServerClock();
   try {
-    const mustPause = !(await opensAsItIs(server, clock)) && (await prepare(server, clock));
+    if (await opensAsItIs(server, clock)) return postgresStore(server, clock, now);
+    const format = migrates ? undefined : await server.use("reads", (run) => olderFormat(server, run));
+    if (format !== undefined) {
+      await server.use("reads", (run) => readClock(run, clock));
+      return ofOlderFormat(postgresStore(server, clock, now), server.address.name, format);
+    }
+    const mustPause = await prepare(server, clock);
     const store = postgresStore(server, clock, now);
     // Any step pauses a restored dump first. This one makes the pause show from the start.
     if (mustPause) await store.transact({}, () => ({ value: undefined }));
@@ -32,6 +39,18 @@ export async function openPostgres(
     server.end();
     throw storeFault(server.address.name, error, "store_unavailable");
   }
+}
+
+/** Its tables can be read as they are. Steps need today's functions, and a backup would have today's format. */
+function ofOlderFormat(store: Store, name: string, format: number): Store {
+  const refuse = async (): Promise<never> => {
+    throw new CountersignError(
+      "store_unavailable",
+      `The ledger ${name} has the older format ${format}, and was left as it is. Run this command with the version ` +
+        'that wrote it, or upgrade it first. See "Upgrade" in Countersign\'s docs/guides/operate.md.',
+    );
+  };
+  return { ...store, transact: refuse, backup: refuse };
 }
 
 /** The usual case takes one round trip, on the connection that the first step will use. */

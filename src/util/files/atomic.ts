@@ -53,6 +53,16 @@ export function abandonWrites(): void {
   inProgress.forEach(removePartial);
 }
 
+/** Gives a function that removes the file or folder. Until that is called, `abandonWrites` or an exit removes it. */
+export function markTemporary(path: string): () => void {
+  if (inProgress.add(path).size === 1) process.on("exit", abandonWrites);
+  return () => {
+    removePartial(path);
+    inProgress.delete(path);
+    if (inProgress.size === 0) process.off("exit", abandonWrites);
+  };
+}
+
 async function writeAndPublish(
   path: string,
   mode: number | undefined,
@@ -60,7 +70,7 @@ async function writeAndPublish(
   fill: Fill,
 ): Promise<void> {
   const partial = join(dirname(path), `${prefixOf(path)}${randomBytes(6).toString("hex")}.partial`);
-  if (inProgress.add(partial).size === 1) process.on("exit", abandonWrites);
+  const remove = markTemporary(partial);
   try {
     const file = await open(partial, "ax", mode);
     try {
@@ -71,9 +81,7 @@ async function writeAndPublish(
     }
     await publish(partial, path);
   } finally {
-    removePartial(partial);
-    inProgress.delete(partial);
-    if (inProgress.size === 0) process.off("exit", abandonWrites);
+    remove();
   }
 }
 
@@ -85,7 +93,7 @@ function prefixOf(path: string): string {
 
 function removePartial(partial: string): void {
   try {
-    for (const file of withCompanions(partial)) rmSync(file, { force: true });
+    for (const file of withCompanions(partial)) rmSync(file, { force: true, recursive: true });
   } catch {
     // The write's own result is the one to report.
   }
