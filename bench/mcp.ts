@@ -12,9 +12,9 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { createGate } from "countersign";
 import { inScratchFolder, median, spread } from "./measure.js";
 
-const WARM_UP_ROUNDS = 1000;
+const WARM_UP_ROUNDS = 500;
 const BLOCKS = 5;
-const ROUNDS_PER_BLOCK = 200;
+const ROUNDS_PER_BLOCK = 100;
 
 const inPackage = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url));
 const CLI = inPackage("dist/cli/main.js");
@@ -67,6 +67,28 @@ async function timeRounds(routes: Route[], path: string, rounds: number): Promis
   return times.map(median);
 }
 
+/** The first route is the direct one. */
+async function compareRoutes(door: string, path: string, starts: Record<string, () => Promise<Route>>): Promise<void> {
+  const routes: Route[] = [];
+  const blocks: number[][] = [];
+  try {
+    for (const start of Object.values(starts)) routes.push(await start());
+    await timeRounds(routes, path, WARM_UP_ROUNDS);
+    while (blocks.length < BLOCKS) blocks.push(await timeRounds(routes, path, ROUNDS_PER_BLOCK));
+  } finally {
+    await Promise.all(routes.map((route) => route.close()));
+  }
+  const rows = Object.keys(starts).map((name, index) => [
+    name,
+    {
+      ms: Number(median(blocks.map((times) => times[index])).toFixed(2)),
+      "÷ direct": spread(blocks.map((times) => times[index] / times[0])),
+    },
+  ]);
+  console.log(`A 1 KiB read, with the client on ${door}. Medians of ${BLOCKS} blocks of ${ROUNDS_PER_BLOCK} rounds.`);
+  console.table(Object.fromEntries(rows));
+}
+
 async function requireAllOnRecord(store: string): Promise<void> {
   const ledger = await createGate({ store });
   const recorded = (await ledger.events()).filter(({ type }) => type === "executed").length;
@@ -97,36 +119,20 @@ async function measure(folder: string): Promise<void> {
     const { token } = JSON.parse(execFileSync(process.execPath, create, { encoding: "utf8", stdio: "pipe" }));
     return overHttp([CLI, "serve", "--port", "0", "--json", ...config], log, token, mode);
   };
-  const starts = {
-    direct: () => overStdio(server),
-    "stdio, bare relay": () => overStdio([...RELAY, "stdio", ...server]),
-    "stdio, gateway": () => overStdio([CLI, "mcp", ...configured()]),
-    "stdio, gateway with a limit": () => overStdio([CLI, "mcp", ...configured([{ max: 1e9, window: "1m" }])]),
-    "HTTP, bare relay": () => overHttp([...RELAY, "http", ...server], log),
-    "HTTP, gateway": () => served("legacy"),
-    "HTTP, gateway, 2026-07-28": () => served("auto"),
-  };
-
-  const routes: Route[] = [];
-  const blocks: number[][] = [];
-  try {
-    for (const start of Object.values(starts)) routes.push(await start());
-    await timeRounds(routes, file, WARM_UP_ROUNDS);
-    while (blocks.length < BLOCKS) blocks.push(await timeRounds(routes, file, ROUNDS_PER_BLOCK));
-  } finally {
-    await Promise.all(routes.map((route) => route.close()));
-  }
+  const direct = (): Promise<Route> => overStdio(server);
+  await compareRoutes("stdio", file, {
+    direct,
+    "bare relay": () => overStdio([...RELAY, "stdio", ...server]),
+    gateway: () => overStdio([CLI, "mcp", ...configured()]),
+    "gateway, with a limit": () => overStdio([CLI, "mcp", ...configured([{ max: 1e9, window: "1m" }])]),
+  });
+  await compareRoutes("HTTP", file, {
+    direct,
+    "bare relay": () => overHttp([...RELAY, "http", ...server], log),
+    gateway: () => served("legacy"),
+    "gateway, revision 2026-07-28": () => served("auto"),
+  });
   for (const store of stores) await requireAllOnRecord(store);
-
-  const rows = Object.keys(starts).map((name, index) => [
-    name,
-    {
-      ms: Number(median(blocks.map((times) => times[index])).toFixed(2)),
-      "÷ direct": spread(blocks.map((times) => times[index] / times[0])),
-    },
-  ]);
-  console.log(`A 1 KiB read. Medians of ${BLOCKS} blocks of ${ROUNDS_PER_BLOCK} rounds.`);
-  console.table(Object.fromEntries(rows));
 }
 
 export function run(): Promise<void> {
