@@ -7,7 +7,7 @@ import { Collection } from "./collection.js";
 import type { Projection } from "./events.js";
 import { isCounted, isHeld } from "./lifecycle.js";
 import { type Call, OverBudget } from "./rulebook.js";
-import type { Counter, Meter, MeterRecord, WindowEntry, World, Writes } from "./step.js";
+import type { Counter, Meter, MeterRecord, World, Writes } from "./step.js";
 
 /** Whose action it is. */
 export type Owner = Pick<ActionState, "session" | "principal">;
@@ -28,8 +28,10 @@ export interface Division {
 
 export function counterId(meter: Meter, owner: Owner, { group, period = "" }: Division = {}): string {
   const { tenant, id } = owner.principal;
-  const scope = { global: [], tenant: [tenant], principal: [tenant, id], session: [tenant, owner.session] }[meter.per];
-  return counterPrefix(meter) + period + JSON.stringify(group === undefined ? scope : [...scope, group]);
+  const { per } = meter;
+  const scope = per === "global" ? [] : per === "tenant" ? [tenant] : [tenant, per === "session" ? owner.session : id];
+  if (group !== undefined) scope.push(group);
+  return counterPrefix(meter) + period + JSON.stringify(scope);
 }
 
 export function readCounterId(meter: Meter, id: string): Division & { scope: string[] } {
@@ -90,9 +92,9 @@ export function counterWithout(
   world.requests?.counter(id, meter.windowMs);
   const stored = world.counters.find((counter) => counter.id === id);
   const since = Math.max(stored?.since ?? 0, meter.windowMs === undefined ? 0 : world.now - meter.windowMs);
-  const gone = [...(stored?.lapsed ?? [])];
+  const lapsed = stored?.lapsed ?? [];
   const share = own?.charges.find((charge) => charge.counter === id);
-  if (share && (share.at === null || share.at > since)) gone.push(share.amount);
+  const gone = share && (share.at === null || share.at > since) ? [...lapsed, share.amount] : lapsed;
   const total = stored?.total ?? "0";
   if (gone.length === 0) return { id, since, total };
   return { id, since, total: gone.reduce((rest, amount) => rest.minus(amount), new Big(total)).toFixed() };
@@ -107,7 +109,7 @@ type Known = Partial<Pick<Charge, "amount" | "at">> & Division & { applies?: boo
  * the meter of held actions has its reservation.
  */
 export function chargeOwed(meter: Meter, action: Projection, now: number, known: Known = {}): Charge | undefined {
-  const { status, startedAt, updatedAt, undoes, conditions = {}, groups = {} } = action.state;
+  const { status, startedAt, updatedAt, undoes, conditions, groups } = action.state;
   const { windowMs, calendar, when, by } = meter;
   const counts = isCounted(status, meter.measure ? "sums" : "calls") && !(calendar && isHeld(status));
   if (!(meter.onlyHeld ? isHeld(status) : counts) || undoes !== undefined) return undefined;
@@ -120,10 +122,10 @@ export function chargeOwed(meter: Meter, action: Projection, now: number, known:
   const period = known.period ?? calendar?.periodAt(dated(startedAt ?? updatedAt));
   if (calendar && period && !known.period && period < calendar.periodAt(now)) return undefined;
 
-  if (when !== undefined && !(known.applies ?? ownValue(conditions, when) ?? isCovered(meter, action)))
+  if (when !== undefined && !(known.applies ?? ownValue(conditions ?? {}, when) ?? isCovered(meter, action)))
     return undefined;
   const group =
-    by === undefined ? undefined : (known.group ?? ownValue(groups, by) ?? groupCharged(meter, callOf(action)));
+    by === undefined ? undefined : (known.group ?? ownValue(groups ?? {}, by) ?? groupCharged(meter, callOf(action)));
   if (by !== undefined && group === undefined) return undefined;
   const counter = counterId(meter, action.state, { group, period });
   return { counter, amount: known.amount ?? amountCharged(meter, action), at };
@@ -212,51 +214,59 @@ function grantCharges(action: Projection | undefined): Charge[] {
   });
 }
 
-type Recharged = { charges: Charge[] } & Pick<Writes, "entries"> &
-  Required<Pick<Writes, "counters" | "dequeue" | "enqueue">>;
+type Recharged = { charges: Charge[] } & Required<Pick<Writes, "counters" | "dequeue" | "enqueue" | "entries">>;
 
 /** Moves every counter from what `world.action` was charged to what `after` owes. Doing it again changes nothing. */
 export function recharge(world: World, after: Projection): Recharged {
+  const result: Recharged = { charges: [], counters: [], dequeue: [], enqueue: [], entries: [] };
+  for (const meter of world.meters) rechargeMeter(world, meter, after, result);
+  if (after.state.votes) rechargeGrant(world, after, result);
+  return result;
+}
+
+function rechargeMeter(world: World, meter: Meter, after: Projection, result: Recharged): void {
   const before = world.action;
-  const sameCall = before?.state.identity?.call === after.state.identity?.call && hasSameContext(before, after);
-  const sameAttempt = before?.state.startedAt === after.state.startedAt;
-  const result: Recharged = { charges: [], counters: [], dequeue: [], enqueue: [] };
-  const queue = (entries: WindowEntry[], charge: Charge | undefined): void => {
-    if (charge && charge.at !== null)
-      entries.push({ counter: charge.counter, amount: charge.amount, at: charge.at, actionId: after.state.id });
+  const paid = before && chargeTo(meter, before);
+  const owed = chargeOwed(meter, after, world.now, before && knownFrom(world, meter, before, paid, after));
+  if (owed) result.charges.push(owed);
+  if (paid?.counter === owed?.counter && paid?.amount === owed?.amount && paid?.at === owed?.at) return;
+
+  const actionId = after.state.id;
+  if (paid && paid.counter !== owed?.counter) result.counters.push(counterWithout(world, meter, paid.counter, before));
+  if (paid && paid.at !== null) result.dequeue.push({ ...paid, at: paid.at, actionId });
+  if (!owed) return;
+  const { counter, amount } = owed;
+  const { total, since } = counterWithout(world, meter, counter, before);
+  result.counters.push({ id: counter, since, total: new Big(total).plus(amount).toFixed() });
+  if (meter.by !== undefined && counter !== paid?.counter) result.entries.push(LATEST_CHARGED.put(counter, actionId));
+  if (owed.at === null) return;
+  // A clock that stepped back must not date a charge behind the part of the window that has already rolled.
+  owed.at = Math.max(owed.at, since + 1);
+  result.enqueue.push({ counter, amount, at: owed.at, actionId });
+}
+
+/** What an action has `paid` still holds for as long as it is the same call, or the same attempt. */
+function knownFrom(world: World, meter: Meter, before: ActionRecord, paid: Charge | undefined, after: Projection): Known {
+  const isSameCall = before.state.identity?.call === after.state.identity?.call && hasSameContext(before, after);
+  const isSameAttempt = before.state.startedAt === after.state.startedAt;
+  const division = paid && (meter.by ?? meter.period) ? readCounterId(meter, paid.counter) : undefined;
+  const ofCall = isSameCall ? paid : undefined;
+  return {
+    amount: ofCall?.amount ?? erasedAmount(world, meter, before),
+    group: ofCall && division?.group,
+    applies: ofCall && true,
+    at: isSameAttempt ? paid?.at : undefined,
+    period: isSameAttempt ? division?.period : undefined,
   };
+}
 
-  for (const meter of world.meters) {
-    const paid = before && chargeTo(meter, before);
-    const { group, period }: Division = paid && (meter.by ?? meter.period) ? readCounterId(meter, paid.counter) : {};
-    const known: Known = sameCall && paid ? { amount: paid.amount, group, applies: true } : {};
-    known.amount ??= before && erasedAmount(world, meter, before);
-    if (sameAttempt) Object.assign(known, { at: paid?.at, period });
-    const owed = chargeOwed(meter, after, world.now, known);
-    if (owed) result.charges.push(owed);
-    if (paid?.counter === owed?.counter && paid?.amount === owed?.amount && paid?.at === owed?.at) continue;
-
-    if (paid && paid.counter !== owed?.counter)
-      result.counters.push(counterWithout(world, meter, paid.counter, before));
-    if (owed) {
-      const counter = counterWithout(world, meter, owed.counter, before);
-      // A clock that stepped back must not date a charge behind the part of the window that has already rolled.
-      if (owed.at !== null) owed.at = Math.max(owed.at, counter.since + 1);
-      result.counters.push({ ...counter, total: new Big(counter.total).plus(owed.amount).toFixed() });
-      if (meter.by !== undefined && owed.counter !== paid?.counter)
-        result.entries = [...(result.entries ?? []), LATEST_CHARGED.put(owed.counter, after.state.id)];
-    }
-    queue(result.dequeue, paid);
-    queue(result.enqueue, owed);
-  }
-
-  const [paid, owed] = [grantCharges(before), grantCharges(after)];
+function rechargeGrant(world: World, after: Projection, result: Recharged): void {
+  const [paid, owed] = [grantCharges(world.action), grantCharges(after)];
   result.charges.push(...owed);
   for (const { counter: id, amount } of [...paid, ...owed]) {
     const [wasPaid, isOwed] = [paid, owed].map((charges) => charges.some(({ counter }) => counter === id));
     if (wasPaid === isOwed) continue;
-    const counter = counterWithout(world, {}, id, before);
+    const counter = counterWithout(world, {}, id, world.action);
     result.counters.push(isOwed ? { ...counter, total: new Big(counter.total).plus(amount).toFixed() } : counter);
   }
-  return result;
 }

@@ -102,7 +102,7 @@ export function seal(
   { type, by, grant, state, content }: Change,
   salt: string,
 ): SealedEvent<ActionEventBody> {
-  const contentText = content ? JSON.stringify({ salt, ...content }) : null;
+  const contentText = content ? JSON.stringify(content.salt === salt ? content : { salt, ...content }) : null;
   const contentDigest = contentText === null ? undefined : sha256(contentText);
   const { tenant, session, index, prev, at, actionId, isQuiet } = place;
   return sealBody(

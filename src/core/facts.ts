@@ -102,7 +102,7 @@ export class LoadedFacts implements Facts {
   isStale = false;
   wantsWhole = false;
   /** By fact: the entries that were missed, or `all`. */
-  readonly missed = new Map<string, Set<string> | "all">();
+  #missed: Map<string, Set<string> | "all"> | undefined;
   readonly #book: FactBook | undefined;
   readonly #snapshot: Pick<Snapshot, "session" | "entries">;
   readonly #asked: Needs;
@@ -115,7 +115,7 @@ export class LoadedFacts implements Facts {
   }
 
   get isComplete(): boolean {
-    return !this.isStale && this.missed.size === 0;
+    return !this.isStale && !this.#missed;
   }
 
   get(name: string, key: string): Json | undefined {
@@ -129,15 +129,16 @@ export class LoadedFacts implements Facts {
       if (this.#snapshot.entries.has(doubtKey(prefix, name))) throw inDoubt(name);
       return undefined;
     }
-    const missed = this.missed.get(name) ?? new Set();
-    if (missed !== "all") this.missed.set(name, missed.add(entry));
+    this.#missed ??= new Map();
+    const missed = this.#missed.get(name) ?? new Set();
+    if (missed !== "all") this.#missed.set(name, missed.add(entry));
     return undefined;
   }
 
   keys(name: string): string[] {
     const prefix = this.#open();
     if (prefix === undefined) return [];
-    if (!this.#asked.prefixes?.includes(`${prefix}${name}/`)) this.missed.set(name, "all");
+    if (!this.#asked.prefixes?.includes(`${prefix}${name}/`)) this.#missed = (this.#missed ?? new Map()).set(name, "all");
     const entries = [...this.#snapshot.entries].filter(([key]) => key.startsWith(`${prefix}${name}/`));
     if (entries.some(([, text]) => text === IN_DOUBT)) throw inDoubt(name);
     return entries.map(([, text]): string => JSON.parse(text)[0]).sort();
@@ -147,7 +148,7 @@ export class LoadedFacts implements Facts {
   widenedNeeds(whole: boolean): Pick<Needs, "entries" | "prefixes"> {
     const entries = [...(this.#asked.entries ?? [])];
     const prefixes = [...(this.#asked.prefixes ?? [])];
-    for (const [name, missed] of this.missed) {
+    for (const [name, missed] of this.#missed ?? []) {
       if (missed === "all" || whole || this.wantsWhole || missed.size > MOST_KEYS)
         prefixes.push(`${this.#prefix}${name}/`);
       else entries.push(...missed, doubtKey(this.#prefix ?? "", name));

@@ -128,9 +128,9 @@ export function grantStillHolds(
 }
 
 /** None if a person has rejected the same call, or another for the same item. */
-function grantsFor({ lookups }: World, action: GrantableCall): Granted[] {
-  const sources = lookups.under(grantIdentity(action));
-  const rejected = rejectionIdentities(action).flatMap((key) => lookups.under(key));
+function grantsFor({ requests }: World, action: GrantableCall): Granted[] {
+  const sources = requests.under(grantIdentity(action));
+  const rejected = rejectionIdentities(action).flatMap((key) => requests.under(key));
   if (rejected.length > 0) return [];
   return sources.toReversed().flatMap((source) => (source.state.grants ?? []).map((grant) => ({ grant, source })));
 }

@@ -85,7 +85,7 @@ export function keysToFile({ args, given, key, request, callId, sent }: Identity
 }
 
 function distinct(keys: (string | undefined)[]): string[] {
-  return [...new Set(keys)].filter((key) => key !== undefined);
+  return keys.filter((key, place): key is string => key !== undefined && keys.indexOf(key) === place);
 }
 
 /** The key of a session's latest plan with these calls, each as its digest. */

@@ -1,11 +1,10 @@
 import Big from "big.js";
 import { formatDuration } from "../util/duration.js";
 import { messageOf } from "../util/errors.js";
-import { merge } from "../util/json.js";
 import { clip, sentence } from "../util/text.js";
-import type { Explanation, OutcomeCode } from "./action.js";
+import type { Explanation } from "./action.js";
 import { counterId, counterWithout, type Owner, UNMEASURED } from "./charges.js";
-import { MOST_UPCOMING } from "./counter-requests.js";
+import { MOST_UPCOMING } from "./requests.js";
 import { type Call, type Limit, OverBudget, type Situation, type Work } from "./rulebook.js";
 import type { Meter, World } from "./step.js";
 import type { Finding } from "./verdict.js";
@@ -49,7 +48,7 @@ export function applyLimits(
     const { per, windowMs, period, timeZone, by } = meter;
     const window = windowMs === undefined ? undefined : formatDuration(windowMs);
     const fromContext = readsContext || undefined;
-    const state = merge<LimitState>({ name, per, max, used, amount }, { window, period, timeZone, by, fromContext });
+    const state: LimitState = { name, per, max, used, amount, window, period, timeZone, by, fromContext };
     states.push(state);
     if (new Big(used).plus(amount).lte(max)) continue;
 
@@ -73,19 +72,21 @@ function read(
   situation: () => Situation,
 ): Reading | { failure: Finding; isOverBudget: boolean } | undefined {
   const { name, definition } = limit;
-  let task: [code: OutcomeCode, what: string] = ["rule_error", "tell whether it applies"];
+  let part: "when" | "by" | "sum" | "max" = "when";
   try {
     if (limit.applies?.(call, work) === false) return undefined;
-    task = ["rule_error", `count by ${definition.by}`];
+    part = "by";
     const group = limit.group?.(call, work);
-    task = ["invalid_amount", `count ${definition.sum}`];
+    part = "sum";
     const amount = limit.measure?.(call, work) ?? "1";
-    task = ["invalid_amount", "work out its maximum"];
+    part = "max";
     return { group, amount, max: limit.maxFor?.(situation(), work) ?? limit.max };
   } catch (error) {
-    const what = `The limit "${name}" cannot ${task[1]}`;
-    const failure: Finding = { name, then: "deny", code: task[0], ...wordError(what, error, limit.readsContext) };
-    return { failure, isOverBudget: error instanceof OverBudget };
+    const { by, sum } = definition;
+    const task = { when: "tell whether it applies", by: `count by ${by}`, sum: `count ${sum}`, max: "work out its maximum" };
+    const code = part === "when" || part === "by" ? "rule_error" : "invalid_amount";
+    const wording = wordError(`The limit "${name}" cannot ${task[part]}`, error, limit.readsContext);
+    return { failure: { name, then: "deny", code, ...wording }, isOverBudget: error instanceof OverBudget };
   }
 }
 

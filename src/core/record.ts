@@ -4,7 +4,7 @@ import { type ActionRecord, type ActionState, isWrite, leaseMsOf } from "./actio
 import { recharge } from "./charges.js";
 import { contradictionEntry } from "./contradiction.js";
 import { afterWrite, owesDelivery } from "./delivery.js";
-import { type Change, evolve, seal } from "./events.js";
+import { type ActionEventBody, type Change, evolve, type Projection, type SealedEvent, seal } from "./events.js";
 import { changesResults, factsAreCurrent, factsFrom } from "./facts.js";
 import { refIdentity, rejectionIdentities } from "./identity.js";
 import { hasHappened, isHeld, isLive, isLiveOrExecuted, mayBecome, type Status } from "./lifecycle.js";
@@ -48,33 +48,40 @@ export function record(world: World, change: Change, create?: NewAction): Record
 
   const { charges, counters, dequeue, enqueue, entries } = recharge(world, after);
   const action = { state, content, charges, dueAt: dueAt(state, world.now) };
-  const wrote = change.type === "executed" && isWrite(state.tier);
-  const calls =
-    Number(isLiveOrExecuted(state.status)) - Number(before !== undefined && isLiveOrExecuted(before.state.status));
-  const session: Session = extend(chain, {
-    length: index,
-    head: event.hash,
-    lastWriteIndex: wrote ? index : chain.lastWriteIndex,
-    calls: calls === 0 ? chain.calls : [...callsWith(chain, state.tool, calls)],
-  });
-  const held = Number(isHeldWrite(state)) - Number(before !== undefined && isHeldWrite(before.state));
+  const session = sessionAfter(chain, event, before?.state, after);
+  const writes: Writes = { action, session, events: [event], counters, dequeue, enqueue, entries };
+  if (change.type === "executed" && world.factBook && factsAreCurrent(chain, world.factBook)) {
+    const facts = factsFrom(world.factBook, after);
+    session.learnt = { digest: world.factBook.digest, at: index };
+    writes.dropEntries = facts.dropEntries;
+    for (const entry of facts.entries) entries.push(entry);
+  }
+  if (change.content?.memento !== undefined) entries.push(MEMENTOS.remove(actionId));
+  if (change.state.contradiction !== undefined) entries.push(contradictionEntry(state));
+  if (change.content?.ref !== undefined) writes.link = [{ identity: refIdentity(change.content.ref), actionId }];
+  if (change.type === "rejected") writes.link = rejectionIdentities(state).map((identity) => ({ identity, actionId }));
+  return { value: action, writes };
+}
+
+function sessionAfter(
+  chain: Session,
+  { body, hash }: SealedEvent<ActionEventBody>,
+  before: ActionState | undefined,
+  { state, content }: Projection,
+): Session {
+  const { index } = body;
+  const session = extend(chain, { length: index, head: hash });
+  const calls = Number(isLiveOrExecuted(state.status)) - Number(before !== undefined && isLiveOrExecuted(before.status));
+  if (calls !== 0) session.calls = callsWith(chain, state.tool, calls);
+  const held = Number(isHeldWrite(state)) - Number(before !== undefined && isHeldWrite(before));
   if (held !== 0) session.held = (chain.held ?? 0) + held;
-  if (wrote) Object.assign(session, afterWrite(chain, state));
+  const wrote = body.type === "executed" && isWrite(state.tier);
+  if (wrote) Object.assign(session, { lastWriteIndex: index }, afterWrite(chain, state));
   const isWork = (wrote || state.status === "running") && isWrite(state.tier) && state.undoes === undefined;
   if (isWork) session.lastWorkIndex = index;
   if (state.untrusted && (content.preview || SHOWS_OUTPUT.includes(state.status))) session.tainted = true;
-  const writes: Writes = { action, session, events: [event], counters, dequeue, enqueue };
-  if (changesResults(event.body)) session.resultsAt = index;
-  if (change.type === "executed" && world.factBook && factsAreCurrent(chain, world.factBook)) {
-    session.learnt = { digest: world.factBook.digest, at: index };
-    Object.assign(writes, factsFrom(world.factBook, after));
-  }
-  if (entries) writes.entries = [...(writes.entries ?? []), ...entries];
-  if (change.content?.memento !== undefined) writes.entries = [...(writes.entries ?? []), MEMENTOS.remove(actionId)];
-  if (change.content?.ref !== undefined) writes.link = [{ identity: refIdentity(change.content.ref), actionId }];
-  if (change.type === "rejected") writes.link = rejectionIdentities(state).map((identity) => ({ identity, actionId }));
-  if (change.state.contradiction !== undefined) writes.entries = [...(writes.entries ?? []), contradictionEntry(state)];
-  return { value: action, writes };
+  if (changesResults(body)) session.resultsAt = index;
+  return session;
 }
 
 /** Whether `session.held` counts it. A hold of ledger format 1 has no index, and was never added to that count. */
@@ -98,9 +105,11 @@ export function emptySession(tenant: string, id: string): Session {
 }
 
 /** The session's calls by tool, with one tool's count adjusted. */
-export function callsWith(session: Session | undefined, tool: string, adjustment: number): Map<string, number> {
-  const calls = new Map(session?.calls);
-  return adjustment === 0 ? calls : calls.set(tool, (calls.get(tool) ?? 0) + adjustment);
+export function callsWith(session: Session | undefined, tool: string, adjustment: number): Session["calls"] {
+  const calls = session?.calls ?? [];
+  if (adjustment === 0) return calls;
+  const place = calls.findIndex((each) => each[0] === tool);
+  return place === -1 ? [...calls, [tool, adjustment]] : calls.with(place, [tool, (calls[place]?.[1] ?? 0) + adjustment]);
 }
 
 /** A read whose process died needs no person. If no gate runs it again within this time, it has failed. */

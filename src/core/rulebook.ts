@@ -16,7 +16,7 @@ export interface Call {
 export interface Situation extends Call {
   now: number;
   session: string;
-  calls: ReadonlyMap<string, number>;
+  calls: Iterable<[tool: string, count: number]>;
   tainted: boolean;
   /** The session's other writes that were held for a person, and are still live. */
   held?: number;

@@ -1,8 +1,7 @@
 import type { ActionRecord } from "./action.js";
-import type { CounterRequests } from "./counter-requests.js";
 import type { DeliveryMark } from "./delivery.js";
 import type { SealedEvent } from "./events.js";
-import type { Lookups } from "./lookups.js";
+import type { Requests } from "./requests.js";
 import type { Pause } from "./pause.js";
 import type { Calendar, FactBook, Facts, Measures, MeterDefinition } from "./rulebook.js";
 
@@ -173,8 +172,7 @@ export interface World extends Snapshot {
   /** When this process last saw the clock jump, or -Infinity. */
   jumpedAt: number;
   meters: Meter[];
-  requests: CounterRequests;
-  lookups: Lookups;
+  requests: Requests;
   pause: Pause | undefined;
   factBook?: FactBook;
   facts: Facts;

@@ -1,6 +1,5 @@
-import { extend } from "../util/json.js";
 import { sentence } from "../util/text.js";
-import type { Approvers, Explanation, Hold, OutcomeCode, Verdict } from "./action.js";
+import type { Approvers, Explanation, Hold, OutcomeCode, Tier, Verdict } from "./action.js";
 import { combineApprovers, staffOf } from "./approvers.js";
 import type { Owner } from "./charges.js";
 import { applyLimits, type Beside, wordError } from "./limits.js";
@@ -76,49 +75,54 @@ function ruleApplies(name: string): string {
 }
 
 function situationOf({ now, session, action, facts }: World, call: Call & Owner): Situation {
-  return extend(call, {
+  const { tool, tier, principal, confidence, args, context } = call;
+  return {
+    tool,
+    tier,
+    principal,
+    confidence,
+    args,
+    context,
+    session: call.session,
     now,
-    calls: callsWith(session, call.tool, action ? -1 : 0),
+    calls: callsWith(session, tool, action ? -1 : 0),
     tainted: session?.tainted ?? false,
     held: (session?.held ?? 0) - Number(action !== undefined && isHeldWrite(action.state)),
     facts,
-  });
+  };
 }
 
-/** Deny beats ask beats allow. Tier 3 needs an `allow` to go unheld, and nothing lifts the hold on tier 4. */
 export function judge({ tier }: Call, findings: readonly Finding[], limits: Explanation["limits"] = []): Judgement {
-  const rules = findings.flatMap(({ name, then, forPeople, detail }) =>
-    name === undefined || limits.some((limit) => limit.name === name)
-      ? []
-      : {
-          name,
-          then,
-          ...(detail !== ruleApplies(name) && { reason: detail }),
-          ...(forPeople && { reason: forPeople, fromContext: true }),
-        },
-  );
-  const matched = findings.flatMap(({ name }) => name ?? []);
-  const saying = (then: Finding["then"]): Finding[] => findings.filter((finding) => finding.then === then);
-  const conclude = (decision: Finding["then"], grounds: readonly Finding[]): Judgement => ({
+  const { decision, grounds } = decisionOn(tier, findings);
+  const rules: Explanation["rules"] = [];
+  const matched: string[] = [];
+  for (const { name, then, forPeople, detail } of findings) {
+    if (name === undefined) continue;
+    matched.push(name);
+    if (limits.some((limit) => limit.name === name)) continue;
+    if (forPeople) rules.push({ name, then, reason: forPeople, fromContext: true });
+    else rules.push(detail === ruleApplies(name) ? { name, then } : { name, then, reason: detail });
+  }
+  const asks = decision === "ask";
+  return {
     verdict: { decision, rule: grounds.find(({ name }) => name !== undefined)?.name, matched },
     code: decision === "deny" ? grounds[0]?.code : undefined,
     detail: decision === "allow" ? undefined : grounds.map(({ detail }) => detail).join(" "),
     explanation: rules.length + limits.length > 0 ? { rules, limits } : undefined,
-    approvers: decision === "ask" ? combineApprovers(grounds.flatMap(({ approvers }) => approvers ?? [undefined])) : [],
-    grantable: decision === "ask" && tier < 4 ? onlyRules(saying("ask")) : undefined,
-    expiresMs: decision === "ask" ? shortestWait(grounds) : undefined,
-  });
+    approvers: asks ? combineApprovers(grounds.flatMap(({ approvers }) => approvers ?? [undefined])) : [],
+    grantable: asks && tier < 4 ? onlyRules(findings.filter(({ then }) => then === "ask")) : undefined,
+    expiresMs: asks ? shortestWait(grounds) : undefined,
+  };
+}
 
-  const denials = saying("deny");
-  if (denials.length > 0) return conclude("deny", denials);
-  const asks = saying("ask");
-  if (asks.length > 0) return conclude("ask", asks);
-  if (tier === 4) return conclude("ask", [{ then: "ask", detail: "A tier 4 tool always needs a person." }]);
-  const allows = saying("allow");
-  if (tier === 3 && allows.length === 0) {
-    return conclude("ask", [{ then: "ask", detail: "A tier 3 tool needs a person unless a rule allows the call." }]);
-  }
-  return conclude("allow", allows);
+/** Deny beats ask beats allow. Tier 3 needs an `allow` to go unheld, and nothing lifts the hold on tier 4. */
+function decisionOn(tier: Tier, findings: readonly Finding[]): { decision: Finding["then"]; grounds: readonly Finding[] } {
+  const strictest = findings.find(({ then }) => then === "deny") ?? findings.find(({ then }) => then === "ask");
+  if (strictest) return { decision: strictest.then, grounds: findings.filter(({ then }) => then === strictest.then) };
+  if (tier < 3 || (tier === 3 && findings.length > 0)) return { decision: "allow", grounds: findings };
+  const detail =
+    tier === 4 ? "A tier 4 tool always needs a person." : "A tier 3 tool needs a person unless a rule allows the call.";
+  return { decision: "ask", grounds: [{ then: "ask", detail }] };
 }
 
 function onlyRules(asks: readonly Finding[]): string[] | undefined {

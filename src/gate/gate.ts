@@ -41,11 +41,12 @@ import type { Gate, PlanProposal, Proposal, WaitOptions } from "./types.js";
 export function buildGate(context: Context): Gate {
   const { ledger, work, jobs, backlog, listeners } = context;
   let closing: Promise<void> | undefined;
-  const call = async <T>(job: () => Promise<T>): Promise<T> => {
-    work.requireOpen();
-    const { starting } = listeners;
-    return work.track(() => finishCall(context, starting ? starting.then(job) : job()));
-  };
+  const call = <T>(job: () => Promise<T>): Promise<T> =>
+    work.track(() => {
+      work.requireOpen();
+      const { starting } = listeners;
+      return finishCall(context, starting ? starting.then(job) : job());
+    });
   /** For a read of totals, which count overdue actions unless a timer has settled those. */
   const afterSweep = <T>(job: () => Promise<T>): Promise<T> =>
     call(context.background ? job : () => sweep(context).then(job));

@@ -1,6 +1,5 @@
 import type { Environment } from "@marcbachmann/cel-js";
 import type { Limit, Reason, Rule, Situation, Work } from "../core/rulebook.js";
-import { extend } from "../util/json.js";
 import { clip } from "../util/text.js";
 import { withinBudget } from "./cel/budget.js";
 import { environmentFor } from "./cel/environment.js";
@@ -115,8 +114,9 @@ export class Conditions {
 
   #scopeOf(situation: Situation): { variables: object; onReasons: Work } {
     if (this.#latest?.situation === situation) return this.#latest;
-    const calls = new CallCounts([...situation.calls].map(([tool, count]) => [tool, BigInt(count)]));
-    const variables = extend(callVariables(situation), {
+    const calls = new CallCounts();
+    for (const [tool, count] of situation.calls) calls.set(tool, BigInt(count));
+    const variables = Object.assign(callVariables(situation), {
       now: Timestamp.fromMillis(situation.now),
       session: { id: situation.session, tainted: situation.tainted, held: BigInt(situation.held ?? 0), calls },
       facts: new Map(this.#factNames.map((name) => [name, new FactMap(situation.facts, name)])),

@@ -99,13 +99,14 @@ export class Registry {
 
   /** The level of the narrowest scope that has this name. Undefined stands for the whole gate. */
   levelOf(name: string, scope: ToolScope): ScopeLevel | undefined {
+    if (this.#scopes.size === Number(this.#scopes.has(""))) return undefined;
     return (["session", "tenant"] as const).find((level) => this.findAt(level, name, scope));
   }
 
   /** A stored action is run only by a tool of the level that it was proposed to. */
   findAt(level: ScopeLevel | undefined, name: string, { tenant, session }: ToolScope): GatedTool | undefined {
-    const [key = ""] = scopeKeys(level ? { tenant, session: level === "session" ? session : undefined } : {});
-    return this.#scopes.get(key)?.get(name);
+    const key = level ? scopeKeys({ tenant, session: level === "session" ? session : undefined })[0] : "";
+    return this.#scopes.get(key ?? "")?.get(name);
   }
 
   visibleIn(scope: ToolScope): GatedTool[] {

@@ -21,6 +21,7 @@ export function parseDuration(text = ""): number | undefined {
 
 /** The exact duration in its largest whole unit, up to hours. */
 export function formatDuration(ms: number): string {
-  const [unit, size] = Object.entries(UNITS).find(([, size]) => size <= HOUR && ms % size === 0) ?? ["ms", 1];
-  return `${ms / size}${unit}`;
+  if (ms % HOUR === 0) return `${ms / HOUR}h`;
+  if (ms % MINUTE === 0) return `${ms / MINUTE}m`;
+  return ms % SECOND === 0 ? `${ms / SECOND}s` : `${ms}ms`;
 }

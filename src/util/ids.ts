@@ -1,9 +1,16 @@
-import { randomUUID } from "node:crypto";
+import { randomFillSync } from "node:crypto";
 
-/** 120 random bits, in hex. Node draws UUIDs from a pool, which is several times quicker than `randomBytes`. */
-export function randomHex(): string {
-  const uuid = randomUUID();
-  return uuid.slice(0, 8) + uuid.slice(9, 13) + uuid.slice(15, 18) + uuid.slice(20, 23) + uuid.slice(24);
+/** Filling this costs about as much as one call of `randomBytes`, and serves hundreds. */
+const pool = Buffer.alloc(4096);
+let used = pool.length;
+
+export function randomHex(bytes = 15): string {
+  if (used + bytes > pool.length) {
+    randomFillSync(pool);
+    used = 0;
+  }
+  used += bytes;
+  return pool.toString("hex", used - bytes, used);
 }
 
 /** The latest time that fits an id's nine digits. */
@@ -17,7 +24,7 @@ export function firstActionIdAt(time: number): string {
 
 /** The time comes first, so that new ids land together in an index. */
 export function newActionId(now: number): string {
-  return firstActionIdAt(now) + randomHex().slice(0, 16);
+  return firstActionIdAt(now) + randomHex(8);
 }
 
 /** When the action with this id was proposed. */

@@ -19,14 +19,17 @@ export function formatPath(path: Path): string {
     .join("");
 }
 
-/** `base` with the defined fields of `patch`. An undefined field is skipped, as it is once the patch is stored. */
+/** The defined fields of both. An undefined field is skipped, as it is once it is stored. */
 export function merge<T extends object>(base: T, patch: Partial<T> | undefined): T {
-  const merged = extend(base, {});
-  for (const key in patch) {
-    const value = patch[key];
-    if (value !== undefined) merged[key] = value;
+  return addDefined(addDefined({} as T, base), patch);
+}
+
+function addDefined<T extends object>(target: T, fields: Partial<T> | undefined): T {
+  for (const key in fields) {
+    const value = fields[key];
+    if (value !== undefined) target[key] = value;
   }
-  return merged;
+  return target;
 }
 
 /** `{ ...base, ...more }` for the path that every call takes. On Node 20, a spread that gains keys is 20 times slower. */

@@ -42,10 +42,6 @@ export function currentSender(): Sender | undefined {
   return context.getStore()?.sender;
 }
 
-export function runAsSender<T>(sender: Sender, call: () => T): T {
-  return context.run({ sender }, call);
-}
-
 /** The session and principal of the tool that is running here, if one is. */
 export function currentCaller(): Caller | undefined {
   return callers.readers.map((read) => read()).find(Boolean);
@@ -56,19 +52,23 @@ export function trackCallers(): void {
   callers.isTracked = true;
 }
 
-/** Calls a tool so that `currentCaller` works inside it. */
-export function runAsCaller({ session, principal }: Caller, call: () => unknown): unknown {
-  const sender = currentSender();
+/** Calls a tool so that `currentCaller` works inside it. With `own`, the requests that it sends are that sender's. */
+export function runAsCaller({ session, principal }: Caller, own: Sender | undefined, call: () => unknown): unknown {
+  const sender = own ?? currentSender();
   if (!sender?.watch && !callers.isTracked) return call();
   const attempt: Attempt = { sender, caller: { session, principal } };
   // A tool may go on past its timeout, when the watch has stopped.
   const release = callers.isTracked ? retainContext() : undefined;
-  return context
-    .run(attempt, async () => await call())
-    .finally(() => {
+  return context.run(attempt, async () => {
+    try {
+      // A query builder sends nothing until it is awaited, so that must happen inside the context too.
+      return await call();
+    } finally {
       attempt.caller = undefined;
+      if (own) own.hasReturned = true;
       release?.();
-    });
+    }
+  });
 }
 
 /** For a door that runs a tool in another async context: call the result there, and it is still the same attempt. */

@@ -1,5 +1,5 @@
 import type { SentRequest, Traffic } from "../core/doubt.js";
-import { currentSender, retainContext, runAsSender } from "./attempt-context.js";
+import { currentSender, retainContext } from "./attempt-context.js";
 import { httpChannels } from "./channels.js";
 
 /** How many of the process's latest requests are kept at the least, while any attempt is watched. */
@@ -57,17 +57,12 @@ export class RequestWatch {
   #during: readonly Sighting[] = [];
   #listener?: (request: SentRequest) => void;
 
-  /** Calls the tool. It is watched from now until `stop`. */
-  async run<T>(call: () => T | PromiseLike<T>): Promise<T> {
+  /** Watches from now until `stop`. The tool must be called as the sender that this gives. */
+  start(): Sender {
     if (RequestWatch.#open.add(this).size === 1) RequestWatch.#channels.start();
     this.#sender.watch = this;
-    this.#releaseContext ??= retainContext();
-    try {
-      // A query builder sends nothing until it is awaited, so that must happen inside the context too.
-      return await runAsSender(this.#sender, async () => await call());
-    } finally {
-      this.#sender.hasReturned = true;
-    }
+    this.#releaseContext = retainContext();
+    return this.#sender;
   }
 
   /** Tells one listener of each request that is, or may be, this attempt's. It must not throw. */

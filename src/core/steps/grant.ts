@@ -117,7 +117,7 @@ export function voteAndGrant(
       },
     );
     const identity = grantIdentity(state);
-    const filed = world.lookups.under(identity).map((each) => each.state);
+    const filed = world.requests.under(identity).map((each) => each.state);
     const spent = filed.filter(
       ({ id, grants }) =>
         id !== state.id && grants?.every(({ revoked, expiresAt }) => revoked || expiresAt <= world.now),

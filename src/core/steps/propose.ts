@@ -1,4 +1,4 @@
-import { extend } from "../../util/json.js";
+import { merge } from "../../util/json.js";
 import {
   type ActionContent,
   type ActionRecord,
@@ -163,22 +163,19 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
         openAction(world, observed.draft, { status: "previewed", verdict: forecast }, { detail, explanation, preview }),
       );
 
+    const isAsked = verdict.decision === "ask";
     const admitted =
-      verdict.decision === "ask" ||
-      draft.state.external ||
-      draft.state.plan ||
-      firstUnended(draft.state, proposing.earlier)
-        ? hold(
-            world,
-            observed,
-            judgement,
-            verdict.decision === "ask" ? (duplicates ?? warning?.repeats) : undefined,
-            granted,
-          )
+      isAsked || waitsThoughAllowed(proposing)
+        ? hold(world, observed, judgement, isAsked ? (duplicates ?? warning?.repeats) : undefined, granted)
         : claim(world, observed, judgement);
     Object.assign(admitted.writes, fileCandidate(world, candidate));
     return recorded(admitted);
   };
+}
+
+/** For its worker, its plan or an earlier action. */
+function waitsThoughAllowed({ draft: { state }, earlier }: Proposing): boolean {
+  return Boolean(state.external || state.plan || firstUnended(state, earlier));
 }
 
 /** The same proposal, with what would have become of it in its draft. */
@@ -267,7 +264,9 @@ function hold(
 }
 
 function claim(world: World, proposing: Proposing, { verdict, explanation }: Judgement): Recorded {
-  const state = extend(firstAttempt(world, proposing), { verdict, identity: proposing.candidate.identity });
+  const state = firstAttempt(world, proposing);
+  state.verdict = verdict;
+  state.identity = proposing.candidate.identity;
   return openAction(world, proposing.draft, state, { explanation });
 }
 
@@ -286,7 +285,7 @@ export function openAction(world: World, draft: Draft, ...[state, content]: Firs
   const { id, tenant, session } = draft;
   return record(
     world,
-    { type: "proposed", by: draft.by, state: extend(draft.state, state), content: extend(draft.content, content) },
+    { type: "proposed", by: draft.by, state: merge(draft.state as Change["state"], state), content: merge(draft.content, content) },
     { id, tenant, session, salt: draft.content.salt },
   );
 }

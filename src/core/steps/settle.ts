@@ -1,4 +1,4 @@
-import type { Json } from "../../util/json.js";
+import { type Json, merge } from "../../util/json.js";
 import {
   type ActionRecord,
   type ActionState,
@@ -84,7 +84,7 @@ export function recordSuccess(
   const { state, content } = action;
   if (state.succeeded === attempt) return { value: action };
   const own = { succeeded: attempt, contradiction: contradictionBySuccess(state, attempt) };
-  if (!hasHappened(state.status)) return succeed(world, ending, { ...source, state: { ...source.state, ...own } });
+  if (!hasHappened(state.status)) return succeed(world, ending, { by: source.by, note: source.note, state: merge(source.state ?? {}, own) });
 
   // The tool's own result is what an inverse needs, so it replaces one that a person typed.
   const { code = null, detail = null, result, exactResult = null, memento } = ending;
@@ -158,12 +158,15 @@ function succeed(
   { code, detail, result, exactResult, memento }: AttemptEnding,
   { by, note, state }: Source = {},
 ): Recorded {
-  const contradiction = wasRuledOut(subjectOf(world).state) ? "happened_after_all" : state?.contradiction;
+  const before = subjectOf(world);
+  const contradiction = wasRuledOut(before.state) ? "happened_after_all" : state?.contradiction;
+  // Null clears what an earlier event set.
+  const [noCode, noDetail] = [before.state.code ? null : undefined, before.content.detail ? null : undefined];
   const change: Change = {
     type: "executed",
     by,
-    state: { status: "executed", code: code ?? null, ...state, contradiction },
-    content: { detail: detail ?? null, result, exactResult, memento, note },
+    state: { status: "executed", code: code ?? noCode, ...state, contradiction },
+    content: { detail: detail ?? noDetail, result, exactResult, memento, note },
   };
   const done = record(world, change);
   const { linked: original } = world;

@@ -10,7 +10,7 @@ import { current } from "../maintain/sweep.js";
 import { toolFor } from "../tools.js";
 import type { Renewal, Settlement } from "../types.js";
 import { claimStored } from "./claim.js";
-import { keptBytes, successOf } from "./execute.js";
+import { keptBytes, successOf } from "./ending.js";
 import { describeError } from "./tool-calls.js";
 
 /** The commit decides who wins, so no work is shared between callers here. */

@@ -1,26 +1,23 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ActionRecord, type ActionState, isWrite, RESULT_WITHHELD } from "../../core/action.js";
-import { judgeFailure, mayHaveTakenEffect, NO_TRAFFIC, type Stakes } from "../../core/doubt.js";
+import { mayHaveTakenEffect } from "../../core/doubt.js";
 import { keepMemento } from "../../core/memento.js";
 import { type Outcome, outcomeOf } from "../../core/outcome.js";
 import { quietTime, renewLease } from "../../core/steps/lapse.js";
 import { type AttemptEnding, settle } from "../../core/steps/settle.js";
-import type { Policy } from "../../policy/compile.js";
 import { isExternal, type ToolContext } from "../../tools/define.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { harmlessMatcher } from "../../tools/harmless.js";
-import { type Keeping, readResult, type Success, withheld } from "../../tools/results/read.js";
 import { throwIfFailure } from "../../tools/results/returned-failure.js";
-import { McpToolError, messageOf, ToolError } from "../../util/errors.js";
+import { messageOf, ToolError } from "../../util/errors.js";
 import type { Json } from "../../util/json.js";
 import { carryWatch, runAsCaller } from "../../watch/attempt-context.js";
 import { RequestWatch } from "../../watch/request-watch.js";
 import type { Context } from "../context.js";
 import { readablePaths } from "../propose/readable.js";
-import { type Answer, callTool, describeError } from "./tool-calls.js";
+import { endingOf } from "./ending.js";
+import { type Answer, callTool } from "./tool-calls.js";
 import { traceAttempt } from "./tracing.js";
-
-const KEPT_RESULT_BYTES = 32 * 1024 * 1024;
 
 const NEVER_CALLED: AttemptEnding = {
   status: "failed",
@@ -101,20 +98,21 @@ async function callAndRecord(
         await storeMemento(context, state, given);
         memento = given;
       };
-      const run = (): unknown => runAsCaller(state, () => call(toolContext));
-      const returned = await (watch ? watch.run(run) : run());
+      const returned = await runAsCaller(state, watch?.start(), () => call(toolContext));
       throwIfFailure(returned);
       return returned;
     };
     const answer = await callTool(tool, claimed, watchedCall, timeLeftMs);
     watch?.stop();
-    const read = async (given: Answer): Promise<Success> => {
-      const success = await endingOf(context, state, tool, given, watch);
-      success.ending.memento = memento;
-      return success;
-    };
-    if (answer.kind === "timed_out" && isWrite(state.tier)) void recordLateAnswer(context, claimed, answer.late, read);
-    const { ending, whole } = await read(answer);
+    if (answer.kind === "timed_out" && isWrite(state.tier)) {
+      const read = async (late: Answer): Promise<AttemptEnding> => ({
+        ...(await endingOf(context, state, tool, late, watch)).ending,
+        memento,
+      });
+      void recordLateAnswer(context, claimed, answer.late, read);
+    }
+    const { ending, whole } = await endingOf(context, state, tool, answer, watch);
+    ending.memento = memento;
     return { action: await recordEnding(context, claimed, ending), whole };
   } finally {
     release();
@@ -129,77 +127,15 @@ async function storeMemento({ ledger }: Context, state: ActionState, memento: Js
   if (!isKept) throw new ToolError("Nothing was changed, because this attempt had been given up on.");
 }
 
-async function endingOf(
-  context: Context,
-  state: ActionState,
-  tool: GatedTool,
-  answer: Answer,
-  watch: RequestWatch | undefined,
-): Promise<Success> {
-  if (answer.kind === "returned") {
-    const { value, deferral } = answer;
-    return deferral ? { ending: { status: "accepted", deferral } } : successOf(context, state, tool, value);
-  }
-  const { error } = answer;
-  const traffic = watch?.traffic(harmlessMatcher(tool.settings.harmless)) ?? NO_TRAFFIC;
-  const { status, partlyDone, why } = judgeFailure(error, traffic, stakesOf(state, tool));
-  const code = answer.kind === "timed_out" ? "timeout" : "tool_error";
-  const detail = why ? `${describeError(error)} ${why}` : describeError(error);
-  const given = error instanceof ToolError || error instanceof McpToolError ? error.result : undefined;
-  const { maxBytes } = keepingOf(context.policy, state, tool);
-  const { result } = (await readResult(given, undefined, { maxBytes })).ending;
-  return { ending: { status, partlyDone, code, detail, result } };
-}
-
-function stakesOf({ tier }: ActionState, { definition, settings, policyKey }: GatedTool): Stakes {
-  return {
-    tier,
-    isDeclaredTier4: settings.isTierDeclared && settings.tier === 4,
-    hasKey: (policyKey ?? definition.key) !== undefined,
-    canRecover: definition.reconcile !== undefined || settings.retrySafe,
-  };
-}
-
-export async function successOf(
-  { policy }: Context,
-  state: ActionState,
-  tool: GatedTool,
-  value: unknown,
-): Promise<Success> {
-  const compiled = tool.compile();
-  const output = compiled.fault === undefined && state.undoes === undefined ? compiled.output : undefined;
-  const keeping = keepingOf(policy, state, tool);
-  const read = (): Promise<Success> => readResult(value, output, keeping);
-  if (!output?.standard) return read();
-  // A schema may check asynchronously, and one that hangs must not leave the action running for ever.
-  const answer = await callTool(tool, { state, content: { args: {} } }, read);
-  if (answer.kind === "returned") return answer.value as Success;
-  return withheld("invalid_output", "its check timed out", value, keeping);
-}
-
-/** A read can be made again, so it keeps less, unless facts may have to be learnt from it again. */
-function keepingOf(policy: Policy, state: ActionState, { definition }: GatedTool): Keeping {
-  const writes = isWrite(state.tier);
-  return {
-    maxBytes: writes || policy.facts?.covers(state.tool) ? keptBytes(policy) : policy.bounds.resultBytes,
-    isWrite: writes,
-    hasUndo: writes && state.undoes === undefined && definition.undo !== undefined,
-  };
-}
-
-export function keptBytes({ data, bounds }: Policy): number {
-  return data.bounds?.keptResultBytes ?? Math.max(KEPT_RESULT_BYTES, bounds.resultBytes);
-}
-
 async function recordLateAnswer(
   context: Context,
   claimed: ActionRecord,
   late: Promise<Answer>,
-  read: (answer: Answer) => Promise<Success>,
+  read: (answer: Answer) => Promise<AttemptEnding>,
 ): Promise<void> {
   const answer = await late;
   await context.work.track(async () => {
-    const { ending } = await read(answer);
+    const ending = await read(answer);
     const mayTakeEffect = ending.status === "executed" || ending.status === "accepted";
     const mustRecord = mayTakeEffect || (ending.status === "failed" && !context.work.closed);
     if (mustRecord) await recordEnding(context, claimed, { ...ending, isPastTimeout: true });

@@ -15,7 +15,8 @@ import { current } from "../maintain/sweep.js";
 import { awaitedBy } from "../query/earlier.js";
 import { toolFor } from "../tools.js";
 import { claimAndRun } from "./claim.js";
-import { type Run, successOf } from "./execute.js";
+import { successOf } from "./ending.js";
+import type { Run } from "./execute.js";
 import { mementoOf, storedValue } from "./stored-value.js";
 import { callTool } from "./tool-calls.js";
 

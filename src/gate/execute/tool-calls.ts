@@ -36,6 +36,29 @@ export type Answer =
   /** `late` may still resolve, and never rejects. */
   | { kind: "timed_out"; error: Error; late: Promise<Answer> };
 
+const SOURCES = Symbol("sources");
+
+type Sources = { [SOURCES]: { caller: Caller; controller: AbortController } };
+
+// Both are costly to make, and many tools never look at them. They are a context's own fields, so that a spread copies
+// them. Their getters are shared, since an object with getters of its own is slow to build.
+const ON_DEMAND: PropertyDescriptorMap & ThisType<Sources> = {
+  approval: {
+    enumerable: true,
+    configurable: true,
+    get() {
+      return approvalOf(this[SOURCES].caller);
+    },
+  },
+  signal: {
+    enumerable: true,
+    configurable: true,
+    get() {
+      return this[SOURCES].controller.signal;
+    },
+  },
+};
+
 /** Calls one of a tool's functions under its timeout. Never rejects, and no error quotes the environment's secrets. */
 export function callTool(
   tool: GatedTool,
@@ -48,11 +71,11 @@ export function callTool(
   const controller = new AbortController();
   let ownFiles: ReturnType<typeof ownFilesOf> | undefined;
   let deferral: Deferral | undefined;
-  const context: ToolContext = {
+  const fields: Omit<ToolContext, "approval" | "signal"> = {
     actionId: id,
     idempotencyKey: id,
     session,
-    principal: { ...principal, roles: [...principal.roles] },
+    principal: { id: principal.id, tenant: principal.tenant, roles: [...principal.roles] },
     isProtected(path) {
       ownFiles ??= ownFilesOf(tool.confinement);
       return ownFiles.includes(path);
@@ -62,14 +85,9 @@ export function callTool(
       deferral = readDeferral(options);
       return DEFERRED;
     },
-    get approval() {
-      return approvalOf(caller);
-    },
-    // A signal is costly to make, and many tools never look at it.
-    get signal() {
-      return controller.signal;
-    },
   };
+  Object.defineProperty(fields, SOURCES, { value: { caller, controller } });
+  const context = Object.defineProperties(fields, ON_DEMAND) as ToolContext;
   return new Promise((resolve) => {
     const timer = setTimeout(
       () => {
@@ -85,19 +103,18 @@ export function callTool(
       Math.min(timeoutMs, timeLeftMs),
     );
     const answer = (async (): Promise<Answer> => {
+      let given: Answer;
       try {
         const value = await call(context);
         if (types.isGeneratorObject(value)) throw new Error("It returned a generator, which the gate does not run.");
-        return { kind: "returned", value, deferral };
+        given = { kind: "returned", value, deferral };
       } catch (error) {
-        if (deferral) return { kind: "returned", value: undefined, deferral };
-        return { kind: "threw", error: maskedError(error) };
+        given = deferral ? { kind: "returned", value: undefined, deferral } : { kind: "threw", error: maskedError(error) };
       }
-    })();
-    void answer.then((given) => {
       clearTimeout(timer);
       resolve(given);
-    });
+      return given;
+    })();
   });
 }
 

@@ -1,4 +1,4 @@
-import { type Attributes, type Span, SpanStatusCode, trace } from "@opentelemetry/api";
+import { type Attributes, context, isSpanContextValid, type Span, SpanStatusCode, trace } from "@opentelemetry/api";
 import type { ActionRecord } from "../../core/action.js";
 import type { Outcome } from "../../core/outcome.js";
 import { DEFAULT_TENANT } from "../../core/principal.js";
@@ -75,7 +75,10 @@ function inSpan<T>(
   work: (span: Span) => Promise<T>,
   describe: (span: Span, value: T) => void,
 ): Promise<T> {
-  return trace.getTracer("countersign").startActiveSpan(name, { attributes }, async (span) => {
+  const span = trace.getTracer("countersign").startSpan(name, { attributes });
+  // No SDK is registered, so nothing could be recorded or passed on.
+  if (!isSpanContextValid(span.spanContext())) return work(span);
+  return context.with(trace.setSpan(context.active(), span), async () => {
     try {
       const value = await work(span);
       describe(span, value);

@@ -51,9 +51,13 @@ export class Meters {
 
   /** Whether these counters, or earlier ones, show that a meter of the rulebook is misdated. `ensure` then replaces it. */
   findMisdated({ limits }: Rulebook, world: Pick<World, "counters" | "now">): boolean {
-    const own = this.#compiled.filter(({ key }) => limits.some(({ meterKey }) => meterKey === key));
-    for (const meter of own) if (isMeterMisdated(world, meter)) this.#misdated.add(meter.id);
-    return own.some(({ id }) => this.#misdated.has(id));
+    let isFound = false;
+    for (const meter of this.#compiled) {
+      if (!limits.some(({ meterKey }) => meterKey === meter.key)) continue;
+      if (isMeterMisdated(world, meter)) this.#misdated.add(meter.id);
+      isFound ||= this.#misdated.has(meter.id);
+    }
+    return isFound;
   }
 
   /**
@@ -143,8 +147,10 @@ export class Meters {
 }
 
 function keysOf({ limits }: Rulebook, tool?: string): string[] {
-  const covering = tool === undefined ? limits : limits.filter(({ definition }) => matcher(definition.tools)(tool));
-  return covering.flatMap(({ meterKey, heldMeterKey }) => [meterKey, heldMeterKey]);
+  const keys: string[] = [];
+  for (const { definition, meterKey, heldMeterKey } of limits)
+    if (tool === undefined || matcher(definition.tools)(tool)) keys.push(meterKey, heldMeterKey);
+  return keys;
 }
 
 /** An action that a meter has charged is kept right by its later steps, so a fill that starts again passes over it. */

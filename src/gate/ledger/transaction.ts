@@ -1,17 +1,15 @@
 import type { ActionState } from "../../core/action.js";
 import { likelyCounter } from "../../core/charges.js";
-import { CounterRequests, MOST_UPCOMING } from "../../core/counter-requests.js";
 import { type DeliveryMark, withMarks } from "../../core/delivery.js";
 import type { SealedEvent } from "../../core/events.js";
 import { LoadedFacts } from "../../core/facts.js";
-import { Lookups } from "../../core/lookups.js";
+import { MOST_UPCOMING, type Prepared, type Request, Requests } from "../../core/requests.js";
 import { pauseOver } from "../../core/pause.js";
 import type { Call, FactBook, Rulebook } from "../../core/rulebook.js";
 import { inverseKeys } from "../../core/same-action.js";
-import type { Decided, Needs, Step, WindowEntry } from "../../core/step.js";
+import type { Decided, Meter, Needs, Snapshot, Step, WindowEntry, World } from "../../core/step.js";
 import { gateClosed } from "../../util/errors.js";
 import { matcher } from "../../util/globs.js";
-import { extend } from "../../util/json.js";
 import type { Ledger } from "./ledger.js";
 import { relearn } from "./relearn.js";
 
@@ -39,8 +37,19 @@ export interface StepOptions<T> {
 type Missing =
   | { missing: "meters" | "durability" }
   | { missing: "facts"; facts: LoadedFacts }
-  | { missing: "counters"; requests: CounterRequests }
-  | { missing: "matches" | "lookups"; keys: string[] };
+  | { missing: "requests"; unmet: Request[] }
+  | { missing: "matches"; keys: string[] };
+
+/** `marks` are the deliveries that its writes record too. */
+type Attempted<T> = Missing | { missing?: undefined; decided: Decided<T>; marks: readonly DeliveryMark[] };
+
+/** What one attempt asks its store for, and the meters that this rests on. */
+interface Load {
+  needs: Needs & Required<Pick<Needs, "session">>;
+  prepared: Prepared;
+  meters: Meter[];
+  metersVersion: number;
+}
 
 /** A rule that is still finding new keys after this many attempts is given those facts whole. */
 const ATTEMPTS_BY_KEY = 6;
@@ -50,123 +59,173 @@ export class Transaction<T> {
   readonly #ledger: Ledger;
   readonly #subject: Subject;
   readonly #options: StepOptions<T>;
-  #wanted: Pick<Needs, "identities" | "entries" | "prefixes" | "lazy" | "counters">;
+  readonly #factBook: FactBook | undefined;
+  #identities: string[] | undefined;
+  #mayBeLazy: boolean;
+  #facts: Pick<Needs, "entries" | "prefixes"> | undefined;
+  #factAttempts = 0;
+  readonly #counters: Prepared["counters"] = [];
+  readonly #keys: string[] = [];
   #windows: Map<string, WindowEntry[]> | undefined;
-  #lookups: string[] = [];
-  #attempts = 0;
 
   constructor(ledger: Ledger, subject: Subject, options: StepOptions<T> = {}) {
     this.#ledger = ledger;
     this.#subject = subject;
     this.#options = options;
-    this.#wanted = { identities: options.identities, lazy: options.lazyIf !== undefined };
+    this.#factBook = options.factBook ?? options.rulebook?.facts;
+    this.#identities = options.identities;
+    this.#mayBeLazy = options.lazyIf !== undefined;
   }
 
   /** Undefined, with nothing written, if the step needed more than was loaded. The caller then attempts it again. */
   async attempt(step: Step<T>): Promise<Decided<T> | undefined> {
-    const ledger = this.#ledger;
+    const { meters, store, deliveries, changes } = this.#ledger;
+    const { rulebook, plan } = this.#options;
+    if (rulebook && !meters.areCurrent(rulebook)) {
+      const tool = plan ? undefined : this.#subject.tool;
+      do await meters.ensure(rulebook, tool);
+      while (!meters.areCurrent(rulebook, tool));
+    }
+    const load = this.#nextLoad();
+    const result = await store.transact(load.needs, (snapshot, now) => this.#decide(step, load, snapshot, now));
+    if (result.missing) return void (await this.#supply(result));
+
+    const { writes } = result.decided;
+    const events = writes?.sequence?.flatMap((part) => part.writes.events ?? []) ?? writes?.events;
+    if (events && result.marks.length > 0) deliveries.forget(load.needs.session, result.marks);
+    for (const { body } of events ?? []) changes.announce(body.actionId);
+    return result.decided;
+  }
+
+  #nextLoad(): Load {
     const subject = this.#subject;
-    const { rulebook, factBook = rulebook?.facts, lazyIf, plan } = this.#options;
-    if (rulebook && !ledger.meters.areCurrent(rulebook)) {
-      const tool = plan ? undefined : subject.tool;
-      do await ledger.meters.ensure(rulebook, tool);
-      while (!ledger.meters.areCurrent(rulebook, tool));
-    }
-    const { version } = ledger.meters;
-    const meters = plan ? ledger.meters.all : ledger.meters.covering(subject);
-    const session = { tenant: subject.tenant, id: subject.session };
-    const { identities, entries, prefixes, lazy } = this.#wanted;
-    const counters = [...(this.#wanted.counters ?? [])];
-    for (const meter of this.#options.keepsCharges ? [] : meters) {
-      const calls = plan ? (plan.calls ?? []).filter(({ tool }) => meter.covers(tool)) : [this.#options.call?.()];
-      for (const call of calls) {
-        const id = likelyCounter(meter, subject, ledger.store.now(), call);
-        if (id && !counters.some((each) => each.id === id)) counters.push({ id, windowMs: meter.windowMs });
-      }
-    }
-    const looked = this.#lookups;
-    const needs: Needs = {
-      entries,
-      prefixes,
+    const { plan, keepsCharges } = this.#options;
+    const known = this.#ledger.meters;
+    const meters = plan ? known.all : known.covering(subject);
+    const counters = keepsCharges ? this.#counters : this.#withLikelyCounters(meters);
+    const keys = this.#keys;
+    const needs = {
+      entries: this.#facts?.entries,
+      prefixes: this.#facts?.prefixes,
       action: subject.id,
       linked: subject.undoes,
       steps: plan?.steps,
       ofSession: plan?.ofSession,
-      session,
-      identities: looked.length === 0 ? identities : [...(identities ?? []), ...looked],
+      session: { tenant: subject.tenant, id: subject.session },
+      identities: keys.length === 0 ? this.#identities : [...(this.#identities ?? []), ...keys],
       counters,
-      lazy: lazy && meters.length === 0,
+      lazy: this.#mayBeLazy && meters.length === 0,
     };
+    return { needs, prepared: { counters, keys, windows: this.#windows }, meters, metersVersion: known.version };
+  }
 
-    type Result = Missing | { decided: Decided<T>; marks: readonly DeliveryMark[] };
-    const result = await ledger.store.transact<Result>(needs, (loaded, now) => {
-      const snapshot =
-        looked.length === 0
-          ? loaded
-          : { ...loaded, matches: loaded.matches.filter(({ identity }) => !looked.includes(identity)) };
-      if (snapshot.meterTable.version !== version) return { value: { missing: "meters" } };
-      if (rulebook && ledger.meters.findMisdated(rulebook, { counters: snapshot.counters, now }))
-        return { value: { missing: "meters" } };
-      const keys = inverseKeys(snapshot).filter((key) => !identities?.includes(key));
-      if (keys.length > 0) return { value: { missing: "matches", keys } };
-      const facts = new LoadedFacts(factBook, snapshot, needs);
-      const pause = pauseOver(snapshot.pauses, subject, matcher);
-      const requests = new CounterRequests(counters, this.#windows);
-      const lookups = new Lookups(looked, loaded.matches);
-      const lacking = (): Missing | undefined => {
-        if (!facts.isComplete) return { missing: "facts", facts };
-        if (lookups.missing.length > 0) return { missing: "lookups", keys: lookups.missing };
-        return requests.isComplete ? undefined : { missing: "counters", requests };
-      };
-      const jumpedAt = ledger.clock.observe(now);
-      const world = extend(snapshot, { now, jumpedAt, meters, requests, lookups, pause, factBook, facts });
-      const marks = ledger.deliveries.of(session);
-      if (world.session && marks.length > 0) world.session = withMarks(world.session, marks, now);
-      try {
-        const decided = step(world);
-        const missing = lacking();
-        if (missing) return { value: missing };
-        if (decided.writes?.action && decided.writes.events?.some(isClaim)) {
-          if (!ledger.mayClaim) throw gateClosed();
-          ledger.clock.noteClaim(decided.writes.action);
-        }
-        if (needs.lazy && decided.writes && !lazyIf?.(decided.value)) return { value: { missing: "durability" } };
-        return { value: { decided, marks }, writes: decided.writes };
-      } catch (error) {
-        const missing = lacking();
-        if (!missing) throw error;
-        return { value: missing };
+  #withLikelyCounters(meters: Meter[]): Prepared["counters"] {
+    const { plan, call } = this.#options;
+    const counters = this.#counters.slice();
+    const now = this.#ledger.store.now();
+    for (const meter of meters) {
+      const calls = plan ? (plan.calls ?? []).filter(({ tool }) => meter.covers(tool)) : [call?.()];
+      for (const each of calls) {
+        const id = likelyCounter(meter, this.#subject, now, each);
+        if (id && !counters.some((counter) => counter.id === id)) counters.push({ id, windowMs: meter.windowMs });
       }
-    });
-
-    if ("missing" in result) return void (await this.#supply(result, factBook));
-    const { writes } = result.decided;
-    const events = writes?.sequence?.flatMap((part) => part.writes.events ?? []) ?? writes?.events;
-    if (events && result.marks.length > 0) ledger.deliveries.forget(session, result.marks);
-    for (const { body } of events ?? []) ledger.changes.announce(body.actionId);
-    return result.decided;
+    }
+    return counters;
   }
 
-  async #supply(result: Missing, factBook: FactBook | undefined): Promise<void> {
+  #decide(step: Step<T>, load: Load, snapshot: Snapshot, now: number): Decided<Attempted<T>> {
+    const ledger = this.#ledger;
+    const { rulebook, lazyIf } = this.#options;
+    if (snapshot.meterTable.version !== load.metersVersion) return { value: { missing: "meters" } };
+    if (rulebook && ledger.meters.findMisdated(rulebook, { counters: snapshot.counters, now }))
+      return { value: { missing: "meters" } };
+    const marks = ledger.deliveries.of(load.needs.session);
+    const world = this.#worldOf(snapshot, now, load, marks);
+    const keys = world.matches.length === 0 ? [] : inverseKeys(world).filter((key) => !this.#identities?.includes(key));
+    if (keys.length > 0) return { value: { missing: "matches", keys } };
+
+    let decided: Decided<T>;
+    try {
+      decided = step(world);
+    } catch (error) {
+      const missing = missingIn(world);
+      if (!missing) throw error;
+      return { value: missing };
+    }
+    const missing = missingIn(world);
+    if (missing) return { value: missing };
+    const { writes } = decided;
+    if (writes?.action && writes.events?.some(isClaim)) {
+      if (!ledger.mayClaim) throw gateClosed();
+      ledger.clock.noteClaim(writes.action);
+    }
+    if (load.needs.lazy && writes && !lazyIf?.(decided.value)) return { value: { missing: "durability" } };
+    return { value: { decided, marks }, writes };
+  }
+
+  #worldOf(
+    snapshot: Snapshot,
+    now: number,
+    { needs, prepared, meters }: Load,
+    marks: readonly DeliveryMark[],
+  ): World & { facts: LoadedFacts } {
+    const { action, linked, steps, session, matches, counters, entries, meterTable, pauses, hasOverdue } = snapshot;
+    const { keys } = prepared;
+    return {
+      action,
+      linked,
+      steps,
+      session: session && marks.length > 0 ? withMarks(session, marks, now) : session,
+      matches: keys.length === 0 ? matches : matches.filter(({ identity }) => !keys.includes(identity)),
+      counters,
+      entries,
+      meterTable,
+      pauses,
+      hasOverdue,
+      now,
+      jumpedAt: this.#ledger.clock.observe(now),
+      meters,
+      requests: new Requests(prepared, matches),
+      pause: pauseOver(pauses, this.#subject, matcher),
+      factBook: this.#factBook,
+      facts: new LoadedFacts(this.#factBook, snapshot, needs),
+    };
+  }
+
+  async #supply(result: Missing): Promise<void> {
+    const { meters, store } = this.#ledger;
     const { tenant, session: id } = this.#subject;
-    this.#attempts += 1;
-    if (result.missing === "meters") await this.#ledger.meters.refresh();
-    else if (result.missing === "counters") await this.#supplyCounters(result.requests);
-    else if (result.missing === "lookups") this.#lookups = [...this.#lookups, ...result.keys];
-    else if (result.missing === "matches")
-      this.#wanted.identities = [...(this.#wanted.identities ?? []), ...result.keys];
-    else if (result.missing !== "facts") this.#wanted.lazy = false;
-    else if (result.facts.isStale && factBook) await relearn(this.#ledger.store, factBook, { tenant, id });
-    else Object.assign(this.#wanted, result.facts.widenedNeeds(this.#attempts > ATTEMPTS_BY_KEY));
-  }
-
-  async #supplyCounters({ missingCounters, missingWindows }: CounterRequests): Promise<void> {
-    this.#wanted.counters = [...(this.#wanted.counters ?? []), ...missingCounters];
-    for (const { counter, after } of missingWindows) {
-      this.#windows ??= new Map();
-      this.#windows.set(counter, await this.#ledger.store.windowEntries(counter, after, MOST_UPCOMING));
+    switch (result.missing) {
+      case "meters":
+        return meters.refresh();
+      case "durability":
+        this.#mayBeLazy = false;
+        return;
+      case "matches":
+        this.#identities = [...(this.#identities ?? []), ...result.keys];
+        return;
+      case "facts":
+        if (result.facts.isStale && this.#factBook) return relearn(store, this.#factBook, { tenant, id });
+        this.#facts = result.facts.widenedNeeds(++this.#factAttempts > ATTEMPTS_BY_KEY);
+        return;
+      case "requests":
+        for (const request of result.unmet) await this.#prepare(request);
     }
   }
+
+  async #prepare(request: Request): Promise<void> {
+    if (request.kind === "counter") this.#counters.push({ id: request.id, windowMs: request.windowMs });
+    else if (request.kind === "key") this.#keys.push(request.id);
+    else {
+      this.#windows ??= new Map();
+      this.#windows.set(request.id, await this.#ledger.store.windowEntries(request.id, request.after, MOST_UPCOMING));
+    }
+  }
+}
+
+function missingIn({ facts, requests: { unmet } }: World & { facts: LoadedFacts }): Missing | undefined {
+  if (!facts.isComplete) return { missing: "facts", facts };
+  return unmet.length > 0 ? { missing: "requests", unmet } : undefined;
 }
 
 function isClaim({ body }: SealedEvent): boolean {

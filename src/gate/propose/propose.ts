@@ -223,7 +223,7 @@ export function reasonOfHold(hold: Proposal["hold"]): string | undefined {
 
 function reasonsToAsk({ tool, value }: Admitted, { hold }: Proposal): string[] {
   const reasons = [tool.definition.hold?.(value), reasonOfHold(hold)];
-  return reasons.flatMap((reason) => (reason ? sentence(reason.toWellFormed()) : []));
+  return reasons.filter((reason) => reason).map((reason = "") => sentence(reason.toWellFormed()));
 }
 
 // A read may run again, so losing its claim in a power cut costs nothing. Its result still waits for the disk.

@@ -43,7 +43,8 @@ export function typeName(value: unknown): string {
 }
 
 export function isMap(value: unknown): value is CelMap {
-  return typeName(value) === "map";
+  // Nearly every map is plain JSON, and that is the last thing that `typeName` looks for.
+  return (value as object | null)?.constructor === Object || typeName(value) === "map";
 }
 
 export function valueAt(map: CelMap, key: unknown): unknown {

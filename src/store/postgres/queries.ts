@@ -29,12 +29,16 @@ import {
   toWindowEntry,
 } from "../rows.js";
 import { type EventQuery, type Page, prefixRange, type Reads, type StoredEvent } from "../store.js";
+import type { Statement } from "./round-trip.js";
 import type { Run } from "./server.js";
 import { digest, inRange } from "./tables.js";
 import { toStored } from "./text.js";
 
 /** Runs a query on a connection for reads, retries it after a transient error, and turns its errors into the store's. */
 export type Guard = <T>(query: (run: Run) => Promise<T>) => Promise<T>;
+
+/** The server may overrate a read's subqueries, and then spend far longer on compiling it than on running it. */
+const WITHOUT_JIT: Statement = { sql: "SELECT set_config('jit', 'off', true)", values: [] };
 
 export async function readPausesText(run: Run, schema: string): Promise<string | undefined> {
   return (await run<[string]>(`SELECT value FROM ${schema}.settings WHERE name = 'pauses'`))[0]?.[0];
@@ -54,9 +58,9 @@ export function postgresReads(schema: string, guard: Guard, now: () => Promise<n
   const actionSize = `octet_length(a.state) + ${contentSize(log)}`;
   const select = <Row extends unknown[], Item>(build: Sql, toItem: (row: Row) => Item): Promise<Item[]> =>
     guard(async (run) => {
-      const values: unknown[] = [];
-      const sql = build((value) => `$${values.push(typeof value === "string" ? toStored(value) : value)}`);
-      return (await run<Row>(sql, values)).map(toItem);
+      const values: string[] = [];
+      const sql = build((value) => `$${values.push(toStored(String(value)))}`);
+      return (await run<Row>([WITHOUT_JIT, { sql, values }])).map(toItem);
     });
 
   const lastEventSeq = async (): Promise<number> =>

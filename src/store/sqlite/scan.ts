@@ -133,7 +133,8 @@ export class Scanner {
     const values: unknown[] = [];
     const sql = build((value) => {
       values.push(value);
-      return "?";
+      // The plus keeps SQLite from planning the query again for each value.
+      return "+?";
     });
     const statement = this.#statements.get(sql) ?? this.#database.prepare(sql).raw();
     this.#statements.set(sql, statement);

@@ -28,7 +28,7 @@ export interface Keeping {
 export async function readResult(returned: unknown, output: Schema | undefined, keeping: Keeping): Promise<Success> {
   let result: Json | undefined;
   try {
-    const checked = await output?.validate(output.standard ? returned : toJson(returned));
+    const checked = output && (await output.validate(output.standard ? returned : toJson(returned)));
     if (checked?.problems) {
       // A validator's message may quote the result, so only the places are named.
       const places = [...new Set(checked.problems.map(({ path }) => formatPath(path) || "its top level"))];
