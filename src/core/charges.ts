@@ -246,7 +246,13 @@ function rechargeMeter(world: World, meter: Meter, after: Projection, result: Re
 }
 
 /** What an action has `paid` still holds for as long as it is the same call, or the same attempt. */
-function knownFrom(world: World, meter: Meter, before: ActionRecord, paid: Charge | undefined, after: Projection): Known {
+function knownFrom(
+  world: World,
+  meter: Meter,
+  before: ActionRecord,
+  paid: Charge | undefined,
+  after: Projection,
+): Known {
   const isSameCall = before.state.identity?.call === after.state.identity?.call && hasSameContext(before, after);
   const isSameAttempt = before.state.startedAt === after.state.startedAt;
   const division = paid && (meter.by ?? meter.period) ? readCounterId(meter, paid.counter) : undefined;

@@ -138,7 +138,8 @@ export class LoadedFacts implements Facts {
   keys(name: string): string[] {
     const prefix = this.#open();
     if (prefix === undefined) return [];
-    if (!this.#asked.prefixes?.includes(`${prefix}${name}/`)) this.#missed = (this.#missed ?? new Map()).set(name, "all");
+    if (!this.#asked.prefixes?.includes(`${prefix}${name}/`))
+      this.#missed = (this.#missed ?? new Map()).set(name, "all");
     const entries = [...this.#snapshot.entries].filter(([key]) => key.startsWith(`${prefix}${name}/`));
     if (entries.some(([, text]) => text === IN_DOUBT)) throw inDoubt(name);
     return entries.map(([, text]): string => JSON.parse(text)[0]).sort();

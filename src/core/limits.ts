@@ -83,7 +83,12 @@ function read(
     return { group, amount, max: limit.maxFor?.(situation(), work) ?? limit.max };
   } catch (error) {
     const { by, sum } = definition;
-    const task = { when: "tell whether it applies", by: `count by ${by}`, sum: `count ${sum}`, max: "work out its maximum" };
+    const task = {
+      when: "tell whether it applies",
+      by: `count by ${by}`,
+      sum: `count ${sum}`,
+      max: "work out its maximum",
+    };
     const code = part === "when" || part === "by" ? "rule_error" : "invalid_amount";
     const wording = wordError(`The limit "${name}" cannot ${task[part]}`, error, limit.readsContext);
     return { failure: { name, then: "deny", code, ...wording }, isOverBudget: error instanceof OverBudget };

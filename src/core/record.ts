@@ -71,7 +71,8 @@ function sessionAfter(
 ): Session {
   const { index } = body;
   const session = extend(chain, { length: index, head: hash });
-  const calls = Number(isLiveOrExecuted(state.status)) - Number(before !== undefined && isLiveOrExecuted(before.status));
+  const calls =
+    Number(isLiveOrExecuted(state.status)) - Number(before !== undefined && isLiveOrExecuted(before.status));
   if (calls !== 0) session.calls = callsWith(chain, state.tool, calls);
   const held = Number(isHeldWrite(state)) - Number(before !== undefined && isHeldWrite(before));
   if (held !== 0) session.held = (chain.held ?? 0) + held;
@@ -109,7 +110,9 @@ export function callsWith(session: Session | undefined, tool: string, adjustment
   const calls = session?.calls ?? [];
   if (adjustment === 0) return calls;
   const place = calls.findIndex((each) => each[0] === tool);
-  return place === -1 ? [...calls, [tool, adjustment]] : calls.with(place, [tool, (calls[place]?.[1] ?? 0) + adjustment]);
+  return place === -1
+    ? [...calls, [tool, adjustment]]
+    : calls.with(place, [tool, (calls[place]?.[1] ?? 0) + adjustment]);
 }
 
 /** A read whose process died needs no person. If no gate runs it again within this time, it has failed. */

@@ -1,8 +1,8 @@
 import type { ActionRecord } from "./action.js";
 import type { DeliveryMark } from "./delivery.js";
 import type { SealedEvent } from "./events.js";
-import type { Requests } from "./requests.js";
 import type { Pause } from "./pause.js";
+import type { Requests } from "./requests.js";
 import type { Calendar, FactBook, Facts, Measures, MeterDefinition } from "./rulebook.js";
 
 /** What a store must lock and load before a step runs. */

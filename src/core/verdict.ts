@@ -116,7 +116,10 @@ export function judge({ tier }: Call, findings: readonly Finding[], limits: Expl
 }
 
 /** Deny beats ask beats allow. Tier 3 needs an `allow` to go unheld, and nothing lifts the hold on tier 4. */
-function decisionOn(tier: Tier, findings: readonly Finding[]): { decision: Finding["then"]; grounds: readonly Finding[] } {
+function decisionOn(
+  tier: Tier,
+  findings: readonly Finding[],
+): { decision: Finding["then"]; grounds: readonly Finding[] } {
   const strictest = findings.find(({ then }) => then === "deny") ?? findings.find(({ then }) => then === "ask");
   if (strictest) return { decision: strictest.then, grounds: findings.filter(({ then }) => then === strictest.then) };
   if (tier < 3 || (tier === 3 && findings.length > 0)) return { decision: "allow", grounds: findings };

@@ -285,7 +285,12 @@ export function openAction(world: World, draft: Draft, ...[state, content]: Firs
   const { id, tenant, session } = draft;
   return record(
     world,
-    { type: "proposed", by: draft.by, state: merge(draft.state as Change["state"], state), content: merge(draft.content, content) },
+    {
+      type: "proposed",
+      by: draft.by,
+      state: merge(draft.state as Change["state"], state),
+      content: merge(draft.content, content),
+    },
     { id, tenant, session, salt: draft.content.salt },
   );
 }

@@ -84,7 +84,8 @@ export function recordSuccess(
   const { state, content } = action;
   if (state.succeeded === attempt) return { value: action };
   const own = { succeeded: attempt, contradiction: contradictionBySuccess(state, attempt) };
-  if (!hasHappened(state.status)) return succeed(world, ending, { by: source.by, note: source.note, state: merge(source.state ?? {}, own) });
+  if (!hasHappened(state.status))
+    return succeed(world, ending, { by: source.by, note: source.note, state: merge(source.state ?? {}, own) });
 
   // The tool's own result is what an inverse needs, so it replaces one that a person typed.
   const { code = null, detail = null, result, exactResult = null, memento } = ending;

@@ -21,7 +21,9 @@ export function endingOf(
 ): Promise<Success> {
   if (answer.kind !== "returned") return failureOf(context, state, tool, answer, watch);
   const { value, deferral } = answer;
-  return deferral ? Promise.resolve({ ending: { status: "accepted", deferral } }) : successOf(context, state, tool, value);
+  return deferral
+    ? Promise.resolve({ ending: { status: "accepted", deferral } })
+    : successOf(context, state, tool, value);
 }
 
 async function failureOf(
@@ -51,12 +53,7 @@ function stakesOf({ tier }: ActionState, { definition, settings, policyKey }: Ga
   };
 }
 
-export function successOf(
-  { policy }: Context,
-  state: ActionState,
-  tool: GatedTool,
-  value: unknown,
-): Promise<Success> {
+export function successOf({ policy }: Context, state: ActionState, tool: GatedTool, value: unknown): Promise<Success> {
   const compiled = tool.compile();
   const output = compiled.fault === undefined && state.undoes === undefined ? compiled.output : undefined;
   const keeping = keepingOf(policy, state, tool);

@@ -109,7 +109,9 @@ export function callTool(
         if (types.isGeneratorObject(value)) throw new Error("It returned a generator, which the gate does not run.");
         given = { kind: "returned", value, deferral };
       } catch (error) {
-        given = deferral ? { kind: "returned", value: undefined, deferral } : { kind: "threw", error: maskedError(error) };
+        given = deferral
+          ? { kind: "returned", value: undefined, deferral }
+          : { kind: "threw", error: maskedError(error) };
       }
       clearTimeout(timer);
       resolve(given);

@@ -1,10 +1,15 @@
 import { type BigIntStats, realpathSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { SECOND } from "../../util/duration.js";
 import { CountersignError } from "../../util/errors.js";
 import { isMarkedSize } from "./backup-mark.js";
 import { connect, type Database, type Statement } from "./driver.js";
 import { truncateLog } from "./log.js";
 
 type Found = BigIntStats | undefined;
+
+/** Two changes that are further apart than this get different times, on any file system. */
+const COARSEST_FILE_TIME_MS = 2 * SECOND;
 
 /**
  * The three files that a connection has open. SQLite goes on writing to them after they are deleted or replaced, where
@@ -21,6 +26,8 @@ export class OpenFiles {
   /** As of the last check that passed. */
   #seen: Found[];
   #seenVersion: number | undefined;
+  /** The folder as of the last look at the log, and since when it had been so, by this process's uptime. */
+  #folder: { stats: Found; since: number; isSettled: boolean } | undefined;
 
   /** The connection must have been opened by an absolute path. */
   constructor(database: Database) {
@@ -35,7 +42,7 @@ export class OpenFiles {
   /** Throws unless a process that opened the ledger now would get these same files. */
   check(): void {
     if (this.loss) throw this.loss;
-    const found = this.#paths.map(statOf);
+    const found = this.#isFolderAsSeen() ? this.#seen.with(0, statOf(this.#paths[0])) : this.#paths.map(statOf);
     const lost = isOverwritten(this.#seen[0], found[0])
       ? 0
       : found.findIndex((stats, index) => !stats || !isSame(stats, this.#seen[index]));
@@ -53,6 +60,21 @@ export class OpenFiles {
     // Closed now, because at exit the driver would close it in the ordinary way, which could damage the new files.
     this.#closeSafely();
     throw this.loss;
+  }
+
+  /**
+   * True only if no file has come or gone beside the ledger since the log was last looked at. That look is worth
+   * saving: once a file's times have been read, Linux must write its inode in the next sync, which takes half as long again.
+   */
+  #isFolderAsSeen(): boolean {
+    const [stats, last] = [statOf(dirname(this.#realPath)), this.#folder];
+    if (!stats || !last || !isSame(stats, last.stats) || stats.ctimeNs !== last.stats?.ctimeNs) {
+      this.#folder = { stats, since: performance.now(), isSettled: false };
+      return false;
+    }
+    if (last.isSettled) return true;
+    last.isSettled = performance.now() - last.since > COARSEST_FILE_TIME_MS;
+    return false;
   }
 
   #closeSafely(): void {
