@@ -5,6 +5,6 @@ import { join } from "node:path";
 /** The peers have a package of their own, so that nobody else installs them. */
 export function installPeers(): void {
   if (existsSync(join(import.meta.dirname, "node_modules"))) return;
-  console.error("Installing the peers. Their SQLite driver may take a minute or two to compile.");
-  execSync("npm ci", { cwd: import.meta.dirname, stdio: ["ignore", "ignore", "inherit"] });
+  console.error("Installing the peers.");
+  execSync("npm ci --ignore-scripts", { cwd: import.meta.dirname, stdio: ["ignore", "ignore", "inherit"] });
 }

@@ -31,11 +31,13 @@ export class Batch {
   readonly isRestored: boolean = false;
   /** The number of this node's last commit, as the ledger has it. */
   readonly receipt: number | undefined;
-  /** The actions that existed before and have been given an event. */
+  /** The stored actions with a copy that have been given an event. Others are seldom waited for, and the poll finds them. */
   readonly touched = new Set<string>();
   /** No further step may join: the batch is large, or the loaded rows no longer give a correct snapshot. */
   isFull = false;
   #characters = 0;
+  #meterTable: Snapshot["meterTable"] | undefined;
+  #pauses: Snapshot["pauses"] | undefined;
   /** An action that no step named is overdue. */
   readonly #isOtherOverdue: boolean = false;
   readonly #actions = new Map<string, BatchAction>();
@@ -69,6 +71,8 @@ export class Batch {
         return found ? { identity, ...found } : [];
       }),
     );
+    this.#meterTable ??= toMeterTable(this.settings.get("meters"));
+    this.#pauses ??= toPauses(this.settings.get("pauses"));
     let hasOverdue = this.#isOtherOverdue;
     for (const { row } of this.#actions.values()) hasOverdue ||= (row[7] ?? Infinity) <= this.now;
     return {
@@ -90,8 +94,8 @@ export class Batch {
           return text === undefined ? [] : [[key, this.#counted(text)]];
         }),
       ),
-      meterTable: toMeterTable(this.settings.get("meters")),
-      pauses: toPauses(this.settings.get("pauses")),
+      meterTable: this.#meterTable,
+      pauses: this.#pauses,
       hasOverdue,
     };
   }
@@ -117,6 +121,8 @@ export class Batch {
     }
     if (meterTable) this.#saveSetting("meters", meterTable);
     if (pauses) this.#saveSetting("pauses", pauses);
+    this.#meterTable = meterTable ?? this.#meterTable;
+    this.#pauses = pauses ?? this.#pauses;
   }
 
   /** For the `save` function. Empty if there is nothing to write. */
@@ -198,9 +204,9 @@ export class Batch {
       const [packed, content] = [packBody(bodyText), contentText && this.#counted(contentText)];
       list.set(String(list.size), { tenant, session, action, hash, body: packed, content });
       if (action === undefined) continue;
-      if (this.#list("changed").has(action)) this.touched.add(action);
       const row = this.#actions.get(action)?.row;
       if (row?.[4] === NO_COPY) row[5] = extendLog(row[5], packed, content);
+      else if (this.#list("changed").has(action)) this.touched.add(action);
     }
   }
 

@@ -81,15 +81,11 @@ export function wouldHaveBeenRight({ rows: guessed }: Guess, loaded: readonly Lo
   return loaded.every(([kind, , , text]) => ["time", "standby", "receipt"].includes(kind) || (text && texts.has(text)));
 }
 
-/**
- * SQL for whether `load` would now give the guessed rows. Only an action with one event is guessed at. The receipt
- * must be the one that the node last saw, so that a message which the node has given up on can be shut out.
- */
+/** SQL for whether `load` would now give the guessed rows. Only an action with one event is guessed at. */
 export function isGuessRight(schema: string): string {
   const guessedTime = "(request->'time')::float8";
   return `
     ${guessedTime} BETWEEN moment - ${MOST_LAG_MS} AND moment
-    AND (SELECT t.number FROM receipts t WHERE t.writer = request->>'writer') = (request->'follows')::bigint
     AND (SELECT jsonb_object_agg(t.name, t.value) FROM settings t) = request->'expectedSettings'
     AND NOT ${isRestored(schema)}
     AND NOT EXISTS (SELECT FROM actions t WHERE t.due_at <= moment)

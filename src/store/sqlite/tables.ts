@@ -1,13 +1,15 @@
-import { LRUCache } from "lru-cache";
 import type { ActionRecord } from "../../core/action.js";
 import type { Counter, Needs, Session, Snapshot, Writes } from "../../core/step.js";
 import { packBody } from "../compact.js";
-import { MOST_COMMIT_SIZE } from "../group-commit.js";
 import { type ActionRow, actionColumns, copyOf, sizeOf, toAction, toMeterTable, toPauses } from "../rows.js";
 import { prefixRange } from "../store.js";
 import type { Database, Statement } from "./driver.js";
 import { MIGRATIONS, readFormat } from "./migrations.js";
 import { RowCache } from "./row-cache.js";
+
+/** A cache that has grown past this many rows is emptied. */
+const MOST_CACHED_ROWS = 1000;
+const LARGEST_CACHED_ACTION = 8 * 1024;
 
 /**
  * Loads snapshots and applies writes, inside a transaction that its caller holds. It remembers the rows that the next
@@ -25,9 +27,10 @@ export class Tables {
   readonly #sessions = new RowCache<Session>();
   readonly #counters = new RowCache<Counter>();
   /** By counter: none of its window's entries is older than this. */
-  readonly #windowStarts = new LRUCache<string, number>({ max: 1000 });
+  readonly #windowStarts = new Map<string, number>();
   /** The actions that were claimed as they were proposed, until their next change. */
-  readonly #claimed = new LRUCache<string, ActionRecord>({ max: 1000, maxSize: MOST_COMMIT_SIZE });
+  readonly #claimed = new Map<string, ActionRecord>();
+  readonly #caches = [this.#sessions, this.#counters, this.#windowStarts, this.#claimed];
   #noneDueBefore = -Infinity;
 
   constructor(database: Database) {
@@ -40,12 +43,13 @@ export class Tables {
     this.size = 0;
     this.hasErased = false;
     const dataVersion = this.#sql.dataVersion.get();
-    if (dataVersion === this.#dataVersion) return;
+    const isCurrent = dataVersion === this.#dataVersion;
+    for (const cache of this.#caches) if (!isCurrent || cache.size > MOST_CACHED_ROWS) cache.clear();
+    if (isCurrent) return;
     // A newer version may have migrated the ledger while this one had it open.
     if (this.#sql.format.get() !== MIGRATIONS.length) readFormat(this.#database);
     this.#meterTable = toMeterTable(this.#sql.setting.get("meters"));
     this.#pauses = toPauses(this.#sql.setting.get("pauses"));
-    for (const cache of [this.#sessions, this.#counters, this.#windowStarts, this.#claimed]) cache.clear();
     this.#noneDueBefore = -Infinity;
     this.#dataVersion = dataVersion;
   }
@@ -92,8 +96,8 @@ export class Tables {
     const isNew = action !== undefined && action.state.id !== snapshot.action?.state.id;
     if (action) this.#saveAction(action, isNew);
     if (linked) this.#saveAction(linked, false);
-    if (isNew && action.state.status === "running")
-      this.#claimed.set(action.state.id, action, { size: this.size - sizeBefore + 1 });
+    if (isNew && action.state.status === "running" && this.size - sizeBefore <= LARGEST_CACHED_ACTION)
+      this.#claimed.set(action.state.id, action);
     if (session) this.#sessions.set(sessionKey(session), session);
     for (const { identity, actionId } of writes.unlink ?? []) sql.unlink.run(identity, actionId);
     for (const { identity, actionId } of writes.link ?? []) sql.link.run(identity, actionId);
