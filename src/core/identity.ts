@@ -18,9 +18,11 @@ export interface IdentityKeys {
   sent?: { args: string; given: string };
 }
 
-// 160 bits: short enough to index well, and far from any accidental collision.
+/** 160 bits: short enough to index well, and far from any accidental collision. */
+const DIGEST_LENGTH = 40;
+
 function short(text: string): string {
-  return sha256(text).slice(0, 40);
+  return sha256(text).slice(0, DIGEST_LENGTH);
 }
 
 export function callDigest(tool: string, args: JsonObject): string {
@@ -49,6 +51,11 @@ function keyMaker({ tenant, session }: SessionScope): (kind: string, value: stri
   // One prefix for all of a session's keys keeps them together in the index, so that a commit changes fewer pages.
   const start = short(JSON.stringify([tenant, session])).slice(0, 8);
   return (kind, value) => start + short(JSON.stringify([kind, tenant, session, value]));
+}
+
+/** Whether only one session files actions under this key. Such a key has that session's prefix before its digest. */
+export function isSessionKey(key: string): boolean {
+  return key.length > DIGEST_LENGTH;
 }
 
 /** The key of the session's latest action with this call id. */

@@ -10,12 +10,11 @@ export interface Needs {
   action?: string;
   /** A second action of the same session. */
   linked?: string;
-  /** The steps of a plan. The session's lock covers them. */
+  /** The steps of a plan. */
   steps?: string[];
+  /** Its lock covers its actions, and the keys that only it files them under. */
   session?: { tenant: string; id: string };
   identities?: string[];
-  /** The identities that only this session's steps change, so that its lock covers them. */
-  ofSession?: ReadonlySet<string>;
   counters?: { id: string; windowMs?: number }[];
   /** Entries by key. Each key is locked, whether or not it exists. */
   entries?: string[];

@@ -87,10 +87,13 @@ export class FaultInjector {
 
   async #transact<T>(store: Store, host: Host, needs: Needs, step: StoreStep<T>): Promise<T> {
     let points: [before: Point, after: Point] | undefined;
+    // The store may run a step again, and its fault must not be used up by a run that does not count.
+    let fault: FaultKind | undefined;
     const value = await store.transact(needs, (snapshot, now) => {
       const decided = step(snapshot, now);
       points = decided.writes?.events && COMMIT_POINTS[decided.writes.action?.state.status ?? ""];
-      this.#throwIfFaulty(points && this.#take(points[0]), host, this.storeFault);
+      fault ??= points && this.#take(points[0]);
+      this.#throwIfFaulty(fault, host, this.storeFault);
       return decided;
     });
     await this.#inject(points && this.#take(points[1]), host, this.storeFault);

@@ -67,7 +67,7 @@ describe("on a large ledger", () => {
   test("a filter that no index answers looks at a few thousand rows in a turn, and misses none", async () => {
     const path = await largeLedger();
     const rows = turnCounter();
-    watchColumn(/(a\.principal|e\.tenant)(?= = \?)/g, rows.add);
+    watchColumn(/(a\.principal|e\.tenant)(?= = \+\?)/g, rows.add);
     const store = await openStore(path);
     onTestFinished(() => store.close());
     const find = async (query) =>

@@ -11,7 +11,8 @@ import {
   symlinkSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createGate } from "../../src/index.js";
 import { openStore } from "../../src/store/open.js";
 import { eventually } from "../recovery/support.js";
@@ -83,6 +84,24 @@ describe.skipIf(isWindows)("under an open gate", () => {
     ["its -shm is deleted", (store) => rmSync(`${store}-shm`)],
   ])("%s: no tool is called", async (_, mishap) => {
     const site = await inUse();
+    mishap(site.store);
+    await expectStopped(site);
+  });
+
+  test.each([
+    [
+      "its -wal is replaced",
+      (store) => [copy(`${store}-wal`, `${store}-new`), renameSync(`${store}-new`, `${store}-wal`)],
+    ],
+    ["its -shm is deleted", (store) => rmSync(`${store}-shm`)],
+    ["the file is emptied", (store) => copy("/dev/null", store)],
+  ])("%s in a folder that had long been quiet: no tool is called", async (_, mishap) => {
+    const site = await inUse();
+    await sleep(50);
+    const uptime = performance.now.bind(performance);
+    const later = vi.spyOn(performance, "now").mockImplementation(() => uptime() + 3000);
+    onTestFinished(() => later.mockRestore());
+    await site.gate.list();
     mishap(site.store);
     await expectStopped(site);
   });

@@ -33,7 +33,8 @@ export function findByCallId(
   { session, principal, callId }: KnownCall,
 ): Promise<string | undefined> {
   const identities = [callIdKey({ tenant: principal.tenant, session }, callId)];
-  return ledger.store.transact({ identities }, ({ matches }) => ({ value: matches[0]?.action.state.id }));
+  const needs = { identities, session: { tenant: principal.tenant, id: session } };
+  return ledger.store.transact(needs, ({ matches }) => ({ value: matches[0]?.action.state.id }));
 }
 
 /**

@@ -31,7 +31,7 @@ export interface StepOptions<T> {
   /** Whether the step's answer may be given before its writes reach the disk. Never where a limit counts the action. */
   lazyIf?(value: T): boolean;
   /** For a step on a whole plan, which may have any tools: the ids of its stored steps, or the calls of new ones. */
-  plan?: Pick<Needs, "steps" | "ofSession"> & { calls?: Call[] };
+  plan?: Pick<Needs, "steps"> & { calls?: Call[] };
 }
 
 type Missing =
@@ -110,7 +110,6 @@ export class Transaction<T> {
       action: subject.id,
       linked: subject.undoes,
       steps: plan?.steps,
-      ofSession: plan?.ofSession,
       session: { tenant: subject.tenant, id: subject.session },
       identities: keys.length === 0 ? this.#identities : [...(this.#identities ?? []), ...keys],
       counters,

@@ -150,14 +150,10 @@ async function decide(
   const calls = candidates.map(({ sent, identity }) => sent ?? identity.given ?? identity.call);
   const identity = calls.length === steps.length ? planIdentity({ ...first, ...first.state }, calls) : undefined;
   const identities = [...new Set([identity ?? [], ...candidates.map(({ keys }) => keysToSearch(keys))].flat())];
-  const keys = new Set(candidates.map(({ keys }) => keys.key));
   const transaction = new Transaction<PlanProposed>(ledger, subjectOf(first), {
     identities,
     rulebook: policy,
-    plan: {
-      calls: steps.map(({ draft }) => callOf(draft)),
-      ofSession: new Set(identities.filter((each) => !keys.has(each))),
-    },
+    plan: { calls: steps.map(({ draft }) => callOf(draft)) },
   });
 
   let replaces: string | undefined;

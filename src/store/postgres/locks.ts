@@ -1,3 +1,4 @@
+import { isSessionKey } from "../../core/identity.js";
 import type { Needs } from "../../core/step.js";
 import { sha256 } from "../../util/digest.js";
 import { DURABLE } from "./durability.js";
@@ -7,14 +8,14 @@ import { DURABLE } from "./durability.js";
 
 /** The names that a step locks. */
 export function namesOf(needs: Needs): string[] {
-  const { action, linked, session, identities = [], ofSession, counters = [], entries = [] } = needs;
-  return [
-    ...[action, linked].flatMap((id) => (id === undefined ? [] : `action ${id}`)),
-    ...(session ? [`session ${session.tenant} ${session.id}`] : []),
-    ...identities.flatMap((identity) => (ofSession?.has(identity) ? [] : `identity ${identity}`)),
-    ...counters.map(({ id }) => `counter ${id}`),
-    ...entries.map((key) => `entry ${key}`),
-  ];
+  const { action, linked, session, identities = [], counters = [], entries = [] } = needs;
+  const names = session
+    ? [`session ${session.tenant} ${session.id}`]
+    : [action, linked].flatMap((id) => (id === undefined ? [] : `action ${id}`));
+  for (const identity of identities) if (!session || !isSessionKey(identity)) names.push(`identity ${identity}`);
+  for (const { id } of counters) names.push(`counter ${id}`);
+  for (const key of entries) names.push(`entry ${key}`);
+  return names;
 }
 
 /** In the order of locking. Two names with one key only wait for each other. */
