@@ -12,7 +12,7 @@ import { PLAN_TOOL } from "../tools/plan-tool.js";
 import { LONGEST_TIMER_MS, SECOND } from "../util/duration.js";
 import { callback, parseInput } from "../util/problems.js";
 import { acknowledge, approve, decline, resolve } from "./approve/decide.js";
-import { listGrants, previewGrant, revoke } from "./approve/grants.js";
+import { listGrants, revoke } from "./approve/grants.js";
 import { approvePlan, declinePlan } from "./approve/plan.js";
 import type { Context } from "./context.js";
 import { claim, renew, settle } from "./execute/elsewhere.js";
@@ -89,7 +89,6 @@ export function buildGate(context: Context): Gate {
       return remove;
     },
     approve: onAction("approve", inputs.approval, approve),
-    previewGrant: onAction("previewGrant", inputs.grantPreview, previewGrant),
     grants: (filter = {}) => afterSweep(() => listGrants(context, parseInput(inputs.grants, filter, "grants"))),
     revoke: onAction("revoke", inputs.cancellation, revoke),
     reject: onAction("reject", inputs.rejection, decline.bind(null, "rejected")),

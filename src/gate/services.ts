@@ -4,7 +4,7 @@ import type { LedgerReader } from "../store/store.js";
 import type { AnyTool, Tool } from "../tools/define.js";
 import { CountersignError } from "../util/errors.js";
 import { heldSchema } from "./approve/contract.js";
-import { grantsSince } from "./approve/grants.js";
+import { grantsSince, previewGrant } from "./approve/grants.js";
 import type { Context } from "./context.js";
 import { findByCallId, followAction } from "./execute/follow.js";
 import { finishCall } from "./maintain/background.js";
@@ -41,6 +41,7 @@ export function createServices(
     return context.work.track(() => finishCall(context, job()));
   };
   const follow = followAction.bind(null, context);
+  const preview = previewGrant.bind(null, context);
   const ahead = proposeAhead.bind(null, context);
   return {
     /** Replaced at each reload, so read it when it is needed. */
@@ -71,6 +72,7 @@ export function createServices(
     findByCallId: findByCallId.bind(null, context),
     heldSchema: heldSchema.bind(null, context),
     grantsSince: grantsSince.bind(null, context),
+    previewGrant: (...given: Parameters<typeof preview>) => track(() => preview(...given)),
     knownNames: knownNames.bind(null, context),
     precedentUnderName: precedentUnderName.bind(null, context),
 

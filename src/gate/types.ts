@@ -1,7 +1,6 @@
 import type { Report, ReportOptions } from "../audit/report/types.js";
 import type { Seal } from "../audit/seal.js";
 import type { Verification } from "../audit/verify.js";
-import type { GrantTerms } from "../core/grants.js";
 import type { Notice } from "../core/notices.js";
 import type { Outcome } from "../core/outcome.js";
 import type { PlanOutcome } from "../core/plan-outcome.js";
@@ -70,11 +69,6 @@ export interface Gate {
   addTools(tools: readonly AnyTool[], scope?: ToolScope): () => void;
   /** Records a vote. With the last one needed, a gate that has the tool runs it. Otherwise it is left `approved`. */
   approve(id: string, approval: Approval): Promise<Outcome & { grant?: Grant }>;
-  /** What `approve` with this `grant` would cover, in plain words. It throws for terms that would be refused, and changes nothing. */
-  previewGrant(
-    id: string,
-    options: Pick<Approval, "by" | "roles"> & { grant: GrantTerms },
-  ): Promise<{ covers: string }>;
   /** The grants whose time is not up, revoked ones too, with what each has used. The soonest to expire comes first. */
   grants(filter?: GrantFilter): Promise<Grant[]>;
   /** Ends a grant. What it approved and has not started goes back to a person. */

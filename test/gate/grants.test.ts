@@ -1,4 +1,5 @@
 import { expect, test, vi } from "vitest";
+import { servicesOf } from "../../src/gate/index.js";
 import { ToolError } from "../../src/index.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
 
@@ -32,7 +33,7 @@ test("a grant approves later calls within its terms, and all of it is on record"
   const notices = [];
   for (const type of ["granted", "decided", "revoked"]) gate.on(type, (notice) => notice.grant && notices.push(notice));
   const terms = { ...MONEY, when: "args.amount <= 0.2", max: 0.3 };
-  const { covers } = await gate.previewGrant(id, { ...LEE, grant: terms });
+  const { covers } = await servicesOf(gate).previewGrant(id, { ...LEE, grant: terms });
   expect(covers).toBe(
     'For 1h, later calls of pay by agent in the session "s" are approved in the name of lee without asking, where ' +
       "args.amount <= 0.2. It allows any number of calls, up to 0.3 in all, adding up args.amount. It answers only the " +
@@ -150,7 +151,9 @@ test("a plan runs under a grant that has room for every step, and otherwise uses
   expect((await plan(30, 31)).status).toBe("executed");
   const { status, planId, digest, steps } = await plan(20, 21);
   expect([status, (await gate.grants())[0].used.sum]).toEqual(["pending", "61"]);
-  await expect(gate.previewGrant(steps[0].actionId, { ...LEE, grant: { for: "1h" } })).rejects.toThrow("its plan");
+  await expect(servicesOf(gate).previewGrant(steps[0].actionId, { ...LEE, grant: { for: "1h" } })).rejects.toThrow(
+    "its plan",
+  );
   await gate.revoke(made.id, { by: "ada" });
   expect((await gate.approvePlan(planId, { ...LEE, digest })).status).toBe("executed");
   expect(effects).toHaveLength(5);
@@ -202,7 +205,7 @@ test.each([
 ])("the grant %j is refused with %s, and no vote is cast", async (terms, message, options) => {
   const { gate, id, grant } = await openShop(options);
   const before = await gate.events();
-  await expect(gate.previewGrant(id, { ...LEE, grant: terms })).rejects.toThrow(message);
+  await expect(servicesOf(gate).previewGrant(id, { ...LEE, grant: terms })).rejects.toThrow(message);
   await expect(grant(terms)).rejects.toThrow(message);
   expect(await gate.events()).toEqual(before);
 });

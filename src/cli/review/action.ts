@@ -51,7 +51,7 @@ async function approveAndGrant(action: Action, longest: string, reviewer: Review
   const grant = await askForTerms(prompt, longest);
   let covers: string;
   try {
-    ({ covers } = await gate.previewGrant(id, { ...voter, grant }));
+    ({ covers } = await servicesOf(gate).previewGrant(id, { ...voter, grant }));
   } catch (error) {
     if (!isRefusal(error) && !(error instanceof CountersignError && error.code === "invalid_usage")) throw error;
     prompt.refuseAnswer(error.message.replace("previewGrant: grant.", "No grant was made. "));

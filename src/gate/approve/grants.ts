@@ -10,11 +10,13 @@ import type { Ballot } from "../../core/steps/vote.js";
 import { iso } from "../../core/views.js";
 import type { Policy } from "../../policy/compile.js";
 import { merge } from "../../util/json.js";
+import { parseInput } from "../../util/problems.js";
 import { toMillis } from "../../util/time.js";
 import type { Context } from "../context.js";
+import { inputs } from "../inputs.js";
 import { findGrant, grantsExpiringFrom } from "../ledger/grants.js";
 import { current } from "../maintain/sweep.js";
-import type { Time } from "../types.js";
+import type { Approval, Time } from "../types.js";
 import { policyFor } from "./contract.js";
 
 /** A standing approval. Times are ISO 8601, and amounts are exact decimals. */
@@ -71,11 +73,13 @@ export async function castWithGrant(
   return { voted, grant: grant && (await viewGrant(context, { grant, source: voted })) };
 }
 
+/** What `approve` with this `grant` would cover, in plain words. It throws for terms that would be refused. */
 export async function previewGrant(
   context: Context,
   id: string,
-  { by, roles = [], grant }: { by: string; roles?: string[]; grant: GrantTerms },
+  options: Pick<Approval, "by" | "roles"> & { grant: GrantTerms },
 ): Promise<{ covers: string }> {
+  const { by, roles = [], grant } = parseInput(inputs.grantPreview, options, "previewGrant");
   const action = await current(context, await context.ledger.find(id));
   const policy = await policyOver(context, action.state);
   return { covers: describeGrant(draftGrant(action, { by, roles }, grant, policy, context.ledger.store.now())) };

@@ -16,8 +16,8 @@ export const grants = [
     who: PEOPLE,
     body: strictObject({ grant: inputs.grantPreview.shape.grant }),
     answer: answers.GrantPreview,
-    handle: async ({ gate, caller, id, body }) =>
-      json(await gate.previewGrant(id, { ...body, by: caller.id, roles: caller.roles })),
+    handle: async ({ server, caller, id, body }) =>
+      json(await server.services.previewGrant(id, { ...body, by: caller.id, roles: caller.roles })),
   }),
   route({
     id: "listGrants",
