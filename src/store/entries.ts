@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Collection } from "../core/collection.js";
-import type { Entry, EntryChange, Writes } from "../core/step.js";
+import type { EntryChange, Writes } from "../core/step.js";
 import type { Store } from "./store.js";
 
 /** What a step on entries decides. It can write nothing else. */
@@ -13,7 +13,7 @@ export interface EntryUpdate<T> {
 export class Entries {
   readonly #store: Store;
   /** The reads that have not begun yet, by key. */
-  readonly #queuedReads = new Map<string, Promise<Entry[]>>();
+  readonly #queuedReads = new Map<string, Promise<string | undefined>>();
 
   constructor(store: Store) {
     this.#store = store;
@@ -25,14 +25,14 @@ export class Entries {
    */
   async get<T>(collection: Collection<T>, id: string): Promise<T | undefined> {
     const key = collection.key(id);
-    const begin = (): Promise<Entry[]> => {
+    const begin = (): Promise<string | undefined> => {
       this.#queuedReads.delete(key);
-      return this.#store.entries({ prefix: key, limit: 1 });
+      return this.#store.entry(key);
     };
     const read = this.#queuedReads.get(key) ?? nextTurn().then(begin);
     this.#queuedReads.set(key, read);
-    const [entry] = await read;
-    return entry?.key === key ? JSON.parse(entry.text) : undefined;
+    const text = await read;
+    return text === undefined ? undefined : JSON.parse(text);
   }
 
   /** In the order of their ids, up to `limit`, from just after `afterId`. For a collection with no suffix. */

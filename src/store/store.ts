@@ -107,6 +107,7 @@ export interface Reads {
   eventHeads(page: Required<Page>): Promise<EventHead[]>;
   /** A `seq` from which a reader sees every event that is committed from now on. */
   lastEventSeq(): Promise<number>;
+  entry(key: string): Promise<string | undefined>;
   /** By key, and paged like `actions`. */
   entries(query: EntryQuery): Promise<Entry[]>;
   /** The first ids that start with the prefix, and come after `after`. */

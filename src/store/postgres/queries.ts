@@ -31,7 +31,7 @@ import {
 import { type EventQuery, type Page, prefixRange, type Reads, type StoredEvent } from "../store.js";
 import type { Statement } from "./round-trip.js";
 import type { Run } from "./server.js";
-import { digest, inRange } from "./tables.js";
+import { digest, head, inRange } from "./tables.js";
 import { toStored } from "./text.js";
 
 /** Runs a query on a connection for reads, retries it after a transient error, and turns its errors into the store's. */
@@ -161,6 +161,11 @@ export function postgresReads(schema: string, guard: Guard, now: () => Promise<n
         ),
       ),
     lastEventSeq,
+    async entry(key) {
+      const byKey: Sql = (bind) => `
+        SELECT text FROM ${schema}.entries WHERE head = ${head(`${bind(key)}::text`)} AND digest = ${digest(`${bind(key)}::text`)}`;
+      return (await select(byKey, onlyCell<string>))[0];
+    },
     entries({ prefix, after, limit }) {
       const [from, below] = prefixRange(prefix);
       const rows: Sql = (bind) => `

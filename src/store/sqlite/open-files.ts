@@ -39,8 +39,11 @@ export class OpenFiles {
     this.#seen = this.#paths.map(statOf);
   }
 
-  /** Throws unless a process that opened the ledger now would get these same files. */
-  check(): void {
+  /**
+   * Throws unless a process that opened the ledger now would get these same files. Gives a number that changes
+   * whenever another connection commits.
+   */
+  check(): number | undefined {
     if (this.loss) throw this.loss;
     const found = this.#isFolderAsSeen() ? this.#seen.with(0, statOf(this.#paths[0])) : this.#paths.map(statOf);
     const lost = isOverwritten(this.#seen[0], found[0])
@@ -49,7 +52,7 @@ export class OpenFiles {
     if (lost === -1) {
       this.#seen = found;
       this.#seenVersion = this.#dataVersion.get();
-      return;
+      return this.#seenVersion;
     }
     this.loss = new CountersignError(
       "store_failed",

@@ -93,6 +93,7 @@ export function sqliteReads(database: Database, guard: Guard, now: () => number)
       return scanner.page(heads, limit, toEventHead);
     },
     lastEventSeq: async () => (await scanner.first(() => "SELECT max(seq) FROM events", onlyCell<number | null>)) ?? 0,
+    entry: (key) => scanner.first((bind) => `SELECT text FROM entries WHERE key = ${bind(key)}`, onlyCell<string>),
     entries({ prefix, after, limit }) {
       const [from, below] = prefixRange(prefix);
       const range: Condition[] = [after === undefined ? ["key >= ?", from] : ["key > ?", after], ["key < ?", below]];

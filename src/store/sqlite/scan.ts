@@ -40,7 +40,12 @@ export class Scanner {
 
   /** A lookup by key. It never waits behind other reads. */
   first<Row extends unknown[], Item>(build: Sql, toItem: (row: Row) => Item): Promise<Item | undefined> {
-    return this.#guard(() => this.#rows<Row>(build).map(toItem)[0]);
+    return this.#guard(() => {
+      const { statement, values } = this.#prepare<Row>(build);
+      const row = statement.get(values);
+      this.#work += WORK_PER_QUERY + sizeOf(row ?? []);
+      return row && toItem(row);
+    });
   }
 
   /** For a query that returns every row it looks at. */
@@ -128,8 +133,7 @@ export class Scanner {
     return this.#guard(read);
   }
 
-  /** Ends with the row that takes the page past its size. */
-  #rows<Row extends unknown[]>(build: Sql): Row[] {
+  #prepare<Row>(build: Sql): { statement: Statement<Row>; values: unknown[] } {
     const values: unknown[] = [];
     const sql = build((value) => {
       values.push(value);
@@ -138,9 +142,15 @@ export class Scanner {
     });
     const statement = this.#statements.get(sql) ?? this.#database.prepare(sql).raw();
     this.#statements.set(sql, statement);
+    return { statement: statement as Statement<Row>, values };
+  }
+
+  /** Ends with the row that takes the page past its size. */
+  #rows<Row extends unknown[]>(build: Sql): Row[] {
+    const { statement, values } = this.#prepare<Row>(build);
     const rows: Row[] = [];
     let size = 0;
-    for (const row of (statement as Statement<Row>).iterate(values)) {
+    for (const row of statement.iterate(values)) {
       rows.push(row);
       size += sizeOf(row);
       if (size > MOST_PAGE_SIZE) break;

@@ -91,6 +91,7 @@ class Connection {
   readonly #files: OpenFiles | undefined;
   readonly #format: Statement;
   #isClosed = false;
+  #checkedVersion: number | undefined;
 
   constructor(database: Database, files: OpenFiles | undefined) {
     this.#database = database;
@@ -100,9 +101,11 @@ class Connection {
 
   readonly read: Guard = (query) =>
     whenUnlocked(() => {
-      if (this.#database.open) this.#files?.check();
+      const version = this.#database.open ? this.#files?.check() : undefined;
       // The ledger may have been moved or migrated since it was opened, and its rows would then mislead.
-      if (this.#format.get() !== MIGRATIONS.length) readFormat(this.#database);
+      const isUnchanged = version !== undefined && version === this.#checkedVersion;
+      if (!isUnchanged && this.#format.get() !== MIGRATIONS.length) readFormat(this.#database);
+      this.#checkedVersion = version;
       return query();
     }).catch((error: unknown) => {
       throw this.#database.open ? storeFault(this.#database.name, error) : this.whyClosed();
