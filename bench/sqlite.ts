@@ -1,9 +1,23 @@
 // The gate on SQLite, beside two bare durable commits, the last release and LangGraph.
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { floor } from "./floor.js";
-import { compare, inScratchFolder } from "./measure.js";
+import { type Contender, compare, inScratchFolder } from "./measure.js";
 import { installPeers } from "./peers/install.js";
 import { contenderOf, openRefunds, releasedRefunds } from "./refunds.js";
+
+const ACTIONS_TO_WEIGH = 20_000;
+
+/** The size of a closed ledger, over the number of actions in it. */
+async function bytesPerAction(path: string, contender: Contender): Promise<number> {
+  let next = 0;
+  const loop = async (): Promise<void> => {
+    while (next < ACTIONS_TO_WEIGH) await contender.act(next++);
+  };
+  await Promise.all(Array.from({ length: 64 }, loop));
+  await contender.close();
+  return Math.round(statSync(path).size / ACTIONS_TO_WEIGH);
+}
 
 export async function run(): Promise<void> {
   installPeers();
@@ -17,4 +31,13 @@ export async function run(): Promise<void> {
       ]);
     });
   }
+  await inScratchFolder(async (folder) => {
+    const [own, released] = [join(folder, "gate.db"), join(folder, "released.db")];
+    const rival = await releasedRefunds(released);
+    console.log(`Bytes on disk for each of ${ACTIONS_TO_WEIGH} actions.`);
+    console.table({
+      gate: await bytesPerAction(own, contenderOf(await openRefunds(own))),
+      [rival.name]: await bytesPerAction(released, rival),
+    });
+  });
 }

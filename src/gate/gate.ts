@@ -20,7 +20,7 @@ import { waitPlan } from "./execute/plan.js";
 import { rollback } from "./execute/rollback.js";
 import { undo } from "./execute/undo.js";
 import { inputs } from "./inputs.js";
-import { finishCall, recoverAll } from "./maintain/background.js";
+import { finishCall, recoverAll, runCall } from "./maintain/background.js";
 import { changePause, viewPauses } from "./maintain/pause.js";
 import { prune } from "./maintain/prune.js";
 import { reload } from "./maintain/reload.js";
@@ -41,12 +41,7 @@ import type { Gate, PlanProposal, Proposal, WaitOptions } from "./types.js";
 export function buildGate(context: Context): Gate {
   const { ledger, work, jobs, backlog, listeners } = context;
   let closing: Promise<void> | undefined;
-  const call = <T>(job: () => Promise<T>): Promise<T> =>
-    work.track(() => {
-      work.requireOpen();
-      const { starting } = listeners;
-      return finishCall(context, starting ? starting.then(job) : job());
-    });
+  const call = <T>(job: () => Promise<T>): Promise<T> => runCall(context, job);
   /** For a read of totals, which count overdue actions unless a timer has settled those. */
   const afterSweep = <T>(job: () => Promise<T>): Promise<T> =>
     call(context.background ? job : () => sweep(context).then(job));

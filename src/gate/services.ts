@@ -7,7 +7,7 @@ import { heldSchema } from "./approve/contract.js";
 import { grantsSince, previewGrant } from "./approve/grants.js";
 import type { Context } from "./context.js";
 import { findByCallId, followAction } from "./execute/follow.js";
-import { finishCall } from "./maintain/background.js";
+import { finishCall, runCall } from "./maintain/background.js";
 import { type ChangeOptions, changePause } from "./maintain/pause.js";
 import type { OwnStep } from "./propose/plan.js";
 import { precedentUnderName } from "./propose/precedent.js";
@@ -36,10 +36,6 @@ export function createServices(
   proposePlanCall: (proposal: Proposal, steps: readonly OwnStep[]) => Promise<Outcome>,
 ) {
   const { ledger, leaseMs, warn, jobs, leases, tools } = context;
-  const track = <T>(job: () => Promise<T>): Promise<T> => {
-    context.work.requireOpen();
-    return context.work.track(() => finishCall(context, job()));
-  };
   const follow = followAction.bind(null, context);
   const preview = previewGrant.bind(null, context);
   const ahead = proposeAhead.bind(null, context);
@@ -72,12 +68,12 @@ export function createServices(
     findByCallId: findByCallId.bind(null, context),
     heldSchema: heldSchema.bind(null, context),
     grantsSince: grantsSince.bind(null, context),
-    previewGrant: (...given: Parameters<typeof preview>) => track(() => preview(...given)),
+    previewGrant: (...given: Parameters<typeof preview>) => runCall(context, () => preview(...given)),
     knownNames: knownNames.bind(null, context),
     precedentUnderName: precedentUnderName.bind(null, context),
 
     /** For a door that has checked its input, and knows whether the tenant is the caller's own. */
-    pause: (options: ChangeOptions) => track(() => changePause(context, "paused", options)),
+    pause: (options: ChangeOptions) => runCall(context, () => changePause(context, "paused", options)),
 
     /** A door's own records, background work and leases. */
     entries: ledger.entries,
@@ -93,7 +89,7 @@ export function createServices(
     /** The same for a model's call of `propose_plan`. */
     proposePlanCall,
     isPlanCall: isPlanCall.bind(null, context),
-    proposeAhead: (...given: Parameters<typeof ahead>) => track(() => ahead(...given)),
+    proposeAhead: (...given: Parameters<typeof ahead>) => runCall(context, () => ahead(...given)),
     /** Asked before the application's own `resolveTool`. */
     addResolver: (resolver: ToolResolver): void => void context.resolvers.unshift(resolver),
     /** A resolver now has the tool for an action that it had none for. */

@@ -39,9 +39,9 @@ export function needsCopy({ hold, attempt = 1, wouldHave }: ActionState): boolea
   return hold !== undefined || attempt > 1 || wouldHave !== undefined;
 }
 
-/** SQL for a text that `fromLog` reads: the events of the action `a`, in any order, with or without their content. */
-export function logOf(events: string, content: "l.content" | "NULL"): string {
-  const entry = `'[' || l.body || ',' || coalesce(${content}, 'null') || ']'`;
+/** SQL for a text that `fromLog` reads: the events of the action `a`, in any order. */
+export function logOf(events: string): string {
+  const entry = "'[' || l.body || ',' || coalesce(l.content, 'null') || ']'";
   return `(SELECT string_agg(${entry}, ',') FROM ${events} l WHERE l.action = a.id)`;
 }
 
@@ -54,6 +54,12 @@ export function fromLog(log: string | null, filing: Filing & { actionId: string 
   const entries: [PackedBody | ActionEventBody, Partial<ActionContent> | null][] = JSON.parse(`[${log ?? ""}]`);
   const events = entries.map(([stored, content]) => ({ body: bodyOf(stored, filing), content: content ?? undefined }));
   return replay(events.sort((left, right) => left.body.index - right.body.index));
+}
+
+/** The state that an action's first event gave it. */
+export function asProposed(firstBody: string, filing: Filing & { actionId: string }): ActionState {
+  const { actionId: id, tenant, session, at, state } = bodyOf(JSON.parse(firstBody), filing);
+  return Object.assign(state as ActionState, { id, tenant, session, createdAt: at, updatedAt: at });
 }
 
 function bodyOf(stored: PackedBody | ActionEventBody, filing: Filing & { actionId: string }): ActionEventBody {

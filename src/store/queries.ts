@@ -66,10 +66,15 @@ function firstOfItsPlan({ statuses = [], tool }: ActionSelection, table: string)
 }
 
 /** It has one bound and no filter, so that it can only be planned as a walk of the ids' index, a page long. */
-export function statesBelow(actions: string, events: string, { below, tenant, tenants, tool }: StateQuery): Sql {
+export function statesBelow(
+  actions: string,
+  events: string,
+  seq: string,
+  { below, tenant, tenants, tool }: StateQuery,
+): Sql {
   const conditions = scansOf({ tenant, tenants, tool }).flatMap((scan) => Object.values(scan.conditions));
   return (bind) => `
-    SELECT ${stateColumns(events, allOf(conditions, bind))} FROM ${actions} a
+    SELECT ${stateColumns(events, seq, allOf(conditions, bind))} FROM ${actions} a
     WHERE a.id < ${bind(below)} ORDER BY a.id DESC`;
 }
 

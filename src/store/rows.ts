@@ -4,7 +4,7 @@ import type { RawAction, RawEvent, RawHead } from "../core/integrity.js";
 import type { Status } from "../core/lifecycle.js";
 import type { Pause } from "../core/pause.js";
 import type { Entry, MeterTable, WindowEntry } from "../core/step.js";
-import { fromLog, logOf, NO_COPY, needsCopy, unpackBody } from "./compact.js";
+import { asProposed, fromLog, logOf, NO_COPY, needsCopy, unpackBody } from "./compact.js";
 import type { ActionHead, EventHead, Numbered, StatePage, StoredEvent } from "./store.js";
 
 /** A page ends with the row that takes its text past this size. */
@@ -26,7 +26,7 @@ export function toWindowEntry([counter, at, actionId, amount]: [string, number, 
 
 /** SQL for an `ActionRow` of the action `a`. `events` names that table. */
 export function actionColumns(events: string): string {
-  const content = `CASE WHEN a.state = '' THEN ${logOf(events, "l.content")} ELSE a.content END`;
+  const content = `CASE WHEN a.state = '' THEN ${logOf(events)} ELSE a.content END`;
   return `a.id, a.tenant, a.session, a.status, a.state, ${content}, a.charges, a.due_at`;
 }
 
@@ -65,17 +65,21 @@ export function toNumberedAction(row: [...ActionRow, seq: number]): Numbered<{ a
   return { seq: row[8], action: toAction(row) };
 }
 
-/** SQL for a `StateRow` of the action `a`, which has no content. */
-export function stateColumns(events: string, isSelected: string): string {
-  const content = `CASE WHEN NOT (${isSelected}) THEN NULL WHEN a.state = '' THEN ${logOf(events, "NULL")} ELSE '{}' END`;
-  return `a.id, a.tenant, a.session, a.status, a.state, ${content}`;
+/** SQL for a `StateRow` of the action `a`. `seq` orders the events `l` by their index of actions. */
+export function stateColumns(events: string, seq: string, isSelected: string): string {
+  const first = `SELECT l.body FROM ${events} l WHERE l.action = a.id ORDER BY ${seq} LIMIT 1`;
+  return `a.id, a.tenant, a.session, CASE WHEN ${isSelected} THEN a.state END, CASE WHEN a.state = '' THEN (${first}) END`;
 }
 
-/** Its last cell is null if the query does not select it. */
-export type StateRow = ProjectionRow;
+/** Its state is null if the query does not select it. */
+export type StateRow = [id: string, tenant: string, session: string, state: string | null, firstBody: string | null];
 
 export function toStatePage(rows: StateRow[]): StatePage {
-  const states = rows.filter((row) => row[5] !== null).map((row): ActionState => toProjection(row).state);
+  const states: ActionState[] = [];
+  for (const [actionId, tenant, session, state, firstBody] of rows) {
+    if (state === NO_COPY) states.push(asProposed(String(firstBody), { tenant, session, actionId }));
+    else if (state !== null) states.push(JSON.parse(state));
+  }
   return { states, lastId: rows.at(-1)?.[0] };
 }
 

@@ -51,6 +51,7 @@ export interface StateQuery extends Pick<ActionSelection, "tenant" | "tenants" |
 }
 
 export interface StatePage {
+  /** An action that was never held may be given as it was proposed. */
   states: ActionState[];
   /** The last id that was looked at, selected or not. Undefined if none was left. */
   lastId: string | undefined;

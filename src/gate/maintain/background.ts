@@ -25,6 +25,15 @@ export function addJobs(context: Context, upkeep: boolean | "leases"): void {
   jobs.add("start-actions", () => work.closing || backlog.startDue(context), everyMs);
 }
 
+/** Runs one of a caller's calls. `close` waits for it, and a listener that was added just before hears of it. */
+export function runCall<T>(context: Context, job: () => Promise<T>): Promise<T> {
+  const { work, listeners } = context;
+  return work.track(() => {
+    work.requireOpen();
+    return finishCall(context, listeners.starting ? listeners.starting.then(job) : job());
+  });
+}
+
 /** Without background work, a call ends only once the work that it would have left to a timer is done. */
 export function finishCall<T>({ background, ledger, jobs }: Context, call: Promise<T>): Promise<T> {
   return background

@@ -128,7 +128,7 @@ export function postgresReads(schema: string, guard: Guard, now: () => Promise<n
       ),
     actionStates: (query) =>
       select(
-        (bind) => `${statesBelow(actions, log, query)(bind)} LIMIT ${bind(query.limit)}`,
+        (bind) => `${statesBelow(actions, log, "l.seq + 0", query)(bind)} LIMIT ${bind(query.limit)}`,
         (row: StateRow) => row,
       ).then(toStatePage),
     eventBodies: (actionIds, { after = 0, limit }) =>

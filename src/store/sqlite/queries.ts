@@ -74,7 +74,9 @@ export function sqliteReads(database: Database, guard: Guard, now: () => number)
     actionHeads: (status, page) =>
       scanner.find(HEAD_COLUMNS, actionScans({ statuses: [status] }), actionOrder(page), page.limit, toActionHead),
     actionStates: (query) =>
-      scanner.page(statesBelow("actions", "events", query), query.limit, (row: StateRow) => row).then(toStatePage),
+      scanner
+        .page(statesBelow("actions", "events", "l.seq", query), query.limit, (row: StateRow) => row)
+        .then(toStatePage),
     eventBodies(actionIds, { after = 0, limit }) {
       const bodies: Sql = (bind) => `
         SELECT ${EVENT_COLUMNS} FROM events e INDEXED BY events_by_action
