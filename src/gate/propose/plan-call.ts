@@ -9,7 +9,8 @@ import type { Context } from "../context.js";
 import type { Proposal } from "../types.js";
 import { admit } from "./admit.js";
 import { type OwnStep, proposePlan } from "./plan.js";
-import { reasonOfHold, refuse } from "./propose.js";
+import { refuse } from "./propose.js";
+import { reasonOfHold } from "./terms.js";
 
 const NO_SUB_AGENT = "it starts a sub-agent";
 

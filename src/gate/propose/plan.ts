@@ -27,7 +27,7 @@ import { sweep } from "../maintain/sweep.js";
 import { changePlan, currentSteps, viewPlan } from "../query/plan.js";
 import type { PlanProposal, Proposal } from "../types.js";
 import { type Admitted, admit, type Refused } from "./admit.js";
-import { addContext, previewFor, subjectOf, termsOf, useCallerTool } from "./propose.js";
+import { addContext, previewFor, subjectOfDraft, termsOf, useCallerTool } from "./terms.js";
 
 /** What a door brings for one step. */
 export interface OwnStep {
@@ -150,7 +150,7 @@ async function decide(
   const calls = candidates.map(({ sent, identity }) => sent ?? identity.given ?? identity.call);
   const identity = calls.length === steps.length ? planIdentity({ ...first, ...first.state }, calls) : undefined;
   const identities = [...new Set([identity ?? [], ...candidates.map(({ keys }) => keysToSearch(keys))].flat())];
-  const transaction = new Transaction<PlanProposed>(ledger, subjectOf(first), {
+  const transaction = new Transaction<PlanProposed>(ledger, subjectOfDraft(first), {
     identities,
     rulebook: policy,
     plan: { calls: steps.map(({ draft }) => callOf(draft)) },

@@ -4,29 +4,25 @@ import { keysToSearch } from "../../core/identity.js";
 import { isHeld, isLive, isRunning } from "../../core/lifecycle.js";
 import { type Earlier, firstUnended } from "../../core/order.js";
 import { type Outcome, outcomeOf, outcomeOfRepeat } from "../../core/outcome.js";
-import { callerToolKey, completePrincipal, isOwnAction } from "../../core/principal.js";
+import { isOwnAction } from "../../core/principal.js";
 import type { Candidate } from "../../core/related.js";
 import type { Step } from "../../core/step.js";
 import { settleTimes } from "../../core/steps/lapse.js";
-import { type Draft, judgeProposal, type Proposed, type Proposing, refuseProposal } from "../../core/steps/propose.js";
-import { type AnyTool, checkTool, type Tool } from "../../tools/define.js";
+import { type Draft, judgeProposal, type Proposed, refuseProposal } from "../../core/steps/propose.js";
+import type { Tool } from "../../tools/define.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
-import { CountersignError } from "../../util/errors.js";
-import { sentence } from "../../util/text.js";
-import { contractOf } from "../approve/contract.js";
 import type { Context } from "../context.js";
 import { execute, outcomeOfRun } from "../execute/execute.js";
 import { recoverAction, runApproved, startApproved } from "../execute/recover.js";
-import { contextOf, isObstacle, type Obstacle, previewOf } from "../execute/tool-calls.js";
+import { isObstacle } from "../execute/tool-calls.js";
 import { traceProposal } from "../execute/tracing.js";
-import { type Subject, Transaction } from "../ledger/transaction.js";
+import { Transaction } from "../ledger/transaction.js";
 import { sweep } from "../maintain/sweep.js";
 import { readEarlier } from "../query/earlier.js";
 import { waitFrom } from "../query/wait.js";
-import { applyPolicy } from "../tools.js";
 import type { Proposal } from "../types.js";
 import { type Admitted, admit, type Refused } from "./admit.js";
-import { readablePaths } from "./readable.js";
+import { addContext, previewFor, subjectOfDraft, termsOf, useCallerTool } from "./terms.js";
 
 /** Every door's call comes through here. `ownTool` serves this call alone, in place of any that the gate has. */
 export function propose(gate: Context, proposal: Proposal, ownTool?: Tool): Promise<Outcome> {
@@ -68,19 +64,6 @@ function onlyIfHeld(step: Step<Proposed>, ahead: Ahead): Step<Round> {
   };
 }
 
-/** During this call, the caller's tool may also settle that caller's earlier actions. */
-export function useCallerTool(context: Context, { session, principal }: Proposal, tool: AnyTool): GatedTool {
-  checkTool(tool);
-  const { name } = tool;
-  const { id, tenant } = completePrincipal(principal);
-  if (context.tools.findAt("session", name, { session, tenant }))
-    throw new CountersignError("invalid_tool", `Two tools in one scope are named "${name}".`);
-  context.tools.noteNames([name]);
-  const key = callerToolKey({ tenant, session, principal: { id }, tool: name, scope: "session" });
-  context.resolvers = [({ state }) => (callerToolKey(state) === key ? tool : undefined), ...context.resolvers];
-  return applyPolicy(context, tool);
-}
-
 type Round = Proposed | { kind: "too_early" };
 
 interface Reply {
@@ -109,7 +92,7 @@ async function decide(
   const { draft, candidate, tool, value } = admitted;
   const terms = termsOf(context, proposal, admitted);
   const earlier = draft.state.after ? await readEarlier(context, draft.state) : [];
-  const transaction = new Transaction<Round>(ledger, subjectOf(draft), {
+  const transaction = new Transaction<Round>(ledger, subjectOfDraft(draft), {
     identities: keysToSearch(candidate.keys),
     rulebook: policy,
     call: () => callOf(draft),
@@ -178,54 +161,6 @@ async function runGranted(context: Context, approved: ActionRecord, tool: GatedT
   return { outcome: outcomeOfRun({ ...run, action }), ending: action };
 }
 
-/** What the judging of a call needs, and no round changes. */
-export function termsOf(
-  { policy, leaseMs, spotChecks }: Context,
-  proposal: Proposal,
-  admitted: Admitted,
-): Omit<Proposing, "earlier" | "preview" | "swept"> {
-  const { draft, candidate, tool, value, reader } = admitted;
-  const dryRun = proposal.dryRun ?? (policy.dryRun && isWrite(draft.state.tier));
-  return {
-    draft,
-    candidate,
-    rulebook: policy,
-    leaseMs,
-    timeoutMs: tool.settings.timeoutMs,
-    dryRun,
-    asks: reasonsToAsk(admitted, proposal),
-    holdIfAllowed: proposal.holdIfAllowed?.toWellFormed(),
-    caution: tool.definition.caution?.(value),
-    minConfidence: tool.settings.minConfidence,
-    spotCheck: spotChecks && !dryRun ? tool.settings.spotCheck : undefined,
-    contract: () => contractOf(reader, tool),
-  };
-}
-
-export function previewFor(context: Context, { draft, tool, value }: Admitted): Promise<Preview | null | Obstacle> {
-  const caller = { ...draft, ...draft.state };
-  return previewOf(tool, { state: caller, content: draft.content }, value, {
-    readable: (paths) => readablePaths(context, { ...caller, context: draft.content.context }, paths),
-  });
-}
-
-/** Lays the tool's context over the draft's. Gives the reason if that failed. */
-export async function addContext({ draft, tool, value }: Admitted): Promise<Obstacle | undefined> {
-  const found = await contextOf(tool, { state: { ...draft, ...draft.state }, content: draft.content }, value);
-  if (isObstacle(found)) return found;
-  Object.assign(draft.content, found);
-  return undefined;
-}
-
-export function reasonOfHold(hold: Proposal["hold"]): string | undefined {
-  return hold === true ? "The caller asked for a person." : hold || undefined;
-}
-
-function reasonsToAsk({ tool, value }: Admitted, { hold }: Proposal): string[] {
-  const reasons = [tool.definition.hold?.(value), reasonOfHold(hold)];
-  return reasons.filter((reason) => reason).map((reason = "") => sentence(reason.toWellFormed()));
-}
-
 // A read may run again, so losing its claim in a power cut costs nothing. Its result still waits for the disk.
 function isClaim(proposed: Round): boolean {
   return proposed.kind === "recorded" && proposed.action.state.status === "running";
@@ -259,13 +194,9 @@ export async function refuse(context: Context, { draft, refusal, candidate }: Re
   const step = refuseProposal(draft, refusal, candidate);
   const identities = candidate && keysToSearch(candidate.keys);
   for (;;) {
-    const answered = await context.ledger.run(subjectOf(draft), step, { identities });
+    const answered = await context.ledger.run(subjectOfDraft(draft), step, { identities });
     if (answered.kind === "recorded") return { outcome: outcomeOf(answered.action) };
     const reply = await replyFrom(context, answered.action, draft, candidate);
     if (reply) return reply;
   }
-}
-
-export function subjectOf({ tenant, session, state: { tool, principal } }: Draft): Subject {
-  return { tenant, session, tool, principal };
 }
