@@ -1,11 +1,15 @@
+import { execFileSync } from "node:child_process";
 import { chmodSync, copyFileSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, inject, onTestFinished, test, vi } from "vitest";
 import { openGate as openWithSeams } from "../../src/gate/index.js";
 import { loadPolicyOrDefault } from "../../src/policy/load.js";
+import { openStore } from "../../src/store/open.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { filesIn } from "../support/files.js";
 import { ledgerPath, openGate, recordingTool, scratch } from "../support/gates.js";
+import { startProgram } from "../support/processes.js";
 import { HOUR } from "../support/time.js";
 
 async function openReader(store, clock) {
@@ -93,5 +97,39 @@ describe.skipIf(inject("postgres"))("a SQLite file is left as it is", () => {
     await reader.close();
     expect(readdirSync(dirname(store))).toEqual(["ledger.db"]);
     expect(await (await openGate({ store })).verify()).toMatchObject({ ok: true, actions: 1 });
+  });
+
+  async function backupOfOneCall() {
+    const [gate, path] = [await openGate({ tools: [recordingTool().tool] }), ledgerPath()];
+    await gate.propose({ session: "s1", ...pay(1) });
+    await gate.backup(path);
+    // Longer than a tick of the clock that dates files.
+    await sleep(50);
+    return path;
+  }
+
+  test("a reader of a restored backup does not hold a writer up, and sees its commits", async () => {
+    const store = await backupOfOneCall();
+    const reader = await openReader(store);
+    const { output } = await startProgram(`
+      const gate = await createGate({ store: ${JSON.stringify(store)} });
+      console.log((await gate.resume({ by: "ops" })).length);
+      await gate.close();`).ended;
+    expect(output).toBe("0\n");
+    expect(await reader.pauses()).toEqual([]);
+    expect(await reader.verify()).toMatchObject({ ok: true, actions: 1 });
+  });
+
+  // Windows does not let an open file be replaced.
+  test.skipIf(process.platform === "win32")("a writer waits for one that had the file before the restore", async () => {
+    const [backup, path] = [await backupOfOneCall(), ledgerPath()];
+    const old = await openStore(path);
+    onTestFinished(() => old.close());
+    expect(await old.scrub()).toBe(true);
+    execFileSync("cp", [backup, path]);
+    const opening = openGate({ store: path });
+    await sleep(100);
+    await expect(old.pauses()).rejects.toThrow("was replaced");
+    expect(await (await opening).verify()).toMatchObject({ ok: true, actions: 1 });
   });
 });

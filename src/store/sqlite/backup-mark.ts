@@ -50,6 +50,12 @@ export function needsUnmarking(path: string): boolean {
   }
 }
 
+/** Throws a busy error while a connection from before the restore has the file open. */
+export function unmark(path: string): void {
+  if (isLogNewer(path)) unmarkBesideReaders(path);
+  else setMark(path, false);
+}
+
 /** Throws a busy error while any connection has the file open. */
 export function setMark(path: string, marked: boolean): void {
   const database = connect(path, { fileMustExist: true });
@@ -68,6 +74,32 @@ export function setMark(path: string, marked: boolean): void {
   } finally {
     database.close();
     if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+/**
+ * The first connection makes the log. If that was after the file last changed, every connection has opened this
+ * backup. Otherwise one may still take it for the ledger that it was copied over, and only the mark can tell it.
+ */
+function isLogNewer(path: string): boolean {
+  const log = statSync(`${path}-wal`, { bigint: true, throwIfNoEntry: false });
+  return log !== undefined && log.mtimeNs > statSync(path, { bigint: true }).ctimeNs;
+}
+
+function unmarkBesideReaders(path: string): void {
+  const database = connect(path, { fileMustExist: true });
+  try {
+    readFormat(database);
+    // Nobody commits to a marked file, so under the write lock nothing else changes its size.
+    database.exec("BEGIN IMMEDIATE");
+    const size = sizeOf(path);
+    if (!isMarkedSize(size)) return;
+    // It is never closed, since another connection of this process may hold locks on the file by then.
+    const descriptor = openSync(path, "r+");
+    ftruncateSync(descriptor, size - BACKUP_MARK.length);
+    fsyncSync(descriptor);
+  } finally {
+    database.close();
   }
 }
 

@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import { awaitsRestore } from "../../core/pause.js";
 import { isFileStore } from "../../util/location.js";
 import { toPauses } from "../rows.js";
-import { needsUnmarking, refuseForeignLog, setMark } from "./backup-mark.js";
+import { needsUnmarking, refuseForeignLog, setMark, unmark } from "./backup-mark.js";
 import { connect, type Database, loadDriver } from "./driver.js";
 import { busy, whenUnlocked } from "./faults.js";
 import { useDurableLog } from "./log.js";
@@ -23,7 +23,7 @@ export async function openLedgerFile(name: string): Promise<Database> {
     refuseForeignLog(path);
     // Closing a writable connection checkpoints a leftover write-ahead log, so check the format read-only first.
     if (existsSync(`${path}-wal`)) checkFormatReadOnly(location);
-    if (needsUnmarking(path)) setMark(path, false);
+    if (needsUnmarking(path)) unmark(path);
     return connectCurrent(location, (database) => {
       useDurableLog(database);
       if (needsUnmarking(path)) throw busy("another process has just closed this backup");
