@@ -1,4 +1,5 @@
-// How both stores avoid saying a thing twice. Each short form stands beside the whole one, which format 1 always used.
+// Two ways in which both stores save space: an event's body leaves out what its row's columns say, and most actions are
+// read from their events, with no copy in their own row. Format 1 used neither, and its rows are still read as they are.
 import type { ActionContent, ActionState } from "../core/action.js";
 import { type ActionEventBody, type Projection, replay } from "../core/events.js";
 

@@ -36,7 +36,7 @@ export function contentSize(events: string): string {
   return `CASE WHEN a.state = '' THEN coalesce((${logged}), 0) ELSE octet_length(a.content) END`;
 }
 
-/** Where it holds no copy, `content` is its log. */
+/** If the row holds no copy of its action, `content` has its events, as `logOf` gives them. */
 type ProjectionRow = [id: string, tenant: string, session: string, status: string, state: string, content: string];
 export type ActionRow = [...ProjectionRow, charges: string, dueAt: number | null];
 
@@ -59,6 +59,15 @@ function toProjection([actionId, tenant, session, status, state, content]: [
 export function toAction(row: [...ActionRow, ...unknown[]]): ActionRecord {
   const { state, content } = toProjection(row);
   return { state, content, charges: JSON.parse(row[6]), dueAt: row[7] };
+}
+
+/** None if the row cannot be read. Every proposal waits for the overdue actions, so a damaged one would stop them all. */
+export function toOverdueActions(row: ActionRow): ActionRecord[] {
+  try {
+    return [toAction(row)];
+  } catch {
+    return [];
+  }
 }
 
 export function toNumberedAction(row: [...ActionRow, seq: number]): Numbered<{ action: ActionRecord }> {

@@ -115,7 +115,7 @@ export interface Reads {
   counterIds(prefix: string, limit: number, after?: string): Promise<string[]>;
   /** A counter's oldest charges that are dated after a time. */
   windowEntries(counter: string, after: number, limit: number): Promise<WindowEntry[]>;
-  /** Actions whose `dueAt` has come, soonest first. */
+  /** Actions whose `dueAt` has come, soonest first. A damaged one is left out. */
   overdue(limit: number): Promise<ActionRecord[]>;
   document(digest: string): Promise<string | undefined>;
   pauses(): Promise<Pause[]>;

@@ -23,6 +23,7 @@ import {
   toEventBody,
   toEventHead,
   toNumberedAction,
+  toOverdueActions,
   toPauses,
   toStatePage,
   toStoredEvent,
@@ -193,7 +194,7 @@ export function postgresReads(schema: string, guard: Guard, now: () => Promise<n
       const rows: Sql = (bind) => `
         SELECT a.*, ${actionSize} AS size FROM ${actions} a
         WHERE due_at <= ${bind(time)} ORDER BY due_at LIMIT ${bind(limit)}`;
-      return select(paged(wholeAction, "due_at", limit, rows), toAction);
+      return (await select(paged(wholeAction, "due_at", limit, rows), toOverdueActions)).flat();
     },
     document: async (digest) =>
       (

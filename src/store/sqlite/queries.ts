@@ -11,6 +11,7 @@ import {
   toEventBody,
   toEventHead,
   toNumberedAction,
+  toOverdueActions,
   toPauses,
   toStatePage,
   toStoredEvent,
@@ -114,10 +115,10 @@ export function sqliteReads(database: Database, guard: Guard, now: () => number)
         `SELECT counter, at, action, amount FROM window_entries WHERE ${allOf([later], bind)} ORDER BY at, action`;
       return scanner.page(entries, limit, toWindowEntry);
     },
-    overdue(limit) {
+    async overdue(limit) {
       const due: Sql = (bind) =>
         `SELECT ${ACTION_COLUMNS} FROM actions a WHERE due_at <= ${bind(now())} ORDER BY due_at`;
-      return scanner.page(due, limit, toAction);
+      return (await scanner.page(due, limit, toOverdueActions)).flat();
     },
     document: (digest) =>
       scanner.first((bind) => `SELECT text FROM documents WHERE digest = ${bind(digest)}`, onlyCell<string>),
