@@ -49,15 +49,19 @@ export class Meters {
     return this.#areCurrent(rulebook, keysOf(rulebook, tool));
   }
 
-  /** Whether these counters, or earlier ones, show that a meter of the rulebook is misdated. `ensure` then replaces it. */
-  findMisdated({ limits }: Rulebook, world: Pick<World, "counters" | "now">): boolean {
-    let isFound = false;
+  /** The ids of the rulebook's meters that these counters show to be misdated, or that were noted as such before. */
+  findMisdated({ limits }: Rulebook, world: Pick<World, "counters" | "now">): number[] {
+    const ids: number[] = [];
     for (const meter of this.#compiled) {
       if (!limits.some(({ meterKey }) => meterKey === meter.key)) continue;
-      if (isMeterMisdated(world, meter)) this.#misdated.add(meter.id);
-      isFound ||= this.#misdated.has(meter.id);
+      if (isMeterMisdated(world, meter) || this.#misdated.has(meter.id)) ids.push(meter.id);
     }
-    return isFound;
+    return ids;
+  }
+
+  /** `ensure` then replaces these meters. Never call it inside a step, which may be running on a wrong guess of the time. */
+  noteMisdated(ids: readonly number[]): void {
+    for (const id of ids) this.#misdated.add(id);
   }
 
   /**
@@ -83,7 +87,9 @@ export class Meters {
   #areCurrent(rulebook: Rulebook, keys: string[]): boolean {
     const now = this.#ledger.store.now();
     const isMisdated = ({ id, key }: Meter): boolean => this.#misdated.has(id) && keys.includes(key);
-    if (this.findMisdated(rulebook, { counters: [], now }) && this.#compiled.some(isMisdated)) return false;
+    const misdated = this.findMisdated(rulebook, { counters: [], now });
+    this.noteMisdated(misdated);
+    if (misdated.length > 0 && this.#compiled.some(isMisdated)) return false;
     return metersAreCurrent(this.#table, keys, now);
   }
 

@@ -35,7 +35,8 @@ export interface StepOptions<T> {
 }
 
 type Missing =
-  | { missing: "meters" | "durability" }
+  | { missing: "meters"; misdated?: number[] }
+  | { missing: "durability" }
   | { missing: "facts"; facts: LoadedFacts }
   | { missing: "requests"; unmet: Request[] }
   | { missing: "matches"; keys: string[] };
@@ -136,8 +137,8 @@ export class Transaction<T> {
     const ledger = this.#ledger;
     const { rulebook, lazyIf } = this.#options;
     if (snapshot.meterTable.version !== load.metersVersion) return { value: { missing: "meters" } };
-    if (rulebook && ledger.meters.findMisdated(rulebook, { counters: snapshot.counters, now }))
-      return { value: { missing: "meters" } };
+    const misdated = rulebook && ledger.meters.findMisdated(rulebook, { counters: snapshot.counters, now });
+    if (misdated?.length) return { value: { missing: "meters", misdated } };
     const marks = ledger.deliveries.of(load.needs.session);
     const world = this.#worldOf(snapshot, now, load, marks);
     const keys = world.matches.length === 0 ? [] : inverseKeys(world).filter((key) => !this.#identities?.includes(key));
@@ -196,6 +197,7 @@ export class Transaction<T> {
     const { tenant, session: id } = this.#subject;
     switch (result.missing) {
       case "meters":
+        meters.noteMisdated(result.misdated ?? []);
         return meters.refresh();
       case "durability":
         this.#mayBeLazy = false;

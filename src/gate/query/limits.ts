@@ -141,13 +141,11 @@ async function* countersOf(
   for await (const ids of counterIdsFor(context, meter, filter, period)) yield* await readCounters(context, meter, ids);
 }
 
-function readCounters(context: Context, meter: Meter, ids: string[]): Promise<Counter[]> {
+async function readCounters({ ledger, policy }: Context, meter: Meter, ids: string[]): Promise<Counter[]> {
   const needs = { counters: ids.map((id) => ({ id, windowMs: meter.windowMs })) };
-  return context.ledger.store.transact(needs, (snapshot, now) => {
-    const world = { ...snapshot, now };
-    context.ledger.meters.findMisdated(context.policy, world);
-    return { value: ids.map((id) => counterWithout(world, meter, id, undefined)) };
-  });
+  const world = await ledger.store.transact(needs, ({ counters }, now) => ({ value: { counters, now } }));
+  ledger.meters.noteMisdated(ledger.meters.findMisdated(policy, world));
+  return ids.map((id) => counterWithout(world, meter, id, undefined));
 }
 
 /** In pages. Which are the most used is known only once all have been read. */

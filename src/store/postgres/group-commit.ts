@@ -184,7 +184,7 @@ export class GroupCommit {
     }
     if (!batch) return;
     this.#receipt = batch.receipt;
-    if (guess) this.#isWorthGuessing[kind] = wouldHaveBeenRight(guess, batch.loaded);
+    if (guess) this.#isWorthGuessing[kind] = wouldHaveBeenRight(guess, batch);
     const writes = this.#runSteps(steps, batch, attempt);
     // It needs nothing more from this node to finish. If only a part reaches the server, nothing is committed.
     await run(writes ? [{ values: [storedJson(writes)] }, COMMIT] : "COMMIT");
@@ -290,7 +290,8 @@ export class GroupCommit {
    *
    * A receipt may be on the primary alone, so it is written again. A standby that has this commit has the earlier one.
    *
-   * A guess may still be on its way, with no lock yet. It expects the receipt that it `follows`, so that is replaced.
+   * A commit on a guess may still be on its way, with no lock yet. It writes only if the receipt still has the number
+   * that it `follows`, so that number is replaced.
    */
   async #wasCommitted(number: number, follows = 0): Promise<boolean> {
     const { address, schema, timeouts } = this.#server;

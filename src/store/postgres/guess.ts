@@ -13,6 +13,8 @@ import { digest, head, listed } from "./tables.js";
 const MOST_LAG_MS = SECOND / 4;
 
 export interface Guess {
+  /** What it takes the server's time to be. */
+  now: number;
   rows: LoadedRow[];
   /** The part of `save`'s message that `isGuessRight` reads. */
   expects: Record<string, unknown>;
@@ -63,7 +65,7 @@ export class RecentRows {
         return { id, since, total, lapsedAt: now - windowMs };
       }),
     };
-    return { rows, expects };
+    return { now, rows, expects };
   }
 
   /** Call once the batch's transaction has ended well. */
@@ -75,8 +77,12 @@ export class RecentRows {
   }
 }
 
-/** Whether a guess had all that was then loaded. It only tells whether the next guess is worth a round trip. */
-export function wouldHaveBeenRight({ rows: guessed }: Guess, loaded: readonly LoadedRow[]): boolean {
+/**
+ * Whether a guess had all that was then loaded, and was recent enough, which it never is over a slow network. It only
+ * tells whether the next guess is worth a round trip.
+ */
+export function wouldHaveBeenRight({ now, rows: guessed }: Guess, { now: loadedAt, loaded }: Batch): boolean {
+  if (loadedAt - now > MOST_LAG_MS) return false;
   const texts = new Set(guessed.map((row) => row[3]));
   return loaded.every(([kind, , , text]) => ["time", "standby", "receipt"].includes(kind) || (text && texts.has(text)));
 }
