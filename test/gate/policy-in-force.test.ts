@@ -30,7 +30,9 @@ describe.each([{}, { window: "24h" }])("a limit %j that is lowered while refunds
   });
 
   test("holds across gates that claim at once", async () => {
-    const { open, ids } = await tenHeld(limited(1000, window));
+    const { gate, open, ids } = await tenHeld(limited(1000, window));
+    // It still has the higher limit, and would claim whatever its timer found approved.
+    await gate.close();
     const gates = [await open({}, limited(250, window)), await open({}, limited(250, window))];
     const outcomes = await Promise.all(ids.map((id, n) => gates[n % 2].gate.approve(id, { by: "lead" })));
     expect(tally(outcomes)).toEqual({ executed: 2, denied: 8 });

@@ -178,7 +178,8 @@ describe("the log", () => {
       CREATE TABLE modes (mode text);
       CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT
         AS $$BEGIN INSERT INTO modes VALUES (current_setting('synchronous_commit')); RETURN NULL; END$$;
-      CREATE TRIGGER note AFTER INSERT OR UPDATE ON receipts FOR EACH ROW EXECUTE FUNCTION note()`);
+      CREATE CONSTRAINT TRIGGER note AFTER INSERT OR UPDATE ON receipts INITIALLY DEFERRED
+        FOR EACH ROW EXECUTE FUNCTION note()`);
     await increment(store, "n", { lazy: true });
     await Promise.all([increment(store, "n", { lazy: true }), increment(store)]);
     await store.transact({ lazy: true }, () => ({

@@ -53,8 +53,8 @@ export class Batch {
   constructor(rows: readonly LoadedRow[]) {
     this.loaded = rows;
     for (const row of rows) {
-      if (row[0] === "time") this.now = row[2];
-      else if (row[0] === "receipt") this.receipt = row[2];
+      if (row[0] === "time") this.now = row[3];
+      else if (row[0] === "receipt") this.receipt = row[3];
       else if (row[0] === "standby") this.hasStandby = true;
       else if (row[0] === "restored") this.isRestored = true;
       else if (row[0] === "overdue") this.#isOtherOverdue = true;
@@ -134,27 +134,27 @@ export class Batch {
 
   /** The rows that later steps are likely to need, as they are once this batch is saved, each with its key. */
   *lastingRows(): Generator<[key: string, row: LoadedRow]> {
-    for (const [key, { tenant, id, state }] of this.#sessions) yield [key, ["session", id, null, state, tenant]];
-    for (const { id, since, total } of this.#counters.values()) yield [id, ["counter", id, since, total]];
+    for (const [key, { tenant, id, state }] of this.#sessions) yield [key, ["session", id, tenant, null, null, state]];
+    for (const { id, since, total } of this.#counters.values()) yield [id, ["counter", id, null, since, null, total]];
     for (const [id, { seq, row, isJustClaimed }] of this.#actions)
-      if (isJustClaimed) yield [id, ["action", null, seq, ...row]];
+      if (isJustClaimed) yield [id, ["action", null, null, seq, null, ...row]];
   }
 
   #take(loaded: LoadedRow): void {
-    if (loaded[0] === "setting") this.settings.set(loaded[1], loaded[3]);
-    else if (loaded[0] === "entry") this.#entries.set(loaded[1], loaded[3]);
+    if (loaded[0] === "setting") this.settings.set(loaded[1], loaded[5]);
+    else if (loaded[0] === "entry") this.#entries.set(loaded[1], loaded[5]);
     else if (loaded[0] === "session") {
-      const [, id, , state, tenant] = loaded;
+      const [, id, tenant, , , state] = loaded;
       this.#sessions.set(pair(tenant, id), { tenant, id, state });
     } else if (loaded[0] === "counter") {
-      const [, id, since, total] = loaded;
+      const [, id, , since, , total] = loaded;
       this.#counters.set(id, { id, total, since });
       this.#storedSince.set(id, since);
     } else if (loaded[0] === "lapsed") {
-      const [, counter, at, amount, actionId] = loaded;
+      const [, counter, actionId, at, , amount] = loaded;
       this.#window(counter).set(pair(at, actionId), { counter, at, actionId, amount });
     } else if (loaded[0] === "action") {
-      const [, foundBy, seq, ...row] = loaded;
+      const [, foundBy, , seq, , ...row] = loaded;
       this.#actions.set(row[0], { seq, row, storedContent: row[4] === NO_COPY ? NO_COPY : row[5] });
       if (foundBy !== null) this.#linked(foundBy).add(row[0]);
     }

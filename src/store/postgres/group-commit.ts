@@ -1,96 +1,40 @@
-import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Needs, Snapshot } from "../../core/step.js";
-import { PAUSE_NEEDS, pauseCopy } from "../../core/steps/pause.js";
-import { DAY } from "../../util/duration.js";
-import { CountersignError, messageOf } from "../../util/errors.js";
-import { type Answer, MOST_COMMIT_SIZE, MOST_STEPS_PER_COMMIT, type QueuedStep, runStep } from "../group-commit.js";
+import type { Needs } from "../../core/step.js";
+import { CountersignError } from "../../util/errors.js";
+import { MOST_STEPS_PER_COMMIT } from "../group-commit.js";
 import type { StoreStep } from "../store.js";
-import { Batch } from "./batch.js";
-import type { ServerClock } from "./clock.js";
-import { DURABLE } from "./durability.js";
 import { Disconnected, isBusy, isTransient, storeFault } from "./faults.js";
-import { RecentRows, wouldHaveBeenRight } from "./guess.js";
-import { type LoadedRow, type Request, requestFor, unlessLargerThan } from "./load.js";
-import { keysOf, namesOf } from "./locks.js";
-import { requireUsable } from "./migrations.js";
-import { recordOrigin } from "./origin.js";
-import { closeToOthers } from "./privileges.js";
-import type { Statement } from "./round-trip.js";
-import type { Run, Server } from "./server.js";
-import { continueNumbering } from "./tables.js";
-import { storedJson } from "./text.js";
+import { namesOf } from "./locks.js";
+import type { Server } from "./server.js";
+import { type Clocks, type LockingStep, Writer } from "./writer.js";
 
 /** The server's lock table is shared and small, so a batch takes no more than this. */
 const MOST_LOCKS = 256;
-/** A step alone may take enough for a full plan with keys and four limits with `by`. Past that, it locks the whole ledger. */
-const MOST_LOCKS_ALONE = 1024;
-/** `save` may delete a receipt after 7 days. */
-const RECEIPT_KEPT_MS = 6 * DAY;
 
-const BEGIN: Statement = { sql: "BEGIN ISOLATION LEVEL READ COMMITTED", values: [] };
-const COMMIT: Statement = { sql: "COMMIT", values: [] };
-
-interface Waiting extends QueuedStep {
-  /** What it locks. */
-  names: string[];
+interface Waiting extends LockingStep {
   /** The most steps in a batch that it leads. It is halved each time that its batch is split. */
   mostSteps?: number;
 }
 
-/** How far one attempt at a transaction got. */
-interface Attempt {
-  /** One for each step that ran, in order. */
-  answers: Answer[];
-  /** Set once its commit may have been sent. */
-  number?: number;
-  /** Its commit may be lost in a crash. */
-  lazy?: boolean;
-  /** The rows as its commit leaves them. */
-  batch?: Batch;
-}
-
-/** The part of a message that says what to lock and for how long to wait. `now` replaces the server's clock. */
-interface Locking {
-  locks: number[];
-  exclusive: true | undefined;
-  now: number | undefined;
-  lockMs: number;
-  idleMs: number;
-}
-
-export interface CommitOptions {
-  clock: ServerClock;
-  /** Replaces the server's clock. */
-  now: (() => number) | undefined;
+export interface CommitOptions extends Clocks {
   onCommit(actionIds: Iterable<string>): void;
 }
 
 /**
- * Runs the waiting steps, in order, in one transaction. That takes one round trip where the node can guess what they
- * need, and otherwise two: lock and load, then write and commit.
+ * Runs the waiting steps, in order, in one transaction.
  * No caller hears of its step before that commit is known to be durable, on any synchronous standby too.
  */
 export class GroupCommit {
   readonly #server: Server;
   readonly #options: CommitOptions;
-  readonly #writer = randomUUID();
-  readonly #writerKeys: number[];
+  readonly #writer: Writer;
   readonly #queue: Waiting[] = [];
-  readonly #recent = new RecentRows();
-  /** Whether the last guess was right, or would have been. Proposals meet more of other nodes' changes than other steps do. */
-  readonly #isWorthGuessing = { proposals: false, others: true };
-  #commits = 0;
-  /** The number of this node's last commit, as far as it knows. */
-  #receipt: number | undefined;
-  /** The last commit that the server called durable, and when by its clock. */
-  #durable: { number: number; at: number } | undefined;
   #draining: Promise<void> | undefined;
 
   constructor(server: Server, options: CommitOptions) {
     this.#server = server;
     this.#options = options;
-    this.#writerKeys = keysOf(server.address.schema, [`writer ${this.#writer}`]);
+    this.#writer = new Writer(server, options);
   }
 
   add<T>(needs: Needs, step: StoreStep<T>): Promise<T> {
@@ -124,7 +68,7 @@ export class GroupCommit {
   async #settle(steps: Waiting[]): Promise<void> {
     let answered = 0;
     try {
-      const { answers, batch } = await this.#server.retry(() => this.#commit(steps));
+      const { answers, batch } = await this.#server.retry(() => this.#writer.commit(steps));
       answered = answers.length;
       for (const answer of answers) answer();
       this.#options.onCommit(batch?.touched ?? []);
@@ -139,181 +83,5 @@ export class GroupCommit {
     // Nothing was committed: the batch is too large, or has a step that cannot be written and must not fail the others.
     if (answered === 0) for (const waiting of steps) waiting.mostSteps = Math.ceil(steps.length / 2);
     this.#queue.unshift(...steps.slice(answered));
-  }
-
-  /** Unless it throws a `CountersignError`, a throw means that nothing was committed, nor ever will be. */
-  async #commit(steps: Waiting[]): Promise<Attempt> {
-    const attempt: Attempt = { answers: [] };
-    const request = requestFor(steps.map(({ needs }) => needs));
-    try {
-      await this.#server.use("steps", (run) => this.#transact(run, steps, request, attempt));
-    } catch (error) {
-      const follows = this.#receipt;
-      this.#receipt = undefined;
-      if (attempt.number === undefined || !(await this.#wasCommitted(attempt.number, follows))) throw error;
-    }
-    const { number, lazy, batch } = attempt;
-    if (batch) this.#recent.remember(request, batch);
-    this.#receipt = number ?? this.#receipt;
-    if (number !== undefined && !lazy) this.#durable = { number, at: this.#options.clock.now() };
-    return attempt;
-  }
-
-  async #transact(run: Run, steps: Waiting[], request: Request, attempt: Attempt): Promise<void> {
-    const { schema } = this.#server;
-    const locking = this.#lockingFor(steps);
-    const kind = request.identities ? "proposals" : "others";
-    const follows = this.#receipt;
-    const guess = this.#recent.guess(request, locking.now ?? this.#options.clock.now());
-    if (guess && this.#isWorthGuessing[kind] && follows !== undefined && !locking.exclusive) {
-      const writes = this.#runSteps(steps, new Batch(guess.rows), attempt);
-      const message = writes && storedJson({ ...locking, ...guess.expects, follows, ...writes });
-      const [[isSaved] = []] = message
-        ? await run<[boolean]>([BEGIN, { sql: `SELECT ${schema}.save($1)`, values: [message] }, COMMIT])
-        : [];
-      if (isSaved) return;
-      Object.assign(attempt, { answers: [], number: undefined, batch: undefined });
-    }
-
-    let batch = await this.#load(run, request, locking, steps.length > 1);
-    if (batch && this.#isBehind(batch)) {
-      await run("ROLLBACK");
-      await this.#pauseRestored(run);
-      batch = await this.#load(run, request, locking, steps.length > 1);
-      if (batch && this.#isBehind(batch)) throw new Error("it is being restored");
-    }
-    if (!batch) return;
-    this.#receipt = batch.receipt;
-    if (guess) this.#isWorthGuessing[kind] = wouldHaveBeenRight(guess, batch);
-    const writes = this.#runSteps(steps, batch, attempt);
-    // It needs nothing more from this node to finish. If only a part reaches the server, nothing is committed.
-    await run(writes ? [{ values: [storedJson(writes)] }, COMMIT] : "COMMIT");
-  }
-
-  /** Gives what `save` must write, if anything. */
-  #runSteps(steps: Waiting[], batch: Batch, attempt: Attempt): object | undefined {
-    for (const waiting of steps) {
-      if (batch.isFull) break;
-      attempt.answers.push(this.#apply(waiting, batch));
-    }
-    attempt.batch = batch;
-    const changes = batch.changes();
-    // Events are never lazy: after a crash of the server, a node could still hold an action or a cursor that was lost.
-    const lazy = (changes.events === undefined && steps.every(({ needs }) => needs.lazy)) || undefined;
-    // The primary can show rows that its standby lacks. An answer based on them writes a receipt, to wait for it.
-    if (Object.keys(changes).length === 0 && (lazy || !batch.hasStandby)) return undefined;
-    const number = ++this.#commits;
-    Object.assign(attempt, { number, lazy });
-    return Object.assign(changes, { lazy, writer: this.#writer, number, first: number === 1 || undefined });
-  }
-
-  #lockingFor(steps: Pick<Waiting, "needs" | "names">[]): Locking {
-    const { address, timeouts } = this.#server;
-    const names = new Set(steps.flatMap((waiting) => waiting.names));
-    const exclusive = names.size > MOST_LOCKS_ALONE || steps.some(({ needs }) => needs.exclusive) || undefined;
-    return {
-      // The writer's own lock is asked for by no other node, so its place in the order does not matter.
-      locks: [...this.#writerKeys, ...keysOf(address.schema, exclusive ? [] : names)],
-      exclusive,
-      now: this.#options.now?.(),
-      lockMs: timeouts.waitMs,
-      idleMs: timeouts.idleMs,
-    };
-  }
-
-  /** The ledger is a restored dump, or lacks a commit of this node's, as after a failover to a replica that was behind. */
-  #isBehind({ isRestored, receipt }: Batch): boolean {
-    if (isRestored || this.#durable === undefined) return isRestored;
-    if (receipt !== undefined) return receipt < this.#durable.number;
-    return this.#options.clock.now() - this.#durable.at < RECEIPT_KEPT_MS;
-  }
-
-  /** It is safe to repeat, since the pause, a new receipt and the new origin are committed together. */
-  async #pauseRestored(run: Run): Promise<void> {
-    const { address, schema } = this.#server;
-    const locking = this.#lockingFor([{ needs: PAUSE_NEEDS, names: [] }]);
-    const batch = await this.#load(run, requestFor([PAUSE_NEEDS]), locking, false);
-    if (!batch || !this.#isBehind(batch)) return void (await run("COMMIT"));
-    const snapshot = batch.snapshot(PAUSE_NEEDS);
-    batch.write(pauseCopy(snapshot, batch.now).writes ?? {}, snapshot);
-    const writes = storedJson({ ...batch.changes(), writer: this.#writer, number: ++this.#commits });
-    // A restore applies its host's default privileges, and logical replication leaves the sequences behind.
-    const notices = batch.isRestored ? await closeToOthers(this.#server, run, true) : [];
-    await run(continueNumbering(schema));
-    await run([
-      { sql: `SELECT ${schema}.save($1)`, values: [writes] },
-      { sql: recordOrigin(address.schema), values: [] },
-      COMMIT,
-    ]);
-    for (const notice of notices) this.#server.warn(notice);
-  }
-
-  /**
-   * Undefined, with the transaction ended, if several steps together need too much text.
-   *
-   * It also prepares `save`, so that the next round trip starts with its values. The server's limit on an idle
-   * transaction runs until a first message has arrived whole, and must cover a node that freezes as it sends them.
-   */
-  async #load(run: Run, request: Request, locking: Locking, maySplit: boolean): Promise<Batch | undefined> {
-    const { address, schema } = this.#server;
-    const loaded = `SELECT * FROM ${schema}.load($1)`;
-    const askedAt = Date.now();
-    const rows = await run<LoadedRow>([
-      BEGIN,
-      {
-        // The other half of a commit's size is for writing the rows back.
-        sql: maySplit ? unlessLargerThan(MOST_COMMIT_SIZE / 2, loaded) : loaded,
-        values: [storedJson({ ...request, ...locking, node: this.#writer })],
-      },
-      { sql: `SELECT ${schema}.save($1)` },
-    ]);
-    if (rows.length === 0) return void (await run("ROLLBACK"));
-    const batch = new Batch(rows);
-    if (locking.now === undefined) this.#options.clock.observe(batch.now, askedAt);
-    requireUsable(address.name, batch.settings);
-    return batch;
-  }
-
-  #apply(waiting: Waiting, batch: Batch): Answer {
-    let snapshot: Snapshot;
-    try {
-      snapshot = batch.snapshot(waiting.needs);
-    } catch (error) {
-      return () => waiting.reject(storeFault(this.#server.address.name, error));
-    }
-    return runStep(waiting, snapshot, batch.now, batch);
-  }
-
-  /**
-   * The transaction held the writer's lock, so once that is free it has ended, and its receipt tells how. The server's
-   * transaction ids would not do: a crash or a failover can give the same one to another transaction.
-   *
-   * A receipt may be on the primary alone, so it is written again. A standby that has this commit has the earlier one.
-   *
-   * A commit on a guess may still be on its way, with no lock yet. It writes only if the receipt still has the number
-   * that it `follows`, so that number is replaced.
-   */
-  async #wasCommitted(number: number, follows = 0): Promise<boolean> {
-    const { address, schema, timeouts } = this.#server;
-    const unused = ++this.#commits;
-    const check = async (run: Run): Promise<boolean> => {
-      // READ WRITE keeps the question from a standby, which may be behind.
-      const [[receipt] = []] = await run<[number]>(`
-        BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE;
-        SET LOCAL statement_timeout = 0;
-        SET LOCAL lock_timeout = ${timeouts.waitMs};
-        SET LOCAL idle_in_transaction_session_timeout = ${timeouts.idleMs};
-        SELECT ${DURABLE}, pg_advisory_xact_lock(${this.#writerKeys[0]});
-        UPDATE ${schema}.receipts SET at = now(), number = CASE number WHEN ${number} THEN number ELSE ${unused} END
-        WHERE writer = '${this.#writer}' AND number IN (${number}, ${follows}) RETURNING number`);
-      await run("COMMIT");
-      return receipt === number;
-    };
-    try {
-      return await this.#server.retry(() => this.#server.use("steps", check));
-    } catch (error) {
-      const doubt = `The ledger ${address.name} did not say whether it recorded a change: ${messageOf(error)}.`;
-      throw new CountersignError("store_failed", doubt);
-    }
   }
 }

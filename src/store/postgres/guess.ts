@@ -33,8 +33,8 @@ export class RecentRows {
   guess(request: Request, now: number): Guess | undefined {
     const { actions = [], identities, sessions = [], counters = [], entries, prefixes } = request;
     if (!this.#settings || entries || prefixes) return undefined;
-    const rows: LoadedRow[] = [["time", null, now]];
-    for (const [name, value] of this.#settings) rows.push(["setting", name, null, value]);
+    const rows: LoadedRow[] = [["time", null, null, now]];
+    for (const [name, value] of this.#settings) rows.push(["setting", name, null, null, null, value]);
     const recall = <Kind extends LoadedRow[0]>(
       kind: Kind,
       key: string,
@@ -48,7 +48,7 @@ export class RecentRows {
     for (const id of actions) {
       const row = recall("action", id);
       if (!row) return undefined;
-      expectedActions.push({ id, charges: row[9], dueAt: row[10] });
+      expectedActions.push({ id, charges: row[11], dueAt: row[12] });
     }
     const expects = {
       time: now,
@@ -58,10 +58,10 @@ export class RecentRows {
       expectedSessions: sessions.map(({ tenant, id }) => ({
         tenant,
         id,
-        state: recall("session", pair(tenant, id))?.[3],
+        state: recall("session", pair(tenant, id))?.[5],
       })),
       expectedCounters: counters.map(({ id, windowMs }) => {
-        const [, , since, total] = recall("counter", id) ?? [];
+        const [, , , since, , total] = recall("counter", id) ?? [];
         return { id, since, total, lapsedAt: now - windowMs };
       }),
     };
@@ -83,8 +83,10 @@ export class RecentRows {
  */
 export function wouldHaveBeenRight({ now, rows: guessed }: Guess, { now: loadedAt, loaded }: Batch): boolean {
   if (loadedAt - now > MOST_LAG_MS) return false;
-  const texts = new Set(guessed.map((row) => row[3]));
-  return loaded.every(([kind, , , text]) => ["time", "standby", "receipt"].includes(kind) || (text && texts.has(text)));
+  const texts = new Set(guessed.map((row) => row[5]));
+  return loaded.every(
+    ([kind, , , , , text]) => ["time", "standby", "receipt"].includes(kind) || (text && texts.has(text)),
+  );
 }
 
 /** SQL for whether `load` would now give the guessed rows. Only an action with one event is guessed at. */

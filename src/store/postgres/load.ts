@@ -58,23 +58,26 @@ export function rangeOf(prefix: string): { low: string; high: string } {
   return { low, high };
 }
 
-/** `overdue` is about the actions that were not asked for. */
+/**
+ * `overdue` is about the actions that were not asked for. A node of any older version still calls `load`, and stops when
+ * it finds a newer format among the settings. So the rows of `time` and `setting` must never change their shape.
+ */
 export type LoadedRow =
-  | [kind: "time" | "receipt", name: null, value: number]
+  | [kind: "time" | "receipt", name: null, ref: null, value: number]
   | [kind: "standby" | "restored" | "overdue"]
-  | [kind: "setting" | "entry", name: string, number: null, text: string]
-  | [kind: "session", id: string, number: null, state: string, tenant: string]
-  | [kind: "counter", id: string, since: number, total: string]
-  | [kind: "lapsed", counter: string, at: number, amount: string, actionId: string]
-  | [kind: "action", foundBy: string | null, seq: number, ...row: ActionRow];
+  | [kind: "setting" | "entry", name: string, ref: null, value: null, dueAt: null, text: string]
+  | [kind: "session", id: string, tenant: string, value: null, dueAt: null, state: string]
+  | [kind: "counter", id: string, ref: null, since: number, dueAt: null, total: string]
+  | [kind: "lapsed", counter: string, actionId: string, at: number, dueAt: null, amount: string]
+  | [kind: "action", foundBy: string | null, ref: null, seq: number, unused: null, ...row: ActionRow];
 
-const TYPES = ["text", "text", "float8", "text", "text", "text", "text", "text", "text", "text", "float8"];
+const TYPES = ["text", "text", "text", "float8", "float8", ...Array<string>(7).fill("text"), "float8"];
 
 export const LOADED_TABLE = `TABLE (${TYPES.map((type, index) => `c${index} ${type}`).join(", ")})`;
 
 /** SQL that selects one row. */
-function row(kind: LoadedRow[0], ...cells: string[]): string {
-  const all = [`'${kind}'`, ...cells];
+function row(kind: LoadedRow[0], cells: { name?: string; ref?: string; value?: string; text?: string } = {}): string {
+  const all = [`'${kind}'`, cells.name, cells.ref, cells.value, undefined, cells.text];
   return `SELECT ${TYPES.map((type, index) => `${all[index] ?? "NULL"}::${type}${type === "text" ? ' COLLATE "C"' : ""}`)}`;
 }
 
@@ -85,7 +88,8 @@ export function unlessLargerThan(bytes: number, loaded: string): string {
 }
 
 export function load(schema: string): string {
-  const action = (foundBy: string): string => `SELECT 'action', ${foundBy}, a.seq::float8, ${actionColumns("events")}`;
+  const action = (foundBy: string): string =>
+    `SELECT 'action', ${foundBy}, NULL::text, a.seq::float8, NULL::float8, ${actionColumns("events")}`;
   return `
     DECLARE
       moment float8;
@@ -94,12 +98,12 @@ export function load(schema: string): string {
       ${takeLocks(schema)}
       moment := coalesce((request->'now')::float8, ${SERVER_NOW});
 
-      RETURN QUERY ${row("time", "NULL", "moment")}
+      RETURN QUERY ${row("time", { value: "moment" })}
         UNION ALL ${row("overdue")} WHERE EXISTS (SELECT FROM actions t WHERE t.due_at <= moment AND t.id <> ALL (ids))
         UNION ALL ${row("standby")} WHERE ${HAS_STANDBY}
         UNION ALL ${row("restored")} WHERE ${isRestored(schema)}
-        UNION ALL ${row("receipt", "NULL", "t.number")} FROM receipts t WHERE t.writer = request->>'node'
-        UNION ALL ${row("setting", "t.name", "NULL", "t.value")} FROM settings t;
+        UNION ALL ${row("receipt", { value: "t.number" })} FROM receipts t WHERE t.writer = request->>'node'
+        UNION ALL ${row("setting", { name: "t.name", text: "t.value" })} FROM settings t;
       IF request ? 'actions' THEN RETURN QUERY ${action("NULL::text")} FROM actions a WHERE a.id = ANY (ids); END IF;
       IF request ? 'identities' THEN RETURN QUERY
         ${action("i.identity")} FROM jsonb_array_elements_text(request->'identities') r,
@@ -107,24 +111,25 @@ export function load(schema: string): string {
           LATERAL (SELECT * FROM actions a WHERE a.id = i.action OFFSET 0) a;
       END IF;
       IF request ? 'sessions' THEN RETURN QUERY
-        ${row("session", "r.id", "NULL", "t.state", "r.tenant")} FROM ${listed("sessions", "id text, tenant text")},
+        ${row("session", { name: "r.id", ref: "r.tenant", text: "t.state" })}
+        FROM ${listed("sessions", "id text, tenant text")},
           LATERAL (SELECT * FROM sessions t WHERE t.id = r.id AND t.digest = ${digest("r.tenant")} OFFSET 0) t;
       END IF;
       IF request ? 'counters' THEN RETURN QUERY
         SELECT found.* FROM ${listed("counters", 'id text, "windowMs" float8')},
           LATERAL (SELECT * FROM counters t WHERE t.head = ${head("r.id")} AND t.digest = ${digest("r.id")} OFFSET 0) t,
           LATERAL (
-            ${row("counter", "r.id", "t.since", "t.total")}
-            UNION ALL ${row("lapsed", "r.id", "w.at", "w.amount", "w.action")} FROM window_entries w
-            WHERE w.digest = t.digest AND w.at > t.since AND w.at <= moment - r."windowMs"
+            ${row("counter", { name: "r.id", value: "t.since", text: "t.total" })}
+            UNION ALL ${row("lapsed", { name: "r.id", ref: "w.action", value: "w.at", text: "w.amount" })}
+            FROM window_entries w WHERE w.digest = t.digest AND w.at > t.since AND w.at <= moment - r."windowMs"
           ) found;
       END IF;
       IF request ? 'entries' THEN RETURN QUERY
-        ${row("entry", "t.key", "NULL", "t.text")} FROM jsonb_array_elements_text(request->'entries') r,
+        ${row("entry", { name: "t.key", text: "t.text" })} FROM jsonb_array_elements_text(request->'entries') r,
           LATERAL (SELECT * FROM entries t WHERE t.head = ${head("r")} AND t.digest = ${digest("r")} OFFSET 0) t;
       END IF;
       IF request ? 'prefixes' THEN RETURN QUERY
-        ${row("entry", "t.key", "NULL", "t.text")} FROM ${listed("prefixes", "low text, high text")},
+        ${row("entry", { name: "t.key", text: "t.text" })} FROM ${listed("prefixes", "low text, high text")},
           LATERAL (SELECT * FROM entries t WHERE ${inRange("t", "key", "r.low", "r.high")} OFFSET 0) t;
       END IF;
     END`;
