@@ -1,16 +1,9 @@
-import { randomFillSync } from "node:crypto";
+import { randomUUID } from "node:crypto";
 
-/** Filling this costs about as much as one call of `randomBytes`, and serves hundreds. */
-const pool = Buffer.alloc(4096);
-let used = pool.length;
-
-export function randomHex(bytes = 15): string {
-  if (used + bytes > pool.length) {
-    randomFillSync(pool);
-    used = 0;
-  }
-  used += bytes;
-  return pool.toString("hex", used - bytes, used);
+/** 120 random bits, in hex. Node draws UUIDs from a pool, which is several times quicker than `randomBytes`. */
+export function randomHex(): string {
+  const uuid = randomUUID();
+  return uuid.slice(0, 8) + uuid.slice(9, 13) + uuid.slice(15, 18) + uuid.slice(20, 23) + uuid.slice(24);
 }
 
 /** The latest time that fits an id's nine digits. */
@@ -24,7 +17,7 @@ export function firstActionIdAt(time: number): string {
 
 /** The time comes first, so that new ids land together in an index. */
 export function newActionId(now: number): string {
-  return firstActionIdAt(now) + randomHex(8);
+  return firstActionIdAt(now) + randomHex().slice(0, 16);
 }
 
 /** When the action with this id was proposed. */
