@@ -5,11 +5,9 @@ import { callOf } from "./charges.js";
 import type { EventBody, Projection } from "./events.js";
 import { isMcpResult } from "./mcp-result.js";
 import type { FactBook, Facts } from "./rulebook.js";
-import type { Needs, Session, Snapshot, Writes } from "./step.js";
+import type { Needs, Session, SessionKey, Snapshot, Writes } from "./step.js";
 
 const MOST_KEYS = 100;
-
-type SessionKey = Pick<Session, "tenant" | "id">;
 
 /** Given to `FactBook.learn` for a result that is lost, and given back as the value of a fact that depends on it. */
 export const UNKNOWN: Json = {};

@@ -65,6 +65,14 @@ export interface Session {
   learnt?: { digest: string; at: number };
 }
 
+/** What names a session. */
+export type SessionKey = Pick<Session, "tenant" | "id">;
+
+/** The same as one text, for a map. Ids hold no control characters. */
+export function keyOfSession({ tenant, id }: SessionKey): string {
+  return `${tenant}\n${id}`;
+}
+
 /** One row of the index that finds earlier actions. */
 export interface IdentityLink {
   identity: string;

@@ -1,9 +1,8 @@
 import { clearTimeout, setTimeout } from "node:timers";
 import type { ActionState } from "../../core/action.js";
 import { type DeliveryMark, owesDelivery, withMarks } from "../../core/delivery.js";
+import { keyOfSession, type SessionKey } from "../../core/step.js";
 import type { Store } from "../../store/store.js";
-
-type SessionKey = { tenant: string; id: string };
 
 /** How long a mark waits to be included in another commit of its session. */
 const FLUSH_AFTER_MS = 50;
@@ -23,19 +22,19 @@ export class Deliveries {
     if (!owesDelivery(state)) return;
     const session = { tenant: state.tenant, id: state.session };
     const marks = [...this.of(session), { id: state.id, status: state.status, at: this.#store.now() }];
-    this.#waiting.set(keyOf(session), { session, marks });
+    this.#waiting.set(keyOfSession(session), { session, marks });
     this.#timer ??= setTimeout(() => void this.flush(), FLUSH_AFTER_MS);
   }
 
   of(session: SessionKey): readonly DeliveryMark[] {
-    return (this.#waiting.size > 0 && this.#waiting.get(keyOf(session))?.marks) || [];
+    return (this.#waiting.size > 0 && this.#waiting.get(keyOfSession(session))?.marks) || [];
   }
 
   /** These marks have been committed. */
   forget(session: SessionKey, saved: readonly DeliveryMark[]): void {
     const marks = this.of(session).filter((mark) => !saved.includes(mark));
-    if (marks.length > 0) this.#waiting.set(keyOf(session), { session, marks });
-    else this.#waiting.delete(keyOf(session));
+    if (marks.length > 0) this.#waiting.set(keyOfSession(session), { session, marks });
+    else this.#waiting.delete(keyOfSession(session));
   }
 
   /** Commits every mark that is waiting. Never rejects. */
@@ -53,9 +52,4 @@ export class Deliveries {
     });
     await Promise.all(saving);
   }
-}
-
-/** Ids hold no control characters. */
-function keyOf({ tenant, id }: SessionKey): string {
-  return `${tenant}\n${id}`;
 }

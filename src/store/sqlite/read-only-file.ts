@@ -10,14 +10,14 @@ import { connect, type Database, loadDriver } from "./driver.js";
 import { whenUnlocked } from "./faults.js";
 import { readFormat } from "./migrations.js";
 
-export interface FileToRead {
+export interface OpenedFile {
   database: Database;
   /** Present if the connection is to a private copy. Call it once that is closed. */
   removeCopy?: () => void;
 }
 
 /** Opens a ledger of any known format. It is not migrated or checkpointed, and a backup keeps its mark. */
-export async function openFileToRead(name: string): Promise<FileToRead> {
+export async function openFileToRead(name: string): Promise<OpenedFile> {
   await loadDriver();
   const location = resolve(name);
   const path = realpathSync(location);
@@ -47,7 +47,7 @@ function connectToRead(location: string, readonly: boolean): Promise<Database> {
 }
 
 /** For a ledger that no process has open, and beside which SQLite could not make its files, or would leave them. */
-async function openCopy(path: string): Promise<FileToRead> {
+async function openCopy(path: string): Promise<OpenedFile> {
   const folder = await mkdtemp(join(tmpdir(), "countersign-"));
   const removeCopy = markTemporary(folder);
   try {

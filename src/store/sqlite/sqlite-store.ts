@@ -11,29 +11,31 @@ import { truncateLog } from "./log.js";
 import { MIGRATIONS, readFormat } from "./migrations.js";
 import { OpenFiles } from "./open-files.js";
 import { sqliteReads } from "./queries.js";
-import { type FileToRead, openFileToRead } from "./read-only-file.js";
+import { type OpenedFile, openFileToRead } from "./read-only-file.js";
 import type { Guard } from "./scan.js";
 import { Tables } from "./tables.js";
 
-export async function openSqlite(location: string, now: () => number): Promise<Store> {
-  let database: Database | undefined;
-  try {
-    const opened = await openLedgerFile(location);
-    database = opened;
-    return await whenUnlocked(() => writableStore(opened, now));
-  } catch (error) {
-    database?.close();
-    throw storeFault(location, error, "store_unavailable");
-  }
+export function openSqlite(location: string, now: () => number): Promise<Store> {
+  const open = async (): Promise<OpenedFile> => ({ database: await openLedgerFile(location) });
+  return openWith(location, open, ({ database }) => writableStore(database, now));
 }
 
 /** Leaves the file as it is. Its steps take no lock, and their writes are ignored. */
-export async function openSqliteToRead(location: string, now: () => number): Promise<Store> {
-  let file: FileToRead | undefined;
+export function openSqliteToRead(location: string, now: () => number): Promise<Store> {
+  return openWith(location, openFileToRead, (file) => readOnlyStore(file, now));
+}
+
+/** If no store can be built on the file, it is closed again. */
+async function openWith(
+  location: string,
+  open: (location: string) => Promise<OpenedFile>,
+  build: (file: OpenedFile) => Store,
+): Promise<Store> {
+  let file: OpenedFile | undefined;
   try {
-    const opened = await openFileToRead(location);
+    const opened = await open(location);
     file = opened;
-    return await whenUnlocked(() => readOnlyStore(opened, now));
+    return await whenUnlocked(() => build(opened));
   } catch (error) {
     file?.database.close();
     file?.removeCopy?.();
@@ -62,7 +64,7 @@ function writableStore(database: Database, now: () => number): Store {
   };
 }
 
-function readOnlyStore({ database, removeCopy }: FileToRead, now: () => number): Store {
+function readOnlyStore({ database, removeCopy }: OpenedFile, now: () => number): Store {
   // A copy that another program made may have no log.
   const isShared = !removeCopy && database.pragma("journal_mode", { simple: true }) === "wal";
   const connection = new Connection(database, isShared ? new OpenFiles(database) : undefined);

@@ -1,5 +1,13 @@
 import type { ActionRecord } from "../../core/action.js";
-import type { Counter, Needs, Session, Snapshot, Writes } from "../../core/step.js";
+import {
+  type Counter,
+  keyOfSession,
+  type Needs,
+  type Session,
+  type SessionKey,
+  type Snapshot,
+  type Writes,
+} from "../../core/step.js";
 import { packBody } from "../compact.js";
 import { type ActionRow, actionColumns, copyOf, sizeOf, toAction, toMeterTable, toPauses } from "../rows.js";
 import { prefixRange } from "../store.js";
@@ -98,7 +106,7 @@ export class Tables {
     if (linked) this.#saveAction(linked, false);
     if (isNew && action.state.status === "running" && this.size - sizeBefore <= LARGEST_CACHED_ACTION)
       this.#claimed.set(action.state.id, action);
-    if (session) this.#sessions.set(sessionKey(session), session);
+    if (session) this.#sessions.set(keyOfSession(session), session);
     for (const { identity, actionId } of writes.unlink ?? []) sql.unlink.run(identity, actionId);
     for (const { identity, actionId } of writes.link ?? []) sql.link.run(identity, actionId);
     this.#writeCounters(writes);
@@ -132,8 +140,8 @@ export class Tables {
     return toAction(row);
   }
 
-  #loadSession(session: Pick<Session, "tenant" | "id">): Session | undefined {
-    return this.#sessions.get(sessionKey(session), () => {
+  #loadSession(session: SessionKey): Session | undefined {
+    return this.#sessions.get(keyOfSession(session), () => {
       const text = this.#sql.session.get(session.id, session.tenant);
       return text === undefined ? undefined : JSON.parse(text);
     });
@@ -212,11 +220,6 @@ export class Tables {
       sql.dropWindows.run(prefixRange(prefix));
     }
   }
-}
-
-/** Ids hold no control characters. */
-function sessionKey({ tenant, id }: Pick<Session, "tenant" | "id">): string {
-  return `${tenant}\n${id}`;
 }
 
 function prepare(database: Database) {
