@@ -8,7 +8,7 @@ import { eventsOf, until } from "./support.js";
 
 /** A mounted handler, so that no socket buffers what a caller has not read. `reads` counts the store's reads. */
 async function openHandler(execute = () => {}) {
-  const reads = { events: 0, rows: 0, eventHeads: 0, atOnce: 0, mostAtOnce: 0 };
+  const reads = { events: 0, rows: 0, eventHeads: 0, atOnce: 0, mostAtOnce: 0, logEndsUnderWay: 0 };
   const wrapStore = (store) => ({
     ...store,
     async events(query) {
@@ -22,6 +22,10 @@ async function openHandler(execute = () => {}) {
     eventHeads(page) {
       reads.eventHeads += 1;
       return store.eventHeads(page);
+    },
+    lastEventSeq() {
+      reads.logEndsUnderWay += 1;
+      return store.lastEventSeq().finally(() => (reads.logEndsUnderWay -= 1));
     },
   });
   const tools = [{ name: "keep", tier: 1, input: { type: "object" }, execute }];
@@ -53,8 +57,9 @@ test("idle streams share one poll, and neither they nor a page read another tena
     const wanted = reads.eventHeads + count;
     return until(() => expect(reads.eventHeads).toBeGreaterThanOrEqual(wanted));
   };
-  await polls(2);
-  reads.events = 0;
+  // The first poll wakes every stream to look for the end of the log. They are idle only once all have found it.
+  await polls(1);
+  await until(() => expect(reads.logEndsUnderWay).toBe(0));
   await times(5, () => keep());
   await polls(3);
   expect(reads.events).toBe(0);
