@@ -1,11 +1,12 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, copyFileSync, readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, inject, onTestFinished, test, vi } from "vitest";
 import { openGate as openWithSeams } from "../../src/gate/index.js";
 import { loadPolicyOrDefault } from "../../src/policy/load.js";
 import { openStore } from "../../src/store/open.js";
+import { isMarkedSize } from "../../src/store/sqlite/backup-mark.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { filesIn } from "../support/files.js";
 import { ledgerPath, openGate, recordingTool, scratch } from "../support/gates.js";
@@ -118,6 +119,49 @@ describe.skipIf(inject("postgres"))("a SQLite file is left as it is", () => {
     expect(output).toBe("0\n");
     expect(await reader.pauses()).toEqual([]);
     expect(await reader.verify()).toMatchObject({ ok: true, actions: 1 });
+  });
+
+  const writeAndLeave = async (store, change) => {
+    const program = `const gate = await createGate({ store: ${JSON.stringify(store)} }); ${change}; await gate.close();`;
+    expect((await startProgram(program).ended).code).toBe(0);
+  };
+  const [PAUSE, RESUME] = ['await gate.pause({ by: "ops", tool: "pay" })', 'await gate.resume({ by: "ops" })'];
+
+  test.for([
+    ["changed nothing", "", 1],
+    ["left it paused", PAUSE, 2],
+    ["resumed it", RESUME, 0],
+  ])("a reader that outlasts a writer who %s leaves a backup as that writer would", async ([, change, pauses]) => {
+    const store = await backupOfOneCall();
+    const reader = await openReader(store);
+    await writeAndLeave(store, change);
+    await reader.close();
+    expect([readdirSync(dirname(store)), isMarkedSize(statSync(store).size)]).toEqual([[basename(store)], pauses > 0]);
+    expect(await (await openGate({ store })).pauses()).toHaveLength(pauses);
+  });
+
+  test("a reader that came after the writer marks the backup again too", async () => {
+    const store = await backupOfOneCall();
+    const writer = await openGate({ store });
+    await writer.pause({ by: "ops", tool: "first" });
+    const reader = await openReader(store);
+    await writeAndLeave(store, PAUSE);
+    await writer.close();
+    await reader.close();
+    expect([existsSync(`${store}-wal`), isMarkedSize(statSync(store).size)]).toEqual([false, true]);
+    expect(await (await openGate({ store })).pauses()).toHaveLength(3);
+  });
+
+  test.skipIf(process.platform === "win32")("a reader folds no log into a backup that is restored again", async () => {
+    const [backup, store] = [await backupOfOneCall(), ledgerPath()];
+    execFileSync("cp", [backup, store]);
+    await sleep(50);
+    const reader = await openReader(store);
+    await writeAndLeave(store, RESUME);
+    execFileSync("cp", [backup, store]);
+    await reader.close();
+    expect(readFileSync(store).equals(readFileSync(backup))).toBe(true);
+    await expect(openGate({ store })).rejects.toThrow(`move ${store}-wal`);
   });
 
   // Windows does not let an open file be replaced.

@@ -14,7 +14,7 @@ import {
   writeSync,
 } from "node:fs";
 import { CountersignError } from "../../util/errors.js";
-import { connect } from "./driver.js";
+import { connect, type Database } from "./driver.js";
 import { truncateLog } from "./log.js";
 import { readFormat } from "./migrations.js";
 
@@ -26,11 +26,24 @@ export function isMarkedSize(size: number): boolean {
   return size % SMALLEST_PAGE === BACKUP_MARK.length;
 }
 
-/** Throws if a backup was put where another ledger left its log. It opens neither. `path` holds no link. */
-export function refuseForeignLog(path: string): void {
+export function isMarked(path: string): boolean {
+  return isMarkedSize(sizeOf(path));
+}
+
+/** Versions that write format 1 do not take the mark off, so their own log would be refused. */
+export function mayBeMarked(database: Database): boolean {
+  return readFormat(database) > 1;
+}
+
+/** Whether a backup was put where another ledger left its log. It opens neither. `path` holds no link. */
+export function hasForeignLog(path: string): boolean {
   const hasLog = (): boolean => sizeOf(`${path}-wal`) > 0;
   // Asked on both sides, since another process may be opening or closing this very backup.
-  if (!hasLog() || !isMarkedSize(sizeOf(path)) || !hasLog()) return;
+  return hasLog() && isMarked(path) && hasLog();
+}
+
+export function refuseForeignLog(path: string): void {
+  if (!hasForeignLog(path)) return;
   throw new CountersignError(
     "store_unavailable",
     `The ledger ${path} is a backup, and ${path}-wal is the log of the ledger that it replaced, which would damage ` +
@@ -41,7 +54,7 @@ export function refuseForeignLog(path: string): void {
 
 /** A backup that this process cannot write to gets no log from it, and so keeps its mark. */
 export function needsUnmarking(path: string): boolean {
-  if (!isMarkedSize(sizeOf(path))) return false;
+  if (!isMarked(path)) return false;
   try {
     accessSync(path, constants.W_OK);
     return true;

@@ -2,10 +2,9 @@ import { existsSync } from "node:fs";
 import { PAUSE_NEEDS, pauseCopy } from "../../core/steps/pause.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import { createAtomically } from "../../util/files/atomic.js";
-import { BACKUP_MARK } from "./backup-mark.js";
+import { BACKUP_MARK, mayBeMarked } from "./backup-mark.js";
 import { connect, type Database } from "./driver.js";
 import { truncateLog } from "./log.js";
-import { readFormat } from "./migrations.js";
 import { Tables } from "./tables.js";
 
 /** Copies a snapshot and closes it. The file appears whole and paused, or not at all, and none is overwritten. */
@@ -16,8 +15,8 @@ export async function copyTo(snapshot: Database, path: string, now: number): Pro
     await createAtomically(path, 0o600, async (file, partial) => {
       await snapshot.backup(partial);
       pause(partial, now);
-      // A copy keeps its format, as a way back from an upgrade. Versions that write format 1 do not take the mark off.
-      if (readFormat(snapshot) > 1) await file.appendFile(BACKUP_MARK);
+      // A copy keeps its format, as a way back from an upgrade.
+      if (mayBeMarked(snapshot)) await file.appendFile(BACKUP_MARK);
     });
   } catch (error) {
     throw new CountersignError("invalid_file", `Cannot write the backup ${path}: ${messageOf(error)}.`, {

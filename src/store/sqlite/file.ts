@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import { awaitsRestore } from "../../core/pause.js";
 import { isFileStore } from "../../util/location.js";
 import { toPauses } from "../rows.js";
-import { needsUnmarking, refuseForeignLog, setMark, unmark } from "./backup-mark.js";
+import { mayBeMarked, needsUnmarking, refuseForeignLog, setMark, unmark } from "./backup-mark.js";
 import { connect, type Database, loadDriver } from "./driver.js";
 import { busy, whenUnlocked } from "./faults.js";
 import { useDurableLog } from "./log.js";
@@ -34,7 +34,7 @@ export async function openLedgerFile(name: string): Promise<Database> {
 /** A backup that was only looked at, or pruned, is marked as one again by the last connection to close. */
 export function closeLedgerFile(database: Database): void {
   try {
-    const isBackup = !database.memory && awaitsRestore(toPauses(readPausesText(database)));
+    const isBackup = !database.memory && awaitsRestore(toPauses(readPausesText(database))) && mayBeMarked(database);
     database.close();
     if (isBackup) setMark(realpathSync(database.name), true);
   } catch {

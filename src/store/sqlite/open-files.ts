@@ -2,7 +2,7 @@ import { type BigIntStats, realpathSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { SECOND } from "../../util/duration.js";
 import { CountersignError } from "../../util/errors.js";
-import { isMarkedSize } from "./backup-mark.js";
+import { hasForeignLog, isMarkedSize } from "./backup-mark.js";
 import { connect, type Database, type Statement } from "./driver.js";
 import { truncateLog } from "./log.js";
 
@@ -46,7 +46,7 @@ export class OpenFiles {
   check(): number | undefined {
     if (this.loss) throw this.loss;
     const found = this.#isFolderAsSeen() ? this.#seen.with(0, statOf(this.#paths[0])) : this.#paths.map(statOf);
-    const lost = isOverwritten(this.#seen[0], found[0])
+    const lost = this.#isOverwritten(found[0])
       ? 0
       : found.findIndex((stats, index) => !stats || !isSame(stats, this.#seen[index]));
     if (lost === -1) {
@@ -78,6 +78,15 @@ export class OpenFiles {
     if (last.isSettled) return true;
     last.isSettled = performance.now() - last.since > COARSEST_FILE_TIME_MS;
     return false;
+  }
+
+  /**
+   * `cp` keeps the inode. It empties the file first, and a backup is then recognised by its size. A reader may last have
+   * seen a backup of that very size, and then only the log of a writer since then shows the change.
+   */
+  #isOverwritten(file: Found): boolean {
+    if (!file || (file.size !== 0n && !isMarkedSize(Number(file.size)))) return false;
+    return file.size !== this.#seen[0]?.size || hasForeignLog(this.#realPath);
   }
 
   #closeSafely(): void {
@@ -114,11 +123,6 @@ function statOf(path: string): Found {
 
 function isSame(left: Found, right: Found): boolean {
   return left?.ino === right?.ino && left?.dev === right?.dev;
-}
-
-/** `cp` keeps the inode. It empties the file first, and a backup is then recognised by its size. */
-function isOverwritten(before: Found, now: Found): boolean {
-  return now !== undefined && now.size !== before?.size && (now.size === 0n || isMarkedSize(Number(now.size)));
 }
 
 function ignoringErrors(work: () => unknown): void {

@@ -5,9 +5,10 @@ import { chmod, copyFile, mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { markTemporary } from "../../util/files/atomic.js";
-import { refuseForeignLog } from "./backup-mark.js";
+import { isMarked, refuseForeignLog } from "./backup-mark.js";
 import { connect, type Database, loadDriver } from "./driver.js";
 import { whenUnlocked } from "./faults.js";
+import { closeLedgerFile } from "./file.js";
 import { readFormat } from "./migrations.js";
 
 export interface OpenedFile {
@@ -28,6 +29,23 @@ export async function openFileToRead(name: string): Promise<OpenedFile> {
     return { database: await connectToRead(location, false) };
   if (log && existsSync(`${path}-shm`)) return { database: await connectToRead(location, true) };
   return openCopy(path);
+}
+
+/**
+ * Gives the function that closes this connection. A writer that leaves before it can neither checkpoint nor mark a
+ * backup again. So if one has been here, this connection closes as that writer would have.
+ */
+export function prepareClose(database: Database): () => void {
+  const traces = (): string => [database.pragma("data_version", { simple: true }), isMarked(database.name)].join();
+  const before = traces();
+  return () => {
+    try {
+      if (traces() !== before) closeLedgerFile(database);
+    } catch {
+      // It cannot be read any more, and stays as it is.
+    }
+    database.close();
+  };
 }
 
 function connectToRead(location: string, readonly: boolean): Promise<Database> {

@@ -11,7 +11,7 @@ import { truncateLog } from "./log.js";
 import { MIGRATIONS, readFormat } from "./migrations.js";
 import { OpenFiles } from "./open-files.js";
 import { sqliteReads } from "./queries.js";
-import { type OpenedFile, openFileToRead } from "./read-only-file.js";
+import { type OpenedFile, openFileToRead, prepareClose } from "./read-only-file.js";
 import type { Guard } from "./scan.js";
 import { Tables } from "./tables.js";
 
@@ -68,6 +68,7 @@ function readOnlyStore({ database, removeCopy }: OpenedFile, now: () => number):
   // A copy that another program made may have no log.
   const isShared = !removeCopy && database.pragma("journal_mode", { simple: true }) === "wal";
   const connection = new Connection(database, isShared ? new OpenFiles(database) : undefined);
+  const closeFile = prepareClose(database);
   const tables = new Tables(database);
   const load = database.transaction((needs: Needs, time: number) => {
     tables.begin();
@@ -81,7 +82,7 @@ function readOnlyStore({ database, removeCopy }: OpenedFile, now: () => number):
     },
     scrub: async () => false,
     async close() {
-      connection.close(() => database.close());
+      connection.close(closeFile);
       removeCopy?.();
     },
   };
