@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import { DEFAULT_LEASE_MS } from "../core/action.js";
 import { type LoadedPolicy, loadPolicyOrDefault } from "../policy/load.js";
 import { DATA_FOLDER, ignoreInGit } from "../policy/project.js";
-import { openStore, openStoreToRead } from "../store/open.js";
+import { openStore } from "../store/open.js";
 import type { Store } from "../store/store.js";
 import { isPool } from "../store/url.js";
 import type { AnyTool } from "../tools/define.js";
@@ -91,11 +91,8 @@ export async function openGate(
   addTools(setup, tools, {});
   if (standsInFor === undefined) declareTools(setup);
 
-  const open = readOnly ? openStoreToRead : openStore;
-  const ledger = new Ledger(wrapStore(await open(store, clock && (() => Math.floor(clock.now())), warn)), {
-    uptime,
-    background,
-  });
+  const opened = await openStore(store, clock && (() => Math.floor(clock.now())), warn, { readOnly });
+  const ledger = new Ledger(wrapStore(opened), { uptime, background });
   if (isFileStore(location) && basename(dirname(location)) === DATA_FOLDER) ignoreInGit(dirname(location));
   const work = new Work();
   const told = new LRUCache<string, true>({ maxSize: 1024 * 1024, ttl: 10 * MINUTE });

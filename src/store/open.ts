@@ -12,31 +12,24 @@ const POSTGRES_MISTYPED = /postgres(ql)?(:|\/.*:.*@)|\bpassword=/i;
 /**
  * `location` is a PostgreSQL URL or pool, a SQLite file, `:memory:`, or empty for a scratch file that is deleted on close.
  * Without `now`, the clock is the database server's, or this machine's for SQLite. Without `warn`, warnings are the process's.
+ * With `readOnly`, the ledger must exist. It is not migrated, and no step writes to it.
  */
 export async function openStore(
   location: string | PostgresPool,
   now?: () => number,
   warn?: (message: string) => void,
+  { readOnly = false } = {},
 ): Promise<Store> {
   if (typeof location === "string") refuseMistypedUrl(location);
-  if (typeof location !== "string" || isPostgresUrl(location))
-    return (await import("./postgres/postgres-store.js")).openPostgres(location, now, undefined, warn);
-  return openSqlite(location, now ?? (() => Date.now()));
-}
-
-/** The same for a ledger that exists and is only to be read. It is not migrated, and no step writes to it. */
-export async function openStoreToRead(
-  location: string | PostgresPool,
-  now?: () => number,
-  warn?: (message: string) => void,
-): Promise<Store> {
+  let store: Store;
   if (typeof location !== "string" || isPostgresUrl(location)) {
     const { openPostgres } = await import("./postgres/postgres-store.js");
-    return withoutWrites(await openPostgres(location, now, undefined, warn, { migrates: false }));
+    store = await openPostgres(location, now, undefined, warn, { readOnly });
+  } else {
+    const open = readOnly && isFileStore(location) ? openSqliteToRead : openSqlite;
+    store = await open(location, now ?? (() => Date.now()));
   }
-  refuseMistypedUrl(location);
-  const open = isFileStore(location) ? openSqliteToRead : openSqlite;
-  return withoutWrites(await open(location, now ?? (() => Date.now())));
+  return readOnly ? withoutWrites(store) : store;
 }
 
 /** Whether opening it would create a new ledger. False if that cannot be told, so that opening it reports the cause. */

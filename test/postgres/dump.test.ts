@@ -1,6 +1,9 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { openStore } from "../../src/store/open.js";
+import { contentsOf } from "../released/support.js";
 import { ALLOW, pay, statusesOf } from "../support/calls.js";
+import { runCli } from "../support/cli.js";
 import { ledgerPath, openGate, recordingTool, scratch } from "../support/gates.js";
 import { clientProgram, startPostgres } from "../support/postgres.js";
 import { changed, outsider, schemaOf } from "./support.js";
@@ -49,6 +52,28 @@ test("a restored dump opens paused, once, however many nodes start together", as
   await gates[0].resolve(actionId, { by: "ops", executed: true, elsewhere: true });
   await gates[0].resume({ by: "ops" });
   expect(await statusesOf(await open(), pay(), pay(2))).toEqual(["duplicate", "pending"]);
+});
+
+test("commands that only read leave a restored dump as it is, and show the pause that the first writer makes", async () => {
+  const { store, open, gate, effects, restore } = await paidSinceDump();
+  await gate.close();
+  await restore();
+  const [cwd, before] = [scratch(), await contentsOf(store)];
+  const run = (...args) => runCli([...args, "--store", store], { cwd });
+  const [pending, verify] = await Promise.all([run("pending"), run("verify")]);
+  expect([pending.code, verify.code]).toEqual([0, 0]);
+  expect(pending.stderr).toContain("Paused: everything, by countersign:restore");
+  const reader = await openStore(store, undefined, undefined, { readOnly: true });
+  onTestFinished(() => reader.close());
+  const pausesInStep = () => reader.transact({}, ({ pauses }) => ({ value: pauses }));
+  expect(await pausesInStep()).toMatchObject(PAUSED);
+  expect(await contentsOf(store)).toEqual(before);
+
+  const writer = await open();
+  await writer.recover();
+  expect([effects.length, await writer.pauses(), await reader.pauses()]).toMatchObject([1, PAUSED, PAUSED]);
+  await writer.resume({ by: "ops" });
+  expect([await reader.pauses(), await pausesInStep()]).toEqual([[], []]);
 });
 
 test("rows that are restored under an open gate, into the same tables, are paused too", async () => {

@@ -1,4 +1,4 @@
-import { CountersignError, gateClosed } from "../../util/errors.js";
+import { gateClosed } from "../../util/errors.js";
 import type { Store } from "../store.js";
 import type { PostgresPool } from "../url.js";
 import { readAddress } from "./address.js";
@@ -9,6 +9,7 @@ import { hasLedger, isReady, migrate, olderFormat, requireUsable } from "./migra
 import { Notifier } from "./notifier.js";
 import { isRestored } from "./origin.js";
 import { postgresReads } from "./queries.js";
+import { ofOlderFormat, readOnlyStore } from "./read-only.js";
 import { type Run, Server, type Timeouts } from "./server.js";
 import { freeze } from "./snapshot.js";
 
@@ -18,39 +19,34 @@ export async function openPostgres(
   now?: () => number,
   timeouts?: Timeouts,
   warn?: (message: string) => void,
-  { migrates = true } = {},
+  { readOnly = false } = {},
 ): Promise<Store> {
   const server = new Server(readAddress(location), timeouts);
   if (warn) server.warn = warn;
   const clock = new ServerClock();
   try {
-    if (await opensAsItIs(server, clock)) return postgresStore(server, clock, now);
-    const format = migrates ? undefined : await server.use("reads", (run) => olderFormat(server, run));
-    if (format !== undefined) {
-      await server.use("reads", (run) => readClock(run, clock));
-      return ofOlderFormat(postgresStore(server, clock, now), server.address.name, format);
-    }
-    const mustPause = await prepare(server, clock);
-    const store = postgresStore(server, clock, now);
-    // Any step pauses a restored dump first. This one makes the pause show from the start.
-    if (mustPause) await store.transact({}, () => ({ value: undefined }));
-    return store;
+    return await (readOnly ? openToRead : openToWrite)(server, clock, now);
   } catch (error) {
     server.end();
     throw storeFault(server.address.name, error, "store_unavailable");
   }
 }
 
-/** Its tables can be read as they are. Steps need today's functions, and a backup would have today's format. */
-function ofOlderFormat(store: Store, name: string, format: number): Store {
-  const refuse = async (): Promise<never> => {
-    throw new CountersignError(
-      "store_unavailable",
-      `The ledger ${name} has the older format ${format}, and was left as it is. Run this command with the version ` +
-        'that wrote it, or upgrade it first. See "Upgrade" in Countersign\'s docs/guides/operate.md.',
-    );
-  };
-  return { ...store, transact: refuse, backup: refuse };
+async function openToRead(server: Server, clock: ServerClock, now: (() => number) | undefined): Promise<Store> {
+  const format = await server.use("reads", async (run) => {
+    await readClock(run, clock);
+    return olderFormat(server, run);
+  });
+  const store = postgresStore(server, clock, now);
+  return format === undefined ? readOnlyStore(store, server, now) : ofOlderFormat(store, server.address.name, format);
+}
+
+async function openToWrite(server: Server, clock: ServerClock, now: (() => number) | undefined): Promise<Store> {
+  const mustPause = !(await opensAsItIs(server, clock)) && (await prepare(server, clock));
+  const store = postgresStore(server, clock, now);
+  // Any step pauses a restored dump first. This one makes the pause show from the start.
+  if (mustPause) await store.transact({}, () => ({ value: undefined }));
+  return store;
 }
 
 /** The usual case takes one round trip, on the connection that the first step will use. */
@@ -104,32 +100,27 @@ async function readClock(run: Run, clock: ServerClock): Promise<number> {
 }
 
 function postgresStore(server: Server, clock: ServerClock, now: (() => number) | undefined): Store {
-  const { schema, address, timeouts } = server;
+  const { schema, timeouts } = server;
   const storeNow = now ?? (() => clock.now());
   const notifier = new Notifier(server);
   const commits = new GroupCommit(server, { clock, now, onCommit: (ids) => notifier.announce(ids) });
-  const guard = <T>(work: () => Promise<T>): Promise<T> =>
-    server.retry(work).catch((error: unknown) => {
-      throw server.closing ? gateClosed() : storeFault(address.name, error);
-    });
-  const read = <T>(query: (run: Run) => Promise<T>): Promise<T> => guard(() => server.use("reads", query));
   // The search for overdue actions calls this several times a second, which keeps an idle node's clock right.
-  const readNow = async (): Promise<number> => now?.() ?? read((run) => readClock(run, clock));
+  const readNow = async (): Promise<number> => now?.() ?? server.read((run) => readClock(run, clock));
 
   return {
     now: storeNow,
     transact: (needs, step) => (server.closing ? Promise.reject(gateClosed()) : commits.add(needs, step)),
-    ...postgresReads(schema, read, readNow),
+    ...postgresReads(schema, (query) => server.read(query), readNow),
     onChange: (listener) => notifier.listen(listener),
-    freeze: () => guard(() => freeze(server)),
-    backup: (path) => guard(async () => (await import("./copy.js")).backUp(server, path, storeNow())),
+    freeze: () => server.guard(() => freeze(server)),
+    backup: (path) => server.guard(async () => (await import("./copy.js")).backUp(server, path, storeNow())),
     scrub: () =>
-      guard(() =>
-        server.use("bulk", (run) => run(`VACUUM ${schema}.actions, ${schema}.events, ${schema}.entries`)),
-      ).then(
-        () => true,
-        () => false,
-      ),
+      server
+        .guard(() => server.use("bulk", (run) => run(`VACUUM ${schema}.actions, ${schema}.events, ${schema}.entries`)))
+        .then(
+          () => true,
+          () => false,
+        ),
     async close() {
       if (server.closing) return;
       server.closing = true;

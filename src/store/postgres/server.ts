@@ -3,7 +3,7 @@ import { SECOND } from "../../util/duration.js";
 import { CountersignError, gateClosed } from "../../util/errors.js";
 import type { Address } from "./address.js";
 import { Borrower } from "./borrowing.js";
-import { Disconnected, isTransient } from "./faults.js";
+import { Disconnected, isTransient, storeFault } from "./faults.js";
 import { roundTrip, type Statement } from "./round-trip.js";
 
 export interface Timeouts {
@@ -134,6 +134,17 @@ export class Server {
         await new Promise((resolve) => setTimeout(resolve, Math.min(5 * 2 ** tries, 250) * (0.5 + Math.random())));
       }
     }
+  }
+
+  /** Retries `work`, and throws only errors that a caller of the store may see. */
+  guard<T>(work: () => Promise<T>): Promise<T> {
+    return this.retry(work).catch((error: unknown) => {
+      throw this.closing ? gateClosed() : storeFault(this.address.name, error);
+    });
+  }
+
+  read<T>(query: (run: Run) => Promise<T>): Promise<T> {
+    return this.guard(() => this.use("reads", query));
   }
 
   /** Closes each connection that is in use, and the idle ones unless they are an application's. */
