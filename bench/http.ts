@@ -8,7 +8,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
-import { type Contender, median, rate } from "./measure.js";
+import { type Contender, median, rate, spread } from "./measure.js";
+import { type BenchStore, STORES } from "./stores.js";
 
 const CLIENTS = 64;
 const ROUNDS = 7;
@@ -17,6 +18,7 @@ const WARM_UP_MS = 3000;
 
 const pathTo = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
 const CLI = pathTo("../dist/cli/main.js");
+const BARE = [pathTo("../node_modules/jiti/lib/jiti-cli.mjs"), pathTo("http-bare.ts")];
 
 const POLICY = "module: tools.mjs\nserver: { requestsPerMinute: 100000000 }\n";
 const TOOLS = `export default [{
@@ -53,9 +55,9 @@ async function served(args: string[], cwd: string, token: string): Promise<Conte
   };
 }
 
-export async function run(): Promise<void> {
+async function measure({ location }: BenchStore): Promise<object> {
   const cwd = mkdtempSync(join(tmpdir(), "countersign-bench-"));
-  writeFileSync(join(cwd, "countersign.yaml"), POLICY);
+  writeFileSync(join(cwd, "countersign.yaml"), `${POLICY}store: ${JSON.stringify(location("served"))}\n`);
   writeFileSync(join(cwd, "tools.mjs"), TOOLS);
   const create = [CLI, "token", "create", "--id", "bench", "--kind", "agent", "--json"];
   const { token } = JSON.parse(execFileSync(process.execPath, create, { cwd, encoding: "utf8" }));
@@ -63,9 +65,7 @@ export async function run(): Promise<void> {
   const servers: Contender[] = [];
   const rounds: { bare: number; gate: number }[] = [];
   try {
-    servers.push(
-      await served([pathTo("../node_modules/jiti/lib/jiti-cli.mjs"), pathTo("http-bare.ts"), "bare.db"], cwd, token),
-    );
+    servers.push(await served([...BARE, location("bare")], cwd, token));
     servers.push(await served([CLI, "serve", "--port", "0", "--json"], cwd, token));
     const [bare, gate] = servers;
     for (const server of servers) await rate(server, CLIENTS, WARM_UP_MS);
@@ -77,14 +77,16 @@ export async function run(): Promise<void> {
   }
   rmSync(cwd, { recursive: true });
 
-  const ratios = rounds.map(({ gate, bare }) => gate / bare);
-  console.table({
-    [`${CLIENTS} HTTP clients`]: {
-      "server, actions/s": Math.round(median(rounds.map(({ gate }) => gate))),
-      "bare Hono route, actions/s": Math.round(median(rounds.map(({ bare }) => bare))),
-      ratio: Number(median(ratios).toFixed(2)),
-      lowest: Number(Math.min(...ratios).toFixed(2)),
-      highest: Number(Math.max(...ratios).toFixed(2)),
-    },
-  });
+  return {
+    "server, actions/s": Math.round(median(rounds.map(({ gate }) => gate))),
+    "bare Hono route, actions/s": Math.round(median(rounds.map(({ bare }) => bare))),
+    ratio: spread(rounds.map(({ gate, bare }) => gate / bare)),
+  };
+}
+
+export async function run(): Promise<void> {
+  const table: Record<string, object> = {};
+  for (const store of STORES) table[store.title] = await measure(store);
+  console.log(`${CLIENTS} HTTP clients. Medians of ${ROUNDS} rounds.`);
+  console.table(table);
 }

@@ -1,5 +1,7 @@
-// Usage: npm run bench [-- SUITE…]. Ledgers go in the temporary folder, so set TMPDIR to measure another disk.
+// Usage: npm run bench [-- SUITE… --small ACTIONS --large ACTIONS].
+// Ledgers go in the temporary folder, so set TMPDIR to measure another disk.
 import { cpus } from "node:os";
+import { SUITES } from "./options.js";
 
 const QUICK = [
   "sqlite",
@@ -15,18 +17,18 @@ const QUICK = [
   "plans",
   "limits",
 ];
-/** Each of these builds gigabytes of ledger, and runs only when it is named. */
-const LONG = ["scale", "log"];
+/** These build large ledgers, and run only when named. `scale` goes on filling the one that `log` has read. */
+const LONG = ["stalls", "log", "scale"];
+const ALL = [...QUICK, ...LONG];
 
-const asked = process.argv.slice(2);
-const unknown = asked.find((name) => ![...QUICK, ...LONG].includes(name));
+const unknown = SUITES.find((name) => !ALL.includes(name));
 if (unknown) {
-  console.error(`There is no suite "${unknown}". The suites are ${[...QUICK, ...LONG].join(", ")}.`);
+  console.error(`There is no suite "${unknown}". The suites are ${ALL.join(", ")}.`);
   process.exit(2);
 }
 
 console.log(`Node ${process.versions.node}, ${cpus().length} × ${cpus()[0]?.model}`);
-for (const name of asked.length > 0 ? asked : QUICK) {
+for (const name of SUITES.length > 0 ? ALL.filter((each) => SUITES.includes(each)) : QUICK) {
   console.log(`\n== ${name}`);
   await (await import(`./${name}.js`)).run();
 }

@@ -8,7 +8,7 @@ import { contenderOf, openRefunds, releasedRefunds } from "./refunds.js";
 /** For the floor and for DBOS: one for each action under way. */
 const CONNECTIONS = 32;
 
-async function floor(connectionString: string): Promise<Contender> {
+export async function floor(connectionString: string): Promise<Contender> {
   const pool = new pg.Pool({ connectionString, max: CONNECTIONS });
   await pool.query("CREATE TABLE IF NOT EXISTS floor (id bigint PRIMARY KEY, status text NOT NULL)");
   return {
