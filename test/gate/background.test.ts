@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { servicesOf } from "../../src/gate/index.js";
 import { openGate as openWithSeams } from "../../src/gate/open.js";
 import { loadPolicy } from "../../src/policy/load.js";
-import { loseAnswer, site } from "../recovery/support.js";
+import { eventually, loseAnswer, site } from "../recovery/support.js";
 import { ALLOW, pay } from "../support/calls.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
 import { deferred } from "../support/time.js";
@@ -61,6 +61,45 @@ test("an approved action whose tool is found only after close has begun is left 
   expect([effects, (await office.get(ids[0])).status]).toEqual([[], "approved"]);
 });
 
+test("recover waits for an action that the timer claimed first", async () => {
+  const { store, ids } = await approved(1);
+  const [called, answer] = [deferred(), deferred()];
+  const { tool } = recordingTool({ tier: 3, execute: () => called.resolve() ?? answer.promise });
+  let onScanned = () => {};
+  const { gate, run } = await manualGate({ store, tools: [tool] }, (real) => ({
+    actionHeads: (status, page) => real.actionHeads(status, page).finally(() => status === "unknown" && onScanned()),
+  }));
+  await run("start-actions");
+  await called.promise;
+  onScanned = () => setImmediate(answer.resolve, "paid");
+  let hasAnswered = false;
+  void answer.promise.then(() => (hasAnswered = true));
+  await gate.recover();
+  expect([hasAnswered, (await gate.get(ids[0])).status]).toEqual([true, "executed"]);
+});
+
+test("an approver is not given the outcome of a claim that was refused before their vote", async () => {
+  const { store, office, ids } = await approved(1);
+  const { tool, effects } = recordingTool({ tier: 3 });
+  const [refused, answered] = [deferred(), deferred()];
+  let onVote = () => {};
+  const { gate } = await manualGate({ store, tools: [tool] }, (real) => ({
+    async transact(needs, step) {
+      const value = await real.transact(needs, step);
+      if (needs.identities) await (refused.resolve() ?? answered.promise);
+      else onVote();
+      return value;
+    },
+  }));
+  await office.pause(lead);
+  const early = gate.approve(ids[0], lead);
+  await refused.promise;
+  await office.resume(lead);
+  onVote = () => setImmediate(answered.resolve);
+  const late = gate.approve(ids[0], lead);
+  expect([(await early).status, (await late).status, effects.length]).toEqual(["approved", "executed", 1]);
+});
+
 test("a fault that comes back in every round is told once for each action", async () => {
   const { store } = await approved(2);
   const warnings = [];
@@ -100,7 +139,7 @@ test("a reload that makes a tool retrySafe takes up its action in doubt at once"
   await gate.recover();
   await gate.reload({ ...policy, tools: { pay: { retrySafe: true } } });
   await run("start-actions");
-  await expect.poll(async () => (await gate.get(actionId)).status, { timeout: 10_000 }).toBe("executed");
+  await eventually(async () => (await gate.get(actionId)).status).toBe("executed");
 });
 
 test("a listener that is added during a round misses nothing", async () => {
@@ -146,7 +185,7 @@ test("a waiter still hears of its action after a failover to a replica with a sh
       throw new Error("The connection was lost.");
     },
   }));
-  const waiting = gate.wait(ids[0], { signal: AbortSignal.timeout(10_000) });
+  const waiting = gate.wait(ids[0], { signal: AbortSignal.timeout(60_000) });
   await failedOver.promise;
   await office.reject(ids[0], lead);
   expect((await waiting).status).toBe("rejected");

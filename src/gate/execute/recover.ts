@@ -38,10 +38,14 @@ export async function runApproved(
   // This is outside the shared job, so that a caller whose turn has come never joins a job that began too early.
   const waitsFor = (seen.state.after ?? seen.state.plan) && (await finishEarlier(context, seen));
   if (waitsFor) return { action: seen, waitsFor };
-  return context.work.share(seen.state.id, async () => {
+  const { work } = context;
+  const joins = work.jobFor(seen.state.id) !== undefined;
+  const run = await work.share(seen.state.id, async () => {
     const first = await claimAndRun(context, seen, tool);
     return { ...(await keepRecovering(context, first, tool)), wasClaimedHere: first.ran };
   });
+  // A job that began earlier may have been refused for a reason that has gone, such as a missing vote or a pause.
+  return joins && !run.wasClaimedHere && !work.closing ? runApproved(context, seen, tool, isForRun) : run;
 }
 
 /** Runs or joins the earlier actions that need nobody, so that a chain waits for no timer. Gives the first that stays live. */

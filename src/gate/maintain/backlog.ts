@@ -38,7 +38,8 @@ interface Retry {
 /** The ledger's `approved` and `unknown` actions, which this gate runs or settles if it has their tools. */
 export class Backlog {
   readonly #pool = new Pool(AT_ONCE);
-  readonly #queued = new Set<string>();
+  /** The timer's tries that have not ended, by action. None rejects. */
+  readonly #queued = new Map<string, Promise<unknown>>();
   /** When to try again each action that this gate could not move on. A new status, tool or policy ends the wait. */
   readonly #retries = new Map<string, Retry>();
   #lastScan = { found: 0, logEnd: 0, roundsAgo: 0 };
@@ -59,10 +60,10 @@ export class Backlog {
         retry && retry.triedAt <= now && now < retry.at && !(retry.waitsFor && (await hasMoved(retry.waitsFor)));
       if (isTooSoon || this.#queued.has(id) || context.work.jobFor(id) || context.work.jobFor(planIdOf(id) ?? id))
         continue;
-      this.#queued.add(id);
-      void this.#advance(context, head)
+      const tried = this.#advance(context, head)
         .catch(context.warnOnce)
         .finally(() => this.#queued.delete(id));
+      this.#queued.set(id, tried);
     }
   }
 
@@ -72,10 +73,12 @@ export class Backlog {
     for await (const head of this.#scan(context)) heads.push(head);
     const tries = heads.map(async (head) => {
       // A job that began earlier may have asked `reconcile` too soon, so this one starts afresh after it.
-      await Promise.allSettled([context.work.jobFor(head.id)]);
+      await Promise.allSettled([this.#queued.get(head.id), context.work.jobFor(head.id)]);
       for (const done of (await this.#advance(context, head)) ?? []) count(done);
     });
     await Promise.allSettled(tries);
+    // An action that the timer claimed first is `running`, so the tries above passed over it.
+    await Promise.all(this.#queued.values());
     await Promise.all(tries);
   }
 
