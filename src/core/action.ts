@@ -198,6 +198,8 @@ export interface ActionState {
   awaitsPlan?: boolean;
   /** Its result taints the session. */
   untrusted?: boolean;
+  /** Its caller or its tool asked for a person: whatever the policy says, since nothing else did, or unless a rule allows it. */
+  ownHold?: "always" | "if_allowed" | "unless_allowed";
   /** The caller lifted the policy's `dryRun`. */
   forReal?: boolean;
   status: Status;

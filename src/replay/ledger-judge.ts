@@ -6,7 +6,7 @@ import { CountersignError } from "../util/errors.js";
 import type { PastProposal, PastStep } from "./ledger-history.js";
 import { faultOf } from "./outlines.js";
 import { recordedVerdict, settlementOf, standInFor, verdictOfStep } from "./recorded-action.js";
-import { type Definitions, RecordedTools } from "./recorded-tools.js";
+import { type Definitions, OWN_HOLD, RecordedTools } from "./recorded-tools.js";
 import type { ScratchGate } from "./scratch-gate.js";
 import { ScratchPlans } from "./scratch-plans.js";
 import type { Judge, JudgedCall, Ruling } from "./tally.js";
@@ -82,7 +82,8 @@ export function ledgerJudge(scratch: ScratchGate, definitions: Definitions): Jud
     if (tools.standsAsRecorded(proposed.state)) return { verdict: recordedVerdict(proposed.state) };
 
     const stub = standInFor(action);
-    const call = { session, tool, args: tools.argsOf(proposed), principal, callId, confidence };
+    const holdIfAllowed = proposed.state.ownHold === "if_allowed" ? OWN_HOLD : undefined;
+    const call = { session, tool, args: tools.argsOf(proposed), principal, callId, confidence, holdIfAllowed };
     const earlier = proposed.state.after?.flatMap((each) => awaited.get(each) ?? []);
     const after = earlier?.length ? earlier : undefined;
     const proposal = { ...call, after, requestKey: identity?.request, dryRun: status === "previewed" };

@@ -18,6 +18,12 @@ const BEYOND_POLICY = [
   "dry_run",
 ];
 
+/** Stands for the reason that a caller or a tool gave. */
+export const OWN_HOLD = "A person was asked for";
+
+/** The reasons in ledger format 1 that have no name, and are not the caller's or the tool's own. */
+const TIER_OR_REPEAT = /^(A tier [34] tool .*|The same action has already run\.)$/;
+
 export interface Definitions {
   /** Tools from code, whose keys and settings replace the recorded ones. */
   module: readonly ToolOutline[];
@@ -35,10 +41,18 @@ export class RecordedTools {
     this.#definitions = definitions;
   }
 
-  /** Its `context` gives the one on record. */
-  outlineFor({ state, content: { context } }: Projection): ToolOutline {
+  /** Its `context` gives the one on record, and it asks for a person as the caller or the real tool did. */
+  outlineFor(action: Projection): ToolOutline {
+    const { state } = action;
+    const { context } = action.content;
+    const ownHold = ownHoldOf(action);
     const inCode = this.#definitions.module.find(({ name }) => name === state.tool);
-    return { ...(inCode ?? this.#outlineFromRecord(state)), ...(context && { context: () => context }) };
+    return {
+      ...(inCode ?? this.#outlineFromRecord(state)),
+      ...(context && { context: () => context }),
+      ...(ownHold === "always" && { hold: () => OWN_HOLD }),
+      ...(ownHold === "unless_allowed" && { caution: () => OWN_HOLD }),
+    };
   }
 
   /** A tool with a schema gets the original input. One without gets the recorded arguments. */
@@ -75,6 +89,12 @@ export class RecordedTools {
       key: key === undefined ? undefined : () => key,
     };
   }
+}
+
+/** Ledger format 1, whose holds have no index, shows it only as a reason that nothing else accounts for. */
+function ownHoldOf({ state: { ownHold, hold, verdict }, content: { detail } }: Projection): ActionState["ownHold"] {
+  if (!hold || hold.index !== undefined) return ownHold;
+  return verdict?.rule === undefined && detail && !TIER_OR_REPEAT.test(detail) ? "always" : undefined;
 }
 
 /** The ledger does not keep a tool's `repeat`. This one treats the call as it was treated, or as enforcing would have. */

@@ -6,6 +6,7 @@ import { z } from "zod";
 import { cancelRun, runAgent } from "../../src/agent/index.js";
 import { OutcomeUnknownError, ToolError } from "../../src/index.js";
 import { fakeClock, scriptedModel } from "../../src/testing/index.js";
+import { copyOfFixture, notes } from "../released/support.js";
 import { runCli } from "../support/cli.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
 import { folderWith, parseLines } from "./support.js";
@@ -226,4 +227,45 @@ test("a plan is replayed whole: its skips, edits and repeats as they were, and a
   expect(same.summary.differing).toBe(0);
   const stricter = await replay({ ...POLICY, rules: [...POLICY.rules, { when: "args.amount == 100", then: "deny" }] });
   expect(stricter.verdicts).toEqual(["denied", "duplicate", "denied", "denied", "denied", "asked", "asked", "denied"]);
+});
+
+test("what its caller or its tool held is asked about again, and a change of policy cannot lift that", async () => {
+  const [hold, caution] = ["hold", "caution"].map(
+    (name) =>
+      ({ to }) =>
+        to === name ? "It is odd" : undefined,
+  );
+  const policy = {
+    rules: [
+      { when: "args.amount < 10", then: "allow" },
+      { when: "args.amount == 99", then: "deny" },
+    ],
+  };
+  const { gate, propose, replay } = await project({ hold, caution }, policy);
+  const steps = (amount) => [{ tool: "pay", args: { to: "ann", amount } }];
+  await gate.approve((await propose(1, { hold: true })).actionId, { by: "lee" });
+  await propose(2, { holdIfAllowed: "Paused" });
+  await propose(3, { to: "hold" });
+  await propose(4, { hold: true, dryRun: true });
+  await gate.proposePlan({ session: "s", steps: steps(5), hold: "Look" });
+  // The policy stopped these too.
+  await propose(20, { hold: true });
+  await propose(99, { hold: true });
+  // Only the policy stopped these.
+  await propose(21, { holdIfAllowed: "Paused" });
+  await propose(22, { to: "caution" });
+  expect((await replay()).summary.differing).toBe(0);
+
+  const { summary, verdicts } = await replay({ rules: [{ then: "allow" }] }, {}, "--against", "old.yaml");
+  expect(verdicts).toEqual([...Array(7).fill("asked"), "allowed", "allowed"]);
+  expect(summary.changes.map(({ call }) => call)).toEqual([6, 7, 8]);
+  expect((await replay({ tools: { pay: { tier: 2 } } })).verdicts.slice(-2)).toEqual(["allowed", "asked"]);
+});
+
+test("the release's ledger shows a caller's hold only by its reason", async () => {
+  const cwd = folderWith({ "countersign.yaml": { name: "shop", rules: [{ then: "allow" }] } });
+  await runCli(["replay", "--ledger", "--store", await copyOfFixture(), "--calls", "calls.jsonl"], { cwd });
+  const calls = parseLines(readFileSync(join(cwd, "calls.jsonl"), "utf8"));
+  const asked = calls.filter(({ verdict }) => verdict === "asked");
+  expect(asked.map(({ action }) => action)).toEqual([notes.ids.reservedCredit]);
 });

@@ -43,6 +43,7 @@ export interface Draft {
     | "aheadOfRun"
     | "plan"
     | "untrusted"
+    | "ownHold"
     | "forReal"
     | "sensitive"
     | "callId"
@@ -141,7 +142,9 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
 
     const judgement = judgeDraft(proposing.judgedIn ?? world, proposing, precedent.warning);
     const { verdict, code, detail, explanation } = judgement;
-    if (verdict.decision === "deny") return endAs({ status: "denied", code, verdict }, { detail, explanation });
+    const judged = notingOwnHold(proposing, judgement);
+    if (verdict.decision === "deny")
+      return recorded(openAction(world, judged.draft, { status: "denied", code, verdict }, { detail, explanation }));
 
     const { preview, dryRun } = proposing;
     // A plan that a person decides uses no grant, whose end would otherwise undo their vote.
@@ -151,7 +154,7 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
     const { warning, duplicates } = precedent;
     const { observation } = judgement;
     const observed = noting(
-      proposing,
+      judged,
       duplicates === undefined
         ? observation && { ...observation, repeats: warning?.repeats }
         : observedDuplicate(duplicates, observation),
@@ -189,7 +192,16 @@ function noting(proposing: Proposing, observation: Observation | undefined): Pro
   };
 }
 
-function judgeDraft(world: World, proposing: Proposing, warning: Warning | undefined): Judgement {
+type DraftJudgement = Judgement & { isHeldThoughAllowed?: true };
+
+/** The same proposal, with any reason to ask that no policy gives in its draft. A replay could not tell it otherwise. */
+function notingOwnHold(proposing: Proposing, { isHeldThoughAllowed }: DraftJudgement): Proposing {
+  const { draft, asks, caution } = proposing;
+  const ownHold = asks.length > 0 ? "always" : isHeldThoughAllowed ? "if_allowed" : caution && "unless_allowed";
+  return ownHold ? { ...proposing, draft: { ...draft, state: { ...draft.state, ownHold } } } : proposing;
+}
+
+function judgeDraft(world: World, proposing: Proposing, warning: Warning | undefined): DraftJudgement {
   const { draft, rulebook, minConfidence, spotCheck = 0 } = proposing;
   const { tool, tier, principal, confidence } = draft.state;
   const { args, context } = draft.content;
@@ -202,7 +214,8 @@ function judgeDraft(world: World, proposing: Proposing, warning: Warning | undef
   }
   const judgement = judgeCall(world, rulebook, call, asks, proposing.caution);
   if (judgement.verdict.decision === "allow" && proposing.holdIfAllowed) {
-    return judgeCall(world, rulebook, call, [...asks, { then: "ask", detail: proposing.holdIfAllowed }]);
+    const held = judgeCall(world, rulebook, call, [...asks, { then: "ask", detail: proposing.holdIfAllowed }]);
+    return { ...held, isHeldThoughAllowed: true };
   }
   // The salt is random and hidden from the proposer, so it serves as the random number.
   const isDrawn = Number.parseInt(draft.content.salt.slice(0, 8), 16) < spotCheck * 2 ** 32;

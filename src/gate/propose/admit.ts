@@ -184,6 +184,7 @@ function draftOf(
       external: (tool && isExternal(tool.definition)) || undefined,
       after: proposal.after && [...proposal.after],
       untrusted: settings.untrusted,
+      ownHold: proposal.hold ? "always" : undefined,
       forReal: proposal.dryRun === false || undefined,
       sensitive: mayQuoteSecrets ? ["task"] : settings.sensitive,
       callId: callId ? boundedCallId(callId) : undefined,
