@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { openStore } from "../../src/store/open.js";
 import { loseAnswer, site, TIMEOUT } from "../recovery/support.js";
 import { pay, statusesOf, tally } from "../support/calls.js";
+import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
 import { HOUR } from "../support/time.js";
 
 const limited = (max, more) => ({ rules: [], limits: [{ name: "refunds", sum: "args.amount", max, ...more }] });
@@ -36,6 +37,38 @@ describe.each([{}, { window: "24h" }])("a limit %j that is lowered while refunds
     const gates = [await open({}, limited(250, window)), await open({}, limited(250, window))];
     const outcomes = await Promise.all(ids.map((id, n) => gates[n % 2].gate.approve(id, { by: "lead" })));
     expect(tally(outcomes)).toEqual({ executed: 2, denied: 8 });
+  });
+
+  test.each([
+    [250, 0],
+    [1000, 1],
+  ])("a gate with a limit of %i that finds a third one approved pays %i more", async (max, paidByOther) => {
+    // A claim reads the preview again, after the vote is on record. That is where another gate's timer can come in.
+    let beforeClaim = async () => {};
+    const preview = () => beforeClaim().then(() => ({ summary: "A refund" }));
+    const store = ledgerPath();
+    const open = async () => {
+      const { tool, effects } = recordingTool({ tier: 3, preview });
+      return {
+        effects,
+        gate: await openGate({ tools: [tool], policy: limited(1000, window), store, background: false }),
+      };
+    };
+    const [other, own] = [await open(), await open()];
+    const ids = [];
+    for (const to of "abc") ids.push((await other.gate.propose(pay(100, { to }))).actionId);
+    await Promise.all([own.gate.reload(limited(250, window)), other.gate.reload(limited(max, window))]);
+    for (const id of ids.slice(0, 2)) await own.gate.approve(id, { by: "lead" });
+    beforeClaim = async () => {
+      beforeClaim = async () => {};
+      await other.gate.recover();
+    };
+    const { status } = await own.gate.approve(ids[2], { by: "lead" });
+    expect([status, own.effects.length, other.effects.length]).toEqual([
+      paidByOther ? "executed" : "denied",
+      2,
+      paidByOther,
+    ]);
   });
 });
 
