@@ -1,12 +1,9 @@
 import { iso } from "../core/views.js";
-import { calendarFor } from "../policy/calendar.js";
 import { zoneNamed } from "../policy/cel/time.js";
-import { DAY, MINUTE } from "../util/duration.js";
+import { type TimeRange, timeRange } from "../policy/time-range.js";
+import { MINUTE } from "../util/duration.js";
 import { CountersignError, messageOf } from "../util/errors.js";
-import { type Period, pointInTime, requireSinceBeforeUntil } from "./options.js";
-
-const DATE = /^\d{4}-\d\d-\d\d$/;
-const TIME_WITHOUT_OFFSET = /^\d{4}-\d\d-\d\d[T ][\d:.]+$/;
+import type { Time } from "../util/time.js";
 
 /** Reads and writes times on one zone's clock. */
 export class LocalTime {
@@ -22,23 +19,15 @@ export class LocalTime {
     }
   }
 
-  /** Takes what `pointInTime` does. A date is its first moment. */
-  from(text: string): number {
-    const asUtc = pointInTime(text);
-    if (DATE.test(text)) return this.#startOfDay(asUtc);
-    return TIME_WITHOUT_OFFSET.test(text) ? asUtc - this.#offsetAt(asUtc - this.#offsetAt(asUtc)) : asUtc;
-  }
-
-  /** The same, but a date is its last moment. */
-  upTo(text: string): number {
-    return DATE.test(text) ? this.#startOfDay(pointInTime(text) + DAY) - 1 : this.from(text);
-  }
-
   /** Reads `--since` and `--until`. */
-  period(since: string | undefined, until: string | undefined): Period {
-    const period = { since: since ? this.from(since) : undefined, until: until ? this.upTo(until) : undefined };
-    requireSinceBeforeUntil(period);
-    return period;
+  period(since: Time | undefined, until: Time | undefined): Partial<TimeRange> {
+    const range = timeRange({ since, until, timeZone: this.#zone });
+    if (range.since > range.until)
+      throw new CountersignError("invalid_usage", "--since is later than --until, so nothing could match.");
+    return {
+      since: since === undefined ? undefined : range.since,
+      until: until === undefined ? undefined : range.until,
+    };
   }
 
   /** An ISO 8601 time, with the zone's offset. */
@@ -47,13 +36,5 @@ export class LocalTime {
     const offset = Math.round(this.#offsetAt(time) / MINUTE) * MINUTE;
     if (offset === 0) return utc;
     return `${iso(time + offset).slice(0, -1)}${offset < 0 ? "-" : "+"}${iso(Math.abs(offset)).slice(11, 16)}`;
-  }
-
-  #startOfDay(utcMidnight: number): number {
-    const days = calendarFor("day", this.#zone);
-    const date = iso(utcMidnight).slice(0, 10);
-    let time = utcMidnight - DAY;
-    while (days.periodAt(time) < date) time = days.nextAfter(time);
-    return time;
   }
 }

@@ -1,9 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { STATUSES, type Status } from "../core/lifecycle.js";
 import { parseDuration } from "../util/duration.js";
-import { CountersignError } from "../util/errors.js";
 import { isGlob } from "../util/text.js";
-import { typedTime } from "../util/time.js";
+import { type Time, typedTime } from "../util/time.js";
 
 /** Reads an option's value as a whole number within bounds. */
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
@@ -34,30 +33,23 @@ export function pointInTime(text: string): number {
   throw new InvalidArgumentError("It must be a time such as 2030-01-31 or 2030-01-31T12:00:00Z, or an age such as 7d.");
 }
 
+/** As `pointInTime`, but a date or a time stays text, since what it means depends on its zone and its end of the period. */
+export function endOfPeriod(text: string): Time {
+  const time = pointInTime(text);
+  return Number.isNaN(typedTime(text)) ? time : text.replace(" ", "T");
+}
+
 export interface LocalPeriodFlags {
-  since?: string;
-  until?: string;
+  since?: Time;
+  until?: Time;
   timeZone: string;
 }
 
-/** The times are checked now, and stay text until `LocalTime` reads them in their zone. */
 export function addLocalPeriod<Target extends Command>(command: Target): Target {
-  const timeText = (text: string): string => {
-    pointInTime(text);
-    return text;
-  };
   return command
-    .option("--since <time>", "calls from this time: a date, an ISO 8601 time, or an age such as 30d", timeText)
-    .option("--until <time>", "calls up to this time; a date includes its whole day", timeText)
+    .option("--since <time>", "calls from this time: a date, an ISO 8601 time, or an age such as 30d", endOfPeriod)
+    .option("--until <time>", "calls up to this time; a date includes its whole day", endOfPeriod)
     .option("--time-zone <zone>", "the zone of those times and of the dates printed, such as Europe/Berlin", "UTC");
-}
-
-/** `--since` and `--until`, as `pointInTime` reads them. */
-export type Period = { since?: number; until?: number };
-
-export function requireSinceBeforeUntil({ since = -Infinity, until = Infinity }: Period): void {
-  if (since > until)
-    throw new CountersignError("invalid_usage", "--since is later than --until, so nothing could match.");
 }
 
 /** Collects statuses, from one value with commas or from several values. */

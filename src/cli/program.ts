@@ -17,8 +17,8 @@ export function createProgram(): Program {
     .notes(
       'Results go to stdout, and notes, questions and errors to stderr. Under --json an error is `{ "error": { ' +
         '"code", "message" } }`, except for a mistyped command or option.',
-      "A time is a date (its midnight), an ISO 8601 time, `now`, or an age such as 90m or 7d. With no offset it " +
-        "is UTC.",
+      "A time is a date, an ISO 8601 time, `now`, or an age such as 90m or 7d. With no offset it is UTC. A date " +
+        "is the start of its day, but --until includes the whole day.",
       "A missing ledger lists as empty, and a command that changes or vouches for one fails. Under " +
         "NODE_ENV=test, the commands that run tools need --store.",
     )

@@ -14,7 +14,7 @@ export const params = {
     .string()
     .refine((text) => !Number.isNaN(toMillis(text)), "must be ISO 8601 text, such as 2030-01-31T12:00:00Z")
     .optional()
-    .describe("An ISO 8601 time, which is included."),
+    .describe("An ISO 8601 time or a whole day, which is included."),
 };
 
 export const nameFilters = { tenant: params.name, session: params.name, tool: params.name, principal: params.name };

@@ -6,11 +6,11 @@ import { openGate, recordingTool } from "../support/gates.js";
 import { folderWith, jsonLines, project } from "./support.js";
 
 /** One action held on the 1st and run on the 3rd, and another principal's held on the 2nd and rejected on the 4th. */
-async function history() {
+async function history(hour = 0) {
   const folder = folderWith();
   let now = 0;
   const on = (day) => {
-    now = Date.UTC(2020, 0, day);
+    now = Date.UTC(2020, 0, day, hour);
   };
   const gate = await openGate({
     tools: [recordingTool().tool, recordingTool({ name: "mail" }).tool],
@@ -102,4 +102,10 @@ test("no CSV cell is a formula, whether commas or semicolons are taken to part t
     }),
     { seed: 1, numRuns: 500 },
   );
+});
+
+test("a date after --until includes its day, as it does for export", async () => {
+  const { logged, paid, mailed } = await history(9);
+  expect(await logged("--until", "2020-01-02")).toMatchObject([{ actionId: paid }, { actionId: mailed }]);
+  expect(await logged("--since", "2020-01-02 06:00", "--until", "2020-01-02")).toMatchObject([{ actionId: mailed }]);
 });

@@ -240,3 +240,23 @@ test("a bad time zone, time or cursor is refused by name", async () => {
   ])
     expect(await ask(path, { [field]: "Mars/Olympus" })).toMatchObject({ status: 400, body: { errors: [{ field }] } });
 });
+
+test("a date is its whole day, in the zone that is asked for, wherever since and until are taken", async () => {
+  const { gate, clock, ask, call } = await setUp({ time: "2029-12-31T23:59:59.999Z" });
+  const ids = [];
+  for (const wait of [1, DAY - 1, 1, 0]) {
+    ids.push(await call(1, { confidence: 1 }));
+    clock.time += wait;
+  }
+  const day = { since: "2030-01-01", until: "2030-01-01" };
+  const idsIn = (events) => [...new Set(events.map(({ actionId }) => actionId))];
+  expect(idsIn(await gate.events(day))).toEqual([ids[1], ids[2]]);
+  expect(idsIn((await ask("events", day)).body.events)).toEqual([ids[1], ids[2]]);
+  expect((await ask("report", day)).body.activity.calls).toBe(2);
+
+  const inBerlin = { ...day, timeZone: "Europe/Berlin" };
+  expect(await gate.report(inBerlin)).toMatchObject({ tools: [{ unseen: 2 }], activity: { periods: [{}] } });
+  expect((await ask("activity", inBerlin)).body.latest).toBe("2030-01-01T00:00:00.000Z");
+  expect((await ask("activity/actions", inBerlin)).body.actions.map(({ id }) => id)).toEqual([ids[1], ids[0]]);
+  expect((await ask("activity", { ...inBerlin, since: "0000-01-01", until: "9999-12-31" })).body.calls).toBe(4);
+});

@@ -9,7 +9,6 @@ import type { Summary } from "./summary.js";
 import type { Activity, CallFilter } from "./types.js";
 
 export interface ActivityOptions extends CallFilter {
-  timeZone?: string;
   step?: "day" | "hour";
   signal?: AbortSignal;
 }

@@ -1,10 +1,10 @@
 import type { ActionState } from "../../core/action.js";
 import type { ActionEventBody } from "../../core/events.js";
 import { isDuplicate } from "../../core/plan.js";
+import { timeRange } from "../../policy/time-range.js";
 import { pages, type StatePage, type Store } from "../../store/store.js";
 import { HOUR } from "../../util/duration.js";
 import { firstActionIdAt } from "../../util/ids.js";
-import { toMillis } from "../../util/time.js";
 import { entry } from "../report/tally.js";
 import { type Summary, summaryFromLog, summaryFromState } from "./summary.js";
 import type { CallFilter } from "./types.js";
@@ -31,8 +31,7 @@ export async function* chosenCalls(
 ): AsyncGenerator<Summary[]> {
   const { tenant, tenants, tool } = filter;
   if (tenants?.length === 0) return;
-  const since = filter.since === undefined ? -Infinity : toMillis(filter.since);
-  const until = filter.until === undefined ? Infinity : toMillis(filter.until);
+  const { since, until } = timeRange(filter);
   const oldestId = firstActionIdAt(since - ID_LEAD_MS);
   const now = store.now();
   let below: string | undefined = after ?? firstActionIdAt(until + ID_LEAD_MS);

@@ -17,6 +17,8 @@ export interface CallFilter {
   tool?: string;
   since?: Date | string | number;
   until?: Date | string | number;
+  /** The zone of those times, and of the days that are counted. The default is UTC. */
+  timeZone?: string;
   verdict?: FirstVerdict;
   /** The rule or limit that decided, or with `wouldHave` the one that would have. Null chooses those with none. */
   rule?: string | null;

@@ -1,6 +1,6 @@
 import type { ActionEventBody } from "../../core/events.js";
+import { timeRange } from "../../policy/time-range.js";
 import { pages, type Store } from "../../store/store.js";
-import { toMillis } from "../../util/time.js";
 import { activity } from "../activity/activity.js";
 import { type Case, Cases } from "./cases.js";
 import { LEVEL } from "./estimate.js";
@@ -31,13 +31,11 @@ export async function report(store: Store, options: ReportOptions): Promise<Repo
   return { targetErrorRate, level: LEVEL, tools, activity: await activity(store, options) };
 }
 
-function selector({ tenant, tenants, tool, since, until }: ReportOptions): (proposed: ActionEventBody) => boolean {
-  const [earliest = -Infinity, latest = Infinity] = [since, until].map((time) =>
-    time === undefined ? undefined : toMillis(time),
-  );
+function selector({ tenant, tenants, tool, ...period }: ReportOptions): (proposed: ActionEventBody) => boolean {
+  const { since, until } = timeRange(period);
   return ({ at, state, tenant: owner }) =>
-    at >= earliest &&
-    at <= latest &&
+    at >= since &&
+    at <= until &&
     owner === (tenant ?? owner) &&
     (tenants?.includes(owner) ?? true) &&
     state.tool === (tool ?? state.tool);

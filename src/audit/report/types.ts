@@ -7,11 +7,11 @@ export interface ReportOptions {
   tool?: string;
   /** Only calls proposed from this time on: a date, ISO 8601 text, or milliseconds since 1970. */
   since?: Date | string | number;
-  /** Only calls proposed up to this time. A later decision on one of them still counts. */
+  /** Only calls proposed up to this time. Text such as `2030-01-31` includes that whole day. A later decision on one of them still counts. */
   until?: Date | string | number;
   /** The share of wrong calls that is tolerable among those that run unseen. The default is 0.05. */
   targetErrorRate?: number;
-  /** The zone whose days `activity` counts, such as `Europe/Berlin`. The default is UTC. */
+  /** The zone of those times and of the days that `activity` counts, such as `Europe/Berlin`. The default is UTC. */
   timeZone?: string;
   signal?: AbortSignal;
 }

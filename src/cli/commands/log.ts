@@ -5,19 +5,12 @@ import { CountersignError } from "../../util/errors.js";
 import { type Context, withContext } from "../context.js";
 import type { Program } from "../help.js";
 import { withExistingLedger, withLedger } from "../ledger.js";
-import {
-  addActionFilters,
-  type Period,
-  pointInTime,
-  requireSinceBeforeUntil,
-  statusList,
-  wholeNumber,
-} from "../options.js";
+import { addActionFilters, endOfPeriod, pointInTime, statusList, wholeNumber } from "../options.js";
 import { ACTIONS, csvLayout, EVENTS, JSON_LINES, type Listing, printListing, textLayout } from "../output/listing.js";
 
 const PAGE_ACTIONS = 250;
 
-type LogOptions = Omit<EventFilter, "actionId"> & Period & { action?: string; at?: number; csv?: boolean };
+type LogOptions = Omit<EventFilter, "actionId"> & { action?: string; at?: number; csv?: boolean };
 
 export function addLog(program: Program): void {
   addActionFilters(program.command("log"))
@@ -25,8 +18,8 @@ export function addLog(program: Program): void {
     .option("--principal <id>", "only this principal's")
     .option("--action <id>", "only this action's")
     .option("--status <list>", "only those that left an action in one of these statuses", statusList)
-    .option("--since <time>", "from this time: a date, an ISO 8601 time, or an age such as 2h", pointInTime)
-    .option("--until <time>", "up to this time", pointInTime)
+    .option("--since <time>", "from this time: a date, an ISO 8601 time, or an age such as 2h", endOfPeriod)
+    .option("--until <time>", "up to this time; a date includes its whole day", endOfPeriod)
     .option("--after <seq>", "only those after this event", wholeNumber(0))
     .option("--limit <count>", "the most to print", wholeNumber(1))
     .addOption(new Option("-f, --follow", "go on printing new events until interrupted").conflicts("until"))
@@ -43,9 +36,10 @@ export function addLog(program: Program): void {
     .action(withContext(log));
 }
 
-async function log(context: Context, { action: actionId, at, csv, ...filter }: LogOptions): Promise<void> {
+async function log(context: Context, { action: actionId, at, csv, ...given }: LogOptions): Promise<void> {
   if (csv && context.json) throw new CountersignError("invalid_usage", "Choose one of --csv and --json.");
-  requireSinceBeforeUntil(filter);
+  const { LocalTime } = await import("../local-time.js");
+  const filter = { ...given, ...new LocalTime("UTC").period(given.since, given.until) };
   const list = <Item>(items: AsyncIterable<Item>, { plural, describe, columns }: Listing<Item>): Promise<void> => {
     const layout = context.json ? JSON_LINES : csv ? csvLayout(columns) : textLayout(describe);
     return printListing(items, plural, layout, filter.follow ? 0 : undefined);

@@ -1,7 +1,7 @@
 import { type LedgerEvent, viewEvent } from "../../core/views.js";
+import { timeRange } from "../../policy/time-range.js";
 import type { StoredEvent } from "../../store/store.js";
 import { environmentHider } from "../../util/environment.js";
-import { toMillis } from "../../util/time.js";
 import type { Context } from "../context.js";
 import type { EventFilter, Events } from "../types.js";
 import { readLog } from "./log.js";
@@ -39,8 +39,7 @@ export async function* streamEvents(
 
 function testFor({ tenant, tool, principal, status, since, until }: EventFilter): (row: StoredEvent) => boolean {
   const statuses: string[] | undefined = status && [status].flat();
-  const earliest = since === undefined ? -Infinity : toMillis(since);
-  const latest = until === undefined ? Infinity : toMillis(until);
+  const { since: earliest, until: latest } = timeRange({ since, until });
   return ({ event: { body }, action }) => {
     const ofAction = body.actionId !== undefined;
     return (

@@ -65,7 +65,7 @@ export interface EventFilter {
   status?: Status | readonly Status[] | undefined;
   /** From this time on. */
   since?: Time | undefined;
-  /** Up to and including this time. */
+  /** Up to and including this time. Text such as `2030-01-31` includes that whole day, in UTC. */
   until?: Time | undefined;
   /** Waits for new events, until `signal` aborts or the gate closes. */
   follow?: boolean | undefined;

@@ -19,6 +19,7 @@ const choice = {
   tool: params.name,
   since: params.time,
   until: params.time,
+  timeZone: inputs.report.shape.timeZone.describe("The zone of those times and of each day. The default is UTC."),
   verdict: oneOf(FIRST_VERDICTS).optional().describe("What the gate said when the call was proposed."),
   rule: z.string().optional().describe("The rule or limit that decided, or with `wouldHave` the one that would have."),
   noRule: oneOf(["true"]).optional().describe("In place of `rule`: the calls that no rule or limit decided."),
@@ -41,13 +42,12 @@ export const activity = [
     who: PEOPLE,
     query: strictObject({
       ...choice,
-      timeZone: inputs.report.shape.timeZone.describe("The zone whose days are counted. The default is UTC."),
       step: oneOf(["day", "hour"]).optional().describe("The length of each period. The default is day."),
     }),
     answer: answers.Activity,
     async handle(call) {
-      const { timeZone, step, ...query } = call.query;
-      const options = { ...filterFor(call.caller, query), timeZone, step };
+      const { step, ...query } = call.query;
+      const options = { ...filterFor(call.caller, query), step };
       return json(await asReport(call, (signal) => call.server.services.activity({ ...options, signal })));
     },
   }),
