@@ -7,8 +7,16 @@ import { connectMcpServers, createMcpEndpoint } from "../../src/mcp/index.js";
 import { listTokens, serve } from "../../src/server/index.js";
 import { fakeClock, scriptedModel } from "../../src/testing/index.js";
 import { openGate } from "../support/gates.js";
-import { shopTools } from "./format-1/tools.js";
-import { copyOfFixture, eventually, expectSealHolds, FIXTURES, notes, shown, startReceiver } from "./support.js";
+import {
+  copyOfFixture,
+  eventually,
+  expectSealHolds,
+  FIXTURES,
+  notes,
+  openShop,
+  shown,
+  startReceiver,
+} from "./support.js";
 
 const { ids, proposals, idempotencyKeys, tokens } = notes;
 const policy = join(FIXTURES, "countersign.yaml");
@@ -19,17 +27,7 @@ const policy = join(FIXTURES, "countersign.yaml");
  */
 function carryOn(name, body) {
   test(name, async () => {
-    const clock = fakeClock(notes.now);
-    const effects = [];
-    const found = new Map();
-    const tools = shopTools({
-      act(tool, args, { idempotencyKey }) {
-        effects.push({ tool, args, idempotencyKey });
-        return { receipt: "new" };
-      },
-      find: (idempotencyKey) => found.get(idempotencyKey) ?? { status: "unknown" },
-    });
-    const gate = await openGate({ policy, store: await copyOfFixture(), clock, tools });
+    const { gate, clock, effects, found } = await openShop();
     await gate.recover();
     const atOpening = effects.splice(0);
     const propose = (tool, args, fields) => gate.propose({ session: "chat", tool, args, ...fields });

@@ -8,27 +8,61 @@ import { pathToFileURL } from "node:url";
 import pg from "pg";
 import { expect, inject, onTestFinished, vi } from "vitest";
 import { connect, loadDriver } from "../../src/store/sqlite/driver.js";
-import { scratch } from "../support/gates.js";
+import { fakeClock } from "../../src/testing/index.js";
+import { openGate, scratch } from "../support/gates.js";
+import { shopTools } from "./format-1/tools.js";
 
 await loadDriver();
 
 /** Set in the project that runs the suite on PostgreSQL. */
 const POSTGRES = inject("postgres");
 
-export const FIXTURES = join(import.meta.dirname, "format-1");
+/** The frozen ledger of a format, on the store under test. */
+export function fixtureOf(format) {
+  const folder = join(import.meta.dirname, `format-${format}`);
+  const textOf = (name) => readFileSync(join(folder, POSTGRES ? "postgres" : "sqlite", name), "utf8");
+  // Its writer's notes, and what its release showed of it.
+  const [notes, shown, seal] = ["notes.json", "shown.json", "seal.json"].map((name) => JSON.parse(textOf(name)));
 
-function fixtureText(name) {
-  return readFileSync(join(FIXTURES, POSTGRES ? "postgres" : "sqlite", name), "utf8");
+  /** The location of a new copy of the ledger. Nothing has opened it yet. */
+  async function copyOfFixture() {
+    if (!POSTGRES) {
+      const path = join(scratch(), "ledger.db");
+      copyFileSync(join(folder, "sqlite/ledger.db"), path);
+      return path;
+    }
+    // The dump's functions name their schema, so each copy needs a database of its own.
+    const database = `t_${randomUUID().replaceAll("-", "")}`;
+    await queryPostgres(POSTGRES, `CREATE DATABASE ${database}`);
+    const url = new URL(database, POSTGRES).href;
+    await queryPostgres(url, textOf("ledger.sql"));
+    return url;
+  }
+
+  /** Opens a copy at the moment when its release left it. `effects` lists what the tools do, and `found` answers `reconcile`. */
+  async function openShop(store) {
+    const [clock, effects, found] = [fakeClock(notes.now), [], new Map()];
+    const tools = shopTools({
+      act(tool, args, { idempotencyKey }) {
+        effects.push({ tool, args, idempotencyKey });
+        return { receipt: "new" };
+      },
+      find: (idempotencyKey) => found.get(idempotencyKey) ?? { status: "unknown" },
+    });
+    const policy = join(folder, "countersign.yaml");
+    const gate = await openGate({ policy, store: store ?? (await copyOfFixture()), clock, tools });
+    return { gate, clock, effects, found };
+  }
+
+  async function expectSealHolds(gate) {
+    const publicKey = readFileSync(join(folder, "public-key.pem"), "utf8");
+    expect(await gate.verify({ seal, publicKey })).toMatchObject({ ok: true });
+  }
+
+  return { folder, notes, shown, copyOfFixture, openShop, expectSealHolds };
 }
 
-/** What was saved with the fixture of the store under test: the writer's notes, and what the release showed of it. */
-export const [notes, shown] = ["notes.json", "shown.json"].map((name) => JSON.parse(fixtureText(name)));
-
-export async function expectSealHolds(gate) {
-  const seal = JSON.parse(fixtureText("seal.json"));
-  const publicKey = readFileSync(join(FIXTURES, "public-key.pem"), "utf8");
-  expect(await gate.verify({ seal, publicKey })).toMatchObject({ ok: true });
-}
+export const { folder: FIXTURES, notes, shown, copyOfFixture, openShop, expectSealHolds } = fixtureOf(1);
 
 export function eventually(check) {
   return vi.waitFor(check, { timeout: 60_000, interval: 20 });
@@ -38,21 +72,6 @@ async function queryPostgres(url, sql) {
   const client = new pg.Client({ connectionString: url });
   await client.connect();
   return client.query(sql).finally(() => client.end());
-}
-
-/** The location of a new copy of the ledger that the release wrote. Nothing has opened it yet. */
-export async function copyOfFixture() {
-  if (!POSTGRES) {
-    const path = join(scratch(), "ledger.db");
-    copyFileSync(join(FIXTURES, "sqlite/ledger.db"), path);
-    return path;
-  }
-  // The dump's functions name their schema, so each copy needs a database of its own.
-  const database = `t_${randomUUID().replaceAll("-", "")}`;
-  await queryPostgres(POSTGRES, `CREATE DATABASE ${database}`);
-  const url = new URL(database, POSTGRES).href;
-  await queryPostgres(url, fixtureText("ledger.sql"));
-  return url;
 }
 
 /** A ledger's format and every row of its tables, read without a gate. */

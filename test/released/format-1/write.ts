@@ -3,21 +3,15 @@
 //   npx jiti test/released/format-1/write.ts FOLDER
 //
 // Ids, salts and keys are random, so each run gives other bytes. The committed ones are never replaced.
-import { execFileSync } from "node:child_process";
-import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
-import { POSTGRES_BIN, startPostgres } from "../../support/postgres.js";
 import { buildRelease } from "../../support/released.js";
+import { writeFixture } from "../write-fixture.js";
 import { shopTools } from "./tools.js";
-
-const target = process.argv[2];
-if (!target) throw new Error("Name the folder to write to.");
 
 const policy = join(import.meta.dirname, "countersign.yaml");
 const release = buildRelease();
@@ -26,11 +20,6 @@ const { listRuns, runAgent } = await import(join(release, "dist/agent/index.js")
 const { connectMcpServers, createMcpEndpoint } = await import(join(release, "dist/mcp/index.js"));
 const { createHandler, createToken, listTokens, revokeToken } = await import(join(release, "dist/server/index.js"));
 const { fakeClock, scriptedModel } = await import(join(release, "dist/testing/index.js"));
-
-const { privateKey, publicKey } = generateKeyPairSync("ed25519", {
-  privateKeyEncoding: { type: "pkcs8", format: "pem" },
-  publicKeyEncoding: { type: "spki", format: "pem" },
-});
 
 async function until(check) {
   while (!(await check())) await sleep(20);
@@ -56,7 +45,7 @@ async function startReceiver() {
 }
 
 /** Fills a new ledger. Beside it go its seal, and notes: what each action is called here, and what the release showed. */
-async function fill(store, folder) {
+async function fill(store, { privateKey, save }) {
   const clock = fakeClock("2026-12-01T09:00:00Z");
   const idempotencyKeys = {};
   let nextAnswer: (() => unknown) | undefined;
@@ -225,22 +214,11 @@ async function fill(store, folder) {
     runs: await listRuns(desk),
   };
   const notes = { now: clock.now(), ids, proposals, idempotencyKeys, tokens, cookie, runId: run.runId };
-  const save = (name, value) => writeFileSync(join(folder, name), `${JSON.stringify(value, null, 2)}\n`);
   save("notes.json", { ...notes, webhooks: receiver.messages });
   save("shown.json", shown);
   save("seal.json", await desk.seal({ privateKey }));
   await desk.close();
 }
 
-for (const store of ["sqlite", "postgres"]) mkdirSync(join(target, store), { recursive: true });
-writeFileSync(join(target, "public-key.pem"), publicKey);
-
-await fill(resolve(target, "sqlite/ledger.db"), join(target, "sqlite"));
-
-const server = await startPostgres();
-await fill(server.url, join(target, "postgres"));
-const flags = ["--schema=countersign", "--inserts", "--no-owner", "--no-privileges"];
-const dump = execFileSync(join(POSTGRES_BIN, "pg_dump"), [...flags, server.url], { encoding: "utf8" });
-// Without psql's own two commands, any client can run it.
-writeFileSync(join(target, "postgres/ledger.sql"), dump.replace(/^\\(un)?restrict .*\n/gm, ""));
+await writeFixture(process.argv[2], fill);
 process.exit();
