@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { fakeClock } from "../../src/testing/index.js";
 import { eventually, historyOf } from "../recovery/support.js";
 import { ALLOW, pay } from "../support/calls.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
@@ -13,7 +14,7 @@ const MISHAPS = {
   "arrives, and its answer is lost": (held) => held.deliver().then(() => cut(held)),
 };
 
-async function gateBehindRelay(fields = {}) {
+async function gateBehindRelay(fields = {}, clock = undefined) {
   const store = ledgerPath();
   const relay = await relayTo(store);
   const sql = await outsider(store);
@@ -26,7 +27,9 @@ async function gateBehindRelay(fields = {}) {
     ...fields,
   });
   const policy = { ...ALLOW, limits: [{ tool: "pay", sum: "args.amount", max: 100, per: "tenant", window: "1h" }] };
-  const gate = await openGate({ tools: [tool], policy, store: relay.url, leaseMs: 600_000, onWarning() {} });
+  const gate = await openGate({ tools: [tool], policy, store: relay.url, clock, leaseMs: 600_000, onWarning() {} });
+  // This puts the policy on record, which would otherwise be the first commit of the first call.
+  await gate.reload({ ...policy, version: "2" });
   return { store, relay, gate, effects, statusesAtCall };
 }
 
@@ -41,12 +44,13 @@ async function expectOneCleanRun({ gate, effects, statusesAtCall }, outcome, his
 
 describe.each(Object.entries(MISHAPS))("a message that %s", (_, mishap) => {
   test.each([
-    ["the claim's locks", ".load(", 0],
-    ["the claim", SAVE, 0],
-    ["the result, which is one round trip", GUESS, 0],
-  ])("with %s: the tool runs once, under a claim", async (_, text, skip) => {
-    const site = await gateBehindRelay();
-    const [outcome] = await Promise.all([site.gate.propose(pay()), site.relay.catch(text, skip).then(mishap)]);
+    ["the claim's locks", ".load(", undefined],
+    ["the claim", SAVE, undefined],
+    // By the server's clock, one slow answer would stop the node from guessing.
+    ["the result, which is one round trip", GUESS, fakeClock()],
+  ])("with %s: the tool runs once, under a claim", async (_, text, clock) => {
+    const site = await gateBehindRelay({}, clock);
+    const [outcome] = await Promise.all([site.gate.propose(pay()), site.relay.catch(text).then(mishap)]);
     await expectOneCleanRun(site, outcome);
   });
 

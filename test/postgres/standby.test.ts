@@ -52,6 +52,8 @@ async function waitingClaim(roleSetting) {
   const { tool, effects } = recordingTool({ tier: 3 });
   const open = () => openGate({ tools: [tool], policy: ALLOW, store: site.url, leaseMs: 600_000, onWarning() {} });
   const gate = await open();
+  // This puts the policy on record, which would otherwise be the commit that waits.
+  await gate.reload({ ...ALLOW, version: "2" });
   await site.standby.stop("immediate");
   const outcome = gate.propose(pay()).catch(({ code }) => ({ status: code }));
   const untilClaimWaits = async () => {
