@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 // Timeouts only stop a hang. Speed is measured in bench/.
-const patience = { testTimeout: 120_000, hookTimeout: 120_000 };
+const patience = { testTimeout: 120_000, hookTimeout: 120_000, expect: { poll: { timeout: 60_000 } } };
 
 /** The folders whose tests run on both stores. A file named *.sqlite.test.ts is SQLite's alone. */
 const ON_BOTH = "gate,released,recovery,audit,scenarios,simulation,soak,server,store";

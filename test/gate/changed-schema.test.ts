@@ -63,7 +63,10 @@ describe.each(DEPLOYS)(
 
 test("a call that is held again under one new default is still recognised under the next", async () => {
   const { open } = site({ rules: [] });
-  const { actionId } = await (await open()).gate.propose(pay());
+  const first = await open();
+  const { actionId } = await first.gate.propose(pay());
+  // Its timer could claim the approved action, and run it under the old schema.
+  await first.gate.close();
   const second = await open({ input: inCurrency("usd") });
   const { code, digest } = await second.gate.approve(actionId, { by: "lead" });
   expect([code, (await second.gate.approve(actionId, { by: "lead", digest })).status]).toEqual([

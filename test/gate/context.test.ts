@@ -128,7 +128,7 @@ describe.each(["with", "without"])("an edit in a process %s the tool", (where) =
     const { actionId } = await gate.propose(pay());
     const refusal = await editor.approve(actionId, { by: "ann", args: { to, amount: 10 } }).catch((error) => error);
     await gate.recover();
-    const { status } = await gate.wait(actionId, { timeoutMs: expected === "executed" ? 5000 : 0 });
+    const { status } = await gate.get(actionId);
     expect(refusal.code === "edit_refused" || status === "denied" ? "stopped" : status).toBe(expected);
     expect(effects).toHaveLength(expected === "executed" ? 1 : 0);
   });

@@ -58,6 +58,7 @@ describe("by", () => {
   });
 
   test.each([PER_PAYEE, MONTHLY])("a count of %j is named by its latest call, until a prune", async (limit) => {
+    frozenTime();
     const gate = await limited([]);
     const named = async () => (await gate.limits())[0].usage.map(({ by, used }) => [by, used]);
     await statusesOf(gate, pay(10, { to: "acme" }), pay(20, { to: "Acme" }));
@@ -84,6 +85,7 @@ describe("by", () => {
 test.each([PER_PAYEE, MONTHLY, { ...PER_PAYEE, window: "1h" }])(
   "parallel calls by two gates do not pass %j",
   async (limit) => {
+    frozenTime();
     const store = ledgerPath();
     const gates = [await limited(limit, {}, store), await limited(limit, {}, store)];
     const calls = Array.from({ length: 40 }, (_, n) => pay(30, { to: ["a", "A ", "b", "B"][n % 4], session: `s${n}` }));

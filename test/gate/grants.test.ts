@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { servicesOf } from "../../src/gate/index.js";
 import { ToolError } from "../../src/index.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
@@ -56,11 +56,9 @@ test("a grant approves later calls within its terms, and all of it is on record"
   expect(events.map(({ type }) => type).join()).toBe("granted,proposed,proposed,proposed,revoked");
   expect(events[0].grant).toEqual({ id: made.grant.id, by: "lee", covers });
   expect((await gate.get(events[1].actionId)).votes).toMatchObject([{ by: "lee", grant: made.grant.id }]);
-  await vi.waitFor(() =>
-    expect(notices.map(({ type, by }) => `${type} ${by}`).join()).toBe(
-      "granted lee,decided lee,decided lee,decided lee,revoked ada",
-    ),
-  );
+  await expect
+    .poll(() => notices.map(({ type, by }) => `${type} ${by}`).join())
+    .toBe("granted lee,decided lee,decided lee,decided lee,revoked ada");
   expect((await gate.verify()).ok).toBe(true);
 });
 

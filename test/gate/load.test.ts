@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { openGate as openWithSeams } from "../../src/gate/open.js";
@@ -14,15 +14,25 @@ const times = (count, make) => Promise.all(Array.from({ length: count }, (_, ind
 /** A gate that counts the calls to its store, and the whole actions that those give. */
 async function countingGate({ policy = {}, upkeep, ...options }) {
   const counts = { commits: 0, reads: 0, wholeRows: 0 };
+  let [underWay, hasPolled] = [0, false];
+  const watched = (store, name) => (query) => {
+    underWay += 1;
+    return store[name](query).finally(() => (underWay -= 1));
+  };
   const counted = (store, name) => async (query) => {
     counts.reads += 1;
-    const rows = await store[name](query);
+    const rows = await watched(store, name)(query);
     counts.wholeRows += [rows ?? []].flat().length;
     return rows;
   };
   const wrapStore = (store) => ({
     ...store,
     ...Object.fromEntries(["action", "actions", "events", "overdue"].map((name) => [name, counted(store, name)])),
+    ...Object.fromEntries(["actionHead", "lastEventSeq"].map((name) => [name, watched(store, name)])),
+    eventHeads(page) {
+      hasPolled = true;
+      return store.eventHeads(page);
+    },
     transact(needs, step) {
       counts.commits += 1;
       return store.transact(needs, step);
@@ -35,7 +45,9 @@ async function countingGate({ policy = {}, upkeep, ...options }) {
     await work();
     return { ...counts };
   };
-  return { gate, during };
+  // The first poll finds the end of the log, and wakes everyone to read once more. Only later ones ask for events.
+  const untilIdle = () => eventually(() => nextTurn().then(() => hasPolled && underWay === 0)).toBe(true);
+  return { gate, during, untilIdle };
 }
 
 /** Holds payments through a gate that then closes. Gives their ids. */
@@ -64,9 +76,9 @@ describe("what only waits reads no action", () => {
     const store = ledgerPath();
     const ids = await hold(store, 30);
     const other = await openGate({ store, tools: [recordingTool().tool], policy: {} });
-    const { gate, during } = await countingGate({ store, upkeep: false });
+    const { gate, during, untilIdle } = await countingGate({ store, upkeep: false });
     const waits = ids.map((id) => gate.wait(id));
-    await eventually(async () => (await during(() => sleep(250))).reads).toBe(0);
+    await untilIdle();
     const busy = () => times(20, (index) => other.propose(pay(index))).then(() => sleep(400));
     expect(await during(busy)).toMatchObject({ reads: 0 });
     await Promise.all(ids.map((id) => other.reject(id, lead)));
@@ -76,11 +88,11 @@ describe("what only waits reads no action", () => {
   test("other tenants' streams, and each still gets its own events", async () => {
     const store = ledgerPath();
     const other = await openGate({ store, tools: [recordingTool().tool], policy: {} });
-    const { gate, during } = await countingGate({ store, upkeep: false });
+    const { gate, during, untilIdle } = await countingGate({ store, upkeep: false });
     const firsts = times(10, async (index) => {
       for await (const event of gate.events({ tenant: `t${index}`, follow: true })) return event.tenant;
     });
-    await eventually(async () => (await during(() => sleep(250))).reads).toBe(0);
+    await untilIdle();
     const busy = () => times(20, (index) => other.propose(pay(index))).then(() => sleep(400));
     expect(await during(busy)).toMatchObject({ reads: 0 });
     await times(10, (index) => other.propose(pay(1, { principal: { id: "a", tenant: `t${index}` } })));

@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { runAgent } from "../../src/agent/index.js";
 import { combineApprovers, describeApprovers } from "../../src/core/approvers.js";
 import { approversOf } from "../../src/policy/approvers.js";
@@ -87,9 +87,7 @@ test("an edit starts the stages again, and each is announced as it opens", async
   await vote("cy");
   expect(await vote("ann", ["finance"], { args: { to: "a", amount: 4 } })).toBe("pending");
   expect(await gate.get(id)).toMatchObject({ votes: [], stages: [{ status: "open" }, { status: "waiting" }] });
-  await vi.waitFor(() =>
-    expect(notices).toEqual(["cy: 1 person with the role finance", "cy: the requester's confirmation"]),
-  );
+  await expect.poll(() => notices).toEqual(["cy: 1 person with the role finance", "cy: the requester's confirmation"]);
   await vote("cy");
   expect(await vote("ann", ["finance"])).toBe("executed");
   expect(effects).toEqual([{ to: "a", amount: 4 }]);

@@ -5,7 +5,16 @@ import { changed, increment, outsider, relayTo, SAVE, schemaOf, storeAt, untilBl
 
 const codesOf = async (calls) => (await Promise.allSettled(calls)).map(({ value, reason }) => value ?? reason.code);
 const eight = (call) => Array.from({ length: 8 }, call);
-const withTimeout = (url) => `${url}&options=${encodeURIComponent("-c statement_timeout=1000")}`;
+
+/** A store behind a relay. `setTimeLimit` sets the statement_timeout of the connections that it opens from then on. */
+async function limitedStore(url, limitMs) {
+  const [, relay, sql] = [await storeAt(url), await relayTo(url), await outsider(url)];
+  const role = schemaOf(url);
+  const setTimeLimit = (ms) => sql(`ALTER ROLE ${role} SET statement_timeout = ${ms}`);
+  await sql(`CREATE ROLE ${role} SUPERUSER LOGIN PASSWORD 'test'`);
+  await setTimeLimit(limitMs);
+  return { store: await storeAt(changed(relay.url, { username: role, password: "test" })), relay, sql, setTimeLimit };
+}
 
 test("rejecting large actions at once reads each a fixed number of times", async () => {
   const relay = await relayTo(ledgerPath());
@@ -25,14 +34,13 @@ test("rejecting large actions at once reads each a fixed number of times", async
 });
 
 test("the server's statement_timeout makes steps and reads store_busy, and the batch is not split", async () => {
-  const url = ledgerPath();
-  const [, relay, sql] = [await storeAt(url), await relayTo(url), await outsider(url)];
-  const store = await storeAt(withTimeout(relay.url));
+  const { store, relay, sql, setTimeLimit } = await limitedStore(ledgerPath(), 1000);
   await sql("BEGIN; LOCK entries");
   const calls = [...eight(() => increment(store)), store.entries({ prefix: "n", limit: 1 })];
   expect(await codesOf(calls)).toEqual(Array(9).fill("store_busy"));
   expect(relay.sent.filter((text) => text.includes(".load($1)"))).toHaveLength(1);
   await sql("COMMIT");
+  await setTimeLimit(0);
   expect(await increment(store)).toBe(1);
 });
 
@@ -88,11 +96,11 @@ test("a commit that may have happened is never store_busy", async () => {
 
 test("the question about a lost commit outlasts the server's statement_timeout", async () => {
   const url = ledgerPath();
-  const [, relay, sql] = [await storeAt(url), await relayTo(url), await outsider(url)];
-  const store = await storeAt(withTimeout(relay.url));
+  const { store, relay, sql, setTimeLimit } = await limitedStore(url, 0);
   const caught = relay.catch(SAVE);
   const codes = codesOf([increment(store)]);
   const held = await caught;
+  await setTimeLimit(1000);
   held.cutClient();
   await untilBlocked(url);
   await sql("SELECT pg_sleep(1.2)");

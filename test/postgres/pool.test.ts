@@ -70,8 +70,10 @@ test.each([
 ])("a pool that stays full past %s time is named, and nothing is written later", async (_name, timeouts, options) => {
   const url = ledgerPath();
   await storeAt(url);
-  const pool = poolAt(url, { max: 1, ...options });
+  const pool = poolAt(url, { max: 1 });
   (await pool.connect()).release();
+  // Only now, since the pool's time limit also covers opening a connection.
+  Object.assign(pool.options, options);
   const store = await storeAt(pool, timeouts);
   const held = await pool.connect();
   const full = { code: "store_busy", message: expect.stringMatching(/pool is full.*max: 1/) };

@@ -4,20 +4,21 @@ import { Kysely, PostgresDialect } from "kysely";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { defineTool, OutcomeUnknownError, ToolError } from "../../src/index.js";
+import { fakeClock } from "../../src/testing/index.js";
 import { transactional } from "../../src/transactional/index.js";
 import { newActionId } from "../../src/util/ids.js";
 import { eventually } from "../recovery/support.js";
 import { ALLOW, pay, tally } from "../support/calls.js";
 import { ledgerPath, openGate } from "../support/gates.js";
 import { startProgram } from "../support/processes.js";
-import { deferred } from "../support/time.js";
+import { deferred, HOUR } from "../support/time.js";
 import { poolerTo } from "./pooler.js";
 import { poolAt } from "./pools.js";
 import { changed, outsider, relayTo, schemaOf } from "./support.js";
 
 /** A text that is sent only with the work's commit. */
 const COMMIT = "excluded.result";
-/** Short, so that an attempt is soon ruled out. */
+/** For an attempt that only its timeout can end. */
 const BRIEF = { timeout: 1500 };
 const POLICY = { ...ALLOW, recovery: { attempts: 10 } };
 
@@ -32,15 +33,26 @@ async function application({ store, via = (url) => url, ...options } = {}) {
     await client.query(insertion(actionId, amount));
     return { paid: amount };
   };
-  const gateFor = (work, fields = {}) => {
+  const gateFor = (work, fields = {}, settings = {}) => {
     const input = z.object({ to: z.string(), amount: z.number() });
     const tools = [defineTool({ name: "pay", tier: 3, input, ...transactional(pool, work), ...fields })];
-    const leaseMs = fields.timeout;
-    return openGate({ tools, policy: POLICY, store: store === "pool" ? pool : url, leaseMs, onWarning() {} });
+    return openGate({ tools, policy: POLICY, store: store === "pool" ? pool : url, onWarning() {}, ...settings });
   };
+  /** Pays with a first attempt that is brief, and is then ruled out. The second has all the time that it needs. */
+  async function payAtSecondAttempt(work) {
+    const clock = fakeClock();
+    const gate = await gateFor(work, BRIEF, { clock, background: false });
+    // Opening a connection may take only half of the timeout.
+    (await pool.connect()).release();
+    const { actionId } = await gate.propose(pay(1));
+    await gate.reload({ ...POLICY, tools: { pay: { timeout: "1m" } } });
+    clock.advance("1m");
+    await eventually(() => gate.wait(actionId)).toMatchObject({ status: "executed" });
+    return { gate, actionId };
+  }
   const rows = async () => (await sql(`SELECT action FROM ${table}`)).map(({ action }) => action);
   const look = async (actionId) => (await transactional(pool, insert).reconcile({}, { actionId })).status;
-  return { url, sql, relay, table, pool, insertion, insert, gateFor, rows, look };
+  return { url, sql, relay, table, pool, insertion, insert, gateFor, payAtSecondAttempt, rows, look };
 }
 
 const kyselyOn = (client) => new Kysely({ dialect: new PostgresDialect({ pool: { connect: async () => client } }) });
@@ -154,7 +166,7 @@ describe("what a transaction cannot take back is left to a person", () => {
     const gate = await gateFor(async (args, ctx) => {
       await post();
       const marks = () => sql("SELECT kind FROM countersign_tools.receipts WHERE action = $1", [ctx.actionId]);
-      await expect.poll(marks, { timeout: 10_000 }).toEqual([{ kind: "in_doubt" }]);
+      await eventually(marks).toEqual([{ kind: "in_doubt" }]);
       return insert(args, ctx);
     });
     expect((await gate.propose(pay(1))).status).toBe("executed");
@@ -209,23 +221,19 @@ describe("one row, with no person", () => {
     ["the server is never told that the connection is gone", ({ cutClient }) => cutClient()],
     ["the connection goes silent", () => {}],
   ])("when %s", async (_name, fault) => {
-    const { relay, insert, gateFor, rows } = await application();
-    const gate = await gateFor(insert, BRIEF);
+    const { relay, insert, payAtSecondAttempt, rows } = await application();
     void relay.catch(COMMIT).then(fault);
-    const { actionId } = await gate.propose(pay(1));
-    await executed(gate, actionId);
+    const { gate, actionId } = await payAtSecondAttempt(insert);
     expect([await rows(), await gate.contradictions()]).toEqual([[actionId], []]);
   });
 
   test("when the work hangs past its timeout, and then goes on", async () => {
-    const { insert, gateFor, rows } = await application({ store: "pool", max: 1 });
-    const [woken, attempts] = [deferred(), []];
-    const gate = await gateFor(async (args, ctx) => {
-      if (attempts.push(ctx) === 1) await woken.promise;
+    const { insert, payAtSecondAttempt, rows } = await application({ store: "pool", max: 1 });
+    const woken = deferred();
+    const { gate, actionId } = await payAtSecondAttempt(async (args, ctx) => {
+      if (ctx.timeoutMs === BRIEF.timeout) await woken.promise;
       return insert(args, ctx);
-    }, BRIEF);
-    const { actionId } = await gate.propose(pay(1));
-    await executed(gate, actionId);
+    });
     woken.resolve();
     await gate.close();
     expect(await rows()).toEqual([actionId]);
@@ -246,15 +254,15 @@ describe("one row, with no person", () => {
         import { transactional } from "countersign/postgres";
         const work = ({ amount }, { client, actionId }) => client.query("INSERT INTO ${table} VALUES ($1, $2)", [actionId, amount]);
         const pool = new pg.Pool({ connectionString: "${relay.url}" });
-        const tools = [defineTool({ name: "pay", tier: 3, timeout: 3000, input: { type: "object" }, ...transactional(pool, work) })];
-        const gate = await createGate({ tools, policy: ${JSON.stringify(POLICY)}, store: "${url}", leaseMs: 1000, background: false });
+        const tools = [defineTool({ name: "pay", tier: 3, input: { type: "object" }, ...transactional(pool, work) })];
+        const gate = await createGate({ tools, policy: ${JSON.stringify(POLICY)}, store: "${url}", background: false });
         await gate.propose(${JSON.stringify(pay(index + 1))});`);
       const { deliver, cutServer } = await caught;
       if (isDelivered) await deliver();
       child.kill("SIGKILL");
       await ended.then(cutServer);
     }
-    const gate = await gateFor(insert);
+    const gate = await gateFor(insert, {}, { clock: { now: () => Date.now() + HOUR } });
     const ids = (await gate.list()).actions.map(({ id }) => id);
     for (const id of ids) await executed(gate, id);
     expect([ids.length, (await rows()).sort(), (await gate.verify()).ok]).toEqual([4, ids.sort(), true]);

@@ -76,15 +76,16 @@ test("an orphaned read runs again, or fails after ten minutes if no gate has its
 describe.skipIf(process.platform === "win32")("a process frozen past its lease", () => {
   async function frozen() {
     const store = ledgerPath();
-    // It stops itself inside the tool, where it holds no lock on the ledger.
+    // It stops itself inside the tool, where it holds no lock on the ledger. An hour passes there.
     const runner = startProgram(`
-      const execute = () => { process.kill(process.pid, "SIGSTOP"); return "paid"; };
-      const tools = [defineTool({ name: "pay", tier: 2, timeout: "2s", input: { type: "object" }, execute })];
-      const gate = await createGate({ tools, store: ${JSON.stringify(store)}, leaseMs: 2000 });
+      let ahead = 0;
+      const execute = () => { process.kill(process.pid, "SIGSTOP"); ahead = ${HOUR}; return "paid"; };
+      const tools = [defineTool({ name: "pay", tier: 2, input: { type: "object" }, execute })];
+      const gate = await createGate({ tools, store: ${JSON.stringify(store)}, clock: { now: () => Date.now() + ahead } });
       console.log((await gate.propose(${JSON.stringify(pay())})).status);
       await gate.close();`);
     const { tool, effects } = recordingTool({ tier: 2 });
-    const gate = await openGate({ tools: [tool], store });
+    const gate = await openGate({ tools: [tool], store, clock: { now: () => Date.now() + HOUR } });
     await eventually(async () => (await gate.list({ status: "unknown" })).actions.length).toBe(1);
     const wake = async () => {
       const timer = setInterval(() => runner.child.kill("SIGCONT"), 20);

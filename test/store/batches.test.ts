@@ -44,7 +44,8 @@ test("steps that cannot be written make the others run again only a few times", 
 test("large actions that are approved at once run a few at a time, and every vote is recorded first", async () => {
   const release = deferred();
   const { tool, effects } = recordingTool({ input: z.object({ text: z.string() }), execute: () => release.promise });
-  const gate = await openGate({ tools: [tool], store: ledgerPath() });
+  // A timer that found one of them approved would take a second place for it, and so fewer would run.
+  const gate = await openGate({ tools: [tool], store: ledgerPath(), background: false });
   const propose = (_, n) => gate.propose({ session: `s${n}`, tool: "pay", args: { text: "x".repeat(1_500_000) } });
   const held = await Promise.all(Array.from({ length: 8 }, propose));
   const outcomes = Promise.all(held.map(({ actionId }) => gate.approve(actionId, { by: "lead" })));
