@@ -141,10 +141,17 @@ export function evolve(
   return { state, content: merge(before?.content ?? ({} as ActionContent), content) };
 }
 
+export interface ParsedEvent {
+  body: EventBody;
+  content: Partial<ActionContent> | undefined;
+}
+
+export function parseEvent({ body, contentText }: Pick<SealedEvent, "body" | "contentText">): ParsedEvent {
+  return { body, content: JSON.parse(contentText ?? "{}") };
+}
+
 /** The action that these events make. Erased content is left out. Undefined if there are none. */
-export function replay(
-  events: readonly { body: EventBody; content: Partial<ActionContent> | undefined }[],
-): Projection | undefined {
+export function replay(events: readonly ParsedEvent[]): Projection | undefined {
   let action: Projection | undefined;
   for (const { body, content } of events) if (body.actionId !== undefined) action = evolve(action, body, content);
   return action && { state: action.state, content: merge({ salt: "", args: {} }, action.content) };
@@ -152,5 +159,13 @@ export function replay(
 
 /** The same, from events as they are stored. */
 export function rebuild(events: readonly Pick<SealedEvent, "body" | "contentText">[]): Projection | undefined {
-  return replay(events.map(({ body, contentText }) => ({ body, content: JSON.parse(contentText ?? "{}") })));
+  return replay(events.map(parseEvent));
+}
+
+/** The action as it stood at a time, from all of its events. Undefined if it did not exist yet. */
+export function replayUntil(events: readonly ParsedEvent[], time: number): Projection | undefined {
+  const later = events.findIndex(({ body }) => body.at > time);
+  const action = replay(later === -1 ? events : events.slice(0, later));
+  if (action && events.some(({ body }) => body.type === "erased")) action.state.erased = true;
+  return action;
 }

@@ -1,7 +1,7 @@
 // Two ways in which both stores save space: an event's body leaves out what its row's columns say, and most actions are
 // read from their events, with no copy in their own row. Format 1 used neither, and its rows are still read as they are.
 import type { ActionContent, ActionState } from "../core/action.js";
-import { type ActionEventBody, type Projection, replay } from "../core/events.js";
+import { type ActionEventBody, type ParsedEvent, type Projection, replay } from "../core/events.js";
 
 /** What an event's row says outside its body. */
 export interface Filing {
@@ -52,9 +52,14 @@ export function extendLog(log: string, packedBody: string, contentText: string |
 }
 
 export function fromLog(log: string | null, filing: Filing & { actionId: string }): Projection | undefined {
+  return replay(eventsIn(log, filing));
+}
+
+/** Oldest first. */
+export function eventsIn(log: string | null, filing: Filing & { actionId: string }): ParsedEvent[] {
   const entries: [PackedBody | ActionEventBody, Partial<ActionContent> | null][] = JSON.parse(`[${log ?? ""}]`);
   const events = entries.map(([stored, content]) => ({ body: bodyOf(stored, filing), content: content ?? undefined }));
-  return replay(events.sort((left, right) => left.body.index - right.body.index));
+  return events.sort((left, right) => left.body.index - right.body.index);
 }
 
 /** The state that an action's first event gave it. */

@@ -2,9 +2,7 @@ import type { ActionRecord } from "../core/action.js";
 import { isLive, STATUSES } from "../core/lifecycle.js";
 import { stepIds } from "../core/plan.js";
 import type { Counter, Needs, Snapshot, Writes } from "../core/step.js";
-import type { ActionQuery, Numbered, Store, StoreStep } from "./store.js";
-
-type Row = Numbered<{ action: ActionRecord }>;
+import type { ActionQuery, ListedAction, Store, StoreStep } from "./store.js";
 
 /**
  * The store for a command that only reads. Its steps run, but the actions and counters that they change stay in memory,
@@ -51,16 +49,16 @@ class UnsavedChanges {
     return this.#actions.get(id) ?? this.#store.action(id);
   }
 
-  async actions(query: ActionQuery): Promise<Row[]> {
+  async actions(query: ActionQuery): Promise<ListedAction[]> {
     if (this.#actions.size === 0) return this.#store.actions(query);
     // Time changes only live actions, so a wanted status may be stored as any live one.
     const statuses = query.statuses && [...query.statuses, ...STATUSES.filter(isLive)];
     for (let place = {}; ; ) {
       const stored = await this.#store.actions({ ...query, ...place, statuses, foldPlans: false });
-      const rows: Row[] = [];
+      const rows: ListedAction[] = [];
       for (const row of stored) {
         const action = this.#latest(row.action);
-        if (await this.#isSelected(action, query)) rows.push({ seq: row.seq, action });
+        if (await this.#isSelected(action, query)) rows.push({ ...row, action });
       }
       const last = stored.at(-1);
       if (rows.length > 0 || !last) return rows;
@@ -118,6 +116,6 @@ class UnsavedChanges {
   }
 }
 
-function placeOf({ seq, action }: Row): Pick<ActionQuery, "after" | "afterDueAt"> {
+function placeOf({ seq, action }: ListedAction): Pick<ActionQuery, "after" | "afterDueAt"> {
   return { after: seq, afterDueAt: action.dueAt ?? undefined };
 }

@@ -1,11 +1,11 @@
 import type { ActionRecord, ActionState } from "../core/action.js";
-import type { ActionEventBody, Projection } from "../core/events.js";
+import { type ActionEventBody, type ParsedEvent, type Projection, replay } from "../core/events.js";
 import type { RawAction, RawEvent, RawHead } from "../core/integrity.js";
 import type { Status } from "../core/lifecycle.js";
 import type { Pause } from "../core/pause.js";
 import type { Entry, MeterTable, WindowEntry } from "../core/step.js";
-import { asProposed, fromLog, logOf, NO_COPY, needsCopy, unpackBody } from "./compact.js";
-import type { ActionHead, EventHead, Numbered, StatePage, StoredEvent } from "./store.js";
+import { asProposed, eventsIn, fromLog, logOf, NO_COPY, needsCopy, unpackBody } from "./compact.js";
+import type { ActionHead, EventHead, ListedAction, Numbered, StatePage, StoredEvent } from "./store.js";
 
 /** A page ends with the row that takes its text past this size. */
 export const MOST_PAGE_SIZE = 1024 * 1024;
@@ -26,14 +26,21 @@ export function toWindowEntry([counter, at, actionId, amount]: [string, number, 
 
 /** SQL for an `ActionRow` of the action `a`. `events` names that table. */
 export function actionColumns(events: string): string {
-  const content = `CASE WHEN a.state = '' THEN ${logOf(events)} ELSE a.content END`;
+  return columnsWith(`CASE WHEN a.state = '' THEN ${logOf(events)} ELSE a.content END`);
+}
+
+function columnsWith(content: string): string {
   return `a.id, a.tenant, a.session, a.status, a.state, ${content}, a.charges, a.due_at`;
 }
 
 /** SQL for the size of the action `a`'s content, which a store knows without fetching it. */
 export function contentSize(events: string): string {
-  const logged = `SELECT sum(octet_length(l.content)) FROM ${events} l WHERE l.action = a.id`;
-  return `CASE WHEN a.state = '' THEN coalesce((${logged}), 0) ELSE octet_length(a.content) END`;
+  return `CASE WHEN a.state = '' THEN ${loggedSize(events)} ELSE octet_length(a.content) END`;
+}
+
+/** The same for the content of all its events. */
+export function loggedSize(events: string): string {
+  return `coalesce((SELECT sum(octet_length(l.content)) FROM ${events} l WHERE l.action = a.id), 0)`;
 }
 
 /** If the row holds no copy of its action, `content` has its events, as `logOf` gives them. */
@@ -45,19 +52,21 @@ export function copyOf({ state, content }: Projection): [state: string, content:
   return needsCopy(state) ? [JSON.stringify(state), JSON.stringify(content)] : [NO_COPY, NO_COPY];
 }
 
-function toProjection([actionId, tenant, session, status, state, content]: [
-  ...ProjectionRow,
-  ...unknown[],
-]): Projection {
+/** `events` are the action's, where they were read apart from its row. */
+function toProjection(row: [...ProjectionRow, ...unknown[]], events?: ParsedEvent[]): Projection {
+  const [actionId, tenant, session, status, state, content] = row;
   if (state !== NO_COPY) return { state: JSON.parse(state), content: JSON.parse(content) };
-  const action = fromLog(content, { tenant, session, actionId });
+  const action = events ? replay(events) : fromLog(content, { tenant, session, actionId });
   // Without its last event, an action that has run would seem not to have.
   if (action?.state.status === status) return action;
   throw new Error(`action ${actionId} is not what its events make, so run countersign verify`);
 }
 
 export function toAction(row: [...ActionRow, ...unknown[]]): ActionRecord {
-  const { state, content } = toProjection(row);
+  return toRecord(row, toProjection(row));
+}
+
+function toRecord(row: [...ActionRow, ...unknown[]], { state, content }: Projection): ActionRecord {
   return { state, content, charges: JSON.parse(row[6]), dueAt: row[7] };
 }
 
@@ -70,8 +79,17 @@ export function toOverdueActions(row: ActionRow): ActionRecord[] {
   }
 }
 
-export function toNumberedAction(row: [...ActionRow, seq: number]): Numbered<{ action: ActionRecord }> {
-  return { seq: row[8], action: toAction(row) };
+/** SQL for a `ListedRow` of the action `a`. */
+export function listedColumns(events: string, withEvents: boolean | undefined): string {
+  return withEvents ? `${columnsWith("a.content")}, a.seq, ${logOf(events)}` : `${actionColumns(events)}, a.seq, NULL`;
+}
+
+type ListedRow = [...ActionRow, seq: number, log: string | null];
+
+export function toListedAction(row: ListedRow): ListedAction {
+  const [actionId, tenant, session, , , , , , seq, log] = row;
+  const events = log === null ? undefined : eventsIn(log, { tenant, session, actionId });
+  return { seq, action: toRecord(row, toProjection(row, events)), events };
 }
 
 /** SQL for a `StateRow` of the action `a`. `seq` orders the events `l` by their index of actions. */
@@ -106,13 +124,17 @@ export function toEventBody(row: EventRow): Numbered<{ body: ActionEventBody }> 
 }
 
 /** Its action's columns are null where it has none. */
-export function toStoredEvent(row: [...EventRow, hash: string, content: string | null, ...ActionRow]): StoredEvent {
-  const [seq, , , , , hash, contentText, ...action] = row;
-  const bodyText = bodyTextOf(row);
-  return {
-    seq,
-    event: { body: JSON.parse(bodyText), bodyText, contentText, hash },
-    action: action[0] === null ? undefined : toAction(action),
+type StoredEventRow = [...EventRow, hash: string, content: string | null, ...ActionRow];
+
+/** Reads the rows of one query. Each action is rebuilt once, however many of its events they hold. */
+export function storedEventReader(): (row: StoredEventRow) => StoredEvent {
+  const actions = new Map<string, ActionRecord>();
+  return (row) => {
+    const [seq, , , , , hash, contentText, ...actionRow] = row;
+    const [actionId] = actionRow;
+    if (actionId !== null && !actions.has(actionId)) actions.set(actionId, toAction(actionRow));
+    const bodyText = bodyTextOf(row);
+    return { seq, event: { body: JSON.parse(bodyText), bodyText, contentText, hash }, action: actions.get(actionId) };
   };
 }
 

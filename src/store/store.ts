@@ -1,5 +1,5 @@
 import type { ActionRecord, ActionState } from "../core/action.js";
-import type { ActionEventBody, SealedEvent } from "../core/events.js";
+import type { ActionEventBody, ParsedEvent, SealedEvent } from "../core/events.js";
 import type { RawAction, RawEvent, RawHead } from "../core/integrity.js";
 import type { Status } from "../core/lifecycle.js";
 import type { WouldHave } from "../core/observe.js";
@@ -37,7 +37,11 @@ export interface ActionQuery extends Page, ActionSelection {
   order?: "oldest" | "newest" | "expiry";
   /** With `expiry`: the `dueAt` of the row that `after` names. */
   afterDueAt?: number;
+  /** Gives each action's events too, oldest first. */
+  withEvents?: boolean;
 }
+
+export type ListedAction = Numbered<{ action: ActionRecord; events?: ParsedEvent[] }>;
 
 /** An action without its text. `bytes` is the size of that text. */
 export type ActionHead = Numbered<
@@ -76,7 +80,7 @@ export interface EntryQuery {
   limit: number;
 }
 
-/** An event, with its action as that stands at the same moment. */
+/** An event, with its action as that stands at the same moment. The events of a page share that object. */
 export type StoredEvent = Numbered<{ event: SealedEvent; action: ActionRecord | undefined }>;
 
 /** The ledger as of one moment, unparsed, since any of it may be damaged. */
@@ -93,7 +97,7 @@ export interface Frozen {
 export interface Reads {
   action(id: string): Promise<ActionRecord | undefined>;
   /** A page may be cut short to bound its memory, so only an empty one is the last. */
-  actions(query: ActionQuery): Promise<Numbered<{ action: ActionRecord }>[]>;
+  actions(query: ActionQuery): Promise<ListedAction[]>;
   actionHead(id: string): Promise<ActionHead | undefined>;
   /** Oldest first. The status must not be `executed`, which no index finds. */
   actionHeads(status: Status, page: Page): Promise<ActionHead[]>;

@@ -57,6 +57,18 @@ describe("the past", () => {
     expect(await gate.list({ at, cursor: first.cursor })).toMatchObject({ actions: [{ id: approved }], cursor: null });
   });
 
+  test("of the ledger is that of each of its actions, at every time", async () => {
+    const { gate, held, minute } = await history();
+    await gate.approve(held, { by: "lead", args: { to: "acct-1", amount: 7 } });
+    await gate.prune({ by: "ops", session: "s1" });
+    const { actions } = await gate.list();
+    for (let minutes = 0; minutes <= 6; minutes += 1) {
+      const at = minute(minutes);
+      const made = actions.filter(({ createdAt }) => Date.parse(createdAt) <= at);
+      expect((await gate.list({ at })).actions).toEqual(await Promise.all(made.map(({ id }) => gate.get(id, { at }))));
+    }
+  });
+
   test("keeps sensitive arguments masked, and erased ones erased", async () => {
     const { gate, minute, approved } = await history({ sensitive: ["to"] });
     expect(JSON.stringify(await gate.list({ at: minute(1) }))).not.toContain("acct-1");

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
+import { postgresReads } from "../../src/store/postgres/queries.js";
 import { pay } from "../support/calls.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
-import { increment, outsider, storeAt } from "./support.js";
+import { increment, outsider, schemaOf, storeAt } from "./support.js";
 
 const WRITES = ["changed", "erase", "unlink", "roll", "dequeue", "dropCounters", "dropEntries", "deleted"];
 const READS = ["identities", "sessions", "counters", "entries", "prefixes"];
@@ -60,4 +61,32 @@ test("plans that were made for a tiny ledger walk no table once it has grown", a
   await Promise.all(Array.from({ length: 200 }, (_, n) => grow(n + 1)));
   // The first walk over the index of deadlines marks those that have gone.
   await expect.poll(rowsRead, { timeout: 60_000 }).toSatisfy((rows) => rows > 0 && rows < 70);
+});
+
+test("a page of actions reads few rows, though the server has no statistics", async () => {
+  const store = ledgerPath();
+  const gate = await openGate({ tools: [recordingTool({ tier: 2 }).tool], store });
+  const sql = await outsider(store);
+  await sql("ALTER TABLE actions SET (autovacuum_enabled = off)");
+  await Promise.all(
+    Array.from({ length: 400 }, (_, n) =>
+      gate.propose(pay(n, { principal: { id: "bot", tenant: n % 2 ? "acme" : "default" } })),
+    ),
+  );
+  const count =
+    "SELECT (seq_tup_read + idx_tup_fetch)::int AS n FROM pg_stat_xact_user_tables WHERE relid = 'actions'::regclass";
+  let rowsRead = 0;
+  const run = async (statements) => {
+    await sql("BEGIN");
+    const [before] = await sql(count);
+    for (const statement of statements) await sql(statement.sql, statement.values);
+    rowsRead = (await sql(count))[0].n - before.n;
+    await sql("ROLLBACK");
+    return [];
+  };
+  const reads = postgresReads(schemaOf(store), (query) => query(run));
+  for (const filter of [{ tool: "pay" }, { statuses: ["executed"] }, { tenant: "default" }, { tenant: "acme" }]) {
+    await reads.actions({ ...filter, order: "newest", limit: 10 });
+    expect(rowsRead, JSON.stringify(filter)).toSatisfy((rows) => rows >= 10 && rows < 40);
+  }
 });

@@ -1,5 +1,5 @@
 import type { ActionRecord } from "../../core/action.js";
-import { type Projection, rebuild } from "../../core/events.js";
+import { type ParsedEvent, parseEvent } from "../../core/events.js";
 import { isAuthentic } from "../../core/integrity.js";
 import { historyOf } from "../../store/store.js";
 import type { Context } from "../context.js";
@@ -13,11 +13,6 @@ export async function authenticity(context: Context, seen: ActionRecord): Promis
   return latest && isAuthentic(latest, events) ? "stale" : "altered";
 }
 
-/** The action as it stood at a time, or undefined if it did not exist yet. */
-export async function actionAt(context: Context, actionId: string, time: number): Promise<Projection | undefined> {
-  const events = (await historyOf(context.ledger.store, actionId)).map(({ event }) => event);
-  const later = events.findIndex(({ body }) => body.at > time);
-  const action = rebuild(later === -1 ? events : events.slice(0, later));
-  if (action && events.some(({ body }) => body.type === "erased")) action.state.erased = true;
-  return action;
+export async function eventsOf(context: Context, actionId: string): Promise<ParsedEvent[]> {
+  return (await historyOf(context.ledger.store, actionId)).map(({ event }) => parseEvent(event));
 }

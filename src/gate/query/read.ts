@@ -1,9 +1,10 @@
 import type { ActionRecord } from "../../core/action.js";
 import { CONTRADICTED } from "../../core/contradiction.js";
+import { replayUntil } from "../../core/events.js";
 import { refIdentity } from "../../core/identity.js";
 import { requesterOf } from "../../core/people.js";
 import { type Action, iso, viewAction } from "../../core/views.js";
-import type { Numbered } from "../../store/store.js";
+import type { ListedAction } from "../../store/store.js";
 import { environmentHider } from "../../util/environment.js";
 import { CountersignError } from "../../util/errors.js";
 import type { Hider } from "../../util/hider.js";
@@ -11,7 +12,7 @@ import { toMillis } from "../../util/time.js";
 import type { Context } from "../context.js";
 import { current, sweep } from "../maintain/sweep.js";
 import type { ActionFilter, ActionPage, Gate, Time } from "../types.js";
-import { actionAt } from "./history.js";
+import { eventsOf } from "./history.js";
 import { idIn, matcherFor } from "./search.js";
 
 export async function getAction(
@@ -21,7 +22,7 @@ export async function getAction(
 ): Promise<Action> {
   const action = await current(context, await context.ledger.findInTurn(id));
   if (at === undefined) return viewAction(action, reveal, environmentHider());
-  const past = await actionAt(context, id, toMillis(at));
+  const past = replayUntil(await eventsOf(context, id), toMillis(at));
   if (!past) throw new CountersignError("not_found", `Action ${id} did not exist yet at ${iso(toMillis(at))}.`);
   return viewAction(past, reveal, environmentHider());
 }
@@ -67,7 +68,7 @@ export async function listActions(
   // One row more than the page tells whether another follows.
   const rows = named ? rowsAmong(named, filter) : rowsOf(context, filter, limit + 1);
   for await (const row of rows) {
-    const whole = await viewIfMatching(context, row.action, filter, hider);
+    const whole = await viewIfMatching(context, row, filter, hider);
     const action = whole && narrowView(whole);
     if (action && (matches?.(action) ?? true)) {
       if (actions.length === limit || characters >= mostCharacters) return { actions, cursor };
@@ -108,7 +109,7 @@ async function* rowsOf(
     foldPlans,
   }: WideFilter,
   wanted: number,
-): AsyncGenerator<Numbered<{ action: ActionRecord }>> {
+): AsyncGenerator<ListedAction> {
   const statuses = at === undefined ? status && [status].flat() : undefined;
   const limit = (at ?? search ?? requester) === undefined ? Math.min(wanted, ROWS_PER_READ) : ROWS_PER_READ;
   let [after, afterDueAt] = cursor?.split(".").map(Number) ?? [];
@@ -122,6 +123,7 @@ async function* rowsOf(
       principal,
       wouldHave: at === undefined ? wouldHave && [wouldHave].flat() : undefined,
       foldPlans: foldPlans && at === undefined && search === undefined,
+      withEvents: at !== undefined,
       order,
       after,
       afterDueAt,
@@ -154,7 +156,7 @@ async function namedBy(
 function rowsAmong(
   newestFirst: ActionRecord[],
   { tenant, tenants, session, tool, principal, order, cursor }: WideFilter,
-): Numbered<{ action: ActionRecord }>[] {
+): ListedAction[] {
   const fits = ({ state, dueAt }: ActionRecord): boolean =>
     (tenants?.includes(state.tenant) ?? true) &&
     (tenant ?? state.tenant) === state.tenant &&
@@ -169,14 +171,14 @@ function rowsAmong(
 
 async function viewIfMatching(
   context: Context,
-  now: ActionRecord,
+  { action: now, events }: ListedAction,
   filter: ActionFilter,
   hider: Hider,
 ): Promise<Action | undefined> {
   const { at, status, wouldHave } = filter;
   if (filter.requester !== undefined && filter.requester !== requesterOf(now.state)) return undefined;
   if (at !== undefined && now.state.createdAt > toMillis(at)) return undefined;
-  const action = at === undefined ? now : await actionAt(context, now.state.id, toMillis(at));
+  const action = at === undefined ? now : replayUntil(events ?? (await eventsOf(context, now.state.id)), toMillis(at));
   if (!action || (status !== undefined && ![status].flat().includes(action.state.status))) return undefined;
   if (wouldHave !== undefined && ![wouldHave].flat().some((each) => each === action.state.wouldHave)) return undefined;
   return viewAction(action, false, hider);

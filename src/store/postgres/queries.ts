@@ -14,19 +14,21 @@ import {
   contentSize,
   EVENT_COLUMNS,
   headColumns,
+  listedColumns,
+  loggedSize,
   MOST_PAGE_SIZE,
   onlyCell,
   type StateRow,
+  storedEventReader,
   toAction,
   toActionHead,
   toEntry,
   toEventBody,
   toEventHead,
-  toNumberedAction,
+  toListedAction,
   toOverdueActions,
   toPauses,
   toStatePage,
-  toStoredEvent,
   toWindowEntry,
 } from "../rows.js";
 import { type EventQuery, type Page, prefixRange, type Reads, type StoredEvent } from "../store.js";
@@ -38,8 +40,14 @@ import { toStored } from "./text.js";
 /** Runs a query on a connection for reads, retries it after a transient error, and turns its errors into the store's. */
 export type Guard = <T>(query: (run: Run) => Promise<T>) => Promise<T>;
 
-/** The server may overrate a read's subqueries, and then spend far longer on compiling it than on running it. */
-const WITHOUT_JIT: Statement = { sql: "SELECT set_config('jit', 'off', true)", values: [] };
+/**
+ * The server may overrate a read's subqueries, and then spend far longer on compiling it than on running it. Without
+ * statistics it takes any filter to be rare, and would sort the whole table to find one page.
+ */
+const PLANNING: Statement = {
+  sql: `SELECT ${["jit", "enable_seqscan", "enable_bitmapscan"].map((name) => `set_config('${name}', 'off', true)`)}`,
+  values: [],
+};
 
 export async function readPausesText(run: Run, schema: string): Promise<string | undefined> {
   return (await run<[string]>(`SELECT value FROM ${schema}.settings WHERE name = 'pauses'`))[0]?.[0];
@@ -61,7 +69,7 @@ export function postgresReads(schema: string, guard: Guard, now: () => Promise<n
     guard(async (run) => {
       const values: string[] = [];
       const sql = build((value) => `$${values.push(toStored(String(value)))}`);
-      return (await run<Row>([WITHOUT_JIT, { sql, values }])).map(toItem);
+      return (await run<Row>([PLANNING, { sql, values }])).map(toItem);
     });
 
   const lastEventSeq = async (): Promise<number> =>
@@ -92,29 +100,33 @@ export function postgresReads(schema: string, guard: Guard, now: () => Promise<n
     const rows: Sql = (bind) => `
       SELECT a.id, a.tenant, a.session, a.status, a.state, a.content, a.charges, a.due_at, e.seq, e.hash, e.body,
         e.tenant AS event_tenant, e.session AS event_session, e.action, e.content AS event_content,
-        coalesce(${actionSize}, 0) + coalesce(octet_length(e.content), 0) AS size
+        coalesce(action_size, 0) + coalesce(octet_length(e.content), 0) AS size
       FROM (SELECT * FROM ${log} e WHERE ${allOf(conditions, bind)} ORDER BY ${seq} LIMIT ${bind(limit)}) e
-      LEFT JOIN LATERAL (SELECT * FROM ${actions} a WHERE a.id = e.action OFFSET 0) a ON TRUE`;
+      LEFT JOIN LATERAL (SELECT *, ${actionSize} AS action_size FROM ${actions} a WHERE a.id = e.action OFFSET 0) a ON TRUE`;
     const columns = `seq, event_tenant, event_session, action, body, hash, event_content, ${wholeAction}`;
-    return select(paged(columns, "seq", limit, rows), toStoredEvent);
+    return select(paged(columns, "seq", limit, rows), storedEventReader());
   }
 
   return {
     action: async (id) =>
       (await select((bind) => `SELECT ${wholeAction} FROM ${actions} a WHERE id = ${bind(id)}`, toAction))[0],
     actions(query) {
+      const size = query.withEvents
+        ? `octet_length(a.state) + octet_length(a.content) + ${loggedSize(log)}`
+        : actionSize;
       const rows: Sql = (bind) =>
         scansOf(query, actions)
           .map(({ index, conditions }) => {
             const order = actionOrder(query, index ? "a.seq + 0" : "a.seq");
             const isDue: Condition = [query.order === "expiry" ? "a.due_at IS NOT NULL" : "TRUE"];
             return `(
-              SELECT a.*, ${actionSize} AS size FROM ${actions} a
+              SELECT a.*, ${size} AS size FROM ${actions} a
               WHERE ${allOf([...Object.values(conditions), isDue, following(order)], bind)}
               ORDER BY ${orderBy(order)} LIMIT ${bind(query.limit)})`;
           })
           .join(" UNION ALL ");
-      return select(paged(`${wholeAction}, a.seq`, orderBy(actionOrder(query)), query.limit, rows), toNumberedAction);
+      const columns = listedColumns(log, query.withEvents);
+      return select(paged(columns, orderBy(actionOrder(query)), query.limit, rows), toListedAction);
     },
     async actionHead(id) {
       const sql: Sql = (bind) => `SELECT ${headColumns(log)} FROM ${actions} a WHERE id = ${bind(id)}`;

@@ -3,18 +3,19 @@ import {
   actionColumns,
   EVENT_COLUMNS,
   headColumns,
+  listedColumns,
   onlyCell,
   type StateRow,
+  storedEventReader,
   toAction,
   toActionHead,
   toEntry,
   toEventBody,
   toEventHead,
-  toNumberedAction,
+  toListedAction,
   toOverdueActions,
   toPauses,
   toStatePage,
-  toStoredEvent,
   toWindowEntry,
 } from "../rows.js";
 import { type ActionSelection, type EventQuery, prefixRange, type Reads } from "../store.js";
@@ -68,7 +69,8 @@ export function sqliteReads(database: Database, guard: Guard, now: () => number)
     action: (id) => scanner.first((bind) => `SELECT ${ACTION_COLUMNS} FROM actions a WHERE id = ${bind(id)}`, toAction),
     actions(query) {
       const scans = actionScans(query, query.order === "expiry");
-      return scanner.find(`${ACTION_COLUMNS}, a.seq`, scans, actionOrder(query), query.limit, toNumberedAction);
+      const columns = listedColumns("events", query.withEvents);
+      return scanner.find(columns, scans, actionOrder(query), query.limit, toListedAction);
     },
     actionHead: (id) =>
       scanner.first((bind) => `SELECT ${HEAD_COLUMNS} FROM actions a WHERE id = ${bind(id)}`, toActionHead),
@@ -89,7 +91,7 @@ export function sqliteReads(database: Database, guard: Guard, now: () => number)
     events(query) {
       const columns = `${EVENT_COLUMNS}, e.hash, e.content, ${ACTION_COLUMNS}`;
       const order = { columns: ["e.seq"], after: [query.after] };
-      return scanner.find(columns, [eventScan(query)], order, query.limit, toStoredEvent);
+      return scanner.find(columns, [eventScan(query)], order, query.limit, storedEventReader());
     },
     eventHeads({ after, limit }) {
       const heads: Sql = (bind) => `SELECT seq, tenant, action FROM events WHERE seq > ${bind(after)} ORDER BY seq`;
