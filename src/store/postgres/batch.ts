@@ -13,6 +13,8 @@ interface BatchAction {
   row: ActionRow;
   /** Its `content` as the ledger has it. Absent for a new action. */
   storedContent?: string;
+  /** What the row holds, where this node has that at hand. */
+  record: ActionRecord | null;
   /** It was claimed as it was proposed, in this batch, and has not changed since. */
   isJustClaimed?: boolean;
 }
@@ -45,6 +47,8 @@ export class Batch {
   readonly #sessions = new Map<string, { tenant: string; id: string; state: string }>();
   readonly #counters = new Map<string, Counter>();
   readonly #storedSince = new Map<string, number>();
+  /** By counter: the date up to which all of its window's entries were loaded. */
+  readonly #lapsedAt = new Map<string, number>();
   readonly #windows = new Map<string, Map<string, WindowEntry>>();
   readonly #entries = new Map<string, string>();
   /** What the `save` function must write, by list and then by row, so that a row's last version stands. */
@@ -82,9 +86,10 @@ export class Batch {
       session: sessionText === undefined ? undefined : JSON.parse(sessionText),
       matches: matches
         .sort((left, right) => right.seq - left.seq)
-        .map(({ identity, row }) => ({ identity, action: this.#toAction(row) })),
+        .map((found) => ({ identity: found.identity, action: this.#toAction(found) })),
       counters: counters.flatMap(({ id, windowMs = Infinity }) => {
         const counter = this.#counters.get(id);
+        this.#lapsedAt.set(id, this.now - windowMs);
         const lapsed = [...this.#window(id).values()].filter(({ at }) => at <= this.now - windowMs);
         return counter ? { ...counter, lapsed: lapsed.map(({ amount }) => amount) } : [];
       }),
@@ -132,12 +137,14 @@ export class Batch {
     return changes;
   }
 
-  /** The rows that later steps are likely to need, as they are once this batch is saved, each with its key. */
+  /** The rows that later steps are likely to need, as they are once this batch is saved, by kind and key. */
   *lastingRows(): Generator<[key: string, row: LoadedRow]> {
-    for (const [key, { tenant, id, state }] of this.#sessions) yield [key, ["session", id, tenant, null, null, state]];
-    for (const { id, since, total } of this.#counters.values()) yield [id, ["counter", id, null, since, null, total]];
-    for (const [id, { seq, row, isJustClaimed }] of this.#actions)
-      if (isJustClaimed) yield [id, ["action", null, null, seq, null, ...row]];
+    for (const [key, { tenant, id, state }] of this.#sessions)
+      yield [pair("session", key), ["session", id, tenant, null, null, state]];
+    for (const { id, since, total } of this.#counters.values())
+      yield [pair("counter", id), ["counter", id, null, since, null, total]];
+    for (const [id, { seq, row, record, isJustClaimed }] of this.#actions)
+      if (isJustClaimed) yield [pair("action", id), ["action", null, null, seq, record, ...row]];
   }
 
   #take(loaded: LoadedRow): void {
@@ -154,20 +161,20 @@ export class Batch {
       const [, counter, actionId, at, , amount] = loaded;
       this.#window(counter).set(pair(at, actionId), { counter, at, actionId, amount });
     } else if (loaded[0] === "action") {
-      const [, foundBy, , seq, , ...row] = loaded;
-      this.#actions.set(row[0], { seq, row, storedContent: row[4] === NO_COPY ? NO_COPY : row[5] });
+      const [, foundBy, , seq, record, ...row] = loaded;
+      this.#actions.set(row[0], { seq, row, record, storedContent: row[4] === NO_COPY ? NO_COPY : row[5] });
       if (foundBy !== null) this.#linked(foundBy).add(row[0]);
     }
   }
 
   #action(id: string | undefined): ActionRecord | undefined {
     const found = id === undefined ? undefined : this.#actions.get(id);
-    return found && this.#toAction(found.row);
+    return found && this.#toAction(found);
   }
 
-  #toAction(row: ActionRow): ActionRecord {
+  #toAction({ row, record }: BatchAction): ActionRecord {
     this.#counted(row[5] ?? "");
-    return toAction(row);
+    return record ?? toAction(row);
   }
 
   #saveAction(action: ActionRecord, isNew: boolean): void {
@@ -181,11 +188,13 @@ export class Batch {
     // A row of format 1 that loses its copy was loaded without its log, so no later step can be shown it.
     if (state === NO_COPY && before && before.row[4] !== NO_COPY) this.isFull = true;
     const shown = state === NO_COPY ? (before?.row[5] ?? "") : this.#counted(content);
+    const isJustClaimed = isNew && status === "running";
     this.#actions.set(id, {
       seq: before?.seq ?? NEWEST + this.#actions.size,
       row: [id, tenant, session, status, state, shown, charges, dueAt],
       storedContent,
-      isJustClaimed: isNew && status === "running",
+      record: isJustClaimed ? action : null,
+      isJustClaimed,
     });
     // Content can be large, and null leaves it as it is.
     const columns = { id, status, dueAt, state, charges, content: content === storedContent ? null : content };
@@ -232,8 +241,10 @@ export class Batch {
       this.#counters.set(id, { id, total, since });
       this.#list("counters").set(id, { id, total, since });
       const low = this.#storedSince.get(id) ?? 0;
-      if (since > low) this.#list("roll").set(id, { counter: id, low, high: since });
-      for (const entry of this.#window(id).values()) if (entry.at <= since) remove(entry);
+      const gone = [...this.#window(id).values()].filter(({ at }) => at <= since);
+      const mayDropAny = gone.length > 0 || since > (this.#lapsedAt.get(id) ?? -Infinity);
+      if (since > low && mayDropAny) this.#list("roll").set(id, { counter: id, low, high: since });
+      gone.forEach(remove);
     }
     for (const { counter, at, actionId, amount } of dequeue) {
       remove({ counter, at, actionId, amount });

@@ -25,21 +25,26 @@ export class RecentRows {
   /** By kind and key. */
   readonly #rows = new LRUCache<string, LoadedRow>({
     maxSize: MOST_COMMIT_SIZE,
-    sizeCalculation: (row) => sizeOf(row) + 200,
+    sizeCalculation: (row) => (row[0] === "action" ? 2 : 1) * sizeOf(row) + 200,
   });
   #settings: ReadonlyMap<string, string> | undefined;
 
-  /** Undefined where a guess would rest on nothing. It assumes no earlier action, no lapsed charge and nothing overdue. */
-  guess(request: Request, now: number): Guess | undefined {
+  /**
+   * Undefined where a guess would rest on nothing. It assumes no earlier action, no lapsed charge and nothing overdue,
+   * and that a batch which is `underWay` will be committed.
+   */
+  guess(request: Request, now: number, underWay?: Batch): Guess | undefined {
     const { actions = [], identities, sessions = [], counters = [], entries, prefixes } = request;
-    if (!this.#settings || entries || prefixes) return undefined;
+    const settings = underWay?.settings ?? this.#settings;
+    if (!settings || entries || prefixes) return undefined;
+    const newer = underWay && new Map(underWay.lastingRows());
     const rows: LoadedRow[] = [["time", null, null, now]];
-    for (const [name, value] of this.#settings) rows.push(["setting", name, null, null, null, value]);
+    for (const [name, value] of settings) rows.push(["setting", name, null, null, null, value]);
     const recall = <Kind extends LoadedRow[0]>(
       kind: Kind,
       key: string,
     ): Extract<LoadedRow, { 0: Kind }> | undefined => {
-      const row = this.#rows.get(pair(kind, key));
+      const row = newer?.get(pair(kind, key)) ?? this.#rows.get(pair(kind, key));
       if (row) rows.push(row);
       return row as Extract<LoadedRow, { 0: Kind }> | undefined;
     };
@@ -52,7 +57,7 @@ export class RecentRows {
     }
     const expects = {
       time: now,
-      expectedSettings: Object.fromEntries(this.#settings),
+      expectedSettings: Object.fromEntries(settings),
       expectedActions,
       unusedIdentities: identities,
       expectedSessions: sessions.map(({ tenant, id }) => ({
@@ -73,7 +78,7 @@ export class RecentRows {
     this.#settings = batch.settings;
     for (const id of request.actions ?? []) this.#rows.delete(pair("action", id));
     for (const { id } of request.counters ?? []) this.#rows.delete(pair("counter", id));
-    for (const [key, row] of batch.lastingRows()) this.#rows.set(pair(row[0], key), row);
+    for (const [key, row] of batch.lastingRows()) this.#rows.set(key, row);
   }
 }
 

@@ -1,4 +1,5 @@
 // The `load` function: what it is asked for, how it answers, and its body.
+import type { ActionRecord } from "../../core/action.js";
 import type { Needs } from "../../core/step.js";
 import { type ActionRow, actionColumns } from "../rows.js";
 import { prefixRange } from "../store.js";
@@ -59,8 +60,10 @@ export function rangeOf(prefix: string): { low: string; high: string } {
 }
 
 /**
- * `overdue` is about the actions that were not asked for. A node of any older version still calls `load`, and stops when
- * it finds a newer format among the settings. So the rows of `time` and `setting` must never change their shape.
+ * `overdue` is about the actions that were not asked for. Only a guessed action has a `record`, which saves reading it.
+ *
+ * A node of any older version still calls `load`, and stops when it finds a newer format among the settings. So the
+ * rows of `time` and `setting` must never change their shape.
  */
 export type LoadedRow =
   | [kind: "time" | "receipt", name: null, ref: null, value: number]
@@ -69,7 +72,7 @@ export type LoadedRow =
   | [kind: "session", id: string, tenant: string, value: null, dueAt: null, state: string]
   | [kind: "counter", id: string, ref: null, since: number, dueAt: null, total: string]
   | [kind: "lapsed", counter: string, actionId: string, at: number, dueAt: null, amount: string]
-  | [kind: "action", foundBy: string | null, ref: null, seq: number, unused: null, ...row: ActionRow];
+  | [kind: "action", foundBy: string | null, ref: null, seq: number, record: ActionRecord | null, ...row: ActionRow];
 
 const TYPES = ["text", "text", "text", "float8", "float8", ...Array<string>(7).fill("text"), "float8"];
 

@@ -76,13 +76,14 @@ const RARE: Parts = {
 /** The body of `save`. It follows a `load`, or else carries a guess, and gives false if that is wrong. */
 export function save(schema: string): string {
   const usual: Parts = {
-    changed: forEach(
-      "changed",
-      CHANGING,
-      `UPDATE actions SET status = one.status, due_at = one."dueAt", state = one.state, charges = one.charges,
-        content = coalesce(one.content, content)
-      WHERE id = one.id`,
-    ),
+    // A join could be planned as a scan of the whole table, and a loop would set up its statement for each row.
+    changed: `
+      changes := request->'changed';
+      ids := ARRAY(SELECT jsonb_array_elements(changes)->>'id');
+      UPDATE actions a SET (status, due_at, state, charges, content) = (
+        SELECT r.status, r."dueAt", r.state, r.charges, coalesce(r.content, a.content)
+        FROM jsonb_to_record(changes->(array_position(ids, a.id) - 1)) AS r(${CHANGING}))
+      WHERE a.id = ANY (ids)`,
     sessions: `
       ${insertWithDerived("sessions", "id, tenant, state", rowsOf("sessions", "id text, tenant text, state text"))}
       ON CONFLICT (id, digest) DO UPDATE SET state = excluded.state`,
@@ -95,6 +96,8 @@ export function save(schema: string): string {
     DECLARE
       one record;
       gone bytea;
+      changes jsonb;
+      ids text[];
       moment float8;
     BEGIN
       IF request ? 'follows' THEN

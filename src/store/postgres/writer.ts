@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { performance } from "node:perf_hooks";
 import type { Snapshot } from "../../core/step.js";
 import { PAUSE_NEEDS, pauseCopy } from "../../core/steps/pause.js";
 import { DAY } from "../../util/duration.js";
@@ -8,7 +9,7 @@ import { Batch } from "./batch.js";
 import type { ServerClock } from "./clock.js";
 import { DURABLE } from "./durability.js";
 import { storeFault } from "./faults.js";
-import { RecentRows, wouldHaveBeenRight } from "./guess.js";
+import { type Guess, RecentRows, wouldHaveBeenRight } from "./guess.js";
 import { type LoadedRow, type Request, requestFor, unlessLargerThan } from "./load.js";
 import { keysOf } from "./locks.js";
 import { requireUsable } from "./migrations.js";
@@ -23,6 +24,9 @@ import { storedJson } from "./text.js";
 const MOST_LOCKS_ALONE = 1024;
 /** `save` may delete a receipt after 7 days. */
 const RECEIPT_KEPT_MS = 6 * DAY;
+
+/** A wait that is more times the node's own work than this is mostly for the disk or the network. */
+const BRIEF_WAIT_PER_WORK = 4;
 
 const BEGIN: Statement = { sql: "BEGIN ISOLATION LEVEL READ COMMITTED", values: [] };
 const COMMIT: Statement = { sql: "COMMIT", values: [] };
@@ -42,6 +46,19 @@ interface Attempt {
   lazy?: boolean;
   /** The rows as its commit leaves them. */
   batch?: Batch;
+}
+
+/** A transaction whose steps have run on a guess. Until it is sent, nothing has happened, so it may be dropped. */
+export interface Draft {
+  request: Request;
+  guess: Guess;
+  /** The number of the commit whose rows it builds on. */
+  follows: number;
+  attempt: Attempt;
+  /** For `save`. Absent if the steps write nothing. */
+  message: string | undefined;
+  /** How long the node took to make it. */
+  workMs: number;
 }
 
 /** The part of a message that says what to lock and for how long to wait. `now` replaces the server's clock. */
@@ -76,6 +93,9 @@ export class Writer {
   #receipt: number | undefined;
   /** The last commit that the server called durable, and when by its clock. */
   #durable: { number: number; at: number } | undefined;
+  /** The draft that the server is working on. */
+  #sent: Draft | undefined;
+  #waitsBriefly = false;
 
   constructor(server: Server, clocks: Clocks) {
     this.#server = server;
@@ -83,12 +103,35 @@ export class Writer {
     this.#lockKeys = keysOf(server.address.schema, [`writer ${this.#id}`]);
   }
 
-  /** Unless it throws a `CountersignError`, a throw means that nothing was committed, nor ever will be. */
-  async commit(steps: LockingStep[]): Promise<Attempt> {
-    const attempt: Attempt = { answers: [] };
+  /** Whether guesses are right, and the last commit kept the node idle not much longer than it had worked on it. */
+  get waitsBriefly(): boolean {
+    return this.#waitsBriefly && this.#isWorthGuessing.proposals && this.#isWorthGuessing.others;
+  }
+
+  /** Runs steps on the rows as the commit under way should leave them. Undefined where that is not worth trying. */
+  draftNext(steps: LockingStep[]): Draft | undefined {
     const request = requestFor(steps.map(({ needs }) => needs));
+    const { number, batch } = this.#sent?.attempt ?? {};
+    const guess = batch && this.#recent.guess(request, this.#now(), batch);
     try {
-      await this.#server.use("steps", (run) => this.#transact(run, steps, request, attempt));
+      return guess && this.#draft(steps, request, guess, number);
+    } catch {
+      // The steps' own commit meets the fault again, and finds the one that caused it.
+      return undefined;
+    }
+  }
+
+  /**
+   * Unless it throws a `CountersignError`, a throw means that nothing was committed, nor ever will be. A draft of these
+   * steps is used only if the commit that it builds on was this node's last.
+   */
+  async commit(steps: LockingStep[], draft?: Draft): Promise<Attempt> {
+    const attempt: Attempt = { answers: [] };
+    const request = draft?.request ?? requestFor(steps.map(({ needs }) => needs));
+    const usable = draft?.follows === this.#receipt ? draft : undefined;
+    this.#waitsBriefly = false;
+    try {
+      await this.#server.use("steps", (run) => this.#transact(run, steps, request, attempt, usable));
     } catch (error) {
       const follows = this.#receipt;
       this.#receipt = undefined;
@@ -101,22 +144,16 @@ export class Writer {
     return attempt;
   }
 
-  async #transact(run: Run, steps: LockingStep[], request: Request, attempt: Attempt): Promise<void> {
-    const { schema } = this.#server;
-    const locking = this.#lockingFor(steps);
-    const kind = request.identities ? "proposals" : "others";
-    const follows = this.#receipt;
-    const guess = this.#recent.guess(request, locking.now ?? this.#clocks.clock.now());
-    if (guess && this.#isWorthGuessing[kind] && follows !== undefined && !locking.exclusive) {
-      const writes = this.#runSteps(steps, new Batch(guess.rows), attempt);
-      const message = writes && storedJson({ ...locking, ...guess.expects, follows, ...writes });
-      const [[isSaved] = []] = message
-        ? await run<[boolean]>([BEGIN, { sql: `SELECT ${schema}.save($1)`, values: [message] }, COMMIT])
-        : [];
-      if (isSaved) return;
+  async #transact(run: Run, steps: LockingStep[], request: Request, attempt: Attempt, given?: Draft): Promise<void> {
+    const guess = given?.guess ?? this.#recent.guess(request, this.#now());
+    const draft = given ?? (guess && this.#draft(steps, request, guess, this.#receipt));
+    if (draft) {
+      Object.assign(attempt, draft.attempt);
+      if (await this.#send(run, draft)) return;
       Object.assign(attempt, { answers: [], number: undefined, batch: undefined });
     }
 
+    const locking = this.#lockingFor(steps);
     let batch = await this.#load(run, request, locking, steps.length > 1);
     if (batch && this.#isBehind(batch)) {
       await run("ROLLBACK");
@@ -126,10 +163,41 @@ export class Writer {
     }
     if (!batch) return;
     this.#receipt = batch.receipt;
-    if (guess) this.#isWorthGuessing[kind] = wouldHaveBeenRight(guess, batch);
+    if (guess) this.#isWorthGuessing[kindOf(request)] = wouldHaveBeenRight(guess, batch);
     const writes = this.#runSteps(steps, batch, attempt);
     // It needs nothing more from this node to finish. If only a part reaches the server, nothing is committed.
     await run(writes ? [{ values: [storedJson(writes)] }, COMMIT] : "COMMIT");
+  }
+
+  #draft(steps: LockingStep[], request: Request, guess: Guess, follows: number | undefined): Draft | undefined {
+    if (follows === undefined || !this.#isWorthGuessing[kindOf(request)]) return undefined;
+    const start = performance.now();
+    const locking = this.#lockingFor(steps);
+    if (locking.exclusive) return undefined;
+    const attempt: Attempt = { answers: [] };
+    const writes = this.#runSteps(steps, new Batch(guess.rows), attempt);
+    const message = writes && storedJson(Object.assign(writes, locking, guess.expects, { follows }));
+    return { request, guess, follows, attempt, message, workMs: performance.now() - start };
+  }
+
+  /** Resolves to whether the guess was right, and so is committed. */
+  async #send(run: Run, draft: Draft): Promise<boolean> {
+    if (draft.message === undefined) return false;
+    const save = { sql: `SELECT ${this.#server.schema}.save($1)`, values: [draft.message] };
+    const idleBefore = performance.nodeTiming.idleTime;
+    this.#sent = draft;
+    try {
+      const [[isSaved = false] = []] = await run<[boolean]>([BEGIN, save, COMMIT]);
+      const idleMs = performance.nodeTiming.idleTime - idleBefore;
+      this.#waitsBriefly = isSaved && idleMs <= BRIEF_WAIT_PER_WORK * draft.workMs;
+      return isSaved;
+    } finally {
+      this.#sent = undefined;
+    }
+  }
+
+  #now(): number {
+    return this.#clocks.now?.() ?? this.#clocks.clock.now();
   }
 
   /** Gives what `save` must write, if anything. */
@@ -258,4 +326,8 @@ export class Writer {
       throw new CountersignError("store_failed", doubt);
     }
   }
+}
+
+function kindOf({ identities }: Request): "proposals" | "others" {
+  return identities ? "proposals" : "others";
 }

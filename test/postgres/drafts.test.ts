@@ -1,0 +1,85 @@
+// Under load a node drafts one commit while the server writes the one before. A draft must count only if that one did.
+import { performance } from "node:perf_hooks";
+import { beforeEach, expect, test, vi } from "vitest";
+import { ALLOW, pay } from "../support/calls.js";
+import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
+import { GUESS, relayTo, storeAt } from "./support.js";
+
+const upTo = (count) => Array.from({ length: count }, (_, n) => n + 1);
+const sorted = (numbers) => numbers.toSorted((left, right) => left - right);
+
+// A node that is never idle always takes turns, however slow the machine is.
+beforeEach(() => {
+  const spy = vi.spyOn(performance, "nodeTiming", "get").mockReturnValue({ idleTime: 0 });
+  return () => spy.mockRestore();
+});
+
+/** Adds one to a session's length, and resolves to the sum. */
+function lengthen(store, onRun = () => {}) {
+  const session = { tenant: "t", id: "s" };
+  return store.transact({ session, identities: ["unused"] }, (snapshot) => {
+    onRun();
+    const length = (snapshot.session?.length ?? 0) + 1;
+    return { value: length, writes: { session: { ...session, length } } };
+  });
+}
+
+test.each([
+  ["is committed", ({ resume }) => resume(), true],
+  ["never arrives", ({ cutClient, cutServer }) => [cutServer(), cutClient()], false],
+  ["is committed, and its answer lost", ({ deliver, cutClient }) => deliver().then(cutClient), true],
+  ["guessed wrong", async ({ resume }, lengthenElsewhere) => resume(await lengthenElsewhere()), false],
+])("each step counts once when the commit before a draft %s", async (_, disturb, isDraftUsed) => {
+  const url = ledgerPath();
+  const relay = await relayTo(url);
+  const [store, other] = [await storeAt(relay.url, { now: () => 1 }), await storeAt(url)];
+  const sums = [];
+  for (const _ of upTo(3)) sums.push(await lengthen(store));
+
+  let [runs, answered] = [0, 0];
+  const held = relay.catch(GUESS);
+  const steps = upTo(32).map(async () => {
+    const sum = await lengthen(store, () => (runs += 1));
+    sums.push(sum);
+    answered += 1;
+  });
+  const firstHalf = await held;
+  await expect.poll(() => runs, { timeout: 60_000 }).toBe(32);
+  expect(answered).toBe(0);
+  await disturb(firstHalf, async () => sums.push(await lengthen(other)));
+  await Promise.all(steps);
+
+  expect(runs === 32).toBe(isDraftUsed);
+  sums.push(await lengthen(other));
+  expect(sorted(sums)).toEqual(upTo(sums.length));
+});
+
+test("a step that cannot be written fails alone, whichever half it is in", async () => {
+  const store = await storeAt(ledgerPath(), { now: () => 1 });
+  for (const place of [3, 20]) {
+    const before = await lengthen(store);
+    await lengthen(store).then(() => lengthen(store));
+    const unwritable = () => store.transact({}, () => ({ writes: { documents: [{ digest: null, text: "" }] } }));
+    const ended = await Promise.allSettled(upTo(32).map((n) => (n === place ? unwritable() : lengthen(store))));
+    expect(ended.flatMap(({ status }, n) => (status === "rejected" ? n + 1 : []))).toEqual([place]);
+    expect(ended.flatMap(({ value }) => value ?? [])).toEqual(upTo(31).map((n) => before + 2 + n));
+  }
+});
+
+test("callers who take turns on two nodes pass no limit, and pay for nothing twice", async () => {
+  const { tool, effects } = recordingTool({ tier: 3 });
+  const policy = { ...ALLOW, limits: [{ tool: "pay", max: 300, per: "tenant", window: "1h" }] };
+  const options = { tools: [tool], policy, store: ledgerPath(), background: false };
+  const [busy, quiet] = [await openGate(options), await openGate(options)];
+  let next = 0;
+  const caller = async () => {
+    while (next < 400) {
+      const amount = ++next;
+      const call = pay(amount, { session: `s${amount % 5}` });
+      await Promise.all([busy.propose(call), amount % 100 === 0 && quiet.propose(call)]);
+    }
+  };
+  await Promise.all(upTo(40).map(caller));
+  expect([effects.length, new Set(effects.map(({ amount }) => amount)).size]).toEqual([300, 300]);
+  expect(await busy.verify()).toMatchObject({ ok: true });
+});
