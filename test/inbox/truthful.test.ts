@@ -124,12 +124,12 @@ test("an admin of all tenants is told the tenant, who undid what, and what resum
 });
 
 test("Confidence counts one tenant, rounds a wait up, and says when it is behind", async (context) => {
-  let skew = -112_000;
-  const { visit, propose, gate } = await openShop(context, { clock: { now: () => Date.now() + skew } });
+  let now = Date.now() - 112_000;
+  const { visit, propose, gate } = await openShop(context, { clock: { now: () => now } });
   const refund = (orderId, tenant) =>
     propose("refund", { orderId, amount: 50 }, { principal: { id: "agent", tenant } });
   const [first, second] = [await refund("A", "acme"), await refund("B", "acme"), await refund("C", "globex")];
-  skew = 0;
+  now += 112_000;
   await gate.approve(first, { by: "auditor" });
   const page = await visit("confidence", { kind: "admin" });
   await page.sees("2 held: 1 approved, 1 waiting. Half were decided within 2 min.");
@@ -140,3 +140,22 @@ test("Confidence counts one tenant, rounds a wait up, and says when it is behind
   await page.getByRole("combobox", { name: "Tenant" }).selectOption("");
   await page.sees("3 held");
 });
+
+test.for(["call", "decision"])(
+  "Confidence says that it is behind a %s that no stream brought",
+  async (news, context) => {
+    const { visit, refund, gate } = await openShop(context);
+    const id = await refund();
+    const page = await visit("confidence");
+    await page.sees("1 held: 1 waiting.");
+    const setHidden = (value) => {
+      Object.defineProperty(document, "hidden", { value, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    };
+    expect(await page.getByText("There are newer").count()).toBe(0);
+    await page.evaluate(setHidden, true);
+    await (news === "call" ? refund(5, "B") : gate.reject(id, { by: "auditor" }));
+    await page.evaluate(setHidden, false);
+    await page.sees("There are newer calls or decisions.");
+  },
+);

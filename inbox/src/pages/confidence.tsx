@@ -2,8 +2,9 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { DECISIONS } from "../../../src/audit/activity/types.js";
 import type { Report, ToolReport } from "../../../src/audit/report/types.js";
+import type { ActionPage } from "../../../src/gate/types.js";
 import { DAY } from "../../../src/util/duration.js";
-import { seesSeveralTenants, signedIn, withQuery } from "../data/api.js";
+import { get, seesSeveralTenants, signedIn, withQuery } from "../data/api.js";
 import { now } from "../data/clock.js";
 import { onChange } from "../data/live.js";
 import { useLoad } from "../data/load.js";
@@ -38,6 +39,15 @@ export function ConfidencePage(): VNode {
   );
 }
 
+/** Differs after a new call or a decision, and is cheap to read. */
+async function markOf(tenant: string): Promise<string> {
+  const [{ actions }, { counts }] = await Promise.all([
+    get<ActionPage>(withQuery("v1/actions", { tenant, order: "newest", limit: 1 })),
+    get<{ counts: { pending: number } }>(withQuery("v1/counts", { tenant, status: "pending" })),
+  ]);
+  return `${actions[0]?.id} ${counts.pending}`;
+}
+
 /** A report reads the whole period's log, so it is made again only when asked, and says when it has fallen behind. */
 function Figures({ tenants }: { tenants: string[] }): VNode {
   const [days, setDays] = useState(30);
@@ -46,16 +56,27 @@ function Figures({ tenants }: { tenants: string[] }): VNode {
   const [tenant, setTenant] = useState(signedIn.value?.tenant ?? tenants[0] ?? "");
   const [recounts, setRecounts] = useState(0);
   const countedAt = useMemo(() => new Date(now.peek()), [days, targetErrorRate, tenant, recounts]);
+  const mark = useMemo(() => markOf(tenant).catch(() => undefined), [countedAt]);
   const [isBehind, setBehind] = useState(false);
   useLayoutEffect(() => {
     setBehind(false);
-    return onChange((event) => {
-      if (event && COUNTED_EVENTS.includes(event.type) && (!tenant || event.tenant === tenant)) setBehind(true);
+    let isShown = true;
+    // No event tells of what happened before the stream opened, or while the tab was hidden.
+    const hasMoved = async (): Promise<boolean> => (await mark) !== (await markOf(tenant));
+    const stop = onChange(async (event) => {
+      const isNews = event
+        ? COUNTED_EVENTS.includes(event.type) && (!tenant || event.tenant === tenant)
+        : await hasMoved().catch(() => false);
+      if (isNews && isShown) setBehind(true);
     });
+    return () => {
+      isShown = false;
+      stop();
+    };
   }, [countedAt]);
   const since = days ? new Date(countedAt.getTime() - days * DAY).toISOString() : undefined;
   const path = withQuery("v1/report", { since, targetErrorRate, tenant });
-  const loaded = useLoad<Report>(`${path}#${recounts}`, { isOnce: true });
+  const loaded = useLoad<Report>(`${path}#${recounts}`, { isOnce: true, read: () => mark.then(() => get(path)) });
   const report = loaded.data;
   return (
     <>
