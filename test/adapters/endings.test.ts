@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 // The drivers load the built adapters, so these tests also show that two copies of the package work together.
 import { createGate, ToolError } from "../../src/index.js";
 import { ledgerPath } from "../support/gates.js";
-import { deferred } from "../support/time.js";
+import { deferred, heldTimeouts } from "../support/time.js";
 import { refundCall } from "./drivers/shop.js";
 import { httpBank } from "./http-bank.js";
 import { ALLOWED, DRIVERS, held, refunds, statuses } from "./support.js";
@@ -106,9 +106,11 @@ describe.each(DRIVERS)("%s", (name, driver) => {
       const { effects, gated } = refunds(driver, { execute, timeoutMs: how === "its own timeout" ? 500 : undefined });
       const tools = gated(gate, { settings: { refund: { timeout: how === "the gate's timeout" ? 500 : undefined } } });
       const timeout = how === "its own timeout" ? { toolMs: 2000 } : undefined;
+      const passTimeout = heldTimeouts();
       const first = driver.say({ tools, calls, signal: run.signal, timeout }).catch(() => {});
       await started.promise;
       if (how === "an abort") run.abort(new Error("The customer left."));
+      if (timeout) passTimeout();
       await sawAbort.promise;
       // A framework that gives up on the function has done so once the ledger has answered.
       await statuses(gate);

@@ -8,6 +8,7 @@ import { OutcomeError } from "countersign/langchain";
 import { expect, test } from "vitest";
 import { z as z3 } from "zod/v3";
 import { openGate } from "../support/gates.js";
+import { heldTimeouts } from "../support/time.js";
 import * as driver from "./drivers/langchain.js";
 import { REFUND, refundCall } from "./drivers/shop.js";
 import { ALLOWED, refunds, statuses } from "./support.js";
@@ -87,8 +88,12 @@ test("a class sees the run's timeout, and its own ending is recorded", async () 
     name = "refund";
     description = "Refund an order";
     schema = REFUND;
-    _call = (_, __, { signal }) => once(signal, "abort").then(() => signal.reason.name);
+    async _call(_, __, { signal }) {
+      await Promise.all([once(signal, "abort"), passTimeout()]);
+      return signal.reason.name;
+    }
   }
+  const passTimeout = heldTimeouts();
   const gate = await openGate({ policy: ALLOWED });
   expect(await gated(gate, new Refund())[0].invoke(calls[0].args, { timeout: 2000 })).toBe("TimeoutError");
   expect(await statuses(gate)).toEqual(["executed"]);

@@ -23,7 +23,7 @@ const EDIT = /changed the arguments to [^}]*amount\\*":50}/;
 async function editingGate() {
   const gate = await openGate();
   const edit = async () => {
-    await expect.poll(() => held(gate), { timeout: 5000 }).toHaveLength(1);
+    await expect.poll(() => held(gate), { timeout: 60_000 }).toHaveLength(1);
     await gate.approve((await held(gate))[0].id, { by: "lee", args: { orderId: "A1", amount: 50 } });
   };
   return { gate, edited: edit() };

@@ -90,7 +90,8 @@ describe("calls", () => {
 
     const { runId, pending } = await runAgent({ gate, model, task });
     expect(await runAgent({ gate, model, resume: runId })).toMatchObject({ status: "paused", pending });
-    expect(order).toEqual(["read 1", "read 2", "pay 1", "read 3"]);
+    // Reads that run together may begin in either order.
+    expect([...order.slice(0, 2).sort(), ...order.slice(2)]).toEqual(["read 1", "read 2", "pay 1", "read 3"]);
     await gate.approve(pending[0], { by: "lead" });
     await runAgent({ gate, model, resume: runId });
     expect(order.slice(4)).toEqual(["pay 200", "read 4", "pay 2"]);
@@ -189,7 +190,9 @@ describe("pausing and resuming", () => {
   });
 
   test("a process that stalled past its lease stores and proposes nothing more", async () => {
-    const { gate, reopen, paid } = await bank();
+    // By its own clock, which stands still, its lease never lapses.
+    const now = Date.now();
+    const { gate, reopen, paid } = await bank({ clock: { now: () => now } });
     const [asked, answer] = [deferred(), deferred()];
     const stalled = runAgent({ gate, task, model: scriptedModel([() => asked.resolve() ?? answer.promise]) });
     await asked.promise;

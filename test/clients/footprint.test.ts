@@ -6,11 +6,13 @@ import http2 from "node:http2";
 import https from "node:https";
 import net from "node:net";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { scratch } from "../support/gates.js";
 import { deferred } from "../support/time.js";
 import { postWithAxios, postWithFetch, postWithHttp, postWithUndici } from "./senders.js";
-import { gateFor, paysAnd, resets, startApi } from "./support.js";
+import { gateFor, passTimeout, paysAnd, resets, startApi } from "./support.js";
+
+vi.mock("node:timers", { spy: true });
 
 const CHANNELS = [
   ...["request.created", "request.start", "response.finish"].map((name) => `http.client.${name}`),
@@ -63,8 +65,8 @@ test("no global is patched", async () => {
 test.each([
   ["returned", () => "done", "executed"],
   ["thrown", () => Promise.reject(new Error("No.")), "unknown"],
-  ["timed out", () => new Promise(() => {}), "unknown"],
-])("no channel has a subscriber once the last attempt has %s", async (how, end, status) => {
+  ["timed out", () => new Promise(passTimeout), "unknown"],
+])("no channel has a subscriber once the last attempt has %s", async (_, end, status) => {
   const [started, first] = [deferred(), deferred()];
   let whileAlone = [];
   const slow = await gateFor(3, () => started.resolve() ?? first.promise);
@@ -76,7 +78,7 @@ test.each([
       whileAlone = subscribed();
       return end();
     },
-    { timeout: how === "timed out" ? 1000 : "1m" },
+    { timeout: "1h" },
   );
   expect(subscribed()).toEqual([]);
   const earlier = slow.propose();

@@ -1,5 +1,5 @@
 import { createServer as createTlsServer } from "node:https";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import tlsOptions from "../../node_modules/smtp-server/dist/esm/tls-options.js";
 import { ToolError } from "../../src/index.js";
 import { deferred } from "../support/time.js";
@@ -9,13 +9,15 @@ import {
   expectDoubt,
   expectPlainFailure,
   gateFor,
-  hangs,
+  passTimeout,
   paysAnd,
   resets,
   retrying,
   startApi,
   TIERS,
 } from "./support.js";
+
+vi.mock("node:timers", { spy: true });
 
 const HINT = '"harmless" setting';
 
@@ -198,7 +200,7 @@ describe.each(TIERS)("at tier %i", (tier) => {
   });
 
   test("a tool that outlives its timeout is doubt, and the action names its request", async () => {
-    const site = await calling(tier, [paysAnd(hangs)], postWithFetch, { timeout: 500 });
+    const site = await calling(tier, [paysAnd(passTimeout)], postWithFetch, { timeout: "1h" });
     const first = await site.propose();
     expect([first.code, (await site.propose()).status, site.calls.length]).toEqual(["timeout", "unknown", 1]);
     expect(first.detail).toContain(`POST to ${site.api.host} was sent, and got no answer.`);

@@ -1,10 +1,12 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
+import { setTimeout } from "node:timers";
 import { expect, onTestFinished, vi } from "vitest";
 import { connectTo, startMockStripe } from "../../examples/payments/mock-stripe.js";
 import { ALLOW, pay } from "../support/calls.js";
 import { openGate, recordingTool, scratch } from "../support/gates.js";
+import { MINUTE } from "../support/time.js";
 
 export const TIERS = [2, 3];
 
@@ -74,6 +76,11 @@ export async function gateFor(tier, execute, { policy, store, ...fields } = {}) 
     return { ...outcome, detail: (await gate.get(outcome.actionId)).detail };
   }
   return { gate, calls, propose };
+}
+
+/** Ends the wait for the running tool whose timeout is an hour. The test file must spy on `node:timers`. */
+export function passTimeout() {
+  vi.mocked(setTimeout).mock.calls.findLast(([, ms]) => ms > 50 * MINUTE)[0]();
 }
 
 /** Proposes, and proposes again as a model would. The action must be in doubt, with one effect. Gives its `detail`. */

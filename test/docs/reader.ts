@@ -1,12 +1,11 @@
-import { once } from "node:events";
 import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { delimiter, dirname, join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import { loadPolicy } from "../../src/policy/load.js";
 import { CLI, startProcess } from "../support/cli.js";
 import { scratch } from "../support/gates.js";
 import { blocksOf } from "../support/markdown.js";
+import { freePort } from "../support/postgres.js";
 import { ROOT } from "../support/shared.js";
 import { Transcript } from "./transcript.js";
 
@@ -153,12 +152,4 @@ function shellEnv(home) {
   writeFileSync(join(home, "npx"), '#!/bin/sh\nexec "$@"', { mode: 0o755 });
   const PATH = [home, dirname(process.execPath), join(ROOT, "node_modules/.bin"), process.env.PATH].join(delimiter);
   return { ...Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined])), HOME: home, PATH };
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
 }

@@ -14,7 +14,8 @@ import { ROOT, skipWithout } from "../support/shared.js";
 const FOLDER = join(ROOT, "examples/python");
 const POLICY = parse(readFileSync(join(FOLDER, "countersign.yaml"), "utf8"));
 const HAS_PYTHON = spawnSync("python3", ["--version"]).status === 0;
-const LEASE_MS = 4000;
+// The client counts its lease in real time, so only a test that waits for renewals has a short one.
+const LEASE_MS = 600_000;
 
 beforeEach((context) => skipWithout(context, "python3", HAS_PYTHON));
 
@@ -160,13 +161,14 @@ test("a claim that comes after its lease is given back unused", async () => {
 
 test("it renews past its lease, learns when the claim is lost, and still reports its success", async () => {
   const faults = { renew: [] };
-  const { gate, env, pass } = await openSite({ faults });
+  const leaseMs = 4000;
+  const { gate, env, pass } = await openSite({ faults, leaseMs });
   const statuses = [];
   const passing = (ms) => async () => {
     pass(ms);
     statuses.push((await gate.list()).actions[0].status);
   };
-  faults.renew.push(passing(LEASE_MS - 1), "request", passing(LEASE_MS - 1), passing(LEASE_MS));
+  faults.renew.push(passing(leaseMs - 1), "request", passing(leaseMs - 1), passing(leaseMs));
   expect(await startWorker(env, "waits until lost").ended).toMatchObject({ status: "executed" });
   expect(statuses).toEqual(["running", "running", "unknown"]);
 });

@@ -4,11 +4,15 @@ import { loaded } from "./chromium.js";
 import { fill, POLICY } from "./sample.js";
 import { openShop } from "./support.js";
 
-const ZONE = { timezoneId: "Asia/Kathmandu", locale: "en-US" };
+// The page goes by the real time, so the viewer lives where the day will not end during these tests.
+const [timezoneId, offset] = [
+  ["Asia/Kathmandu", 5.75 * HOUR],
+  ["Pacific/Marquesas", -9.5 * HOUR],
+].find(([, offset]) => (Date.now() + offset) % DAY < 23 * HOUR);
+const ZONE = { timezoneId, locale: "en-US" };
 
 test("each figure opens a list of exactly that many, and days are the viewer's", async (context) => {
-  // The last minute of the day before yesterday in Kathmandu, which is the early evening in UTC.
-  const offset = 5.75 * HOUR;
+  // The last minute of the day before yesterday for the viewer, which is far from midnight in UTC.
   const lateEvening = Math.floor((Date.now() + offset) / DAY) * DAY - offset - DAY - 60_000;
   const clock = { time: lateEvening, now: () => clock.time || Date.now() };
   const { gate, visit, refund } = await openShop(context, { clock });
@@ -20,7 +24,7 @@ test("each figure opens a list of exactly that many, and days are the viewer's",
   await gate.reload({ ...POLICY, enforce: false });
   await refund(1500, "observed");
   const page = await visit("activity", {}, ZONE);
-  await page.sees("Times are for Asia/Kat");
+  await page.sees(`Times are for ${timezoneId.slice(0, 8)}`);
   await page.getByText("Show each day in a table").press("Enter");
   const rows = await page.locator(".as-table tbody tr").allInnerTexts();
   expect(rows.map((row) => row.split("\t").slice(1, 3).join())).toEqual(["1,0", "1,0", "5,8"]);
@@ -66,7 +70,7 @@ test("by keyboard: from a rule to a held call and back, with the period kept", a
 
 test("an empty period, a refresh, one tenant's calls, and a server that does not answer", async (context) => {
   const { visit, propose } = await openShop(context);
-  const page = await visit("activity?days=1", { kind: "admin" });
+  const page = await visit("activity?days=1", { kind: "admin" }, ZONE);
   await page.sees("No calls in this period");
   for (const tenant of ["acme", "acme", "birch"])
     await propose("get_order", { orderId: "A" }, { principal: { id: "bot", tenant } });

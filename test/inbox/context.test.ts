@@ -20,7 +20,9 @@ test("an approver sees the context, and the limits that depend on the call", asy
       },
     ],
   };
-  const { gate, visit } = await openShop(context, { tools: [tool], policy });
+  // The month must not end between the calls and the look at them.
+  const clock = { now: () => Date.parse("2099-01-15") };
+  const { gate, visit } = await openShop(context, { tools: [tool], policy, clock });
   await gate.propose(pay(40, { to: "ann" }));
   const page = await visit(`actions/${(await gate.propose(pay(140, { to: "bob" }))).actionId}`);
   await page.sees("What the application knows");

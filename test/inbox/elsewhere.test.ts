@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { defineTool } from "../../src/index.js";
 import { deferred } from "../support/time.js";
-import { openShop, until } from "./support.js";
+import { answered, openShop, until } from "./support.js";
 
 const input = { type: "object" };
 const policy = {
@@ -35,7 +35,7 @@ async function openBank(context, fields = {}) {
   return { ...shop, pass };
 }
 
-const buttonsOf = (page) => page.locator(".decision button").allInnerTexts();
+const buttonsOf = (page) => answered(page).then(() => page.locator(".decision button").allInnerTexts());
 
 test("an external action says who must claim it, who did, and who reported it", async (context) => {
   const { gate, visit, propose } = await openBank(context);

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import axe from "axe-core";
 import { expect, test } from "vitest";
 import { ledgerPath, scratch } from "../support/gates.js";
+import { freePort } from "../support/postgres.js";
 import { startProgram } from "../support/processes.js";
 import { skipWithout } from "../support/shared.js";
 import { CHROMIUM } from "./chromium.js";
@@ -41,7 +42,7 @@ async function pressUntilFocused(page, key, control) {
 }
 
 /** The first server proposes the plan, and hangs once it has paid the 15th refund. The second takes over its port. */
-async function startServer({ store, payments, port = 0 }) {
+async function startServer({ store, payments, port }) {
   const program = startProgram(`
     import { createToken, serve } from "countersign/server";
     import { z } from "zod";
@@ -63,7 +64,7 @@ async function startServer({ store, payments, port = 0 }) {
       tool: "refund",
       args: { ticket: "T" + (n + 1), amount: n === 6 ? 455 : 45.5, currency: "EUR" },
     }));
-    if (${port} === 0) await gate.proposePlan({ session: "event", title: "Refund the concert", steps });
+    if (paid().length === 0) await gate.proposePlan({ session: "event", title: "Refund the concert", steps });
     const { token } = await createToken(gate, { id: "lee", kind: "approver" });
     const { url } = await serve(gate, { port: ${port} });
     console.log(JSON.stringify({ url, token }));
@@ -75,9 +76,9 @@ test.for(Object.keys(LOOKS))(
   "40 refunds take one decision by keyboard, and outlive a kill: %s",
   async (look, context) => {
     skipWithout(context, "Chromium", CHROMIUM);
-    const files = { store: ledgerPath(), payments: join(scratch(), "payments") };
-    writeFileSync(files.payments, "");
-    const { url, token, child, ended } = await startServer(files);
+    const place = { store: ledgerPath(), payments: join(scratch(), "payments"), port: await freePort() };
+    writeFileSync(place.payments, "");
+    const { url, token, child, ended } = await startServer(place);
     const page = await openPage(context, url, LOOKS[look]);
     const { keyboard } = page;
     const votes = postsTo(page, "approve");
@@ -112,7 +113,7 @@ test.for(Object.keys(LOOKS))(
     child.kill("SIGKILL");
     await ended;
     await page.sees("Offline");
-    await startServer({ ...files, port: new URL(url).port });
+    await startServer(place);
     await page.sees("Done. Of 40 steps: 38 ran, 2 left out.");
     await page.sees("1,729 EUR");
     expect(await rowOf(page, "ticket T7").innerText()).toContain("Left out by lee");
@@ -120,7 +121,7 @@ test.for(Object.keys(LOOKS))(
     await expectAccessible(page);
 
     const tickets = Array.from({ length: 40 }, (_, n) => `T${n + 1}`).filter((each) => !["T7", "T9"].includes(each));
-    expect(readFileSync(files.payments, "utf8").trim().split("\n")).toEqual(tickets);
+    expect(readFileSync(place.payments, "utf8").trim().split("\n")).toEqual(tickets);
     expect(votes).toEqual([{ digest: expect.any(String), skip: [6, 8] }]);
   },
 );

@@ -131,6 +131,11 @@ test.for(Object.keys(SETTINGS))("sign in, live arrival, approve, edit and reject
     await page.find(`//h1[contains(., "${orderId}")]`).wait();
     return id;
   }
+  /** The log may bring the news before the dialog has its answer. Until it closes, a click on the page is lost. */
+  async function endsWith(text) {
+    await page.sees(text);
+    await page.waitForSelector("dialog", { hidden: true });
+  }
   async function withControl(key) {
     await page.keyboard.down("Control");
     await page.keyboard.press(key);
@@ -148,7 +153,7 @@ test.for(Object.keys(SETTINGS))("sign in, live arrival, approve, edit and reject
   await streamed("proposed");
   await page.press("Approve");
   await page.confirm("Approve and run");
-  await page.sees("Done. It ran.");
+  await endsWith("Done. It ran.");
 
   await arrive("A2");
   await page.press("Edit");
@@ -157,14 +162,14 @@ test.for(Object.keys(SETTINGS))("sign in, live arrival, approve, edit and reject
   await page.keyboard.type("70.5");
   await page.confirm("Review changes");
   await page.confirm("Approve with changes");
-  await page.sees("Done. It ran.");
+  await endsWith("Done. It ran.");
 
   const rejected = await arrive("A3");
   await page.keyboard.press("r");
   await page.sees("Reject this action?");
   await page.keyboard.type("Replaced");
   await withControl("Enter");
-  await page.sees("Rejected by lee");
+  await endsWith("Rejected by lee");
   expect(await gate.get(rejected)).toMatchObject({ status: "rejected", note: "Replaced" });
   expect(effects.map(({ args }) => args)).toEqual([
     { orderId: "A1", amount: 140 },

@@ -60,8 +60,14 @@ export function postsTo(page, route) {
   return bodies;
 }
 
+/** The page may hear of a decision from the log while the dialog that sent it still waits for its answer. */
+export function answered(page) {
+  return page.locator("dialog button.busy").waitFor({ state: "detached" });
+}
+
 /** What axe objects to, and anything that scrolls sideways. */
 export async function problemsOf(page) {
+  await answered(page);
   await loaded(page);
   if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
   return page.evaluate(async () => {

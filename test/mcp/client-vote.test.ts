@@ -68,15 +68,23 @@ test.each(["v1", "modern"])("%s: no other answer approves, and the ledger still 
   expect([user.asked.length, effects()]).toEqual([3, ["pay"]]);
 });
 
-test("an older client's question is withdrawn when the hold ends, and a failure to ask approves nothing", async () => {
-  const { call, user, effects, stderr } = await open("v2");
+test("an older client's question is withdrawn when the hold ends", async () => {
+  const { call, user, effects } = await open("v2");
   let signal: AbortSignal | undefined;
   user.answer = (_params, { mcpReq }) => new Promise(() => ({ signal } = mcpReq));
   expect(textOf(await call("pay"))).toMatch(/^Not run yet/);
   await eventually(() => expect(signal.aborted).toBe(true));
+  expect(effects()).toEqual([]);
+});
+
+test("a failure to ask approves nothing, and the call still waits for the ledger", async () => {
+  const { call, user, ledger, effects, stderr } = await open("v2", { mcp: { hold: "10m" } });
   user.answer = () => Promise.reject(new Error("No screen"));
-  expect(textOf(await call("pay"))).toMatch(/^Not run yet/);
-  expect([effects(), stderr()]).toEqual([[], expect.stringMatching(/gave no vote.*No screen/)]);
+  const waiting = call("pay");
+  await eventually(() => expect(stderr()).toMatch(/gave no vote.*No screen/));
+  const { id, votes } = await actionThatIs(ledger, "pending");
+  await ledger.reject(id, { by: "lead", note: "Too much" });
+  expect([textOf(await waiting), votes, effects()]).toEqual([expect.stringContaining("Too much"), [], []]);
 });
 
 test.each(["v2", "modern"])("%s: a yes covers only what was shown", async (kind) => {

@@ -1,8 +1,9 @@
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { createMcpHandler, Server } from "@modelcontextprotocol/server";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { ask, form, text } from "../conformance/fixture-tools.js";
 import { ALLOW } from "../support/calls.js";
+import { MINUTE } from "../support/time.js";
 import {
   actionIdIn,
   actionThatIs,
@@ -133,10 +134,14 @@ test("a write that a server is at work on is in doubt when the next round is tur
 });
 
 test("a call that ends while its client is between rounds is collected, and not begun again", async () => {
-  const { made, rounds } = await askingBank({ tools: { pay: { tier: 2, timeout: "3s" } } });
+  const { made, rounds } = await askingBank({ tools: { pay: { tier: 2, timeout: "1h" } } });
   const { gate, url } = await serveProject(made);
   const send = await roundsBy(url, "ann");
+  const timers = vi.spyOn(globalThis, "setTimeout");
+  onTestFinished(() => timers.mockRestore());
   await send();
+  const [giveUp] = timers.mock.calls.find(([, ms]) => ms > 50 * MINUTE && ms < 60 * MINUTE);
+  giveUp();
   const { id } = await actionThatIs(gate, "failed");
   const collected = await send();
   expect([actionIdIn(collected), textOf(collected)]).toEqual([id, expect.stringContaining("partly done")]);

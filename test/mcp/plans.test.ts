@@ -7,8 +7,10 @@ const planOf = (...hows) => ({
   steps: hows.map((how) => ({ tool: "pay", args: JSON.stringify({ how }) })),
 });
 
+const policyOf = ({ bank }, mcp) => ({ mcpServers: { bank: bank() }, approval: { plans: true }, mcp });
+
 async function open(mcp, options) {
-  const made = project(({ bank }) => ({ mcpServers: { bank: bank() }, approval: { plans: true }, mcp }));
+  const made = project((made) => policyOf(made, mcp));
   return { ...made, ...(await gatewayClient(made, options)), ledger: await made.observer() };
 }
 
@@ -54,7 +56,8 @@ test("a plan that stopped halfway is collected from a new gateway, as an error",
 
 test.each(["v1", "modern"])("%s: with ask: client, the user decides a whole plan and never one step", async (kind) => {
   const capabilities = { elicitation: {} };
-  const { client, call, effects } = await open({ ask: "client", hold: "1s" }, { kind, capabilities });
+  const made = await open({ ask: "client", hold: "1s" }, { kind, capabilities });
+  const { client, call, effects } = made;
   const asked = [];
   let answer = { action: "cancel" };
   client.setRequestHandler(kind === "v1" ? ElicitRequestSchema : "elicitation/create", ({ params }) => {
@@ -65,7 +68,15 @@ test.each(["v1", "modern"])("%s: with ask: client, the user decides a whole plan
   answer = { action: "accept", content: { approve: true } };
   expect(textOf(await call("pay", { how: "a" }))).toContain("It is decided with its plan");
   expect([asked, effects()]).toEqual([[expect.stringMatching(/Run 2 steps.*Step 1: pay.*Step 2: pay/s)], []]);
-  await eventually(async () => expect((await call("propose_plan", planOf("a", "ask"))).isError).toBe(false));
+
+  // From here on, no hold may end before the user has answered. The gateway announces each new policy.
+  const reloaded = new Promise((resolve) => {
+    client.fallbackNotificationHandler = async ({ method }) => method.endsWith("list_changed") && resolve();
+  });
+  if (kind === "modern") await client.listen({ toolsListChanged: true });
+  made.write(policyOf(made, { ask: "client", hold: "10m" }));
+  await reloaded;
+  expect((await call("propose_plan", planOf("a", "ask"))).isError).toBe(false);
   // The server's own question about step 2 reaches the client too.
   expect([asked.length, asked.at(-1), effects()]).toEqual([3, "Sure?", ["pay", "pay"]]);
 });

@@ -2,7 +2,16 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../support/shared.js";
-import { actionIdIn, EVERY_WAY, gatewayClient, openProject, project, reference, textOf } from "./support.js";
+import {
+  actionIdIn,
+  EVERY_WAY,
+  eventually,
+  gatewayClient,
+  openProject,
+  project,
+  reference,
+  textOf,
+} from "./support.js";
 
 function threeServers() {
   return project(({ folder }) => ({
@@ -21,8 +30,11 @@ test.each(EVERY_WAY)("$kind on $door: a read, a denied path, a held write and a 
   writeFileSync(join(made.work, "note.txt"), "héllo");
   writeFileSync(join(made.folder, "outside.txt"), "private");
   const { client, call } = await gatewayClient(made, way);
-  const names = (await client.listTools()).tools.map(({ name }) => name);
-  expect(names).toEqual(expect.arrayContaining(["read_text_file", "read_graph", "echo"]));
+  // A gateway does not wait long for its slowest server, which joins when it is up.
+  await eventually(async () => {
+    const names = (await client.listTools()).tools.map(({ name }) => name);
+    expect(names).toEqual(expect.arrayContaining(["read_text_file", "read_graph", "echo"]));
+  });
 
   expect(await call("read_text_file", { path: "note.txt" })).toMatchObject({ structuredContent: { content: "héllo" } });
   const denied = await call("read_text_file", { path: "../outside.txt" });

@@ -119,7 +119,7 @@ test("lines are whole however the bytes are cut", () => {
 test.each(["json", "stream"])("a slow answer as %s outlasts the time limits of fetch", async (wire) => {
   // These limits are five minutes by default. The answer is held back until they have ended a plain request.
   const usual = getGlobalDispatcher();
-  setGlobalDispatcher(new Agent({ headersTimeout: 200, bodyTimeout: 200 }));
+  setGlobalDispatcher(new Agent(wire === "json" ? { headersTimeout: 200 } : { bodyTimeout: 200 }));
   onTestFinished(() => setGlobalDispatcher(usual));
   const silent = await sloppyServer(wire, () => new Promise(() => {}));
   let cause: unknown;

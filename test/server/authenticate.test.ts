@@ -82,12 +82,11 @@ test("an authenticate that fails is explained in the log alone, and changes noth
   const before = await gate.events();
   const { authenticateSeconds } = QUOTAS;
   onTestFinished(() => void Object.assign(QUOTAS, { authenticateSeconds }));
-  QUOTAS.authenticateSeconds = 0.2;
   const person = { id: "lee", kind: "approver" };
-  for (const [fault, logged] of [
+  for (const [fault, logged, seconds = 60] of [
     [() => JSON.parse("secret"), /^authenticate threw: .*secret/],
     [() => gate.get("act_secret"), /^authenticate threw: .*act_secret/],
-    [() => new Promise(() => {}), /^authenticate gave no answer/],
+    [() => new Promise(() => {}), /^authenticate gave no answer/, 0.2],
     [() => true, /^authenticate must return .* received boolean/],
     [() => Response.redirect("https://app.example.com/login"), /^authenticate must return .* id: must be text/],
     [() => ({ ...person, id: 7 }), /id: must be text/],
@@ -99,6 +98,7 @@ test("an authenticate that fails is explained in the log alone, and changes noth
     [() => ({ ...person, tenants: [undefined] }), /tenants/],
     [() => ({ id: "bot", kind: "agent", tenants: "all" }), /tenants: must name one tenant for an agent/],
   ]) {
+    QUOTAS.authenticateSeconds = seconds;
     authenticate.mockImplementation(fault);
     const { status, text } = await approve(lee);
     expect([status, errors.splice(0)]).toEqual([500, [expect.stringMatching(logged)]]);

@@ -9,6 +9,8 @@ import { HOUR, MINUTE } from "../support/time.js";
 
 vi.stubEnv("HOOK_SECRET", `whsec_${Buffer.alloc(32).toString("base64")}`);
 
+const START = Date.now();
+
 /** A handler with no background. Its receiver answers `receiver.status`, or never if that is 0. */
 async function host() {
   const receiver = { status: 204, got: [] };
@@ -19,7 +21,8 @@ async function host() {
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
   const webhooks = [{ name: "ops", url: `http://127.0.0.1:${server.address().port}`, secretEnv: "HOOK_SECRET" }];
-  const clock = { ahead: 0, now: () => Date.now() + clock.ahead };
+  // It stands still, so that no retry falls due by itself.
+  const clock = { ahead: 0, now: () => START + clock.ahead };
   const policy = { approval: { expires: "1h" }, webhooks };
   const gate = await openGate({ tools: [recordingTool().tool], policy, clock, background: false, onWarning() {} });
   const handler = await createHandler(gate);
@@ -63,5 +66,5 @@ test("a receiver that hangs does not keep recover past its time", async () => {
 });
 
 function isLeased({ key, text }) {
-  return key.includes("/due/") && JSON.parse(text).dueAt > Date.now() + 6000;
+  return key.includes("/due/") && JSON.parse(text).dueAt > START + 6000;
 }

@@ -10,6 +10,14 @@ export function frozenTime() {
   return (ms) => vi.setSystemTime(Date.now() + ms);
 }
 
+/** Until the test ends, the time of an `AbortSignal.timeout` passes only when the returned function is called. */
+export function heldTimeouts() {
+  const time = new AbortController();
+  const spy = vi.spyOn(AbortSignal, "timeout").mockReturnValue(time.signal);
+  onTestFinished(() => spy.mockRestore());
+  return () => time.abort(new DOMException("The time is up.", "TimeoutError"));
+}
+
 /** A promise that the test settles by hand. */
 export function deferred() {
   const handle = {};

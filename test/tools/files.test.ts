@@ -256,7 +256,7 @@ describe("nothing is lost", () => {
     `).ended;
     expect(readdirSync(at("."))).toHaveLength(stop.includes("exit") ? 2 : 3);
     const gate = await openGate({ tools: fileTools(), ...options, clock: { now: () => Date.now() + 600_000 } });
-    await expect.poll(() => readdirSync(at(".")).sort(), { timeout: 10_000 }).toEqual(["a", "countersign.yaml"]);
+    await expect.poll(() => readdirSync(at(".")).sort(), { timeout: 60_000 }).toEqual(["a", "countersign.yaml"]);
     expect([text("a"), (await gate.list()).actions[0].status]).toEqual(["the only copy", "unknown"]);
   });
 

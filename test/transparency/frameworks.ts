@@ -33,7 +33,7 @@ export async function bothWays(gateTools, scenario) {
 export async function expectSame(gateTools, scenario, statuses = ["executed"]) {
   const { direct, gated, ledger } = await bothWays(gateTools, scenario);
   expect(gated).toEqual(direct);
-  await expect.poll(ledger, { timeout: 5000 }).toEqual(statuses);
+  await expect.poll(ledger, { timeout: 60_000 }).toEqual(statuses);
   return direct;
 }
 

@@ -34,5 +34,8 @@ const delays = [...timers].filter((timer) => !timer._destroyed).map((timer) => t
 await nextTurn();
 woken.clear();
 process.send("idle");
+// A starved process reads a waiting message before it runs an overdue timer, so it reports a turn later.
+await once(process, "message");
+process.send("awake");
 await once(process, "message");
 process.send({ delays, woken: [...woken] });

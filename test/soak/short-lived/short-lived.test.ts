@@ -90,6 +90,7 @@ test.each([
   // A listening connection would hear of this.
   await (await openGate({ store, policy: {}, tools: [recordingTool().tool] })).propose(pay());
   await sleep(300);
+  await host.ask("wake");
   const { delays, woken } = await host.ask("report");
   const timers = delays.filter((delay) => delay !== POOL_IDLE_MS);
   if (background) expect(Math.min(timers.length, woken.length)).toBeGreaterThan(0);
