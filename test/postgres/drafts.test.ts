@@ -80,6 +80,9 @@ test("callers who take turns on two nodes pass no limit, and pay for nothing twi
     }
   };
   await Promise.all(upTo(40).map(caller));
-  expect([effects.length, new Set(effects.map(({ amount }) => amount)).size]).toEqual([300, 300]);
+  // A twin that comes after a later write of its session is held for a person, and keeps a share of the limit.
+  const paid = 300 - (await busy.list({ status: "pending" })).actions.length;
+  expect(paid).toBeGreaterThanOrEqual(297);
+  expect([effects.length, new Set(effects.map(({ amount }) => amount)).size]).toEqual([paid, paid]);
   expect(await busy.verify()).toMatchObject({ ok: true });
 });
