@@ -17,8 +17,8 @@ beforeEach(() => {
 /** Adds one to a session's length, and resolves to the sum. */
 function lengthen(store, onRun = () => {}) {
   const session = { tenant: "t", id: "s" };
-  return store.transact({ session, identities: ["unused"] }, (snapshot) => {
-    onRun();
+  return store.transact({ session, identities: ["unused"] }, (snapshot, now) => {
+    onRun(now);
     const length = (snapshot.session?.length ?? 0) + 1;
     return { value: length, writes: { session: { ...session, length } } };
   });
@@ -52,6 +52,23 @@ test.each([
   expect(runs === 32).toBe(isDraftUsed);
   sums.push(await lengthen(other));
   expect(sorted(sums)).toEqual(upTo(sums.length));
+});
+
+test("a draft that waited long for the commit before it is decided again, at a later time", async () => {
+  const relay = await relayTo(ledgerPath());
+  let time = 1;
+  const store = await storeAt(relay.url, { now: () => time });
+  for (const _ of upTo(3)) await lengthen(store);
+
+  const decidedAt = new Map();
+  const held = relay.catch(GUESS);
+  const steps = upTo(32).map((n) => lengthen(store, (now) => decidedAt.set(n, now)));
+  const { resume } = await held;
+  await expect.poll(() => decidedAt.size).toBe(32);
+  time = 60_000;
+  resume();
+  await Promise.all(steps);
+  expect([...decidedAt.values()]).toEqual(upTo(32).map((n) => (n <= 16 ? 1 : 60_000)));
 });
 
 test("a step that cannot be written fails alone, whichever half it is in", async () => {

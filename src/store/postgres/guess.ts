@@ -10,7 +10,7 @@ import { isRestored } from "./origin.js";
 import { digest, head, listed } from "./tables.js";
 
 /** How far a guess of the server's time may lag behind it, once the locks are held. */
-const MOST_LAG_MS = SECOND / 4;
+export const MOST_LAG_MS = SECOND / 4;
 
 export interface Guess {
   /** What it takes the server's time to be. */

@@ -9,7 +9,7 @@ import { Batch } from "./batch.js";
 import type { ServerClock } from "./clock.js";
 import { DURABLE } from "./durability.js";
 import { storeFault } from "./faults.js";
-import { type Guess, RecentRows, wouldHaveBeenRight } from "./guess.js";
+import { type Guess, MOST_LAG_MS, RecentRows, wouldHaveBeenRight } from "./guess.js";
 import { type LoadedRow, type Request, requestFor, unlessLargerThan } from "./load.js";
 import { keysOf } from "./locks.js";
 import { requireUsable } from "./migrations.js";
@@ -121,17 +121,13 @@ export class Writer {
     }
   }
 
-  /**
-   * Unless it throws a `CountersignError`, a throw means that nothing was committed, nor ever will be. A draft of these
-   * steps is used only if the commit that it builds on was this node's last.
-   */
+  /** Unless it throws a `CountersignError`, a throw means that nothing was committed, nor ever will be. */
   async commit(steps: LockingStep[], draft?: Draft): Promise<Attempt> {
     const attempt: Attempt = { answers: [] };
     const request = draft?.request ?? requestFor(steps.map(({ needs }) => needs));
-    const usable = draft?.follows === this.#receipt ? draft : undefined;
     this.#waitsBriefly = false;
     try {
-      await this.#server.use("steps", (run) => this.#transact(run, steps, request, attempt, usable));
+      await this.#server.use("steps", (run) => this.#transact(run, steps, request, attempt, this.#ifCurrent(draft)));
     } catch (error) {
       const follows = this.#receipt;
       this.#receipt = undefined;
@@ -142,6 +138,12 @@ export class Writer {
     this.#receipt = number ?? this.#receipt;
     if (number !== undefined && !lazy) this.#durable = { number, at: this.#clocks.clock.now() };
     return attempt;
+  }
+
+  /** A draft holds only if the commit that it builds on was this node's last, and its time has not been left behind. */
+  #ifCurrent(draft: Draft | undefined): Draft | undefined {
+    if (!draft || draft.follows !== this.#receipt) return undefined;
+    return Math.abs(this.#now() - draft.guess.now) <= MOST_LAG_MS ? draft : undefined;
   }
 
   async #transact(run: Run, steps: LockingStep[], request: Request, attempt: Attempt, given?: Draft): Promise<void> {
