@@ -1,9 +1,10 @@
 // Under load a node drafts one commit while the server writes the one before. A draft must count only if that one did.
 import { performance } from "node:perf_hooks";
+import { setTimeout as sleep } from "node:timers/promises";
 import { beforeEach, expect, test, vi } from "vitest";
 import { ALLOW, pay } from "../support/calls.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
-import { GUESS, relayTo, storeAt } from "./support.js";
+import { GUESS, outsider, relayTo, storeAt } from "./support.js";
 
 const upTo = (count) => Array.from({ length: count }, (_, n) => n + 1);
 const sorted = (numbers) => numbers.toSorted((left, right) => left - right);
@@ -69,6 +70,30 @@ test("a draft that waited long for the commit before it is decided again, at a l
   resume();
   await Promise.all(steps);
   expect([...decidedAt.values()]).toEqual(upTo(32).map((n) => (n <= 16 ? 1 : 60_000)));
+});
+
+test("a gate that has closed sends no claim that it drafted before", async () => {
+  const url = ledgerPath();
+  const [relay, sql] = [await relayTo(url), await outsider(url)];
+  const { tool, effects } = recordingTool({ tier: 3 });
+  const options = { tools: [tool], policy: ALLOW, store: relay.url, background: false, onWarning() {} };
+  const gate = await openGate({ ...options, clock: { now: () => 1 } });
+  for (const amount of upTo(3)) await gate.propose(pay(amount));
+
+  const held = relay.catch(GUESS);
+  const calls = Promise.allSettled(upTo(32).map((n) => gate.propose(pay(3 + n))));
+  const { resume } = await held;
+  // Neither the draft nor the start of closing needs the server, so each takes only a few turns of the event loop.
+  for (const _ of upTo(10)) await sleep(1);
+  const closed = gate.close({ timeoutMs: 0 });
+  for (const _ of upTo(10)) await sleep(1);
+  resume();
+  await closed;
+
+  // A claim whose tool was never called will be in doubt. Only the commit that had left may have any.
+  expect(await sql("SELECT FROM actions WHERE status = 'running'")).toHaveLength(16);
+  expect((await calls).slice(16).map(({ reason }) => reason?.code)).toEqual(Array(16).fill("gate_closed"));
+  expect(effects).toHaveLength(3);
 });
 
 test("a step that cannot be written fails alone, whichever half it is in", async () => {

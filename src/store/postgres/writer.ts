@@ -143,6 +143,8 @@ export class Writer {
   /** A draft holds only if the commit that it builds on was this node's last, and its time has not been left behind. */
   #ifCurrent(draft: Draft | undefined): Draft | undefined {
     if (!draft || draft.follows !== this.#receipt) return undefined;
+    // Its steps may have made claims that they would now refuse, since their tools can no longer be called.
+    if (this.#server.closing) return undefined;
     return Math.abs(this.#now() - draft.guess.now) <= MOST_LAG_MS ? draft : undefined;
   }
 
