@@ -100,6 +100,25 @@ test("an approver is not given the outcome of a claim that was refused before th
   expect([(await early).status, (await late).status, effects.length]).toEqual(["approved", "executed", 1]);
 });
 
+test("approvers who come together share the second claim too", async () => {
+  const { store, office, ids } = await approved(1);
+  const allVoted = deferred();
+  let [votes, claims] = [0, 0];
+  const { gate } = await manualGate({ store, tools: [recordingTool({ tier: 3 }).tool] }, (real) => ({
+    async transact(needs, step) {
+      if (needs.identities) claims += 1;
+      const value = await real.transact(needs, step);
+      if (needs.identities) await allVoted.promise;
+      else if (++votes === 20) setImmediate(allVoted.resolve);
+      return value;
+    },
+  }));
+  await office.pause(lead);
+  votes = 0;
+  await Promise.all(Array.from({ length: 20 }, () => gate.approve(ids[0], lead)));
+  expect(claims).toBe(2);
+});
+
 test("a fault that comes back in every round is told once for each action", async () => {
   const { store } = await approved(2);
   const warnings = [];

@@ -40,12 +40,13 @@ export async function runApproved(
   if (waitsFor) return { action: seen, waitsFor };
   const { work } = context;
   const joins = work.jobFor(seen.state.id) !== undefined;
-  const run = await work.share(seen.state.id, async () => {
+  const job = async (): Promise<ApprovedRun> => {
     const first = await claimAndRun(context, seen, tool);
     return { ...(await keepRecovering(context, first, tool)), wasClaimedHere: first.ran };
-  });
+  };
+  const run = await work.share(seen.state.id, job);
   // A job that began earlier may have been refused for a reason that has gone, such as a missing vote or a pause.
-  return joins && !run.wasClaimedHere && !work.closing ? runApproved(context, seen, tool, isForRun) : run;
+  return joins && !run.wasClaimedHere && !work.closing ? work.share(seen.state.id, job) : run;
 }
 
 /** Runs or joins the earlier actions that need nobody, so that a chain waits for no timer. Gives the first that stays live. */
