@@ -21,8 +21,11 @@ const BEYOND_POLICY = [
 /** Stands for the reason that a caller or a tool gave. */
 export const OWN_HOLD = "A person was asked for";
 
-/** The reasons in ledger format 1 that have no name, and are not the caller's or the tool's own. */
-const TIER_OR_REPEAT = /^(A tier [34] tool .*|The same action has already run\.)$/;
+/**
+ * The reasons in ledger format 1 that have no name, and are not the caller's or the tool's own. Its adapters gave the
+ * last to every call that the policy held, in place of the tier's.
+ */
+const POLICY_REASONS = /^A tier [34] tool .*|The same action has already run\.|The agent is paused at this call\./g;
 
 export interface Definitions {
   /** Tools from code, whose keys and settings replace the recorded ones. */
@@ -94,7 +97,7 @@ export class RecordedTools {
 /** Ledger format 1, whose holds have no index, shows it only as a reason that nothing else accounts for. */
 function ownHoldOf({ state: { ownHold, hold, verdict }, content: { detail } }: Projection): ActionState["ownHold"] {
   if (!hold || hold.index !== undefined) return ownHold;
-  return verdict?.rule === undefined && detail && !TIER_OR_REPEAT.test(detail) ? "always" : undefined;
+  return verdict?.rule === undefined && detail?.replace(POLICY_REASONS, "").trim() ? "always" : undefined;
 }
 
 /** The ledger does not keep a tool's `repeat`. This one treats the call as it was treated, or as enforcing would have. */

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import { cancelRun, runAgent } from "../../src/agent/index.js";
 import { OutcomeUnknownError, ToolError } from "../../src/index.js";
+import { RecordedTools } from "../../src/replay/recorded-tools.js";
 import { fakeClock, scriptedModel } from "../../src/testing/index.js";
 import { copyOfFixture, notes } from "../released/support.js";
 import { runCli } from "../support/cli.js";
@@ -262,10 +263,36 @@ test("what its caller or its tool held is asked about again, and a change of pol
   expect((await replay({ tools: { pay: { tier: 2 } } })).verdicts.slice(-2)).toEqual(["allowed", "asked"]);
 });
 
+test("a caller's hold on a model's plan is replayed, though the policy stopped the plan too", async () => {
+  const approval = { plans: true };
+  const { gate, replay } = await project({}, { approval, rules: [{ when: "args.amount == 99", then: "deny" }] });
+  for (const [amount, hold] of [
+    [1, true],
+    [99, true],
+    [2, false],
+  ]) {
+    const steps = [{ tool: "pay", args: { to: "ann", amount } }];
+    await gate.propose({ session: "s", tool: "propose_plan", args: { title: "Pay", steps }, hold });
+  }
+  expect((await replay()).verdicts).toEqual(["asked", "denied", "asked"]);
+  expect((await replay({ approval, rules: [{ then: "allow" }] })).verdicts).toEqual(["asked", "asked", "allowed"]);
+});
+
 test("the release's ledger shows a caller's hold only by its reason", async () => {
   const cwd = folderWith({ "countersign.yaml": { name: "shop", rules: [{ then: "allow" }] } });
   await runCli(["replay", "--ledger", "--store", await copyOfFixture(), "--calls", "calls.jsonl"], { cwd });
   const calls = parseLines(readFileSync(join(cwd, "calls.jsonl"), "utf8"));
   const asked = calls.filter(({ verdict }) => verdict === "asked");
   expect(asked.map(({ action }) => action)).toEqual([notes.ids.reservedCredit]);
+});
+
+test.for([
+  ["The agent is paused at this call.", false],
+  ["The same action has already run. The agent is paused at this call.", false],
+  ["The same action has already run. Check this one.", true],
+  ["The tool's own needsApproval asks for a person.", true],
+])("the release's reason %j is a caller's or a tool's own hold: %s", ([detail, isOwn]) => {
+  const state = { tool: "pay", tier: 3, status: "pending", verdict: { decision: "ask" }, hold: { approvers: [] } };
+  const tools = new RecordedTools({ module: [], listed: [], policies: [] });
+  expect("hold" in tools.outlineFor({ state, content: { detail } })).toBe(isOwn);
 });

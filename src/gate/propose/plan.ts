@@ -139,6 +139,8 @@ async function decide(
 ): Promise<{ steps: ActionRecord[]; isRepeat?: boolean } | Forecast> {
   const { ledger, policy } = context;
   const { draft: first } = admitted[0] as Admitted | Refused;
+  // Where the policy stops the plan anyway, `judgePlan` does not apply the hold. A replay under another policy must.
+  if (hold) for (const { draft } of admitted) draft.state.ownHold = "always";
   const steps = await inGroups([...admitted.entries()], async ([position, step]): Promise<StepProposal> => {
     if (step.refusal) return step;
     const terms = termsOf(context, proposalOf(plan, position), step);
