@@ -34,7 +34,7 @@ export function pointInTime(text: string): number {
 }
 
 /** As `pointInTime`, but a date or a time stays text, since what it means depends on its zone and its end of the period. */
-export function endOfPeriod(text: string): Time {
+export function periodBound(text: string): Time {
   const time = pointInTime(text);
   return Number.isNaN(typedTime(text)) ? time : text.replace(" ", "T");
 }
@@ -47,8 +47,8 @@ export interface LocalPeriodFlags {
 
 export function addLocalPeriod<Target extends Command>(command: Target): Target {
   return command
-    .option("--since <time>", "calls from this time: a date, an ISO 8601 time, or an age such as 30d", endOfPeriod)
-    .option("--until <time>", "calls up to this time; a date includes its whole day", endOfPeriod)
+    .option("--since <time>", "calls from this time: a date, an ISO 8601 time, or an age such as 30d", periodBound)
+    .option("--until <time>", "calls up to this time; a date includes its whole day", periodBound)
     .option("--time-zone <zone>", "the zone of those times and of the dates printed, such as Europe/Berlin", "UTC");
 }
 

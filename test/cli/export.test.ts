@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { LocalTime } from "../../src/cli/local-time.js";
-import { endOfPeriod } from "../../src/cli/options.js";
+import { periodBound } from "../../src/cli/options.js";
 import { spreadsheetRow } from "../../src/cli/output/csv.js";
 import { outsider } from "../recovery/support.js";
 import { jsonLines, ledgerIn, project } from "./support.js";
@@ -75,7 +75,7 @@ test.each([
   ["Asia/Tokyo", "2030-01-01T08:00:00Z", "2030-01-01T08:00:00.000Z", "2030-01-01T08:00:00.000Z"],
 ])("in %s, %s runs from %s to %s", (zone, text, first, last) => {
   const clock = new LocalTime(zone);
-  expect(clock.period(endOfPeriod(text), endOfPeriod(text))).toEqual({
+  expect(clock.period(periodBound(text), periodBound(text))).toEqual({
     since: Date.parse(first),
     until: Date.parse(last),
   });

@@ -5,7 +5,7 @@ import { CountersignError } from "../../util/errors.js";
 import { type Context, withContext } from "../context.js";
 import type { Program } from "../help.js";
 import { withExistingLedger, withLedger } from "../ledger.js";
-import { addActionFilters, endOfPeriod, pointInTime, statusList, wholeNumber } from "../options.js";
+import { addActionFilters, periodBound, pointInTime, statusList, wholeNumber } from "../options.js";
 import { ACTIONS, csvLayout, EVENTS, JSON_LINES, type Listing, printListing, textLayout } from "../output/listing.js";
 
 const PAGE_ACTIONS = 250;
@@ -18,8 +18,8 @@ export function addLog(program: Program): void {
     .option("--principal <id>", "only this principal's")
     .option("--action <id>", "only this action's")
     .option("--status <list>", "only those that left an action in one of these statuses", statusList)
-    .option("--since <time>", "from this time: a date, an ISO 8601 time, or an age such as 2h", endOfPeriod)
-    .option("--until <time>", "up to this time; a date includes its whole day", endOfPeriod)
+    .option("--since <time>", "from this time: a date, an ISO 8601 time, or an age such as 2h", periodBound)
+    .option("--until <time>", "up to this time; a date includes its whole day", periodBound)
     .option("--after <seq>", "only those after this event", wholeNumber(0))
     .option("--limit <count>", "the most to print", wholeNumber(1))
     .addOption(new Option("-f, --follow", "go on printing new events until interrupted").conflicts("until"))
