@@ -13,7 +13,9 @@ import {
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { openGate as openWithSeams } from "../../src/gate/index.js";
 import { createGate } from "../../src/index.js";
+import { loadPolicy } from "../../src/policy/load.js";
 import { openStore } from "../../src/store/open.js";
 import { eventually } from "../recovery/support.js";
 import { ALLOW, pay } from "../support/calls.js";
@@ -118,12 +120,17 @@ describe.skipIf(isWindows)("under an open gate", () => {
   test("the folder goes while a claim is being decided: its tool is not called", async () => {
     const store = newPath();
     const { tool, effects } = recordingTool({ tier: 1 });
-    let onStep = () => {};
-    const gate = await openGate({ tools: [tool], store, clock: { now: () => onStep() ?? Date.now() }, onWarning() {} });
-    const outcome = gate.propose(pay());
-    // The store reads the clock for a step once it holds the write lock.
-    onStep = () => void (new Error().stack.includes("GroupCommit") && existsSync(store) && removeFolder(store));
-    await expect(outcome).rejects.toMatchObject({ code: "store_failed" });
+    const removingAtClaim =
+      (step) =>
+      (...given) => {
+        const decided = step(...given);
+        if (decided.writes?.action?.state.status === "running") removeFolder(store);
+        return decided;
+      };
+    const wrapStore = (real) => ({ ...real, transact: (needs, step) => real.transact(needs, removingAtClaim(step)) });
+    const gate = await openWithSeams(await loadPolicy({}), { tools: [tool], store, onWarning() {} }, { wrapStore });
+    onTestFinished(() => gate.close());
+    await expect(gate.propose(pay())).rejects.toMatchObject({ code: "store_failed" });
     expect(effects).toEqual([]);
   });
 
