@@ -40,7 +40,7 @@ export function needsCopy({ hold, attempt = 1, wouldHave }: ActionState): boolea
   return hold !== undefined || attempt > 1 || wouldHave !== undefined;
 }
 
-/** SQL for a text that `fromLog` reads: the events of the action `a`, in any order. */
+/** SQL for a text that `eventsIn` reads: the events of the action `a`, in any order. */
 export function logOf(events: string): string {
   const entry = "'[' || l.body || ',' || coalesce(l.content, 'null') || ']'";
   return `(SELECT string_agg(${entry}, ',') FROM ${events} l WHERE l.action = a.id)`;
@@ -51,8 +51,15 @@ export function extendLog(log: string, packedBody: string, contentText: string |
   return `${log && `${log},`}[${packedBody},${contentText}]`;
 }
 
-export function fromLog(log: string | null, filing: Filing & { actionId: string }): Projection | undefined {
-  return replay(eventsIn(log, filing));
+/** The action that a row with no copy stands for. It throws if a part is missing, but checks no hash. */
+export function fromEvents(events: readonly ParsedEvent[], rowStatus: string): Projection {
+  const action = replay(events);
+  // Without its first event, a repeat would not be known for one. Without its last, it would seem not to have run.
+  if (events[0]?.body.type !== "proposed" || action?.state.status !== rowStatus) throw new Error("an event is missing");
+  // Without its arguments, a new limit would count it as nothing.
+  if (!action.state.erased && events.some(({ body, content }) => body.contentDigest && !content))
+    throw new Error("content is missing");
+  return action;
 }
 
 /** Oldest first. */
@@ -64,7 +71,8 @@ export function eventsIn(log: string | null, filing: Filing & { actionId: string
 
 /** The state that an action's first event gave it. */
 export function asProposed(firstBody: string, filing: Filing & { actionId: string }): ActionState {
-  const { actionId: id, tenant, session, at, state } = bodyOf(JSON.parse(firstBody), filing);
+  const { actionId: id, tenant, session, at, type, state } = bodyOf(JSON.parse(firstBody), filing);
+  if (type !== "proposed") throw new Error("an event is missing");
   return Object.assign(state as ActionState, { id, tenant, session, createdAt: at, updatedAt: at });
 }
 

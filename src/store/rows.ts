@@ -1,10 +1,10 @@
 import type { ActionRecord, ActionState } from "../core/action.js";
-import { type ActionEventBody, type ParsedEvent, type Projection, replay } from "../core/events.js";
+import type { ActionEventBody, ParsedEvent, Projection } from "../core/events.js";
 import type { RawAction, RawEvent, RawHead } from "../core/integrity.js";
 import type { Status } from "../core/lifecycle.js";
 import type { Pause } from "../core/pause.js";
 import type { Entry, MeterTable, WindowEntry } from "../core/step.js";
-import { asProposed, eventsIn, fromLog, logOf, NO_COPY, needsCopy, unpackBody } from "./compact.js";
+import { asProposed, eventsIn, fromEvents, logOf, NO_COPY, needsCopy, unpackBody } from "./compact.js";
 import type { ActionHead, EventHead, ListedAction, Numbered, StatePage, StoredEvent } from "./store.js";
 
 /** A page ends with the row that takes its text past this size. */
@@ -44,30 +44,43 @@ export function loggedSize(events: string): string {
 }
 
 /** If the row holds no copy of its action, `content` has its events, as `logOf` gives them. */
-type ProjectionRow = [id: string, tenant: string, session: string, status: string, state: string, content: string];
-export type ActionRow = [...ProjectionRow, charges: string, dueAt: number | null];
+export type ActionRow = [
+  id: string,
+  tenant: string,
+  session: string,
+  status: string,
+  state: string,
+  content: string,
+  charges: string,
+  dueAt: number | null,
+];
 
 /** The `state` and `content` that an action's row is given. */
 export function copyOf({ state, content }: Projection): [state: string, content: string] {
   return needsCopy(state) ? [JSON.stringify(state), JSON.stringify(content)] : [NO_COPY, NO_COPY];
 }
 
+/** Whatever keeps an action's rows from being read, the error names that action. */
+function reading<T>(actionId: string, read: () => T): T {
+  try {
+    return read();
+  } catch (cause) {
+    throw new Error(`action ${actionId} is damaged, so run countersign verify`, { cause });
+  }
+}
+
 /** `events` are the action's, where they were read apart from its row. */
-function toProjection(row: [...ProjectionRow, ...unknown[]], events?: ParsedEvent[]): Projection {
-  const [actionId, tenant, session, status, state, content] = row;
-  if (state !== NO_COPY) return { state: JSON.parse(state), content: JSON.parse(content) };
-  const action = events ? replay(events) : fromLog(content, { tenant, session, actionId });
-  // Without its last event, an action that has run would seem not to have.
-  if (action?.state.status === status) return action;
-  throw new Error(`action ${actionId} is not what its events make, so run countersign verify`);
+function toRecord(row: [...ActionRow, ...unknown[]], events?: ParsedEvent[]): ActionRecord {
+  const [actionId, tenant, session, status, stateText, contentText, charges, dueAt] = row;
+  const { state, content }: Projection =
+    stateText === NO_COPY
+      ? fromEvents(events ?? eventsIn(contentText, { tenant, session, actionId }), status)
+      : { state: JSON.parse(stateText), content: JSON.parse(contentText) };
+  return { state, content, charges: JSON.parse(charges), dueAt };
 }
 
 export function toAction(row: [...ActionRow, ...unknown[]]): ActionRecord {
-  return toRecord(row, toProjection(row));
-}
-
-function toRecord(row: [...ActionRow, ...unknown[]], { state, content }: Projection): ActionRecord {
-  return { state, content, charges: JSON.parse(row[6]), dueAt: row[7] };
+  return reading(row[0], () => toRecord(row));
 }
 
 /** None if the row cannot be read. Every proposal waits for the overdue actions, so a damaged one would stop them all. */
@@ -88,8 +101,10 @@ type ListedRow = [...ActionRow, seq: number, log: string | null];
 
 export function toListedAction(row: ListedRow): ListedAction {
   const [actionId, tenant, session, , , , , , seq, log] = row;
-  const events = log === null ? undefined : eventsIn(log, { tenant, session, actionId });
-  return { seq, action: toRecord(row, toProjection(row, events)), events };
+  return reading(actionId, () => {
+    const events = log === null ? undefined : eventsIn(log, { tenant, session, actionId });
+    return { seq, action: toRecord(row, events), events };
+  });
 }
 
 /** SQL for a `StateRow` of the action `a`. `seq` orders the events `l` by their index of actions. */
@@ -99,15 +114,16 @@ export function stateColumns(events: string, seq: string, isSelected: string): s
 }
 
 /** Its state is null if the query does not select it. */
-export type StateRow = [id: string, tenant: string, session: string, state: string | null, firstBody: string | null];
+type StateRow = [id: string, tenant: string, session: string, state: string | null, firstBody: string | null];
 
-export function toStatePage(rows: StateRow[]): StatePage {
-  const states: ActionState[] = [];
-  for (const [actionId, tenant, session, state, firstBody] of rows) {
-    if (state === NO_COPY) states.push(asProposed(String(firstBody), { tenant, session, actionId }));
-    else if (state !== null) states.push(JSON.parse(state));
-  }
-  return { states, lastId: rows.at(-1)?.[0] };
+export function toSelectedState([id, tenant, session, text, firstBody]: StateRow): [id: string, state?: ActionState] {
+  if (text === null) return [id];
+  const filing = { tenant, session, actionId: id };
+  return [id, reading(id, () => (text === NO_COPY ? asProposed(String(firstBody), filing) : JSON.parse(text)))];
+}
+
+export function toStatePage(rows: [id: string, state?: ActionState][]): StatePage {
+  return { states: rows.flatMap(([, state]) => state ?? []), lastId: rows.at(-1)?.[0] };
 }
 
 /** SQL for an `EventRow` of the event `e`. */

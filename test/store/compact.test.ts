@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, inject, test, vi } from "vitest";
 import { seal } from "../../src/core/events.js";
-import { fromLog, packBody, unpackBody } from "../../src/store/compact.js";
+import { eventsIn, packBody, unpackBody } from "../../src/store/compact.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { outsider as postgresOutsider } from "../postgres/support.js";
 import { outsider } from "../recovery/support.js";
@@ -25,7 +25,7 @@ test("any body comes back as the text that was hashed", () => {
     const stored = packBody(bodyText);
     packed += Number(stored !== bodyText);
     expect(unpackBody(stored, filing)).toBe(bodyText);
-    expect(fromLog(`[${stored},null]`, filing)).toEqual(fromLog(`[${bodyText},null]`, filing));
+    expect(eventsIn(`[${stored},null]`, filing)).toEqual(eventsIn(`[${bodyText},null]`, filing));
   });
   fc.assert(property, { seed: 19, numRuns: 500 });
   expect(packed).toBeGreaterThan(50);

@@ -18,7 +18,6 @@ import {
   loggedSize,
   MOST_PAGE_SIZE,
   onlyCell,
-  type StateRow,
   storedEventReader,
   toAction,
   toActionHead,
@@ -28,6 +27,7 @@ import {
   toListedAction,
   toOverdueActions,
   toPauses,
+  toSelectedState,
   toStatePage,
   toWindowEntry,
 } from "../rows.js";
@@ -142,7 +142,7 @@ export function postgresReads(schema: string, guard: Guard, now: () => Promise<n
     actionStates: (query) =>
       select(
         (bind) => `${statesBelow(actions, log, "l.seq + 0", query)(bind)} LIMIT ${bind(query.limit)}`,
-        (row: StateRow) => row,
+        toSelectedState,
       ).then(toStatePage),
     eventBodies: (actionIds, { after = 0, limit }) =>
       select(

@@ -5,7 +5,6 @@ import {
   headColumns,
   listedColumns,
   onlyCell,
-  type StateRow,
   storedEventReader,
   toAction,
   toActionHead,
@@ -15,6 +14,7 @@ import {
   toListedAction,
   toOverdueActions,
   toPauses,
+  toSelectedState,
   toStatePage,
   toWindowEntry,
 } from "../rows.js";
@@ -77,9 +77,7 @@ export function sqliteReads(database: Database, guard: Guard, now: () => number)
     actionHeads: (status, page) =>
       scanner.find(HEAD_COLUMNS, actionScans({ statuses: [status] }), actionOrder(page), page.limit, toActionHead),
     actionStates: (query) =>
-      scanner
-        .page(statesBelow("actions", "events", "l.seq", query), query.limit, (row: StateRow) => row)
-        .then(toStatePage),
+      scanner.page(statesBelow("actions", "events", "l.seq", query), query.limit, toSelectedState).then(toStatePage),
     eventBodies(actionIds, { after = 0, limit }) {
       const bodies: Sql = (bind) => `
         SELECT ${EVENT_COLUMNS} FROM events e INDEXED BY events_by_action
