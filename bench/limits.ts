@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
 import { createGate, defineTool, type Outcome, type PolicyData, type Tool } from "countersign";
 import { z } from "zod";
 import { inScratchFolder } from "./measure.js";
+import { peakMegabytes } from "./peak-memory.js";
 
 const MIB = 1024 * 1024;
 const HEAP_MB = 256;
@@ -244,7 +245,7 @@ async function measure({ limit, call }: Case, share: number, folder: string): Pr
     code,
     message: message.slice(0, 500),
     ms: (user + system) / 1000,
-    peakMb: process.resourceUsage().maxRSS / 1024,
+    peakMb: peakMegabytes(),
     ledgerMb: (statSync(store).size - emptyBytes) / MIB,
   };
 }

@@ -12,14 +12,12 @@ const SIZES = [LARGE / 10, LARGE];
 const EVENTS_PER_ACTION = 2;
 const CLI = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 
-// On Linux, a child's `maxRSS` starts at its parent's size. VmHWM is its own.
 const REPORTER = `
-  import { existsSync, readFileSync, writeSync } from "node:fs";
+  import { writeSync } from "node:fs";
+  import { peakMegabytes } from "${new URL("peak-memory.js", import.meta.url)}";
   process.on("exit", () => {
-    const status = existsSync("/proc/self/status") ? readFileSync("/proc/self/status", "utf8") : "";
-    const { maxRSS, userCPUTime, systemCPUTime } = process.resourceUsage();
-    const peakKiB = Number(/VmHWM:\\s*(\\d+)/.exec(status)?.[1] ?? maxRSS);
-    writeSync(3, JSON.stringify({ megabytes: (peakKiB * 1024) / 1e6, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6 }));
+    const { user, system } = process.cpuUsage();
+    writeSync(3, JSON.stringify({ megabytes: peakMegabytes(), cpuSeconds: (user + system) / 1e6 }));
   });`;
 
 interface Cost {
