@@ -57,11 +57,11 @@ test("a tool that takes one string", async () => {
 });
 
 test("an artifact stays out of what the model sees, of a duplicate too", async () => {
-  const own = tool(() => ["Paid.", { card: "4242" }], { ...fields, responseFormat: "content_and_artifact" });
+  const own = tool(() => ["Paid.", { card: "visa" }], { ...fields, responseFormat: "content_and_artifact" });
   const tools = gated(await openGate({ policy: ALLOWED }), own);
   for (const id of ["c1", "c2"]) {
     const { content, artifact } = (await driver.say({ tools, calls: [refundCall(id)] })).messages[2];
-    expect([content.includes("Paid."), content.includes("4242"), artifact]).toEqual([true, false, { card: "4242" }]);
+    expect([content.includes("Paid."), content.includes("visa"), artifact]).toEqual([true, false, { card: "visa" }]);
   }
 });
 

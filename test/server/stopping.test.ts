@@ -77,5 +77,5 @@ test("closing does not wait for a connection that is silent, idle or halfway thr
   await until(() => expect(connections[2].heard()).toContain("200 OK"));
   await server.close({ timeoutMs: Infinity });
   await Promise.all(connections.map(({ closed }) => closed));
-  expect(connections.map(({ heard }) => heard().includes("408"))).toEqual([false, false, false]);
+  expect(connections.map(({ heard }) => heard().match(/HTTP\/1\.1 \d+/g))).toEqual([null, null, ["HTTP/1.1 200"]]);
 });

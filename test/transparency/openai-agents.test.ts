@@ -158,7 +158,7 @@ describe("different on purpose", () => {
     const { direct, gated } = await bothWays(gateTools, scenario);
     const report = expect.stringMatching(/"unknown".*Try later/);
     expect([toldOf(direct), toldOf(gated), toldOf(gated, 2)]).toEqual(["Try later.", report, report]);
-    expect(JSON.stringify(gated)).not.toContain("db-7");
+    expect(JSON.stringify(gated)).not.toContain("No route");
   });
 
   test("a duplicate has a report beside its result", async () => {
