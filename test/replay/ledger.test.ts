@@ -278,6 +278,17 @@ test("a caller's hold on a model's plan is replayed, though the policy stopped t
   expect((await replay({ approval, rules: [{ then: "allow" }] })).verdicts).toEqual(["asked", "asked", "allowed"]);
 });
 
+test("a tool's own hold on a step is replayed, though the policy refused its plan", async () => {
+  const hold = ({ to }) => (to === "hold" ? "It is unusual" : undefined);
+  const { gate, replay } = await project({ hold }, { rules: [{ when: "args.amount == 99", then: "deny" }] });
+  const plan = (...calls) =>
+    gate.proposePlan({ session: "s", steps: calls.map(([to, amount]) => ({ tool: "pay", args: { to, amount } })) });
+  await plan(["hold", 99], ["ann", 1]);
+  await plan(["hold", 2], ["ann", 99]);
+  expect((await replay()).summary.differing).toBe(0);
+  expect((await replay({ rules: [{ then: "allow" }] })).verdicts).toEqual(["asked", "allowed", "asked", "allowed"]);
+});
+
 test("the release's ledger shows a caller's hold only by its reason", async () => {
   const cwd = folderWith({ "countersign.yaml": { name: "shop", rules: [{ then: "allow" }] } });
   await runCli(["replay", "--ledger", "--store", await copyOfFixture(), "--calls", "calls.jsonl"], { cwd });

@@ -220,12 +220,12 @@ function refuseAll(steps: StepProposal[], judged: ActionRecord[]): Step<PlanProp
     const sequence = new Sequence(world);
     const recorded = steps.map(({ draft }, position) => {
       const { state, content } = judged[position] as ActionRecord;
-      const { status, code, verdict, repeats } = state;
+      const { status, code, verdict, repeats, ownHold } = state;
       const { detail, explanation } = content;
       return sequence.run(state, {}, (now) =>
         isHeld(status)
-          ? openAction(now, draft, { status: "cancelled", code: "plan_stopped" }, { detail: why })
-          : openAction(now, draft, { status, code, verdict, repeats }, { detail, explanation }),
+          ? openAction(now, draft, { status: "cancelled", code: "plan_stopped", ownHold }, { detail: why })
+          : openAction(now, draft, { status, code, verdict, repeats, ownHold }, { detail, explanation }),
       );
     });
     return sequence.decide({ kind: "recorded", steps: recorded });
