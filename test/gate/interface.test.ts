@@ -1,7 +1,7 @@
 import { existsSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { CountersignError, createGate } from "../../src/index.js";
+import { CountersignError, createGate, OutcomeUnknownError, ToolError } from "../../src/index.js";
 import { pay } from "../support/calls.js";
 import { ledgerPath, openGate, recordingTool, scratch } from "../support/gates.js";
 import { deferred } from "../support/time.js";
@@ -133,5 +133,21 @@ describe("close", () => {
     answer.resolve("paid");
     expect(await outcome).toMatchObject({ status: "executed", code: "unrecorded", result: "paid" });
     expect(warnings.join()).toContain("not recorded");
+  });
+
+  test("a retry's unrecorded refusal leaves the first attempt in doubt", async () => {
+    const refusal = deferred();
+    const execute = async () => {
+      if (effects.length === 1) throw new OutcomeUnknownError("No answer.");
+      await refusal.promise;
+      throw new ToolError("Too many requests.");
+    };
+    const { tool, effects } = recordingTool({ tier: 2, retrySafe: true, execute });
+    const gate = await openGate({ tools: [tool], policy: { recovery: { backoff: "1ms" } }, onWarning() {} });
+    const outcome = gate.propose(pay());
+    await expect.poll(() => effects.length).toBe(2);
+    await gate.close({ timeoutMs: 10 });
+    refusal.resolve();
+    expect(await outcome).toMatchObject({ status: "unknown", code: "unrecorded" });
   });
 });

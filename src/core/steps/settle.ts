@@ -106,11 +106,16 @@ function contradictionBySuccess(state: ActionState, attempt: number): Contradict
   return attempt < (state.attempt ?? 1) ? "happened_after_all" : undefined;
 }
 
+/** One attempt's failure says nothing of an earlier attempt that may have taken effect. */
+export function statusAfter({ blind, contradiction }: ActionState, { status }: AttemptEnding): AttemptEnding["status"] {
+  return status === "failed" && (blind || contradiction === "accepted_after_all") ? "unknown" : status;
+}
+
 function recordFailure(world: World, attempt: number, ending: AttemptEnding): Decided<ActionRecord> {
   const action = subjectOf(world);
   const { state } = action;
   if (state.attempt !== attempt) return { value: action };
-  const status = state.blind || state.contradiction === "accepted_after_all" ? "unknown" : ending.status;
+  const status = statusAfter(state, ending);
   const { detail = null, partlyDone } = ending;
 
   // A person or `reconcile` said that it happened, but its only attempt now reports that it did not.

@@ -4,7 +4,7 @@ import { mayHaveTakenEffect } from "../../core/doubt.js";
 import { keepMemento } from "../../core/memento.js";
 import { type Outcome, outcomeOf } from "../../core/outcome.js";
 import { quietTime, renewLease } from "../../core/steps/lapse.js";
-import { type AttemptEnding, settle } from "../../core/steps/settle.js";
+import { type AttemptEnding, settle, statusAfter } from "../../core/steps/settle.js";
 import { isExternal, type ToolContext } from "../../tools/define.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { harmlessMatcher } from "../../tools/harmless.js";
@@ -154,10 +154,11 @@ async function recordEnding(
       const options = { factBook: policy.facts, keepsCharges: ending.status === "executed" };
       return await ledger.run(state, settle(state.attempt ?? 1, ending), options);
     } catch (error) {
-      const fault = `Action ${state.id} ended as ${ending.status}, but that is not recorded`;
+      const status = statusAfter(state, ending);
+      const fault = `Action ${state.id} ended as ${status}, but that is not recorded`;
       if (work.closed) {
         warn(`${fault}, because the gate closed first. The ledger will hold it as in doubt.`);
-        const { status, partlyDone, code = "", detail } = ending;
+        const { partlyDone, code = "", detail } = ending;
         const result = RESULT_WITHHELD.includes(code) ? undefined : ending.result;
         const unrecorded = { ...state, status, partlyDone, code: "unrecorded" as const };
         return { ...claimed, state: unrecorded, content: { ...content, result, detail } };
