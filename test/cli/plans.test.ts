@@ -53,3 +53,21 @@ test("run says which plan to approve, a resume runs it, and rollback --plan undo
   expect(await cli(["run", "--resume", runId], { env })).toMatchObject({ code: 0, stdout: "Done.\n" });
   expect((await cli(["rollback", "--plan", id])).stdout).toContain("Undid 2 actions.");
 });
+
+test("rollback names a step that may be partly done, and exits 1", async () => {
+  const tools = `const execute = ({ amount }) => { if (amount === 2) throw new Error("Disk full"); };
+    export default [{ name: "pay", tier: 2, input: { type: "object" }, execute, undo() {} }];`;
+  const steps = [1, 2].map((amount) => ({ tool: "pay", args: JSON.stringify({ amount }) }));
+  const provider = await mockProvider("openai", [{ calls: [{ tool: "propose_plan", args: { steps } }] }, "Done."]);
+  const { cli } = folderWith({
+    "countersign.yaml": "module: ./tools.mjs\napproval: { plans: true }",
+    "tools.mjs": tools,
+  });
+  await cli(["run", "Pay both.", ...provider.flags], { env: { OPENAI_API_KEY: KEY } });
+  const [, id] = /"planId":"(plan_\w+)"/.exec((await cli(["log", "--json"])).stdout);
+  const { code, stdout } = await cli(["rollback", "--plan", id]);
+  expect([code, stdout]).toEqual([
+    1,
+    expect.stringMatching(/Undid 1 action\. Action \w+_01 failed, and may be partly done/),
+  ]);
+});

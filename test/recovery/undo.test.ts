@@ -102,6 +102,16 @@ describe("rollback", () => {
     expect(await gate.rollback({ session, by })).toEqual({ ok: true, steps: [] });
   });
 
+  test("goes past a write that may be partly done, and is then not ok", async () => {
+    const { gate, undone } = await threePayments();
+    const execute = ({ amount }) => Promise.reject(amount === 1 ? new Error("Disk full") : new ToolError("No"));
+    gate.addTools([recordingTool({ name: "save", tier: 2, execute }).tool]);
+    await statusesOf(gate, pay(1, { tool: "save" }), pay(2, { tool: "save" }));
+    const done = await gate.rollback({ session, by });
+    expect([done.ok, done.stoppedAt, undone]).toEqual([false, undefined, [3, 2, 1]]);
+    expect(statusesIn(done)).toEqual(["partly_done", "undone", "undone", "undone"]);
+  });
+
   test("orders by when they ran, not by when they were proposed", async () => {
     const { gate, undone } = await threePayments();
     const held = await gate.propose(pay(4, { hold: true }));

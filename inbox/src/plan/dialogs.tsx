@@ -116,18 +116,23 @@ export function RollbackDialog({ plan, onClose }: PlanDialogProps): VNode {
     on: ({ planId, type }) => planId === plan.planId || type === "paused" || type === "resumed",
     read: () => post<Rollback>(path, { dryRun: true }),
   });
-  const describeStop = ({ stoppedAt }: Rollback): string => {
-    const position = plan.actions.findIndex(({ id }) => id === stoppedAt?.actionId);
-    const why = stoppedAt?.message?.replace(`Action ${stoppedAt.actionId}`, "It") ?? "";
-    return position === -1 ? why : `It stops at step ${position + 1}. ${why}`;
+  const numberOf = (actionId: string): number => plan.actions.findIndex(({ id }) => id === actionId) + 1;
+  const describeRest = ({ steps, stoppedAt }: Rollback): string => {
+    const passed = steps
+      .filter(({ status }) => status === "partly_done")
+      .map(({ actionId, message = "" }) => message.replace(`Action ${actionId}`, `Step ${numberOf(actionId)}`));
+    if (!stoppedAt) return passed.join(" ");
+    const { actionId, message = "" } = stoppedAt;
+    const where = numberOf(actionId) > 0 ? [`It stops at step ${numberOf(actionId)}.`] : [];
+    return [...where, message.replace(`Action ${actionId}`, "It"), ...passed].join(" ");
   };
-  const stop = data?.steps.findIndex(({ status }) => status !== "would_undo") ?? -1;
-  const reached = data?.steps.slice(0, stop === -1 ? undefined : stop) ?? [];
-  const undoable = plan.actions.filter(({ id }) => reached.some(({ actionId }) => actionId === id));
+  const stop = data?.steps.findIndex(({ actionId }) => actionId === data.stoppedAt?.actionId) ?? -1;
+  const reached = data?.steps.slice(0, stop === -1 ? undefined : stop).filter(({ status }) => status === "would_undo");
+  const undoable = plan.actions.filter(({ id }) => reached?.some(({ actionId }) => actionId === id));
 
   async function run(): Promise<void> {
     const rollback = await post<Rollback>(path);
-    if (!rollback.ok) throw new Error(`Not all of it was undone. ${describeStop(rollback)}`);
+    if (!rollback.ok) throw new Error(`Not all of it was undone. ${describeRest(rollback)}`);
     if (rollback.steps.some(({ status }) => status === "would_undo"))
       throw new Error("The policy only previews writes, so nothing was undone.");
     announce();
@@ -136,7 +141,7 @@ export function RollbackDialog({ plan, onClose }: PlanDialogProps): VNode {
 
   const refusal = error
     ? messageOf(error)
-    : data && undoable.length === 0 && `Nothing can be undone. ${describeStop(data)}`;
+    : data && undoable.length === 0 && `Nothing can be undone. ${describeRest(data)}`;
   return (
     <Dialog
       title="Roll this plan back?"
@@ -154,7 +159,7 @@ export function RollbackDialog({ plan, onClose }: PlanDialogProps): VNode {
             {plan.actions.some(({ status }) => isHeld(status)) && "Steps that have not started are cancelled. "}
             {!data.ok && (
               <strong>
-                <Text>{describeStop(data)}</Text>
+                <Text>{describeRest(data)}</Text>
               </strong>
             )}
           </p>

@@ -101,11 +101,16 @@ async function rowOf(gate: Gate, { actionId, tool, status }: RollbackStep): Prom
 
 async function conclusion(gate: Gate, { steps, stoppedAt }: Rollback, dryRun: boolean): Promise<string> {
   const [undid, stopped] = dryRun ? ["Nothing ran. It would undo", "stop"] : ["Undid", "stopped"];
-  if (!stoppedAt) return `${undid} ${count(steps.length, "action")}.`;
+  const reached = stoppedAt ? steps.slice(0, steps.indexOf(stoppedAt)) : steps;
+  const passed = reached.filter(({ status }) => status === "partly_done").map(({ message }) => message);
+  const undone = reached.length - passed.length;
+  if (!stoppedAt) return [`${undid} ${count(undone, "action")}.`, ...passed].join(" ");
   const { actionId } = stoppedAt;
   const why = await whyStopped(gate, stoppedAt);
   const planned = steps.filter(({ status }) => status !== "newer_write").length;
-  return `${undid} ${steps.indexOf(stoppedAt)} of ${count(planned, "action")}, and ${stopped} at ${actionId}. ${why}`;
+  return [`${undid} ${undone} of ${count(planned, "action")}, and ${stopped} at ${actionId}.`, why, ...passed].join(
+    " ",
+  );
 }
 
 async function whyStopped(gate: Gate, { status, inverseId, message = "" }: RollbackStep): Promise<string> {

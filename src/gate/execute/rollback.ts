@@ -56,10 +56,18 @@ export async function rollback(context: Context, given: RollbackOptions): Promis
     if (!result) continue;
     const step = { actionId, tool, ...result };
     steps.push(step);
-    if (step.status !== "undone" && step.status !== "would_undo") stoppedAt ??= step;
+    if (!isUndone(step) && step.status !== "partly_done") stoppedAt ??= step;
   }
   if (!stoppedAt && !options.dryRun) await stopAtNewerWrite();
-  return { ok: stoppedAt === undefined, steps, ...(stoppedAt && { stoppedAt }) };
+  return { ok: steps.every(isUndone), steps, ...(stoppedAt && { stoppedAt }) };
+}
+
+function isUndone({ status }: RollbackStep): boolean {
+  return status === "undone" || status === "would_undo";
+}
+
+function isPartlyDone({ status, partlyDone }: ActionState): boolean {
+  return status === "failed" && partlyDone === true;
 }
 
 /** The session to roll back in. */
@@ -88,7 +96,8 @@ async function readWrites(
   const writes: ActionState[] = [];
   for await (const rows of pages((page) => store.actions({ ...page, tenant, session }))) {
     for (const { state } of rows.map(({ action }) => action)) {
-      if (mayBeInEffect(state.status) && isWrite(state.tier) && state.undoes === undefined) writes.push(state);
+      const mayStand = mayBeInEffect(state.status) || isPartlyDone(state);
+      if (mayStand && isWrite(state.tier) && state.undoes === undefined) writes.push(state);
     }
   }
   return { writes: writes.sort((left, right) => (right.startedIndex ?? 0) - (left.startedIndex ?? 0)), chainLength };
@@ -102,7 +111,10 @@ async function undoOne(
   seenLength: number,
 ): Promise<StepResult | "outdated" | undefined> {
   const found = await context.ledger.find(id);
-  const { status } = (dryRun ? found : await waitFrom(context, found, isRunning)).state;
+  const { state } = dryRun ? found : await waitFrom(context, found, isRunning);
+  const { status } = state;
+  if (isPartlyDone(state))
+    return { status: "partly_done", message: `Action ${id} failed, and may be partly done. Check what it changed.` };
   if (!mayHaveHappened(status)) return undefined;
   if (isLive(status)) return { status: "in_doubt", message: `Action ${id} is ${status}. It must be settled first.` };
   try {

@@ -44,7 +44,16 @@ export interface RollbackOptions extends UndoOptions {
 export interface RollbackStep {
   actionId: string;
   tool: string;
-  status: "undone" | "would_undo" | "no_inverse" | "in_doubt" | "failed" | "newer_write" | "not_reached";
+  /** A `partly_done` write failed and may have changed something. It cannot be undone, and the rollback goes past it. */
+  status:
+    | "undone"
+    | "would_undo"
+    | "partly_done"
+    | "no_inverse"
+    | "in_doubt"
+    | "failed"
+    | "newer_write"
+    | "not_reached";
   inverseId?: string;
   message?: string;
 }
