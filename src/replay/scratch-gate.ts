@@ -2,6 +2,7 @@ import type { Hold } from "../core/action.js";
 import { isForAnyone } from "../core/approvers.js";
 import type { Outcome } from "../core/outcome.js";
 import { mostVotes, nextVoter } from "../core/stand-ins.js";
+import type { Action } from "../core/views.js";
 import { type Gate, openGate, type Proposal, type Settlement, servicesOf, storeLocation } from "../gate/index.js";
 import type { LoadedPolicy } from "../policy/load.js";
 import { alternativesOf, namedTools } from "../policy/tool-names.js";
@@ -109,7 +110,7 @@ export class ScratchGate {
     this.#stub = stub;
     for (let vote = 1; ; vote++) {
       const action = await this.gate.get(actionId);
-      const voter = nextVoter(action, `stand-in-approver-${vote}`);
+      const voter = await this.nextVoter(action, `stand-in-approver-${vote}`);
       const ballot = { ...voter, digest: action.digest, args: vote === 1 ? args : undefined };
       const outcome = await this.gate.approve(actionId, ballot);
       // An edit may not count as a vote, and may change who is asked.
@@ -120,7 +121,14 @@ export class ScratchGate {
   }
 
   async reject(actionId: string): Promise<Outcome> {
-    return this.gate.reject(actionId, nextVoter(await this.gate.get(actionId), "stand-in-approver"));
+    return this.gate.reject(actionId, await this.nextVoter(await this.gate.get(actionId), "stand-in-approver"));
+  }
+
+  /** To skip or edit a plan's step takes a role that the plan asks for, so this one has them all. */
+  async nextVoter(action: Action, name: string): Promise<{ by: string; roles: string[] }> {
+    const { actions = [action] } = action.plan ? await this.gate.getPlan(action.plan.id, { details: true }) : {};
+    const roles = new Set(actions.flatMap((each) => nextVoter(each, name).roles));
+    return { by: nextVoter(action, name).by, roles: [...roles] };
   }
 
   /** Marks a held action's outcome as delivered, so that an identical call does not collect it. */

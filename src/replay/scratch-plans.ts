@@ -55,12 +55,11 @@ export class ScratchPlans {
     for (const [id, args] of edits) {
       const action = await gate.get(id);
       if (action.status !== "pending") continue;
-      await gate
-        .approve(id, { ...nextVoter(action, "stand-in-editor"), digest: action.digest, args })
-        .catch((error) => {
-          if (!(error instanceof CountersignError) || error.code !== "edit_refused") throw error;
-          return gate.cancel(id, { by: "stand-in-operator" });
-        });
+      const editor = await this.#scratch.nextVoter(action, "stand-in-editor");
+      await gate.approve(id, { ...editor, digest: action.digest, args }).catch((error) => {
+        if (!(error instanceof CountersignError) || error.code !== "edit_refused") throw error;
+        return gate.cancel(id, { by: "stand-in-operator" });
+      });
     }
     for (let vote = 1; ; vote++) {
       const { digest, status, actions = [] } = await gate.getPlan(planId, { details: true });

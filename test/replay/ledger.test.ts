@@ -289,6 +289,19 @@ test("a tool's own hold on a step is replayed, though the policy refused its pla
   expect((await replay({ rules: [{ then: "allow" }] })).verdicts).toEqual(["asked", "allowed", "asked", "allowed"]);
 });
 
+test.for(["rejected", "skipped", "edited"])("a step that asks nobody is replayed as %s by a role", async (fate) => {
+  const rules = [{ then: "allow" }, { when: "args.amount > 50", then: "ask", approvers: { role: "finance" } }];
+  const { gate, replay } = await project({}, { rules });
+  const calls = [1, 60].map((amount) => ({ tool: "pay", args: { to: "ann", amount } }));
+  const { planId, steps } = await gate.proposePlan({ session: "s", steps: calls });
+  const lee = { by: "lee", roles: ["finance"] };
+  if (fate === "edited") await gate.approve(steps[0].actionId, { ...lee, args: { to: "bob", amount: 1 } });
+  const { digest } = await gate.getPlan(planId);
+  if (fate === "rejected") await gate.rejectPlan(planId, lee);
+  else await gate.approvePlan(planId, { ...lee, digest, skip: fate === "skipped" ? [0] : [] });
+  expect(await replay()).toMatchObject({ verdicts: ["allowed", "asked"], summary: { differing: 0 } });
+});
+
 test("the release's ledger shows a caller's hold only by its reason", async () => {
   const cwd = folderWith({ "countersign.yaml": { name: "shop", rules: [{ then: "allow" }] } });
   await runCli(["replay", "--ledger", "--store", await copyOfFixture(), "--calls", "calls.jsonl"], { cwd });
