@@ -3,6 +3,8 @@ import { type ActionState, isWrite } from "./action.js";
 import type { Change } from "./events.js";
 import { isLive } from "./lifecycle.js";
 import { hasFallenShort, type StepState, stepIds } from "./plan.js";
+import { callsWith, isHeldWrite } from "./record.js";
+import { subjectOf, type World } from "./step.js";
 
 /** The most actions that one may name. */
 export const MOST_EARLIER = 100;
@@ -47,6 +49,22 @@ export function stopDue({ plan, status }: ActionState, earlier: readonly Earlier
 export function stoppedBy({ plan, status }: Earlier): Change {
   const detail = `Its plan stopped at step ${(plan?.position ?? 0) + 1}, which ended as ${status}.`;
   return { type: "cancelled", state: { status: "cancelled", code: "plan_stopped" }, content: { detail } };
+}
+
+/**
+ * The world in which `world.action` is judged. `steps` are its plan's, if any. The earlier ones will no longer be held,
+ * and the later ones will not yet have been called.
+ */
+export function atItsTurn(world: World, steps: readonly ActionState[]): World {
+  const { position = 0 } = subjectOf(world).state.plan ?? {};
+  let { session } = world;
+  for (const step of steps) {
+    const order = (step.plan?.position ?? 0) - position;
+    if (!session || order === 0 || !isLive(step.status)) continue;
+    if (order > 0) session = { ...session, calls: callsWith(session, step.tool, -1) };
+    else if (isHeldWrite(step)) session = { ...session, held: (session.held ?? 0) - 1 };
+  }
+  return session === world.session ? world : { ...world, session };
 }
 
 /** The policy allowed it, and it was held only for its worker or its turn. */

@@ -3,7 +3,7 @@ import type { ActionRecord, ActionState, Approvers } from "./action.js";
 import { combineApprovers, describeApprovers, stillNeededFor } from "./approvers.js";
 import { awaitsWorker } from "./lifecycle.js";
 import { approversNotes, type Outcome, outcomeOf, outcomeOfRepeat } from "./outcome.js";
-import { isDuplicate, isSkipped, type PlanStatus, planDigest, planStatus } from "./plan.js";
+import { isDuplicate, isSkipped, type PlanStatus, planDigest, planStatus, withOriginal } from "./plan.js";
 import { maskerFor } from "./sensitive.js";
 import type { Action } from "./views.js";
 
@@ -81,9 +81,11 @@ export function outcomeOfPlan(
   isRepeat = false,
 ): PlanOutcome {
   const states = actions.map(({ state }) => state);
-  const status = planStatus(states);
+  const originalOf = (step: ActionState): ActionRecord | undefined =>
+    isDuplicate(step) ? originals.get(step.repeats ?? "") : undefined;
+  const status = planStatus(states.map((step) => withOriginal(step, originalOf(step)?.state)));
   const steps = actions.map((action) => {
-    const original = isDuplicate(action.state) ? originals.get(action.state.repeats ?? "") : undefined;
+    const original = originalOf(action.state);
     return original || isRepeat ? outcomeOfRepeat(original ?? action, action.state) : outcomeOf(action);
   });
   const pending = states.filter((state) => state.status === "pending");

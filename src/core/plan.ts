@@ -49,6 +49,11 @@ export function isDuplicate({ status, code }: Pick<StepState, "status" | "code">
   return status === "cancelled" && code === "same_action";
 }
 
+/** A step that was passed over is undone along with the action that it repeats. */
+export function withOriginal(step: ActionState, original: Pick<ActionState, "status"> | undefined): ActionState {
+  return original?.status === "undone" ? { ...step, status: "undone" } : step;
+}
+
 /** It was meant to run, and has ended without being in effect. */
 export function hasFallenShort(step: StepState): boolean {
   return !isLive(step.status) && step.status !== "executed" && !isSkipped(step) && !isDuplicate(step);
@@ -58,7 +63,7 @@ export function planStatus(steps: readonly ActionState[]): PlanStatus {
   const next = steps.find(({ status }) => isLive(status));
   if (next) return next.status === "pending" ? "pending" : "running";
   const has = (status: Status): boolean => steps.some((step) => step.status === status);
-  const wasRefused = steps.some((step) => !step.hold && !isDuplicate(step));
+  const wasRefused = steps.some((step) => !step.hold && !isDuplicate(step) && step.status !== "undone");
   if (wasRefused) return has("invalid") ? "invalid" : "denied";
 
   const own = steps.filter((step) => !isDuplicate(step));
@@ -69,12 +74,6 @@ export function planStatus(steps: readonly ActionState[]): PlanStatus {
   if (has("undone")) return "undone";
   const wasDoneBefore = steps.some((step) => isDuplicate(step) && planIdOf(step.repeats ?? "") !== step.plan?.id);
   return wasDoneBefore && !short.awaitsPlan ? "partial" : (short.status as PlanStatus);
-}
-
-/** Whether the same plan, proposed again, is this one. If not, it is judged afresh. */
-export function answersForItsRepeat(steps: readonly ActionState[]): boolean {
-  const wasRejected = steps.some((step) => step.status === "rejected" && !isSkipped(step));
-  return wasRejected || ["pending", "running", "executed", "rejected"].includes(planStatus(steps));
 }
 
 /**

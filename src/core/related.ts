@@ -12,6 +12,8 @@ export interface Candidate {
   sent?: string;
   /** For a proposed write. */
   callId?: string;
+  /** For a step of a plan that has come again under its call id: the action that did this step's work then. */
+  redelivers?: string;
   /** For a proposal: its principal, who may collect an ending that they missed. */
   proposer?: string;
   /** Its caller knows that it has sent this very call before. */
@@ -31,7 +33,8 @@ export interface Related {
 }
 
 /** Newest first. An edit leaves old links in the index, so each match is checked against the action's own identity. */
-export function relatedActions(world: World, { id, identity, keys, sent, callId }: Candidate): Related[] {
+export function relatedActions(world: World, candidate: Candidate): Related[] {
+  const { id, identity, keys, sent, callId, redelivers } = candidate;
   // An action of ledger format 1 is not filed by its call id, and counts as the latest until one is.
   const latestWithCallId = world.matches.find((match) => match.identity === keys.callId)?.action.state.id;
   return world.matches.flatMap(({ identity: foundBy, action }) => {
@@ -42,11 +45,8 @@ export function relatedActions(world: World, { id, identity, keys, sent, callId 
     const hasOtherRequest = differ(identity.request, theirs?.request);
     if (hasOtherRequest && !keyed) return [];
 
-    const hasCallId =
-      callId !== undefined &&
-      state.callId === callId &&
-      isInSession(world, action) &&
-      (latestWithCallId ?? state.id) === state.id;
+    const isLatest = isInSession(world, action) && (latestWithCallId ?? state.id) === state.id;
+    const hasCallId = state.id === redelivers || (callId !== undefined && state.callId === callId && isLatest);
     const sameAsSent =
       (sent !== undefined && sent === sentDigest(state)) ||
       (identity.given !== undefined && identity.given === (proposedGiven ?? theirs?.given));

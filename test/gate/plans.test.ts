@@ -232,12 +232,132 @@ describe("repeats", () => {
   test("a rule on session.held does not count the steps that will have ended", async () => {
     const mail = { tool: "mail", args: { to: "ann", amount: 0 } };
     const rules = [ASK_OVER_100, { tool: "mail", when: "session.held > 0", then: "deny" }];
-    const { propose, approve } = await bank({
+    const { gate, propose, approve } = await bank({
       tools: [recordingTool({ name: "mail", tier: 2 }).tool],
       policy: { rules },
     });
     expect((await approve(await propose([200, mail]))).status).toBe("executed");
-    expect(statuses(await approve(await propose([mail, 300], { session: "t" })))).toEqual(["denied", "cancelled"]);
+    // A plan that would be stopped halfway is refused before any of it runs.
+    expect(statuses(await propose([mail, 300], { session: "t" }))).toEqual(["denied", "cancelled"]);
+    expect(statuses(await propose([200, mail, 300], { session: "u" }))).toEqual(["cancelled", "denied", "cancelled"]);
+
+    const edited = await propose([201, mail], { session: "v" });
+    await gate.approve(edited.steps[1].actionId, { ...lee, args: { to: "bob", amount: 0 } });
+    await gate.propose({ session: "v", ...pay(101) });
+    expect(statuses(await approve(await gate.getPlan(edited.planId)))).toEqual(["executed", "denied"]);
+  });
+
+  test("a rule on session.calls counts a step's earlier steps, and not its later ones", async () => {
+    const close = { tool: "close", args: { to: "ann", amount: 0 } };
+    const rules = [ASK_OVER_100, { tool: "pay", when: "session.calls.close > 0", then: "deny" }];
+    const tools = [recordingTool({ name: "close", tier: 2 }).tool];
+    const { propose, approve } = await bank({ tools, policy: { rules } });
+    expect((await approve(await propose([200, close]))).status).toBe("executed");
+    expect(statuses(await propose([close, 200], { session: "t" }))).toEqual(["cancelled", "denied"]);
+  });
+
+  test("a step that was passed over stops the plan once its original is undone", async () => {
+    const { gate, propose, approve, paid } = await bank({ tool: { undo() {} } });
+    const { actionId } = await gate.propose({ session: "s", ...pay(1) });
+    const plan = await propose([1, 200]);
+    await gate.undo(actionId, lee);
+    const ended = await approve(plan);
+    expect([ended.status, statuses(ended), paid()]).toEqual(["undone", ["undone", "cancelled"], [1]]);
+  });
+});
+
+describe("the same plan again", () => {
+  /** A payment of 4 or 5 is refused until `mend` names it. */
+  async function failing(tool, policy) {
+    const [paid, mended] = [[], new Set()];
+    const execute = ({ amount }) => {
+      if ([4, 5].includes(amount) && !mended.has(amount)) throw new ToolError("The bank is down.");
+      paid.push(amount);
+    };
+    const world = await bank({ tool: { execute, ...tool }, policy });
+    async function run(amounts, more) {
+      const plan = await world.propose(amounts, more);
+      if (plan.status === "pending") await world.approve(plan);
+      return world.gate.waitPlan(plan.planId);
+    }
+    return { ...world, run, paid, mend: (amount) => mended.add(amount) };
+  }
+
+  test.each([
+    ["tier 2", {}, {}],
+    ["tier 4", { tier: 4 }, {}],
+    ["one call id and repeats allowed", { repeat: "allow" }, { callId: "c" }],
+    ["one call id in observe mode", { tier: 4 }, { callId: "c" }, { enforce: false }],
+  ])("with %s, it runs only what has not run", async (_, tool, more, policy) => {
+    const { run, paid, mend } = await failing(tool, policy);
+    const amounts = [1, 2, 3, 4, 5];
+    expect((await run(amounts, more)).status).toBe("partial");
+    expect((await run(amounts, more)).status).toBe("partial");
+    mend(4);
+    expect((await run(amounts, more)).status).toBe("partial");
+    mend(5);
+    expect(statuses(await run(amounts, more))).toEqual([...Array(4).fill("duplicate"), "executed"]);
+    await run(amounts, more);
+    expect(paid).toEqual(amounts);
+  });
+
+  test("it passes over what ran after a failure too", async () => {
+    const { run, paid, mend } = await failing();
+    await run([1, 4, 2, 3], { onFailure: "continue" });
+    mend(4);
+    expect((await run([1, 4, 2, 3], { onFailure: "continue" })).status).toBe("executed");
+    expect(paid).toEqual([1, 2, 3, 4]);
+  });
+
+  test.each([
+    ["under its call id", "c", undefined, [1, 2, 9, 4]],
+    ["with no call id", undefined, undefined, [1, 2, 9, 1, 2, 4]],
+    ["under an id that another call has since had", "c", "c", [1, 2, 9, 1, 2, 4]],
+  ])("after another write, %s, its steps repeat as single calls would", async (_, callId, otherId, expected) => {
+    const { gate, run, paid, mend } = await failing();
+    await run([1, 2, 4], { callId });
+    await gate.propose({ session: "s", ...pay(9), callId: otherId });
+    mend(4);
+    await run([1, 2, 4], { callId });
+    expect(paid).toEqual(expected);
+  });
+
+  test("one that finished is new after another write or a day, and is then held at tier 3", async () => {
+    const { propose, paid, clock } = await bank();
+    for (const amounts of [
+      [1, 2],
+      [1, 2],
+      [3, 4],
+      [1, 2],
+    ])
+      await propose(amounts);
+    clock.advance("25h");
+    await propose([1, 2]);
+    expect(paid()).toEqual([1, 2, 3, 4, 1, 2, 1, 2]);
+
+    const outside = await bank({ tool: { tier: 3 }, policy: { rules: [{ then: "allow" }] } });
+    for (const amounts of [[1, 2], [3]]) await outside.propose(amounts, { callId: `c${amounts[0]}` });
+    expect(statuses(await outside.propose([1, 2], { callId: "c1" }))).toEqual(["duplicate", "duplicate"]);
+    expect((await outside.propose([1, 2])).status).toBe("pending");
+    expect(outside.paid()).toEqual([1, 2, 3]);
+  });
+
+  test("a proposer who missed its ending hears it, though a write that was proposed earlier has run since", async () => {
+    const { gate, propose, approve, paid } = await bank();
+    const plan = await propose([200, 1]);
+    const other = await gate.propose({ session: "s", ...pay(101) });
+    await approve(plan);
+    await gate.approve(other.actionId, lee);
+    expect([(await propose([200, 1])).planId, paid()]).toEqual([plan.planId, [200, 1, 101]]);
+  });
+
+  test("reads are made afresh", async () => {
+    const { propose, paid } = await bank({ tool: { tier: 1 } });
+    await propose([1, 2]);
+    expect([statuses(await propose([1, 2])), paid()]).toEqual([
+      ["executed", "executed"],
+      [1, 2, 1, 2],
+    ]);
   });
 });
 
@@ -347,11 +467,15 @@ test("a plan is one notice, and one entry of a list", async () => {
   );
 });
 
-test("a title quotes no step's secret, and a pruned plan keeps its status and still answers for its repeat", async () => {
+test("a title or a reason quotes no step's secret, and a pruned plan keeps its status and still answers for its repeat", async () => {
   const input = z.object({ to: z.string(), amount: z.number() });
   const { gate, propose, paid } = await bank({ tool: { input, sensitive: ["to"] } });
   const steps = [pay(1, "first-secret"), pay(2, "second-secret")];
-  const { planId } = await propose(steps, { title: "Pay first-secret and second-secret" });
+  const text = "Pay first-secret and second-secret";
+  const { planId } = await propose(
+    steps.map((step) => ({ ...step, reason: text })),
+    { title: text },
+  );
   expect(JSON.stringify([await gate.getPlan(planId, { details: true }), await gate.events()])).not.toContain("-secret");
   await gate.prune({ ...lee, session: "s" });
   const again = await propose(steps);

@@ -15,7 +15,7 @@ import type { Change } from "../events.js";
 import { sentDigest } from "../identity.js";
 import { isUnchanged } from "../integrity.js";
 import { observedAtClaim } from "../observe.js";
-import { type Earlier, firstUnended, needsNoVote, stopDue } from "../order.js";
+import { atItsTurn, type Earlier, firstUnended, needsNoVote, stopDue } from "../order.js";
 import { type Recorded, record } from "../record.js";
 import type { Rulebook } from "../rulebook.js";
 import { fileCandidate, overtakenBy } from "../same-action.js";
@@ -45,6 +45,8 @@ export interface Claiming extends AttemptTimes {
   tier: Tier;
   /** The actions that its `after` names. */
   earlier: readonly Earlier[];
+  /** The steps of its plan, if it has one. */
+  steps: readonly ActionState[];
   /** The tool's reason for asking, which an `allow` rule lifts. */
   caution?: string;
   /** Who claims an external action. */
@@ -100,7 +102,8 @@ function judgeAndClaim(world: World, claiming: Claiming, revision: Revision, bli
   const action = subjectOf(world);
   const { state } = action;
   const isRevised = hasNewArguments(action, revision.content.args);
-  const judgement = isRevised ? judgeRevision(world, revision, rulebook) : judgeAsStored(world, claiming, revision);
+  const turn = atItsTurn(world, claiming.steps);
+  const judgement = isRevised ? judgeRevision(turn, revision, rulebook) : judgeAsStored(turn, claiming, revision);
   const recordJudged = (change: Change): Recorded => {
     const judged = withJudgeOnRecord(change, state, judgement, rulebook);
     return record(world, changesContext(action, revision) ? withContext(judged, revision, judgement) : judged);

@@ -1,10 +1,11 @@
 import { sameJson } from "../../util/digest.js";
 import { CountersignError } from "../../util/errors.js";
-import { type ActionContent, type ActionRecord, approvalDigest } from "../action.js";
+import { type ActionContent, type ActionRecord, type ActionState, approvalDigest } from "../action.js";
 import { editorSawBasis } from "../basis.js";
 import { callOf } from "../charges.js";
 import type { Projection } from "../events.js";
 import { withNote } from "../notes.js";
+import { atItsTurn } from "../order.js";
 import { record } from "../record.js";
 import type { Candidate } from "../related.js";
 import type { Rulebook } from "../rulebook.js";
@@ -40,6 +41,8 @@ export interface Edit extends Revision {
   checked: boolean;
   /** False if the schema changed a value that the approver gave: they have not seen what would run. */
   asGiven: boolean;
+  /** The steps of its plan, if it has one. */
+  steps: readonly ActionState[];
 }
 
 /** Replaces the arguments and voids earlier votes. It counts as the editor's vote, if they saw the result and are of its first stage. */
@@ -59,7 +62,7 @@ export function edit(ballot: Ballot, change: Edit, rulebook: Rulebook): Step<Act
     requireDigest(state, ballot);
     if (change.basedOn !== state.digest) throw staleDigest(state);
 
-    const judgement = judgeRevision(world, change, rulebook);
+    const judgement = judgeRevision(atItsTurn(world, change.steps), change, rulebook);
     const { verdict, detail, explanation, repeats } = judgement;
     if (verdict.decision === "deny") throw editRefused(detail ?? "");
 

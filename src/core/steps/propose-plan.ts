@@ -1,9 +1,9 @@
 import { sentence } from "../../util/text.js";
 import { type ActionRecord, type ActionState, isWrite } from "../action.js";
-import { awaitsCollection } from "../delivery.js";
 import { keysToFile, keysToSearch } from "../identity.js";
 import { isHeld, isLive } from "../lifecycle.js";
-import { isHeldWrite } from "../record.js";
+import { answersForItsRepeat, doneBy, type EarlierPlan, earlierPlan } from "../plan-repeat.js";
+import { emptySession, isHeldWrite } from "../record.js";
 import type { Candidate } from "../related.js";
 import { Sequence } from "../sequence.js";
 import type { Snapshot, Step, World } from "../step.js";
@@ -24,8 +24,10 @@ export interface PlanProposing {
   steps: StepProposal[];
   /** The key that finds the session's latest plan with the same steps. Undefined if a step could not be read. */
   identity: string | undefined;
-  /** The id of the first step of such a plan, which the caller has found not to answer for this one. */
-  replaces: string | undefined;
+  /** The steps of such a plan, once the caller has read them. */
+  earlier: ActionRecord[] | undefined;
+  /** An ending that the proposer has not heard answers once for the same plan, as it does for a single call. */
+  collects?: boolean;
   /** The caller's reason for asking an approver, where nobody or only the requester might release a step. */
   hold?: string;
   /** The caller's reason for asking where nothing else does. */
@@ -37,7 +39,8 @@ export interface PlanProposing {
 /** Only `recorded` may have written anything. */
 export type PlanProposed =
   | { kind: "recorded"; steps: ActionRecord[] }
-  | { kind: "same"; first: ActionRecord }
+  | { kind: "same"; steps: ActionRecord[] }
+  | { kind: "needs_earlier"; first: ActionRecord }
   | { kind: "needs_previews"; positions: number[] }
   | Upkeep;
 
@@ -46,18 +49,24 @@ type Matches = Snapshot["matches"];
 
 /** Judges every step, each counting those before it, and holds them all or none. */
 export function judgePlan(proposing: PlanProposing): Step<PlanProposed> {
-  const { steps, identity, replaces, dryRun } = proposing;
+  const { steps, identity, collects = false, dryRun } = proposing;
   return (world) => {
     const first = world.matches.find((match) => match.identity === identity)?.action;
-    if (first && first.state.id !== replaces) return { value: { kind: "same", first } };
+    if (first && first.state.id !== proposing.earlier?.[0]?.state.id)
+      return { value: { kind: "needs_earlier", first } };
+    const earlier = proposing.earlier && earlierPlan(world, proposing.earlier, steps[0] as StepProposal);
+    if (earlier && answersForItsRepeat(world, earlier, collects))
+      return { value: { kind: "same", steps: [...earlier.steps] } };
 
-    const judged = judgeInOrder(world, steps, false);
+    const judged = judgeInOrder(world, steps, earlier);
     if ("kind" in judged) return { value: judged };
     const { sequence, actions } = judged;
     if (wasRefused(actions)) return refuseAll(steps, actions)(world);
     const reason = callersReason(proposing, actions);
-    if (reason !== undefined)
-      return judgePlan({ steps: steps.map((step) => asking(step, reason)), identity, replaces, dryRun })(world);
+    if (reason !== undefined) {
+      const asked = steps.map((step) => asking(step, reason));
+      return judgePlan({ ...proposing, steps: asked, hold: undefined, holdIfAllowed: undefined })(world);
+    }
     const positions = steps.flatMap((step, position) =>
       "preview" in step && step.preview === undefined && actions[position]?.state.verdict?.decision === "ask"
         ? position
@@ -74,11 +83,6 @@ export function judgePlan(proposing: PlanProposing): Step<PlanProposed> {
     return sequence.decide({ kind: "recorded", steps: actions });
   };
 }
-
-/** Whether a plan has an ending that its proposer has not heard. It needs the plan's steps to be loaded. */
-export const isPlanUncollected: Step<boolean> = (world) => ({
-  value: (world.steps ?? []).some((step) => awaitsCollection(world, step) === "yes"),
-});
 
 /** The reason that the caller gave for asking, unless the steps as judged already ask whom it wants. */
 function callersReason({ hold, holdIfAllowed }: PlanProposing, judged: ActionRecord[]): string | undefined {
@@ -98,12 +102,18 @@ function isRefused({ status }: ActionState): boolean {
   return status === "invalid" || status === "denied";
 }
 
-/** It starts again with `awaitsPlan` at the first step that needs a person, since the steps before it must wait too. */
+/**
+ * A step that is held bears on those before it: they wait with it, and count it in `session.held`. So the steps are then
+ * judged again, with `lastPass` as the last judging left them.
+ */
 function judgeInOrder(
   world: World,
   steps: StepProposal[],
-  awaitsPlan: boolean,
+  earlier: EarlierPlan | undefined,
+  lastPass: ActionState[] = [],
 ): { sequence: Sequence; actions: ActionRecord[] } | Upkeep {
+  const isPending = ({ status }: ActionState): boolean => status === "pending";
+  const awaitsPlan = lastPass.some(isPending);
   const sequence = new Sequence(world);
   const actions: ActionRecord[] = [];
   const held: ActionState[] = [];
@@ -113,27 +123,38 @@ function judgeInOrder(
     // The first step that is held announces the whole plan.
     const own = { matches: index.find(candidate), isQuiet: held.length > 0 };
     const subject = { tenant: draft.tenant, tool: draft.state.tool };
-    const judged = sequence.run(subject, own, judgeStep(step, steps.slice(0, actions.length), held, awaitsPlan));
+    const before = steps.slice(0, actions.length);
+    const heldLater = lastPass.slice(actions.length + 1).filter(isHeldWrite).length;
+    const judged = sequence.run(subject, own, judgeStep(step, { before, held, heldLater, earlier, awaitsPlan }));
     if ("kind" in judged) return judged;
-    if (judged.state.status === "pending" && !awaitsPlan) return judgeInOrder(world, steps, true);
     actions.push(judged);
     if (!candidate || !isHeld(judged.state.status)) continue;
     held.push(judged.state);
     index.add(candidate, judged);
   }
-  return { sequence, actions };
+  const isSettled = (awaitsPlan || !held.some(isPending)) && (lastPass.length > 0 || !held.some(isHeldWrite));
+  const states = actions.map(({ state }) => state);
+  return isSettled ? { sequence, actions } : judgeInOrder(world, steps, earlier, states);
 }
 
-function judgeStep(
-  step: StepProposal,
-  before: StepProposal[],
-  held: ActionState[],
-  awaitsPlan: boolean,
-): Step<ActionRecord | Upkeep> {
-  const { draft, candidate } = step;
+interface StepPlace {
+  before: StepProposal[];
+  /** Those of the steps before it that are held. */
+  held: ActionState[];
+  /** How many of the steps after it count in `session.held`. */
+  heldLater: number;
+  earlier: EarlierPlan | undefined;
+  awaitsPlan: boolean;
+}
+
+function judgeStep(step: StepProposal, place: StepPlace): Step<ActionRecord | Upkeep> {
+  const { before, earlier, awaitsPlan } = place;
+  const { draft } = step;
   return (world) => {
+    const done = earlier && doneBy(world, earlier, before.length);
+    const candidate = step.candidate && { ...step.candidate, redelivers: earlier?.isRedelivered ? done : undefined };
     const key = candidate?.keys.key;
-    const twin = key === undefined ? -1 : before.findIndex((earlier) => earlier.candidate?.keys.key === key);
+    const twin = key === undefined ? -1 : before.findIndex((each) => each.candidate?.keys.key === key);
     if (twin >= 0) {
       const detail = `Step ${twin + 1} of the plan already covers the same item.`;
       return openAction(world, draft, { status: "denied", code: "key_conflict" }, { detail });
@@ -141,7 +162,8 @@ function judgeStep(
 
     const judge = (given: Candidate | undefined): Step<Proposed> => {
       if ("refusal" in step) return refuseProposal(draft, step.refusal, given);
-      const judgedIn = asIfExecuted(world, held);
+      const turn = asIfExecuted(world, draft, place);
+      const judgedIn = done && earlier?.isLatest ? withNoLaterWrite(turn) : turn;
       return judgeProposal({
         ...step,
         candidate: given as Candidate,
@@ -170,15 +192,15 @@ function judgeStep(
 }
 
 /** The world in which a step's turn will come, as far as repeats and `session.held` go. */
-function asIfExecuted(world: World, held: ActionState[]): World {
-  const { session } = world;
-  if (!session || held.length === 0) return world;
+function asIfExecuted(world: World, draft: Draft, { held, heldLater }: StepPlace): World {
+  if (held.length + heldLater === 0) return world;
+  const session = world.session ?? emptySession(draft.tenant, draft.session);
   const lastWriteIndex = held.findLast(({ tier }) => isWrite(tier))?.hold?.index;
   return {
     ...world,
     session: {
       ...session,
-      held: (session.held ?? 0) - held.filter(isHeldWrite).length,
+      held: (session.held ?? 0) - held.filter(isHeldWrite).length + heldLater,
       ...(lastWriteIndex !== undefined && { lastWriteIndex, lastWriteProposedIndex: lastWriteIndex }),
     },
     matches: world.matches.map((match) => {
@@ -188,6 +210,11 @@ function asIfExecuted(world: World, held: ActionState[]): World {
       return { ...match, action: { ...match.action, state: { ...executed, executedIndex: state.hold?.index } } };
     }),
   };
+}
+
+/** For a step that the same plan has just run. That plan's other steps do not make it a new call. */
+function withNoLaterWrite(world: World): World {
+  return { ...world, session: world.session && { ...world.session, lastWriteIndex: 0 } };
 }
 
 /** Gives each step the matches that it would have been loaded with alone, the plan's earlier steps among them. */

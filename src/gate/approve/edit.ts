@@ -10,6 +10,7 @@ import { type Arguments, type BadArguments, decodeArguments, describeProblems } 
 import type { Context } from "../context.js";
 import { isObstacle } from "../execute/tool-calls.js";
 import { readerFor } from "../propose/admit.js";
+import { readPlanSteps } from "../query/earlier.js";
 import { changePlan } from "../query/plan.js";
 import { toolFor } from "../tools.js";
 import { policyFor, storedContract } from "./contract.js";
@@ -49,7 +50,12 @@ export async function applyEdit(
   if (isObstacle(revision))
     throw editRefused([revision.detail, revision.explanation?.contextError ?? []].flat().join(" "));
   const { asGiven } = read;
-  const step = edit(ballot, { ...revision, basedOn: state.digest, checked: tool !== undefined, asGiven }, rulebook);
+  const steps = await readPlanSteps(context, state);
+  const step = edit(
+    ballot,
+    { ...revision, basedOn: state.digest, checked: tool !== undefined, asGiven, steps },
+    rulebook,
+  );
   return context.ledger.run(state, step, { identities: keysToSearch(revision.candidate.keys), rulebook });
 }
 

@@ -18,7 +18,7 @@ import { heldSchema } from "../approve/contract.js";
 import { revise } from "../approve/revise.js";
 import type { Context } from "../context.js";
 import { readerFor, refusalOf } from "../propose/admit.js";
-import { readEarlier } from "../query/earlier.js";
+import { readEarlier, readPlanSteps } from "../query/earlier.js";
 import { authenticity } from "../query/history.js";
 import { execute, type Run } from "./execute.js";
 import { isObstacle } from "./tool-calls.js";
@@ -61,6 +61,7 @@ export async function claimStored(
     found === "altered" ? { examination: ALTERED, value: undefined } : await examine(context, seen, tool, terms);
   if (work.closed) return { action: seen, won: false };
   if (!examination) return { action: seen, won: false, isForAnotherGate: true };
+  const steps = await readPlanSteps(context, seen.state);
 
   // Read only now, since the policy may have been reloaded while the preview was made.
   while (!ledger.policies.isRecorded(context.policy)) await ledger.policies.record(context.policy);
@@ -68,7 +69,7 @@ export async function claimStored(
   const identities = "code" in examination ? [] : keysToSearch(examination.candidate.keys);
   const { timeoutMs, tier } = tool.settings;
   const caution = value === undefined ? undefined : tool.definition.caution?.(value);
-  const claiming = { seen, examination, rulebook, leaseMs, timeoutMs, tier, worker, earlier, caution };
+  const claiming = { seen, examination, rulebook, leaseMs, timeoutMs, tier, worker, earlier, steps, caution };
   const claim = reason ? restart(claiming, reason) : claimApproved(claiming);
   const lacksPreview = !forApprover && needsNoVote(seen.state) && !seen.content.preview && tool.definition.preview;
   const step: Step<Claimed | undefined> = (world) => {

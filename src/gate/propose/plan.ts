@@ -2,12 +2,11 @@ import type { ActionRecord } from "../../core/action.js";
 import { callOf } from "../../core/charges.js";
 import { keysToSearch, planIdentity } from "../../core/identity.js";
 import { isLive } from "../../core/lifecycle.js";
-import { answersForItsRepeat, stepId } from "../../core/plan.js";
+import { stepId } from "../../core/plan.js";
 import type { PlanOutcome } from "../../core/plan-outcome.js";
 import { createMasker } from "../../core/sensitive.js";
 import { settleTimes } from "../../core/steps/lapse.js";
 import {
-  isPlanUncollected,
   judgePlan,
   type PlanProposed,
   type PlanProposing,
@@ -24,7 +23,7 @@ import { carryOn, noteDelivered } from "../execute/plan.js";
 import { isObstacle, type Obstacle } from "../execute/tool-calls.js";
 import { Transaction } from "../ledger/transaction.js";
 import { sweep } from "../maintain/sweep.js";
-import { changePlan, currentSteps, viewPlan } from "../query/plan.js";
+import { currentSteps, viewPlan } from "../query/plan.js";
 import type { PlanProposal, Proposal } from "../types.js";
 import { type Admitted, admit, type Refused } from "./admit.js";
 import { addContext, previewFor, subjectOfDraft, termsOf, useCallerTool } from "./terms.js";
@@ -38,11 +37,9 @@ export interface OwnStep {
 }
 
 /** What a call of `propose_plan` needs beyond a plan. */
-interface CallTerms extends Pick<PlanProposing, "hold" | "holdIfAllowed" | "dryRun"> {
+interface CallTerms extends Pick<PlanProposing, "hold" | "holdIfAllowed" | "dryRun" | "collects"> {
   /** By position. */
   own?: readonly OwnStep[];
-  /** An ending that the proposer has not heard answers once for the same plan, as it does for a single call. */
-  collects?: boolean;
 }
 
 /** What a dry run finds. */
@@ -113,21 +110,32 @@ async function admitSteps(
       throw new CountersignError("too_large", message);
     }
   }
-  const planTitle = titleOf(plan.title, admitted);
-  for (const { draft } of admitted) draft.content.planTitle = planTitle;
+  const mask = maskerOfAll(admitted);
+  const title = mask(plan.title ?? undefined);
+  for (const { draft } of admitted) {
+    draft.content.planTitle = title && clip(title, 200);
+    draft.content.reason = mask(draft.content.reason);
+  }
   return admitted;
 }
 
-/** Every step carries the title, so it must quote no step's secrets. Those of a refused step are not known. */
-function titleOf(given: string | null | undefined, steps: (Admitted | Refused)[]): string | undefined {
-  if (!given) return undefined;
-  let title = given;
-  for (const { draft, refusal } of steps) {
-    const { sensitive } = draft.state;
-    if (refusal && (sensitive || refusal.code === "unknown_tool")) return undefined;
-    if (sensitive) title = createMasker(sensitive, [draft.content.args, draft.content.input]).quoted(title);
-  }
-  return clip(title, 200);
+/** The title and any step's reason may quote any step's secrets. Those of a refused step are not known, so no text is kept. */
+function maskerOfAll(steps: (Admitted | Refused)[]): (text: string | undefined) => string | undefined {
+  if (steps.some(({ draft, refusal }) => refusal && (draft.state.sensitive || refusal.code === "unknown_tool")))
+    return () => undefined;
+  const maskers = steps.map(({ draft: { state, content } }) =>
+    createMasker(state.sensitive, [content.args, content.input]),
+  );
+  const masked = new Map<string, string>();
+  return (text) => {
+    if (!text) return undefined;
+    if (!masked.has(text))
+      masked.set(
+        text,
+        maskers.reduce((rest, masker) => masker.quoted(rest), text),
+      );
+    return masked.get(text);
+  };
 }
 
 /** As for one call: each round loads, decides and appends, or else finds out what the next round needs. */
@@ -158,9 +166,9 @@ async function decide(
     plan: { calls: steps.map(({ draft }) => callOf(draft)) },
   });
 
-  let replaces: string | undefined;
+  let earlier: ActionRecord[] | undefined;
   for (;;) {
-    const judge = judgePlan({ steps, identity, replaces, hold, holdIfAllowed, dryRun });
+    const judge = judgePlan({ steps, identity, earlier, collects, hold, holdIfAllowed, dryRun });
     const proposed = (await transaction.attempt(judge))?.value;
     switch (proposed?.kind) {
       case undefined:
@@ -175,17 +183,14 @@ async function decide(
       case "needs_previews":
         await addPreviews(context, steps, admitted, proposed.positions);
         break;
-      case "same": {
-        const { id, callId, plan: place } = proposed.first.state;
-        const earlier = await currentSteps(context, place?.id ?? "");
+      case "needs_earlier": {
+        const { callId, plan: place } = proposed.first.state;
+        earlier = await currentSteps(context, place?.id ?? "");
         if (plan.resumed && callId !== undefined && callId === first.state.callId) return { steps: earlier };
-        const isRepeat =
-          answersForItsRepeat(earlier.map(({ state }) => state)) ||
-          (collects && (await changePlan(context, place?.id ?? "", isPlanUncollected)));
-        if (isRepeat) return { steps: earlier, isRepeat };
-        replaces = id;
         break;
       }
+      case "same":
+        return { steps: proposed.steps, isRepeat: true };
       case "recorded": {
         if (!dryRun || wasRefused(proposed.steps)) return proposed;
         const asks = proposed.steps.some(({ state }) => state.status === "pending");
