@@ -26,7 +26,7 @@ export interface Related {
   sameCall: boolean;
   /** Found by a key of either kind. */
   keyed: boolean;
-  /** It is the same call, and the session's latest action with the candidate's call id. */
+  /** It is the same call, and answered the session's latest call with the candidate's call id. */
   redelivered: boolean;
   /** It was proposed under this key in another session, and an approver's edit has given it another. */
   editedAway: boolean;
@@ -45,8 +45,8 @@ export function relatedActions(world: World, candidate: Candidate): Related[] {
     const hasOtherRequest = differ(identity.request, theirs?.request);
     if (hasOtherRequest && !keyed) return [];
 
-    const isLatest = isInSession(world, action) && (latestWithCallId ?? state.id) === state.id;
-    const hasCallId = state.id === redelivers || (callId !== undefined && state.callId === callId && isLatest);
+    const isLatest = latestWithCallId === undefined ? state.callId === callId : latestWithCallId === state.id;
+    const hasCallId = state.id === redelivers || (callId !== undefined && isLatest && isInSession(world, action));
     const sameAsSent =
       (sent !== undefined && sent === sentDigest(state)) ||
       (identity.given !== undefined && identity.given === (proposedGiven ?? theirs?.given));

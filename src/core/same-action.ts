@@ -174,6 +174,16 @@ function age(world: World, { state }: ActionRecord): number {
   return world.now - state.updatedAt;
 }
 
+/** Files an earlier action under the id of a call that it answers, so that a replay of that call finds it after a later write. */
+export function fileCallId(world: World, { keys }: Candidate, answer: ActionRecord): Writes | undefined {
+  const { callId: identity } = keys;
+  const { id: actionId, tier, undoes } = answer.state;
+  if (identity === undefined || !isWrite(tier) || undoes !== undefined || !isInSession(world, answer)) return undefined;
+  const filed = world.matches.filter((match) => match.identity === identity).map(({ action }) => action.state.id);
+  if (filed.includes(actionId)) return undefined;
+  return { link: [{ identity, actionId }], unlink: filed.map((id) => ({ identity, actionId: id })) };
+}
+
 /**
  * Adds the candidate to the index, and drops the links that `findPrecedent` can never need again, so that a call
  * repeated ten thousand times is as quick to look up as the first.

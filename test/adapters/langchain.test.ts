@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { AIMessage, ToolMessage } from "@langchain/core/messages";
 import { StructuredTool, tool } from "@langchain/core/tools";
 import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
-import { Command, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
+import { Command, MemorySaver, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { ToolNode } from "@langchain/langgraph/prebuilt";
 import { OutcomeError } from "countersign/langchain";
 import { expect, test } from "vitest";
@@ -33,6 +33,23 @@ test("a class with private fields and a zod 3 transform runs in LangGraph's Tool
   });
   expect(messages[0].content).toBe("1000 cents");
   expect(convertToOpenAITool(tools[0])).toEqual(convertToOpenAITool(new Refund()));
+});
+
+test("waking a graph, which replays its whole turn, does not run a call that was a duplicate", async () => {
+  const gate = await openGate();
+  let credits = 0;
+  const own = [tool(() => `Credit ${++credits}`, { ...fields, name: "credit" }), tool(() => "Paid.", fields)];
+  const settings = { credit: { tier: 2 } };
+  const node = new ToolNode(driver.gateTools(gate, { session: "chat", tools: own, onHold: "interrupt", settings }));
+  const builder = new StateGraph(MessagesAnnotation).addNode("tools", node).addEdge(START, "tools");
+  const [graph, config] = [builder.compile({ checkpointer: new MemorySaver() }), { configurable: { thread_id: "t" } }];
+  const turn = (...tool_calls) => graph.invoke({ messages: [new AIMessage({ content: "", tool_calls })] }, config);
+  const call = (name, id) => ({ ...refundCall(), name, id });
+  await turn(call("credit", "c1"));
+  const { __interrupt__: pauses } = await turn(call("credit", "c2"), call("refund", "c3"));
+  await gate.approve(pauses[0].value.actionId, { by: "lee" });
+  const { messages } = await graph.invoke(new Command({ resume: true }), config);
+  expect([credits, messages.at(-1).content]).toEqual([1, "Paid."]);
 });
 
 test("a graph with no checkpointer cannot pause, so the hold is reported and the programmer is warned", async () => {

@@ -88,6 +88,13 @@ describe("a call id", () => {
     expect(effects.map(({ amount }) => amount)).toEqual([1, 2, 1, 3]);
   });
 
+  test("that was answered as a duplicate is still one after a later write, until another call has it", async () => {
+    const { gate, effects } = await site().open({ tier: 2 });
+    await statusesOf(gate, reused(9), pay(1, { callId: "first" }), reused(1), pay(2));
+    expect(await statusesOf(gate, reused(1), reused(3), reused(1))).toEqual(["duplicate", "executed", "executed"]);
+    expect(effects.map(({ amount }) => amount)).toEqual([9, 1, 2, 3, 1]);
+  });
+
   test("gives a resumed call its own ending, however old, and any other call a fresh try", async () => {
     const { open, advance } = site();
     const { gate } = await open();

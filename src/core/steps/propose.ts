@@ -18,7 +18,7 @@ import { describePause, type Pause } from "../pause.js";
 import { emptySession, type Recorded, record } from "../record.js";
 import type { Candidate } from "../related.js";
 import type { Rulebook } from "../rulebook.js";
-import { fileCandidate, findPrecedent, type Warning } from "../same-action.js";
+import { fileCallId, fileCandidate, findPrecedent, type Warning } from "../same-action.js";
 import type { Decided, Document, Step, World, Writes } from "../step.js";
 import { type Finding, type Judgement, judgeCall } from "../verdict.js";
 import { isMisdated } from "./lapse.js";
@@ -130,7 +130,11 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
     if (misdated) return { value: { kind: "needs_redating", action: misdated.action } };
 
     const precedent = findPrecedent(proposing.judgedIn ?? world, candidate, rulebook, !rulebook.enforce);
-    if (precedent.kind === "same") return { value: precedent, writes: taintBy(world, draft, precedent.action) };
+    if (precedent.kind === "same") {
+      const filed = proposing.dryRun ? undefined : fileCallId(world, candidate, precedent.action);
+      // One is for an action of another session, and the other for one of this session.
+      return { value: precedent, writes: taintBy(world, draft, precedent.action) ?? filed };
+    }
     const endAs = (...first: FirstChange): Decided<Answered> => recorded(openAction(world, draft, ...first));
     if (precedent.kind === "conflict")
       return endAs({ status: "denied", code: "key_conflict" }, { detail: precedent.detail });
