@@ -118,3 +118,14 @@ describe("dry runs", () => {
     expect(await statusesOf(gate, ...calls)).toEqual(["previewed", "executed", "executed"]);
   });
 });
+
+test.for([
+  ["a DOMException", () => new DOMException("Aborted", "AbortError")],
+  ["an error of the old style", () => Object.assign(Object.create(Error.prototype), { message: "Declined" })],
+])("a tool that returns %s has not executed", async ([, execute]) => {
+  const gate = await openGate({
+    tools: [recordingTool({ tier: 3, execute }).tool],
+    policy: { rules: [{ then: "allow" }] },
+  });
+  expect((await gate.propose(pay())).status).toBe("unknown");
+});

@@ -3,7 +3,8 @@ import { errorIn } from "../../core/mcp-result.js";
 
 /** A tool that returns an error, an MCP result with `isError`, or a `Response` with a status of 400 or more, has thrown it. */
 export function throwIfFailure(returned: unknown): void {
-  const error = types.isNativeError(returned) ? returned : errorIn(returned);
+  // Each test misses some: an error of another realm, or a `DOMException` on Node 20.
+  const error = returned instanceof Error || types.isNativeError(returned) ? returned : errorIn(returned);
   if (error) throw error;
   if (!isResponse(returned) || returned.status < 400) return;
   // An unread body would keep its connection.
