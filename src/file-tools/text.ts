@@ -23,6 +23,6 @@ export function requiredText(path: string, state: FileState | undefined): string
 export function encodeLike(original: Buffer, text: string): Buffer {
   const marked = getBOMEncoding(original);
   if (!marked) return Buffer.from(text);
-  const bytes = Buffer.from(`\ufeff${text}`, marked === "utf-8" ? "utf8" : "utf16le");
+  const bytes = Buffer.from(text.replace(/^\ufeff?/, "\ufeff"), marked === "utf-8" ? "utf8" : "utf16le");
   return marked === "utf-16be" ? bytes.swap16() : bytes;
 }

@@ -4,7 +4,7 @@ import { ToolError } from "../util/errors.js";
 import { changing } from "./change.js";
 import { type FileState, MOST_FILE_BYTES, required } from "./disk.js";
 import { pathField } from "./reading.js";
-import { encodeLike, requiredText } from "./text.js";
+import { asText, encodeLike, requiredText } from "./text.js";
 
 interface Edit {
   path: string;
@@ -19,7 +19,7 @@ export function writingTools(): Tool[] {
     name: "write_file",
     description: "Create a text file, with any folders that it needs, or replace all of its content.",
     input: z.object({ path: pathField(), content: text }),
-    ...changing<{ path: string; content: string }>({ apply: ({ content }) => Buffer.from(content) }),
+    ...changing({ apply: written }),
   });
   const editFile = defineTool({
     name: "edit_file",
@@ -39,6 +39,11 @@ export function writingTools(): Tool[] {
     ...changing({ apply: () => undefined, actsOnLinks: true }),
   });
   return [writeFile, editFile, deleteFile];
+}
+
+/** A text file keeps its encoding, which the model does not see. */
+function written({ content }: { path: string; content: string }, before: FileState | undefined): Buffer {
+  return before && asText(before.bytes) !== undefined ? encodeLike(before.bytes, content) : Buffer.from(content);
 }
 
 function edited({ path, old_text, new_text, replace_all }: Edit, before: FileState | undefined): Buffer {

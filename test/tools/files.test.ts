@@ -156,9 +156,11 @@ describe("writing", () => {
     ["a byte-order mark and CRLF", (text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`)],
     ["UTF-16LE", utf16],
     ["UTF-16BE", (text) => utf16(text).swap16()],
-  ])("an edit keeps %s", async (_, save) => {
+  ])("an edit or a write keeps %s", async (_, save) => {
     const { at, call } = await workspace({ a: save("一\ntwo\nthree\n") });
     await call("edit_file", { path: "a", old_text: "一\ntwo", new_text: "1\n2" });
+    expect(readFileSync(at("a"))).toEqual(save("1\n2\nthree\n"));
+    await call("write_file", { path: "a", content: (await call("read_file", { path: "a" })).result.content });
     expect(readFileSync(at("a"))).toEqual(save("1\n2\nthree\n"));
   });
 
