@@ -1,5 +1,5 @@
 import { sha256 } from "../../util/digest.js";
-import { MOST_PAGE_SIZE } from "../rows.js";
+import { MOST_PAGE_SIZE, sizeOf } from "../rows.js";
 import { copyTo } from "../sqlite/backup.js";
 import type { Database } from "../sqlite/driver.js";
 import { openLedgerFile } from "../sqlite/file.js";
@@ -93,7 +93,7 @@ export async function fillFrom(source: Database, run: Run): Promise<Record<strin
     for (const row of source.prepare<[], object>(selectAll(table)).iterate()) {
       const cells = Object.values(row);
       sent.add(cells);
-      for (const cell of cells) if (typeof cell === "string") size += cell.length;
+      size += sizeOf(cells);
       if (batch.push(row) < BATCH_ROWS && size < MOST_PAGE_SIZE) continue;
       await insertRows(run, table, batch);
       [batch, size] = [[], 0];
