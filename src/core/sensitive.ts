@@ -1,9 +1,9 @@
 import Big from "big.js";
 import { canonical } from "../util/digest.js";
 import { Hider, type IsPublic, MASK } from "../util/hider.js";
-import { isObject, type Json, type JsonObject } from "../util/json.js";
+import { isObject, type Json, type JsonObject, pathsInside } from "../util/json.js";
 import { digitsOf, significantDigits, spellingsOf } from "../util/numerals.js";
-import type { Explanation } from "./action.js";
+import type { ActionContent, Explanation } from "./action.js";
 import type { Projection } from "./events.js";
 
 /** Hides one action's sensitive values. */
@@ -67,6 +67,38 @@ export function createMasker(
       return amount !== "1" && secrets.some(isSource) && !amounts.some(isSource) ? MASK : amount;
     },
   };
+}
+
+/** Past this many, every argument is masked. */
+const MOST_CARRIED = 64;
+
+/**
+ * `paths`, with each field of the schema's output that a transform has carried a secret into. A value that the model also
+ * gave in the open stays shown, so that it cannot hide an argument from an approver by calling it a secret.
+ */
+export function withCarriedSecrets(
+  paths: string[] | undefined,
+  { input, args }: Pick<ActionContent, "input" | "args">,
+): string[] | undefined {
+  if (!paths?.length || !input) return paths;
+  const secrets: (string | number)[] = [];
+  const rest = replaceAt(input, paths, (value) => {
+    leavesOf(value, secrets);
+    return null;
+  });
+  const [open, hider] = [new Set(leavesOf(rest).map(String)), new Hider(secrets.map(String))];
+  const carried = new Set<string>();
+  const visit = (value: Json, path: string[]): void => {
+    if (Array.isArray(value)) for (const item of value) visit(item, path);
+    else if (isObject(value)) for (const [key, item] of Object.entries(value)) visit(item, [...path, key]);
+    else if (!open.has(String(value)) && hider.hide(value) !== value) carried.add(path.join("."));
+  };
+  visit(
+    replaceAt(args, paths, () => null),
+    [],
+  );
+  if (carried.size === 0) return paths;
+  return [...paths, ...(carried.size > MOST_CARRIED ? ["*"] : carried)];
 }
 
 function leavesOf(value: Json, leaves: (string | number)[] = []): (string | number)[] {
@@ -142,20 +174,6 @@ function replaceAt(args: JsonObject, paths: readonly string[], replace: (value: 
     return Object.fromEntries(entries);
   };
   return visit(args, paths) as JsonObject;
-}
-
-/** What is left of the paths inside this key. Undefined if one of them ends at it. */
-function pathsInside(key: string, paths: readonly string[]): string[] | undefined {
-  const inside = new Set<string>();
-  for (const whole of paths) {
-    const isDeep = whole.startsWith("**.");
-    const path = isDeep ? whole.slice(3) : whole;
-    if (path === key || path === "*") return undefined;
-    if (isDeep) inside.add(whole);
-    if (path.startsWith(key) && path[key.length] === ".") inside.add(path.slice(key.length + 1));
-    else if (path.startsWith("*.")) inside.add(path.slice(2));
-  }
-  return [...inside];
 }
 
 export function maskPreview<T extends { summary: string }>(preview: T, mask: Pick<Masker, "quoted">): T {

@@ -50,3 +50,17 @@ export function keeps(result: Json | undefined, given: Json): boolean {
   if (!isObject(given)) return result === given;
   return isObject(result) && Object.keys(given).every((key) => keeps(result[key], given[key] as Json));
 }
+
+/** What is left of dotted paths inside this key, or undefined if one ends at it. `*` is any key, and `**` any depth. */
+export function pathsInside(key: string, paths: readonly string[]): string[] | undefined {
+  const inside = new Set<string>();
+  for (const whole of paths) {
+    const isDeep = whole.startsWith("**.");
+    const path = isDeep ? whole.slice(3) : whole;
+    if (path === key || path === "*") return undefined;
+    if (isDeep) inside.add(whole);
+    if (path.startsWith(key) && path[key.length] === ".") inside.add(path.slice(key.length + 1));
+    else if (path.startsWith("*.")) inside.add(path.slice(2));
+  }
+  return [...inside];
+}

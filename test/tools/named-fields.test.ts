@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { gateTools } from "../../src/adapters/ai-sdk/index.js";
-import { openGate, recordingTool } from "../support/gates.js";
+import { openGate, recordingTool, scratch } from "../support/gates.js";
 import { fields, gateWith } from "./support.js";
 
 const SECRET = "correct-horse";
@@ -169,5 +169,48 @@ describe("a name in a tool's own settings", () => {
     expect((await call(ARGS)).code).toBe("tool_disabled");
     await gate.reload(policyWith("cards"));
     expect((await call(ARGS)).status).toBe("executed");
+  });
+});
+
+describe("a transform that moves a named field", () => {
+  async function call(definition, args) {
+    const { tool, effects } = recordingTool({ tier: 2, ...definition });
+    const gate = await openGate({ tools: [tool], policy: { workspace: scratch() } });
+    return { gate, effects, ...(await gate.propose({ session: "s", tool: tool.name, args })) };
+  }
+
+  test.each([
+    ["another name", ({ api_key, to }) => ({ apiKey: api_key, recipient: to })],
+    ["a header", ({ api_key, to }) => ({ headers: [{ value: `Bearer ${api_key}` }], recipient: to })],
+  ])("leaves a secret masked under %s, also after an edit", async (_, transform) => {
+    const input = z.object({ api_key: z.string().optional(), to: z.string() }).transform(transform);
+    const definition = { input, sensitive: ["api_key"], tier: 4 };
+    const given = await call(definition, { api_key: SECRET, to: "ann" });
+    const edited = await call(definition, { to: "ann" });
+    await edited.gate.approve(edited.actionId, { by: "lee", input: { api_key: SECRET, to: "ann" } });
+    for (const { gate, actionId } of [given, edited]) {
+      expect(JSON.stringify([await gate.get(actionId), await gate.events()])).not.toContain(SECRET);
+      expect((await gate.get(actionId)).args.recipient).toBe("ann");
+      expect(JSON.stringify((await gate.get(actionId, { reveal: true })).args)).toContain(SECRET);
+    }
+
+    const posing = await call(definition, { api_key: "mallory", to: "mallory" });
+    expect((await posing.gate.get(posing.actionId)).args.recipient).toBe("mallory");
+  });
+
+  test("leaves no path unchecked", async () => {
+    const input = z.object({ file_path: z.string() }).transform(({ file_path }) => ({ filePath: file_path }));
+    const lost = await call({ input, paths: ["file_path"] }, { file_path: "a.txt" });
+    expect(lost).toMatchObject({ status: "denied", code: "path", message: expect.stringContaining("renames") });
+    for (const paths of [["filePath"], ["file_path", "filePath"]]) {
+      expect((await call({ input, paths }, { file_path: "a.txt" })).status).toBe("executed");
+      expect((await call({ input, paths }, { file_path: "../a.txt" })).status).toBe("denied");
+    }
+  });
+
+  test("a star in paths is any key", async () => {
+    const definition = { input: z.object({ files: z.record(z.string(), z.string()) }), paths: ["files.*"] };
+    expect((await call(definition, { files: { a: "a.txt" } })).status).toBe("executed");
+    expect((await call(definition, { files: { a: "a.txt", b: "../b.txt" } })).status).toBe("denied");
   });
 });

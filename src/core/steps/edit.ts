@@ -10,6 +10,7 @@ import { record } from "../record.js";
 import type { Candidate } from "../related.js";
 import type { Rulebook } from "../rulebook.js";
 import { fileCandidate, findPrecedent, type Warning } from "../same-action.js";
+import { withCarriedSecrets } from "../sensitive.js";
 import { type Step, subjectOf, type World } from "../step.js";
 import { heldAgain, type Judgement, judge, judgeCall } from "../verdict.js";
 import { unlessExpired } from "./lapse.js";
@@ -83,6 +84,7 @@ export function edit(ballot: Ballot, change: Edit, rulebook: Rulebook): Step<Act
         proposedCall: state.proposedCall ?? state.identity?.call,
         proposedGiven: state.proposedCall === undefined ? state.identity?.given : undefined,
         unchecked: !change.checked,
+        sensitive: withCarriedSecrets(state.sensitive, change.content),
         repeats: repeats ?? (state.repeats && null),
         digest,
         verdict,

@@ -2,7 +2,7 @@ import { type ActionContent, type Identity, isWrite, type Principal, type Repeat
 import { callDigest, identityKeys, identityOf } from "../../core/identity.js";
 import { completePrincipal } from "../../core/principal.js";
 import type { Candidate } from "../../core/related.js";
-import { createMasker } from "../../core/sensitive.js";
+import { createMasker, withCarriedSecrets } from "../../core/sensitive.js";
 import type { Draft, Refusal } from "../../core/steps/propose.js";
 import { describeMisspelling } from "../../policy/tool-names.js";
 import {
@@ -84,6 +84,7 @@ export async function admit(context: Context, proposal: Proposal, ownTool?: Gate
   }
   const { args, input, repairs, value } = read;
   Object.assign(draft.content, { args, input: input ?? undefined, repairs: repairs.length > 0 ? repairs : undefined });
+  draft.state.sensitive = withCarriedSecrets(draft.state.sensitive, read);
   if (draft.state.confidence === undefined && (proposal.confidence ?? undefined) !== undefined) {
     const detail = "confidence: must be a number from 0 to 1.";
     return refuse({ status: "invalid", code: "invalid_arguments", detail });

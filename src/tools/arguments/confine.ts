@@ -10,7 +10,7 @@ import {
   withCompanions,
 } from "../../util/files/paths.js";
 import { diskSpeller } from "../../util/files/spelling.js";
-import type { Path } from "../../util/json.js";
+import { type Json, type Path, pathsInside } from "../../util/json.js";
 import type { Problem } from "../../util/problems.js";
 import { isPlainObject } from "../../util/strict-json.js";
 
@@ -57,17 +57,36 @@ export function confiner(rules: PathRules, problems: Problem[]): <T>(value: T) =
     }
     return checked.get(given);
   };
-  const visit = (value: unknown, names: string[], place: Path): unknown => {
-    if (Array.isArray(value)) return value.map((item, index) => visit(item, names, [...place, index]));
-    if (typeof value !== "object" || value === null || names.length === 0) return value;
-    if (!isPlainObject(value)) return replace(value, place);
-    const entries = Object.entries(value).map(([key, item]) => {
-      const deeper = names.filter((name) => name.startsWith(`${key}.`)).map((name) => name.slice(key.length + 1));
-      return [key, names.includes(key) ? replace(item, [...place, key]) : visit(item, deeper, [...place, key])];
-    });
-    return Object.fromEntries(entries);
+  return <T>(value: T) => mapPaths(value, rules.paths, replace) as T;
+}
+
+function mapPaths(
+  value: unknown,
+  names: readonly string[],
+  replace: (given: unknown, place: Path) => unknown,
+  place: Path = [],
+): unknown {
+  if (Array.isArray(value)) return value.map((item, index) => mapPaths(item, names, replace, [...place, index]));
+  if (typeof value !== "object" || value === null || names.length === 0) return value;
+  if (!isPlainObject(value)) return replace(value, place);
+  const entries = Object.entries(value).map(([key, item]) => {
+    const inside = pathsInside(key, names);
+    return [key, inside ? mapPaths(item, inside, replace, [...place, key]) : replace(item, [...place, key])];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** The names of paths that went into a schema, and did not come out under any of the names. Those would go unchecked. */
+export function lostPaths(names: readonly string[], input: Json, output: Json): string[] {
+  const valuesIn = (whole: Json, wanted: readonly string[]): unknown[] => {
+    const values: unknown[] = [];
+    mapPaths(whole, wanted, (given) => values.push(given));
+    return values.flat(Infinity).filter((given) => given !== null && given !== "");
   };
-  return <T>(value: T) => visit(value, rules.paths, []) as T;
+  const checked = new Set(valuesIn(output, names));
+  return names.filter(
+    (name) => valuesIn(input, [name]).some((given) => !checked.has(given)) && valuesIn(output, [name]).length === 0,
+  );
 }
 
 /** The roots and the gate's own files are looked up once, for all the paths of one call. */

@@ -14,7 +14,7 @@ import {
 } from "../../util/strict-json.js";
 import { clip } from "../../util/text.js";
 import type { ResolvedSettings } from "../settings.js";
-import { confiner, type PathRules } from "./confine.js";
+import { confiner, lostPaths, type PathRules } from "./confine.js";
 import { asJson } from "./recorded-form.js";
 import { repair, undeclaredKeys } from "./repairs.js";
 
@@ -47,6 +47,9 @@ export interface BadArguments {
   /** They fit the schema, but a path leads where it may not. */
   forbidden?: boolean;
 }
+
+const RENAMED =
+  "cannot be checked as a path, since the tool's schema renames or drops it. The tool's \"paths\" must name a field of the schema's output";
 
 // One fault can hide others: a validator checks a union's fields only once its tag is right.
 const MOST_REPAIR_ROUNDS = 4;
@@ -95,6 +98,9 @@ export async function applySchema(
   const unconfined = isObject(output) ? output : input;
   const args = confine(unconfined);
   const value = confine(validated.value);
+  // Only a Standard Schema can transform. A key that it does not declare is dropped, and reaches no tool.
+  const lost = reader.pathRules && schema.standard ? lostPaths(reader.pathRules.paths, input, unconfined) : [];
+  for (const name of lost) if (schema.shape.mayHold(name, true)) problems.push({ path: [name], message: RENAMED });
   if (problems.length > 0) return { problems, args: input, forbidden: true };
   return { args, input: isSame(args, input) ? null : input, value, repairs, asGiven: keeps(unconfined, input) };
 }
