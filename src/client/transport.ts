@@ -23,18 +23,30 @@ interface Answer<T> {
   policy: string | null;
 }
 
-type Failure = { error: Error; isTransient: boolean; afterMs?: number };
+type Failure = { error: CountersignError; isTransient: boolean; afterMs?: number };
 
 const TRANSIENT = new Set([408, 429, 502, 503, 504]);
 const LONGEST_DELAY_MS = 60 * SECOND;
 
-/** Sends a request again after a lost connection or a transient refusal, with exponential backoff. */
+/**
+ * Sends a request again after a lost connection or a transient refusal, with exponential backoff. Once an answer is
+ * lost, a later refusal says nothing of what the request did, so the error stays `unreachable`.
+ */
 export async function exchange<T>(connection: Connection, request: RequestSpec): Promise<Answer<T>> {
+  let lost: CountersignError | undefined;
   for (let retry = 0; ; retry += 1) {
     const result = await attempt<T>(connection, request, retry);
     if ("value" in result) return result;
     request.signal?.throwIfAborted();
-    if (!result.isTransient || retry >= request.retries) throw result.error;
+    const { error, isTransient } = result;
+    if (error.code === "unreachable") lost = error;
+    if (!isTransient || retry >= request.retries) {
+      // Any request but a proposal names its action, so a final refusal such as `not_pending` is a true answer.
+      if (!lost || lost === error || (!isTransient && request.delivery === undefined)) throw error;
+      throw new CountersignError("unreachable", `${lost.message} A retry was refused: ${error.message}`, {
+        cause: error,
+      });
+    }
     const backoffMs = 250 * 2 ** retry * (1 - Math.random() / 2);
     await sleep(Math.min(Math.max(backoffMs, result.afterMs ?? 0), LONGEST_DELAY_MS), request.signal);
   }

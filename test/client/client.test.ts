@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import { CountersignError, connect } from "../../src/client/index.js";
 import { ToolError } from "../../src/index.js";
+import { createHandler, revokeToken } from "../../src/server/index.js";
 import { eventually } from "../recovery/support.js";
 import { CARD, openServer, sampleTools } from "../server/support.js";
 import { openGate, recordingTool, scratch } from "../support/gates.js";
@@ -132,6 +133,26 @@ test("a retry that arrives while the first is running joins it", async () => {
   expect((await client.propose({ session: "s", tool: "slow", callId: "call_0" })).result).toBe("done");
   expect(effects).toHaveLength(1);
 });
+
+test.each(["gate_closed", "unauthorized"])(
+  "after a lost answer, a retry's %s does not say that nothing ran",
+  async (code) => {
+    const losing = losingFetch();
+    async function refusingRetries(url, init) {
+      if (!init.headers["countersign-retry"]) return losing(url, init);
+      const handler = await createHandler(gate);
+      await (code === "gate_closed" ? handler.close() : revokeToken(gate, "agent"));
+      return handler.fetch(new Request(url, init)).finally(handler.close);
+    }
+    const { client, gate, jotted } = await openClient({}, { fetch: refusingRetries, retries: 1 });
+    await expect(client.propose({ session: "s", tool: "jot" })).rejects.toMatchObject({
+      code: "unreachable",
+      message: expect.stringContaining("may have arrived"),
+      cause: { code },
+    });
+    expect(jotted).toHaveLength(1);
+  },
+);
 
 test("declarations follow a change of policy", async () => {
   const { client, gate } = await openClient();
