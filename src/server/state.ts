@@ -25,6 +25,13 @@ export interface HandlerOptions {
   mcp?(request: Request, principal: Principal): Promise<Response>;
 }
 
+/** The answer to a proposal, as it is kept for a retry. */
+export interface KeptAnswer {
+  text: string;
+  /** It tells of an ending, and the request that it was made for had left by then. */
+  wasMissed: boolean;
+}
+
 /** What the routes of one server share. */
 export interface ServerState {
   gate: Gate;
@@ -43,7 +50,7 @@ export interface ServerState {
   /** The requests with a large body that are being handled, with a lane for each token. */
   largeBodies: Pool;
   /** The latest answers to proposals. `fetch` takes the function that gives a missing one. */
-  redeliveries: LRUCache<string, string, () => Promise<string>>;
+  redeliveries: LRUCache<string, KeptAnswer, () => Promise<KeptAnswer>>;
   draining: boolean;
   openApiDocument(): object;
   /** The ids of the routes that a caller may call. */

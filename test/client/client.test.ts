@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { cpSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { CountersignError, connect } from "../../src/client/index.js";
 import { ToolError } from "../../src/index.js";
@@ -11,6 +11,7 @@ import { eventually } from "../recovery/support.js";
 import { CARD, openServer, sampleTools } from "../server/support.js";
 import { openGate, recordingTool, scratch } from "../support/gates.js";
 import { ROOT } from "../support/shared.js";
+import { deferred } from "../support/time.js";
 
 async function openClient(serverOptions, clientOptions) {
   const node = await openServer(serverOptions);
@@ -114,6 +115,50 @@ test("a write whose caller left is collected by the identical call, though it ma
   await eventually(async () => (await gate.list()).actions[0].status).toBe("executed");
   expect(await client.propose(call)).toMatchObject({ status: "duplicate", result: 1 });
   expect(await client.propose(call)).toMatchObject({ status: "executed", result: 2 });
+});
+
+/** A client whose first proposal is dropped as it arrives. `beforeRetry` gets the promise of the lost answer. */
+async function droppingClient(options, beforeRetry) {
+  const { gate, url, token } = await openClient(options);
+  const handler = await createHandler(gate);
+  onTestFinished(() => handler.close());
+  let lost: Promise<Response> | undefined;
+  async function dropFirst(url, init) {
+    if (init.headers["countersign-retry"]) await beforeRetry(lost);
+    if (lost || init.method !== "POST") return handler.fetch(new Request(url, init));
+    lost = handler.fetch(new Request(url, { ...init, signal: AbortSignal.abort() }));
+    throw new TypeError("fetch failed");
+  }
+  return { gate, client: await connect({ url, token, fetch: dropFirst }) };
+}
+
+test.each(["while it runs", "after it has ended"])(
+  "a retry %s collects the ending, so the next call runs",
+  async (when) => {
+    const [started, finish] = [deferred(), deferred()];
+    function execute() {
+      started.resolve();
+      return finish.promise;
+    }
+    const { tool, effects } = recordingTool({ name: "click", tier: 2, repeat: "allow", input: z.object({}), execute });
+    const { client } = await droppingClient({ tools: [tool] }, async (lost) => {
+      await started.promise;
+      if (when === "while it runs") return void setImmediate(finish.resolve);
+      finish.resolve();
+      await lost;
+    });
+    const click = async () => (await client.propose({ session: "s", tool: "click" })).status;
+    expect([await click(), await click(), effects.length]).toEqual(["executed", "executed", 2]);
+  },
+);
+
+test("a retry that is told only of a hold leaves the ending to be collected", async () => {
+  const { tool, effects } = recordingTool({ repeat: "allow", input: z.object({}) });
+  const { client, gate } = await droppingClient({ tools: [tool] }, async (lost) => {
+    await gate.approve((await (await lost).json()).actionId, { by: "lead" });
+  });
+  const pay = async () => (await client.propose({ session: "s", tool: "pay" })).status;
+  expect([await pay(), await pay(), effects.length]).toEqual(["pending", "duplicate", 1]);
 });
 
 test("a retry that arrives while the first is running joins it", async () => {

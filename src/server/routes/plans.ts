@@ -34,15 +34,15 @@ export const plans = [
     large: true,
     answer: answers.Plan,
     handle(call) {
-      const { gate, request, caller, body, sent } = call;
+      const { gate, caller, body, sent } = call;
       const sentSteps = itemsOf(sent, "steps");
-      return answerOnce(call, undefined, (isSentAgain) =>
+      return answerOnce(call, undefined, (isSentAgain, isConnected) =>
         gate.proposePlan({
           ...body,
           steps: body.steps.map((step, position) => ({ ...step, args: rawArgs(sentSteps[position] ?? sent) })),
           principal: principalOf(caller, body.principal),
           resumed: body.resumed || isSentAgain,
-          isConnected: () => !request.signal.aborted,
+          isConnected,
         } as PlanProposal),
       );
     },

@@ -65,10 +65,9 @@ export const propose = route({
       principal: principalOf(caller, body.principal),
       requestKey: requestKeyOf(request.headers.get("idempotency-key"), body.requestKey),
       dryRun: body.dryRun || undefined,
-      isConnected: () => !request.signal.aborted,
     } as Proposal;
-    return answerOnce(call, proposal.requestKey, (isSentAgain) =>
-      gate.propose({ ...proposal, resumed: body.resumed || isSentAgain }),
+    return answerOnce(call, proposal.requestKey, (isSentAgain, isConnected) =>
+      gate.propose({ ...proposal, resumed: body.resumed || isSentAgain, isConnected }),
     );
   },
 });
