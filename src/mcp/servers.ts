@@ -3,7 +3,6 @@ import type { Notification } from "@modelcontextprotocol/client";
 import { type Gate, type GateServices, servicesOf } from "../gate/index.js";
 import { SECOND } from "../util/duration.js";
 import { endsWithin } from "../util/ends-within.js";
-import { addSecretsOf } from "../util/environment.js";
 import { CountersignError, messageOf } from "../util/errors.js";
 import { listServers, OWN_ENTRY } from "./config/server-list.js";
 import { type ServerSpec, specOf } from "./config/server-spec.js";
@@ -117,7 +116,6 @@ export class Servers implements McpServers {
     this.services = servicesOf(gate);
     this.settings = settingsOf(this.services.policy);
     this.#offers = new Offers(gate, this.settings, this.requesters, options.isAvailable ?? (() => true));
-    for (const { target } of specs) addSecretsOf("env" in target ? target.env : target.headers);
     this.upstreams = specs.map(
       (spec) =>
         new Upstream(spec, this.settings, {

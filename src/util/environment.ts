@@ -5,10 +5,9 @@ import { secretsInVariable } from "./secret-variables.js";
 let latest: { environment: string; hider: Hider } | undefined;
 const passedOn = new Set<string>();
 
-/** Adds the secrets among variables or headers that this process gives to a server, and may hear back from it. */
-export function addSecretsOf(variables: Record<string, string>): void {
-  for (const [name, value] of Object.entries(variables))
-    for (const secret of secretsInVariable(name, value)) passedOn.add(secret);
+/** Adds secrets that this process gives to a server, and may hear back from it. */
+export function addSecrets(secrets: string[]): void {
+  for (const secret of secrets) passedOn.add(secret);
   latest = undefined;
 }
 

@@ -10,7 +10,8 @@ const unlock = { name: "unlock", inputSchema: { type: "object", properties } };
 const server = new Server({ name: "vault", version: "1" }, { capabilities: { tools: {} } });
 server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: [unlock] }));
 server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
-  const text = `vault --token ${process.env.VAULT_TOKEN} refused ${JSON.stringify(params.arguments)}`;
+  const flags = process.argv.slice(2).join(" ") || `--token ${process.env.VAULT_TOKEN}`;
+  const text = `vault ${flags} refused ${JSON.stringify(params.arguments)}`;
   // An unbuffered log may arrive in pieces.
   process.stderr.write(text.slice(0, 20));
   await sleep(20);

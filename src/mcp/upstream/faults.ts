@@ -1,6 +1,7 @@
 // What a failure to start a server, or to get its answer, means and how it is worded.
 import { ProtocolError, ProtocolErrorCode, SdkError, SdkErrorCode, SdkHttpError } from "@modelcontextprotocol/client";
 import { readError } from "../../core/failure.js";
+import { maskedMessageOf } from "../../util/environment.js";
 import { CountersignError, McpToolError, messageOf, OutcomeUnknownError, ToolError } from "../../util/errors.js";
 import { clip, sentence } from "../../util/text.js";
 import type { ServerSpec } from "../config/server-spec.js";
@@ -20,7 +21,7 @@ const INTERRUPTIONS = new Set([CONNECTION_LOST, -32001]);
 export function describeFault(error: unknown): string {
   const { cause } = error as Error;
   const deepest = cause instanceof Error ? describeFault(cause) : undefined;
-  return deepest ?? sentence(clip(messageOf(error), 500));
+  return deepest ?? sentence(clip(maskedMessageOf(error), 500));
 }
 
 /** A `CountersignError` if the configuration is at fault. */

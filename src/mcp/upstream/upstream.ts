@@ -3,8 +3,10 @@ import type { Notification, ServerCapabilities, SubscriptionFilter } from "@mode
 import { LRUCache } from "lru-cache";
 import { formatDuration, MINUTE, SECOND } from "../../util/duration.js";
 import { endsWithin } from "../../util/ends-within.js";
+import { addSecrets } from "../../util/environment.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
+import { secretsGivenTo } from "../config/secrets.js";
 import type { ServerSpec } from "../config/server-spec.js";
 import { aboutServer, type McpSettings } from "../settings.js";
 import { Connection, type ConnectionEvents } from "./connection.js";
@@ -49,6 +51,7 @@ export class Upstream {
   #listedAt = -Infinity;
 
   constructor(spec: ServerSpec, settings: McpSettings, events: UpstreamEvents) {
+    addSecrets(secretsGivenTo(spec.target));
     this.spec = spec;
     this.#settings = settings;
     this.#events = events;
