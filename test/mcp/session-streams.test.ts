@@ -61,3 +61,13 @@ test("ending a session ends its open requests, and leaves their calls held", asy
   expect(await eventsOf(await answer)).toEqual([]);
   expect((await gate.get(id)).status).toBe("pending");
 });
+
+test("a cancelled request's stream ends with no answer, once the rest of its batch has theirs", async () => {
+  const { gate, post } = await openSession();
+  const [alone, batch] = [await post(call(1, "pay")), await post([call(2, "refund"), ping])];
+  for (const requestId of [1, 2, 99])
+    await post({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId } });
+  expect(await eventsOf(alone)).toEqual([]);
+  expect(await eventsOf(batch)).toMatchObject([{ id: 0 }]);
+  await expect.poll(async () => (await gate.list({ status: "cancelled" })).actions).toHaveLength(2);
+});

@@ -25,7 +25,8 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
   }
 
   override handleRequest(request: Request, options?: HandleRequestOptions): Promise<Response> {
-    const ids = [options?.parsedBody].flat().flatMap((each) => (isObject(each) && each.method ? (each.id ?? []) : []));
+    const messages = [options?.parsedBody].flat().filter(isObject);
+    const ids = messages.flatMap(({ method, id }) => (method ? (id ?? []) : []));
     return new Promise((resolve, reject) => {
       const stream = new EventStream(resolve, () => {
         for (const id of ids) this.#unanswered.delete(id);
@@ -34,9 +35,20 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
       // Once the stream has begun, it has also carried the answer, and the SDK's JSON is dropped.
       void super
         .handleRequest(request, options)
-        .then(resolve, reject)
+        .then((response) => {
+          if (response.ok) for (const { params } of messages.filter(isCancellation)) this.#abandon(params);
+          resolve(response);
+        }, reject)
         .then(() => stream.end());
     });
+  }
+
+  /** A cancelled request gets no answer, so the SDK would keep it open. It is given one that the client never sees. */
+  #abandon(params: unknown): void {
+    const id = (params as { requestId?: RequestId } | undefined)?.requestId;
+    this.#unanswered.get(id)?.stream.keepAlive();
+    // It rejects if the request has been answered already.
+    super.send({ jsonrpc: "2.0", id, error: { code: -32000, message: "Cancelled." } }).catch(() => {});
   }
 
   override send(message: JSONRPCMessage, options?: { relatedRequestId?: RequestId }): Promise<void> {
@@ -54,6 +66,10 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
     }
     return super.close();
   }
+}
+
+function isCancellation({ method, id }: Record<string, unknown>): boolean {
+  return method === "notifications/cancelled" && id === undefined;
 }
 
 /** Server-sent events. The response is made only when there is something to write. */
