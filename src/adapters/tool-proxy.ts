@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { RESULT_LOST } from "../core/action.js";
 import { awaitsWorker, isDone, isHeld, isLive, isRunning, STATUSES } from "../core/lifecycle.js";
@@ -7,6 +8,7 @@ import { completePrincipal } from "../core/principal.js";
 import { emitWarning, everyAction, isLocalGate, servicesOf } from "../gate/index.js";
 import { providerName } from "../tools/declarations.js";
 import { revivedResult } from "../tools/results/json.js";
+import { outcomeAmongTwins } from "../tools/twins.js";
 import { SECOND } from "../util/duration.js";
 import { messageOf } from "../util/errors.js";
 import { holdForShortName, joinReasons, OWN_APPROVAL, UNCHECKED_STEPS } from "./holds.js";
@@ -146,10 +148,12 @@ export class ToolProxy<Native> {
     return this.#withTool(call, async (bound) => {
       const { signal } = call;
       signal?.throwIfAborted();
-      let outcome = this.#takeRefusal(call) ?? (await this.#propose(call, bound));
-      if (isLive(outcome.status)) this.#keep(outcome, bound);
+      const proposed = this.#takeRefusal(call) ?? (await this.#propose(call, bound));
+      if (isLive(proposed.status)) this.#keep(proposed, bound);
       // Another principal's action comes without its digest, and waiting on it would give away its result.
-      if (isLive(outcome.status) && outcome.digest !== undefined) outcome = await this.#follow(outcome, signal);
+      const waits = isLive(proposed.status) && proposed.digest !== undefined;
+      const twin = { callId: call.callId || randomUUID(), isConnected: () => !signal?.aborted };
+      const outcome = await outcomeAmongTwins(proposed, twin, waits ? () => this.#follow(proposed, signal) : undefined);
       // An accepted action may last for days, and needs its tool again only to reconcile.
       const needsTool = outcome.status === "accepted" ? bound?.definition.reconcile : isLive(outcome.status);
       if (bound && !needsTool) this.#own?.wrapped.release(outcome.actionId, bound);

@@ -80,6 +80,38 @@ test.each([...DOORS.map((door) => ({ kind: "v1", door })), { kind: "modern", doo
   },
 );
 
+/** Resolves once the call waits for approval, which its first progress says. */
+function waitingCall({ call }, name, args = {}) {
+  return new Promise((resolve) => {
+    const result = call(name, args, { onprogress: () => resolve({ result }) }).catch(() => {});
+  });
+}
+
+test.each(["v1", "modern"])(
+  "%s: of identical calls that wait together, only the first hears that it ran",
+  async (kind) => {
+    const made = banking("10m");
+    const { gate, url } = await serveProject(made);
+    const client = await connect(kind, { url });
+    const [first, second] = [await waitingCall(client, "pay"), await waitingCall(client, "pay")];
+    await gate.approve((await actionThatIs(gate, "pending")).id, { by: "lead" });
+    expect(textOf(await first.result)).toBe("pay done");
+    expect(textOf(await second.result)).toMatch(/^pay done\nAlready done/);
+    expect((await second.result)._meta["countersign/outcome"].status).toBe("duplicate");
+    expect(made.effects()).toEqual(["pay"]);
+  },
+);
+
+test("the retry of a dropped call is no duplicate of it", async () => {
+  const { gate, url, dropConnections } = await serveProject(banking("10m"));
+  await waitingCall(await connect("v1", { url }), "pay");
+  await dropConnections();
+  // A new connection may at first be one of those that were dropped.
+  const retry = await waitingCall(await eventually(() => connect("v1", { url })), "pay");
+  await gate.approve((await actionThatIs(gate, "pending")).id, { by: "lead" });
+  expect(textOf(await retry.result)).toBe("pay done");
+});
+
 test("the same call collects a failure, an edit, and a large result", async () => {
   const made = banking("1ms", { tools: { pay: { repeat: "block", sensitive: ["card"] } } });
   const { gate, url } = await serveProject(made);

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type {
   CallToolRequestParams,
   CallToolResult,
@@ -13,6 +14,7 @@ import { isOwnAction } from "../../core/principal.js";
 import type { Gate, GateServices } from "../../gate/index.js";
 import { decodeArguments } from "../../tools/arguments/read.js";
 import { readPlanCall } from "../../tools/plan-tool.js";
+import { outcomeAmongTwins } from "../../tools/twins.js";
 import { SECOND } from "../../util/duration.js";
 import { CountersignError, messageOf } from "../../util/errors.js";
 import type { Servers } from "../servers.js";
@@ -92,17 +94,21 @@ async function callTool(
   const proposal = { ...caller, tool, args, isConnected: () => pending.isConnected };
   const isRead = gated?.settings.tier === 1;
 
-  let outcome = await servers.requesters.onBehalfOf(pending, tool, () => gate.propose(proposal));
+  const proposed = await servers.requesters.onBehalfOf(pending, tool, () => gate.propose(proposal));
+  const { actionId } = proposed;
   // A tool's key can match another principal's action. This client must not wait for that one, or get its result.
-  if (isUnderWay(outcome.status) && (outcome.plan || isOwnAction(await gate.get(outcome.actionId), caller))) {
-    pendingCalls.hold(pending, outcome.actionId);
-    const question = pending.isModern && (await askBetweenRequests(gateway, outcome.actionId, pending));
+  const waits = isUnderWay(proposed.status) && (proposed.plan || isOwnAction(await gate.get(actionId), caller));
+  if (waits) {
+    pendingCalls.hold(pending, actionId);
+    const question = pending.isModern && (await askBetweenRequests(gateway, actionId, pending));
     if (question) return question;
-    outcome = await waitFor(gateway, outcome.actionId, caller, pending);
   }
+  const twin = { callId: randomUUID(), isConnected: proposal.isConnected };
+  const follow = waits ? () => waitFor(gateway, actionId, caller, pending) : undefined;
+  const outcome = await outcomeAmongTwins(proposed, twin, follow);
   if (!isUnderWay(outcome.status)) pendingCalls.release(pending);
   // The client's cancel left a step in doubt. The later steps must not run once that one is resolved.
-  if (outcome.plan && pending.signal.aborted && isStillHeld(outcome)) await cancel(gateway, outcome.actionId, caller);
+  if (outcome.plan && pending.signal.aborted && isStillHeld(outcome)) await cancel(gateway, actionId, caller);
 
   return resultOf(outcome, {
     tool,
