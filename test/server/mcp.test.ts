@@ -2,8 +2,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { expect, onTestFinished, test } from "vitest";
-import { createToken, revokeToken } from "../../src/server/index.js";
-import { project, reference } from "../mcp/support.js";
+import { connectMcpServers, createMcpEndpoint } from "../../src/mcp/index.js";
+import { createToken, revokeToken, serve } from "../../src/server/index.js";
+import { actionThatIs, connect, project, reference, textOf } from "../mcp/support.js";
+import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
+import { deferred } from "../support/time.js";
 import { callerOf, openServer, startServe, until } from "./support.js";
 
 test.each(["legacy", "auto"])(
@@ -41,6 +44,39 @@ test.each(["legacy", "auto"])(
     node.child.kill("SIGTERM");
     expect((await node.done).code).toBe(0);
     expect(JSON.parse((await cli("pending", "--json")).stdout).actions).toHaveLength(1);
+  },
+);
+
+test.each(["v1", "modern"])(
+  "stopping answers a %s client's running calls, and ends its held waits and listening",
+  async (kind) => {
+    const finish = deferred();
+    const fields = { input: { type: "object" }, repeat: "allow", execute: () => finish.promise };
+    const [jot, pay] = [recordingTool({ ...fields, name: "jot", tier: 2 }), recordingTool(fields)];
+    const gate = await openGate({ store: ledgerPath(), tools: [jot.tool, pay.tool], policy: { mcp: { hold: "10m" } } });
+    const servers = await connectMcpServers(gate);
+    onTestFinished(() => servers.close());
+    const endpoint = createMcpEndpoint(gate, servers);
+    const server = await serve(gate, { port: 0, mcp: endpoint.fetch });
+    const { token } = await createToken(gate, { id: "bot", kind: "agent" });
+    const { client, call } = await connect(kind, { url: `${server.url}/mcp`, token });
+    if (kind === "modern") await client.listen({ toolsListChanged: true });
+
+    const running = [call("jot"), call("pay", { n: 1 })];
+    const approving = gate.approve((await actionThatIs(gate, "pending")).id, { by: "lead" });
+    await expect.poll(() => jot.effects.length + pay.effects.length).toBe(2);
+    const held = call("pay", { n: 2 });
+    const { id } = await actionThatIs(gate, "pending");
+
+    const stopped = Promise.all([endpoint.close(), server.close({ timeoutMs: Infinity })]);
+    expect(textOf(await held)).toMatch(/^Not run yet/);
+    finish.resolve("done");
+    expect((await Promise.all(running)).map(textOf)).toEqual(["done", "done"]);
+    await Promise.all([stopped, approving]);
+    expect((await gate.get(id)).status).toBe("pending");
+    // The ending was delivered, so the same call is a new one.
+    const again = { session: "bot", principal: { id: "bot" }, tool: "jot", args: {} };
+    expect((await gate.propose(again)).status).toBe("executed");
   },
 );
 

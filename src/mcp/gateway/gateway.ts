@@ -33,6 +33,7 @@ export interface ClientConnection {
 export class Gateway {
   /** Set before a transport closes its connections, so that their calls do not count as cancelled by the client. */
   isClosing = false;
+  readonly waits = new Set<AbortController>();
   readonly gate: Gate;
   readonly services: GateServices;
   readonly servers: Servers;
@@ -134,7 +135,7 @@ export class Gateway {
           : undefined,
       wasCancelled: () => !this.isClosing && (cancelsByClosing || !(request.signal.reason instanceof SdkError)),
       // In an HTTP session, a request outlives the stream that its answer would go to.
-      isOpen: () => !this.isClosing && !request.signal.aborted && !http?.req?.signal.aborted,
+      isOpen: () => !request.signal.aborted && !(http?.req?.signal.aborted ?? this.isClosing),
     };
   }
 }

@@ -47,7 +47,8 @@ export class HttpSessions {
     return this.#byOwner.get(ownerOf(caller))?.get(id);
   }
 
-  async close(): Promise<void> {
-    await Promise.all([...this.#byOwner.values()].flatMap((each) => [...each.values()]).map((each) => each.close()));
+  closeWhenAnswered(): void {
+    for (const session of [...this.#byOwner.values()].flatMap((each) => [...each.values()]))
+      session.closeWhenAnswered();
   }
 }

@@ -3,6 +3,7 @@ import {
   isInitializeRequest,
   isLegacyRequest,
   localhostAllowedOrigins,
+  type McpServerFactory,
   originValidationResponse,
 } from "@modelcontextprotocol/server";
 import type { Bounds } from "../../core/bounds.js";
@@ -23,7 +24,10 @@ const UTF_8 = new TextDecoder();
 export interface McpEndpoint {
   /** Answers a GET, POST or DELETE. The caller has authenticated `principal`, whose id is also the session. */
   fetch(request: Request, principal: NonNullable<Proposal["principal"]>): Promise<Response>;
-  /** Ends its streams. Held calls stay pending, so call it before closing the sockets. */
+  /**
+   * Refuses new requests and ends listening streams. A held call is told that it is still pending, and a running one gets
+   * its answer when it ends. Call it before closing the sockets, which would otherwise count as cancelling.
+   */
   close(): Promise<void>;
 }
 
@@ -32,16 +36,16 @@ export function createMcpEndpoint(gate: Gate, servers: McpServers): McpEndpoint 
   const services = servicesOf(gate);
   const gateway = new Gateway(gate, servers);
   const sessions = new HttpSessions();
-  const stateless = createMcpHandler(
-    ({ era, authInfo }) => {
-      const isModern = era === "modern";
-      return gateway.forRequest({ caller: authInfo?.extra?.caller as Caller, isModern, cancelsByClosing: isModern });
-    },
-    { maxSubscriptions: Infinity },
-  );
+  const serverFor: McpServerFactory = ({ era, authInfo }) => {
+    const isModern = era === "modern";
+    return gateway.forRequest({ caller: authInfo?.extra?.caller as Caller, isModern, cancelsByClosing: isModern });
+  };
+  const stateless = createMcpHandler(serverFor);
+  // Closing a handler drops its requests, so subscriptions have their own.
+  const subscriptions = createMcpHandler(serverFor, { maxSubscriptions: Infinity });
   const listening = new Map<string, number>();
   const stopAnnouncing = gateway.onChange(({ method, params }) => {
-    const { notify } = stateless;
+    const { notify } = subscriptions;
     if (method === "notifications/resources/updated") notify.resourceUpdated(String(params?.uri));
     else if (method.includes("/resources/")) notify.resourcesChanged();
     else if (method.includes("/prompts/")) notify.promptsChanged();
@@ -73,13 +77,15 @@ export function createMcpEndpoint(gate: Gate, servers: McpServers): McpEndpoint 
       }
       await gateway.noticeSubscriptions(parsedBody);
       const authInfo = { token: "", clientId: caller.principal.id, scopes: [], extra: { caller } };
-      const answer = (): Promise<Response> => stateless.fetch(request, { parsedBody, authInfo });
-      return method === "subscriptions/listen" ? countedStream(listening, ownerOf(caller), answer) : answer();
+      if (method !== "subscriptions/listen") return stateless.fetch(request, { parsedBody, authInfo });
+      return countedStream(listening, ownerOf(caller), () => subscriptions.fetch(request, { parsedBody, authInfo }));
     },
     async close() {
       gateway.isClosing = true;
       stopAnnouncing();
-      await Promise.all([stateless.close(), sessions.close()]);
+      for (const wait of gateway.waits) wait.abort();
+      sessions.closeWhenAnswered();
+      await subscriptions.close();
     },
   };
 }

@@ -19,6 +19,7 @@ const KEEP_ALIVE_MS = 15 * SECOND;
  */
 export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
   readonly #unanswered = new Map<unknown, { stream: EventStream; isInBatch: boolean }>();
+  #isDraining = false;
 
   constructor(options: WebStandardStreamableHTTPServerTransportOptions) {
     super({ ...options, enableJsonResponse: true });
@@ -30,6 +31,7 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
     return new Promise((resolve, reject) => {
       const stream = new EventStream(resolve, () => {
         for (const id of ids) this.#unanswered.delete(id);
+        if (this.#isDraining) this.closeWhenAnswered();
       });
       for (const id of ids) this.#unanswered.set(id, { stream, isInBatch: ids.length > 1 });
       // Once the stream has begun, it has also carried the answer, and the SDK's JSON is dropped.
@@ -56,6 +58,13 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
     const { stream, isInBatch } = this.#unanswered.get(isAnswer ? message.id : options?.relatedRequestId) ?? {};
     if (!isAnswer || isInBatch || stream?.hasBegun) stream?.send(message);
     return super.send(message, options);
+  }
+
+  /** Ends the listening stream now, and the session once its open requests have their answers. */
+  closeWhenAnswered(): void {
+    this.#isDraining = true;
+    this.closeStandaloneSSEStream();
+    if (this.#unanswered.size === 0) void this.close();
   }
 
   override close(): Promise<void> {

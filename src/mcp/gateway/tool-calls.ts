@@ -9,6 +9,7 @@ import type {
 import type { Principal } from "../../core/action.js";
 import { isRunning, isUnderWay } from "../../core/lifecycle.js";
 import type { Outcome } from "../../core/outcome.js";
+import { planIdOf } from "../../core/plan.js";
 import { isStillHeld } from "../../core/plan-call.js";
 import { isOwnAction } from "../../core/principal.js";
 import type { Gate, GateServices } from "../../gate/index.js";
@@ -38,6 +39,9 @@ export interface GatewayParts {
   services: GateServices;
   servers: Servers;
   pendingCalls: PendingCalls;
+  isClosing: boolean;
+  /** One for each call that waits for an action. Aborting it has the call answered as soon as it can be. */
+  waits: Set<AbortController>;
 }
 
 export function handleTools(server: Server, gateway: GatewayParts, caller: Caller, serve: Serve): void {
@@ -130,23 +134,41 @@ async function waitFor(
   const { gate, services } = gateway;
   const { holdMs } = settingsOf(services.policy);
   const { signal } = pending;
-  const waiting = { signal, isConnected: () => pending.isConnected };
+  const waited = new AbortController();
+  const waiting = { signal: AbortSignal.any([signal, waited.signal]), isConnected: () => pending.isConnected };
   const heartbeat = (): void => pending.heartbeat(`Waiting for approval of ${actionId}`);
   const everyMs = Math.min(HEARTBEAT_MS, Math.max(holdMs / 4, 100));
   const stopHeartbeats = services.jobs.add("send-mcp-heartbeats", heartbeat, everyMs);
   heartbeat();
-  const waited = new AbortController();
-  if (!pending.isModern) void askDuringRequest(gateway, actionId, pending, AbortSignal.any([signal, waited.signal]));
+  gateway.waits.add(waited);
+  if (gateway.isClosing) waited.abort();
+  if (!pending.isModern) void askDuringRequest(gateway, actionId, pending, waiting.signal);
   try {
     const outcome = await gate.wait(actionId, { ...waiting, timeoutMs: holdMs });
     // The hold's time limit does not apply while the client answers the server's questions.
     return isRunning(outcome.status) && pending.wasAsked ? await gate.wait(actionId, waiting) : outcome;
   } catch (error) {
     if (signal.aborted) await cancel(gateway, actionId, caller);
+    else if (waited.signal.aborted) return await waitWhileRunningHere(gateway, actionId, pending);
     throw error;
   } finally {
+    gateway.waits.delete(waited);
     waited.abort();
     stopHeartbeats();
+  }
+}
+
+/** A closing gateway waits only for a tool that this process is running. Any other call is told how it stands. */
+async function waitWhileRunningHere(
+  { gate, services }: GatewayParts,
+  id: string,
+  pending: PendingCall,
+): Promise<Outcome> {
+  for (;;) {
+    const runsHere = services.leases.runningActions.some((running) => running === id || planIdOf(running) === id);
+    // A wait for a plan would go on to its next step, which may never start.
+    const outcome = await gate.wait(id, { timeoutMs: runsHere ? SECOND : 0, isConnected: () => pending.isConnected });
+    if (!runsHere || !isRunning(outcome.status)) return outcome;
   }
 }
 
