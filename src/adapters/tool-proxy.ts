@@ -5,10 +5,9 @@ import { awaitsWorker, isDone, isHeld, isLive, isRunning, STATUSES } from "../co
 import type { Outcome } from "../core/outcome.js";
 import { stepId } from "../core/plan.js";
 import { completePrincipal } from "../core/principal.js";
-import { emitWarning, everyAction, isLocalGate, servicesOf } from "../gate/index.js";
+import { emitWarning, everyAction, isLocalGate, outcomeAmongTwins, servicesOf } from "../gate/index.js";
 import { providerName } from "../tools/declarations.js";
 import { revivedResult } from "../tools/results/json.js";
-import { outcomeAmongTwins } from "../tools/twins.js";
 import { SECOND } from "../util/duration.js";
 import { messageOf } from "../util/errors.js";
 import { holdForShortName, joinReasons, OWN_APPROVAL, UNCHECKED_STEPS } from "./holds.js";

@@ -47,6 +47,7 @@ const WORDING: Record<PlanStatus, [what: string, next: string]> = {
   undone: ["What the plan ran was later undone.", ""],
 };
 
+export const SAME_PLAN = "This plan was proposed before, and nothing was run again.";
 const SKIPPED = "Not run, skipped by a person";
 
 /** In the order in which the message lists them. */
@@ -72,8 +73,8 @@ const FATES: Record<Outcome["status"], string> = {
 const MOST_EXPLAINED = 5;
 
 /**
- * `originals` has the action that each duplicate step repeats. With `isRepeat`, the plan had ended before the call that
- * now gets its outcome.
+ * `originals` has the action that each duplicate step repeats. With `isRepeat`, the plan has ended, and an earlier
+ * call proposed it.
  */
 export function outcomeOfPlan(
   actions: readonly ActionRecord[],
@@ -95,7 +96,7 @@ export function outcomeOfPlan(
   const [what, next] = WORDING[status];
   const explained = explain(actions, steps);
   const message = [
-    isRepeat && "This plan was proposed before, and nothing was run again.",
+    isRepeat && SAME_PLAN,
     what,
     needs && `It needs ${describeApprovers(needs)}.`,
     ...listFates(states, steps, skipped),

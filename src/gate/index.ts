@@ -6,6 +6,7 @@ export { chooseLedger, dataFolderOf, storeLocation } from "./ledger/location.js"
 export { createGate, emitWarning, openGate } from "./open.js";
 export type { LimitView } from "./query/limits.js";
 export { everyAction } from "./query/read.js";
+export { outcomeAmongTwins } from "./query/twins.js";
 export { type GateServices, isLocalGate, servicesOf } from "./services.js";
 export { applyPolicy } from "./tools.js";
 export type { TypedGate, TypedOutcome } from "./typed.js";

@@ -70,6 +70,7 @@ test("a plan that needs nobody runs at once, and the same plan from several call
   const { propose, paid } = await bank();
   const plans = await Promise.all([1, 2, 3].map(() => propose([1, 2, 3])));
   expect(new Set(plans.map(({ planId, status }) => planId + status))).toEqual(new Set([`${plans[0].planId}executed`]));
+  expect(plans.map((plan) => statuses(plan)[0]).sort()).toEqual(["duplicate", "duplicate", "executed"]);
   expect(paid()).toEqual([1, 2, 3]);
 });
 

@@ -66,13 +66,14 @@ export async function proposePlan(
   await context.ledger.policies.record(context.policy);
   const decided = await decide(context, plan, await admitSteps(context, plan, terms.own ?? []), terms);
   if ("verdict" in decided) return decided;
-  const hadEnded = decided.isRepeat && !decided.steps.some(({ state }) => isLive(state.status));
-  if (terms.dryRun) return viewPlan(context, decided.steps, hadEnded);
+  const view = (steps: ActionRecord[]): Promise<PlanOutcome> =>
+    viewPlan(context, steps, decided.isRepeat && !steps.some(({ state }) => isLive(state.status)));
+  if (terms.dryRun) return view(decided.steps);
   // Each step is claimed under the policy of its own moment, and with the tools that came with this call.
   const running: Context = Object.assign(Object.create(gate), { resolvers: context.resolvers });
   const steps = await carryOn(running, decided.steps);
   if (plan.isConnected?.() ?? true) noteDelivered(context, steps);
-  return viewPlan(context, steps, hadEnded);
+  return view(steps);
 }
 
 /** A step as a call of its own. The plan's `callId` goes to the first. */

@@ -1,7 +1,8 @@
 import { LRUCache } from "lru-cache";
-import { isLive } from "../core/lifecycle.js";
-import type { Outcome } from "../core/outcome.js";
-import { outcomeOfPlanCall } from "../core/plan-call.js";
+import { isLive } from "../../core/lifecycle.js";
+import type { Outcome } from "../../core/outcome.js";
+import { outcomeOfPlanCall } from "../../core/plan-call.js";
+import { SAME_PLAN } from "../../core/plan-outcome.js";
 
 /** One of the identical calls that an action answers. */
 export interface Twin {
@@ -11,7 +12,6 @@ export interface Twin {
 }
 
 const ALREADY_DONE = "Already done: an identical call ran, and this one was not run again.";
-const SAME_PLAN = "This plan was proposed before, and nothing was run again.";
 
 /** The calls in this process that wait for each action or plan, in the order in which they came. */
 const waiting = new Map<string, Set<Twin>>();
