@@ -1,6 +1,6 @@
 // What a plan means for the same plan, proposed again. Its steps count as one write, whose parts do not outdate each other.
 import { DAY } from "../util/duration.js";
-import { type ActionRecord, isWrite } from "./action.js";
+import { type ActionRecord, type ActionState, isWrite } from "./action.js";
 import { awaitsCollection } from "./delivery.js";
 import { isDuplicate, isSkipped, planStatus } from "./plan.js";
 import type { Candidate } from "./related.js";
@@ -9,32 +9,27 @@ import type { World } from "./step.js";
 const EXECUTED_ANSWERS_MS = DAY;
 
 export interface EarlierPlan {
-  steps: readonly ActionRecord[];
-  /** It is the session's latest call with the new proposal's call id. */
+  steps: ActionRecord[];
+  /** It answered the session's latest call with the new proposal's call id. */
   isRedelivered: boolean;
   /** No other write has executed in the session since its last step did, or since it was proposed. */
   isLatest: boolean;
+  /** Nor has any since it was proposed, which is when it passed over its duplicates. */
+  isAlone: boolean;
 }
 
-/** The new plan's first step, which has its call id. */
-interface FirstStep {
-  draft: { state: { callId?: string } };
-  candidate?: Candidate;
-}
-
-export function earlierPlan(
-  world: World,
-  steps: readonly ActionRecord[],
-  { draft, candidate }: FirstStep,
-): EarlierPlan {
-  const { id, repeats, callId } = (steps[0] as ActionRecord).state;
-  // A step that was passed over is not filed by its call id.
-  const latest = world.matches.find(({ identity }) => identity === candidate?.keys.callId)?.action.state.id ?? id;
-  const lastIndex = Math.max(...steps.map(({ state }) => state.executedIndex ?? state.hold?.index ?? 0));
+/** `first` is the new plan's first step, which has its call id. */
+export function earlierPlan(world: World, steps: ActionRecord[], first: Candidate | undefined): EarlierPlan {
+  const { id, plan } = (steps[0] as ActionRecord).state;
+  const { lastWriteIndex = 0, latestPlan } = world.session ?? {};
+  const lastOtherIndex = latestPlan && latestPlan.id === plan?.id ? latestPlan.writeBefore : lastWriteIndex;
+  const latest = (indexOf: (step: ActionState) => number | undefined): number =>
+    Math.max(...steps.map(({ state }) => indexOf(state) ?? 0));
   return {
     steps,
-    isRedelivered: callId !== undefined && callId === draft.state.callId && (latest === id || latest === repeats),
-    isLatest: (world.session?.lastWriteIndex ?? 0) <= lastIndex,
+    isRedelivered: world.matches.some((match) => match.identity === first?.keys.callId && match.action.state.id === id),
+    isLatest: lastOtherIndex <= latest(({ executedIndex, hold }) => executedIndex ?? hold?.index),
+    isAlone: lastOtherIndex <= latest(({ hold }) => hold?.index),
   };
 }
 
@@ -51,10 +46,16 @@ export function answersForItsRepeat(world: World, earlier: EarlierPlan, collects
   return isUncollected || (writes.length > 0 && earlier.isRedelivered) || (isRecent && earlier.isLatest);
 }
 
-/** The id of the write that did a step's work for the earlier plan, if that is still in effect. */
-export function doneBy({ matches }: World, { steps }: EarlierPlan, position: number): string | undefined {
-  const { state } = steps[position] as ActionRecord;
-  const id = isDuplicate(state) ? state.repeats : state.id;
+/** A write that did a step's work for the earlier plan, and is still in effect. */
+interface DoneStep {
+  id: string;
+  /** Only that plan has written since. */
+  isCurrent: boolean;
+}
+
+export function doneStep({ matches }: World, earlier: EarlierPlan, position: number): DoneStep | undefined {
+  const { state } = earlier.steps[position] as ActionRecord;
+  const [id, isCurrent] = isDuplicate(state) ? [state.repeats, earlier.isAlone] : [state.id, earlier.isLatest];
   const done = matches.find(({ action }) => action.state.id === id)?.action.state;
-  return done?.status === "executed" && isWrite(done.tier) ? done.id : undefined;
+  return done?.status === "executed" && isWrite(done.tier) ? { id: done.id, isCurrent } : undefined;
 }

@@ -78,6 +78,8 @@ function sessionAfter(
   if (held !== 0) session.held = (chain.held ?? 0) + held;
   const wrote = body.type === "executed" && isWrite(state.tier);
   if (wrote) Object.assign(session, { lastWriteIndex: index }, afterWrite(chain, state));
+  if (wrote && state.plan?.id !== chain.latestPlan?.id)
+    session.latestPlan = state.plan && { id: state.plan.id, writeBefore: chain.lastWriteIndex };
   const isWork = (wrote || state.status === "running") && isWrite(state.tier) && state.undoes === undefined;
   if (isWork) session.lastWorkIndex = index;
   if (state.untrusted && (content.preview || SHOWS_OUTPUT.includes(state.status))) session.tainted = true;

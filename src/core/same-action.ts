@@ -174,13 +174,11 @@ function age(world: World, { state }: ActionRecord): number {
   return world.now - state.updatedAt;
 }
 
-/** Files an earlier action under the id of a call that it answers, so that a replay of that call finds it after a later write. */
-export function fileCallId(world: World, { keys }: Candidate, answer: ActionRecord): Writes | undefined {
-  const { callId: identity } = keys;
-  const { id: actionId, tier, undoes } = answer.state;
-  if (identity === undefined || !isWrite(tier) || undoes !== undefined || !isInSession(world, answer)) return undefined;
+/** Files an action under the id of a call that it answers, so that a replay of that call finds it after a later write. */
+export function fileCallId(world: World, candidate: Candidate | undefined, actionId: string): Writes | undefined {
+  const identity = candidate?.keys.callId;
   const filed = world.matches.filter((match) => match.identity === identity).map(({ action }) => action.state.id);
-  if (filed.includes(actionId)) return undefined;
+  if (identity === undefined || filed.includes(actionId)) return undefined;
   return { link: [{ identity, actionId }], unlink: filed.map((id) => ({ identity, actionId: id })) };
 }
 

@@ -86,12 +86,13 @@ export function withCarriedSecrets(
     leavesOf(value, secrets);
     return null;
   });
-  const [open, hider] = [new Set(leavesOf(rest).map(String)), new Hider(secrets.map(String))];
+  const normal = (value: Json): string => String(value).trim().toLowerCase();
+  const [open, hider] = [new Set(leavesOf(rest).map(normal)), new Hider(secrets.map(String))];
   const carried = new Set<string>();
   const visit = (value: Json, path: string[]): void => {
     if (Array.isArray(value)) for (const item of value) visit(item, path);
     else if (isObject(value)) for (const [key, item] of Object.entries(value)) visit(item, [...path, key]);
-    else if (!open.has(String(value)) && hider.hide(value) !== value) carried.add(path.join("."));
+    else if (!open.has(normal(value)) && hider.hide(value) !== value) carried.add(path.join("."));
   };
   visit(
     replaceAt(args, paths, () => null),

@@ -47,6 +47,8 @@ export interface Session {
   head: string;
   /** Where in the chain its latest write was executed. */
   lastWriteIndex: number;
+  /** If that write is a plan's step: the plan, and where the last write that is not one of its steps was executed. */
+  latestPlan?: { id: string; writeBefore: number };
   /** Where in the chain the latest-proposed of its executed writes was proposed. */
   lastWriteProposedIndex?: number;
   /** The endings that have been delivered, for as long as they could otherwise be collected. */

@@ -84,7 +84,8 @@ export interface Gate {
   wait(id: string, options?: WaitOptions): Promise<Outcome>;
   /**
    * Judges and reserves every step in one commit. If one is invalid or denied, none is held. If none needs a person, it
-   * runs them in order. The same plan again is the same plan, unless it ended unfinished and was not rejected.
+   * runs them in order. The same plan again gets this one while it is live or rejected, and once it has finished, for a
+   * day or until another write executes.
    */
   proposePlan(plan: PlanProposal): Promise<PlanOutcome>;
   /** A plan as it stands. */

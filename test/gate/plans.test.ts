@@ -323,6 +323,44 @@ describe("the same plan again", () => {
     expect(paid).toEqual(expected);
   });
 
+  test("once a step runs a second time, so do those after it", async () => {
+    const { gate, run, paid, mend } = await failing();
+    const execute = ({ amount }) => void paid.push(amount);
+    gate.addTools([recordingTool({ name: "unlock", tier: 2, repeat: "allow", execute }).tool]);
+    const steps = [{ ...pay(7), tool: "unlock" }, 1, 4];
+    await run(steps);
+    mend(4);
+    await run(steps);
+    expect(paid).toEqual([7, 1, 7, 1, 4]);
+  });
+
+  test("a step that was passed over is outdated by a write while its plan waited", async () => {
+    const { gate, propose, run, paid, mend } = await failing();
+    await gate.propose({ session: "s", ...pay(1) });
+    await propose([1, 200, 4]);
+    await gate.propose({ session: "s", ...pay(9) });
+    await run([1, 200, 4]);
+    mend(4);
+    expect(statuses(await run([1, 200, 4]))[0]).toBe("executed");
+    expect(paid.slice(0, 4)).toEqual([1, 9, 200, 1]);
+  });
+
+  test.each([
+    ["was answered as a repeat", ({ propose }) => propose([1, 2], { callId: "first" })],
+    ["had its first step passed over", ({ gate }) => gate.propose({ session: "s", ...pay(1) })],
+  ])("a call that %s runs nothing when it is delivered again", async (_, before) => {
+    const world = await bank();
+    const { gate, propose, paid } = world;
+    await gate.propose({ session: "s", ...pay(8), callId: "c" });
+    await before(world);
+    await propose([1, 2], { callId: "c" });
+    await gate.propose({ session: "s", ...pay(9) });
+    expect([statuses(await propose([1, 2], { callId: "c" })), paid()]).toEqual([
+      ["duplicate", "duplicate"],
+      [8, 1, 2, 9],
+    ]);
+  });
+
   test("one that finished is new after another write or a day, and is then held at tier 3", async () => {
     const { propose, paid, clock } = await bank();
     for (const amounts of [

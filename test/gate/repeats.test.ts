@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
+import { servicesOf } from "../../src/gate/index.js";
 import { ToolError } from "../../src/index.js";
 import { site } from "../recovery/support.js";
 import { pay, statusesOf } from "../support/calls.js";
@@ -93,6 +94,15 @@ describe("a call id", () => {
     await statusesOf(gate, reused(9), pay(1, { callId: "first" }), reused(1), pay(2));
     expect(await statusesOf(gate, reused(1), reused(3), reused(1))).toEqual(["duplicate", "executed", "executed"]);
     expect(effects.map(({ amount }) => amount)).toEqual([9, 1, 2, 3, 1]);
+  });
+
+  test("of a duplicate does not lead a recovering run to the earlier action", async () => {
+    const { gate } = await site().open({ tier: 2 });
+    const { actionId } = await gate.propose(reused(1));
+    const { session, principal } = await gate.get(actionId);
+    await gate.propose(pay(1, { callId: "second" }));
+    const find = (callId) => servicesOf(gate).findByCallId({ session, principal, callId });
+    expect([await find("call_0"), await find("second")]).toEqual([actionId, undefined]);
   });
 
   test("gives a resumed call its own ending, however old, and any other call a fresh try", async () => {

@@ -183,7 +183,7 @@ describe("a transform that moves a named field", () => {
     ["another name", ({ api_key, to }) => ({ apiKey: api_key, recipient: to })],
     ["a header", ({ api_key, to }) => ({ headers: [{ value: `Bearer ${api_key}` }], recipient: to })],
   ])("leaves a secret masked under %s, also after an edit", async (_, transform) => {
-    const input = z.object({ api_key: z.string().optional(), to: z.string() }).transform(transform);
+    const input = z.object({ api_key: z.string().optional(), to: z.string().trim() }).transform(transform);
     const definition = { input, sensitive: ["api_key"], tier: 4 };
     const given = await call(definition, { api_key: SECRET, to: "ann" });
     const edited = await call(definition, { to: "ann" });
@@ -194,7 +194,7 @@ describe("a transform that moves a named field", () => {
       expect(JSON.stringify((await gate.get(actionId, { reveal: true })).args)).toContain(SECRET);
     }
 
-    const posing = await call(definition, { api_key: "mallory", to: "mallory" });
+    const posing = await call(definition, { api_key: "mallory", to: "mallory " });
     expect((await posing.gate.get(posing.actionId)).args.recipient).toBe("mallory");
   });
 

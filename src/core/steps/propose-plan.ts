@@ -2,9 +2,11 @@ import { sentence } from "../../util/text.js";
 import { type ActionRecord, type ActionState, isWrite } from "../action.js";
 import { keysToFile, keysToSearch } from "../identity.js";
 import { isHeld, isLive } from "../lifecycle.js";
-import { answersForItsRepeat, doneBy, type EarlierPlan, earlierPlan } from "../plan-repeat.js";
+import { isDuplicate } from "../plan.js";
+import { answersForItsRepeat, doneStep, type EarlierPlan, earlierPlan } from "../plan-repeat.js";
 import { emptySession, isHeldWrite } from "../record.js";
 import type { Candidate } from "../related.js";
+import { fileCallId } from "../same-action.js";
 import { Sequence } from "../sequence.js";
 import type { Snapshot, Step, World } from "../step.js";
 import {
@@ -54,9 +56,12 @@ export function judgePlan(proposing: PlanProposing): Step<PlanProposed> {
     const first = world.matches.find((match) => match.identity === identity)?.action;
     if (first && first.state.id !== proposing.earlier?.[0]?.state.id)
       return { value: { kind: "needs_earlier", first } };
-    const earlier = proposing.earlier && earlierPlan(world, proposing.earlier, steps[0] as StepProposal);
-    if (earlier && answersForItsRepeat(world, earlier, collects))
-      return { value: { kind: "same", steps: [...earlier.steps] } };
+    const call = steps[0]?.candidate;
+    const earlier = proposing.earlier && earlierPlan(world, proposing.earlier, call);
+    if (first && earlier && answersForItsRepeat(world, earlier, collects)) {
+      const writes = dryRun ? undefined : fileCallId(world, call, first.state.id);
+      return { value: { kind: "same", steps: earlier.steps }, writes };
+    }
 
     const judged = judgeInOrder(world, steps, earlier);
     if ("kind" in judged) return { value: judged };
@@ -76,6 +81,8 @@ export function judgePlan(proposing: PlanProposing): Step<PlanProposed> {
     if (dryRun) return { value: { kind: "recorded", steps: actions } };
 
     const { state } = actions[0] as ActionRecord;
+    // A first step that is held has been filed under the call's id already.
+    if (isDuplicate(state)) sequence.run(state, {}, () => ({ value: null, writes: fileCallId(world, call, state.id) }));
     if (identity !== undefined) {
       const unlink = first && [{ identity, actionId: first.state.id }];
       sequence.run(state, {}, () => ({ value: null, writes: { unlink, link: [{ identity, actionId: state.id }] } }));
@@ -118,6 +125,7 @@ function judgeInOrder(
   const actions: ActionRecord[] = [];
   const held: ActionState[] = [];
   const index = new MatchIndex(world.matches);
+  let redoesWork = false;
   for (const step of steps) {
     const { draft, candidate } = step;
     // The first step that is held announces the whole plan.
@@ -125,10 +133,16 @@ function judgeInOrder(
     const subject = { tenant: draft.tenant, tool: draft.state.tool };
     const before = steps.slice(0, actions.length);
     const heldLater = lastPass.slice(actions.length + 1).filter(isHeldWrite).length;
-    const judged = sequence.run(subject, own, judgeStep(step, { before, held, heldLater, earlier, awaitsPlan }));
+    const done = earlier && doneStep(world, earlier, actions.length);
+    const redelivers = earlier?.isRedelivered ? done?.id : undefined;
+    // Once a step runs a second time, what followed it the first time is outdated too.
+    const hasJustRun = Boolean(done?.isCurrent) && !redoesWork;
+    const place: StepPlace = { before, held, heldLater, redelivers, hasJustRun, awaitsPlan };
+    const judged = sequence.run(subject, own, judgeStep(step, place));
     if ("kind" in judged) return judged;
     actions.push(judged);
     if (!candidate || !isHeld(judged.state.status)) continue;
+    redoesWork ||= done !== undefined;
     held.push(judged.state);
     index.add(candidate, judged);
   }
@@ -143,16 +157,17 @@ interface StepPlace {
   held: ActionState[];
   /** How many of the steps after it count in `session.held`. */
   heldLater: number;
-  earlier: EarlierPlan | undefined;
+  redelivers: Candidate["redelivers"];
+  /** The same plan has just run it, and that plan's other steps do not make it a new call. */
+  hasJustRun: boolean;
   awaitsPlan: boolean;
 }
 
 function judgeStep(step: StepProposal, place: StepPlace): Step<ActionRecord | Upkeep> {
-  const { before, earlier, awaitsPlan } = place;
+  const { before, redelivers, hasJustRun, awaitsPlan } = place;
   const { draft } = step;
   return (world) => {
-    const done = earlier && doneBy(world, earlier, before.length);
-    const candidate = step.candidate && { ...step.candidate, redelivers: earlier?.isRedelivered ? done : undefined };
+    const candidate = step.candidate && { ...step.candidate, redelivers };
     const key = candidate?.keys.key;
     const twin = key === undefined ? -1 : before.findIndex((each) => each.candidate?.keys.key === key);
     if (twin >= 0) {
@@ -163,7 +178,7 @@ function judgeStep(step: StepProposal, place: StepPlace): Step<ActionRecord | Up
     const judge = (given: Candidate | undefined): Step<Proposed> => {
       if ("refusal" in step) return refuseProposal(draft, step.refusal, given);
       const turn = asIfExecuted(world, draft, place);
-      const judgedIn = done && earlier?.isLatest ? withNoLaterWrite(turn) : turn;
+      const judgedIn = hasJustRun ? withNoLaterWrite(turn) : turn;
       return judgeProposal({
         ...step,
         candidate: given as Candidate,
@@ -212,7 +227,6 @@ function asIfExecuted(world: World, draft: Draft, { held, heldLater }: StepPlace
   };
 }
 
-/** For a step that the same plan has just run. That plan's other steps do not make it a new call. */
 function withNoLaterWrite(world: World): World {
   return { ...world, session: world.session && { ...world.session, lastWriteIndex: 0 } };
 }

@@ -5,6 +5,7 @@ import {
   type ActionState,
   approvalDigest,
   type Explanation,
+  isWrite,
   type OutcomeCode,
   type Preview,
 } from "../action.js";
@@ -131,9 +132,10 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
 
     const precedent = findPrecedent(proposing.judgedIn ?? world, candidate, rulebook, !rulebook.enforce);
     if (precedent.kind === "same") {
-      const filed = proposing.dryRun ? undefined : fileCallId(world, candidate, precedent.action);
-      // One is for an action of another session, and the other for one of this session.
-      return { value: precedent, writes: taintBy(world, draft, precedent.action) ?? filed };
+      const { id, session, tier, undoes } = precedent.action.state;
+      if (session !== draft.session) return { value: precedent, writes: taintBy(world, draft, precedent.action) };
+      const mayBeReplayed = isWrite(tier) && undoes === undefined && !proposing.dryRun;
+      return { value: precedent, writes: mayBeReplayed ? fileCallId(world, candidate, id) : undefined };
     }
     const endAs = (...first: FirstChange): Decided<Answered> => recorded(openAction(world, draft, ...first));
     if (precedent.kind === "conflict")

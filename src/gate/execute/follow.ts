@@ -34,7 +34,10 @@ export function findByCallId(
 ): Promise<string | undefined> {
   const identities = [callIdKey({ tenant: principal.tenant, session }, callId)];
   const needs = { identities, session: { tenant: principal.tenant, id: session } };
-  return ledger.store.transact(needs, ({ matches }) => ({ value: matches[0]?.action.state.id }));
+  // The id may also lead to an earlier action, which answered the call as its duplicate.
+  return ledger.store.transact(needs, ({ matches }) => ({
+    value: matches.find(({ action }) => action.state.callId === callId)?.action.state.id,
+  }));
 }
 
 /**
