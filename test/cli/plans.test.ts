@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { KEY, mockProvider } from "../agent/mock-server.js";
 import { folderWith, project } from "./support.js";
 
-async function planned() {
-  const made = await project();
+async function planned(options) {
+  const made = await project(options);
   const propose = async (...amounts) => {
     const steps = amounts.map((amount) => ({ tool: "pay", args: { to: "ann", amount } }));
     return (await made.gate.proposePlan({ session: "chat", title: "Pay\nall", steps })).planId;
@@ -37,6 +37,31 @@ test("review asks once for each plan, and an edited plan is approved only by its
   await gate.approve((await gate.getPlan(ids[2])).steps[0].actionId, { by: "kim", args: { to: "bob", amount: 6 } });
   expect(await cli(["approve", ids[2]])).toMatchObject({ code: 1, stderr: expect.stringContaining("--digest") });
   expect((await cli(["reject", ids[2]])).stdout).toBe(`Rejected ${ids[2]}. It will not run.\n`);
+});
+
+test("a plan with a step that was held again, or that its requester left out, is approved only by its digest", async () => {
+  let balance = 40;
+  const { cli, gate, plan, paid } = await planned({
+    policy: "rules: [{ name: two, tool: pay, then: ask, approvers: { quorum: 2 } }]",
+    tool: { preview: () => ({ summary: `Pay ${balance}`, basis: { balance } }) },
+  });
+  const approve = async (id, by) => gate.approvePlan(id, { by, digest: (await gate.getPlan(id)).digest });
+  const refusal = (why) => ({ code: 1, stderr: expect.stringMatching(`digest_required.*was ${why}`) });
+  const id = await plan(1);
+  balance = 4000;
+  for (const by of ["kim", "lee"]) await approve(id, by);
+  await expect.poll(async () => (await gate.getPlan(id)).steps[0].code).toBe("basis_changed");
+  // A vote on the new version clears that code.
+  await approve(id, "kim");
+  expect(await cli(["approve", id, "--by", "lee", "--json"])).toMatchObject(refusal("held again"));
+  expect(paid()).toEqual([]);
+  await cli(["approve", id, "--by", "lee", "--digest", (await gate.getPlan(id)).digest]);
+  await expect.poll(paid).toEqual([1]);
+
+  const cut = await plan(2, 3);
+  const first = await gate.get((await gate.getPlan(cut)).steps[0].actionId);
+  await gate.reject(first.id, { by: first.principal.id });
+  expect(await cli(["approve", cut, "--by", "lee", "--json"])).toMatchObject(refusal("left out"));
 });
 
 test("run says which plan to approve, a resume runs it, and rollback --plan undoes it", async () => {

@@ -1,4 +1,7 @@
+import { requesterOf } from "../../core/people.js";
+import { isDuplicate } from "../../core/plan.js";
 import { isPlanId } from "../../core/plan-call.js";
+import type { Action } from "../../core/views.js";
 import type { Approval, Gate } from "../../gate/index.js";
 import { CountersignError } from "../../util/errors.js";
 import { type Context, withContext } from "../context.js";
@@ -14,7 +17,10 @@ export function addApprove(program: Program): void {
   addVoterOptions(program.command("approve <id>"))
     .description("vote for a held action or plan")
     .option("--note <text>", "a note, which the model is told")
-    .option("--digest <digest>", "approve only the version with this digest; needed after an edit")
+    .option(
+      "--digest <digest>",
+      "approve only the version with this digest; needed once it has changed or is held again",
+    )
     .option(
       "--args <json>",
       "replace all the arguments with this JSON object, which must pass the schema and the policy",
@@ -41,13 +47,24 @@ async function approvePlan(gate: Gate, id: string, options: DecisionOptions): Pr
   if (options.args !== undefined)
     throw new CountersignError("invalid_usage", "--args edits one action. Give a step's id.");
   const plan = await gate.getPlan(id, { details: true });
-  if (options.digest === undefined && plan.actions?.some(({ edited }) => edited)) {
-    const message = `A step of ${id} was edited. Look at it with countersign show, and give its --digest.`;
-    throw new CountersignError("stale_digest", message);
+  const voter = voterOf(options);
+  const change = plan.actions?.map((step) => changeTo(step, voter.by)).find(Boolean);
+  if (options.digest === undefined && change && plan.steps.some(({ status }) => status === "pending")) {
+    const message = `A step of ${id} was ${change}. Look at it with countersign show, and give its --digest.`;
+    throw new CountersignError("digest_required", message);
   }
   const skip = options.skip && positionsIn(options.skip.join(","), plan);
   const { note, digest = plan.digest } = options;
-  return gate.approvePlan(id, { ...voterOf(options), note, digest, skip });
+  return gate.approvePlan(id, { ...voter, note, digest, skip });
+}
+
+/** How a step differs from what was proposed, which is all that a vote with no digest can be taken to mean. */
+function changeTo(step: Action, by: string): string | undefined {
+  const { status, edited, awaitsPlan, endedBy } = step;
+  if (edited) return "edited";
+  if (!awaitsPlan) return status === "pending" ? "held again" : undefined;
+  if (status === "rejected") return endedBy === requesterOf(step) && endedBy !== by ? "left out" : undefined;
+  return status === "expired" || (status === "cancelled" && !isDuplicate(step)) ? "left out" : undefined;
 }
 
 export function addReject(program: Program): void {
