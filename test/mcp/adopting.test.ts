@@ -5,8 +5,11 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { parse as parseYaml } from "yaml";
 import { readServerFile } from "../../src/mcp/config/server-list.js";
 import { specOf } from "../../src/mcp/config/server-spec.js";
+import { planAdoption } from "../../src/mcp/setup/adopt.js";
+import { withJsonValue } from "../../src/mcp/setup/files.js";
 import { runCli } from "../support/cli.js";
 import { scratch } from "../support/gates.js";
+import { ROOT } from "../support/shared.js";
 import { connect, reference, textOf } from "./support.js";
 
 /** A home folder with a project in it. Files are named from the home folder. */
@@ -26,6 +29,8 @@ function user() {
     },
     read: (name) => parseYaml(readFileSync(join(home, name), "utf8")),
     servers: async (name) => (await readServerFile(join(home, name), app)).servers,
+    plan: (name) =>
+      planAdoption({ clientFile: join(home, name), policyFile: join(app, "countersign.yaml"), moves: true }, () => {}),
     async install(name, ...flags) {
       const ran = await runCli(["init", "--install", "--from", join(home, name), ...flags], { cwd: app, env });
       expect(ran.code, ran.stderr).toBe(0);
@@ -35,6 +40,7 @@ function user() {
 }
 
 const files = reference("filesystem", ".");
+const bank = { command: process.execPath, args: [join(ROOT, "test/mcp/bank.js"), "."] };
 const TWO = { mcpServers: { on: { command: "x" }, off: { command: "x" } } };
 
 test("a user-wide server that is given . serves the project, and stays off in projects that turned it off", async () => {
@@ -129,3 +135,23 @@ test.each([[[]], [["--store", "data/my [1].db"]]])(
     expect(staged.filter((file) => !file.endsWith(".gitignore"))).toEqual([".mcp.json", "countersign.yaml"]);
   },
 );
+
+test.each([
+  ['{\n  // 1\n  "a": 1,\n  // 2\n  "b": 2\n}', undefined, '{\n  // 1\n  // 2\n  "b": 2\n}'],
+  ['{\n  "b": 2, // 1\n  "a": [ // 2\n "//" /* 3 */]\n}', undefined, '{\n  "b": 2 // 1\n  // 2\n  /* 3 */\n}'],
+  ['{ // 1\n"a": 1 /* 2 */, "b": 2 }', undefined, '{ // 1\n /* 2 */ "b": 2 }'],
+  ['{"a": [ // 1\n],}', undefined, "{// 1\n}"],
+  ['{\n  "a": [ // 1\n  ]\n}', 2, '{\n  // 1\n  "a": 2\n}'],
+])("an edit of %j keeps every comment", (text, value, expected) => {
+  expect(withJsonValue(text, ["a"], value)).toBe(expected);
+});
+
+test("an entry named countersign is replaced only by the same", async () => {
+  const { save, plan } = user();
+  save("app/.mcp.json", { mcpServers: { bank, countersign: { command: "mine" } } });
+  await expect(plan("app/.mcp.json")).rejects.toThrow('another entry named "countersign"');
+  save("app/.mcp.json", { mcpServers: { bank } });
+  const { snippet } = await plan("app/.mcp.json");
+  save("app/.mcp.json", { mcpServers: { ...snippet.mcpServers, bank } });
+  expect(JSON.parse((await plan("app/.mcp.json")).move.client)).toEqual(snippet);
+});

@@ -134,10 +134,10 @@ test("a table leaves a TOML file however it was written, and all else stays as i
   const top = '# Mine\nprompt = """\n[mcp_servers.a]\n"""\n';
   const end = "[mcp_servers.ab] # stays\ncommand = 'b'\n";
   for (const table of [
-    '[ mcp_servers."a" ]\nargs = [\n  ["]"], # one\n]\n\n[mcp_servers.a.env]\nA = "1"\n',
-    'mcp_servers.a.command = "a"\nmcp_servers.a.args = []\n',
+    '[ mcp_servers."a" ]\nargs = [\n  ["]"], # one\n]\n\n[mcp_servers.a.env]\nA = "#1" # "two"\n',
+    'mcp_servers.a.command = """a"\n#""" # one\nmcp_servers.a.args = [] # "two"\n',
   ]) {
-    expect(withTomlTable(top + table + end, ["mcp_servers", "a"], undefined)).toBe(top + end);
+    expect(withTomlTable(top + table + end, ["mcp_servers", "a"], undefined)).toBe(`${top}# one\n# "two"\n${end}`);
   }
   expect(withTomlTable('[mcp_servers]\na = { command = "a" }\nb = {}', ["mcp_servers", "a"], undefined)).toBe(
     "[mcp_servers]\nb = {}",

@@ -1,9 +1,10 @@
 import { dirname, isAbsolute, join, parse, relative, resolve } from "node:path";
+import { sameJson } from "../../util/digest.js";
 import { MINUTE } from "../../util/duration.js";
 import { CountersignError } from "../../util/errors.js";
 import { toJson } from "../../util/escape.js";
 import { isWithin } from "../../util/files/paths.js";
-import { isObject, type Path } from "../../util/json.js";
+import { isObject, type Json, type Path } from "../../util/json.js";
 import { builtFile } from "../../util/package.js";
 import { isToml, valueAt } from "../config/client-file.js";
 import type { GatewayLaunch } from "../config/dialects.js";
@@ -46,7 +47,7 @@ export async function planAdoption(
 ): Promise<Adoption> {
   const folder = dirname(resolve(policyFile));
   const serverList = await readServerFile(clientFile, folder);
-  const { text, servers } = serverList;
+  const { text, data, servers } = serverList;
   const settings = settingsOf({ data: {} });
   const { reached, failed } = await survey(servers, settings, warn);
   const adopted = servers.filter(({ name }) => reached.some(({ spec }) => spec.name === name));
@@ -64,6 +65,11 @@ export async function planAdoption(
   const key = String(place.at(-1));
   const written = dialect.write(gatewayLaunch(policyFile, reached, settings.holdMs));
   const entry = { ...(key === "servers" && { type: "stdio" }), ...JSON.parse(JSON.stringify(written)) };
+  const existing = valueAt(data, [...place, OWN_ENTRY]);
+  if (moves && existing !== undefined && !sameJson(existing as Json, entry)) {
+    const message = `${clientFile} has another entry named "${OWN_ENTRY}", which is not replaced. Rename or remove it.`;
+    throw new CountersignError("invalid_file", message);
+  }
   const snippet = { [key]: { [OWN_ENTRY]: entry } };
   const [withValue, empty] = isToml(clientFile) ? [withTomlTable, ""] : [withJsonValue, "{}\n"];
   const snippetText = isToml(clientFile) ? withTomlTable("", [key, OWN_ENTRY], entry).trimEnd() : toJson(snippet, 2);

@@ -4,7 +4,7 @@ import { CountersignError } from "../../util/errors.js";
 import { isObject, type Path } from "../../util/json.js";
 
 /**
- * TOML text with the table at `place` added, or removed if `value` is undefined. The rest keeps its comments. The
+ * TOML text with the table at `place` added, or removed if `value` is undefined. Every comment stays. The
  * result is read back, so a layout that this cannot edit is refused and never damaged.
  */
 export function withTomlTable(text: string, place: Path, value: object | undefined): string {
@@ -19,14 +19,17 @@ export function withTomlTable(text: string, place: Path, value: object | undefin
   );
 }
 
+const STRING_OR_COMMENT = /"""(?:\\.|[^\\])*?"{3,5}|'{3}.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*/gs;
+
 function withoutTable(text: string, place: Path): string {
   let table: string[] = [];
   const isInside = (path: string[]): boolean => place.every((key, index) => path[index] === key);
-  const kept = [...statementsOf(text)].filter((statement) => {
+  const kept = [...statementsOf(text)].map((statement) => {
     const path = firstPath(parsed(statement));
     const isHeader = statement.trimStart().startsWith("[");
     if (isHeader) table = path;
-    return statement.trimStart().startsWith("#") || !isInside(isHeader ? table : [...table, ...path]);
+    if (!isInside(isHeader ? table : [...table, ...path])) return statement;
+    return (statement.match(STRING_OR_COMMENT) ?? []).map((each) => (each[0] === "#" ? `${each}\n` : "")).join("");
   });
   return kept.join("");
 }
