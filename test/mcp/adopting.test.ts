@@ -18,7 +18,7 @@ function user() {
   const app = join(home, "app");
   mkdirSync(app);
   const env = { HOME: home, USERPROFILE: home, XDG_CONFIG_HOME: home, GIT_CONFIG_NOSYSTEM: "1", NODE_ENV: "" };
-  for (const name of ["HOME", "USERPROFILE"]) vi.stubEnv(name, home);
+  for (const name of ["HOME", "USERPROFILE", "XDG_CONFIG_HOME"]) vi.stubEnv(name, home);
   onTestFinished(() => void vi.unstubAllEnvs());
   return {
     app,
@@ -154,4 +154,26 @@ test("an entry named countersign is replaced only by the same", async () => {
   const { snippet } = await plan("app/.mcp.json");
   save("app/.mcp.json", { mcpServers: { ...snippet.mcpServers, bank } });
   expect(JSON.parse((await plan("app/.mcp.json")).move.client)).toEqual(snippet);
+});
+
+test("a global server that the project's shadows is moved with it, and stays shadowed", async () => {
+  const { app, save, plan, servers } = user();
+  const both = { mcpServers: { bank: { command: "global" } }, projects: { [app]: { mcpServers: { bank } } } };
+  save(".claude.json", both);
+  const { move, snippet } = await plan(".claude.json");
+  expect(JSON.parse(move.client)).toEqual({ mcpServers: {}, projects: { [app]: snippet } });
+  expect(JSON.parse(move.servers)).toEqual(both);
+  save(".claude.countersign.json", move.servers);
+  expect(await servers(".claude.countersign.json")).toMatchObject([{ entry: bank }]);
+});
+
+test.each([
+  ["app/.mcp.json", ".claude.json"],
+  [".claude.json", "app/.mcp.json"],
+  ["app/.cursor/mcp.json", ".cursor/mcp.json"],
+  ["app/.gemini/settings.json", ".gemini/settings.json"],
+])("a server of %s is not moved while %s has one of the same name", async (name, other) => {
+  const { save, plan } = user();
+  for (const file of [name, other]) save(file, { mcpServers: { bank } });
+  await expect(plan(name)).rejects.toThrow(`${other} also has a server named "bank"`);
 });

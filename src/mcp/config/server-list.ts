@@ -30,6 +30,8 @@ export interface ServerFile {
   switches: Switches;
   /** Each with the place of its map in the file. Disabled servers and the gateway's own entry are left out. */
   servers: (ListedServer & { place: Path })[];
+  /** Those that a later map overrides with a server of the same name. */
+  shadowed: ServerFile["servers"];
 }
 
 /** The servers that the policy names, without those that it skips. */
@@ -72,10 +74,12 @@ export async function readServerFile(file: string, project: string): Promise<Ser
     const dialect = dialectOf(clientFileOf(file), place);
     return serversIn(map, { folder, fileFolder, dialect }).map((server) => ({ ...server, place }));
   });
-  const switchedOn = [...new Map(servers.map((server) => [server.name, server])).values()]
+  const byName = new Map(servers.map((server) => [server.name, server]));
+  const shadowed = servers.filter((server) => byName.get(server.name) !== server);
+  const switchedOn = [...byName.values()]
     .filter(({ name }) => switches.isOn(name))
     .map((server) => ({ ...server, turnsOff: (tool: string) => switches.turnsOff(server.name, tool) }));
-  return { text, data, switches, servers: switchedOn };
+  return { text, data, switches, servers: switchedOn, shadowed };
 }
 
 /** The user-wide file of Roo Code, Cline or Kilo Code. */

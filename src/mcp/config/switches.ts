@@ -123,7 +123,7 @@ export function isSameName(left: string, right: string): boolean {
   return left.trim().toLowerCase() === right.trim().toLowerCase();
 }
 
-function settingsFilesFor(clientFile: string, project: string): string[] {
+export function settingsFilesFor(clientFile: string, project: string): string[] {
   const home = homedir();
   const files = [clientFile];
   if (basename(dirname(clientFile)) === ".gemini") {

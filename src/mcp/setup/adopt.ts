@@ -13,6 +13,7 @@ import { isSameName, type NameList } from "../config/switches.js";
 import { settingsOf } from "../settings.js";
 import { type DraftTool, draftOf } from "./draft.js";
 import { withJsonValue } from "./files.js";
+import { refuseNamesakes } from "./namesakes.js";
 import { type Survey, survey } from "./survey.js";
 import { withTomlTable } from "./toml.js";
 
@@ -47,10 +48,13 @@ export async function planAdoption(
 ): Promise<Adoption> {
   const folder = dirname(resolve(policyFile));
   const serverList = await readServerFile(clientFile, folder);
-  const { text, data, servers } = serverList;
+  const { text, data, servers, shadowed } = serverList;
   const settings = settingsOf({ data: {} });
   const { reached, failed } = await survey(servers, settings, warn);
-  const adopted = servers.filter(({ name }) => reached.some(({ spec }) => spec.name === name));
+  const reachedNames = reached.map(({ spec }) => spec.name);
+  if (moves) await refuseNamesakes(clientFile, folder, reachedNames);
+  // A shadowed server moves too, or the client would start it in place of the one that has gone.
+  const adopted = [...servers, ...shadowed].filter(({ name }) => reachedNames.includes(name));
   // Among the global servers, the gateway would offer one project's servers to every other.
   const { place, dialect } = adopted.find(isUnderProject) ?? adopted[0] ?? {};
   if (!place || !dialect) {
