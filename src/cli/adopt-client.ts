@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { resolve } from "node:path";
-import { type Adoption, movedFileOf, planAdoption } from "../mcp/setup/adopt.js";
+import { readClientFile } from "../mcp/config/client-file.js";
+import { type Adoption, changedMeanwhile, movedFileOf, planAdoption } from "../mcp/setup/adopt.js";
 import { ignoreInGit, replaceFile } from "../mcp/setup/files.js";
 import { CountersignError } from "../util/errors.js";
 import { withCompanions } from "../util/files/paths.js";
@@ -52,13 +53,14 @@ export async function adoptClient({
   const movedTo = install ? resolve(movedFileOf(clientFile)) : undefined;
   if (!json) note(`Starting the servers of ${clientFile} to list their tools.`);
   const adoption = await planAdoption({ clientFile, policyFile, moves: install }, note);
-  const { policy, tools, failed, snippet, move } = adoption;
+  const { policy, tools, failed, snippet, move, clientText } = adoption;
 
   await ignoreInGit([...(movedTo ? [movedTo] : []), ...(ledgerFile ? withCompanions(ledgerFile) : [])]);
   // The client's file changes last, so a fault on the way loses no server.
   if (movedTo) await writeNewFile(movedTo, move.servers, 0o600);
   try {
     await writePolicy(policy);
+    if (movedTo && (await readClientFile(clientFile)).text !== clientText) throw changedMeanwhile(clientFile);
     if (movedTo) await replaceFile(clientFile, move.client);
   } catch (error) {
     if (movedTo) await rm(movedTo, { force: true });

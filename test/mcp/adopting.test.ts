@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { parse as parseYaml } from "yaml";
+import { adoptClient } from "../../src/cli/adopt-client.js";
 import { readServerFile } from "../../src/mcp/config/server-list.js";
 import { specOf } from "../../src/mcp/config/server-spec.js";
 import { planAdoption } from "../../src/mcp/setup/adopt.js";
@@ -176,4 +177,24 @@ test.each([
   const { save, plan } = user();
   for (const file of [name, other]) save(file, { mcpServers: { bank } });
   await expect(plan(name)).rejects.toThrow(`${other} also has a server named "bank"`);
+});
+
+test("what the client saves while init runs is kept", async () => {
+  const { app, save, read, plan } = user();
+  const name = "app/.mcp.json";
+  // As it starts, this server saves the client's next version.
+  save("app/save.cjs", 'require("node:fs").copyFileSync("next.json", ".mcp.json");');
+  const mcpServers = { bank: { ...bank, args: ["--require", "./save.cjs", ...bank.args] } };
+  save(name, { mcpServers });
+  save("app/next.json", { mcpServers: { ...mcpServers, added: bank } });
+  await expect(plan(name)).rejects.toThrow("changed while init ran");
+
+  save(name, { mcpServers });
+  save("app/next.json", { mcpServers, theme: "dark" });
+  expect(JSON.parse((await plan(name)).move.client).theme).toBe("dark");
+
+  const files = { clientFile: join(app, ".mcp.json"), policyFile: join(app, "countersign.yaml") };
+  const writePolicy = async () => save(name, { mcpServers, theme: "light" });
+  await expect(adoptClient({ ...files, install: true, json: true, writePolicy })).rejects.toThrow("changed while");
+  expect([read(name).theme, existsSync(join(app, ".mcp.countersign.json"))]).toEqual(["light", false]);
 });

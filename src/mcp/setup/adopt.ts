@@ -1,4 +1,5 @@
 import { dirname, isAbsolute, join, parse, relative, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { sameJson } from "../../util/digest.js";
 import { MINUTE } from "../../util/duration.js";
 import { CountersignError } from "../../util/errors.js";
@@ -28,6 +29,8 @@ export interface Adoption {
   snippetText: string;
   /** The texts that move the servers out of the client's file, and put the gateway in their place, if `moves`. */
   move: { servers: string; client: string };
+  /** The text of the client's file that `move` was made from. */
+  clientText: string;
 }
 
 /** Where a client's servers are moved to. It is in the same folder, so their paths and variables mean the same. */
@@ -47,10 +50,13 @@ export async function planAdoption(
   warn: (message: string) => void,
 ): Promise<Adoption> {
   const folder = dirname(resolve(policyFile));
-  const serverList = await readServerFile(clientFile, folder);
-  const { text, data, servers, shadowed } = serverList;
+  const surveyed = await readServerFile(clientFile, folder);
   const settings = settingsOf({ data: {} });
-  const { reached, failed } = await survey(servers, settings, warn);
+  const { reached, failed } = await survey(surveyed.servers, settings, warn);
+  // Starting the servers takes seconds, and a running client saves its file at any time.
+  const serverList = moves ? await readServerFile(clientFile, folder) : surveyed;
+  const { text, data, servers, shadowed } = serverList;
+  if (!isDeepStrictEqual(entriesOf(serverList), entriesOf(surveyed))) throw changedMeanwhile(clientFile);
   const reachedNames = reached.map(({ spec }) => spec.name);
   if (moves) await refuseNamesakes(clientFile, folder, reachedNames);
   // A shadowed server moves too, or the client would start it in place of the one that has gone.
@@ -93,7 +99,16 @@ export async function planAdoption(
   const serverFile = resolve(moves ? movedFileOf(clientFile) : clientFile);
   const named = isWithin(folder, serverFile) ? relative(folder, serverFile) : serverFile;
   const draft = draftOf(reached, isAbsolute(named) ? named : `./${named}`, moves ? [] : failed.map(({ name }) => name));
-  return { ...draft, failed, snippet, snippetText, move };
+  return { ...draft, failed, snippet, snippetText, move, clientText: text };
+}
+
+function entriesOf({ servers }: ServerFile): unknown[] {
+  return servers.map(({ place, name, entry }) => [place, name, entry]);
+}
+
+export function changedMeanwhile(clientFile: string): CountersignError {
+  const message = `${clientFile} changed while init ran, and is left as it is. Close the client, and run this again.`;
+  return new CountersignError("invalid_file", message);
 }
 
 function gatewayLaunch(policyFile: string, reached: Survey["reached"], holdMs: number): GatewayLaunch {
