@@ -1,11 +1,14 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
+import { parseDocument } from "yaml";
 import { readClientFile } from "../mcp/config/client-file.js";
+import { clientFileOf } from "../mcp/config/switches.js";
 import { type Adoption, changedMeanwhile, movedFileOf, planAdoption } from "../mcp/setup/adopt.js";
 import { ignoreInGit, replaceFile } from "../mcp/setup/files.js";
 import { CountersignError } from "../util/errors.js";
-import { withCompanions } from "../util/files/paths.js";
+import { readText } from "../util/files/encoding.js";
+import { fileIdentity, withCompanions } from "../util/files/paths.js";
 import { count } from "../util/text.js";
 import { writeNewFile } from "./new-file.js";
 import { note, print, printJson } from "./output/print.js";
@@ -38,6 +41,21 @@ export function refuseAdopted(clientFile: string): void {
     "invalid_file",
     `${moved} holds this client's servers, and is not replaced. To add a server, move its entry there, run ` +
       '"countersign pin", and restart the client. To start afresh, move the servers back and delete that file.',
+  );
+}
+
+/** A client whose gateway reads this policy would lose its servers, or be given another client's. */
+export async function refusePolicyInUse(policyFile: string, clientFile: string | undefined): Promise<void> {
+  // A policy with mistakes in it still says whose it is.
+  const named = parseDocument(await readText(policyFile, Infinity, "invalid_policy").catch(() => "")).get("mcpServers");
+  const servers = typeof named === "string" && resolve(dirname(policyFile), named);
+  if (!servers || !existsSync(servers)) return;
+  const wereMoved = clientFileOf(servers) !== servers;
+  if (!wereMoved && (clientFile === undefined || fileIdentity(clientFile) === fileIdentity(servers))) return;
+  throw new CountersignError(
+    "invalid_file",
+    `${policyFile} gates the servers of ${servers}, and is not replaced. Give another client a policy of its own, ` +
+      "with --config, and set a different name in it. To start afresh, delete this one.",
   );
 }
 

@@ -198,3 +198,15 @@ test("what the client saves while init runs is kept", async () => {
   await expect(adoptClient({ ...files, install: true, json: true, writePolicy })).rejects.toThrow("changed while");
   expect([read(name).theme, existsSync(join(app, ".mcp.countersign.json"))]).toEqual(["light", false]);
 });
+
+test("init --force does not take a policy from the client that uses it", async () => {
+  const { app, env, save, read } = user();
+  const policy = { mcpServers: "./.cursor/mcp.countersign.json" };
+  save("app/countersign.yaml", policy);
+  for (const name of [".cursor/mcp.countersign.json", ".mcp.json"]) save(`app/${name}`, { mcpServers: { bank } });
+  for (const flags of [["--from", ".mcp.json", "--install"], []]) {
+    const { code, stderr } = await runCli(["init", "--force", ...flags], { cwd: app, env });
+    expect([code, stderr]).toEqual([2, expect.stringContaining("a policy of its own")]);
+  }
+  expect(read("app/countersign.yaml")).toEqual(policy);
+});

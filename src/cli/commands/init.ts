@@ -55,7 +55,7 @@ export function addInit(program: Program): void {
     .description("write a commented policy to start from")
     .option("--from <file>", "an MCP client's configuration, whose servers go behind the gate")
     .option("--install", "with --from: put the gateway in the client's file, and move the servers to one beside it")
-    .option("--force", "replace the policy if it exists")
+    .option("--force", "replace the policy if it exists, unless a client would lose its servers")
     .notes(
       "It writes countersign.yaml in the project's folder, or else here, with --store in it if that is given. " +
         "To start a project inside another, pass `--config countersign.yaml`.",
@@ -75,6 +75,7 @@ async function init(context: Context, { from, install = false, force = false }: 
   }
   if (from === undefined) {
     if (install) throw new CountersignError("invalid_usage", "--install needs --from.");
+    if (existsSync(file)) await (await import("../adopt-client.js")).refusePolicyInUse(file, from);
     await writePolicy(STARTER);
     const check = `countersign check${context.config === undefined ? "" : ` --config ${file}`}`;
     return json ? printJson({ file: resolve(file) }) : print(`Wrote ${file}. Edit it, then run: ${check}`);
@@ -82,8 +83,9 @@ async function init(context: Context, { from, install = false, force = false }: 
   if (existsSync(file) && fileIdentity(file) === fileIdentity(from)) {
     throw new CountersignError("invalid_usage", "--from names the client's file, and --config the policy to write.");
   }
-  const { adoptClient, refuseAdopted } = await import("../adopt-client.js");
+  const { adoptClient, refuseAdopted, refusePolicyInUse } = await import("../adopt-client.js");
   refuseAdopted(from);
+  await refusePolicyInUse(file, from);
   if (!force && existsSync(file)) throw exists(file);
   const isLedgerFile = store !== undefined && isFileStore(store) && variableIn(store) === undefined;
   const ledgerFile = isLedgerFile ? resolveFrom(".", store) : undefined;
