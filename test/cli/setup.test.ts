@@ -103,6 +103,15 @@ describe("init", () => {
     expect(read()).toContain("limits:");
   });
 
+  test("writes no password into the policy", async () => {
+    const { cwd, cli } = folderWith();
+    for (const store of ["postgres://u:hunter2@127.0.0.1:1/db", "postgres://127.0.0.1:1/db?password=hunter2"]) {
+      const { code, stderr } = await cli(["init", "--store", store]);
+      expect([code, stderr, readdirSync(cwd)]).toEqual([2, expect.stringMatching(/^(?!.*hunter2).*PGPASSWORD/), []]);
+    }
+    expect((await cli(["init", "--store", `postgres://u:\${PASSWORD}@127.0.0.1:1/db`])).code).toBe(0);
+  });
+
   test("writes where --config says, and keeps --store pointing at the same file", async () => {
     const { cli } = folderWith();
     await cli(["init", "--config", "etc/policy.yaml", "--store", "var/ledger.db"]);

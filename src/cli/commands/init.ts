@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { findProject, POLICY_FILE } from "../../policy/project.js";
+import { maskUrl } from "../../store/url.js";
 import { CountersignError } from "../../util/errors.js";
 import { unwritableFile } from "../../util/files/encoding.js";
 import { fileIdentity, resolveFrom } from "../../util/files/paths.js";
-import { isFileStore, variableIn } from "../../util/location.js";
+import { isFileStore, isUrl, variableIn } from "../../util/location.js";
 import { builtFile } from "../../util/package.js";
 import { type Context, withContext } from "../context.js";
 import { abandonWritesOnSignal } from "../exit.js";
@@ -73,6 +74,13 @@ async function init(context: Context, { from, install = false, force = false }: 
   if (/\.jsonc?$/i.test(file)) {
     throw new CountersignError("invalid_usage", "init writes YAML. Give --config a name that ends in .yaml.");
   }
+  if (store !== undefined && holdsPassword(store)) {
+    throw new CountersignError(
+      "invalid_usage",
+      `--store has a password, which would be committed with ${file}. Leave it out and set PGPASSWORD, or give ` +
+        `--store '\${DATABASE_URL}'.`,
+    );
+  }
   if (from === undefined) {
     if (install) throw new CountersignError("invalid_usage", "--install needs --from.");
     if (existsSync(file)) await (await import("../adopt-client.js")).refusePolicyInUse(file, from);
@@ -90,6 +98,12 @@ async function init(context: Context, { from, install = false, force = false }: 
   const isLedgerFile = store !== undefined && isFileStore(store) && variableIn(store) === undefined;
   const ledgerFile = isLedgerFile ? resolveFrom(".", store) : undefined;
   return adoptClient({ clientFile: from, policyFile: file, ledgerFile, install, json, writePolicy });
+}
+
+/** A variable in a password's place is none. A mistyped address counts, though it would pass for a path. */
+function holdsPassword(store: string): boolean {
+  const literal = store.replace(/(:|password=)\$\{\w+\}/gi, "");
+  return (isUrl(literal) || /^postgres|password=/i.test(literal)) && maskUrl(literal) !== literal;
 }
 
 /** A policy in a subfolder would start a second project, with a ledger that knows nothing of the first. */
