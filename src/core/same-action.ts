@@ -152,8 +152,9 @@ function isRecentRejection(world: World, action: ActionRecord): boolean {
   return action.state.status === "rejected" && age(world, action) < REJECTION_HOLDS_MS;
 }
 
-function maySucceedLate({ state: { status, tier, quietAt } }: ActionRecord): boolean {
-  return quietAt !== undefined && isWrite(tier) && !hasHappened(status);
+/** Whether it was in doubt, or its ending was only reported, and news may come out of order. */
+function maySucceedLate({ state: { status, tier, quietAt, settledBy } }: ActionRecord): boolean {
+  return (quietAt ?? settledBy) !== undefined && isWrite(tier) && !hasHappened(status);
 }
 
 /** The same action, ruled out before `world.action` was proposed, that has since executed or been accepted. */
@@ -164,7 +165,8 @@ export function overtakenBy(world: World, candidate: Candidate): ActionRecord | 
   const executedSince = ({ executedIndex = 0, updatedAt }: ActionState): boolean =>
     proposedIndex === undefined ? updatedAt > own.createdAt : executedIndex > proposedIndex;
   return relatedActions(world, candidate).find(({ action: { state }, keyed, editedAway }) => {
-    if (editedAway || state.quietAt === undefined) return false;
+    // An acknowledged contradiction is null.
+    if (editedAway || (state.quietAt === undefined && state.contradiction === undefined)) return false;
     if (isLive(state.status)) return state.acceptedUntil !== undefined;
     return state.status === "executed" && (keyed || executedSince(state));
   })?.action;

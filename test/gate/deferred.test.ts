@@ -219,3 +219,29 @@ test("a deadline that was set while the clock was ahead restarts", async () => {
   pass(-1000 * HOUR);
   expect((await gate.get(id)).acceptedUntil).toBe("2030-01-04T00:00:00.000Z");
 });
+
+test.for([
+  ["its webhook", defers],
+  ["its tool", () => Promise.reject(new ToolError("Declined."))],
+])("a success that follows a failure from %s stops the repeats of that failure", async ([, execute]) => {
+  const { gate, effects, hook } = await bank({ tier: 4, key: ({ to }) => to, execute });
+  const lee = { by: "lee" };
+  const { actionId: first } = await gate.propose(pay());
+  await gate.approve(first, lee);
+  await hook(first, "failed");
+  const repeat = await gate.propose(pay("ann", "second"));
+  await hook(first, "executed");
+  await gate.acknowledge(first, lee);
+  expect(await gate.approve(repeat.actionId, lee)).toMatchObject({ status: "denied", code: "same_action" });
+  expect([(await gate.propose(pay("ann", "third"))).status, effects.length]).toEqual(["duplicate", 1]);
+});
+
+test("a success that is reported with no result puts the facts that it feeds in doubt", async () => {
+  const facts = { left: { from: "pay", key: "args.to", value: "result.left" } };
+  const { gate, hook } = await bank(
+    {},
+    { facts, rules: [{ when: "facts.left[?args.to].orValue(100) < 10", then: "deny" }] },
+  );
+  await hook((await gate.propose(pay())).actionId, "executed");
+  expect((await gate.propose({ ...pay(), args: { to: "ann", amount: 20 } })).code).toBe("rule_error");
+});

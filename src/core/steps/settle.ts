@@ -8,6 +8,7 @@ import {
   RESULT_WITHHELD,
 } from "../action.js";
 import type { Change } from "../events.js";
+import { identityKeys, keysToFile } from "../identity.js";
 import { hasHappened, mayHaveHappened } from "../lifecycle.js";
 import { type Recorded, record } from "../record.js";
 import { type Decided, type Step, subjectOf, type World } from "../step.js";
@@ -175,6 +176,12 @@ function succeed(
     content: { detail: detail ?? noDetail, result, exactResult, memento, note },
   };
   const done = record(world, change);
+  const { id: actionId, identity, sent } = before.state;
+  // A repeat of an action that had failed may have taken it out of the index.
+  if (wasRuledOut(before.state) && identity) {
+    const keys = keysToFile(identityKeys({ ...before.state, identity }, { sent }));
+    done.writes.link = keys.map((key) => ({ identity: key, actionId }));
+  }
   const { linked: original } = world;
   if (original?.state.status !== "executed") return done;
 
