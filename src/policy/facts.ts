@@ -53,7 +53,7 @@ export function compileFacts(facts: PolicyData["facts"], steps: number, attempt:
   const setSteps = steps === DEFAULT_BOUNDS.expressionSteps ? [] : [steps];
   return {
     // The number rises when the same definitions come to teach something else, so that stored facts are learnt again.
-    digest: attempt(["facts"], () => digestOf([2, facts, ...setSteps]).slice(0, 16)) ?? "",
+    digest: attempt(["facts"], () => digestOf([3, facts, ...setSteps]).slice(0, 16)) ?? "",
     covers: (tool) => sources.some(({ covers }) => covers(tool)),
     learn(call, result) {
       const covering = sources.filter(({ covers }) => covers(call.tool));
@@ -88,7 +88,8 @@ function compileSource(name: string, data: FactSourceData, path: Path, attempt: 
   });
   const learnItem = (variables: { item: unknown }): Learnt => {
     if (when && when(variables) !== true) return [];
-    return underKey(variables, () => (data.forget ? undefined : valueFrom(variables)));
+    // The latest result for a key wins, even one that has no value for it.
+    return underKey(variables, () => (data.forget ? undefined : unlessItFails(() => valueFrom(variables))));
   };
   const valueFrom = (variables: { item: unknown }): Json => {
     if (value || each) return fromCel(value ? value(variables) : variables.item);

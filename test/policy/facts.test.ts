@@ -55,6 +55,16 @@ describe("facts", () => {
     expect(await mayAct(gate, "A1", "s1", { principal: { id: "agent", tenant: "other" } })).toBe(false);
   });
 
+  test("a newer result that has no value for its key takes the old value away", async () => {
+    const facts = { left: { from: "look", key: "result.id", value: "result.refundable.amount" } };
+    const results = [
+      { id: "A1", refundable: { amount: 100 } },
+      { id: "A1", refundable: null },
+    ];
+    const left = (count) => evaluated("facts.left[?args.id].orValue(0)", facts, results.slice(0, count));
+    expect([await left(1), await left(2)]).toEqual(["100", "0"]);
+  });
+
   test("facts and taint outlive a restart, and a new definition starts from history", async () => {
     const store = ledgerPath();
     const before = await openGate({ tools, store });
