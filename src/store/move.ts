@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { awaitsRestore } from "../core/pause.js";
 import { CountersignError } from "../util/errors.js";
 import { count } from "../util/text.js";
 import { readAddress } from "./postgres/address.js";
@@ -8,12 +9,14 @@ import { beginExclusive, migrate } from "./postgres/migrations.js";
 import { type Run, Server } from "./postgres/server.js";
 import { BULK_IDLE_MS } from "./postgres/snapshot.js";
 import { continueNumbering } from "./postgres/tables.js";
+import { toPauses } from "./rows.js";
 import { refuseForeignLog } from "./sqlite/backup-mark.js";
 import { connect, type Database, loadDriver } from "./sqlite/driver.js";
 import { storeFault as sourceFault, whenUnlocked } from "./sqlite/faults.js";
 import { closeLedgerFile, openLedgerFile } from "./sqlite/file.js";
 import { readFormat } from "./sqlite/migrations.js";
 import { type Move, markMoved, readMove } from "./sqlite/moved.js";
+import { readPausesText } from "./sqlite/queries.js";
 
 export interface Moved {
   from: string;
@@ -21,11 +24,13 @@ export interface Moved {
   to: string;
   /** By table. Absent when an earlier run had made the copy. */
   rows?: Record<string, number>;
+  /** The file is a paused backup, and is not retired, so that it can be restored again. */
+  isBackup?: true;
 }
 
 /**
  * Moves a SQLite ledger to PostgreSQL in three commits: the copy, marked as not yet usable; the mark that retires the
- * file; and the copy's release. At most one of the two is ever usable, and a run that is cut short can be repeated.
+ * file; and the copy's release. At most one of the two can ever run a call, and a run that is cut short can be repeated.
  */
 export async function moveLedger(path: string, url: string): Promise<Moved> {
   await loadDriver();
@@ -35,8 +40,8 @@ export async function moveLedger(path: string, url: string): Promise<Moved> {
     const earlier = await onSource(path, () => earlierMove(path));
     return await server.use("bulk", async (run) => {
       const move = earlier ?? { id: randomUUID(), to };
-      const rows = earlier ? undefined : await copyAndRetire(path, server, run, move);
-      if (await release(server, run, move)) return { from: path, to, rows };
+      const copied = earlier ? undefined : await copyAndRetire(path, server, run, move);
+      if (await release(server, run, move)) return { from: path, to, ...copied };
       throw new CountersignError(
         "store_unavailable",
         `The ledger ${path} was moved to ${move.to}, and ${to} is not that copy.`,
@@ -67,7 +72,12 @@ function earlierMove(path: string): Move | undefined {
   }
 }
 
-async function copyAndRetire(path: string, server: Server, run: Run, move: Move): Promise<Record<string, number>> {
+async function copyAndRetire(
+  path: string,
+  server: Server,
+  run: Run,
+  move: Move,
+): Promise<Pick<Moved, "rows" | "isBackup">> {
   const source = await onSource(path, () => openLedgerFile(path));
   try {
     await migrate(server, run);
@@ -82,9 +92,13 @@ async function copyAndRetire(path: string, server: Server, run: Run, move: Move)
       JSON.stringify({ id: move.id, from: path }),
     ]);
     await run("COMMIT");
+    if (await onSource(path, () => awaitsRestore(toPauses(readPausesText(source))))) {
+      await onSource(path, () => source.exec("ROLLBACK"));
+      return { rows, isBackup: true };
+    }
     await onSource(path, () => source.transaction(() => markMoved(source, move))());
     await onSource(path, () => source.exec("COMMIT"));
-    return rows;
+    return { rows };
   } finally {
     closeLedgerFile(source);
   }

@@ -71,10 +71,11 @@ test("a backup of a PostgreSQL ledger is a SQLite file, which migrate restores",
   const [old, url, restored] = [await oldLedger(), ledgerPath(), ledgerPath()];
   await moveLedger(old.path, url);
   const gate = await gateAt(url);
-  const [first, second] = [join(old.cwd, "first.db"), join(old.cwd, "second.db")];
-  for (const file of [first, second]) await gate.backup(file);
+  const first = join(old.cwd, "first.db");
+  await gate.backup(first);
   await expect(gate.backup(first)).rejects.toMatchObject({ code: "invalid_file" });
-  await moveLedger(second, restored);
+  // A rehearsal leaves the backup fit for the real restore.
+  for (const target of [ledgerPath(), restored]) expect((await moveLedger(first, target)).isBackup).toBe(true);
   for (const store of [first, restored]) {
     const copy = await gateAt(store);
     expect(await copy.pauses()).toMatchObject([{ tenant: "other" }, { by: "countersign:restore" }]);

@@ -12,7 +12,7 @@ import { print, printJson } from "../output/print.js";
 export function addMigrate(program: Command): void {
   program
     .command("migrate")
-    .description("move a SQLite ledger to PostgreSQL, and retire its file")
+    .description("move a SQLite ledger to PostgreSQL, and retire its file unless that is a backup")
     .requiredOption("--to <url>", "the postgres:// URL of a database that holds no ledger yet")
     .action(withContext(migrate));
 }
@@ -28,11 +28,11 @@ async function migrate(context: Context, { to: url }: { to: string }): Promise<v
   const { moveLedger } = await import("../../store/move.js");
   const moved = await moveLedger(realpathSync(path), url);
   if (context.json) return printJson(moved);
-  const { rows, to } = moved;
+  const { rows, to, isBackup } = moved;
   await print([
     rows
       ? `Moved ${count(rows.actions ?? 0, "action")} and ${count(rows.events ?? 0, "event")} to ${to}. Every row was read back, and matches.`
       : `An earlier run made the copy in ${to}. It is ready.`,
-    `${path} can no longer be used. Set "store" to the new URL.`,
+    `${path} ${isBackup ? "is still a backup" : "can no longer be used"}. Set "store" to the new URL.`,
   ]);
 }
