@@ -17,6 +17,8 @@ export interface ExportFilter extends ActionSelection {
 type Shown = Pick<Action, "args" | "preview" | "context" | "reason" | "detail" | "explanation" | "digest">;
 
 export interface ExportedAction extends Action {
+  /** For an inverse: who asked for it. Its `principal` is that of the action that it undoes. */
+  undoAskedBy?: string;
   /** The latest vote, edit, rejection or approval of its plan. An edit or a changed preview voids earlier votes, so all that count saw this. */
   decision?: { type: EventType; by: string | undefined; at: string; shown: Shown };
 }
@@ -37,7 +39,8 @@ export async function* exportActions(ledger: LedgerReader, filter: ExportFilter)
       // A clock can go back, so a late row does not end the search.
       if (action.state.createdAt < since || action.state.createdAt > until) continue;
       const decision = action.state.hold && (await lastDecision(ledger, action, hider));
-      yield { ...viewAction(action, false, hider), ...(decision && { decision }) };
+      const undoAskedBy = action.state.undoes && (await historyOf(ledger, action.state.id))[0]?.event.body.by;
+      yield { ...viewAction(action, false, hider), ...(decision && { decision }), ...(undoAskedBy && { undoAskedBy }) };
       if (--left === 0) return;
     }
   }

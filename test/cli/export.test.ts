@@ -124,3 +124,9 @@ test("policy prints what judged any action, without secrets, and will not guess 
   expect((await gate.verify()).problems).toMatchObject([{ code: "altered_policy" }]);
   expect((await cli(["policy", "a"])).stderr).toContain("removed or changed");
 });
+
+test("an inverse was proposed by whoever asked for the undo", async () => {
+  const { gate, propose, cli } = await project({ tool: { tier: 2, undo() {} } });
+  await gate.undo((await propose({ to: "ann", amount: 1 })).actionId, { by: "ops" });
+  expect(recordsOf((await cli(["export"])).stdout).map(({ proposedBy }) => proposedBy)).toEqual(["agent", "ops"]);
+});

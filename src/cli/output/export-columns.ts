@@ -17,7 +17,7 @@ export function exportColumns(clock: LocalTime): Columns<ExportedAction> {
     startedAt: ({ startedAt }) => local(startedAt),
     tenant: ({ tenant }) => tenant,
     session: ({ session }) => session,
-    proposedBy: ({ principal }) => principal.id,
+    proposedBy: ({ principal, undoAskedBy }) => undoAskedBy ?? principal.id,
     onBehalfOf: ({ onBehalfOf }) => onBehalfOf,
     reason: ({ reason }) => reason,
     confidence: ({ confidence }) => confidence,
