@@ -117,7 +117,7 @@ export function voteForPlan({ skip, digest, ...ballot }: PlanBallot): Step<Actio
     steps.requireDigest(digest, ballot.by);
     const tooLate = steps.states.find((state) => skip.includes(positionOf(state)) && state.awaitsPlan !== true);
     if (tooLate?.hold) {
-      const message = `Plan ${steps.id} is already approved, so position ${positionOf(tooLate)} cannot be skipped. Reject the plan to stop what has not started.`;
+      const message = `Plan ${steps.id} is already approved, so step ${positionOf(tooLate) + 1} cannot be skipped. Reject the plan to stop what has not started.`;
       throw new CountersignError("not_pending", message);
     }
 
