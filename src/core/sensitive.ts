@@ -87,7 +87,10 @@ export function withCarriedSecrets(
     return null;
   });
   const normal = (value: Json): string => String(value).trim().toLowerCase();
-  const [open, hider] = [new Set(leavesOf(rest).map(normal)), new Hider(secrets.map(String))];
+  const [open, hider] = [
+    new Set(leavesOf(rest).map(normal)),
+    new Hider(secrets.map(String).flatMap((secret) => [secret, secret.toLowerCase(), secret.toUpperCase()])),
+  ];
   const carried = new Set<string>();
   const visit = (value: Json, path: string[]): void => {
     if (Array.isArray(value)) for (const item of value) visit(item, path);

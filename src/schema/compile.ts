@@ -28,22 +28,31 @@ function fromJson(json: JsonObject): Schema {
     shape,
     validate(given) {
       // Real schemas have defaults that they themselves refuse. The model is not to blame for those.
-      const filled = hasDefaults ? withDefaults(given as Json, shape) : undefined;
-      if (filled !== undefined && problemsIn(filled).length === 0) return { value: filled };
+      const refused = new Set<string>();
+      for (let round = 0; hasDefaults && round < 2; round += 1) {
+        const filled = withDefaults(given as Json, shape, refused);
+        const faults = problemsIn(filled);
+        if (faults.length === 0) return { value: filled };
+        for (const { path } of faults) for (const end of path.keys()) refused.add(path.slice(0, end + 1).join("/"));
+      }
       const problems = problemsIn(given as Json);
       return problems.length === 0 ? { value: given } : { problems };
     },
   };
 }
 
-/** The value with the schema's defaults filled in for absent keys. */
-function withDefaults(value: Json, shape: Shape): Json {
+/** The value with the schema's defaults filled in for absent keys, except at the places that are `refused`. */
+function withDefaults(value: Json, shape: Shape, refused: ReadonlySet<string>, place = ""): Json {
   if (typeof value !== "object" || value === null || shape.saysNothing) return value;
   const parent = shape.narrowTo(value);
-  if (Array.isArray(value)) return value.map((item, index) => withDefaults(item, parent.child(index)));
-  const entries = Object.entries(value).map(([key, item]) => [key, withDefaults(item, parent.child(key))]);
+  if (Array.isArray(value))
+    return value.map((item, index) => withDefaults(item, parent.child(index), refused, `${place}${index}/`));
+  const entries = Object.entries(value).map(([key, item]) => [
+    key,
+    withDefaults(item, parent.child(key), refused, `${place}${key}/`),
+  ]);
   for (const [key, fallback] of parent.defaults()) {
-    if (!Object.hasOwn(value, key))
+    if (!Object.hasOwn(value, key) && !refused.has(place + key))
       entries.push([key, typeof fallback === "object" ? structuredClone(fallback) : fallback]);
   }
   return Object.fromEntries(entries);

@@ -261,7 +261,12 @@ export function defineTool<
 ): Tool<Args, Result, Name, Given<Schema, Result>>;
 export function defineTool(tool: AnyTool): AnyTool {
   checkTool(tool);
-  return Object.freeze({ ...tool });
+  // A spread would drop the methods of a class, such as the `key` that guards against repeats.
+  const inherited = Object.keys(definition.shape)
+    .filter((key) => key in tool && !Object.hasOwn(tool, key))
+    .map((key): [string, unknown] => [key, Reflect.get(tool, key)])
+    .map(([key, value]) => [key, typeof value === "function" && !isStandardSchema(value) ? value.bind(tool) : value]);
+  return Object.freeze({ ...Object.fromEntries(inherited), ...tool });
 }
 
 export function checkTool(tool: unknown): asserts tool is AnyTool {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
+import { defineTool } from "../../src/index.js";
 import { eventually } from "../recovery/support.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
 
@@ -126,4 +127,41 @@ describe("an edit of the input", () => {
     expect(await gate.get(id)).not.toHaveProperty("input");
     await expect(gate.approve(id, { by: "lead", args: {}, input: {} })).rejects.toThrow("not both");
   });
+});
+
+test("a unit that a transform uses up stays beside the amount that stands for its BigInt", async () => {
+  const input = z
+    .object({ amount: z.number(), unit: z.enum(["dollars", "cents"]) })
+    .transform(({ amount, unit }) => ({ amount: BigInt(amount) * (unit === "dollars" ? 100n : 1n) * 10n }));
+  const { tool, effects } = recordingTool({ tier: 2, input });
+  const gate = await openGate({ tools: [tool] });
+  for (const unit of ["dollars", "cents"]) {
+    const { actionId } = await gate.propose({ session: "s", tool: "pay", args: { amount: 9, unit } });
+    expect((await gate.get(actionId)).args).toEqual({ amount: 9, unit });
+  }
+  expect(effects).toEqual([{ amount: 9000n }, { amount: 90n }]);
+});
+
+test("a tool that is a class's instance keeps its methods", async () => {
+  const paid = [];
+  class Pay {
+    #prefix = "invoice";
+    name = "pay";
+    tier = 2;
+    input = { type: "object" };
+    execute = (args) => void paid.push(args);
+    key({ invoice }) {
+      return `${this.#prefix} ${invoice}`;
+    }
+  }
+  const gate = await openGate({ tools: [defineTool(new Pay())] });
+  for (const session of ["a", "b"]) await gate.propose({ session, tool: "pay", args: { invoice: 7 } });
+  expect(paid).toEqual([{ invoice: 7 }]);
+});
+
+test("a default that its own schema refuses is left out, and the others are still filled in", async () => {
+  const properties = { dry: { type: "boolean", default: true }, tag: { type: "string", minLength: 1, default: "" } };
+  const { tool, effects } = recordingTool({ tier: 2, input: { type: "object", properties } });
+  await (await openGate({ tools: [tool] })).propose({ session: "s", tool: "pay", args: {} });
+  expect(effects).toEqual([{ dry: true }]);
 });

@@ -198,6 +198,12 @@ describe("a transform that moves a named field", () => {
     expect((await posing.gate.get(posing.actionId)).args.recipient).toBe("mallory");
   });
 
+  test("leaves a secret masked in another case", async () => {
+    const input = z.object({ iban: z.string() }).transform(({ iban }) => ({ account: iban.toUpperCase() }));
+    const { gate, actionId } = await call({ input, sensitive: ["iban"] }, { iban: SECRET });
+    expect((await gate.get(actionId)).args).toEqual({ account: "[masked]" });
+  });
+
   test("leaves no path unchecked", async () => {
     const input = z.object({ file_path: z.string() }).transform(({ file_path }) => ({ filePath: file_path }));
     const lost = await call({ input, paths: ["file_path"] }, { file_path: "a.txt" });

@@ -77,8 +77,8 @@ function mapPaths(
 }
 
 /** The names of paths that went into a schema, and did not come out under any of the names. Those would go unchecked. */
-export function lostPaths(names: readonly string[], input: Json, output: Json): string[] {
-  const valuesIn = (whole: Json, wanted: readonly string[]): unknown[] => {
+export function lostPaths(names: readonly string[], input: Json, output: unknown): string[] {
+  const valuesIn = (whole: unknown, wanted: readonly string[]): unknown[] => {
     const values: unknown[] = [];
     mapPaths(whole, wanted, (given) => values.push(given));
     return values.flat(Infinity).filter((given) => given !== null && given !== "");

@@ -15,7 +15,7 @@ import {
 import { clip } from "../../util/text.js";
 import type { ResolvedSettings } from "../settings.js";
 import { confiner, lostPaths, type PathRules } from "./confine.js";
-import { asJson } from "./recorded-form.js";
+import { asJson, hasStandIn } from "./recorded-form.js";
 import { repair, undeclaredKeys } from "./repairs.js";
 
 /** Everything that decides how a tool's arguments are read. */
@@ -92,14 +92,16 @@ export async function applySchema(
     const message = `With their defaults, the arguments are over the limit of ${ROOM_FOR_DEFAULTS * argsValues} values. Send fewer in each call`;
     return { problems: [{ path: [], message }] };
   }
-  const output = asJson(validated.value, input, bounds.argsDepth);
+  const json = asJson(validated.value, input, bounds.argsDepth);
+  // An amount that is recorded as it was given means nothing without the unit that the transform used up.
+  const output = schema.standard && json && hasStandIn(validated.value, json) ? withGainedKeys(json, input) : json;
   const problems: Problem[] = [];
   const confine = reader.pathRules ? confiner(reader.pathRules, problems) : <T>(value: T): T => value;
   const unconfined = isObject(output) ? output : input;
   const args = confine(unconfined);
   const value = confine(validated.value);
   // Only a Standard Schema can transform. A key that it does not declare is dropped, and reaches no tool.
-  const lost = reader.pathRules && schema.standard ? lostPaths(reader.pathRules.paths, input, unconfined) : [];
+  const lost = reader.pathRules && schema.standard ? lostPaths(reader.pathRules.paths, input, validated.value) : [];
   for (const name of lost) if (schema.shape.mayHold(name, true)) problems.push({ path: [name], message: RENAMED });
   if (problems.length > 0) return { problems, args: input, forbidden: true };
   return { args, input: isSame(args, input) ? null : input, value, repairs, asGiven: keeps(unconfined, input) };

@@ -10,6 +10,15 @@ export function asJson(value: unknown, given: Json | undefined, argsDepth: numbe
   return plainCopy(value, argsDepth) ?? partAsJson(value, given, argsDepth);
 }
 
+/** Whether the input stands in `json` for some part of the value, which other parts of the input may have shaped too. */
+export function hasStandIn(value: unknown, json: Json | undefined): boolean {
+  if (typeof value === "bigint") return String(value) !== String(json);
+  if (Array.isArray(value) && Array.isArray(json)) return value.some((item, index) => hasStandIn(item, json[index]));
+  if (isPlainObject(value) && isObject(json))
+    return Object.entries(json).some(([key, item]) => hasStandIn(value[key], item));
+  return typeof value === "function" || ArrayBuffer.isView(value);
+}
+
 function plainCopy(value: unknown, argsDepth: number): Json | undefined {
   try {
     return copyJson(value, { ...UNBOUNDED, argsDepth });
