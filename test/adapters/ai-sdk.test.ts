@@ -1,6 +1,6 @@
-import { jsonSchema, stepCountIs, streamText, tool } from "ai";
-import { OutcomeError } from "countersign/ai-sdk";
-import { expect, test } from "vitest";
+import { convertToModelMessages, generateText, jsonSchema, stepCountIs, streamText, tool } from "ai";
+import { answerHeldCalls, OutcomeError } from "countersign/ai-sdk";
+import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { z as z3 } from "zod/v3";
 import { openGate } from "../support/gates.js";
@@ -103,4 +103,66 @@ test("a wrapped tool is disabled by a near miss in the policy, and not by the na
     return code ?? status;
   };
   expect([await run("refunds", "refund"), await run("get_user", "set_user")]).toEqual(["tool_disabled", "pending"]);
+});
+
+describe("approved: false that is not the last message", () => {
+  async function paused() {
+    const gate = await openGate();
+    const tools = refunds(driver).gated(gate, { onHold: "interrupt" });
+    const say = async (history, calls) => {
+      const run = await driver.say({ tools, calls, state: JSON.stringify(history), text: "Well?" });
+      return { ...run, history: JSON.parse(run.state) };
+    };
+    return { gate, say, history: (await say([], calls)).history };
+  }
+  function refusalOf({ content }) {
+    const { approvalId } = content.find(({ type }) => type === "tool-approval-request");
+    return { role: "tool", content: [{ type: "tool-approval-response", approvalId, approved: false, reason: "No." }] };
+  }
+
+  test("cancels the action, and the model is told of the refusal", async () => {
+    const { gate, say, history } = await paused();
+    await say([...history, refusalOf(history.at(-1))]);
+    expect(answerHeldCalls([...history, refusalOf(history.at(-1)), history[0]])[2].content).toMatchObject([
+      { output: { type: "execution-denied", reason: "No." } },
+    ]);
+    await expect.poll(() => statuses(gate)).toEqual(["cancelled"]);
+  });
+
+  test.each([
+    ["the call", [calls[0].id]],
+    ["a repeat of the call", [calls[0].id, "repeat"]],
+  ])("cancels the action where a UI marks %s in an earlier turn", async (_, ids) => {
+    const { gate, say } = await paused();
+    const turns = ids.map((toolCallId) => {
+      const part = { type: "tool-refund", toolCallId, input: calls[0].args };
+      return toolCallId === ids.at(-1)
+        ? { ...part, state: "approval-responded", approval: { id: toolCallId, approved: false } }
+        : { ...part, state: "output-error", errorText: "Pending." };
+    });
+    const text = [{ type: "text", text: "Any news?" }];
+    const chat = [...turns.map((part) => [part]), text].flatMap((parts) => [
+      { role: "user", parts: text },
+      { role: "assistant", parts },
+    ]);
+    await say(await convertToModelMessages(chat));
+    await expect.poll(() => statuses(gate)).toEqual(["cancelled"]);
+  });
+
+  test.each([
+    ["a new id", "newer", true],
+    ["the same id", calls[0].id, true],
+    ["a turn that a UI drops", "newer", false],
+  ])("spares a newer identical call with %s", async (_, id, isShown) => {
+    const { gate, say, history } = await paused();
+    const again = await say([...history, refusalOf(history.at(-1))], [refundCall(id)]);
+    expect(await statuses(gate)).toEqual(["cancelled", "pending"]);
+    // A call is judged only after its request's refusals. The scripted model takes no history with one id twice.
+    const { model } = driver.modelOf([refundCall("other", { orderId: "B2" })]);
+    const doGenerate = (options) => model.doGenerate({ ...options, prompt: [] });
+    const messages = answerHeldCalls([...(isShown ? again.history : again.history.slice(0, -1)), history[0]]);
+    const tools = refunds(driver).gated(gate, { onHold: "interrupt" });
+    await generateText({ model: { ...model, doGenerate }, tools, messages });
+    expect(await statuses(gate)).toEqual(["cancelled", "pending", "pending"]);
+  });
 });

@@ -1,9 +1,9 @@
 import { subscribe } from "node:diagnostics_channel";
-import type { ModelMessage, Tool, ToolCallPart } from "ai";
+import type { ModelMessage, Tool } from "ai";
 import { ownValue } from "../../util/json.js";
-import { deniedCalls } from "./history.js";
+import { type Denial, denialsIn } from "./history.js";
 
-type Listener = (call: ToolCallPart, messages: ModelMessage[]) => void;
+type Listener = (denial: Denial, messages: ModelMessage[]) => void;
 
 interface Start {
   type?: string;
@@ -15,8 +15,8 @@ const listeners = new WeakMap<object, Listener>();
 let isSubscribed = false;
 
 /**
- * Calls `listener` when a request begins with `approved: false` for a call of the tool. AI SDK calls none of the tool's
- * hooks then, so this listens on its diagnostics channel.
+ * Calls `listener` when a request's history has `approved: false` for a call of the tool. AI SDK calls none of the
+ * tool's hooks then, so this listens on its diagnostics channel.
  */
 export function onDenial(execute: object, listener: Listener): void {
   listeners.set(execute, listener);
@@ -26,8 +26,8 @@ export function onDenial(execute: object, listener: Listener): void {
 
 function notify({ type, event: { messages, tools } = {} }: Start): void {
   if ((type !== "generateText" && type !== "streamText") || !Array.isArray(messages) || !tools) return;
-  for (const call of deniedCalls(messages)) {
-    const execute = ownValue(tools, call.toolName)?.execute;
-    if (execute) listeners.get(execute)?.(call, messages);
+  for (const denial of denialsIn(messages)) {
+    const execute = ownValue(tools, denial.call.toolName)?.execute;
+    if (execute) listeners.get(execute)?.(denial, messages);
   }
 }

@@ -27,14 +27,37 @@ export function isResumedCall(messages: readonly ModelMessage[], toolCallId: str
     .some((request) => request.toolCallId === toolCallId && last.some((part) => isResponseTo(part, request)));
 }
 
-/** The calls that the history's last message turns down. */
-export function deniedCalls(messages: readonly ModelMessage[]): ToolCallPart[] {
-  const denials = partsOf(messages.at(-1)).filter((part) => part.type === "tool-approval-response" && !part.approved);
-  if (denials.length === 0) return [];
-  return messages.flatMap((message) => {
-    const denied = requestsIn(message).filter((request) => denials.some((part) => isResponseTo(part, request)));
-    const calls = partsOf(message).filter((part) => part.type === "tool-call");
-    return calls.filter((call) => denied.some(({ toolCallId }) => toolCallId === call.toolCallId));
+/** A call that the history turns down. */
+export interface Denial {
+  call: ToolCallPart;
+  /**
+   * Present once the model has had a later turn, where it may have made the call anew: the ids that the refused action
+   * can have. A repeat joins the action of an earlier identical call, and an id that is used again is the newer call's.
+   */
+  callIds?: string[];
+}
+
+export function denialsIn(messages: readonly ModelMessage[]): Denial[] {
+  const parts = messages.flatMap(partsOf);
+  // `convertToModelMessages` drops a turn that is still paused, so two user messages may have had one between them.
+  const lastUser = messages.findLastIndex(({ role }) => role === "user");
+  const lastTurn = messages.findLastIndex(({ role }, at) => role === "assistant" || (role === "user" && at < lastUser));
+  const latest = messages.slice(lastTurn + 1).flatMap(partsOf);
+  const requests = messages.flatMap(requestsIn);
+  return parts.flatMap((part) => {
+    if (part.type !== "tool-approval-response" || part.approved) return [];
+    const request = requests.findLast((each) => isResponseTo(part, each));
+    if (!request) return [];
+    const calls = parts.slice(0, parts.indexOf(request)).filter((each) => each.type === "tool-call");
+    const call = calls.findLast(({ toolCallId }) => toolCallId === request.toolCallId);
+    if (!call) return [];
+    if (latest.includes(part)) return { call };
+    const isLastWithId = (each: ToolCallPart): boolean =>
+      each === parts.findLast((other) => other.type === "tool-call" && other.toolCallId === each.toolCallId);
+    const same = calls.filter(
+      ({ toolName, input }) => toolName === call.toolName && isDeepStrictEqual(input, call.input),
+    );
+    return { call, callIds: same.filter(isLastWithId).map(({ toolCallId }) => toolCallId) };
   });
 }
 
@@ -77,13 +100,20 @@ function answer(messages: ModelMessage[], at: number, request: ToolApprovalReque
   // Providers refuse one id on two calls, and the later statement must keep the id that the ledger knows.
   const toolCallId = wakeUp === -1 ? call.toolCallId : `held_${sha256(request.approvalId).slice(0, 24)}`;
   if (wakeUp !== -1) restate(messages, wakeUp, [call, request]);
-  for (let index = at; index < next; index += 1) {
+  const response = replies
+    .filter((part) => part.type === "tool-approval-response")
+    .find((part) => isResponseTo(part, request));
+  const isDenied = wakeUp === -1 && response?.approved === false;
+  // A refusal stays in the history, where it cancels the action.
+  for (let index = at; index < next && !isDenied; index += 1) {
     const content = partsOf(messages[index])
       .filter((part) => part !== request && !isResponseTo(part, request))
       .map((part) => (part === call ? { ...call, toolCallId } : part));
     messages[index] = { ...messages[index], content } as ModelMessage;
   }
-  const output = { type: "text", value: UNANSWERED } as const;
+  const output: ToolResultPart["output"] = isDenied
+    ? { type: "execution-denied", reason: response.reason }
+    : { type: "text", value: UNANSWERED };
   const result: ToolResultPart = { type: "tool-result", toolCallId, toolName: call.toolName, output };
   messages.splice(at + 1, 0, { role: "tool", content: [result] });
 }

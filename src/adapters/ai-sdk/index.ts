@@ -192,15 +192,24 @@ function approvalHook(
 ): Pick<Tool, "needsApproval"> {
   if (proxy.onHold !== "interrupt") return {};
   if (IS_VERSION_5) throw misuse('onHold: "interrupt" needs version 6 or later of the package "ai".');
-  onDenial(execute, ({ toolName, toolCallId, input }, messages) => {
-    call(input, { toolCallId, messages, context: undefined }).then(
-      (denied) => proxy.withdraw(denied),
-      (error) => proxy.warn(`A call of ${toolName} was turned down, and may still be held. ${messageOf(error)}`),
-    );
+  let withdrawn = Promise.resolve();
+  onDenial(execute, ({ call: { toolName, toolCallId, input }, callIds }, messages) => {
+    withdrawn = withdrawn
+      .then(async () =>
+        callIds
+          ? proxy.withdrawById((id) => callIds.includes(id))
+          : proxy.withdraw(await call(input, { toolCallId, messages, context: undefined })),
+      )
+      .catch((error) =>
+        proxy.warn(`A call of ${toolName} was turned down, and may still be held. ${messageOf(error)}`),
+      );
   });
-  // The hook runs again when the run resumes, where AI SDK may read `false` as a forged approval.
   return {
-    needsApproval: async (args, native) =>
-      isResumedCall(native.messages, native.toolCallId) || proxy.pauses(await askingCall(args, native)),
+    async needsApproval(args, native) {
+      // A new identical call must not join an action that is about to be cancelled.
+      await withdrawn;
+      // The hook runs again when the run resumes, where AI SDK may read `false` as a forged approval.
+      return isResumedCall(native.messages, native.toolCallId) || proxy.pauses(await askingCall(args, native));
+    },
   };
 }
