@@ -1,5 +1,16 @@
-import { Agent, getCurrentTrace, setTraceProcessors, setTracingDisabled, withCustomSpan } from "@openai/agents";
-import { expect, onTestFinished, test } from "vitest";
+import {
+  Agent,
+  assistant,
+  getCurrentTrace,
+  RunContext,
+  Runner,
+  RunState,
+  setTraceProcessors,
+  setTracingDisabled,
+  Usage,
+  withCustomSpan,
+} from "@openai/agents";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { ToolError } from "../../src/index.js";
 import { openGate } from "../support/gates.js";
@@ -110,4 +121,40 @@ test("an agent as a tool is refused by name, and a tool with an extractor of its
   const tools = [new Agent({ name: "billing" }).asTool({ toolName: "ask_billing" })];
   expect(() => driver.gateTools(gate, { session: "chat", tools })).toThrow(/"ask_billing" cannot be gated.*own tools/);
   expect((await outcomeWith({ customDataExtractor: () => ({}) })).statuses).toEqual(["executed"]);
+});
+
+describe.each(["kept", "stored"])("state.reject in a %s state cancels the action", (kind) => {
+  const stops = { toolUseBehavior: "stop_on_first_tool" };
+  const trips = { name: "trips", execute: async () => ({ tripwireTriggered: true }) };
+
+  test.each([
+    ["the agent stops at the tool", stops, [], "Tool execution was not approved."],
+    ["the same turn hands off", {}, ["transfer_to_sales"], "Bye."],
+    ["the run pauses again for a tool that is not gated", {}, ["ask"], "paused"],
+    ["the run throws", { ...stops, outputGuardrails: [trips] }, [], "threw"],
+  ])("where %s", async (_, fields, others, ending) => {
+    const warnings = [];
+    const gate = await openGate({ onWarning: (warning) => warnings.push(warning) });
+    const ask = driver.toolsOf([{ name: "ask", schema: z.object({}), needsApproval: true, execute: () => "Asked." }]);
+    const tools = [...refunds(driver).gated(gate, { onHold: "interrupt" }), ...ask];
+    const answering = (output) => ({ getResponse: async () => ({ usage: new Usage(), output }) });
+    const callOf = (name, args = {}) => ({
+      type: "function_call",
+      name,
+      callId: name,
+      arguments: JSON.stringify(args),
+    });
+    const model = answering([callOf("refund", calls[0].args), ...others.map((name) => callOf(name))]);
+    const handoffs = [new Agent({ name: "sales", model: answering([assistant("Bye.")]) })];
+    const agent = new Agent({ name: "support", model, tools, handoffs, ...fields });
+    const runner = new Runner({ tracingDisabled: true });
+    let { state } = await runner.run(agent, "Refund me.");
+    if (kind === "stored") state = await RunState.fromStringWithContext(agent, state.toString(), new RunContext());
+    state.reject(state.getInterruptions().find(({ name }) => name === "refund"));
+    const ended = await runner.run(agent, state).then(
+      (run) => (run.interruptions.length > 0 ? "paused" : run.finalOutput),
+      () => "threw",
+    );
+    expect([ended, await statuses(gate), warnings]).toEqual([ending, ["cancelled"], []]);
+  });
 });

@@ -1,5 +1,14 @@
 // The SDK's own approvals: a tool's `needsApproval`, and what `state.approve` and `state.reject` leave in a run.
-import { Agent, type Model, NoopTrace, type RunContext, Runner, Usage, withTraceContext } from "@openai/agents";
+import {
+  Agent,
+  type Model,
+  NoopTrace,
+  type RunContext,
+  Runner,
+  RunState,
+  Usage,
+  withTraceContext,
+} from "@openai/agents";
 import { ownValue } from "../../util/json.js";
 import type { ToolProxy } from "../tool-proxy.js";
 import { type AnyTool, PLAIN } from "./errors.js";
@@ -51,7 +60,30 @@ export function isAlwaysRejected(runContext: RunContext, fullName: string): bool
   return ownValue(runContext.toJSON().approvals, fullName)?.rejected === true;
 }
 
-/** Cancels the held actions of this tool's calls that `state.reject` turned down. The SDK calls no hook for that. */
+/** By a tool's `invoke`, which a copy in a namespace shares. */
+const listeners = new WeakMap<object, (runContext: RunContext) => Promise<void>>();
+let isListening = false;
+
+/**
+ * Awaits `listener` before a run goes on from a pause of the tool's agent. This wraps `Runner.run`, since the SDK calls
+ * no hook of a rejected tool, does not await its events, and emits none if the run throws or pauses again.
+ */
+export function beforeResume({ invoke }: AnyTool, listener: (runContext: RunContext) => Promise<void>): void {
+  listeners.set(invoke, listener);
+  if (isListening) return;
+  isListening = true;
+  const { run } = Runner.prototype;
+  Runner.prototype.run = async function (this: Runner, ...given: Parameters<typeof run>) {
+    const [, state] = given;
+    if (state instanceof RunState) {
+      const tools = new Set(state.getInterruptions().flatMap(({ agent }) => agent.tools as AnyTool[]));
+      for (const tool of tools) await listeners.get(tool.invoke)?.(state._context);
+    }
+    return run.apply(this, given);
+  } as typeof run;
+}
+
+/** Cancels the held actions of this tool's calls that `state.reject` turned down. */
 export async function withdrawRejected<Native>(
   runContext: RunContext,
   name: string,

@@ -7,7 +7,7 @@ import { connect, type Framework, namedEntries, resolveAmong } from "../connect.
 import { cannotWrap, type FrameworkTool } from "../framework-tool.js";
 import type { AllOptions, GateOrClient, GateToolsOptions, WrapSettings } from "../options.js";
 import type { ToolCall, ToolProxy } from "../tool-proxy.js";
-import { asksForPerson, isAlwaysRejected, wasResumed, withdrawRejected } from "./approvals.js";
+import { asksForPerson, beforeResume, isAlwaysRejected, wasResumed, withdrawRejected } from "./approvals.js";
 import {
   type AnyTool,
   type Details,
@@ -177,6 +177,7 @@ function wrap(tool: AnyTool, proxy: ToolProxy<Native>): AnyTool {
     },
   };
   originals.set(gated.invoke, tool);
+  if (proxy.onHold === "interrupt") beforeResume(gated, (runContext) => withdrawRejected(runContext, name, proxy));
   return gated;
 }
 
