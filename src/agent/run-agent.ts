@@ -46,7 +46,7 @@ async function start(services: GateServices, options: StartOptions): Promise<Pre
   const id = newRunId(now);
   // A run that a tool starts must meet the facts, limits and duplicates of that tool's own session.
   const parent = currentCaller();
-  const { gate, system, params, onBehalfOf, session = parent?.session ?? id } = options;
+  const { gate, system, params, onBehalfOf = parent?.onBehalfOf, session = parent?.session ?? id } = options;
   const settings = settingsOf({ model: "", maxSteps: 20, contextTokens: 100_000 }, options);
   const principal = completePrincipal(options.principal ?? parent?.principal);
   const run = newRun({ id, gate: policy.name, principal, onBehalfOf, session, settings }, now);

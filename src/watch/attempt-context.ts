@@ -6,6 +6,7 @@ import type { Sender } from "./request-watch.js";
 export interface Caller {
   session: string;
   principal: Principal;
+  onBehalfOf?: string;
 }
 
 /** What a tool's async context holds. */
@@ -42,7 +43,7 @@ export function currentSender(): Sender | undefined {
   return context.getStore()?.sender;
 }
 
-/** The session and principal of the tool that is running here, if one is. */
+/** The caller of the tool that is running here, if one is. */
 export function currentCaller(): Caller | undefined {
   return callers.readers.map((read) => read()).find(Boolean);
 }
@@ -53,10 +54,14 @@ export function trackCallers(): void {
 }
 
 /** Calls a tool so that `currentCaller` works inside it. With `own`, the requests that it sends are that sender's. */
-export function runAsCaller({ session, principal }: Caller, own: Sender | undefined, call: () => unknown): unknown {
+export function runAsCaller(
+  { session, principal, onBehalfOf }: Caller,
+  own: Sender | undefined,
+  call: () => unknown,
+): unknown {
   const sender = own ?? currentSender();
   if (!sender?.watch && !callers.isTracked) return call();
-  const attempt: Attempt = { sender, caller: { session, principal } };
+  const attempt: Attempt = { sender, caller: { session, principal, onBehalfOf } };
   // A tool may go on past its timeout, when the watch has stopped.
   const release = callers.isTracked ? retainContext() : undefined;
   return context.run(attempt, async () => {

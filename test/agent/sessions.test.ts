@@ -62,6 +62,18 @@ describe("a run that a tool starts", () => {
     expect(await payment(asBob)).toMatchObject({ session: "chat", principal: { id: "bob" } });
   });
 
+  test.each([
+    ["nothing", {}, "bo"],
+    ["a principal", { principal: { id: "helper" } }, "bo"],
+    ["a person", { onBehalfOf: "cy" }, "cy"],
+  ])("that names %s has a requester, who cannot approve its calls", async (_, more, by) => {
+    const model = scriptedModel([{ calls: [pay(200)] }, "Paid."]);
+    const execute = () => child(gate, { model, ...more });
+    const { gate } = await bank({ tools: [defineTool({ name: "delegate", tier: 1, input: z.object({}), execute })] });
+    await gate.propose({ session: "chat", onBehalfOf: "bo", tool: "delegate", args: {} });
+    await expect(gate.approve((await payment(gate)).id, { by })).rejects.toMatchObject({ code: "self_approval" });
+  });
+
   test("inherits nothing from a tool that has returned", async () => {
     const later = deferred();
     let run: Promise<{ runId: string }>;
