@@ -42,6 +42,8 @@ export interface DeclaredTool {
 export interface RunSettings {
   model: string;
   baseUrl?: string;
+  /** The origin of the `baseUrl` that was last given an `apiKey`. The environment's key is not for that server. */
+  ownKeyFor?: string;
   maxSteps: number;
   contextTokens: number;
   tokenBudget?: number;

@@ -16,13 +16,23 @@ import type { RunOptions, SubAgent } from "./types.js";
 export function settingsOf(earlier: RunSettings, options: RunOptions): RunSettings {
   const { model, baseUrl, maxSteps, contextTokens, tokenBudget, maxOutputTokens } = options;
   const name = typeof model === "object" ? model.name : model;
-  return merge(earlier, { model: name, baseUrl, maxSteps, contextTokens, tokenBudget, maxOutputTokens });
+  const ownKeyFor = options.apiKey?.trim() ? originOf(baseUrl ?? earlier.baseUrl) : undefined;
+  return merge(earlier, { model: name, baseUrl, ownKeyFor, maxSteps, contextTokens, tokenBudget, maxOutputTokens });
+}
+
+function originOf(baseUrl: string | undefined): string | undefined {
+  return baseUrl && new URL(baseUrl).origin;
 }
 
 export async function modelOf(
-  { model: name, baseUrl }: RunSettings,
+  { model: name, baseUrl, ownKeyFor }: RunSettings,
   { model, apiKey, idleTimeoutMs }: RunOptions,
 ): Promise<Model> {
+  if (ownKeyFor && ownKeyFor === originOf(baseUrl) && !apiKey?.trim()) {
+    throw misuse(
+      `This run gave ${ownKeyFor} a key of its own, so the environment's is not sent there. Pass apiKey again.`,
+    );
+  }
   return typeof model === "object" ? model : openModel(name, { baseUrl, apiKey, idleTimeoutMs });
 }
 

@@ -33,7 +33,8 @@ interface CommonOptions {
   /** Another server that speaks the provider's protocol, with or without `/v1`. */
   baseUrl?: string;
   /**
-   * The default is `ANTHROPIC_API_KEY`, `OPENAI_API_KEY`, or `GEMINI_API_KEY` or `GOOGLE_API_KEY`. It is never stored.
+   * The default is `ANTHROPIC_API_KEY`, `OPENAI_API_KEY`, or `GEMINI_API_KEY` or `GOOGLE_API_KEY`. It is never stored,
+   * so one that was given for a `baseUrl` must be given again to resume.
    */
   apiKey?: string;
   /** The most turns in the whole run. The default is 20. */

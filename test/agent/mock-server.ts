@@ -15,10 +15,11 @@ const JSON_TYPE = { "content-type": "application/json" };
  */
 export async function mockProvider(provider, script, { key = KEY, check, reasoning } = {}) {
   const wire = WIRES[provider]({ reasoning });
-  const mock = { requests: [], refusals: [], issued: [] };
+  const mock = { requests: [], headers: [], refusals: [], issued: [] };
 
   async function serve(request, response) {
     const body = JSON.parse(Buffer.concat(await request.toArray()).toString());
+    mock.headers.push(request.headers);
     const fail = (status, error, headers) => {
       response.writeHead(status, { ...JSON_TYPE, ...headers });
       response.end(JSON.stringify({ error: { code: status, ...error } }));

@@ -1,4 +1,4 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { runAgent } from "../../src/agent/index.js";
 import { defineTool } from "../../src/index.js";
@@ -48,6 +48,20 @@ describe.each(PROVIDERS)("%s", (provider) => {
       expect.stringContaining("no such tool"),
     ]);
     expect(JSON.stringify(mock.requests.at(-1))).toContain("Be brief.");
+  });
+
+  test("a server that was given its own key gets none from the environment, at the start or on a resume", async () => {
+    const names = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "GEMINI_API_KEY"];
+    for (const name of names) vi.stubEnv(name, "environment-key");
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const { gate } = await bank();
+    const mock = await mockProvider(provider, ["Hello.", "Goodbye."]);
+    const { runId: resume } = await runAgent({ gate, task, ...mock.options });
+    for (const more of [{}, { apiKey: " " }, { baseUrl: mock.baseUrl }, { baseUrl: `${mock.baseUrl}/` }]) {
+      await expect(runAgent({ gate, resume, message: "Bye.", ...more })).rejects.toThrow("Pass apiKey again");
+    }
+    expect((await runAgent({ gate, resume, message: "Bye.", apiKey: KEY })).text).toBe("Goodbye.");
+    expect(JSON.stringify(mock.headers)).not.toContain("environment-key");
   });
 
   test.each([...Object.entries(ENDINGS[provider]), [null, "unknown_ending"]])(

@@ -36,8 +36,8 @@ const ENDINGS: EndingsByStopReason = {
 
 export async function anthropic({ model, baseUrl, apiKey }: Connection): Promise<Respond> {
   const { Anthropic } = await importSdk();
-  // The SDK adds the version itself.
-  const client = new Anthropic({ apiKey, baseURL: baseUrl?.replace(/\/v1\/*$/, ""), maxRetries: 0 });
+  // The SDK adds the version itself. Without the null, an older one sends ANTHROPIC_AUTH_TOKEN beside the key.
+  const client = new Anthropic({ apiKey, authToken: null, baseURL: baseUrl?.replace(/\/v1\/*$/, ""), maxRetries: 0 });
   return meetingDemands(DEMANDS, async (request, demands) => {
     const { system, task, tools, history, params, signal } = request;
     const declared = tools.map(({ name, description, parameters }) => ({
