@@ -63,13 +63,11 @@ async function loop(context: LoopContext): Promise<void> {
 async function restore(context: LoopContext, window: ContextWindow): Promise<TurnRecord | undefined> {
   const { services, run, secrets } = context;
   for await (const turn of turnsOf(services.entries, run.record.id)) {
-    secrets.learn(turn.calls);
-    if (!isUsableTurn(turn)) continue;
-    if (turn.calls.some(({ result }) => !result)) {
-      await findRecordedActions(context.services, context.run.record, turn);
-      return turn;
-    }
-    window.add(turn);
+    const isOpen = isUsableTurn(turn) && turn.calls.some(({ result }) => !result);
+    if (isOpen) await findRecordedActions(services, run.record, turn);
+    await secrets.recall(turn.calls);
+    if (isOpen) return turn;
+    if (isUsableTurn(turn)) window.add(turn);
   }
   return undefined;
 }

@@ -177,7 +177,8 @@ export async function pruneRuns(
   const prune = async (run: RunRecord, isNeeded: boolean): Promise<void> => {
     const erased = matches(run) && !isNeeded && hasEnded(run) && (dryRun || (await change(entries, run.id, erase)));
     if (matches(run)) pruned[erased ? "erased" : "kept"] += 1;
-    if (!erased && !isFinal(run)) resumable.add(run.id);
+    // A run that is done may take a follow-up, whose text is masked by what its children's turns hold.
+    if (!erased && !run.erased && (!isFinal(run) || run.stop?.status === "done")) resumable.add(run.id);
   };
   for await (const run of runsIn(entries)) {
     if (!run.ancestors) await prune(run, false);

@@ -5,7 +5,8 @@ import { PLAN_TOOL } from "../tools/plan-tool.js";
 import type { ToolScope } from "../tools/registry.js";
 import { isObject, type Json } from "../util/json.js";
 import { objectOf } from "./loose-json.js";
-import type { ModelCall } from "./run.js";
+import { childIdOf, type ModelCall, type TurnCall } from "./run.js";
+import { turnsOf } from "./run-store.js";
 
 export function hasSecrets({ tools }: GateServices, scope: ToolScope): boolean {
   return tools.visibleIn(scope).some(({ settings }) => settings.sensitive?.length);
@@ -33,6 +34,18 @@ export class Secrets {
       if (!paths) continue;
       const { args } = decodeArguments(call.args, { coerce: true, bounds: policy.bounds });
       this.#maskers.push(createMasker(paths, [args, args && objectOf(unpacked(args))]));
+    }
+  }
+
+  /** Learns from stored calls, and from those of the sub-agents that they started, at any depth. */
+  async recall(calls: readonly TurnCall[]): Promise<void> {
+    const { tools, entries } = this.#services;
+    this.learn(calls);
+    for (const { tool, actionId } of calls) {
+      // A tool that the gate no longer has may have been a sub-agent.
+      const found = tools.find(tool, this.#scope);
+      if (actionId === undefined || (found && !found.definition.subAgent)) continue;
+      for await (const turn of turnsOf(entries, childIdOf(actionId))) await this.recall(turn.calls);
     }
   }
 

@@ -3,6 +3,7 @@ import { agentTool, cancelRun, listRuns, runAgent } from "../../src/agent/index.
 import { scriptedModel } from "../../src/testing/index.js";
 import { DAY } from "../../src/util/duration.js";
 import { MASK } from "../../src/util/hider.js";
+import { recordingTool } from "../support/gates.js";
 import { KEY, mockProvider } from "./mock-server.js";
 import { bank, look, pay, resultsSeen } from "./support.js";
 import { VENDORS } from "./vendors.js";
@@ -133,6 +134,44 @@ describe("a sub-agent", () => {
       const outcome = await (await delegating(1)).gate.propose({ session: "s", callId, ...ask("clerk") });
       expect(outcome).toMatchObject({ status: "failed", message: expect.stringContaining("only runAgent") });
     }
+  });
+});
+
+describe("the secret of a finished sub-agent's sub-agent stays masked", () => {
+  const secret = "DE89370400440532013000";
+  const [quote, masked] = [`Paid ${secret}.`, `Paid ${MASK}.`];
+
+  async function started(turns, options) {
+    const inner = scriptedModel([{ calls: [{ tool: "pay", args: { to: secret, amount: 1 } }] }, "Paid."]);
+    const tools = [helper("outer", scriptedModel([{ calls: [ask("inner")] }, "Paid."])), helper("inner", inner)];
+    const model = scriptedModel([{ calls: [ask("outer")] }, ...turns]);
+    const { gate, reopen } = await bank({ tools, tool: { sensitive: ["to"] }, ...options });
+    const { runId, pending } = await runAgent({ gate, model, task: "Go." });
+    const resume = async (more, changes) =>
+      (await runAgent({ gate: await reopen(changes), model, resume: runId, ...more })).text;
+    return { gate, pending, resume };
+  }
+
+  test("after a pause", async () => {
+    const { gate, pending, resume } = await started([{ calls: [pay(200)] }, quote]);
+    await gate.approve(pending[0], lee);
+    expect(await resume()).toBe(masked);
+  });
+
+  test("in a follow-up, on a gate that no longer has the sub-agents", async () => {
+    const { resume } = await started(["Done.", quote]);
+    const tools = [recordingTool({ sensitive: ["to"] }).tool];
+    expect(await resume({ message: "Whom?" }, { tools, onWarning: () => {} })).toBe(masked);
+  });
+
+  test("after a prune that the parent is too young for", async () => {
+    let aheadMs = 0;
+    const clock = { now: () => Date.now() + aheadMs };
+    const { gate, resume } = await started(["Done.", "Yes.", quote], { clock, background: false });
+    aheadMs = 2 * DAY;
+    await resume({ message: "Done?" });
+    await gate.prune({ ...lee, before: new Date(Date.now() + DAY).toISOString() });
+    expect(await resume({ message: "Whom?" })).toBe(masked);
   });
 });
 
