@@ -14,7 +14,8 @@ import type { FactSourceData, PolicyData } from "./schema.js";
 /** Runs one part of a compilation, and notes its fault under that path. */
 export type Attempt = <T>(path: Path, compile: () => T) => T | undefined;
 
-type Learnt = ReturnType<FactBook["learn"]>;
+/** `lacksValue` marks a fact that is forgotten only because a result about its key has no value for it. */
+type Learnt = (ReturnType<FactBook["learn"]>[number] & { lacksValue?: true })[];
 
 interface Source {
   covers(tool: string): boolean;
@@ -69,12 +70,14 @@ export function compileFacts(facts: PolicyData["facts"], steps: number, attempt:
       };
       // A result that takes too much work to read is like one that cannot be had.
       const variables = callVariables(call);
-      return covering.flatMap(
+      const learnt = covering.flatMap(
         ({ learn, learnWithoutResult, allUnknown }) =>
           (result === UNKNOWN ? undefined : unlessOverBudget(() => learn({ ...variables, result }))) ??
           unlessOverBudget(() => learnWithoutResult(variables)) ??
           allUnknown,
       );
+      // Another source may have found a value in the same result, and the later one wins.
+      return [...learnt.filter(({ lacksValue }) => lacksValue), ...learnt.filter(({ lacksValue }) => !lacksValue)];
     },
   };
 }
@@ -88,8 +91,10 @@ function compileSource(name: string, data: FactSourceData, path: Path, attempt: 
   });
   const learnItem = (variables: { item: unknown }): Learnt => {
     if (when && when(variables) !== true) return [];
+    if (data.forget || !namesItsKey) return underKey(variables, () => (data.forget ? undefined : valueFrom(variables)));
     // The latest result for a key wins, even one that has no value for it.
-    return underKey(variables, () => (data.forget ? undefined : unlessItFails(() => valueFrom(variables))));
+    const learnt = underKey(variables, () => unlessItFails(() => valueFrom(variables)));
+    return learnt.map((fact) => (fact.value === undefined ? { ...fact, lacksValue: true } : fact));
   };
   const valueFrom = (variables: { item: unknown }): Json => {
     if (value || each) return fromCel(value ? value(variables) : variables.item);
@@ -105,6 +110,8 @@ function compileSource(name: string, data: FactSourceData, path: Path, attempt: 
   // Without `each`, the item is the result. A text that only mentions either name errs on the side of doubt.
   const readsResult = (part: keyof typeof EXPECTED, fallback = ""): boolean =>
     (each ? /\bresult\b/ : /\b(result|item)\b/).test(String(data[part] ?? fallback));
+  // Otherwise a result such as "Busy" would seem to be about the key in its call.
+  const namesItsKey = readsResult("key") || (readsResult("each") && /\bitem\b/.test(String(data.key)));
   const allUnknown: Learnt = [{ name, key: "", value: ALL_UNKNOWN }];
   const guessItem = (variables: { item: unknown }): Learnt => {
     if (when && !readsResult("when") && when(variables) !== true) return [];
@@ -134,7 +141,7 @@ function withItem(variables: object, item: unknown): { item: unknown } {
   return extend(variables, { item });
 }
 
-// A result of another shape, such as "not found", is normal, and simply teaches nothing.
+// A result of another shape, such as "not found", is normal.
 function unlessItFails<T>(evaluate: () => T): T | undefined {
   try {
     return evaluate();

@@ -65,6 +65,13 @@ describe("facts", () => {
     expect([await left(1), await left(2)]).toEqual(["100", "0"]);
   });
 
+  test("a result that names no key takes nothing away, and neither does one source from another", async () => {
+    const byCall = { frozen: { from: "look", key: "args.day", value: "result.frozen" } };
+    expect(await evaluated("facts.frozen.monday", byCall, [{ frozen: true }, "Busy"])).toBe("true");
+    const total = ["result.total", "result.order.total"].map((value) => ({ from: "look", key: "result.id", value }));
+    expect(await evaluated("facts.total.A1", { total }, [{ id: "A1", total: 5 }])).toBe("5");
+  });
+
   test("facts and taint outlive a restart, and a new definition starts from history", async () => {
     const store = ledgerPath();
     const before = await openGate({ tools, store });
