@@ -142,6 +142,18 @@ test("a unit that a transform uses up stays beside the amount that stands for it
   expect(effects).toEqual([{ amount: 9000n }, { amount: 90n }]);
 });
 
+test("a BigInt's neighbours are recorded as the tool gets them, and a field that it drops makes no new call", async () => {
+  const rows = z.array(z.object({ to: z.string(), test: z.boolean().optional() }));
+  const input = z
+    .object({ fee: z.number(), why: z.string(), rows })
+    .transform(({ fee, rows }) => ({ fee: BigInt(fee * 100), rows: rows.filter(({ test }) => !test) }));
+  const gate = await openGate({ tools: [recordingTool({ tier: 2, input }).tool] });
+  const send = (why) =>
+    gate.propose({ session: "s", tool: "pay", args: { fee: 1, why, rows: [{ to: "a", test: true }, { to: "b" }] } });
+  expect((await gate.get((await send("Due")).actionId)).args.rows).toEqual([{ to: "b" }]);
+  expect((await send("Due today")).status).toBe("duplicate");
+});
+
 test("a tool that is a class's instance keeps its methods", async () => {
   const paid = [];
   class Pay {
@@ -164,4 +176,15 @@ test("a default that its own schema refuses is left out, and the others are stil
   const { tool, effects } = recordingTool({ tier: 2, input: { type: "object", properties } });
   await (await openGate({ tools: [tool] })).propose({ session: "s", tool: "pay", args: {} });
   expect(effects).toEqual([{ dry: true }]);
+});
+
+test("an action is undone with the arguments that it ran with, though its JSON Schema has gained a default", async () => {
+  const [store, undone] = [ledgerPath(), []];
+  const open = (properties) => {
+    const fields = { tier: 2, input: { type: "object", properties }, undo: (args) => void undone.push(args) };
+    return openGate({ store, tools: [recordingTool(fields).tool] });
+  };
+  const { actionId } = await (await open({ to: {} })).propose({ session: "s", tool: "pay", args: { to: "ann" } });
+  await (await open({ to: {}, dry: { default: true } })).undo(actionId, { by: "ops" });
+  expect(undone).toEqual([{ to: "ann" }]);
 });

@@ -16,7 +16,7 @@ export function candidateFor(state: ActionState, identity: Identity, repeat: Rep
 export async function revise(
   { state, content }: ActionRecord,
   tool: GatedTool,
-  { args, input, value }: Arguments,
+  { args, input, exact, value }: Arguments,
   afresh: { preview: boolean; context: boolean },
 ): Promise<Revision | Obstacle> {
   const key = keyOf(tool, value, args);
@@ -27,7 +27,7 @@ export async function revise(
     ? await previewOf(tool, { state, content }, value, { shown: content.preview })
     : (content.preview ?? null);
   if (isObstacle(preview)) return preview;
-  const identity = identityOf({ ...state, args }, { key });
+  const identity = identityOf({ ...state, args: exact ?? args }, { key });
   return {
     candidate: candidateFor(state, identity, tool.settings.repeat),
     content: { args, input, preview, ...known },

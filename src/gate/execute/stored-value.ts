@@ -4,7 +4,7 @@ import { rereadArguments } from "../../tools/arguments/read.js";
 import { asFormat1Json } from "../../tools/arguments/recorded-form.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { sameJson } from "../../util/digest.js";
-import type { Json } from "../../util/json.js";
+import { type Json, keeps } from "../../util/json.js";
 import type { Context } from "../context.js";
 import { authenticity } from "../query/history.js";
 
@@ -20,6 +20,8 @@ export async function storedValue(
   const read = await rereadArguments(action.content, reader);
   if (read.problems && read.forbidden) return { fault: "a path in its arguments now leads where it may not" };
   const { args, input } = action.content;
+  // A JSON Schema transforms nothing, so whatever defaults it fills in today, the tool received the stored arguments.
+  if (!read.problems && !reader.schema.standard && keeps(read.args, args)) return { value: structuredClone(args) };
   if (read.problems || !(sameJson(read.args, args) || sameJson(asFormat1Json(read.value, input ?? args), args))) {
     return { fault: "its tool's schema no longer reads its arguments as it did" };
   }

@@ -82,7 +82,7 @@ export async function admit(context: Context, proposal: Proposal, ownTool?: Gate
     keepAsGiven(draft, proposal.args, read);
     return refuse(refusalOf(read, draft.state.sensitive));
   }
-  const { args, input, repairs, value } = read;
+  const { args, input, exact, repairs, value } = read;
   Object.assign(draft.content, { args, input: input ?? undefined, repairs: repairs.length > 0 ? repairs : undefined });
   draft.state.sensitive = withCarriedSecrets(draft.state.sensitive, read);
   if (draft.state.confidence === undefined && (proposal.confidence ?? undefined) !== undefined) {
@@ -93,7 +93,8 @@ export async function admit(context: Context, proposal: Proposal, ownTool?: Gate
 
   const key = keyOf(tool, value, args);
   if (isObstacle(key)) return refuse({ status: "denied", ...key });
-  const identity = identityOf({ tenant, tool: tool.name, args, input }, { key, requestKey });
+  const compared = exact ? { args: exact, input: input ?? args } : { args, input };
+  const identity = identityOf({ tenant, tool: tool.name, ...compared }, { key, requestKey });
   if (repairs.length > 0 && decoded.args) draft.state.sent = callDigest(tool.name, decoded.args);
   const sent = isWrite(draft.state.tier) ? (draft.state.sent ?? identity.given ?? identity.call) : undefined;
   return { draft, candidate: candidateOf(draft, proposal, identity, sent, tool.settings.repeat), tool, reader, value };

@@ -30,6 +30,8 @@ export interface Arguments {
   args: JsonObject;
   /** What went into the schema, where that differs from `args`. */
   input: JsonObject | null;
+  /** Where `args` has a `BigInt` or bytes as they were given: their real values, which tell one call from another. */
+  exact?: JsonObject;
   /** What the tool receives. It shares nothing with `args`, so a tool cannot alter the record. */
   value: unknown;
   repairs: Repair[];
@@ -92,9 +94,7 @@ export async function applySchema(
     const message = `With their defaults, the arguments are over the limit of ${ROOM_FOR_DEFAULTS * argsValues} values. Send fewer in each call`;
     return { problems: [{ path: [], message }] };
   }
-  const json = asJson(validated.value, input, bounds.argsDepth);
-  // An amount that is recorded as it was given means nothing without the unit that the transform used up.
-  const output = schema.standard && json && hasStandIn(validated.value, json) ? withGainedKeys(json, input) : json;
+  const output = asJson(validated.value, input, bounds.argsDepth);
   const problems: Problem[] = [];
   const confine = reader.pathRules ? confiner(reader.pathRules, problems) : <T>(value: T): T => value;
   const unconfined = isObject(output) ? output : input;
@@ -104,7 +104,9 @@ export async function applySchema(
   const lost = reader.pathRules && schema.standard ? lostPaths(reader.pathRules.paths, input, validated.value) : [];
   for (const name of lost) if (schema.shape.mayHold(name, true)) problems.push({ path: [name], message: RENAMED });
   if (problems.length > 0) return { problems, args: input, forbidden: true };
-  return { args, input: isSame(args, input) ? null : input, value, repairs, asGiven: keeps(unconfined, input) };
+  const exact = schema.standard && hasStandIn(value, args) ? asJson(value, undefined, bounds.argsDepth) : undefined;
+  const read = { args, input: isSame(args, input) ? null : input, value, repairs, asGiven: keeps(unconfined, input) };
+  return isObject(exact) ? { ...read, exact } : read;
 }
 
 /** Turns raw arguments into a JSON object of our own, with no schema involved. */

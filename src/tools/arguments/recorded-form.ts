@@ -10,13 +10,16 @@ export function asJson(value: unknown, given: Json | undefined, argsDepth: numbe
   return plainCopy(value, argsDepth) ?? partAsJson(value, given, argsDepth);
 }
 
-/** Whether the input stands in `json` for some part of the value, which other parts of the input may have shaped too. */
+/** Whether the input stands in `json` for some part of the value. */
 export function hasStandIn(value: unknown, json: Json | undefined): boolean {
-  if (typeof value === "bigint") return String(value) !== String(json);
   if (Array.isArray(value) && Array.isArray(json)) return value.some((item, index) => hasStandIn(item, json[index]));
   if (isPlainObject(value) && isObject(json))
     return Object.entries(json).some(([key, item]) => hasStandIn(value[key], item));
-  return typeof value === "function" || ArrayBuffer.isView(value);
+  return isStandIn(value, json);
+}
+
+function isStandIn(value: unknown, json: Json | undefined): boolean {
+  return typeof value === "bigint" ? String(value) !== String(json) : value instanceof Uint8Array;
 }
 
 function plainCopy(value: unknown, argsDepth: number): Json | undefined {
@@ -56,7 +59,10 @@ function objectAsJson(object: object, given: Json | undefined, argsDepth: number
   });
   // An instance may keep some of its state in private fields.
   const isWhole = entries.length === parts.length && (isPlainObject(object) || object instanceof Map);
-  if (isWhole) return Object.fromEntries(entries);
+  // An amount that is recorded as it was given means nothing without the unit that the transform used up.
+  const needsGiven =
+    isWhole && isObject(given) && parts.some(([, item], place) => isStandIn(item, entries[place]?.[1]));
+  if (isWhole && !needsGiven) return Object.fromEntries(entries);
   return isObject(given) ? { ...given, ...Object.fromEntries(entries) } : given;
 }
 
