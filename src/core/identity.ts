@@ -103,6 +103,11 @@ export function planIdentity(
   return keyMaker(step)("plan", JSON.stringify([step.gate, step.principal.id, step.plan?.onFailure, calls]));
 }
 
+/** The key of the plan that answered these calls when they last came under this call id. */
+export function planCallKey(identity: string, callId: string): string {
+  return `${identity}:${short(callId).slice(0, 16)}`;
+}
+
 /** The key under which the inverses of an action are filed. */
 export function inverseIdentity(actionId: string): string {
   return `undo:${actionId}`;

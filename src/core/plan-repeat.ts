@@ -3,14 +3,13 @@ import { DAY } from "../util/duration.js";
 import { type ActionRecord, type ActionState, isWrite } from "./action.js";
 import { awaitsCollection } from "./delivery.js";
 import { isDuplicate, isSkipped, planStatus } from "./plan.js";
-import type { Candidate } from "./related.js";
 import type { World } from "./step.js";
 
 const EXECUTED_ANSWERS_MS = DAY;
 
 export interface EarlierPlan {
   steps: ActionRecord[];
-  /** It answered the session's latest call with the new proposal's call id. */
+  /** The session's latest call with the new proposal's call id had the same steps. */
   isRedelivered: boolean;
   /** No other write has executed in the session since its last step did, or since it was proposed. */
   isLatest: boolean;
@@ -18,16 +17,21 @@ export interface EarlierPlan {
   isAlone: boolean;
 }
 
-/** `first` is the new plan's first step, which has its call id. */
-export function earlierPlan(world: World, steps: ActionRecord[], first: Candidate | undefined): EarlierPlan {
-  const { id, plan } = (steps[0] as ActionRecord).state;
+/** The keys of the new proposal's call id: alone, and together with its steps. */
+export type CallKeys = [callId: string | undefined, planCall: string | undefined];
+
+export function earlierPlan(world: World, steps: ActionRecord[], callKeys: CallKeys): EarlierPlan {
+  const { plan } = (steps[0] as ActionRecord).state;
+  const [byId, bySteps] = callKeys.map(
+    (key) => world.matches.find(({ identity }) => identity === key)?.action.state.id,
+  );
   const { lastWriteIndex = 0, latestPlan } = world.session ?? {};
   const lastOtherIndex = latestPlan && latestPlan.id === plan?.id ? latestPlan.writeBefore : lastWriteIndex;
   const latest = (indexOf: (step: ActionState) => number | undefined): number =>
     Math.max(...steps.map(({ state }) => indexOf(state) ?? 0));
   return {
     steps,
-    isRedelivered: world.matches.some((match) => match.identity === first?.keys.callId && match.action.state.id === id),
+    isRedelivered: byId !== undefined && byId === bySteps,
     isLatest: lastOtherIndex <= latest(({ executedIndex, hold }) => executedIndex ?? hold?.index),
     isAlone: lastOtherIndex <= latest(({ hold }) => hold?.index),
   };

@@ -45,7 +45,10 @@ export function relatedActions(world: World, candidate: Candidate): Related[] {
     const hasOtherRequest = differ(identity.request, theirs?.request);
     if (hasOtherRequest && !keyed) return [];
 
-    const isLatest = latestWithCallId === undefined ? state.callId === callId : latestWithCallId === state.id;
+    // A call that was a duplicate may be sent again with a request key, to repeat it on purpose.
+    const mayHaveAnswered =
+      state.callId === callId || (latestWithCallId !== undefined && identity.request === undefined);
+    const isLatest = mayHaveAnswered && (latestWithCallId ?? state.id) === state.id;
     const hasCallId = state.id === redelivers || (callId !== undefined && isLatest && isInSession(world, action));
     const sameAsSent =
       (sent !== undefined && sent === sentDigest(state)) ||

@@ -152,9 +152,8 @@ function isRecentRejection(world: World, action: ActionRecord): boolean {
   return action.state.status === "rejected" && age(world, action) < REJECTION_HOLDS_MS;
 }
 
-/** Whether it was in doubt, or its ending was only reported, and news may come out of order. */
-function maySucceedLate({ state: { status, tier, quietAt, settledBy } }: ActionRecord): boolean {
-  return (quietAt ?? settledBy) !== undefined && isWrite(tier) && !hasHappened(status);
+function maySucceedLate({ state: { status, tier, quietAt } }: ActionRecord): boolean {
+  return quietAt !== undefined && isWrite(tier) && !hasHappened(status);
 }
 
 /** The same action, ruled out before `world.action` was proposed, that has since executed or been accepted. */
@@ -176,12 +175,13 @@ function age(world: World, { state }: ActionRecord): number {
   return world.now - state.updatedAt;
 }
 
-/** Files an action under the id of a call that it answers, so that a replay of that call finds it after a later write. */
-export function fileCallId(world: World, candidate: Candidate | undefined, actionId: string): Writes | undefined {
-  const identity = candidate?.keys.callId;
-  const filed = world.matches.filter((match) => match.identity === identity).map(({ action }) => action.state.id);
-  if (identity === undefined || filed.includes(actionId)) return undefined;
-  return { link: [{ identity, actionId }], unlink: filed.map((id) => ({ identity, actionId: id })) };
+/** Makes an action the only one that is filed under each of these keys. Undefined if it already is. */
+export function refile({ matches }: World, keys: (string | undefined)[], actionId: string): Writes | undefined {
+  const filed = matches.map(({ identity, action }) => ({ identity, actionId: action.state.id }));
+  const isNew = (key: string): boolean => !filed.some((link) => link.identity === key && link.actionId === actionId);
+  const link = keys.flatMap((identity) => (identity !== undefined && isNew(identity) ? { identity, actionId } : []));
+  const unlink = filed.filter(({ identity }) => link.some((each) => each.identity === identity));
+  return link.length > 0 ? { link, unlink } : undefined;
 }
 
 /**
@@ -195,7 +195,8 @@ export function fileCandidate(world: World, { id, keys }: Candidate): Pick<Write
     if (identity === keys.callId) return true;
     if (undoes !== undefined || isLive(status) || isRecentRejection(world, action)) return false;
     if (maySucceedLate(action) || isPartlyDone(world, action)) return false;
-    if (!hasHappened(status)) return true;
+    // News may come out of order, so the newest failure that was only reported stays too.
+    if (!hasHappened(status) && action.state.settledBy === undefined) return true;
     const group = `${identity} ${status} ${theirs?.given ?? theirs?.call} ${action.state.proposedCall} ${theirs?.key} ${action.state.sent}`;
     if (newest.has(group)) return true;
     newest.add(group);

@@ -361,6 +361,16 @@ describe("the same plan again", () => {
     ]);
   });
 
+  test("a call that is delivered again after its retry has finished the work runs nothing", async () => {
+    const { gate, run, paid, mend } = await failing();
+    await run([1, 4], { callId: "first" });
+    mend(4);
+    await run([1, 4], { callId: "second" });
+    await gate.propose({ session: "s", ...pay(9) });
+    for (const callId of ["first", "second", "first"]) await run([1, 4], { callId });
+    expect(paid).toEqual([1, 4, 9]);
+  });
+
   test("one that finished is new after another write or a day, and is then held at tier 3", async () => {
     const { propose, paid, clock } = await bank();
     for (const amounts of [

@@ -96,6 +96,12 @@ describe("a call id", () => {
     expect(effects.map(({ amount }) => amount)).toEqual([9, 1, 2, 3, 1]);
   });
 
+  test("of a duplicate can be sent again with a request key, to repeat it on purpose", async () => {
+    const { gate } = await site().open({ tier: 2 });
+    const calls = [pay(1, { callId: "first" }), reused(1), ...Array(2).fill(reused(1, { requestKey: "again" }))];
+    expect(await statusesOf(gate, ...calls)).toEqual(["executed", "duplicate", "executed", "duplicate"]);
+  });
+
   test("of a duplicate does not lead a recovering run to the earlier action", async () => {
     const { gate } = await site().open({ tier: 2 });
     const { actionId } = await gate.propose(reused(1));

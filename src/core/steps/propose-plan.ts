@@ -2,11 +2,10 @@ import { sentence } from "../../util/text.js";
 import { type ActionRecord, type ActionState, isWrite } from "../action.js";
 import { keysToFile, keysToSearch } from "../identity.js";
 import { isHeld, isLive } from "../lifecycle.js";
-import { isDuplicate } from "../plan.js";
-import { answersForItsRepeat, doneStep, type EarlierPlan, earlierPlan } from "../plan-repeat.js";
+import { answersForItsRepeat, type CallKeys, doneStep, type EarlierPlan, earlierPlan } from "../plan-repeat.js";
 import { emptySession, isHeldWrite } from "../record.js";
 import type { Candidate } from "../related.js";
-import { fileCallId } from "../same-action.js";
+import { refile } from "../same-action.js";
 import { Sequence } from "../sequence.js";
 import type { Snapshot, Step, World } from "../step.js";
 import {
@@ -26,6 +25,8 @@ export interface PlanProposing {
   steps: StepProposal[];
   /** The key that finds the session's latest plan with the same steps. Undefined if a step could not be read. */
   identity: string | undefined;
+  /** The same, for this call's id. */
+  callKey: string | undefined;
   /** The steps of such a plan, once the caller has read them. */
   earlier: ActionRecord[] | undefined;
   /** An ending that the proposer has not heard answers once for the same plan, as it does for a single call. */
@@ -56,10 +57,10 @@ export function judgePlan(proposing: PlanProposing): Step<PlanProposed> {
     const first = world.matches.find((match) => match.identity === identity)?.action;
     if (first && first.state.id !== proposing.earlier?.[0]?.state.id)
       return { value: { kind: "needs_earlier", first } };
-    const call = steps[0]?.candidate;
-    const earlier = proposing.earlier && earlierPlan(world, proposing.earlier, call);
+    const callKeys: CallKeys = [steps[0]?.candidate?.keys.callId, proposing.callKey];
+    const earlier = proposing.earlier && earlierPlan(world, proposing.earlier, callKeys);
     if (first && earlier && answersForItsRepeat(world, earlier, collects)) {
-      const writes = dryRun ? undefined : fileCallId(world, call, first.state.id);
+      const writes = dryRun ? undefined : refile(world, callKeys, first.state.id);
       return { value: { kind: "same", steps: earlier.steps }, writes };
     }
 
@@ -81,12 +82,7 @@ export function judgePlan(proposing: PlanProposing): Step<PlanProposed> {
     if (dryRun) return { value: { kind: "recorded", steps: actions } };
 
     const { state } = actions[0] as ActionRecord;
-    // A first step that is held has been filed under the call's id already.
-    if (isDuplicate(state)) sequence.run(state, {}, () => ({ value: null, writes: fileCallId(world, call, state.id) }));
-    if (identity !== undefined) {
-      const unlink = first && [{ identity, actionId: first.state.id }];
-      sequence.run(state, {}, () => ({ value: null, writes: { unlink, link: [{ identity, actionId: state.id }] } }));
-    }
+    sequence.run(state, {}, () => ({ value: null, writes: refile(world, [identity, ...callKeys], state.id) }));
     return sequence.decide({ kind: "recorded", steps: actions });
   };
 }

@@ -19,7 +19,7 @@ import { describePause, type Pause } from "../pause.js";
 import { emptySession, type Recorded, record } from "../record.js";
 import type { Candidate } from "../related.js";
 import type { Rulebook } from "../rulebook.js";
-import { fileCallId, fileCandidate, findPrecedent, type Warning } from "../same-action.js";
+import { fileCandidate, findPrecedent, refile, type Warning } from "../same-action.js";
 import type { Decided, Document, Step, World, Writes } from "../step.js";
 import { type Finding, type Judgement, judgeCall } from "../verdict.js";
 import { isMisdated } from "./lapse.js";
@@ -134,8 +134,9 @@ export function judgeProposal(proposing: Proposing): Step<Proposed> {
     if (precedent.kind === "same") {
       const { id, session, tier, undoes } = precedent.action.state;
       if (session !== draft.session) return { value: precedent, writes: taintBy(world, draft, precedent.action) };
+      // A replay of this call must find the same answer, even after a later write.
       const mayBeReplayed = isWrite(tier) && undoes === undefined && !proposing.dryRun;
-      return { value: precedent, writes: mayBeReplayed ? fileCallId(world, candidate, id) : undefined };
+      return { value: precedent, writes: mayBeReplayed ? refile(world, [candidate.keys.callId], id) : undefined };
     }
     const endAs = (...first: FirstChange): Decided<Answered> => recorded(openAction(world, draft, ...first));
     if (precedent.kind === "conflict")
