@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { OutcomeUnknownError, ToolError } from "../../src/index.js";
+import { fakeClock } from "../../src/testing/index.js";
 import { openGate, recordingTool } from "../support/gates.js";
 import { deferred, frozenTime, HOUR, MINUTE } from "../support/time.js";
 
@@ -244,4 +245,23 @@ test("a success that is reported with no result puts the facts that it feeds in 
   );
   await hook((await gate.propose(pay())).actionId, "executed");
   expect((await gate.propose({ ...pay(), args: { to: "ann", amount: 20 } })).code).toBe("rule_error");
+});
+
+test("work that was once accepted stays in doubt when its retries run out, since it may still be queued", async () => {
+  const clock = fakeClock();
+  const { tool, effects } = recordingTool({
+    tier: 2,
+    key: ({ to }) => to,
+    retrySafe: true,
+    reconcile: () => ({ status: "not_executed" }),
+    execute: defers,
+  });
+  const gate = await openGate({ tools: [tool], clock, background: false });
+  const { actionId } = await gate.propose(pay());
+  for (const wait of ["4d", "1h"]) {
+    clock.advance(wait);
+    await gate.recover();
+  }
+  expect(await gate.propose(pay("ann", "other"))).toMatchObject({ status: "unknown", actionId });
+  expect(effects).toHaveLength(1);
 });

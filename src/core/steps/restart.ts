@@ -63,7 +63,8 @@ export function restart(claiming: Claiming, reason: RetryReason): Step<Claimed> 
     if (!isUnchanged(action, claiming.seen) || !isJustified(action.state, reason, claiming.rulebook, world)) {
       return unclaimed(action);
     }
-    const blind = reason.kind === "retry_safe" && isWrite(action.state.tier);
+    const { tier, acceptedUntil } = action.state;
+    const blind = isWrite(tier) && (reason.kind === "retry_safe" || acceptedUntil !== undefined);
     const next = giveUp(world, claiming.rulebook) ?? checkAndClaim(world, claiming, blind);
     return claimed(world, blind && next?.value.state.status !== "running" ? undefined : next);
   };
