@@ -64,9 +64,11 @@ export function outcomeOfRepeat(action: ActionRecord, asker: Asker): Outcome {
   const status = action.state.status === "executed" ? "duplicate" : action.state.status;
   if (isOwnAction(action.state, asker)) return describe(action, status);
   const [what, next] = wordingOf(action, status);
-  const edited = action.state.proposedCall !== undefined && "An approver changed its arguments.";
-  return { status, actionId: id, message: joined([what(tool), "It was proposed elsewhere first.", edited, next]) };
+  const notices = [describeContradiction(action.state), action.state.proposedCall !== undefined && EDITED];
+  return { status, actionId: id, message: joined([what(tool), "It was proposed elsewhere first.", ...notices, next]) };
 }
+
+const EDITED = "An approver changed its arguments.";
 
 type Wording = [what: (tool: string) => string, next: string];
 
@@ -179,8 +181,8 @@ function particulars({ state, content: { detail, note, preview } }: ActionRecord
   }
 }
 
-function editNotice({ content }: ActionRecord, mask: Masker): string | undefined {
-  if (!content.proposedArgs) return undefined;
+function editNotice({ state, content }: ActionRecord, mask: Masker): string | undefined {
+  if (!content.proposedArgs) return state.proposedCall === undefined ? undefined : EDITED;
   return `An approver changed the arguments to ${clip(JSON.stringify(mask.args(content.args)), 1000)}.`;
 }
 

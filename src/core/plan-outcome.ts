@@ -94,7 +94,7 @@ export function outcomeOfPlan(
   const needs = status === "pending" ? combineApprovers(open) : undefined;
   const skipped = status === "rejected" ? [] : states.flatMap((state, position) => (isSkipped(state) ? position : []));
   const [what, next] = WORDING[status];
-  const explained = explain(actions, steps);
+  const explained = explain(actions, steps, originalOf);
   const message = [
     isRepeat && SAME_PLAN,
     what,
@@ -144,18 +144,23 @@ function notesOn(actions: readonly ActionRecord[]): string[] {
 }
 
 /** The own message of each step whose fate does not say enough. Steps with the same message share it. */
-function explain(actions: readonly ActionRecord[], steps: Outcome[]): string[] {
+function explain(
+  actions: readonly ActionRecord[],
+  steps: Outcome[],
+  originalOf: (step: ActionState) => ActionRecord | undefined,
+): string[] {
   const next = actions.find(({ state }) => ["pending", "approved", "running"].includes(state.status));
   const byMessage = new Map<string, number[]>();
   for (const [position, action] of actions.entries()) {
     const { state, content } = action;
+    const { proposedCall, contradiction } = originalOf(state)?.state ?? state;
     const isNotable =
       ["invalid", "denied", "failed", "unknown", "accepted"].includes(state.status) ||
       (state.status === "rejected" && content.note) ||
       (state.status === "executed" && content.detail && state.code) ||
       (action === next && (awaitsWorker(state) || (state.status === "pending" && !state.awaitsPlan))) ||
-      state.proposedCall !== undefined ||
-      state.contradiction;
+      proposedCall !== undefined ||
+      contradiction;
     const message = steps[position]?.message ?? "";
     if (isNotable) byMessage.set(message, [...(byMessage.get(message) ?? []), position]);
   }

@@ -2,6 +2,7 @@
 import { DAY } from "../util/duration.js";
 import { type ActionRecord, type ActionState, isWrite } from "./action.js";
 import { awaitsCollection } from "./delivery.js";
+import { isLive } from "./lifecycle.js";
 import { isDuplicate, isSkipped, planStatus } from "./plan.js";
 import type { World } from "./step.js";
 
@@ -43,6 +44,10 @@ export function answersForItsRepeat(world: World, earlier: EarlierPlan, collects
   const status = planStatus(states);
   const wasRejected = states.some((step) => step.status === "rejected" && !isSkipped(step));
   if (wasRejected || ["pending", "running", "rejected"].includes(status)) return true;
+  const isBeingUndone = world.matches.some(
+    ({ action: { state } }) => isLive(state.status) && states.some(({ id }) => id === state.undoes),
+  );
+  if (isBeingUndone) return false;
   const isUncollected = earlier.steps.some((step) => awaitsCollection(world, step) === "yes");
   if (status !== "executed") return collects && isUncollected;
   const writes = states.filter((step) => step.status === "executed" && isWrite(step.tier));

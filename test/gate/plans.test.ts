@@ -230,6 +230,15 @@ describe("repeats", () => {
     expect([plan.steps[0].actionId, paid()]).toEqual([first.actionId, [1, 3]]);
   });
 
+  test("a step that an edited action answers says so, and a single call does even after a prune", async () => {
+    const { gate, propose } = await bank({ tool: { key: ({ to }) => to } });
+    const call = { session: "s", ...pay(200) };
+    await gate.approve((await gate.propose(call)).actionId, { ...lee, args: { to: "bob", amount: 200 } });
+    expect((await propose([200, pay(1, "cy")])).message).toContain('changed the arguments to {"to":"bob"');
+    await gate.prune({ ...lee, session: "s" });
+    expect((await gate.propose(call)).message).toContain("An approver changed its arguments.");
+  });
+
   test("a rule on session.held does not count the steps that will have ended", async () => {
     const mail = { tool: "mail", args: { to: "ann", amount: 0 } };
     const rules = [ASK_OVER_100, { tool: "mail", when: "session.held > 0", then: "deny" }];
@@ -369,6 +378,14 @@ describe("the same plan again", () => {
     await gate.propose({ session: "s", ...pay(9) });
     for (const callId of ["first", "second", "first"]) await run([1, 4], { callId });
     expect(paid).toEqual([1, 4, 9]);
+  });
+
+  test("one whose rollback is in doubt is not called finished", async () => {
+    const undo = () => Promise.reject(new OutcomeUnknownError("No answer."));
+    const { gate, propose, paid } = await bank({ tool: { undo } });
+    await gate.rollback({ ...lee, plan: (await propose([1, 2])).planId });
+    const again = await propose([1, 2]);
+    expect([again.status, statuses(again), paid()]).toEqual(["denied", ["duplicate", "denied"], [1, 2]]);
   });
 
   test("one that finished is new after another write or a day, and is then held at tier 3", async () => {
