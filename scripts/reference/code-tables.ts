@@ -464,6 +464,10 @@ export const RUN_CODES: Table<RunCode, RunStatus> = {
 export const ROLLBACK_STEPS: Table<RollbackStep["status"]> = {
   undone: { cause: "Its inverse ran." },
   would_undo: { cause: "Its inverse would run, but this is a dry run." },
+  partly_done: {
+    cause: "It failed, and may have changed something. The rollback goes past it.",
+    mend: "Check what it changed.",
+  },
   no_inverse: {
     cause: "It cannot be undone, and `message` says why.",
     mend: "To go past it, `undo` each earlier action.",
