@@ -196,3 +196,14 @@ test("a plan that is held up says where and why, and can be stopped and rolled b
     ...["untag_order B", "untag_order A"],
   ]);
 });
+
+test("a rollback's dialog names a step that may be partly done, and offers the rest", async (context) => {
+  const { gate, visit } = await openShop(context);
+  const execute = () => Promise.reject(new Error("The disk is full."));
+  gate.addTools([{ name: "save_label", tier: 2, input: { type: "object" }, execute }]);
+  const { planId } = await gate.proposePlan({ session: "s", steps: [tag("A"), tag("B"), { tool: "save_label" }] });
+  const page = await visit(`actions/${planId}`, { kind: "admin" });
+  await page.button("Roll back").click();
+  await page.confirmButton("Undo 2 steps").waitFor();
+  await page.sees("Step 3 failed, and may be partly done.");
+});
