@@ -1,6 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { ToolError } from "../../src/index.js";
+import { OutcomeUnknownError, ToolError } from "../../src/index.js";
+import { fakeClock } from "../../src/testing/index.js";
 import { pay, statusesOf, tally } from "../support/calls.js";
 import { ledgerPath, openGate, recordingTool } from "../support/gates.js";
 import { frozenTime, HOUR, MINUTE } from "../support/time.js";
@@ -118,6 +119,19 @@ describe("a period", () => {
     expect(await gate.limits()).toMatchObject([{ resetsAt: "2030-03-31T22:00:00.000Z" }]);
     vi.setSystemTime("2030-03-31T22:00:00Z");
     expect(await statusesOf(gate, pay(100), pay(1))).toEqual(["executed", "denied"]);
+  });
+
+  test("leaves a held action its share when an earlier period's call is tried again", async () => {
+    const execute = () => (effects.length === 1 ? Promise.reject(new OutcomeUnknownError("No answer.")) : "Paid");
+    const { tool, effects } = recordingTool({ tier: 2, execute, reconcile: () => ({ status: "not_executed" }) });
+    const [clock, policy] = [fakeClock("2030-01-01T23:00:00Z"), { limits: [{ max: 2, period: "day" }] }];
+    const gate = await openGate({ tools: [tool], policy, clock, background: false });
+    const [lost, held] = [await gate.propose(pay(1)), await gate.propose(pay(2, { hold: true }))];
+    clock.advance("2h");
+    await gate.propose(pay(3));
+    await gate.recover();
+    expect(await gate.get(lost.actionId)).toMatchObject({ status: "denied", code: "limit" });
+    expect((await gate.approve(held.actionId, { by: "lee" })).status).toBe("executed");
   });
 
   test("counts a held action in each period while it waits, and then in the one that it starts in", async () => {

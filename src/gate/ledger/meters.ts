@@ -39,9 +39,10 @@ export class Meters {
     return this.#compiled;
   }
 
-  covering({ id, hold, tool }: Subject): Meter[] {
-    const mayBeHeld = id === undefined || hold !== undefined;
-    return this.#compiled.filter((meter) => meter.covers(tool) && (mayBeHeld || !meter.onlyHeld));
+  /** An action that was never held needs the meters of held actions only where it is judged beside them. */
+  covering({ id, hold, tool }: Subject, isJudged: boolean): Meter[] {
+    const needsHeld = isJudged || id === undefined || hold !== undefined;
+    return this.#compiled.filter((meter) => meter.covers(tool) && (needsHeld || !meter.onlyHeld));
   }
 
   /** With `tool`, only the meters that cover it count. */

@@ -100,9 +100,9 @@ export class Transaction<T> {
 
   #nextLoad(): Load {
     const subject = this.#subject;
-    const { plan, keepsCharges } = this.#options;
+    const { plan, rulebook, keepsCharges } = this.#options;
     const known = this.#ledger.meters;
-    const meters = plan ? known.all : known.covering(subject);
+    const meters = plan ? known.all : known.covering(subject, rulebook !== undefined);
     const counters = keepsCharges ? this.#counters : this.#withLikelyCounters(meters);
     const keys = this.#keys;
     const needs = {
