@@ -364,3 +364,14 @@ export function approvalDigest(
   const approved = ["countersign.approval.1", salt, tool, principal, args, preview?.basis ?? null];
   return digestOf(reopenings ? [...approved, reopenings] : approved);
 }
+
+/** Whether the result on record may not be one that the tool could have given: a person typed it, or nobody gave one. */
+export function hasUnprovenResult({ state, content }: Pick<ActionRecord, "state" | "content">): boolean {
+  const wasReported = state.code === "reconciled" || state.settledBy !== undefined;
+  return state.code === "resolved" || (wasReported && content.result === undefined);
+}
+
+/** It failed, and may have changed something first. */
+export function failedPartly({ status, partlyDone }: ActionState): boolean {
+  return status === "failed" && partlyDone === true;
+}

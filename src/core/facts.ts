@@ -1,6 +1,6 @@
 import { sha256 } from "../util/digest.js";
 import type { Json } from "../util/json.js";
-import { RESULT_LOST } from "./action.js";
+import { hasUnprovenResult, RESULT_LOST } from "./action.js";
 import { callOf } from "./charges.js";
 import type { EventBody, Projection } from "./events.js";
 import { isMcpResult } from "./mcp-result.js";
@@ -43,11 +43,10 @@ export const IN_DOUBT = "[]";
 
 /** The facts that an executed action's result sets. A lost result puts in doubt all that it might have changed. */
 export function factsFrom(book: FactBook, action: Projection): Required<Pick<Writes, "dropEntries" | "entries">> {
-  const { status, code, erased, settledBy, tool, tenant, session: id } = action.state;
+  const { status, code, erased, tool, tenant, session: id } = action.state;
   if (status !== "executed" || erased || !book.covers(tool)) return { dropEntries: [], entries: [] };
   const { result } = action.content;
-  const isUnreported =
-    result === undefined && (code === "resolved" || code === "reconciled" || settledBy !== undefined);
+  const isUnreported = result === undefined && hasUnprovenResult(action);
   const isLost = isUnreported || RESULT_LOST.includes(code ?? "");
   const learnt = book.learn(callOf(action), isLost ? UNKNOWN : readable(result ?? null));
   const prefix = factPrefix({ tenant, id });

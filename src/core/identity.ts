@@ -74,7 +74,7 @@ export function identityKeys(
   const given = identity.given && inSession("given", identity.given);
   const keys: IdentityKeys = { args, given, key: identity.key, request: identity.request };
   if (callId !== undefined) keys.callId = inSession("callId", callId);
-  if (sent !== undefined && callId !== undefined) keys.delivery = `${args}:${short(callId).slice(0, 16)}`;
+  if (sent !== undefined && callId !== undefined) keys.delivery = underCallId(args, callId);
   if (sent !== undefined)
     keys.sent = { args: sent === identity.call ? args : inSession("args", sent), given: inSession("given", sent) };
   return keys;
@@ -103,9 +103,9 @@ export function planIdentity(
   return keyMaker(step)("plan", JSON.stringify([step.gate, step.principal.id, step.plan?.onFailure, calls]));
 }
 
-/** The key of the plan that answered these calls when they last came under this call id. */
-export function planCallKey(identity: string, callId: string): string {
-  return `${identity}:${short(callId).slice(0, 16)}`;
+/** A call's or a plan's key, narrowed to one call id. */
+export function underCallId(key: string, callId: string): string {
+  return `${key}:${short(callId).slice(0, 16)}`;
 }
 
 /** The key under which the inverses of an action are filed. */

@@ -1,5 +1,5 @@
 import { DAY, MINUTE } from "../util/duration.js";
-import { type ActionRecord, type ActionState, isWrite, proposedIndexOf, type Repeat } from "./action.js";
+import { type ActionRecord, type ActionState, failedPartly, isWrite, proposedIndexOf, type Repeat } from "./action.js";
 import { awaitsCollection } from "./delivery.js";
 import { inverseIdentity, keysToFile } from "./identity.js";
 import { hasHappened, isLive, isLiveOrExecuted } from "./lifecycle.js";
@@ -137,8 +137,7 @@ function blocksRepeat(world: World, action: ActionRecord, repeat: Repeat): boole
 }
 
 function isPartlyDone(world: World, action: ActionRecord): boolean {
-  const { status, partlyDone } = action.state;
-  return status === "failed" && partlyDone === true && isLatestWrite(world, action, PARTLY_DONE_HOLDS_MS);
+  return failedPartly(action.state) && isLatestWrite(world, action, PARTLY_DONE_HOLDS_MS);
 }
 
 /** Whether it ended within that time, and no write has executed in its session since. */

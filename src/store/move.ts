@@ -30,7 +30,8 @@ export interface Moved {
 
 /**
  * Moves a SQLite ledger to PostgreSQL in three commits: the copy, marked as not yet usable; the mark that retires the
- * file; and the copy's release. At most one of the two can ever run a call, and a run that is cut short can be repeated.
+ * file; and the copy's release. Only one of the two is ever usable, unless the file is a paused backup, which stays one.
+ * A run that is cut short can be repeated.
  */
 export async function moveLedger(path: string, url: string): Promise<Moved> {
   await loadDriver();

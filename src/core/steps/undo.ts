@@ -14,12 +14,6 @@ export function whyNotUndoable({ state, content }: ActionRecord): string | undef
   return isLost ? "the ledger does not hold its whole result" : undefined;
 }
 
-/** Whether the result on record may not be one that the tool could have given: a person typed it, or nobody gave one. */
-export function hasUnprovenResult({ state, content }: ActionRecord): boolean {
-  const wasReported = state.code === "reconciled" || state.settledBy !== undefined;
-  return state.code === "resolved" || (wasReported && content.result === undefined);
-}
-
 interface Undoing extends AttemptTimes {
   /** Its `state.undoes` names the original, which the snapshot holds as `linked`. */
   draft: Draft;

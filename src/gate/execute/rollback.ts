@@ -1,4 +1,4 @@
-import { type ActionState, isWrite } from "../../core/action.js";
+import { type ActionState, failedPartly, isWrite } from "../../core/action.js";
 import { isLive, isRunning, mayBeInEffect, mayHaveHappened } from "../../core/lifecycle.js";
 import type { Outcome } from "../../core/outcome.js";
 import { DEFAULT_TENANT } from "../../core/principal.js";
@@ -66,10 +66,6 @@ function isUndone({ status }: RollbackStep): boolean {
   return status === "undone" || status === "would_undo";
 }
 
-function isPartlyDone({ status, partlyDone }: ActionState): boolean {
-  return status === "failed" && partlyDone === true;
-}
-
 /** The session to roll back in. */
 async function scopeOf(
   context: Context,
@@ -96,7 +92,7 @@ async function readWrites(
   const writes: ActionState[] = [];
   for await (const rows of pages((page) => store.actions({ ...page, tenant, session }))) {
     for (const { state } of rows.map(({ action }) => action)) {
-      const mayStand = mayBeInEffect(state.status) || isPartlyDone(state);
+      const mayStand = mayBeInEffect(state.status) || failedPartly(state);
       if (mayStand && isWrite(state.tier) && state.undoes === undefined) writes.push(state);
     }
   }
@@ -113,7 +109,7 @@ async function undoOne(
   const found = await context.ledger.find(id);
   const { state } = dryRun ? found : await waitFrom(context, found, isRunning);
   const { status } = state;
-  if (isPartlyDone(state))
+  if (failedPartly(state))
     return { status: "partly_done", message: `Action ${id} failed, and may be partly done. Check what it changed.` };
   if (!mayHaveHappened(status)) return undefined;
   if (isLive(status)) return { status: "in_doubt", message: `Action ${id} is ${status}. It must be settled first.` };

@@ -1,10 +1,10 @@
-import type { ActionRecord } from "../../core/action.js";
+import { type ActionRecord, hasUnprovenResult } from "../../core/action.js";
 import { inverseIdentity } from "../../core/identity.js";
 import { isRunning } from "../../core/lifecycle.js";
 import { type Outcome, outcomeOf, outcomeOfRepeat } from "../../core/outcome.js";
 import { INVERSE_PREFIX } from "../../core/pause.js";
 import type { Draft } from "../../core/steps/propose.js";
-import { claimInverse, hasUnprovenResult, whyNotUndoable } from "../../core/steps/undo.js";
+import { claimInverse, whyNotUndoable } from "../../core/steps/undo.js";
 import type { GatedTool } from "../../tools/gated-tool.js";
 import { revivedResult } from "../../tools/results/json.js";
 import { readResult, returnedValue } from "../../tools/results/read.js";

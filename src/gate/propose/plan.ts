@@ -1,6 +1,6 @@
 import type { ActionRecord } from "../../core/action.js";
 import { callOf } from "../../core/charges.js";
-import { keysToSearch, planCallKey, planIdentity } from "../../core/identity.js";
+import { keysToSearch, planIdentity, underCallId } from "../../core/identity.js";
 import { isLive } from "../../core/lifecycle.js";
 import { stepId } from "../../core/plan.js";
 import type { PlanOutcome } from "../../core/plan-outcome.js";
@@ -160,7 +160,7 @@ async function decide(
   const candidates = admitted.flatMap(({ candidate }) => candidate ?? []);
   const calls = candidates.map(({ sent, identity }) => sent ?? identity.given ?? identity.call);
   const identity = calls.length === steps.length ? planIdentity({ ...first, ...first.state }, calls) : undefined;
-  const callKey = identity && first.state.callId && planCallKey(identity, first.state.callId);
+  const callKey = identity && first.state.callId && underCallId(identity, first.state.callId);
   const stepKeys = candidates.flatMap(({ keys }) => keysToSearch(keys));
   const identities = [...new Set([identity ?? [], callKey ?? [], stepKeys].flat())];
   const transaction = new Transaction<PlanProposed>(ledger, subjectOfDraft(first), {
